@@ -1,0 +1,38 @@
+"""Cluster text collections too large for memory, on Dask."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `dskclust --help` waits for neither Dask nor scikit-learn.
+_HOMES = {
+    "DSNN": "estimators.dsnn",
+    "GraphBisection": "estimators.bisection",
+    "KMeans": "estimators.kmeans",
+    "RACHET": "estimators.rachet",
+    "Result": "pipeline",
+    "SNN": "estimators.snn",
+    "TfidfTransformer": "text",
+    "TfidfVectorizer": "text",
+    "cluster": "pipeline",
+    "load": "pipeline",
+    "nearest_neighbors": "estimators.neighbors",
+    "read_documents": "io",
+    "read_matrix": "io",
+    "save": "pipeline",
+}
+_MODULES = ("metrics", "plot")
+__all__ = [*_HOMES, *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

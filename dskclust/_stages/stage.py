@@ -1,0 +1,66 @@
+"""One step of a run: a graph that is computed once, with its results checkpointed."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import dask
+from dask.delayed import Delayed, delayed
+from dask.utils import parse_bytes
+
+from dskclust._stages.workspace import Slot, Workspace
+
+logger = logging.getLogger("dskclust")
+
+
+def block_bytes() -> int:
+    """How much text one block should hold. It sets memory use, and never a result."""
+    return parse_bytes(dask.config.get("dskclust.block-size", "16MB"))
+
+
+class Stage:
+    """A numbered step in the current workspace, with a title for progress bars.
+
+    Tasks save anything large to a `slot` and return only what is small. A slot keeps a
+    temporary workspace alive only while the client holds the very object that `slot` gave,
+    so load from those (or their children), not from copies that tasks return.
+    """
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self._workspace = Workspace.current()
+        self._number = self._workspace.next_number()
+
+    def slot(self, key: int | str) -> Slot:
+        return Slot(self._workspace, f"{self._number}-{key}")
+
+    def share(self, value: Any, key: str = "shared") -> Delayed:
+        """Hand a large value, such as a model, to many tasks without putting it in the graph."""
+        return self.slot(key).save(value).lazy()
+
+    def compute(self, *tasks: Any) -> tuple[Any, ...]:
+        """Like `dask.compute`, once: a resumed run gets the results back from the workspace."""
+        done = self.slot("done")
+        if done.exists():
+            logger.info("%s: finished by an earlier run", self.title)
+            return done.load()
+        start = time.perf_counter()
+        results = dask.compute(*tasks)
+        done.save(results)
+        logger.debug("%s: %.2f s", self.title, time.perf_counter() - start)
+        return results
+
+    def store(
+        self, parts: Sequence[Delayed], note: Callable[[Any], Any] = type
+    ) -> tuple[list[Slot], list[Any]]:
+        """Compute and save each part. Return the slots, and ``note(part)`` for each."""
+        slots = [self.slot(i) for i in range(len(parts))]
+        task = delayed(save_block)
+        (notes,) = self.compute([task(*pair, note) for pair in zip(parts, slots, strict=True)])
+        return slots, notes
+
+
+def save_block(value: Any, slot: Slot, note: Callable[[Any], Any]) -> Any:
+    slot.save(value)
+    return note(value)

@@ -1,0 +1,1 @@
+"""Builders of Dask graphs. Nothing here computes."""
