@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+
+from dskclust._core.matrix import as_block
+from dskclust._core.neighbors import block_neighbors
+from tests.oracles import all_scores, neighbors_by_sorting
+
+
+def random_block(seed, is_sparse):
+    rng = np.random.default_rng(seed)
+    n_rows, n_columns = rng.choice([1, 2, 9, 64, 65, 300]), rng.choice([2, 12, 90])
+    rows = rng.normal(2 * (seed % 2), size=(n_rows, n_columns))
+    if is_sparse:
+        rows *= rng.random(rows.shape) < rng.choice([0.05, 0.5])
+    rows[rng.random(n_rows) < 0.05] = 0
+    return as_block(sp.csr_array(rows) if is_sparse else rows), int(rng.choice([1, 5, 32, 70]))
+
+
+def assert_nearest(block, k, metric, indices, values):
+    """Rounding may swap near ties, so compare the true scores of the rows that were chosen."""
+    scores = np.pad(all_scores(block, metric), ((0, 0), (0, k)), constant_values=-np.inf)
+    chosen = np.take_along_axis(scores, indices, axis=1)
+    assert_allclose(chosen, -np.sort(-scores)[:, :k], atol=1e-5)
+    expected = -chosen if metric == "euclidean" else np.where(indices < 0, 0, chosen)
+    assert_allclose(values, expected, atol=1e-5)
+    assert all(len(set(row[row >= 0])) == (row >= 0).sum() for row in indices)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+@pytest.mark.parametrize("is_sparse", [True, False])
+def test_exact_search_equals_brute_force(metric, is_sparse):
+    for seed in range(40):
+        block, k = random_block(seed, is_sparse)
+        assert_nearest(block, k, metric, *block_neighbors(block, k, metric=metric))
+
+
+def test_pruned_search_that_prunes_nothing_is_exact():
+    for seed in range(40):
+        block, k = random_block(seed, True)
+        assert_nearest(block, k, "cosine", *block_neighbors(block, k, max_terms=10_000))
+
+
+@pytest.mark.parametrize("n_columns", [2, 12])
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+def test_tied_distances_go_to_the_lower_index(n_columns, form):
+    block = as_block(form(np.random.default_rng(0).integers(0, 4, (400, n_columns))))
+    for k in (3, 40):
+        indices, _ = block_neighbors(block, k, metric="euclidean")
+        assert_array_equal(indices, neighbors_by_sorting(block, k, "euclidean"))
+
+
+@pytest.mark.parametrize("max_terms", [None, 2])
+def test_tied_cosines_go_to_the_lower_index(max_terms):
+    block = as_block(sp.csr_array(np.tile(np.kron(np.eye(3), np.ones(4)), (100, 1))))
+    indices, _ = block_neighbors(block, 7, max_terms=max_terms)
+    assert_array_equal(indices, neighbors_by_sorting(block, 7))

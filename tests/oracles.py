@@ -1,0 +1,34 @@
+"""Slow, plain versions of the neighbour and SNN algorithms, written for reading."""
+
+import numpy as np
+import scipy.sparse as sp
+
+
+def all_scores(X, metric):
+    """Cosines or negated distances of all pairs; -infinity where they cannot be neighbours."""
+    rows = (X.toarray() if sp.issparse(X) else X).astype(float)
+    if metric == "euclidean":
+        scores = -np.array([np.linalg.norm(rows - row, axis=1) for row in rows])
+    else:
+        norms = np.linalg.norm(rows, axis=1)
+        with np.errstate(invalid="ignore"):
+            scores = rows @ rows.T / np.outer(norms, norms)
+        scores[np.isnan(scores) | (sp.issparse(X) & (scores <= 0))] = -np.inf
+    np.fill_diagonal(scores, -np.inf)
+    return scores
+
+
+def neighbors_by_sorting(X, k, metric="cosine"):
+    table = []
+    for scores in all_scores(X, metric):
+        nearest = [j for j in np.argsort(-scores, kind="stable")[:k] if scores[j] > -np.inf]
+        table.append(nearest + [-1] * (k - len(nearest)))
+    return np.array(table, np.int32)
+
+
+def shared_counts_by_sets(neighbors):
+    sets = [set(row) - {-1} for row in neighbors.tolist()]
+    return [
+        [len(sets[i] & sets[j]) if j >= 0 else 0 for j in row]
+        for i, row in enumerate(neighbors.tolist())
+    ]
