@@ -1,0 +1,24 @@
+"""Terms that help to cluster, but would puzzle a reader as keywords."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from dskclust.text._languages import listed_in
+from dskclust.text._strings import flags
+from dskclust.text._unicode import HAN, HIRAGANA
+
+# One Han character, Japanese endings, and terms with no letter or that begin with a quantity.
+_UNREADABLE = rf"^(?:[{HAN}]|[{HIRAGANA}]+|\PL*|\pN{{2}}.*)$"
+
+
+def keyword_mask(terms: pa.Array, languages: Sequence[str]) -> NDArray[np.bool_]:
+    unreadable = flags(pc.match_substring_regex(terms, _UNREADABLE))
+    # Function words live on where documents in other languages quote them. Longer ones may
+    # well be content words there, as German "war" is in English.
+    short = pc.utf8_length(terms).to_numpy() <= 2
+    english = listed_in(terms, ["en"] if languages else [], lowercase=False) > 0
+    return ~(unreadable | english | short & (listed_in(terms, languages, lowercase=False) > 0))

@@ -1,0 +1,112 @@
+"""Function words. Each document loses those of its own language, among the corpus's languages.
+
+So "war" stays in an English document and goes from a German one, in the same collection.
+"""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache, lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from dskclust._core.tokens_count import Masks, Numbers, Pointers, language_votes
+from dskclust.text._strings import Index, strings
+from dskclust.text._unicode import fold
+
+# scikit-learn's English list holds these content words, and lacks these function words.
+_ENGLISH_CONTENT = (
+    "amount back bill bottom call cry detail empty fill fire front full interest mill move name "
+    "serious side sincere system thick thin top"
+)
+_ENGLISH_EXTRA = "did does doing having just ll ve shall theirs"
+# Languages with many readers and no list in stopwordsiso: their commonest function words.
+_MORE_LISTS = {
+    "ta": "அது அந்த அல்லது அவர் அவர்கள் ஆகும் ஆனால் இது இந்த இருந்து இல்லை உள்ள உள்ளது என "
+    "என்ற என்று என்பது ஒரு கொண்டு தான் நான் நாம் போது மற்றும் மிகவும் மேலும் வேண்டும்",
+    "te": "అది అని అనే అయితే ఆమె ఆయన ఇది ఉంది ఉన్న ఉన్నాయి ఉన్నారు ఒక కాదు కానీ కి కు కూడా కోసం "
+    "గా గురించి చాలా తన తర్వాత తో ద్వారా నుంచి నుండి నేను పై మరియు మీద మీరు యొక్క లేదా లేదు లో వారు",
+}
+
+
+@cache
+def language_codes() -> tuple[str, ...]:
+    import stopwordsiso
+
+    return tuple(sorted({*stopwordsiso.langs(), *_MORE_LISTS}))
+
+
+@cache
+def function_words(language: str) -> frozenset[str]:
+    """A language's function words, spelt as the default tokenizer gives them."""
+    import stopwordsiso
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    if language == "en":
+        listed = {*ENGLISH_STOP_WORDS, *_ENGLISH_EXTRA.split()} - {*_ENGLISH_CONTENT.split()}
+    else:
+        listed = {*stopwordsiso.stopwords(language), *_MORE_LISTS.get(language, "").split()}
+    listed = {word for word in listed if word.split() == [word]}
+    return frozenset(fold(strings(listed)).to_pylist()) - {""}
+
+
+@cache
+def _script(language: str) -> str:
+    words = function_words(language)
+    names = Counter(unicodedata.name(word[0], "?").split()[0] for word in words)
+    return max(names, key=names.__getitem__)
+
+
+@lru_cache(maxsize=16)
+def _table(languages: tuple[str, ...]) -> tuple[Index, Masks]:
+    """All listed words, and the languages that list each. A last 0 serves for other words."""
+    masks: dict[str, int] = {}
+    for bit, language in enumerate(languages):
+        for word in function_words(language):
+            masks[word] = masks.get(word, 0) | 1 << bit
+    return Index(strings(list(masks))), np.array([*masks.values(), 0], np.uint64)
+
+
+def listed_in(terms: pa.Array, languages: Sequence[str], *, lowercase: bool = True) -> Masks:
+    """Bit `i` is set for function words of ``languages[i]``, and phrases with one at an end."""
+    index, masks = _table(tuple(languages))
+    terms = terms if lowercase else pc.utf8_lower(terms)
+    if not pc.any(pc.match_substring(terms, " ")).as_py():
+        return masks[index.find(terms)]
+    words = pc.split_pattern(terms, " ")
+    found, offsets = masks[index.find(words.values)], words.offsets.to_numpy()
+    return found[offsets[:-1]] | found[offsets[1:] - 1]
+
+
+def count_languages(terms: Numbers, indptr: Pointers, masks: Masks) -> NDArray[np.int64]:
+    """How many documents are clearly in each of `language_codes`, which `masks` refer to."""
+    codes = language_codes()
+    votes = language_votes(terms, indptr, masks)
+    if not votes.size:
+        return np.zeros(len(codes), np.int64)
+    most = votes.max(axis=1)
+    enough = most >= np.clip(np.diff(indptr) / 10, 2, 20)
+    clear = enough & (np.count_nonzero(votes == most[:, None], axis=1) == 1)
+    return np.bincount(votes.argmax(axis=1)[clear], minlength=len(codes))
+
+
+def choose_languages(n_clear: NDArray[np.int64], known: Sequence[str] = ("en",)) -> list[str]:
+    """The `known` languages, and those of at least 1% of the documents that are clear."""
+    present = np.flatnonzero((n_clear > 0) & (n_clear >= n_clear.sum() / 100))
+    return sorted({*known, *(language_codes()[i] for i in present)})
+
+
+def spoken_in(terms: Numbers, indptr: Pointers, masks: Masks, languages: Sequence[str]) -> Masks:
+    """Each row's languages: those with at least half the votes of the best in their script."""
+    scripts = [_script(language) for language in languages]
+    spoken = np.full(len(indptr) - 1, 2 ** len(languages) - 1, np.uint64)
+    if len(set(scripts)) < len(scripts):
+        votes = language_votes(terms, indptr, masks)
+        for bit, script in enumerate(scripts[: votes.shape[1]]):
+            rivals = [i for i, other in enumerate(scripts[: votes.shape[1]]) if other == script]
+            outvoted = votes[:, bit] < votes[:, rivals].max(axis=1) / 2
+            spoken[outvoted] ^= np.uint64(1 << bit)
+    return spoken

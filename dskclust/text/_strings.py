@@ -1,0 +1,99 @@
+"""Many strings without a Python object for each."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+STRING = pa.large_string()
+# Arrow builds a hash table for each search, which pays only when many terms are looked up.
+_FEW_TERMS = 4_000
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """A vocabulary, stored as the UTF-8 bytes of all its terms and the offset of each.
+
+    Examples
+    --------
+    >>> terms = Terms.of(["cat", "dog", "émeu"])
+    >>> len(terms), terms.take([2, 0])
+    (3, ['émeu', 'cat'])
+    """
+
+    data: NDArray[np.uint8]
+    offsets: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, terms: Any) -> Self:
+        """Store a list or an Arrow array of strings."""
+        return cls(*(part.copy() for part in buffers(strings(terms))))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def to_arrow(self) -> pa.Array:
+        return from_buffers(self.data, self.offsets)
+
+    def take(self, columns: Any) -> list[str]:
+        """The terms of some columns."""
+        return self.to_arrow().take(np.asarray(columns, np.int64)).to_pylist()
+
+
+class Index:
+    """Finds the positions of terms among distinct `terms`."""
+
+    def __init__(self, terms: pa.Array) -> None:
+        self.terms = terms
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {term: position for position, term in enumerate(self.terms.to_pylist())}
+
+    def find(self, terms: pa.Array) -> NDArray[np.int32]:
+        """The position of each term, or -1."""
+        if len(terms) <= min(_FEW_TERMS, len(self.terms) // 20):
+            return np.array([self.positions.get(term, -1) for term in terms.to_pylist()], np.int32)
+        return pc.index_in(terms, self.terms).fill_null(-1).to_numpy().astype(np.int32)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"terms": self.terms}
+
+
+def strings(values: Iterable[str | None]) -> pa.Array:
+    """One contiguous array of large strings, with nulls made empty."""
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
+    array = values.cast(STRING) if isinstance(values, pa.Array) else pa.array(values, STRING)
+    return array.fill_null("") if array.null_count else array
+
+
+def buffers(array: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """The bytes of large strings, and their offsets counted from 0."""
+    if not len(array):
+        return np.zeros(0, np.uint8), np.zeros(1, np.int64)
+    _, offsets, data = array.buffers()
+    offsets = np.frombuffer(offsets, np.int64, len(array) + 1, array.offset * 8)
+    return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+
+def from_buffers(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> pa.Array:
+    return pa.Array.from_buffers(
+        STRING, len(offsets) - 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)]
+    )
+
+
+def flags(array: pa.Array) -> NDArray[np.bool_]:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def change_where(array: pa.Array, where: Any, change: Callable[[pa.Array], Any]) -> pa.Array:
+    """Replace the strings that the NumPy mask `where` selects by ``change(those strings)``."""
+    if not where.any():
+        return array
+    return pc.replace_with_mask(array, pa.array(where), strings(change(array.filter(where))))

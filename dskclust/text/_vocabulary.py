@@ -1,0 +1,123 @@
+"""Merging the terms of all blocks into one pruned vocabulary, exactly and in bounded memory."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dask.delayed import Delayed, delayed
+from numpy.typing import NDArray
+
+from dskclust._stages.shuffle import Routed, shuffle
+from dskclust._tasks.blocks import RowBlocks, register_sizes
+from dskclust._tasks.reduce import tree_reduce
+from dskclust.text._strings import flags, strings
+
+TERMS_PER_TASK = 1_500_000
+_FAN_IN = 16
+
+
+class EmptyVocabularyError(ValueError):
+    """No term is left: the documents are empty, hold only stop words, or share no word.
+
+    Examples
+    --------
+    >>> issubclass(EmptyVocabularyError, ValueError)
+    True
+    """
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Distinct terms, and for each a row: the documents that hold it, and its occurrences."""
+
+    terms: pa.Array
+    totals: NDArray[np.int64]
+
+    def take(self, rows: NDArray[np.intp]) -> "Tally":
+        return Tally(self.terms.take(rows), self.totals[rows])
+
+
+register_sizes(Tally)
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The least and most documents that a term may be in, and the most terms."""
+
+    min_documents: float
+    max_documents: float
+    max_terms: int | None
+
+
+def merge_vocabularies(
+    tallies: Sequence[Delayed], sizes: Sequence[int], limits: Limits, known: Any
+) -> Delayed:
+    """The total tally of the `known` terms and of others within `limits`, in sorted order.
+
+    `sizes` bounds the length of each tally. If they are too long to merge in one task, they
+    are shuffled by a hash of the term, here and now, so that each shard can be pruned alone.
+    """
+    groups = _groups(tallies, sizes)
+    parts = [tree_reduce(group, merge_terms, split_every=_FAN_IN) for group in groups]
+    if len(parts) > 1:
+        n_shards = math.ceil(sum(sizes) / TERMS_PER_TASK)
+        blocks = RowBlocks(parts, [0] * len(parts), 2, is_sparse=False)
+        shards = shuffle("shard the vocabulary", blocks, route_terms, n_shards)
+        parts = [delayed(merge_shard)(shard) for shard in shards]
+    pruned = [delayed(prune_terms)(part, limits=limits, known=known) for part in parts]
+    return tree_reduce(pruned, prune_terms, split_every=4, limits=limits, known=known)
+
+
+def _groups(tallies: Sequence[Delayed], sizes: Sequence[int]) -> list[list[Delayed]]:
+    groups: list[list[Delayed]] = []
+    room = -1
+    for tally, size in zip(tallies, sizes, strict=True):
+        if size > room:
+            groups.append([])
+            room = TERMS_PER_TASK
+        groups[-1].append(tally)
+        room -= size
+    return groups
+
+
+def merge_terms(*tallies: Tally) -> Tally:
+    joined = _joined(tallies)
+    encoded = pc.dictionary_encode(joined.terms)
+    numbers = encoded.indices.to_numpy()
+    totals = [np.bincount(numbers, column) for column in joined.totals.T]
+    return Tally(encoded.dictionary, np.stack(totals, axis=1).astype(np.int64))
+
+
+def route_terms(tally: Tally, offset: int) -> Routed:
+    from pandas.util import hash_array
+
+    terms = tally.terms.to_numpy(zero_copy_only=False)
+    return Routed(tally.totals, hash_array(terms, categorize=False), terms)
+
+
+def merge_shard(shard: Routed) -> Tally:
+    return merge_terms(Tally(strings(shard.tags), shard.rows))
+
+
+def prune_terms(*tallies: Tally, limits: Limits, known: pa.Array) -> Tally:
+    """Prune and sort tallies that share no term. Ties for the last places go by spelling."""
+    tally = _joined(tallies)
+    documents = tally.totals[:, 0]
+    is_known = flags(pc.is_in(tally.terms, known))
+    within = (documents >= max(limits.min_documents, 1)) & (documents <= limits.max_documents)
+    rows = np.flatnonzero(is_known | within)
+    rows = rows[pc.sort_indices(tally.terms.take(rows)).to_numpy()]
+    if limits.max_terms is not None:
+        new = np.flatnonzero(~is_known[rows])
+        ranked = new[np.argsort(-tally.totals[rows[new], 1], kind="stable")]
+        rows = np.delete(rows, ranked[limits.max_terms :])
+    return tally.take(rows)
+
+
+def _joined(tallies: Sequence[Tally]) -> Tally:
+    terms = pa.concat_arrays([tally.terms for tally in tallies])
+    return Tally(terms, np.concatenate([tally.totals for tally in tallies]))
