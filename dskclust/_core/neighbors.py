@@ -10,21 +10,12 @@ import scipy.sparse as sp
 
 from dskclust._core import neighbors_dense as dense
 from dskclust._core import neighbors_sparse as sparse
-from dskclust._core.matrix import Block
+from dskclust._core.matrix import Block, Floats
 from dskclust._core.neighbors_select import NO_NEIGHBOR, Indices, Scores, empty_shortlists, ranked
-
-__all__ = [
-    "METRICS",
-    "NO_NEIGHBOR",
-    "Table",
-    "block_neighbors",
-    "merged",
-    "pair_tables",
-    "reported",
-]
 
 METRICS = ("cosine", "euclidean")
 Table = tuple[Indices, Scores]
+_REACH = 1000
 
 
 def block_neighbors(
@@ -35,39 +26,58 @@ def block_neighbors(
     Rows need not have unit length. Rows of zeros have no cosine neighbours, and sparse rows
     need a cosine above 0. Padding is `NO_NEIGHBOR`, with similarity 0 or distance infinity.
 
-    With `max_terms`, sparse cosine neighbours are looked for through that many of a row's
-    heaviest terms. Some are missed, but the similarities are true ones.
+    With `max_terms`, sparse cosines count each row's rare terms, but only that many of the
+    terms found in over 1% of the rows. Some neighbours are missed, and cosines come out lower.
     """
-    if max_terms is not None and metric == "cosine" and sp.issparse(block) and block.shape[0]:
-        lists = sparse.pruned_shortlists(sparse.unit_rows(block), n_neighbors, max_terms)
-        return reported(ranked(lists, n_neighbors), metric)
-    return reported(pair_tables(block, block, n_neighbors, metric)[0], metric)
+    if max_terms is None or not can_prune(sp.issparse(block), metric) or not block.shape[0]:
+        rows = prepared(block, metric)
+        return reported(pair_tables(rows, rows, n_neighbors, metric)[0], metric)
+    rows = prepared(block, metric, sparse.count_rows_by_term(block) / block.shape[0], max_terms)
+    # Rows from one template all keep the same terms, so pruning alone does not bound the work.
+    reach = max(_REACH, n_neighbors)
+    counts = sparse.count_rows_by_term(rows)
+    is_costly = counts @ counts > 2 * reach * rows.nnz
+    lists = empty_shortlists(rows.shape[0], n_neighbors, 0.0)
+    sparse.offer_products(rows, rows, lists, lists, n_neighbors, reach if is_costly else None)
+    return reported(ranked(lists, n_neighbors), metric)
+
+
+def can_prune(is_sparse: bool, metric: str) -> bool:
+    return is_sparse and metric == "cosine"
+
+
+def prepared(
+    block: Block, metric: str, shares: Floats | None = None, max_terms: int | None = None
+) -> Block:
+    """Rows as `pair_tables` needs them. To prune, give the share of rows that hold each term."""
+    if metric == "euclidean":
+        return block
+    if not sp.issparse(block):
+        return dense.unit_rows(block)
+    rows = sparse.unit_rows(block)
+    return rows if shares is None or max_terms is None else sparse.pruned(rows, shares, max_terms)
 
 
 def pair_tables(rows: Block, columns: Block, k: int, metric: str) -> tuple[Table, Table]:
-    """The exact tables of `rows` among `columns`, and of `columns` among `rows`.
+    """The tables of `rows` among `columns` and of `columns` among `rows`, both `prepared`.
 
     Pass one object twice for the neighbours within a block, each row itself left out.
     """
     within, is_sparse = rows is columns, sp.issparse(rows)
-    floor = 0.0 if is_sparse and metric == "cosine" else -np.inf
     is_empty = not (rows.shape[0] and columns.shape[0])
     few_dimensions = not is_sparse and rows.shape[1] <= dense.MAX_TREE_DIMENSIONS
     if metric == "euclidean" and few_dimensions and not is_empty:
         table = dense.tree_neighbors(rows, columns, k)
         return table, table if within else dense.tree_neighbors(columns, rows, k)
+    uses_index = is_sparse and metric == "cosine"
+    floor = 0.0 if uses_index else -np.inf
     row_lists = empty_shortlists(rows.shape[0], k, floor)
     column_lists = row_lists if within else empty_shortlists(columns.shape[0], k, floor)
-    if is_empty:
-        pass
-    elif metric == "euclidean":
-        dense.offer_tiles(dense.euclidean_scorer(rows, columns), row_lists, column_lists, k)
-    elif is_sparse:
-        rows = sparse.unit_rows(rows)
-        columns = rows if within else sparse.unit_rows(columns)
+    if uses_index:
         sparse.offer_products(rows, columns, row_lists, column_lists, k)
-    else:
-        dense.offer_tiles(dense.cosine_scorer(rows, columns), row_lists, column_lists, k)
+    elif not is_empty:
+        scorer = dense.cosine_scorer if metric == "cosine" else dense.euclidean_scorer
+        dense.offer_tiles(scorer(rows, columns), row_lists, column_lists, k)
     table = ranked(row_lists, k)
     return table, table if within else ranked(column_lists, k)
 
@@ -83,4 +93,4 @@ def reported(table: Table, metric: str) -> Table:
     indices, scores = table
     if metric == "euclidean":
         return indices, np.abs(scores)
-    return indices, np.where(indices == NO_NEIGHBOR, np.float32(0), scores)
+    return indices, np.where(indices == NO_NEIGHBOR, np.float32(0), scores.clip(-1, 1))

@@ -24,11 +24,15 @@ Scorer = Callable[[slice, int], Floats]
 """Gives the scores of a slice of rows against the columns before a stop. Higher is nearer."""
 
 
+def unit_rows(rows: Floats) -> Floats:
+    """Rows of zeros have no direction: they become NaN, whose scores pass no floor."""
+    norms = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float64))
+    with np.errstate(invalid="ignore"):
+        return (rows / norms[:, None]).astype(rows.dtype, copy=False)
+
+
 def cosine_scorer(rows: Floats, columns: Floats) -> Scorer:
-    """Dense rows of zeros have no direction: their scores are NaN, which passes no floor."""
-    unit_rows = _unit(rows)
-    unit_columns = unit_rows if rows is columns else _unit(columns)
-    return lambda tile, stop: unit_rows[tile] @ unit_columns[:stop].T
+    return lambda tile, stop: rows[tile] @ columns[:stop].T
 
 
 def euclidean_scorer(rows: Block, columns: Block) -> Scorer:
@@ -102,12 +106,6 @@ def best_of(indices: Indices, scores: Scores, k: int) -> tuple[Indices, Scores]:
 def _sortable(bits: Indices) -> Indices:
     """Turn the bits of floats into integers of the same order, or back."""
     return bits ^ ((bits >> 31) & 0x7FFFFFFF)
-
-
-def _unit(rows: Floats) -> Floats:
-    norms = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float64))
-    with np.errstate(invalid="ignore"):
-        return (rows / norms[:, None]).astype(rows.dtype, copy=False)
 
 
 @kernel

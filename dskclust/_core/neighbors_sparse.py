@@ -8,21 +8,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dskclust._core.jit import kernel, reordering_kernel
-from dskclust._core.matrix import Block, csr
+from dskclust._core.jit import kernel
+from dskclust._core.matrix import Block, Floats, Ints, csr
 from dskclust._core.neighbors_select import (
     Scores,
     Shortlists,
-    cut,
-    empty_shortlists,
     kth_largest,
     offer_to_columns,
     offer_to_row,
     whole_lanes,
 )
 
-# The pruned search reads this many postings for each of `max_terms`, on average, at most.
-_POSTINGS_PER_TERM = 200
+# A term's cost grows with the square of its row count, so only common terms are worth pruning.
+_COMMON_SHARE = 0.01
 
 
 class Lists(NamedTuple):
@@ -39,39 +37,45 @@ def unit_rows(block: Block) -> Block:
     return csr(data, block.indices, block.indptr, block.shape[1])
 
 
+def count_rows_by_term(block: Block) -> Ints:
+    return np.bincount(block.indices, minlength=block.shape[1])
+
+
+def pruned(block: Block, shares: Floats, max_terms: int) -> Block:
+    """Keep each row's rare terms, and `max_terms` of its common ones (more, if they tie).
+
+    `shares` gives the share of all rows that hold each term. Heavy and less common terms are
+    kept first: weight over the share's fourth root found the most neighbours for the time.
+    """
+    rarities = np.zeros(len(shares), np.float32)
+    common = np.flatnonzero(shares > _COMMON_SHARE)
+    rarities[common] = shares[common] ** -0.25
+    kept = Lists(*map(np.zeros_like, _lists(block)))
+    merits = np.empty(whole_lanes(int(np.diff(block.indptr).max(initial=0)) + 1), np.float32)
+    _prune(_lists(block), rarities, max_terms, merits, kept)
+    size = kept.starts[-1]
+    return csr(kept.weights[:size], kept.members[:size].view(np.int32), kept.starts, len(shares))
+
+
 def offer_products(
-    rows: Block, columns: Block, row_lists: Shortlists, column_lists: Shortlists, k: int
+    rows: Block,
+    columns: Block,
+    row_lists: Shortlists,
+    column_lists: Shortlists,
+    k: int,
+    reach: int | None = None,
 ) -> None:
     """Offer each dot product to both its ends. If `rows` is `columns`, do each pair once.
 
     Products are summed in order of term, so a pair's score never depends on the other rows.
+    With `reach`, a term links a row to that many earlier rows at most, which bounds the work.
     """
     index = _lists(columns.tocsc())
     within = rows is columns
     ends = (index.starts[:-1] if within else index.starts[1:]).copy()
     totals = np.zeros(whole_lanes(columns.shape[0]), np.float32)
-    _offer_products(_lists(rows), index, ends, within, totals, row_lists, column_lists, k)
-
-
-def pruned_shortlists(block: Block, k: int, max_terms: int) -> Shortlists:
-    """Find candidates through each row's heaviest terms, and score them on all terms."""
-    n_rows = block.shape[0]
-    n_candidates = k + k // 2
-    lists = empty_shortlists(n_rows, n_candidates, 0.0)
-    width = whole_lanes(2 * n_candidates)
-    _search_pruned(
-        _lists(block),
-        _lists(block.tocsc()),
-        max_terms,
-        max_terms * max(_POSTINGS_PER_TERM, k),
-        lists,
-        n_candidates,
-        np.zeros(-(-n_rows // width) * width, np.float32),
-        np.zeros(width, np.float32),
-        np.zeros(whole_lanes(int(np.diff(block.indptr).max())), np.float32),
-    )
-    _rescore(_lists(block), lists, np.zeros(block.shape[1], np.float32))
-    return lists
+    reach = reach or columns.shape[0]
+    _offer_products(_lists(rows), index, ends, within, reach, totals, row_lists, column_lists, k)
 
 
 def _lists(matrix: Block) -> Lists:
@@ -91,11 +95,29 @@ def _scale_rows(rows: Lists, scaled: Scores) -> None:
 
 
 @kernel
+def _prune(rows: Lists, rarities: Scores, max_terms: int, merits: Scores, kept: Lists) -> None:
+    starts, terms, weights = rows
+    size = 0
+    for row in range(len(starts) - 1):
+        n_common = 0
+        for i in range(starts[row], starts[row + 1]):
+            merits[np.uint64(n_common)] = abs(weights[i]) * rarities[terms[i]]
+            n_common += rarities[terms[i]] > 0
+        least = kth_largest(merits, n_common, max_terms) if n_common > max_terms else np.float32(0)
+        for i in range(starts[row], starts[row + 1]):
+            rarity = rarities[terms[i]]
+            kept.members[np.uint64(size)], kept.weights[np.uint64(size)] = terms[i], weights[i]
+            size += (rarity == 0) | (abs(weights[i]) * rarity >= least)
+        kept.starts[row + 1] = size
+
+
+@kernel
 def _offer_products(
     rows: Lists,
     index: Lists,
     ends: NDArray[np.uint32],
     within: bool,
+    reach: int,
     totals: Scores,
     row_lists: Shortlists,
     column_lists: Shortlists,
@@ -105,7 +127,8 @@ def _offer_products(
     for row in range(len(rows.starts) - 1):
         for i in range(rows.starts[row], rows.starts[row + 1]):
             term, weight = rows.members[i], rows.weights[i]
-            for j in range(np.uint64(starts[term]), np.uint64(ends[term])):
+            end = np.int64(ends[term])
+            for j in range(np.uint64(max(np.int64(starts[term]), end - reach)), np.uint64(end)):
                 totals[members[j]] += weight * weights[j]
             # Within one block, a term's list grows to hold only the rows already passed.
             ends[term] += within
@@ -114,59 +137,3 @@ def _offer_products(
         offer_to_columns(totals, stop, column_lists, row, k)
         for column in range(stop):
             totals[column] = 0
-
-
-@kernel
-def _search_pruned(
-    rows: Lists,
-    index: Lists,
-    max_terms: int,
-    budget: int,
-    lists: Shortlists,
-    k: int,
-    totals: Scores,
-    peaks: Scores,
-    merits: Scores,
-) -> None:
-    starts, members, weights = index
-    for row in range(len(rows.starts) - 1):
-        first = np.int64(rows.starts[row])
-        length = rows.starts[row + 1] - first
-        for i in range(length):
-            term = rows.members[first + i]
-            merits[i] = abs(rows.weights[first + i]) * (starts[term + 1] - starts[term] > 1)
-        least = kth_largest(merits, length, max_terms) if length > max_terms else np.float32(0)
-        for i in range(length):
-            if merits[i] >= least:
-                term, weight = rows.members[first + i], rows.weights[first + i]
-                end = min(starts[term + 1], starts[term] + budget)
-                for j in range(np.uint64(starts[term]), np.uint64(end)):
-                    totals[members[j]] += weight * weights[j]
-        totals[row] = 0
-        for lane in range(len(peaks)):
-            peaks[lane] = 0
-        for start in range(0, len(totals), len(peaks)):
-            for lane in range(len(peaks)):
-                peaks[lane] = max(peaks[lane], totals[np.uint64(start + lane)])
-        lists.floors[row] = kth_largest(peaks, len(peaks), k) * np.float32(0.999999)
-        offer_to_row(totals, len(totals), lists, row, k)
-        if lists.lengths[row] > k:
-            cut(lists.scores[row], lists.indices[row], np.int64(lists.lengths[row]), k)
-            lists.lengths[row] = k
-        for column in range(len(totals)):
-            totals[column] = 0
-
-
-@reordering_kernel
-def _rescore(rows: Lists, lists: Shortlists, query: Scores) -> None:
-    starts, members, weights = rows
-    for row in range(len(starts) - 1):
-        for i in range(starts[row], starts[row + 1]):
-            query[members[i]] = weights[i]
-        for place in range(lists.lengths[row]):
-            other, total = lists.indices[row, place], np.float32(0)
-            for j in range(np.uint64(starts[other]), np.uint64(starts[other + 1])):
-                total += query[members[j]] * weights[j]
-            lists.scores[row, place] = total
-        for i in range(starts[row], starts[row + 1]):
-            query[members[i]] = 0
