@@ -1,0 +1,101 @@
+"""Texts as one sequence of hashed units: words, or letters where a script has no spaces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dskclust._core.jit import kernel
+from dskclust._core.matrix import Ints
+from dskclust._core.tokens import DIGIT, LETTER, MARK, UNSPACED
+from dskclust.text._strings import strings
+from dskclust.text._unicode import character_classes, fold
+
+Hashes = NDArray[np.uint64]
+
+_STOP, _SPACE, _LETTER, _SIGN, _MARK = range(5)
+_KINDS = {LETTER: _LETTER, DIGIT: _LETTER, UNSPACED: _SIGN, MARK: _MARK}
+_PRIME = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass(frozen=True)
+class Units:
+    """Unit i is ``text[starts[i]:stops[i]]``, from text number ``owners[i]``.
+
+    It is `joined` if it can continue a phrase: it is of the same kind as the unit before, and
+    only a space or hyphen (between words) or nothing (between letters) parts them.
+    """
+
+    text: str
+    starts: Ints
+    stops: Ints
+    hashes: Hashes
+    owners: Ints
+    joined: NDArray[np.bool_]
+    hyphened: NDArray[np.bool_]
+    unspaced: NDArray[np.bool_]
+
+    def __len__(self) -> int:
+        return len(self.hashes)
+
+    def spelled(self, first: int, length: int) -> str:
+        return " ".join(self.text[self.starts[first] : self.stops[first + length - 1]].split())
+
+    def run_hashes(self, firsts: Ints, length: int) -> Hashes:
+        """Hash the `length` units from each of `firsts`."""
+        hashes = self.hashes[firsts]
+        for step in range(1, length):
+            hashes = (hashes ^ hashes >> np.uint64(29)) * _PRIME + self.hashes[firsts + step]
+        return hashes
+
+
+def split_units(texts: Sequence[str]) -> Units:
+    texts = _folded(texts)
+    text = "\0".join(texts) + "\0"
+    codes = np.frombuffer(text.encode("utf-32-le"), dtype=np.uint32)
+    kinds = np.zeros(max(codes.max() + 1, 128), dtype=np.uint8)
+    classes = character_classes(ascii_only=text.isascii())[: len(kinds)]
+    for theirs, ours in _KINDS.items():
+        kinds[classes == theirs] = ours
+    kinds[list(b" \t\n-")] = _SPACE
+    spans = np.empty((len(codes), 2), dtype=np.int32)
+    hashes, joined = np.empty(len(codes), dtype=np.uint64), np.empty(len(codes), dtype=bool)
+    n = _scan(codes, kinds, spans, hashes, joined)
+    starts, stops = spans[:n].T
+    ends = np.searchsorted(starts, np.cumsum([len(text) + 1 for text in texts]))
+    owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(ends, prepend=0))
+    hyphened, unspaced = codes[starts - 1] == ord("-"), kinds[codes[starts]] == _SIGN
+    return Units(text, starts, stops, hashes[:n], owners, joined[:n], hyphened, unspaced)
+
+
+def _folded(texts: Sequence[str]) -> list[str]:
+    """Spell the texts as the vectorizer spells its terms. `fold` keeps tabs, but no spaces."""
+    foreign = ["\t".join(text.split()) for text in texts if not text.isascii()]
+    folded = iter(fold(strings(foreign)).to_pylist())
+    return [text.lower() if text.isascii() else next(folded) for text in texts]
+
+
+@kernel
+def _scan(codes: Ints, kinds: Ints, spans: Ints, hashes: Hashes, joined: NDArray[np.bool_]) -> int:
+    """Fill in the units and count them. The last code must be a stop."""
+    n, i, gap, previous = 0, 0, 2, _STOP
+    while i < len(codes):
+        kind = kinds[codes[i]]
+        if kind != _LETTER and kind != _SIGN:
+            gap += 1 if kind == _SPACE else 2
+            i += 1
+            continue
+        spans[n, 0] = i
+        value = np.uint64(0)
+        while True:
+            value = (value + np.uint64(codes[i])) * _PRIME
+            i += 1
+            following = kinds[codes[i]]
+            if following != _MARK and (following != _LETTER or kind != _LETTER):
+                break
+        spans[n, 1] = i
+        hashes[n] = value
+        joined[n] = kind == previous and gap == (1 if kind == _LETTER else 0)
+        n, gap, previous = n + 1, 0, np.int64(kind)
+    return n
