@@ -61,7 +61,7 @@ def node_sums(linkage: Floats, leaf_values: Any) -> Any:
     """Sum `leaf_values` (a number, dense row or sparse row for each leaf) under every node."""
     n = len(linkage) + 1
     if sp.issparse(leaf_values):
-        start, size = _spans(linkage)
+        start, size = spans(linkage)
         indptr = np.concatenate([[0], np.cumsum(size)])
         leaves = leaf_order(linkage)[np.arange(indptr[-1]) - np.repeat(indptr[:-1] - start, size)]
         ones = np.ones(len(leaves), dtype=leaf_values.dtype)
@@ -77,14 +77,15 @@ def node_sums(linkage: Floats, leaf_values: Any) -> Any:
 
 def leaf_order(linkage: Floats) -> NDArray[np.int32]:
     """The leaves from left to right, as a dendrogram draws them."""
-    return np.argsort(_spans(linkage)[0][: len(linkage) + 1]).astype(np.int32)
+    return np.argsort(spans(linkage)[0][: len(linkage) + 1]).astype(np.int32)
 
 
 def collapse(linkage: Floats, leaf_clusters: Ints) -> Floats:
     """The top of the tree, whose leaves are the clusters of a cut, however they are numbered."""
     n, n_clusters = len(linkage) + 1, int(np.max(leaf_clusters)) + 1
     renamed = np.asarray(leaf_clusters).tolist()
-    pairs, rows = [], []
+    pairs: list[tuple[int, int]] = []
+    rows: list[int] = []
     for row, (left, right) in enumerate(children(linkage).tolist()):
         if renamed[left] == renamed[right]:
             renamed.append(renamed[left])
@@ -226,7 +227,7 @@ def _follow_chains(
             distances[a, k] = distances[k, a] = joined if joined > least else least
 
 
-def _spans(linkage: Floats) -> tuple[Ints, Ints]:
+def spans(linkage: Floats) -> tuple[Ints, Ints]:
     """Where each node's leaves start in `leaf_order`, and how many they are."""
     n = len(linkage) + 1
     size = [1] * n + linkage[:, 3].astype(np.intp).tolist()
