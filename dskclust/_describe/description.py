@@ -63,7 +63,7 @@ class Description:
     @cached_property
     def clusters(self) -> pd.DataFrame:
         """A row for each cluster, in order of id."""
-        table = self._described(self._cluster_members, "cluster")
+        table = self._described(self._cluster_members, np.arange(self.n_clusters), "cluster")
         table.insert(0, "cluster", np.arange(self.n_clusters))
         return table
 
@@ -73,10 +73,15 @@ class Description:
         n_leaves = len(self.leaf_clusters)
         members = sp.eye_array(n_leaves, dtype=np.float32, format="csr")
         members = tree.node_sums(self.linkage, members) if n_leaves else members
-        table = self._described(members, "node")
         clusters = self.leaf_clusters.tolist()
         for left, right in tree.children(self.linkage).tolist():
             clusters.append(clusters[left] if clusters[left] == clusters[right] else -1)
+        # A cluster's last node is its top, and is described already.
+        tops = {cluster: node for node, cluster in enumerate(clusters) if cluster >= 0}
+        known = self.clusters.drop(columns="cluster").iloc[list(tops)].set_axis(list(tops.values()))
+        others = np.setdiff1d(np.arange(len(clusters)), known.index)
+        parts = [known, self._described(members[others], others, "node")]
+        table = pd.concat(parts if len(others) else parts[:1]).sort_index().reset_index(drop=True)
         table.insert(0, "node", np.arange(len(table)))
         table.insert(1, "parent", tree.parents(self.linkage)[: len(table)])
         table.insert(3, "height", np.concatenate([np.zeros(n_leaves), self.linkage[:, 2]]))
@@ -108,7 +113,7 @@ class Description:
     def _keywords(self) -> KeywordFinder:
         return KeywordFinder(self.summary)
 
-    def _described(self, members: Block, noun: str) -> pd.DataFrame:
+    def _described(self, members: Block, numbers: Ints, noun: str) -> pd.DataFrame:
         """The columns that clusters and nodes share; `members` is groups x leaves."""
         sizes = members.astype(np.int64) @ self.summary.sizes
         columns: dict[str, list[Any]] = {name: [] for name in _COLUMNS}
@@ -121,15 +126,17 @@ class Description:
             columns["cohesion"] += cohesion.round(3).tolist()
             columns["nearest"] += self._nearest(part, centers)
             examples, texts = self._examples(part), self.summary.examples.texts
-            columns["examples"] += [[texts[i] for i in row if texts[i]] for row in examples]
+            snippets = ([texts[i] for i in row] for row in examples)
+            columns["examples"] += [row if any(row) else [] for row in snippets]
             columns["example_ids"] += [[self.summary.examples.ids[i] for i in r] for r in examples]
-        columns["name"] = [short_name(k, f"{noun} {i}") for i, k in enumerate(columns["keywords"])]
-        return pd.DataFrame({"size": sizes, **columns})
+        fallbacks = (f"{noun} {number}" for number in numbers)
+        columns["name"] = list(map(short_name, columns["keywords"], fallbacks))
+        return pd.DataFrame({"size": sizes, **columns}, index=numbers)
 
     def _nearest(self, members: Block, centers: Block) -> list[list[int]]:
         overlaps = members @ self._cluster_members.T
         nearest = []
-        for rows, band in product_bands(shortened(centers, 64), self._cluster_directions):
+        for rows, band in product_bands(shortened(centers, 40), self._cluster_directions):
             band[overlaps[rows].nonzero()] = 0
             nearest += highest(band, _N_NEAREST)[0].tolist()
         return [[cluster for cluster in row if cluster >= 0] for row in nearest]

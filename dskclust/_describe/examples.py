@@ -1,7 +1,5 @@
 """What a sample of each leaf's documents tells: its cohesion, its examples, its map points."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from dskclust._core.matrix import Block, Floats, Ints
@@ -13,6 +11,7 @@ from dskclust._describe.rows import (
     product_bands,
     row_products,
 )
+from dskclust._describe.sample import Sample
 from dskclust._describe.summary import N_EXAMPLES, Excerpts, map_sample, shortened
 
 _N_CANDIDATES = 24
@@ -20,16 +19,7 @@ _TOO_ALIKE = 0.6
 _EXAMPLE_LENGTH, _POINT_LENGTH = 260, 110
 
 
-class Sample(NamedTuple):
-    """Distinct documents as unit vectors, aligned with their picks (see `Tally`)."""
-
-    picks: Any
-    vectors: Block
-    ids: list[str]
-    texts: list[str]
-
-
-def cohesions(sample: Sample, sizes: Ints) -> Floats:
+def measure_cohesion(sample: Sample, sizes: Ints) -> Floats:
     """Estimate the length of each leaf's mean unit vector: the mean cosine with its centre.
 
     The sample's own mean would be too long, so go by the mean cosine between two documents.
@@ -42,7 +32,7 @@ def cohesions(sample: Sample, sizes: Ints) -> Floats:
     return np.sqrt(between + (1 - between) / np.maximum(sizes, 1))
 
 
-def choose_excerpts(sample: Sample, directions: Block, keep_text: bool) -> tuple[Excerpts, ...]:
+def choose_examples(sample: Sample, directions: Block, keep_text: bool) -> tuple[Excerpts, ...]:
     """Each leaf's examples, and the points of the map."""
     leaves, keys = sample.picks["leaf"].copy(), sample.picks["key"].copy()
     cosines = row_products(sample.vectors, directions[leaves])
@@ -80,7 +70,7 @@ def _typical_and_distinct(vectors: Block, leaves: Ints, scores: Floats) -> Ints:
 
 def _other_leaves(vectors: Block, leaves: Ints, directions: Block) -> Ints:
     neighbors = np.full(len(leaves), -1, dtype=np.int32)
-    for rows, band in product_bands(vectors, shortened(directions, 64)):
+    for rows, band in product_bands(vectors, shortened(directions, 40)):
         band[np.arange(len(band)), leaves[rows]] = 0
         neighbors[rows] = highest(band, 1)[0][:, 0]
     return neighbors
@@ -88,11 +78,11 @@ def _other_leaves(vectors: Block, leaves: Ints, directions: Block) -> Ints:
 
 def _snippet(text: str, length: int) -> str:
     """One line of at most `length` characters, cut at a space if there is one near."""
-    line = " ".join(text[: 2 * length].split())
+    line = " ".join(text[: length + 80].split())
     if not line.isprintable():
         # Control characters go; format characters, such as the joiners of Persian, stay.
         line = "".join(c for c in line if c >= " " and not "\x7f" <= c <= "\x9f")
-    if len(line) <= length and len(text) <= 2 * length:
+    if len(line) <= length and len(text) <= length + 80:
         return line
     space = line.rfind(" ", length - 25, length)
     return line[: space if space > 0 else length - 1] + "…"

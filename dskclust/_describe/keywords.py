@@ -8,13 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from dskclust._core.matrix import Block, Floats
-from dskclust._describe.rows import best_columns, per_entry, values_at, with_data
+from dskclust._describe.rows import best_columns, per_entry, truncated, values_at, with_data
 from dskclust._describe.summary import Summary
 from dskclust.text._unicode import NO_SPACES
 
 N_KEYWORDS = 10
+_N_CANDIDATES = 24
 # A term is shown as a phrase when this share of its uses are in that phrase.
-_PHRASE_SHARE = 0.36
+_PHRASE_SHARE = 1 / 3
 _NAME_LENGTH = 48
 _UNSPACED = re.compile(f"[{NO_SPACES}]")
 _PLURAL = re.compile(r"(?<=\w{3})(ies?|y|es?|(?<!s)s|x)$|^ال(?=\w{3})")
@@ -37,17 +38,20 @@ class KeywordFinder:
 
     def __call__(self, members: Block) -> list[list[str]]:
         """The keywords of each group; `members` is groups x leaves."""
-        counts = members @ self._counts
-        lifts = self._log_lifts(counts, members @ self._summary.leaf_totals)
-        weights = self._weights[counts.indices]
-        # The small addend ranks the most topical terms first in a group of all documents.
-        scores = (counts.data - 0.5).clip(0.01) * (lifts + 0.01 * weights) * weights
-        ranked = best_columns(with_data(counts, scores), 2 * N_KEYWORDS + 4)
+        counts, totals = members @ self._counts, members @ self._summary.leaf_totals
+        counts = truncated(counts, _N_CANDIDATES, self._scores(counts, totals))
+        ranked = best_columns(with_data(counts, self._scores(counts, totals)), _N_CANDIDATES)
         names = self._summary.vocabulary.names
         return [
             _distinct([(names[term], phrases.get(term)) for term in terms])
             for terms, phrases in zip(ranked, self._phrases(members, counts), strict=True)
         ]
+
+    def _scores(self, counts: Block, totals: Floats) -> Floats:
+        weights = self._weights[counts.indices]
+        # The small addend ranks the most topical terms first in a group of all documents.
+        lifts = self._log_lifts(counts, totals) + 0.01 * weights
+        return (counts.data - 0.5).clip(0.01) * lifts * weights
 
     def _log_lifts(self, counts: Block, totals: Floats) -> Floats:
         """The log of how much more often each term is used than by chance, or 0 if less."""
@@ -55,12 +59,12 @@ class KeywordFinder:
         return np.log(np.maximum(counts.data / (self._totals[counts.indices] * shares), 1))
 
     def _phrases(self, members: Block, counts: Block) -> Iterator[dict[int, str]]:
-        """For each group, the phrase to show in place of each term that has one."""
+        """For each group, the phrase to show for each term in `counts` that has one."""
         uses = members @ self._summary.phrases.counts
         groups = per_entry(uses, np.arange(uses.shape[0]))
         terms = self._phrase_terms[uses.indices]
-        counts = counts.sorted_indices()
-        keep = np.flatnonzero(uses.data >= _PHRASE_SHARE * values_at(counts, groups, terms))
+        wholes = values_at(counts, groups, terms)
+        keep = np.flatnonzero((wholes > 0) & (uses.data >= _PHRASE_SHARE * wholes))
         keep = keep[np.lexsort((uses.indices[keep], uses.data[keep], groups[keep]))]
         names = self._summary.phrases.names
         pairs = list(zip(terms[keep].tolist(), [names[j] for j in uses.indices[keep]], strict=True))
@@ -93,9 +97,11 @@ def _parts(keyword: str) -> frozenset[str]:
 def short_name(keywords: list[str], fallback: str) -> str:
     """Up to three leading keywords that share no word."""
     chosen: list[str] = []
+    seen: set[str] = set()
     for keyword in keywords[:6]:
-        if not any(_parts(keyword) & _parts(other) for other in chosen):
-            if chosen and len(", ".join([*chosen, keyword])) > _NAME_LENGTH:
+        if seen.isdisjoint(_parts(keyword)):
+            if len(chosen) == 3 or (chosen and len(", ".join([*chosen, keyword])) > _NAME_LENGTH):
                 break
             chosen.append(keyword)
-    return ", ".join(chosen[:3]) or fallback
+            seen |= _parts(keyword)
+    return ", ".join(chosen) or fallback

@@ -15,7 +15,7 @@ from dskclust._describe.rows import (
 from dskclust._describe.summary import Summary, shortened
 
 _N_LINKS = 4
-# The share of the unit square that the discs cover at the start.
+# The share of the starting rectangle, of area 1 and shaped like a screen, that the discs cover.
 _COVER = 0.3
 
 
@@ -53,7 +53,7 @@ def place_points(summary: Summary, linkage: Floats, leaf_clusters: Ints) -> Floa
 def _tiled(linkage: Floats, areas: Floats) -> Floats:
     """The middles of a treemap's tiles: a start in which every subtree is in one piece."""
     n, sums = len(areas), tree.node_sums(linkage, areas)
-    boxes = np.tile([[-0.5, -0.5], [0.5, 0.5]], (2 * n - 1, 1, 1))
+    boxes = np.tile([[-0.65, -0.385], [0.65, 0.385]], (2 * n - 1, 1, 1))
     for node, (left, right) in reversed(list(enumerate(tree.children(linkage).tolist(), n))):
         boxes[left] = boxes[right] = low, high = boxes[node]
         axis = int(high[1] - low[1] > high[0] - low[0])
@@ -85,7 +85,7 @@ def _settle(
         heat *= heat
         for i in range(n):
             for axis in range(2):
-                centers[i, axis] *= 1 - 0.004 * heat
+                centers[i, axis] *= 1 - (0.006 if axis else 0.002) * heat
                 for k in range(links.shape[1]):
                     move = (
                         0.06 * heat * pulls[i, k] * (centers[links[i, k], axis] - centers[i, axis])

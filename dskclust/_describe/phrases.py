@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 
 from dskclust._core.matrix import Block, Floats, Ints
 from dskclust._describe.rows import values_at
+from dskclust._describe.sample import Sample
 from dskclust._describe.summary import Phrases, phrase_table
 from dskclust._describe.units import Units, split_units
 
 _MAX_WORDS, _MAX_SIGNS = 4, 9
 _MIN_DOCUMENTS = 3
+_PRIOR_USES = 2
 _BOILERPLATE_UNITS = 8
 # A run is only a fragment if a longer one takes this share of its uses.
 _FRAGMENT_SHARE = 0.7
@@ -37,28 +39,27 @@ class _Runs:
         """For each use, how many its run has."""
         return np.bincount(self.numbers)[self.numbers]
 
-    def total(self, flags: NDArray[np.bool_]) -> Floats:
+    def total(self, flags: NDArray[np.bool_]) -> Ints:
         """For each use, how many of its run's uses are flagged."""
-        return np.bincount(self.numbers, flags)[self.numbers]
+        return np.bincount(self.numbers, flags).astype(np.int64)[self.numbers]
 
 
-def find_phrases(
-    texts: list[str], leaves: Ints, counts: Block, columns: Ints, names: list[str]
-) -> tuple[Phrases, Floats]:
-    """Return the phrases of the terms with these columns and names, and a weight for each term.
+def find_phrases(sample: Sample, vocabulary: tuple[Block, list[str]]) -> tuple[Phrases, Floats]:
+    """Given leaves x terms counts and the terms' names, return phrases and each term's weight.
 
-    `texts` are sorted by leaf, and only a bounded number of characters is read from each leaf.
+    Only a bounded number of characters is read from each leaf.
     """
-    rows = _within_budget(texts, leaves, counts.shape[0]) if names else leaves[:0]
-    units = split_units([texts[row] for row in rows])
+    (counts, names), leaves = vocabulary, sample.picks["leaf"]
+    rows = _within_budget(sample.texts, leaves, counts.shape[0])
+    units = split_units([sample.texts[row] for row in rows])
     terms = _terms_at(units, names)
     runs = _whole_phrases(units, _recurring_runs(units), terms)
-    table = _count_by_leaf(units, runs, terms, leaves[rows][units.owners], counts, columns)
-    return table, _boilerplate_weights(units, terms, len(names))
+    phrases = _count_by_leaf(units, runs, terms, leaves[rows][units.owners], counts)
+    return phrases, _boilerplate_weights(units, terms, len(names))
 
 
 def _within_budget(texts: list[str], leaves: Ints, n_leaves: int) -> Ints:
-    budget = np.clip(2_000_000 // max(n_leaves, 1), 4_000, 80_000)
+    budget = np.clip(1_600_000 // max(n_leaves, 1), 1_500, 80_000)
     lengths = np.array([len(text) for text in texts], dtype=np.int64)
     before = np.cumsum(lengths) - lengths
     return np.flatnonzero(before - before[np.searchsorted(leaves, leaves)] < budget)
@@ -72,7 +73,8 @@ def _terms_at(units: Units, names: list[str]) -> dict[int, Ints]:
     # Without its punctuation, a term such as "_a" or "c++" would stand for another word.
     letters = np.bincount(spelled.owners, spelled.stops - spelled.starts, len(names))
     lengths[letters < [len(name) - name.count(" ") for name in names]] = 0
-    found, firsts = {}, np.arange(len(units))
+    found: dict[int, Ints] = {}
+    firsts: Ints = np.arange(len(units))
     for length in range(1, min(lengths.max(initial=0), _MAX_SIGNS) + 1):
         if length > 1:
             openers = pd.Index(np.unique(spelled.hashes[starts[lengths >= length]]))
@@ -103,7 +105,8 @@ def _recurring(units: Units, firsts: Ints, length: int) -> _Runs:
 
 def _recurring_runs(units: Units) -> list[_Runs]:
     """The recurring runs, from two units to one too many. A run recurs only if its start does."""
-    levels, firsts = [], np.arange(len(units))
+    levels = []
+    firsts: Ints = np.arange(len(units))
     for length in range(2, _MAX_SIGNS + 2):
         firsts = firsts if length <= _MAX_WORDS + 1 else firsts[units.unspaced[firsts]]
         levels.append(_recurring(units, _continued(units, firsts, length - 1), length))
@@ -113,7 +116,8 @@ def _recurring_runs(units: Units) -> list[_Runs]:
 
 def _whole_phrases(units: Units, levels: list[_Runs], terms: dict[int, Ints]) -> list[_Runs]:
     """Drop the runs that start or end with a function word, or are part of something longer."""
-    opens, closes = np.roll(units.hyphened, -1), units.hyphened.copy()
+    closes = units.preceding == ord("-")
+    opens = np.roll(closes, -1)
     for length, found in terms.items():
         opens |= found >= 0
         closes |= np.roll(found >= 0, length - 1)
@@ -141,29 +145,33 @@ def _whole_phrases(units: Units, levels: list[_Runs], terms: dict[int, Ints]) ->
 
 
 def _count_by_leaf(
-    units: Units,
-    levels: list[_Runs],
-    terms: dict[int, Ints],
-    leaves: Ints,
-    counts: Block,
-    columns: Ints,
+    units: Units, levels: list[_Runs], terms: dict[int, Ints], leaves: Ints, counts: Block
 ) -> Phrases:
-    """Share out each leaf's count of a term among its phrases, as the sample's uses are shared."""
-    n_leaves = counts.shape[0]
-    uses = sp.csr_array((n_leaves, len(columns)), dtype=np.float32)
+    """Share out each leaf's count of a term among its phrases, as the sample's uses are shared.
+
+    A leaf's few uses are padded with `_PRIOR_USES` that follow the whole sample, so that a term
+    seen twice is not tied to its one phrase, and "carlo" follows "monte" even where it is unseen.
+    """
+    uses = sp.csr_array(counts.shape, dtype=np.float32)
     for found in terms.values():
         at = np.flatnonzero(found >= 0)
         uses += sp.csr_array((np.ones(len(at)), (leaves[at], found[at])), shape=uses.shape)
     leaf, term, first, length, n = _uses_in_phrases(levels, terms, leaves)
-    # The added half keeps a term that was seen twice from being tied to its one phrase.
-    shares = n / (values_at(uses, leaf, term) + 0.5)
-    keep = np.flatnonzero((shares >= 0.25) & (n >= 2))
-    places, pairs = np.unique(
-        np.column_stack([first, length, term])[keep], axis=0, return_inverse=True
-    )
-    names = [units.spelled(first, length) for first, length, _ in places.tolist()]
-    estimates = shares[keep] * values_at(counts, leaf[keep], columns[term[keep]])
-    return phrase_table(names, columns[places[:, 2]], leaf[keep], pairs, estimates, n_leaves)
+    codes = (first * (_MAX_SIGNS + 1) + length) * counts.shape[1] + term
+    _, where, pair = np.unique(codes, return_index=True, return_inverse=True)
+    term, first, length = term[where], first[where], length[where]
+    local = sp.csr_array((n, (leaf, pair)), shape=(counts.shape[0], len(where)))
+    overall = local.sum(axis=0) / (uses.sum(axis=0)[term] + _PRIOR_USES)
+    usual = np.flatnonzero(overall >= 0.75)
+    prior = (_PRIOR_USES * overall[usual], (term[usual], usual))
+    prior = counts.sign() @ sp.csr_array(prior, shape=(counts.shape[1], len(where)))
+    table = (local + prior).tocoo()
+    shares = table.data / (values_at(uses, table.row, term[table.col]) + _PRIOR_USES)
+    estimates = shares * values_at(counts, table.row, term[table.col])
+    keep = (shares >= 0.25) & (estimates > 0)
+    kept, pairs = np.unique(table.col[keep], return_inverse=True)
+    names = list(map(units.spelled, first[kept].tolist(), length[kept].tolist()))
+    return phrase_table(names, term[kept], table.row[keep], pairs, estimates[keep], counts.shape[0])
 
 
 def _uses_in_phrases(levels: list[_Runs], terms: dict[int, Ints], leaves: Ints) -> Ints:
@@ -183,11 +191,11 @@ def _uses_in_phrases(levels: list[_Runs], terms: dict[int, Ints], leaves: Ints) 
 
 
 def _boilerplate_weights(units: Units, terms: dict[int, Ints], n_terms: int) -> Floats:
-    """Discount the terms that are mostly found in long passages copied between documents."""
+    """Discount the terms mostly found in long passages that documents share, or as TeX commands."""
     reach = _BOILERPLATE_UNITS - 1
-    firsts = np.flatnonzero(units.owners[:-reach] == units.owners[reach:])
-    firsts = _recurring(units, firsts, _BOILERPLATE_UNITS).firsts
-    is_copied = np.zeros(len(units), dtype=bool)
+    inside = np.flatnonzero(units.owners[:-reach] == units.owners[reach:])
+    firsts = _recurring(units, inside, _BOILERPLATE_UNITS).firsts
+    is_copied = units.preceding == ord("\\")
     is_copied[firsts[:, None] + np.arange(_BOILERPLATE_UNITS)] = True
     uses, copies = np.zeros((2, n_terms))
     for found in terms.values():

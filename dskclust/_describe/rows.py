@@ -17,7 +17,7 @@ def with_data(matrix: Block, data: Floats) -> Block:
     return csr(data, matrix.indices, matrix.indptr, matrix.shape[1])
 
 
-def per_entry(matrix: Block, row_values: Floats) -> Floats:
+def per_entry(matrix: Block, row_values: np.ndarray) -> np.ndarray:
     """Repeat each row's value for each of its entries."""
     return np.repeat(row_values, np.diff(matrix.indptr))
 

@@ -64,7 +64,7 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Phrases:
-    """Column j of `counts` estimates each leaf's documents that use ``terms[j]`` in ``names[j]``."""
+    """Column j of `counts` estimates each leaf's documents with ``terms[j]`` in ``names[j]``."""
 
     names: list[str]
     terms: Ints

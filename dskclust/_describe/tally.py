@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from dskclust._core.matrix import Block, Floats, Ints, as_block, stack
-from dskclust._core.rows import content_keys, group_sums, row_totals
+from dskclust._core.rows import by_group, content_keys, group_sums, row_totals
 from dskclust._describe.rows import truncated, with_data, with_norms
 from dskclust._describe.summary import map_sample
 from dskclust._tasks.blocks import register_sizes
@@ -82,11 +82,14 @@ def add_tallies(*parts: Tally) -> Tally:
 
 def _sample(picks: NDArray[np.void], n_leaves: int) -> NDArray[np.void]:
     """Let the first row stand for all copies of a document, and keep the lowest keys."""
-    picks = picks[np.lexsort((picks["key"], picks["leaf"]))]
+    order = np.argsort(picks["key"])
+    order = order[by_group(picks["leaf"][order], n_leaves)[0]]
+    leaves, keys = picks["leaf"][order], picks["key"][order]
     is_first = np.ones(len(picks), dtype=bool)
-    is_first[1:] = (np.diff(picks["key"]) != 0) | (np.diff(picks["leaf"]) != 0)
-    copies = np.add.reduceat(picks["copies"], np.flatnonzero(is_first))
-    picks = picks[is_first]
-    picks["copies"] = copies
-    per_leaf = int(np.clip(8000 // max(n_leaves, 1), 12, 400))
-    return picks[map_sample(picks["leaf"], picks["key"], per_leaf)]
+    is_first[1:] = (np.diff(keys) != 0) | (np.diff(leaves) != 0)
+    firsts = np.flatnonzero(is_first)
+    per_leaf = int(np.clip(8000 // max(n_leaves, 1), 10, 400))
+    kept = map_sample(leaves[firsts], keys[firsts], per_leaf)
+    sample = picks[np.minimum.reduceat(order, firsts)[kept]]
+    sample["copies"] = np.add.reduceat(picks["copies"][order], firsts)[kept]
+    return sample

@@ -25,6 +25,7 @@ class Units:
 
     It is `joined` if it can continue a phrase: it is of the same kind as the unit before, and
     only a space or hyphen (between words) or nothing (between letters) parts them.
+    `preceding` is the code of the character before it.
     """
 
     text: str
@@ -33,7 +34,7 @@ class Units:
     hashes: Hashes
     owners: Ints
     joined: NDArray[np.bool_]
-    hyphened: NDArray[np.bool_]
+    preceding: Ints
     unspaced: NDArray[np.bool_]
 
     def __len__(self) -> int:
@@ -65,8 +66,8 @@ def split_units(texts: Sequence[str]) -> Units:
     starts, stops = spans[:n].T
     ends = np.searchsorted(starts, np.cumsum([len(text) + 1 for text in texts]))
     owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(ends, prepend=0))
-    hyphened, unspaced = codes[starts - 1] == ord("-"), kinds[codes[starts]] == _SIGN
-    return Units(text, starts, stops, hashes[:n], owners, joined[:n], hyphened, unspaced)
+    preceding, unspaced = codes[starts - 1], kinds[codes[starts]] == _SIGN
+    return Units(text, starts, stops, hashes[:n], owners, joined[:n], preceding, unspaced)
 
 
 def _folded(texts: Sequence[str]) -> list[str]:
@@ -97,5 +98,5 @@ def _scan(codes: Ints, kinds: Ints, spans: Ints, hashes: Hashes, joined: NDArray
         spans[n, 1] = i
         hashes[n] = value
         joined[n] = kind == previous and gap == (1 if kind == _LETTER else 0)
-        n, gap, previous = n + 1, 0, np.int64(kind)
+        n, gap, previous = n + 1, 0, int(kind)
     return n
