@@ -1,11 +1,10 @@
-"""Finding the words in UTF-8 bytes, and numbering the distinct ones.
+"""Finding the words in UTF-8 bytes.
 
 Positions are unsigned throughout, which spares numba's check for negative indices.
 """
 
-import secrets
-
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from dskclust._core.jit import kernel
@@ -17,35 +16,60 @@ Positions = NDArray[np.uint32]
 SEPARATOR, LETTER, DIGIT, MARK, UNSPACED = range(5)
 MAX_DIGITS = 4
 MAX_LETTERS = 50
-PADDING = 16
+PADDING = 24
 """Zero bytes that must follow the text, so that kernels may read ahead."""
 
-_0, _1, _2, _3, _8, _16 = (np.uint64(n) for n in (0, 1, 2, 3, 8, 16))
-_LOW_BYTES = np.array([2 ** (8 * n) - 1 for n in range(9)], np.uint64)
+_0, _1, _2, _3, _8 = (np.uint64(n) for n in (0, 1, 2, 3, 8))
+# Adding _FROM_A to a byte sets its top bit from "a" on, and adding _PAST_Z does so after "z".
+_TOP_BITS, _FROM_A, _PAST_Z = (np.uint64(0x0101010101010101 * n) for n in (128, 31, 5))
+_ENDS_WORD = np.array([n < 128 and not (chr(n).isalnum() or chr(n) in "_'+#") for n in range(256)])
 
 
-def padded(data: Bytes) -> Bytes:
-    return np.concatenate([data, np.zeros(PADDING, np.uint8)])
+def scannable(data: Bytes, *, lowercase: bool) -> Bytes:
+    """Copy `data` with padding, and with A to Z made small if `lowercase`."""
+    text = np.zeros(len(data) + PADDING, np.uint8)
+    _copy(_read_only(data), 32 * lowercase, text)
+    return text
 
 
-def may_hold_markup(text: Bytes, offsets: Positions) -> NDArray[np.bool_]:
-    """Flag the documents with any of ``< @ &``, ``://``, ``ww.`` or a few top-level domains."""
+@kernel
+def _copy(data: Bytes, to_small: int, text: Bytes) -> None:
+    for i in range(len(data)):
+        text[i] = data[i] + (to_small if np.uint8(data[i] - 65) < 26 else 0)
+
+
+def _read_only(data: Bytes) -> Bytes:
+    # Arrow's buffers may or may not be writable, and each kind would be compiled for.
+    view = data.view()
+    view.flags.writeable = False
+    return view
+
+
+def eights_of(text: Bytes) -> NDArray[np.uint64]:
+    """A view whose item `i` is the 8 bytes from `i` on."""
+    return np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
+
+
+def may_hold_markup(data: Bytes, offsets: Positions) -> NDArray[np.bool_]:
+    """Flag the documents with a sign of a tag, an entity, a link or an e-mail address."""
     flags = np.zeros(len(offsets) - 1, np.bool_)
-    _flag_markup(text, offsets, flags)
+    _flag_markup(_read_only(data), offsets, flags)
     return flags
 
 
 @kernel
-def _flag_markup(text: Bytes, offsets: Positions, flags: NDArray[np.bool_]) -> None:
+def _flag_markup(data: Bytes, offsets: Positions, flags: NDArray[np.bool_]) -> None:
     for row in range(len(flags)):
         found = False
         # No early exit and no short circuit, so that the loop is vectorised.
-        for i in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            a, b, c = text[i], text[i + _1], text[i + _2]
-            domain = (b == 99) & (c == 111) | (b == 111) & (c == 114)  # co, or
-            domain |= (b == 101) & (c == 100) | (b == 103) & (c == 111)  # ed, go
-            found |= (a == 60) | (a == 64) | (a == 38) | (a == 46) & domain
-            found |= (a == 58) & (b == 47) | (a == 119) & (b == 119) & (c == 46)
+        for i in range(np.uint64(offsets[row]) + _2, np.uint64(offsets[row + 1])):
+            a, b, c = data[i - _2], data[i - _1] | 32, data[i] | 32
+            opens = (np.uint8(b - 97) < 26) | (b == 33) | (b == 35) | (b == 47) | (b == 63)
+            found |= ((a == 60) | (a == 38)) & opens | (a == 64)  # <a <! </ <? &a &# @
+            domain = (b == 99) & (c == 111) | (b == 111) & (c == 114)  # .co .or
+            domain |= (b == 101) & (c == 100) | (b == 103) & (c == 111)  # .ed .go
+            found |= (a == 46) & domain | (a == 58) & (b == 47)  # :/
+            found |= (a | 32 == 119) & (b == 119) & (c == 46)  # ww.
         flags[row] = found
 
 
@@ -60,13 +84,14 @@ def find_words(
     # Only the pages that are written to cost memory.
     starts, stops = (np.empty(len(text) // 2, np.uint32) for _ in range(2))
     indptr = np.zeros(len(offsets), np.int64)
-    _find_words(text, offsets, classes, refined, starts, stops, indptr)
+    _find_words(text, eights_of(text), offsets, classes, refined, starts, stops, indptr)
     return starts[: indptr[-1]], stops[: indptr[-1]], indptr
 
 
 @kernel
 def _find_words(
     text: Bytes,
+    eights: NDArray[np.uint64],
     offsets: Positions,
     classes: Bytes,
     refined: bool,
@@ -78,36 +103,56 @@ def _find_words(
     for row in range(len(offsets) - 1):
         i, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
         while i < end:
-            start, digits, marks, unspaced = i, _0, _0, _0
-            while i < end and np.uint8(text[i] - 97) < 26:
-                i += _1
-            letters, skip = i - start, _0
-            while i < end:
-                point, width = _decode(text, i)
-                kind = classes[point]
-                if kind == LETTER and not unspaced:
-                    letters += _1
-                elif kind == DIGIT and not unspaced:
-                    digits += _1
-                elif kind == UNSPACED and not letters + digits:
-                    unspaced += _1
-                elif kind == MARK and i > start:
-                    marks += _1
-                else:
-                    skip = _0 if kind in (LETTER, DIGIT, UNSPACED) else width
-                    break
-                i += width
-            keep = letters + marks + digits > 1
-            if refined and letters and i < end and text[i] != 32:
-                suffix = _suffix_length(text, i, end, letters + digits)
-                keep = (keep or suffix > 0) and not _is_negation(text, i, end, classes)
-                i, skip = i + suffix, _0 if suffix else skip
-            if refined:
-                keep = keep and 0 < letters <= MAX_LETTERS and digits <= MAX_DIGITS
-            starts[n_words], stops[n_words] = start, i
-            n_words += np.uint64(keep or unspaced > 0)
-            i += skip
+            # Most words are a to z and then a space or comma. They take no branch per letter.
+            length, more = _count_small(eights[i]), _count_small(eights[i + _8])
+            length += more if length == _8 else _0
+            stop = i + length
+            keep, following = length > 1, stop + _1
+            if not (_ENDS_WORD[text[stop]] & (stop < end)):
+                keep, stop, following = _read_word(text, i, end, classes, refined)
+            starts[n_words], stops[n_words] = i, stop
+            n_words += np.uint64(keep)
+            i = following
         indptr[row + 1] = n_words
+
+
+@kernel
+def _count_small(eight: np.uint64) -> np.uint64:
+    """How many of eight bytes are a to z before the first that is not."""
+    low = eight & ~_TOP_BITS
+    others = ~((low + _FROM_A) & ~(low + _PAST_Z) & ~eight) & _TOP_BITS
+    return trailing_zeros(others) >> _3
+
+
+@kernel
+def _read_word(
+    text: Bytes, start: np.uint64, end: np.uint64, classes: Bytes, refined: bool
+) -> tuple[bool, np.uint64, np.uint64]:
+    """Whether a word begins at `start`, where it stops, and where the next one may begin."""
+    i, letters, digits, marks, unspaced, skip = start, _0, _0, _0, _0, _0
+    while i < end:
+        point, width = _decode(text, i)
+        kind = classes[point]
+        if kind == LETTER and not unspaced:
+            letters += _1
+        elif kind == DIGIT and not unspaced:
+            digits += _1
+        elif kind == UNSPACED and not letters + digits:
+            unspaced += _1
+        elif kind == MARK and i > start:
+            marks += _1
+        else:
+            skip = width * np.uint64((kind == SEPARATOR) | (kind == MARK))
+            break
+        i += width
+    keep = letters + marks + digits > 1
+    if refined and letters and i < end:
+        suffix = _suffix_length(text, i, end, letters + digits)
+        keep = (keep or suffix > 0) and not _is_negation(text, i, end, classes)
+        i, skip = i + suffix, _0 if suffix else skip
+    if refined:
+        keep = keep and 0 < letters <= MAX_LETTERS and digits <= MAX_DIGITS
+    return keep or unspaced > 0, i, i + skip
 
 
 @kernel
@@ -139,77 +184,3 @@ def _is_negation(text: Bytes, i: np.uint64, end: np.uint64, classes: Bytes) -> b
     if text[i - _1] != 110 or (point != 0x27 and point != 0x2019) or t >= end or text[t] != 116:
         return False
     return t + _1 == end or classes[_decode(text, t + _1)[0]] == SEPARATOR
-
-
-def number_words(
-    text: Bytes, starts: Positions, stops: Positions
-) -> tuple[Positions, Bytes, NDArray[np.int64]]:
-    """Number words by first appearance. Return the numbers, and the distinct words end to end."""
-    eights = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
-    numbers = np.empty(len(starts), np.uint32)
-    # The multiplier is random so that no text can be written to collide. Results ignore it.
-    multiplier = np.uint64(secrets.randbits(64) | 1)
-    bits, n_distinct = min(len(starts).bit_length() + 2, 19), -1
-    while n_distinct < 0:
-        table, keys = np.zeros(2**bits, np.uint32), np.empty((2 ** (bits - 1), 3), np.uint64)
-        shift = np.uint64(64 - bits)
-        n_distinct = _number_words(eights, starts, stops, multiplier, shift, table, keys, numbers)
-        bits += 2
-    first, lengths = np.divmod(keys[:n_distinct, 2].astype(np.int64, copy=False), 2**31)
-    offsets = np.concatenate([[0], np.cumsum(lengths)])
-    return numbers, text[ranges(first, lengths)], offsets
-
-
-@kernel
-def _number_words(
-    eights: NDArray[np.uint64],
-    starts: Positions,
-    stops: Positions,
-    multiplier: np.uint64,
-    shift: np.uint64,
-    table: Positions,
-    keys: NDArray[np.uint64],
-    numbers: Positions,
-) -> int:
-    """Open addressing. A key is a word's first 16 bytes, then its first position and length.
-
-    ``eights[i]`` is the 8 bytes from `i` on. Returns -1 if the table is too small.
-    """
-    n_distinct, last, length_bits = _0, np.uint64(len(table) - 1), np.uint64(31)
-    for word in range(len(starts)):
-        start = np.uint64(starts[word])
-        length = np.uint64(stops[word]) - start
-        head = eights[start] & _LOW_BYTES[min(length, _8)]
-        tail = eights[start + _8] & _LOW_BYTES[min(max(length, _8), _16) - _8]
-        code = (head * multiplier >> length_bits ^ head) * multiplier ^ tail
-        for j in range(_16, length, _8):
-            code = code * multiplier ^ code >> length_bits
-            code ^= eights[start + j] & _LOW_BYTES[min(length - j, _8)]
-        slot = (code ^ code >> length_bits) * multiplier >> shift
-        while table[slot]:
-            known = table[slot] - _1
-            first = keys[known, 2] >> length_bits
-            differs = keys[known, 0] ^ head | keys[known, 1] ^ tail
-            differs |= keys[known, 2] ^ (first << length_bits | length)
-            if not differs:
-                for j in range(_16, length, _8):
-                    wanted = _LOW_BYTES[min(length - j, _8)]
-                    differs |= (eights[start + j] ^ eights[first + j]) & wanted
-                if not differs:
-                    break
-            slot = slot + _1 & last
-        if not table[slot]:
-            if n_distinct == np.uint64(len(keys)):
-                return -1
-            keys[n_distinct, 0], keys[n_distinct, 1] = head, tail
-            keys[n_distinct, 2] = start << length_bits | length
-            n_distinct += _1
-            table[slot] = n_distinct
-        numbers[word] = table[slot] - _1
-    return np.int64(n_distinct)  # type: ignore[return-value]
-
-
-def ranges(starts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.int64]:
-    """``arange(start, start + length)`` for each pair, end to end."""
-    stops = np.cumsum(lengths)
-    return np.repeat(starts - (stops - lengths), lengths) + np.arange(lengths.sum())

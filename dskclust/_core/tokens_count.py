@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from dskclust._core.jit import kernel
@@ -13,9 +14,6 @@ Masks = NDArray[np.uint64]
 """Sets of up to 64 languages, one bit each."""
 
 _0, _1 = np.uint64(0), np.uint64(1)
-# Multiplying a single bit by a de Bruijn sequence leaves a distinct pattern in the top six bits.
-_DE_BRUIJN, _TOP_SIX = np.uint64(0x03F79D71B4CB0A89), np.uint64(58)
-_BIT_NUMBER = np.argsort(_DE_BRUIJN << np.arange(64, dtype=np.uint64) >> _TOP_SIX).astype(np.uint8)
 
 
 def count_tokens(
@@ -73,10 +71,9 @@ def _language_votes(
         for i in range(n_found):
             mask = found[i]
             while mask:
-                rest = mask & (mask - _1)
-                language = _BIT_NUMBER[(mask ^ rest) * _DE_BRUIJN >> _TOP_SIX]
+                language = trailing_zeros(mask)
                 votes[row, language] += votes[row, language] < 255
-                mask = rest
+                mask &= mask - _1
 
 
 def select_entries(
@@ -112,3 +109,17 @@ def _select_entries(
             data[size], indices[size] = counts[i], columns[term]
             size += np.uint64((columns[term] >= 0) & (listed_in[term] & spoken[row] == 0))
         indptr[row + 1] = size
+
+
+def column_totals(counts: Any) -> NDArray[np.int64]:
+    """For each column of CSR counts, a row: its number of entries, and their sum."""
+    totals = np.zeros((counts.shape[1], 2), np.int64)
+    _column_totals(counts.data, counts.indices.view(np.uint32), totals)
+    return totals
+
+
+@kernel
+def _column_totals(data: NDArray[np.float32], indices: Numbers, totals: NDArray[np.int64]) -> None:
+    for i in range(len(data)):
+        totals[indices[i], 0] += 1
+        totals[indices[i], 1] += np.int64(data[i])

@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 from dskclust._core import tokens as kernels
 from dskclust._core.matrix import csr
 from dskclust._core.tokens_count import Numbers, Pointers, count_tokens, select_entries
+from dskclust._core.tokens_number import gather_words, number_words
 from dskclust.text import _languages, _unicode
 from dskclust.text._markup import strip_markup
-from dskclust.text._strings import buffers, change_where, flags, from_buffers, strings
+from dskclust.text._strings import change_where, flags, from_buffers, narrow_buffers, strings
 from dskclust.text._tokens import Tokens
 
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
-_MAX_BYTES = 2**31 - 1
 
 
 class LocalCounts(NamedTuple):
@@ -107,8 +107,8 @@ class Analyzer:
             texts = strings(list(map(self.preprocessor, texts.to_pylist())))
         elif self.strip_accents:
             texts = self._preprocess(texts)
-        texts = change_where(texts, kernels.may_hold_markup(*_scannable(texts)), strip_markup)
-        tokens = _scan(pc.ascii_lower(texts) if lowercase else texts, refined=True)
+        texts = change_where(texts, kernels.may_hold_markup(*narrow_buffers(texts)), strip_markup)
+        tokens = _scan(texts, lowercase=lowercase, refined=True)
         foreign = ~flags(pc.string_is_ascii(tokens.terms))
         if not foreign.any():
             return tokens
@@ -116,7 +116,7 @@ class Analyzer:
         return _split_unspaced(tokens.renamed(change_where(tokens.terms, foreign, fold)))
 
     def _regex_words(self, texts: pa.Array) -> Tokens:
-        return _scan(self._preprocess(texts), refined=False)
+        return _scan(self._preprocess(texts), lowercase=False, refined=False)
 
     def _preprocess(self, texts: pa.Array) -> pa.Array:
         """As scikit-learn does. Plain ASCII needs no Python unless the user's code is to run."""
@@ -128,20 +128,14 @@ class Analyzer:
         return change_where(texts, foreign, lambda rows: list(map(preprocess, rows.to_pylist())))
 
 
-def _scannable(texts: pa.Array) -> tuple[kernels.Bytes, kernels.Positions]:
-    data, offsets = buffers(texts)
-    if len(data) > _MAX_BYTES:
-        raise ValueError(f"A block holds {len(data):,} bytes of text. Split it to under 2 GB.")
-    return kernels.padded(data), offsets.astype(np.uint32)
-
-
-def _scan(texts: pa.Array, *, refined: bool) -> Tokens:
-    text, offsets = _scannable(texts)
+def _scan(texts: pa.Array, *, lowercase: bool, refined: bool) -> Tokens:
+    data, offsets = narrow_buffers(texts)
+    text = kernels.scannable(data, lowercase=lowercase)
     table = _unicode.character_classes if refined else _unicode.regex_classes
     classes = table(ascii_only=bool(text.max() < 128))
     starts, stops, indptr = kernels.find_words(text, offsets, classes, refined=refined)
-    numbers, *terms = kernels.number_words(text, starts, stops)
-    return Tokens(from_buffers(*terms), numbers, indptr)
+    numbers, first = number_words(text, starts, stops)
+    return Tokens(from_buffers(*gather_words(text, starts[first], stops[first])), numbers, indptr)
 
 
 def _split_unspaced(tokens: Tokens) -> Tokens:

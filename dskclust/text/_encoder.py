@@ -9,6 +9,7 @@ import pyarrow as pa
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from dskclust._core.tokens_count import column_totals
 from dskclust._stages import Slot
 from dskclust.text._analyzer import Analyzer, LocalCounts
 from dskclust.text._strings import Index, strings
@@ -45,7 +46,7 @@ class Encoder:
         return self.weighting.apply(counts, columns.idf)
 
     def count_terms(self, documents: pa.Table, slot: Slot) -> tuple[int, NDArray[np.int64]]:
-        """Stage the counts. Return the number of terms, and of documents in each language."""
+        """Stage the counts. Return the number of terms, and the evidence for each language."""
         block = self.analyzer.count(strings(documents["text"]))
         slot.save(block)
         return len(block.terms), self.analyzer.count_languages(block)
@@ -54,9 +55,8 @@ class Encoder:
         block: LocalCounts = slot.load()
         n_terms = len(block.terms)
         counts = self.analyzer.select(block, languages, np.arange(n_terms, dtype=np.int32), n_terms)
-        documents = np.bincount(counts.indices, minlength=n_terms)
-        total = documents if self.binary else np.bincount(counts.indices, counts.data, n_terms)
-        return Tally(block.terms, np.stack([documents, total], axis=1).astype(np.int64))
+        totals = column_totals(counts)
+        return Tally(block.terms, totals[:, [0, 0]] if self.binary else totals)
 
     def weigh_terms(self, slot: Slot, columns: Columns) -> sp.csr_array:
         return self.finish(slot.load(), columns)

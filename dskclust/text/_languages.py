@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust._core.tokens_count import Masks, Numbers, Pointers, language_votes
-from dskclust.text._strings import Index, strings
+from dskclust.text._strings import Index, buffers, strings
 from dskclust.text._unicode import fold
 
 # scikit-learn's English list holds these content words, and lacks these function words.
@@ -74,7 +74,7 @@ def listed_in(terms: pa.Array, languages: Sequence[str], *, lowercase: bool = Tr
     """Bit `i` is set for function words of ``languages[i]``, and phrases with one at an end."""
     index, masks = _table(tuple(languages))
     terms = terms if lowercase else pc.utf8_lower(terms)
-    if not pc.any(pc.match_substring(terms, " ")).as_py():
+    if ord(" ") not in buffers(terms)[0]:
         return masks[index.find(terms)]
     words = pc.split_pattern(terms, " ")
     found, offsets = masks[index.find(words.values)], words.offsets.to_numpy()
@@ -82,7 +82,10 @@ def listed_in(terms: pa.Array, languages: Sequence[str], *, lowercase: bool = Tr
 
 
 def count_languages(terms: Numbers, indptr: Pointers, masks: Masks) -> NDArray[np.int64]:
-    """How many documents are clearly in each of `language_codes`, which `masks` refer to."""
+    """The evidence for each of `language_codes`, summed over documents.
+
+    A document that is clearly in one language gives it 1, or 5 if it has many function words.
+    """
     codes = language_codes()
     votes = language_votes(terms, indptr, masks)
     if not votes.size:
@@ -90,12 +93,15 @@ def count_languages(terms: Numbers, indptr: Pointers, masks: Masks) -> NDArray[n
     most = votes.max(axis=1)
     enough = most >= np.clip(np.diff(indptr) / 10, 2, 20)
     clear = enough & (np.count_nonzero(votes == most[:, None], axis=1) == 1)
-    return np.bincount(votes.argmax(axis=1)[clear], minlength=len(codes))
+    evidence = np.where(most >= 8, 5, 1) * clear
+    return np.bincount(votes.argmax(axis=1), evidence, len(codes)).astype(np.int64)
 
 
-def choose_languages(n_clear: NDArray[np.int64], known: Sequence[str] = ("en",)) -> list[str]:
-    """The `known` languages, and those of at least 1% of the documents that are clear."""
-    present = np.flatnonzero((n_clear > 0) & (n_clear >= n_clear.sum() / 100))
+def choose_languages(
+    evidence: NDArray[np.int64], n_documents: int, known: Sequence[str]
+) -> list[str]:
+    """The `known` languages, and those with more evidence than chance gives among titles."""
+    present = np.flatnonzero(evidence >= n_documents / 200)
     return sorted({*known, *(language_codes()[i] for i in present)})
 
 

@@ -10,9 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dskclust._core.tokens import Bytes, Positions, scannable
+from dskclust._core.tokens_number import number_words
+
 STRING = pa.large_string()
-# Arrow builds a hash table for each search, which pays only when many terms are looked up.
-_FEW_TERMS = 4_000
+_MAX_BYTES = 2**32 - 2**10
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +59,11 @@ class Index:
 
     def find(self, terms: pa.Array) -> NDArray[np.int32]:
         """The position of each term, or -1."""
-        if len(terms) <= min(_FEW_TERMS, len(self.terms) // 20):
+        # A hash table is built for each search, which pays only when many terms are looked up.
+        if len(terms) <= len(self.terms) // 50:
             return np.array([self.positions.get(term, -1) for term in terms.to_pylist()], np.int32)
-        return pc.index_in(terms, self.terms).fill_null(-1).to_numpy().astype(np.int32)
+        numbers = number_strings(pa.concat_arrays([self.terms, terms]))[0][len(self.terms) :]
+        return np.where(numbers < len(self.terms), numbers.astype(np.int32), np.int32(-1))
 
     def __getstate__(self) -> dict[str, Any]:
         return {"terms": self.terms}
@@ -80,6 +84,21 @@ def buffers(array: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     _, offsets, data = array.buffers()
     offsets = np.frombuffer(offsets, np.int64, len(array) + 1, array.offset * 8)
     return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+
+def narrow_buffers(array: pa.Array) -> tuple[Bytes, Positions]:
+    """Like `buffers`, with the offsets that kernels take."""
+    data, offsets = buffers(array)
+    if len(data) > _MAX_BYTES:
+        raise ValueError(f"A block holds {len(data):,} bytes of text. Split it to under 4 GB.")
+    return data, offsets.astype(np.uint32)
+
+
+def number_strings(array: pa.Array) -> tuple[Positions, Positions]:
+    """Number strings from 0 by first appearance. Also give the first string with each number."""
+    data, offsets = narrow_buffers(array)
+    text = scannable(data, lowercase=False)
+    return number_words(text, offsets[:-1], offsets[1:], expected=min(len(array), 2**20))
 
 
 def from_buffers(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> pa.Array:

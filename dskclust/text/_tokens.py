@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._core.tokens import ranges
-from dskclust.text._strings import STRING, strings
+from dskclust._core.tokens_number import pointers, ranges
+from dskclust.text._strings import STRING, number_strings, strings
 
 
 class Tokens(NamedTuple):
@@ -22,8 +22,8 @@ class Tokens(NamedTuple):
 
     @classmethod
     def of(cls, flat: pa.Array, indptr: NDArray[np.int64]) -> "Tokens":
-        encoded = pc.dictionary_encode(flat)
-        return cls(encoded.dictionary, encoded.indices.to_numpy().astype(np.uint32), indptr)
+        numbers, first = number_strings(flat)
+        return cls(flat.take(first), numbers, indptr)
 
     @classmethod
     def from_lists(cls, rows: Iterable[Iterable[str]]) -> "Tokens":
@@ -63,9 +63,3 @@ class Tokens(NamedTuple):
         indptr = pointers(np.bincount(owner, minlength=len(self.indptr) - 1))
         tokens = Tokens.of(pa.concat_arrays(grams), indptr)
         return tokens._replace(numbers=tokens.numbers[np.argsort(owner, kind="stable")])
-
-
-def pointers(lengths: "NDArray[np.generic] | list[int]") -> NDArray[np.int64]:
-    indptr = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=indptr[1:], dtype=np.int64)
-    return indptr

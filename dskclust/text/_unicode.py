@@ -32,7 +32,8 @@ _CLASS_OF_CATEGORY = {
 }
 _N_POINTS = 0x110000
 _TWO_PLANES = 0x20000
-_IS_HAN = re.compile(f"[{HAN}]").match
+_HAN_SINGLES = re.compile(f"[{HAN}]").findall
+_HAN_PAIRS = re.compile(f"(?=([{HAN}]{{2}}))").findall
 
 
 @cache
@@ -79,16 +80,17 @@ def fold(words: pa.Array, *, lowercase: bool = True) -> pa.Array:
 
 
 def split_unspaced(run: str) -> list[str]:
-    """The words in a run of a script with no spaces, by ICU's dictionaries.
+    """The terms in a run of a script with no spaces: first its words, by ICU's dictionaries.
 
-    Han characters carry meaning alone, and join up words that the dictionary cuts differently,
-    so each word of several is followed by them.
+    Han characters and their pairs follow. They join up words that the dictionary cuts in
+    different ways or lacks, such as names, and cluster better than words alone.
     """
+    words = [word for word in dictionary_words(run) if len(word) > 1]
+    seen = set(words)
+    return words + _HAN_SINGLES(run) + [pair for pair in _HAN_PAIRS(run) if pair not in seen]
+
+
+def dictionary_words(run: str) -> list[str]:
     from icu4py.breakers import WordBreaker
 
-    terms = []
-    for word in WordBreaker(run, "und"):
-        if len(word) > 1:
-            terms.append(word)
-        terms += filter(_IS_HAN, word)
-    return terms
+    return list(WordBreaker(run, "und"))

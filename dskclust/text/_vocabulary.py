@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from dskclust._stages.shuffle import Routed, shuffle
 from dskclust._tasks.blocks import RowBlocks, register_sizes
 from dskclust._tasks.reduce import tree_reduce
-from dskclust.text._strings import flags, strings
+from dskclust.text._strings import flags, number_strings, strings
 
 TERMS_PER_TASK = 1_500_000
 _FAN_IN = 16
@@ -86,10 +86,9 @@ def _groups(tallies: Sequence[Delayed], sizes: Sequence[int]) -> list[list[Delay
 
 def merge_terms(*tallies: Tally) -> Tally:
     joined = _joined(tallies)
-    encoded = pc.dictionary_encode(joined.terms)
-    numbers = encoded.indices.to_numpy()
+    numbers, first = number_strings(joined.terms)
     totals = [np.bincount(numbers, column) for column in joined.totals.T]
-    return Tally(encoded.dictionary, np.stack(totals, axis=1).astype(np.int64))
+    return Tally(joined.terms.take(first), np.stack(totals, axis=1).astype(np.int64))
 
 
 def route_terms(tally: Tally, offset: int) -> Routed:

@@ -199,10 +199,12 @@ class TfidfVectorizer(
         if not n_documents:
             raise ValueError("There are no documents. Give at least one.")
         limits = checked_limits(self, n_documents)
-        slots, sizes, n_clear = _count(encoder, blocks.slots)
+        slots, sizes, evidence = _count(encoder, blocks.slots)
         languages = []
         if encoder.analyzer.drops_function_words:
-            languages = choose_languages(n_clear, earlier.languages_ if earlier else ["en"])
+            languages = choose_languages(
+                evidence, n_documents, earlier.languages_ if earlier else ["en"]
+            )
         known = earlier.terms_.to_arrow() if earlier else given
         tally = _tally(encoder, slots, sizes, languages, limits, known)
         terms, frequency = _appended(known, tally)
@@ -236,8 +238,8 @@ def _count(encoder: Encoder, documents: Sequence[Slot]) -> tuple[list[Slot], Seq
     stage, task = Stage("count terms"), delayed(encoder.count_terms)
     slots = [stage.slot(i) for i in range(len(documents))]
     (notes,) = stage.compute([task(d.lazy(), s) for d, s in zip(documents, slots, strict=True)])
-    sizes, n_clear = zip(*notes, strict=True)
-    return slots, sizes, np.sum(n_clear, axis=0)
+    sizes, evidence = zip(*notes, strict=True)
+    return slots, sizes, np.sum(evidence, axis=0)
 
 
 def _tally(
