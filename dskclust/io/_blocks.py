@@ -1,16 +1,15 @@
 """Documents as staged Arrow tables of bounded size."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from dask.delayed import delayed
 
-from dskclust._stages import Slot, Stage, block_bytes
+from dskclust._stages import Slot, Stage
 
 MAX_ROWS = 100_000
 Saved = list[tuple[int, pa.DataType | None]]
@@ -62,9 +61,9 @@ def ids_of(table: pa.Table, offset: int) -> pa.Array:
     return pa.array(np.arange(offset, offset + len(table), dtype=np.int64))
 
 
-def block_target(total: int) -> int:
+def block_target(total: int, most: int) -> int:
     """The bytes in a block: small inputs get several blocks too, to keep a few cores busy."""
-    return min(block_bytes(), max(total // 6, 128_000))
+    return min(most, max(int(total / 5.8), 128_000))
 
 
 def even_target(size: float, target: int) -> int:
@@ -74,10 +73,10 @@ def even_target(size: float, target: int) -> int:
     return min(target, math.ceil(1.02 * size / math.ceil(size / target)))
 
 
-def save_blocks(tables: Iterable[pa.Table], slot: Slot, target: int) -> Saved:
+def save_blocks(tables: Iterable[pa.Table], slot: Slot, target: int, most: int) -> Saved:
     """Cut a stream of canonical tables into blocks, and save each as soon as it is full."""
     saved: Saved = []
-    for parts in _regrouped(tables, target):
+    for parts in _regrouped(tables, target, most):
         # Joining copies, even one part: a slice would be pickled with all of its parent.
         block = pa.table(
             {
@@ -98,8 +97,7 @@ def collect_blocks(slots: Sequence[Slot], saved: Sequence[Saved], source: str) -
         raise ValueError(f"{source} holds no documents.")
     lengths, types = zip(*(block for blocks in saved for block in blocks), strict=True)
     if len(set(types)) > 1:
-        task: Callable[..., Any] = delayed(convert_ids)
-        kind = common_type(types)
+        task, kind = delayed(convert_ids), common_type(types)
         children, _ = Stage("read").store([task(slot.lazy(), kind) for slot in children])
     return DocumentBlocks(children, list(lengths))
 
@@ -118,9 +116,9 @@ def convert_ids(table: pa.Table, kind: pa.DataType) -> pa.Table:
     return table.set_column(1, "id", table["id"].cast(kind))
 
 
-def _regrouped(tables: Iterable[pa.Table], target: int) -> Iterator[list[pa.Table]]:
+def _regrouped(tables: Iterable[pa.Table], target: int, most: int) -> Iterator[list[pa.Table]]:
     parts: list[pa.Table] = []
-    size = n_rows = 0
+    size = n_rows = total = 0
     for table in tables:
         sizes = pc.binary_length(table["text"]).to_numpy()
         if "vector" in table.column_names:
@@ -132,11 +130,14 @@ def _regrouped(tables: Iterable[pa.Table], target: int) -> Iterator[list[pa.Tabl
             stop = min(stop, start + MAX_ROWS - n_rows)
             if parts and (stop <= start or table.schema != parts[0].schema):
                 yield parts
+                total += size
+                # Text that compresses well is far larger than was estimated.
+                target = max(target, block_target(total, most))
                 parts, size, n_rows = [], 0, 0
                 continue
             stop = max(stop, start + 1)
             parts.append(table.slice(start, stop - start))
-            size += ends[stop] - ends[start]
+            size += int(ends[stop] - ends[start])
             n_rows += stop - start
             start = stop
     if parts:

@@ -87,6 +87,9 @@ def choose_columns(
 
 def canonical(batch: Batch, columns: Columns) -> pa.Table:
     """Turn the columns ``columns.names`` into `text`, `id` and `vector`."""
+    given = batch.columns[: len(columns.text)]
+    if not any(is_text(values.type) or values.null_count == len(values) for values in given):
+        raise batch.error(0, f"the column {columns.text[0]!r} holds {given[0].type}, not text")
     texts = [_text(batch, i, name) for i, name in enumerate(columns.text)]
     text = texts[0]
     if len(texts) > 1:
@@ -144,7 +147,7 @@ def _count_words(values: pa.Array) -> int:
     except pa.ArrowInvalid:
         return 0
     # In scripts that have no spaces, a word is about two characters.
-    word = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|\pL\pL\S*"
+    word = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|\pL\pL\S*|\pL "
     return pc.sum(pc.count_substring_regex(text, word)).as_py() or 0
 
 

@@ -66,7 +66,8 @@ class File:
         try:
             with self.fs.open(self.path, "rb") as raw:
                 if self.compression == "xz":
-                    yield lzma.LZMAFile(raw)
+                    with lzma.open(raw) as stream:
+                        yield stream
                 elif self.compression:
                     # Unlike the zstandard package, Arrow notices a stream that is cut short.
                     yield pa.CompressedInputStream(raw, self.compression)
@@ -74,7 +75,7 @@ class File:
                     yield raw
         except FileNotFoundError:
             raise FileNotFoundError(f"{self.name}: no such file or folder.") from None
-        except (OSError, EOFError, lzma.LZMAError, pa.ArrowException) as error:
+        except (OSError, EOFError, UnicodeError, lzma.LZMAError, pa.ArrowException) as error:
             raise ValueError(f"{self.name} cannot be read: {one_line(error)}") from None
 
 
@@ -89,9 +90,10 @@ def locate(source: Any) -> File:
     # URLs can carry passwords and signatures, which must not reach messages.
     name = re.sub(r"(?<=://)[^/@]*@|\?\w[\w-]*=.*", "", str(source))
     try:
-        return File(*url_to_fs(str(source)), name)
+        fs, path = url_to_fs(str(source))
     except ImportError as error:
         raise ValueError(f"{name} cannot be read: {one_line(error)}") from None
+    return File(fs, path, name)
 
 
 def find_files(source: Any, encoding: str | None = None) -> tuple[list[File], bool]:
@@ -126,7 +128,8 @@ def _with(file: File, info: dict[str, Any]) -> File:
 def _search(given: File) -> tuple[str, list[File]]:
     """Give the folder that a search starts from, and the readable files that it finds."""
     fs, root = given.fs, given.path.rstrip("/")
-    if fs.isdir(given.path):
+    is_folder = fs.isdir(given.path)
+    if is_folder:
         matches = {given.path: {"type": "directory"}}
     elif has_magic(root):
         matches = fs.glob(root, detail=True)
@@ -138,22 +141,28 @@ def _search(given: File) -> tuple[str, list[File]]:
     entries = {}
     for path, info in matches.items():
         entries.update(_walk(fs, path, info))
-    # A pattern such as "_posts/*" or "*/_part*" asks for the names that are otherwise skipped.
-    hidden = r"/\.|/__MACOSX/|/~\$" if "/_" in given.path[len(root) :] else r"/[._]|/~\$"
-    paths = [path for path in entries if not re.search(hidden, "/" + path[len(root) :])]
-    outputs = tuple(
-        folder
-        for folder in (p.removesuffix("labels.parquet") for p in paths if "labels.parquet" in p)
-        if folder.rstrip("/") != root or not has_magic(given.path)
-        if fs.exists(f"{folder}clusters.csv")
-    )
-    prefix = re.sub(r"[^/]*[*?\[].*", "", given.name) if has_magic(given.path) else given.name
+    paths = _visible(fs, list(entries), root, "" if is_folder else given.path[len(root) :])
+    prefix = given.name if is_folder else re.sub(r"[^/]*[*?\[].*", "", given.name)
     files = [
         _with(File(fs, path, posixpath.join(prefix, path[len(root) :].lstrip("/"))), entries[path])
         for path in sorted(paths, key=_natural_order)
-        if not path.startswith(outputs)
     ]
     return root, _of_one_sort(files, given.name)
+
+
+def _visible(fs: Any, paths: list[str], root: str, pattern: str) -> list[str]:
+    """Leave out hidden files, and the work and output folders of earlier runs."""
+    # A pattern such as "_posts/*" asks for the names that are otherwise skipped.
+    start = r"/\.|/__MACOSX/" if "/_" in pattern else "/[._]"
+    hidden = re.compile(rf"{start}|/~\$|/dskclust-[0-9a-f]{{12,}}/")
+    paths = [path for path in paths if not hidden.search("/" + path[len(root) :])]
+    folders = (posixpath.dirname(path) for path in paths if path.endswith("/labels.parquet"))
+    outputs = tuple(
+        f"{folder}/"
+        for folder in folders
+        if not (pattern and folder == root) and fs.exists(f"{folder}/clusters.csv")
+    )
+    return [path for path in paths if not path.startswith(outputs)]
 
 
 def _walk(fs: Any, path: str, info: dict[str, Any], above: tuple[str, ...] = ()) -> dict[str, Any]:

@@ -13,7 +13,8 @@ import scipy.sparse as sp
 from dskclust.io._files import File, locate, one_line
 from dskclust.io._stream import broken, lines
 
-_MAX_SIDE = 2**31 - 1
+_MAX_ROWS = 10**8
+_MAX_COLUMNS = 2**31 - 1
 
 
 def read_matrix(path: Any) -> sp.csr_array:
@@ -88,9 +89,9 @@ def _read_cluto(file: File) -> sp.csr_array:
     if len(header) not in (2, 3) or not all(n.isdecimal() and len(n) < 19 for n in header):
         raise broken(file, 1, "expected CLUTO's header: the numbers of rows, columns and nonzeros")
     n_rows, n_columns, *n_values = map(int, header)
-    if n_columns > _MAX_SIDE:
-        raise broken(file, 1, f"the limit is {_MAX_SIDE} columns")
-    rows = []
+    if n_columns > _MAX_COLUMNS:
+        raise broken(file, 1, f"the limit is {_MAX_COLUMNS:,} columns")
+    rows: list[tuple[Any, Any]] = []
     for number, line in enumerate(source, 2):
         if len(rows) < n_rows:
             try:
@@ -132,6 +133,8 @@ def _with_library(load: Callable[[Any], Any], form: str) -> Callable[[File], sp.
             loaded = load(content)
             if loaded.ndim != 2 or loaded.dtype.kind not in "biuf":
                 raise ValueError(f"expected 2-D real numbers, not {loaded.ndim}-D {loaded.dtype}")
+            if loaded.shape[0] > _MAX_ROWS or loaded.shape[1] > _MAX_COLUMNS:
+                raise ValueError(f"the limits are {_MAX_ROWS:,} rows and {_MAX_COLUMNS:,} columns")
             # Indices out of range would make later steps read beyond their arrays.
             if hasattr(loaded, "check_format"):
                 loaded.check_format(full_check=True)
@@ -149,9 +152,16 @@ _DAMAGE = (
 
 
 def _load_market(content: Any) -> Any:
-    from scipy.io import mmread
+    from scipy.io import mminfo, mmread
 
-    return mmread(content, spmatrix=False)
+    # SciPy's parser crashes the process on a NUL, a missing last newline or an impossible shape.
+    data = content.getvalue() + b"\n"
+    if b"\0" in data:
+        raise ValueError("it is not text")
+    n_rows, n_columns, *_, symmetry = mminfo(io.BytesIO(data))
+    if not n_rows or not n_columns or (symmetry != "general" and n_rows != n_columns):
+        raise ValueError(f"its header gives a {symmetry} matrix of {n_rows} by {n_columns}")
+    return mmread(io.BytesIO(data), spmatrix=False)
 
 
 def _load_svmlight(content: Any) -> Any:

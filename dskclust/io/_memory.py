@@ -16,8 +16,9 @@ from dask.base import tokenize
 from dask.delayed import delayed
 
 from dskclust._stages import Slot, Stage, block_bytes
+from dskclust._tasks.blocks import constant
 from dskclust.io._blocks import DocumentBlocks, Saved, block_target, collect_blocks, save_blocks
-from dskclust.io._columns import Columns, canonical, choose_columns, is_text
+from dskclust.io._columns import Columns, canonical, choose_columns
 from dskclust.io._documents import Documents
 from dskclust.io._read import read_documents
 from dskclust.io._reader import BATCH_ROWS, Batch, strings
@@ -84,6 +85,7 @@ class _Frame:
 
     def __init__(self, source: Any, name: str, with_index: bool | None = None) -> None:
         self.name = name
+        self.index: str | None = None
         pandas = sys.modules.get("pandas")
         self.is_table = pandas is not None and isinstance(source, pandas.DataFrame)
         if pandas is None or not isinstance(source, pandas.DataFrame | pandas.Series):
@@ -100,8 +102,6 @@ class _Frame:
             taken = index.name is None or str(index.name) in dict(self.columns)
             self.index = _INDEX if taken else str(index.name)
             self.columns.append((self.index, index.array))
-
-    index: str | None = None
 
     def choose(self, text_column: Any, id_column: Any, vector_column: Any) -> Columns:
         names = [name for name, _ in self.columns]
@@ -120,9 +120,6 @@ class _Frame:
         values = dict(self.columns)
         for start in range(0, self.length, BATCH_ROWS):
             arrays = [_arrow(values[name][start : start + BATCH_ROWS]) for name in columns.names]
-            texts = arrays[: len(columns.text)]
-            if not any(is_text(a.type) or a.null_count == len(a) for a in texts):
-                raise self._error(start, 0, f"expected text, not {texts[0].type}")
             yield canonical(Batch(arrays, partial(self._error, start)), columns)
 
     def _error(self, start: int, row: int, problem: str) -> ValueError:
@@ -163,7 +160,9 @@ def _arrow(values: Any) -> pa.Array:
 
 class _MemoryDocuments(Documents):
     def __init__(self, source: Any, options: tuple[Any, Any, Any]) -> None:
-        frame = _Frame(source, f"a {type(source).__name__}".replace("a nd", "an "))
+        frame = _Frame(
+            source, "an array" if isinstance(source, np.ndarray) else f"a {type(source).__name__}"
+        )
         if not frame.length:
             raise ValueError(f"There are no documents: got {frame.name} with no rows.")
         columns = frame.choose(*options)
@@ -187,7 +186,9 @@ class _MemoryDocuments(Documents):
     def _read(self) -> DocumentBlocks:
         # Staging from here keeps the text out of the graph.
         slot = Stage("read").slot(0)
-        saved = save_blocks(self._tables, slot, block_target(self.size))
+        saved = save_blocks(
+            self._tables, slot, block_target(self.size, block_bytes()), block_bytes()
+        )
         return collect_blocks([slot], [saved], self._source)
 
 
@@ -201,7 +202,7 @@ class _DaskDocuments(Documents):
         self._with_index = is_pandas and source._meta.index.dtype.kind not in "iu"
         frame = _Frame(source._meta if is_pandas else [], name, self._with_index)
         if frame.is_table and (options[0] is None or options[2] is not None):
-            heads = (part.compute() for part in source.partitions)
+            heads = (source.partitions[i].compute() for i in range(source.npartitions))
             frame = _Frame(next(filter(len, heads), source._meta), name, self._with_index)
         columns = frame.choose(*options)
         if frame.is_table:
@@ -216,17 +217,15 @@ class _DaskDocuments(Documents):
     def _read(self) -> DocumentBlocks:
         stage, parts = Stage("read"), list(self._collection.to_delayed())
         slots = [stage.slot(i) for i in range(len(parts))]
+        options = constant((self._with_index, self._columns, len(parts), block_bytes()))
         tasks = [
-            delayed(read_partition)(
-                part, f"partition {i}", self._with_index, self._columns, slots[i], len(parts)
-            )
-            for i, part in enumerate(parts)
+            delayed(read_partition)(parts[i], i, slot, options) for i, slot in enumerate(slots)
         ]
-        return collect_blocks(slots, stage.compute(*tasks), self._source.capitalize())
+        return collect_blocks(slots, stage.compute(*tasks), "The Dask collection")
 
 
-def read_partition(
-    part: Any, name: str, with_index: bool, columns: Columns, slot: Slot, n_parts: int
-) -> Saved:
-    tables = list(_Frame(part, name, with_index).tables(columns))
-    return save_blocks(tables, slot, block_target(n_parts * sum(t.nbytes for t in tables)))
+def read_partition(part: Any, number: int, slot: Slot, options: tuple[Any, ...]) -> Saved:
+    with_index, columns, n_parts, most = options
+    tables = list(_Frame(part, f"partition {number}", with_index).tables(columns))
+    total = n_parts * sum(table.nbytes for table in tables)
+    return save_blocks(tables, slot, block_target(total, most), most)

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 from dask.delayed import delayed
 
-from dskclust._stages import Slot, Stage
+from dskclust._stages import Slot, Stage, block_bytes
 from dskclust._tasks.blocks import constant
 from dskclust.io._blocks import (
     DocumentBlocks,
@@ -20,12 +21,13 @@ from dskclust.io._blocks import (
     save_blocks,
 )
 from dskclust.io._columns import Columns, canonical, choose_columns, find_column, listed
+from dskclust.io._csv import CsvReader, starts_with_header
 from dskclust.io._documents import Documents
 from dskclust.io._files import File, find_files
 from dskclust.io._json import JsonReader
 from dskclust.io._parquet import ParquetReader
 from dskclust.io._reader import Batch, LinesReader, Reader, WholeFileReader, batched
-from dskclust.io._sheets import CsvReader, ExcelReader
+from dskclust.io._sheets import ExcelReader
 from dskclust.io._stream import Span
 
 _READERS: dict[str | None, type[Reader]] = {
@@ -72,17 +74,17 @@ def read_documents(
     --------
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     _ = pathlib.Path(folder, "tickets.csv").write_text("ID;Body\\n007;The printer is on fire")
+    ...     _ = pathlib.Path(folder, "tickets.csv").write_text("ID;Body\\n007;Printer on fire")
     ...     read_documents(folder).blocks().slots[0].load().to_pylist()
-    [{'text': 'The printer is on fire', 'id': '007'}]
+    [{'text': 'Printer on fire', 'id': '007'}]
     """
     wanted = [*listed(text_column), *listed(id_column), *listed(vector_column)]
     files = _Files.find(source, wanted, encoding)
     first = files.first_reader()
 
     def sample(names: Sequence[str]) -> Sequence[pa.Array]:
-        batches = (batch for file in files.files for batch in files.batches(file, names))
-        batch = next(batches, None)
+        later = (batch for file in files.files[1:] for batch in files.batches(file, names))
+        batch = next(chain(first.batches(names), later), None)
         if batch is None:
             raise ValueError(f"{files.name} holds no documents.")
         return batch.columns
@@ -117,9 +119,9 @@ def read_columns(source: Any, columns: Sequence[str], *, encoding: str | None = 
         raise ValueError(f"{files.name} holds no rows.")
     table = {}
     for name, parts in zip(names, zip(*batches, strict=True), strict=True):
-        parts = [p.dictionary_decode() if pa.types.is_dictionary(p.type) else p for p in parts]
-        kind = common_type(part.type for part in parts)
-        table[name] = pa.chunked_array([part.cast(kind) for part in parts])
+        arrays = [p.dictionary_decode() if pa.types.is_dictionary(p.type) else p for p in parts]
+        kind = common_type(array.type for array in arrays)
+        table[name] = pa.chunked_array([array.cast(kind) for array in arrays])
     # As floats, long ids next to a null would lose their last digits.
     return pa.table(table).to_pandas(integer_object_nulls=True)
 
@@ -150,7 +152,9 @@ class _Files:
                 f"{file.name}: cannot read {file.extension} files. "
                 "Use .parquet, .csv, .tsv, .jsonl, .json, .xlsx or .txt."
             )
-        return LinesReader if file.kind == "text" and self.alone else _READERS[file.kind]
+        if file.kind == "text" and self.alone:
+            return CsvReader if starts_with_header(file, self.wanted) else LinesReader
+        return _READERS[file.kind]
 
     def reader(self, file: File) -> Reader:
         return self.reader_type(file)(file, self.wanted)
@@ -174,6 +178,17 @@ class _Piece(NamedTuple):
     file: File
     span: Span
     size: float
+
+
+@dataclass(frozen=True)
+class _Work:
+    """What one task reads, and the size of the blocks that it saves."""
+
+    files: _Files
+    pieces: list[_Piece]
+    columns: Columns
+    target: int
+    most: int
 
 
 class _FileDocuments(Documents):
@@ -205,16 +220,14 @@ class _FileDocuments(Documents):
         return digest.hexdigest()
 
     def _read(self) -> DocumentBlocks:
-        stage, target = Stage("read"), block_target(self.size)
-        shares = list(self._shares(target))
-        slots = [stage.slot(i) for i in range(len(shares))]
-        options = _Files(self._source, [], self._files.alone, self._files.wanted)
-        tasks = [
-            delayed(read_files)(
-                constant(_Share(options, pieces, self._columns), "files"), slot, target
-            )
-            for pieces, slot in zip(shares, slots, strict=True)
+        stage, most = Stage("read"), block_bytes()
+        target = block_target(self.size, most)
+        work = [
+            _Work(replace(self._files, files=[]), pieces, self._columns, target, most)
+            for pieces in self._shares(target)
         ]
+        slots = [stage.slot(i) for i in range(len(work))]
+        tasks = [delayed(read_files)(constant(w, "files"), slots[i]) for i, w in enumerate(work)]
         return collect_blocks(slots, stage.compute(*tasks), self._source)
 
     def _shares(self, target: int) -> Iterator[list[_Piece]]:
@@ -241,21 +254,15 @@ def _form(file: File) -> tuple[str | None, str | None]:
     return file.kind, file.compression
 
 
-class _Share:
-    """The work of one task, in a form that Dask does not search for other tasks."""
-
-    def __init__(self, files: _Files, pieces: list[_Piece], columns: Columns) -> None:
-        self.files, self.pieces, self.columns = files, pieces, columns
-
-
-def read_files(share: _Share, slot: Slot, target: int) -> Saved:
-    files, pieces, names = share.files, share.pieces, share.columns.names
+def read_files(work: _Work, slot: Slot) -> Saved:
+    files, pieces, names = work.files, work.pieces, work.columns.names
     if all(files.reader_type(piece.file) is WholeFileReader for piece in pieces):
         batches = _text_files([piece.file for piece in pieces], names)
     else:
         batches = (batch for file, span, _ in pieces for batch in files.batches(file, names, span))
-    tables = (canonical(batch, share.columns) for batch in batches)
-    return save_blocks(tables, slot, even_target(sum(piece.size for piece in pieces), target))
+    tables = (canonical(batch, work.columns) for batch in batches)
+    target = even_target(sum(piece.size for piece in pieces), work.target)
+    return save_blocks(tables, slot, target, work.most)
 
 
 def _text_files(files: list[File], names: Sequence[str]) -> Iterator[Batch]:

@@ -1,33 +1,30 @@
-"""Tables as spreadsheets save them: CSV, TSV and xlsx."""
+"""Rows of cells below a header, and the reader of xlsx workbooks."""
 
-import csv
 import logging
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, tee
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from dskclust.io._columns import TEXT_NAMES, plain
 from dskclust.io._files import File, one_line
 from dskclust.io._reader import Reader, Record
-from dskclust.io._stream import MAX_DOCUMENT, TOO_LONG, Span, lines
+from dskclust.io._stream import Span
 
 logger = logging.getLogger("dskclust")
 
 MAX_WORKBOOK = 10**9
-_Row = tuple[int, list[str]]
-# Many programs write tabs with no quoting at all, so that a quote there is only a quote.
-_DIALECTS = [*((delimiter, True) for delimiter in ",;\t|"), ("\t", False)]
+Row = tuple[int, list[str]]
 _TITLE_ROWS = 30
 
 
-class _SheetReader(Reader):
+class SheetReader(Reader):
     """Rows of cells below a header, which may have a title above it."""
 
     _header = 0
 
-    def _rows(self) -> Iterator[_Row]:
+    def _rows(self) -> Iterator[Row]:
         raise NotImplementedError
 
     def _take_header(self, rows: list[list[str]], wanted: Sequence[str]) -> None:
@@ -49,78 +46,20 @@ class _SheetReader(Reader):
             logger.warning("%s: left out %d row(s) of empty cells.", self.file.name, blank)
 
 
-class CsvReader(_SheetReader):
-    """A quoted field can hold newlines, so one task reads the whole file."""
-
-    def __init__(self, file: File, wanted: Sequence[str] = ()) -> None:
-        self.file = file
-        trials = []
-        for dialect, source in zip(_DIALECTS, tee(lines(file), len(_DIALECTS)), strict=True):
-            rows, failure = self._sample(source, dialect)
-            trials.append((_fit(rows, wanted, failure is None), dialect, rows, failure))
-        _, self._dialect, rows, failure = max(trials, key=lambda trial: trial[0])
-        failures = [trial[3] for trial in trials if trial[3]]
-        if failures and not any(map(_width, rows)):
-            raise failures[0]
-        self._take_header(rows, wanted)
-
-    def _rows(self) -> Iterator[_Row]:
-        return self._parse(lines(self.file), self._dialect)
-
-    def _sample(self, source: Iterable[str], dialect: Any) -> tuple[list[list[str]], Any]:
-        rows, size = [], 0
-        try:
-            for _, cells in islice(self._parse(source, dialect), 1000):
-                rows.append(cells)
-                size += sum(map(len, cells)) + len(cells)
-                if size > 200_000:
-                    break
-        except ValueError as error:
-            return rows, error
-        return rows, None
-
-    def _parse(self, source: Iterable[str], dialect: tuple[str, bool]) -> Iterator[_Row]:
-        start, size = 1, 0
-
-        def measured() -> Iterator[str]:
-            nonlocal size
-            for line in source:
-                size += len(line)
-                if size > MAX_DOCUMENT:
-                    raise self.error(start, f"{TOO_LONG}, or a quote is never closed")
-                yield line
-
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT))
-        delimiter, quoted = dialect
-        # Without `strict`, a stray quote would swallow the rows after it.
-        reader = csv.reader(
-            measured(),
-            delimiter=delimiter,
-            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-            strict=True,
-        )
-        try:
-            for cells in reader:
-                yield start, cells
-                start, size = reader.line_num + 1, 0
-        except csv.Error:
-            problem = "a quoted field is not closed, or has a quote in it that is not doubled"
-            raise self.error(start, problem) from None
-
-
-class ExcelReader(_SheetReader):
+class ExcelReader(SheetReader):
     """The first sheet with the columns wanted, else the first with any. It is read whole."""
 
     def __init__(self, file: File, wanted: Sequence[str] = ()) -> None:
         self.file = file
-        sheets = {name: rows for name, rows in self._load().items() if rows} or {"": []}
-        tops = {name: [_cells(row) for row in rows[:200]] for name, rows in sheets.items()}
-        self._sheet = max(tops, key=lambda name: _fit(tops[name], wanted, True)[:2])
-        self._values = sheets[self._sheet]
+        sheets = self._load() or {"": (1, [])}
+        tops = {name: [_cells(row) for row in rows[:200]] for name, (_, rows) in sheets.items()}
+        self._sheet = max(tops, key=lambda name: table_likeness(tops[name], wanted)[:2])
+        self._first_row, self._values = sheets[self._sheet]
         self._others = [name for name in sheets if name != self._sheet]
         self._take_header(tops[self._sheet], wanted)
 
-    def _load(self) -> dict[str, list[list[Any]]]:
+    def _load(self) -> dict[str, tuple[int, list[list[Any]]]]:
+        """Give the number of the first filled row of each sheet, and the rows from there."""
         from python_calamine import CalamineError, CalamineWorkbook
 
         with self.file.open() as stream:
@@ -129,15 +68,15 @@ class ExcelReader(_SheetReader):
                     raise ValueError(f"{self.file.name} unpacks to over 1 GB. Save it as CSV.")
                 stream.seek(0)
                 book = CalamineWorkbook.from_filelike(stream)
-                return {
-                    name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                    for name in book.sheet_names
-                }
+                sheets = [
+                    book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names
+                ]
+                return {s.name: (s.start[0] + 1, s.to_python()) for s in sheets if s.start}
             except (CalamineError, zipfile.BadZipFile) as error:
                 raise OSError(one_line(error)) from None
 
-    def _rows(self) -> Iterator[_Row]:
-        yield from enumerate(map(_cells, self._values), 1)
+    def _rows(self) -> Iterator[Row]:
+        yield from enumerate(map(_cells, self._values), self._first_row)
         if self._others:
             message = "%s: read the sheet %r, and not %s."
             logger.warning(message, self.file.name, self._sheet, ", ".join(map(repr, self._others)))
@@ -159,7 +98,7 @@ def _width(cells: list[str]) -> int:
     return next((len(cells) - i for i, cell in enumerate(reversed(cells)) if cell.strip()), 0)
 
 
-def _has_names(cells: list[str], wanted: Sequence[str]) -> bool:
+def has_names(cells: list[str], wanted: Sequence[str]) -> bool:
     names = set(map(plain, wanted)) or {"id", *TEXT_NAMES}
     return any(plain(cell) in names for cell in cells)
 
@@ -169,7 +108,7 @@ def _find_header(rows: list[list[str]], wanted: Sequence[str]) -> int:
     widths = [_width(cells) for cells in rows]
     filled = [i for i, width in enumerate(widths) if width][:_TITLE_ROWS]
     for i in filled:
-        if _has_names(rows[i], wanted):
+        if has_names(rows[i], wanted):
             set_apart = i > 0 and not widths[i - 1]
             if set_apart or max(widths[:i], default=0) < widths[i]:
                 return i
@@ -189,10 +128,10 @@ def _is_preamble(widths: list[int], start: int) -> bool:
     return max(widths[start:gap]) < next(filter(None, widths[gap:]), 0)
 
 
-def _fit(rows: list[list[str]], wanted: Sequence[str], parsed: bool) -> tuple[Any, ...]:
+def table_likeness(rows: list[list[str]], wanted: Sequence[str]) -> tuple[Any, ...]:
     """Rate how much like a table `rows` are."""
     if not any(map(_width, rows)):
-        return False, False, 0.0, 0
+        return False, False, -len(rows) - 1000, 0
     header, *body = rows[_find_header(rows, wanted) :]
-    even = [parsed, *(len(cells) == len(header) for cells in body if cells)]
-    return _has_names(header, wanted), _width(header) > 1, sum(even) / len(even), len(header)
+    even = sum(1 if len(cells) == len(header) else -1 for cells in body if cells)
+    return has_names(header, wanted), _width(header) > 1, even, len(header)

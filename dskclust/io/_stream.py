@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from dskclust.io._files import File
@@ -14,6 +15,7 @@ Span = tuple[int, int] | None
 """A range of a file's bytes or row groups, or None for all of it."""
 
 _CHUNK = 2**18
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def broken(file: File, line: int, problem: str, span: Span = None) -> ValueError:
@@ -26,10 +28,9 @@ def broken(file: File, line: int, problem: str, span: Span = None) -> ValueError
 def text_chunks(file: File, span: Span = None) -> Iterator[str]:
     """Decode the lines that start within `span`."""
     decoder, encoding, line = None, file.encoding, 1
-    chunks = _byte_chunks(file, span)
-    for number, chunk in enumerate(_ended(chunks)):
+    for number, chunk in enumerate(chain(_byte_chunks(file, span), [b""])):
         # Plain ASCII says nothing about the encoding, however long it lasts.
-        if encoding is None and not (chunk.isascii() and b"\0" not in chunk[:4]):
+        if encoding is None and not chunk.isascii():
             encoding = _encoding_of(chunk)
         if decoder is None and encoding:
             decoder = codecs.getincrementaldecoder(encoding)()
@@ -39,6 +40,9 @@ def text_chunks(file: File, span: Span = None) -> Iterator[str]:
             line += chunk.count(b"\n", 0, getattr(error, "start", 0))
             problem = f"this is not {encoding} text. Mend the file, or name its encoding"
             raise broken(file, line, problem, span) from None
+        if not number and text.count("\0") > len(text) // 10:
+            problem = "this is not text, or it is UTF-16 with no byte-order mark: name its encoding"
+            raise broken(file, line, problem, span)
         line += text.count("\n")
         yield text if number else text.removeprefix("\ufeff")
 
@@ -76,13 +80,9 @@ def line_spans(file: File, size: int) -> list[Span]:
 def _encoding_of(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"]).best()
-    return match.encoding.replace("_", "-") if match else "utf-8"
-
-
-def _ended(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    yield from chunks
-    yield b""
+    # The library's own ranking would take valid UTF-8 for Windows-1252 in short texts.
+    fits = [match.encoding for match in from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.2)]
+    return min(fits, key=_ENCODINGS.index, default="utf_8").replace("_", "-")
 
 
 def _byte_chunks(file: File, span: Span) -> Iterator[bytes]:
