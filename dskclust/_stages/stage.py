@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import dask
+from dask.base import get_scheduler
 from dask.delayed import Delayed, delayed
 from dask.utils import parse_bytes
 
@@ -17,6 +18,11 @@ logger = logging.getLogger("dskclust")
 def block_bytes() -> int:
     """How much text one block should hold. It sets memory use, and never a result."""
     return parse_bytes(dask.config.get("dskclust.block-size", "16MB"))
+
+
+def active_client() -> Any:
+    """The distributed client that `dask.compute` would use, or None for a local scheduler."""
+    return getattr(get_scheduler(), "__self__", None)
 
 
 class Stage:
@@ -55,10 +61,16 @@ class Stage:
         self, parts: Sequence[Delayed], note: Callable[[Any], Any] = type
     ) -> tuple[list[Slot], list[Any]]:
         """Compute and save each part. Return the slots, and ``note(part)`` for each."""
+        slots, saves = self.saving(parts, note)
+        return slots, self.compute(saves)[0]
+
+    def saving(
+        self, parts: Sequence[Delayed], note: Callable[[Any], Any]
+    ) -> tuple[list[Slot], list[Delayed]]:
+        """The slots and the tasks of `store`, for a caller with more to compute in one graph."""
         slots = [self.slot(i) for i in range(len(parts))]
         task = delayed(save_block)
-        (notes,) = self.compute([task(*pair, note) for pair in zip(parts, slots, strict=True)])
-        return slots, notes
+        return slots, [task(*pair, note) for pair in zip(parts, slots, strict=True)]
 
 
 def save_block(value: Any, slot: Slot, note: Callable[[Any], Any]) -> Any:

@@ -1,0 +1,77 @@
+"""The master step: clusters of a sample that fits in memory, from its graph's eigenvectors."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from dskclust._core.communities import modularity
+from dskclust._core.graph import Neighborhood
+from dskclust._core.matrix import Floats, Ints
+from dskclust._core.refine import held_out_fit, refine
+from dskclust._core.spectral import MAX_DIMENSIONS, embed, group_embedding
+from dskclust._core.sums import Sums
+
+_WIDTHS = (1.5, 1.0, 1.25, 2.0)
+"""Eigenvectors per cluster, for each candidate in turn. No one width suits every collection."""
+_CANDIDATE_BUDGET = 4_000_000
+
+
+class Candidate(NamedTuple):
+    labels: Ints
+    merit: float
+
+
+@dataclass(frozen=True)
+class Master:
+    """A sample in random order, with its place in the spectrum of its graph."""
+
+    block: Neighborhood
+    embedding: Floats
+    terms: bool
+    seed: int
+
+    def __len__(self) -> int:
+        return len(self.block)
+
+    def head(self, n_points: int) -> "Master":
+        return Master(self.block.head(n_points), self.embedding[:n_points], self.terms, self.seed)
+
+    def group(self, n_clusters: int, attempt: int, n_passes: int) -> Ints:
+        rng = np.random.default_rng([self.seed, n_clusters, attempt])
+        width = _dimensions(n_clusters, _WIDTHS[attempt % len(_WIDTHS)])
+        n_starts = max(1, min(4, 48 // n_clusters))
+        labels = group_embedding(self.embedding[:, :width], n_clusters, rng, n_starts)
+        return refine(self.block, self.terms, labels, n_passes)
+
+
+def embed_sample(block: Neighborhood, terms: bool, n_clusters: int | None, seed: int) -> Master:
+    width = _dimensions(n_clusters or 50, max(_WIDTHS))
+    return Master(block, embed(block.graph, width, np.random.default_rng(seed)), terms, seed)
+
+
+def n_attempts(n_entries: int, n_clusters: int) -> int:
+    """Few clusters can be placed badly, and more tries pay. With many, errors average out."""
+    return 1 if n_clusters > 100 else 2 * int(np.clip(_CANDIDATE_BUDGET // (2 * n_entries), 1, 4))
+
+
+def try_count(master: Master, n_clusters: int) -> float:
+    """One point of the curve from which the number of clusters is chosen."""
+    return held_out_fit(master.block, master.terms, master.group(n_clusters, 0, 2))
+
+
+def propose_clusters(master: Master, n_clusters: int, attempt: int) -> Candidate:
+    """Merit needs both the profiles and the graph to agree with the labels."""
+    labels = master.group(n_clusters, attempt, 4)
+    block = master.block
+    fit = max(held_out_fit(block, master.terms, labels), 1e-6)
+    return Candidate(labels, fit * max(modularity(block.graph, labels), 1e-6))
+
+
+def choose_clusters(master: Master, *candidates: Candidate) -> tuple[Ints, Sums]:
+    labels = max(candidates, key=lambda candidate: candidate.merit).labels
+    return labels, Sums.of(master.block.points, labels, int(labels.max()) + 1)
+
+
+def _dimensions(n_clusters: int, width: float) -> int:
+    return min(int(width * n_clusters) + 2, MAX_DIMENSIONS)

@@ -1,0 +1,146 @@
+"""A fitted model: profiles of leaves, a tree over them, and the cluster that each belongs to."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from dskclust._core import tree
+from dskclust._core.matrix import NOISE, Block, Floats, Ints
+from dskclust._core.profiles import Profiles, Scores
+from dskclust._core.rows import heaviest, row_totals, unit_rows
+from dskclust._core.sums import Sums
+from dskclust._core.weighting import Weighting
+
+_NOISE_QUANTILE = 0.03
+
+
+class Assignment(NamedTuple):
+    """For each row of a block: its leaf, or -1, and a confidence from 0 to 1."""
+
+    leaves: Ints
+    confidence: Floats
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What scores look like for documents that the model has not seen, but that belong."""
+
+    threshold: float
+    typical_score: float
+    typical_margin: float
+
+    @classmethod
+    def of(cls, best: Floats, margins: Floats, terms: bool) -> "Calibration":
+        lowest, low, middle, high = np.quantile(best, [_NOISE_QUANTILE, 0.25, 0.5, 0.75])
+        # In a tidy collection even the lowest scores are good, and nothing should be noise.
+        fence = middle / 4 if terms else low - 3 * (high - low) - 0.01
+        margin = np.median(np.minimum(margins, 1e6))
+        return cls(float(min(lowest, fence)), float(middle), float(max(margin, 1e-3)))
+
+
+@dataclass(frozen=True)
+class Model:
+    """`offsets` shift each leaf's scores; they are 0 but for leaves that needed a nudge."""
+
+    weighting: Weighting
+    sums: Sums
+    offsets: Floats
+    calibration: Calibration
+    linkage: Floats
+    leaf_clusters: Ints
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        return Profiles.of(self.sums, self.weighting.terms, self.offsets)
+
+    @property
+    def n_clusters(self) -> int:
+        return int(self.leaf_clusters.max()) + 1
+
+    def assign(self, block: Block, assign_all: bool = False) -> Assignment:
+        """Each row's result is a function of the model and that row."""
+        points = self.weighting.points(self.weighting.raw(block))
+        scores = self.profiles.score(points)
+        placed = scores.labels != NOISE
+        if not assign_all:
+            placed &= scores.best >= self.calibration.threshold
+        # 1 - 1 / (1 + x)^2 needs no library function, whose rounding could depend on the batch.
+        lead = (
+            1 + margins_of(points, scores, self.weighting.terms) / self.calibration.typical_margin
+        )
+        confidence = np.where(placed, 1 - 1 / (lead * lead), 0).astype(np.float32)
+        return Assignment(np.where(placed, scores.labels, NOISE).astype(np.int32), confidence)
+
+    def arranged(self, linkage: Floats, leaf_clusters: Ints) -> "Model":
+        """The same profiles, not built again, under another tree."""
+        model = replace(self, linkage=linkage, leaf_clusters=leaf_clusters)
+        model.__dict__["profiles"] = self.profiles
+        return model
+
+
+def margins_of(points: sp.csr_array, scores: Scores, terms: bool) -> Floats:
+    """The lead over the runner-up. The same lead means more in a longer text."""
+    lead = scores.best.astype(np.float64) - scores.second
+    return lead * np.sqrt(np.maximum(row_totals(points), 1e-9)) if terms else lead
+
+
+def clusters_of(leaves: Ints, leaf_clusters: Ints) -> Ints:
+    return np.append(leaf_clusters, NOISE).astype(np.int32)[leaves]
+
+
+def by_size(leaf_clusters: Ints, leaf_sizes: Any, n_fixed: int = 0) -> Ints:
+    """Renumber the clusters from `n_fixed` up by size, largest first."""
+    sizes = np.bincount(leaf_clusters, leaf_sizes)
+    order = np.concatenate(
+        [np.arange(n_fixed), n_fixed + np.argsort(-sizes[n_fixed:], stable=True)]
+    )
+    return np.argsort(order).astype(np.int32)[leaf_clusters]
+
+
+def directions(sums: Sums, terms: bool, n_terms: int = 2_000) -> sp.csr_array:
+    """Unit vectors by which groups are compared.
+
+    For terms, these are the roots of the term distributions, weighted against the terms that
+    all groups share; the root keeps a few frequent words from deciding every merge.
+    """
+    if not terms:
+        return unit_rows(sums.vectors)
+    vectors = heaviest(sums.vectors, n_terms).copy()
+    shares = vectors.data / np.repeat(np.maximum(sums.masses, 1e-20), np.diff(vectors.indptr))
+    totals = np.bincount(vectors.indices, vectors.data, vectors.shape[1])
+    corpus = totals[vectors.indices] / sums.masses.sum()
+    vectors.data[:] = np.sqrt(shares * np.log1p(shares / corpus))
+    return unit_rows(vectors)
+
+
+def link(sums: Sums, terms: bool, method: str = "ward") -> Floats:
+    return tree.agglomerate(directions(sums, terms), np.maximum(sums.sizes, 1), method)
+
+
+def relink(model: Model, sums: Sums, leaf_clusters: Ints, method: str) -> Floats:
+    """A tree for a model that has gained leaves, each a cluster. Old clusters keep their insides."""
+    n_old, n_leaves = len(model.leaf_clusters), len(leaf_clusters)
+    pairs, heights = [], []
+    owner, node = model.leaf_clusters.tolist(), list(range(n_old))
+    roots = dict(zip(leaf_clusters.tolist(), range(n_leaves), strict=True))
+    for (left, right), height in zip(
+        tree.children(model.linkage), model.linkage[:, 2], strict=True
+    ):
+        inside = owner[left] == owner[right] != NOISE
+        owner.append(owner[left] if inside else NOISE)
+        node.append(n_leaves + len(pairs))
+        if inside:
+            roots[owner[left]] = node[-1]
+            pairs.append((node[left], node[right]))
+            heights.append(height)
+    top = link(sums.regroup(leaf_clusters, len(roots)), model.weighting.terms, method)
+    names = [roots[cluster] for cluster in range(len(roots))]
+    names += range(n_leaves + len(pairs), 2 * n_leaves - 1)
+    merges = np.vstack(
+        [np.array(pairs, np.intp).reshape(-1, 2), np.take(names, tree.children(top))]
+    )
+    above = np.maximum(top[:, 2], np.nextafter(max(heights, default=0.0), np.inf))
+    return tree.from_merges(merges, np.concatenate([heights, above]))

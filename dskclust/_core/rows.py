@@ -1,0 +1,171 @@
+"""Operations on the rows of CSR blocks."""
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from dskclust._core.jit import kernel, reordering_kernel
+from dskclust._core.matrix import Floats, Ints, csr
+
+
+@kernel
+def mix(value: np.uint64) -> np.uint64:
+    """Scramble 64 bits: the finaliser of SplitMix64."""
+    value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    value = (value ^ (value >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return value ^ (value >> np.uint64(31))
+
+
+def content_keys(rows: sp.csr_array, seed: int) -> NDArray[np.uint64]:
+    """A 64-bit hash of each row's columns and values."""
+    keys = np.empty(rows.shape[0], np.uint64)
+    _hash_rows(rows.indptr, rows.indices, rows.data.view(np.uint32), np.uint64(seed), keys)
+    return keys
+
+
+@kernel
+def _hash_rows(indptr: Ints, indices: Ints, bits: Ints, seed: np.uint64, keys: Ints) -> None:
+    salt = mix(seed + np.uint64(1))
+    for row in range(len(keys)):
+        total = salt
+        for at in range(indptr[row], indptr[row + 1]):
+            total += mix(salt ^ (np.uint64(indices[at]) << np.uint64(32) | np.uint64(bits[at])))
+        keys[row] = mix(total)
+
+
+def unit_rows(
+    rows: sp.csr_array, column_weights: Floats | None = None, lengths: Floats | None = None
+) -> sp.csr_array:
+    """Weight the columns, then scale each row to length 1, or to its entry in `lengths`."""
+    if column_weights is None:
+        column_weights = np.ones(rows.shape[1], np.float32)
+    if lengths is None:
+        lengths = np.ones(rows.shape[0], np.float32)
+    rows = csr(rows.data, rows.indices, rows.indptr, rows.shape[1])
+    data = np.empty_like(rows.data)
+    scales = [np.require(array, np.float32, "CW") for array in (column_weights, lengths)]
+    _scale_rows(rows.indptr, rows.indices, rows.data, scales[0], scales[1], data)
+    return csr(data, rows.indices, rows.indptr, rows.shape[1])
+
+
+@kernel
+def _scale_rows(
+    indptr: Ints, indices: Ints, data: Floats, weights: Floats, lengths: Floats, out: Floats
+) -> None:
+    for row in range(len(lengths)):
+        squares = 0.0
+        for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
+            out[at] = data[at] * weights[np.uint32(indices[at])]
+            squares += np.float64(out[at]) ** 2
+        factor = lengths[row] / np.sqrt(squares) if squares > 0 else 0.0
+        for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
+            out[at] *= factor
+
+
+def by_group(labels: Ints, n_groups: int) -> tuple[Ints, Ints]:
+    """The rows in order of label, and where each group starts among them. -1 is in no group."""
+    order = np.argsort(labels.astype(np.int16 if n_groups < 2**15 else np.int32), kind="stable")
+    return order, np.cumsum(np.bincount(labels + 1, minlength=n_groups + 1))
+
+
+def group_sums(rows: sp.csr_array, labels: Ints, n_groups: int) -> sp.csr_array:
+    """Add up the rows of each group. The columns of a sum are in order of first appearance."""
+    rows = csr(rows.data, rows.indices, rows.indptr, rows.shape[1])
+    size = min(rows.nnz, n_groups * rows.shape[1]) + 1
+    out = np.zeros(n_groups + 1, np.int32), np.empty(size, np.int32), np.empty(size, np.float32)
+    totals, seen_by = np.zeros(rows.shape[1], np.float32), np.full(rows.shape[1], -1, np.int32)
+    order, starts = by_group(labels, n_groups)
+    _sum_groups(rows.indptr, rows.indices, rows.data, order, starts, totals, seen_by, *out)
+    indptr, indices, data = out
+    return csr(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, rows.shape[1])
+
+
+@kernel
+def _sum_groups(
+    indptr: Ints,
+    indices: Ints,
+    data: Floats,
+    order: Ints,
+    starts: Ints,
+    totals: Floats,
+    seen_by: Ints,
+    out_indptr: Ints,
+    out_indices: Ints,
+    out_data: Floats,
+) -> None:
+    used = 0
+    for group in range(len(starts) - 1):
+        for place in range(starts[group], starts[group + 1]):
+            row = order[place]
+            for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
+                column = np.uint32(indices[at])
+                # Written without a branch, which would be mispredicted half of the time.
+                out_indices[np.uint32(used)] = column
+                used += seen_by[column] != group
+                seen_by[column] = group
+                totals[column] += data[at]
+        for entry in range(out_indptr[group], used):
+            out_data[entry] = totals[out_indices[entry]]
+            totals[out_indices[entry]] = 0
+        out_indptr[group + 1] = used
+
+
+def heaviest(rows: sp.csr_array, n_terms: int) -> sp.csr_array:
+    """Keep at most `n_terms` entries of each row: the largest in magnitude."""
+    lengths = np.diff(rows.indptr)
+    long_rows = np.flatnonzero(lengths > n_terms)
+    if not len(long_rows):
+        return rows
+    keep = np.ones(rows.nnz, bool)
+    for row in long_rows:
+        start, stop = rows.indptr[row : row + 2]
+        order = np.argpartition(-np.abs(rows.data[start:stop]), n_terms)
+        keep[start + order[n_terms:]] = False
+    indptr = np.concatenate([[0], np.cumsum(np.minimum(lengths, n_terms))])
+    return csr(rows.data[keep], rows.indices[keep], indptr, rows.shape[1])
+
+
+def row_totals(rows: sp.csr_array, values: Floats | None = None) -> Floats:
+    """The sum of each row's entries, or of `values` given for those entries."""
+    totals = np.zeros(rows.shape[0])
+    filled = np.flatnonzero(np.diff(rows.indptr))
+    values = rows.data if values is None else values
+    totals[filled] = np.add.reduceat(values, rows.indptr[filled], dtype=np.float64)
+    return totals
+
+
+def document_frequency(rows: sp.csr_array) -> Ints:
+    return np.bincount(rows.indices, minlength=rows.shape[1])
+
+
+def smooth_idf(frequency: Ints, n_rows: int) -> Floats:
+    return (np.log((1 + n_rows) / (1 + frequency)) + 1).astype(np.float32)
+
+
+def walk_step(graph: sp.csr_array, x: Floats, factor: float, shift: float, out: Floats) -> None:
+    """``out = factor * (graph @ x - shift * x) - out``, for C-ordered float32 `x` and `out`."""
+    _step(graph.indptr, graph.indices, graph.data, x, float(factor), float(shift), out)
+
+
+@reordering_kernel
+def _step(
+    indptr: Ints, indices: Ints, data: Floats, x: Floats, factor: float, shift: float, out: Floats
+) -> None:
+    total = np.empty(x.shape[1], np.float32)
+    for row in range(len(x)):
+        for j in range(len(total)):
+            total[j] = -np.float32(shift) * x[row, j]
+        at, stop = indptr[row], indptr[row + 1]
+        # Four neighbours at a time keep the additions from waiting on memory.
+        while at + 4 <= stop:
+            a, b, c, d = indices[at], indices[at + 1], indices[at + 2], indices[at + 3]
+            p, q, r, s = data[at], data[at + 1], data[at + 2], data[at + 3]
+            for j in range(len(total)):
+                total[j] += p * x[a, j] + q * x[b, j] + r * x[c, j] + s * x[d, j]
+            at += 4
+        for rest in range(at, stop):
+            a, p = indices[rest], data[rest]
+            for j in range(len(total)):
+                total[j] += p * x[a, j]
+        for j in range(len(total)):
+            out[row, j] = np.float32(factor) * total[j] - out[row, j]

@@ -1,0 +1,154 @@
+"""Adaptive D-SNN and RACHET, stage by stage. They differ only in the reduction and the tree."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from dask.delayed import Delayed, delayed
+
+from dskclust._core import tree
+from dskclust._core.leaves import natural_count
+from dskclust._core.matrix import Floats, Ints
+from dskclust._core.model import Calibration, Model, by_size, link
+from dskclust._core.profiles import Profiles
+from dskclust._core.sums import Sums
+from dskclust._stages import Stage
+from dskclust._tasks import adaptive as tasks
+from dskclust._tasks.blocks import RowBlocks
+from dskclust.estimators._grouping import master_groups, merged_leaves
+from dskclust.estimators._partitions import Partitions, PartitionSettings, partition
+from dskclust.estimators._refining import Assignments, assign_and_count, nudged, refine_groups
+
+_PASSES = 4
+_NUDGES = 5
+_LEAST_CROWD = 50
+
+
+@dataclass(frozen=True)
+class Fit:
+    """`core_rows` finds the rows that are core points. It costs a pass, so it is left lazy."""
+
+    model: Any
+    assignments: Assignments
+    core_rows: Delayed | None = None
+    bytes_sent: int = 0
+
+
+def fit_dsnn(
+    blocks: RowBlocks, settings: PartitionSettings, n_clusters: int | None, granularity: float
+) -> Fit:
+    parts = partition(blocks, settings)
+    _check_enough(parts, n_clusters)
+    crowds = _crowds(parts, n_clusters)
+    n_others = n_clusters and n_clusters - len(crowds)
+    groups = master_groups(parts, settings, n_others, granularity)
+    sums, calibration = refine_groups(parts, groups, _PASSES if groups.labels is None else 2)
+    sums, offsets = _with_crowds(sums, crowds, parts.terms)
+    model = _flat_model(parts, sums, offsets, calibration)
+
+    assigned, sizes = assign_and_count(blocks, model)
+    for _ in range(_NUDGES if n_clusters else 0):
+        if not sizes.all():
+            model = nudged(model, groups.witnesses)
+            assigned, sizes = assign_and_count(blocks, model)
+    model, assigned, sizes = _without_empty_leaves(blocks, model, assigned, sizes)
+    if n_clusters and len(sizes) < n_clusters:
+        raise _too_many(n_clusters, len(sizes), "groups of documents can be told apart")
+
+    linkage = link(model.sums, parts.terms)
+    model = model.arranged(linkage, by_size(model.leaf_clusters, sizes))
+    core_rows = _core_rows(blocks, parts, settings.seed)
+    return Fit(model, Assignments(assigned, model.leaf_clusters), core_rows)
+
+
+def fit_rachet(
+    blocks: RowBlocks,
+    settings: PartitionSettings,
+    n_clusters: int | None,
+    granularity: float,
+    n_leaves: int | str,
+    method: str,
+) -> Fit:
+    parts = partition(blocks, settings)
+    _check_enough(parts, n_clusters)
+    if n_leaves == "auto":
+        n_leaves = max(min(math.isqrt(parts.n_points), 256), math.ceil(1.25 * (n_clusters or 1)))
+    groups = merged_leaves(parts, min(int(n_leaves), parts.n_points))
+    sums, calibration = refine_groups(parts, groups, _PASSES - 1)
+    sums, offsets = _with_crowds(sums, _crowds(parts, n_clusters), parts.terms)
+    model = _flat_model(parts, sums, offsets, calibration)
+
+    assigned, sizes = assign_and_count(blocks, model)
+    for _ in range(_NUDGES):
+        if np.count_nonzero(sizes) < (n_clusters or 1):
+            model = nudged(model, groups.witnesses)
+            assigned, sizes = assign_and_count(blocks, model)
+    model, assigned, sizes = _without_empty_leaves(blocks, model, assigned, sizes)
+    if n_clusters and len(sizes) < n_clusters:
+        raise _too_many(n_clusters, len(sizes), "leaves hold documents (see n_leaves)")
+
+    linkage = link(model.sums, parts.terms, method)
+    if n_clusters is None:
+        found = natural_count(model.sums, parts.terms, linkage)
+        n_clusters = int(np.clip(round(found * granularity), 1, len(sizes)))
+    model = model.arranged(linkage, by_size(tree.cut(linkage, n_clusters=n_clusters), sizes))
+    return Fit(model, Assignments(assigned, model.leaf_clusters), bytes_sent=groups.bytes_sent)
+
+
+def _check_enough(parts: Partitions, n_clusters: int | None) -> None:
+    if n_clusters and n_clusters > parts.n_points:
+        raise _too_many(n_clusters, parts.n_points, "distinct documents have any terms")
+
+
+def _too_many(n_clusters: int, most: int, what: str) -> ValueError:
+    return ValueError(f"n_clusters={n_clusters}, but only {most} {what}. Ask for {most} or fewer.")
+
+
+def _crowds(parts: Partitions, n_clusters: int | None) -> Sums:
+    """Texts with so many copies that each deserves a cluster, and would swamp any other."""
+    crowds = parts.crowds
+    large = np.flatnonzero(crowds.copies >= max(_LEAST_CROWD, parts.n_points / (n_clusters or 20)))
+    # Where the crowds are most of the distinct texts, they are simply the collection.
+    if len(large) > min(parts.n_points / 20, (n_clusters or math.inf) / 2):
+        large = large[:0]
+    weights = np.full(len(large), float(_LEAST_CROWD))
+    sums = Sums.of(
+        parts.weighting.points(crowds.rows[large], weights), np.arange(len(large)), len(large)
+    )
+    return replace(sums, sizes=weights)
+
+
+def _with_crowds(sums: Sums, crowds: Sums, terms: bool) -> tuple[Sums, Floats]:
+    """Add a leaf for each crowd, with scores lowered so that only its near-copies choose it."""
+    joined, offsets = Sums.join(sums, crowds), np.zeros(len(sums) + len(crowds))
+    if len(crowds) and terms:
+        offsets[len(sums) :] = -0.3 * Profiles.of(joined, terms).score(crowds.vectors).best
+    return joined, offsets
+
+
+def _flat_model(parts: Partitions, sums: Sums, offsets: Floats, calibration: Calibration) -> Model:
+    leaves = np.arange(len(sums), dtype=np.int32)
+    return Model(parts.weighting, sums, offsets, calibration, np.empty((0, 4)), leaves)
+
+
+def _without_empty_leaves(
+    blocks: RowBlocks, model: Model, assigned: list[Delayed], sizes: Ints
+) -> tuple[Model, list[Delayed], Ints]:
+    """Dropping a leaf changes the others' scores a little, so the rows are assigned again."""
+    while not sizes.all():
+        kept = np.flatnonzero(sizes)
+        leaves = np.arange(len(kept), dtype=np.int32)
+        sums, offsets = model.sums.take(kept), model.offsets[kept]
+        model = replace(model, sums=sums, offsets=offsets, leaf_clusters=leaves)
+        assigned, sizes = assign_and_count(blocks, model)
+    return model, assigned, sizes
+
+
+def _core_rows(blocks: RowBlocks, parts: Partitions, seed: int) -> Delayed:
+    keys = blocks.map(tasks.row_keys, Stage("find core points").share(parts.weighting), seed)
+    return delayed(find_core_rows)(keys, [delayed(tasks.core_keys)(b) for b in parts.blocks])
+
+
+def find_core_rows(keys: list[Ints], core_keys: list[Ints]) -> Ints:
+    return np.flatnonzero(np.isin(np.concatenate(keys), np.concatenate(core_keys)))

@@ -1,0 +1,98 @@
+"""The reductions of the adaptive variants, which turn partitions into a first set of groups."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from dask.delayed import Delayed, delayed
+
+from dskclust._core import master as steps
+from dskclust._core.leaves import local_leaves, merge_dendrograms
+from dskclust._core.matrix import Ints
+from dskclust._core.scale import Curve, knee, next_counts, still_rising
+from dskclust._core.sums import Sums
+from dskclust._stages import Slot, Stage
+from dskclust._tasks import adaptive as tasks
+from dskclust._tasks.reduce import tree_reduce
+from dskclust.estimators._partitions import Partitions, PartitionSettings
+
+_SAMPLE_ROWS, _SAMPLE_ENTRIES = 12_000, 2_000_000
+_SAMPLE_PER_CLUSTER, _LARGEST_SAMPLE = 15, 40_000
+_TRIAL_ENTRIES = 500_000
+_LEAST_CLUSTER = 6
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Sums to refine from. `labels` are known only if the master saw the one partition whole."""
+
+    sums: Sums
+    witnesses: Delayed
+    labels: Ints | None = None
+    bytes_sent: int = 0
+
+
+def master_groups(
+    parts: Partitions, settings: PartitionSettings, n_clusters: int | None, granularity: float
+) -> Groups:
+    """D-SNN: sample core points up a tree, and cluster the sample."""
+    whole = len(parts.blocks) == 1
+    if whole:
+        block, size = parts.blocks[0], parts.n_points
+    else:
+        size = _sample_size(parts, n_clusters)
+        sample = tasks.sampled(parts.blocks, parts.sizes, size)
+        block = tasks.neighborhood(sample, parts.terms, settings.n_neighbors, thorough=True)
+    embedding = delayed(steps.embed_sample)(block, parts.terms, n_clusters, settings.seed)
+    (slot,), (size,) = Stage("cluster the sample").store([embedding], len)
+    n_entries = max(1, parts.n_entries * size // parts.n_points)
+    if n_clusters is None:
+        found = _found_count(slot, size, n_entries, parts.n_points)
+        n_clusters = int(np.clip(round(found * granularity), 1, size))
+
+    master = slot.lazy()
+    candidates = [
+        delayed(steps.propose_clusters)(master, n_clusters, attempt)
+        for attempt in range(steps.n_attempts(n_entries, n_clusters))
+    ]
+    chosen = delayed(steps.choose_clusters)(master, *candidates)
+    ((labels, sums),) = Stage("group the sample").compute(chosen)
+    return Groups(sums, master.block, labels if whole else None)
+
+
+def merged_leaves(parts: Partitions, n_leaves: int) -> Groups:
+    """RACHET: prune each partition's hierarchy, and merge the dendrograms in pairs."""
+    # A leaf of a few points has a centroid too noisy to match with another partition's.
+    least = 2 * n_leaves // len(parts.blocks)
+    local = [
+        delayed(local_leaves)(block, parts.terms, min(n_leaves, max(size // 25, least, 1)))
+        for block, size in zip(parts.blocks, parts.sizes, strict=True)
+    ]
+    merged = tree_reduce(local, merge_dendrograms, terms=parts.terms, n_leaves=n_leaves)
+    (leaves,) = Stage("merge dendrograms").compute(merged)
+    sent = leaves.bytes_sent if len(local) > 1 else 0
+    return Groups(leaves.sums, parts.blocks[int(np.argmax(parts.sizes))], bytes_sent=sent)
+
+
+def _sample_size(parts: Partitions, n_clusters: int | None) -> int:
+    usual = min(_SAMPLE_ROWS, _SAMPLE_ENTRIES * parts.n_points // parts.n_entries)
+    wanted = min(_SAMPLE_PER_CLUSTER * (n_clusters or 1), _LARGEST_SAMPLE)
+    return max(usual, wanted, 2 * (n_clusters or 1))
+
+
+def _found_count(master: Slot, size: int, n_entries: int, n_points: int) -> int:
+    """Trace the curve of fit on part of the sample, and on all of it if that shows no end."""
+    part = min(size, max(2_000, size * _TRIAL_ENTRIES // n_entries))
+    curve = _curve(master, part)
+    if part < size and still_rising(curve):
+        curve = _curve(master, size)
+    return knee(curve)
+
+
+def _curve(master: Slot, n_points: int) -> Curve:
+    curve: Curve = {}
+    limit = max(n_points // _LEAST_CLUSTER, min(n_points // 2, 8), 1)
+    while counts := next_counts(curve, limit):
+        head = master.lazy().head(n_points)
+        trials = [delayed(steps.try_count)(head, count) for count in counts]
+        curve |= zip(counts, Stage("find the number of clusters").compute(*trials), strict=True)
+    return curve

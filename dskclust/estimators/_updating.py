@@ -1,0 +1,92 @@
+"""Adding documents to a fitted model, without the documents that it was fitted on."""
+
+from dataclasses import replace
+
+import numpy as np
+from dask.delayed import Delayed, delayed
+
+from dskclust._core.graph import Neighborhood
+from dskclust._core.matrix import Floats, Ints
+from dskclust._core.model import Model, by_size, relink
+from dskclust._core.profiles import Profiles
+from dskclust._core.sums import Sums
+from dskclust._stages import Stage
+from dskclust._tasks import adaptive as tasks
+from dskclust._tasks.blocks import RowBlocks
+from dskclust._tasks.reduce import tree_reduce
+from dskclust.estimators._adaptive import Fit
+from dskclust.estimators._grouping import master_groups
+from dskclust.estimators._partitions import Partitions, PartitionSettings, partition
+from dskclust.estimators._refining import Assignments, assign_and_count
+
+_LEAST_NEW_CLUSTER = 10
+_NOVELTY = 0.5
+"""A group is a new topic if old clusters give it less than this share of their usual score."""
+
+
+def update_model(model: Model, blocks: RowBlocks, settings: PartitionSettings, method: str) -> Fit:
+    """Cluster the new rows alone, keep the groups that no old cluster explains, add the rest."""
+    n_old, n_features = len(model.sums), blocks.n_features
+    model = replace(
+        model, weighting=model.weighting.widened(n_features), sums=model.sums.widened(n_features)
+    )
+    parts = partition(blocks, settings, model.weighting)
+    novel = _novel_groups(model, parts, settings)
+    sums = Sums.join(model.sums, novel)
+    base = model.sums.regroup(np.arange(n_old, dtype=np.int32), len(sums))
+    for _ in range(3 if len(novel) else 1):
+        offsets = np.pad(model.offsets, (0, len(sums) - n_old))
+        added = _added(parts, Profiles.of(sums, parts.terms, offsets), model.calibration.threshold)
+        kept = np.flatnonzero((np.arange(len(sums)) < n_old) | (added.sizes >= _LEAST_NEW_CLUSTER))
+        base = base.take(kept)
+        sums = Sums.add(base, added.take(kept))
+
+    n_new = len(sums) - n_old
+    leaf_clusters = np.append(
+        model.leaf_clusters, model.n_clusters + np.arange(n_new, dtype=np.int32)
+    )
+    offsets = np.pad(model.offsets, (0, n_new))
+    grown = replace(model, sums=sums, offsets=offsets, leaf_clusters=leaf_clusters)
+    assigned, sizes = assign_and_count(blocks, grown)
+    leaf_clusters = by_size(leaf_clusters, sizes, n_fixed=model.n_clusters)
+    linkage = relink(model, sums, leaf_clusters, method) if n_new else model.linkage
+    return Fit(grown.arranged(linkage, leaf_clusters), Assignments(assigned, leaf_clusters))
+
+
+def _novel_groups(model: Model, parts: Partitions, settings: PartitionSettings) -> Sums:
+    groups = master_groups(parts, settings, None, 1.0)
+    stage = Stage("look for new topics")
+    shared = stage.share(model), stage.share(groups.sums, "groups")
+    (novel,) = stage.compute(delayed(find_new_topics)(groups.witnesses, *shared))
+    return novel
+
+
+def find_new_topics(sample: Neighborhood, model: Model, groups: Sums) -> Sums:
+    """Compare each group's scores for the old clusters with its held-out scores for itself."""
+    terms, n_old = model.weighting.terms, len(model.sums)
+    labels = Profiles.of(groups, terms).score(sample.points).labels
+    groups = Sums.of(sample.points, labels, len(groups))
+    own = Profiles.of(Sums.join(model.sums, groups), terms).held_out(sample.points, labels + n_old)
+    old = model.profiles.score(sample.points).best
+    floor = 0.0 if terms else model.calibration.threshold
+    usual = model.calibration.typical_score - floor
+    old, own = (_means(scores - floor, labels, groups.sizes) for scores in (old, own))
+    novel = (old < _NOVELTY * np.minimum(usual, own)) & (groups.sizes >= _LEAST_NEW_CLUSTER)
+    return groups.take(np.flatnonzero(novel & (own > 0)))
+
+
+def _means(values: Floats, labels: Ints, sizes: Floats) -> Floats:
+    return np.bincount(labels, values, len(sizes)) / np.maximum(sizes, 1)
+
+
+def _added(parts: Partitions, profiles: Profiles, threshold: float) -> Sums:
+    stage = Stage("add the new documents")
+    shared: Delayed = stage.share(profiles)
+    sums = [delayed(sum_members)(block, shared, threshold) for block in parts.blocks]
+    return stage.compute(tree_reduce(sums, tasks.merge_sums, split_every=4))[0]
+
+
+def sum_members(block: Neighborhood, profiles: Profiles, threshold: float) -> Sums:
+    scores = profiles.score(block.points)
+    labels = np.where(scores.best >= threshold, scores.labels, -1)
+    return Sums.of(block.points, labels, len(profiles.sums))
