@@ -107,7 +107,7 @@ def _find_words(
             length, more = _count_small(eights[i]), _count_small(eights[i + _8])
             length += more if length == _8 else _0
             stop = i + length
-            keep, following = length > 1, stop + _1
+            keep, following = bool(length > 1), stop + _1
             if not (_ENDS_WORD[text[stop]] & (stop < end)):
                 keep, stop, following = _read_word(text, i, end, classes, refined)
             starts[n_words], stops[n_words] = i, stop
@@ -121,7 +121,7 @@ def _count_small(eight: np.uint64) -> np.uint64:
     """How many of eight bytes are a to z before the first that is not."""
     low = eight & ~_TOP_BITS
     others = ~((low + _FROM_A) & ~(low + _PAST_Z) & ~eight) & _TOP_BITS
-    return trailing_zeros(others) >> _3
+    return trailing_zeros(others) >> _3  # type: ignore[call-arg]
 
 
 @kernel
@@ -145,14 +145,14 @@ def _read_word(
             skip = width * np.uint64((kind == SEPARATOR) | (kind == MARK))
             break
         i += width
-    keep = letters + marks + digits > 1
+    keep = bool(letters + marks + digits > 1)
     if refined and letters and i < end:
         suffix = _suffix_length(text, i, end, letters + digits)
-        keep = (keep or suffix > 0) and not _is_negation(text, i, end, classes)
+        keep = (keep or bool(suffix)) and not _is_negation(text, i, end, classes)
         i, skip = i + suffix, _0 if suffix else skip
     if refined:
-        keep = keep and 0 < letters <= MAX_LETTERS and digits <= MAX_DIGITS
-    return keep or unspaced > 0, i, i + skip
+        keep &= bool((letters > 0) & (letters <= MAX_LETTERS) & (digits <= MAX_DIGITS))
+    return keep or bool(unspaced), i, i + skip
 
 
 @kernel

@@ -71,7 +71,7 @@ def _language_votes(
         for i in range(n_found):
             mask = found[i]
             while mask:
-                language = trailing_zeros(mask)
+                language: int = trailing_zeros(mask)  # type: ignore[call-arg]
                 votes[row, language] += votes[row, language] < 255
                 mask &= mask - _1
 

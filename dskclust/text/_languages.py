@@ -15,47 +15,14 @@ from numpy.typing import NDArray
 
 from dskclust._core.tokens_count import Masks, Numbers, Pointers, language_votes
 from dskclust.text._strings import Index, buffers, strings
-from dskclust.text._unicode import fold
+from dskclust.text._word_lists import function_words, language_codes
 
-# scikit-learn's English list holds these content words, and lacks these function words.
-_ENGLISH_CONTENT = (
-    "amount back bill bottom call cry detail empty fill fire front full interest mill move name "
-    "serious side sincere system thick thin top"
-)
-_ENGLISH_EXTRA = "did does doing having just ll ve shall theirs"
-# Languages with many readers and no list in stopwordsiso: their commonest function words.
-_MORE_LISTS = {
-    "ta": "அது அந்த அல்லது அவர் அவர்கள் ஆகும் ஆனால் இது இந்த இருந்து இல்லை உள்ள உள்ளது என "
-    "என்ற என்று என்பது ஒரு கொண்டு தான் நான் நாம் போது மற்றும் மிகவும் மேலும் வேண்டும்",
-    "te": "అది అని అనే అయితే ఆమె ఆయన ఇది ఉంది ఉన్న ఉన్నాయి ఉన్నారు ఒక కాదు కానీ కి కు కూడా కోసం "
-    "గా గురించి చాలా తన తర్వాత తో ద్వారా నుంచి నుండి నేను పై మరియు మీద మీరు యొక్క లేదా లేదు లో వారు",
-}
-
-
-@cache
-def language_codes() -> tuple[str, ...]:
-    import stopwordsiso
-
-    return tuple(sorted({*stopwordsiso.langs(), *_MORE_LISTS}))
-
-
-@cache
-def function_words(language: str) -> frozenset[str]:
-    """A language's function words, spelt as the default tokenizer gives them."""
-    import stopwordsiso
-    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
-    if language == "en":
-        listed = {*ENGLISH_STOP_WORDS, *_ENGLISH_EXTRA.split()} - {*_ENGLISH_CONTENT.split()}
-    else:
-        listed = {*stopwordsiso.stopwords(language), *_MORE_LISTS.get(language, "").split()}
-    listed = {word for word in listed if word.split() == [word]}
-    return frozenset(fold(strings(listed)).to_pylist()) - {""}
+_MANY_VOTES = 8
 
 
 @cache
 def _script(language: str) -> str:
-    words = function_words(language)
+    words = sorted(function_words(language))
     names = Counter(unicodedata.name(word[0], "?").split()[0] for word in words)
     return max(names, key=names.__getitem__)
 
@@ -93,7 +60,7 @@ def count_languages(terms: Numbers, indptr: Pointers, masks: Masks) -> NDArray[n
     most = votes.max(axis=1)
     enough = most >= np.clip(np.diff(indptr) / 10, 2, 20)
     clear = enough & (np.count_nonzero(votes == most[:, None], axis=1) == 1)
-    evidence = np.where(most >= 8, 5, 1) * clear
+    evidence = np.where(most >= _MANY_VOTES, 5, 1) * clear
     return np.bincount(votes.argmax(axis=1), evidence, len(codes)).astype(np.int64)
 
 
@@ -106,13 +73,14 @@ def choose_languages(
 
 
 def spoken_in(terms: Numbers, indptr: Pointers, masks: Masks, languages: Sequence[str]) -> Masks:
-    """Each row's languages: those with at least half the votes of the best in their script."""
+    """Each row's languages: the best in each script, and any that a good part of it is in."""
     scripts = [_script(language) for language in languages]
     spoken = np.full(len(indptr) - 1, 2 ** len(languages) - 1, np.uint64)
     if len(set(scripts)) < len(scripts):
         votes = language_votes(terms, indptr, masks)
         for bit, script in enumerate(scripts[: votes.shape[1]]):
             rivals = [i for i, other in enumerate(scripts[: votes.shape[1]]) if other == script]
-            outvoted = votes[:, bit] < votes[:, rivals].max(axis=1) / 2
+            best = votes[:, rivals].max(axis=1)
+            outvoted = votes[:, bit] < np.minimum(best, np.maximum(best // 2, _MANY_VOTES))
             spoken[outvoted] ^= np.uint64(1 << bit)
     return spoken

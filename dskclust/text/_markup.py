@@ -2,6 +2,7 @@
 
 import html
 import re
+from html.entities import html5
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,18 +12,19 @@ from dskclust.text._strings import change_where, flags
 # The semicolon is required: `html.unescape` alone would turn "R&notes" into "R¬es".
 _ENTITY = r"&(?:amp;)?(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,30});"
 _NAME = r"[a-z][a-z0-9:-]*"
+_ATTRIBUTE = rf"""\s+{_NAME}\s*=\s*(?:"[^"<]*"|'[^'<]*'|[^\s<>="'][^\s<>]*)"""
 _IN_LINK = r"[!#-;=?-~]"
 _DOMAIN = r"\.(?:com|org|edu|gov)"
 _MARKUP = "|".join(
     [
-        # Bodies stop at the next "<" or "--", so that an unclosed one costs no second scan.
-        r"<script\b[^<>]*>(?:[^<]|<[^/s]|<s[^c]|</[^s]|</s[^c])*</script>",
+        # A body stops at the next opening of its kind, so unclosed ones are not scanned twice.
+        r"<script\b[^<>]*>(?:[^<]|<+/?(?:[^</s]|s[^<c]))*</script>",
         r"<style\b[^<>]*>[^<]*</style>",
         r"<!--(?:[^-]|-[^-])*-->",
         r"<(?:!doctype|\?xml)[^<>]*>",
         # With no "name=value" in it, "<b and c>" is a comparison and not a tag.
         rf"</?{_NAME}\s*/?>",
-        rf"<{_NAME}(?:\s+{_NAME})+\s*=[^<>=][^<>]*>",
+        rf"<{_NAME}(?:\s+{_NAME})?(?:{_ATTRIBUTE}(?:\s+{_NAME}){{0,2}})+\s*/?>",
         rf"(?:\b(?:https?|s?ftp|file)://|\bwww\.){_IN_LINK}+",
         r"(?:mailto:)?[a-z0-9._%+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}",
         rf"[a-z0-9.-]+{_DOMAIN}/{_IN_LINK}*",
@@ -42,5 +44,5 @@ def _decode_entities(texts: pa.Array) -> list[str]:
 
 
 def _decoded(entity: re.Match[str]) -> str:
-    known = entity[1].startswith("#") or f"{entity[1]};" in html.entities.html5
+    known = entity[1].startswith("#") or f"{entity[1]};" in html5
     return html.unescape(f"&{entity[1]};") if known else entity[0]

@@ -1,7 +1,7 @@
 """Checking a vectorizer's parameters, before any text is read."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -43,7 +43,7 @@ def checked_limits(vectorizer: Any, n_documents: int) -> Limits:
     if vectorizer.vocabulary is not None:
         return Limits(1, 0, 0)
     least, most = (
-        limit if isinstance(limit, Integral) else limit * n_documents
+        float(limit) if isinstance(limit, Integral) else limit * n_documents
         for limit in (vectorizer.min_df, vectorizer.max_df)
     )
     return Limits(least, most, vectorizer.max_features)
@@ -84,7 +84,7 @@ def _check_pattern(pattern: Any) -> None:
 def _checked_stop_words(stop_words: Any) -> Any:
     if stop_words is None or (isinstance(stop_words, str) and stop_words in ("auto", "english")):
         return stop_words
-    is_list = isinstance(stop_words, Iterable) and not isinstance(stop_words, str)
+    is_list = isinstance(stop_words, Collection) and not isinstance(stop_words, str)
     if is_list and all(isinstance(word, str) for word in stop_words):
         return frozenset(stop_words)
     raise ValueError(

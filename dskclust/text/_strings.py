@@ -34,7 +34,8 @@ class Terms:
     @classmethod
     def of(cls, terms: Any) -> Self:
         """Store a list or an Arrow array of strings."""
-        return cls(*(part.copy() for part in buffers(strings(terms))))
+        data, offsets = buffers(strings(terms))
+        return cls(data.copy(), offsets)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -132,7 +132,5 @@ def weigh_counts(block: Block, weighting: Weighting, idf: Any) -> sp.csr_array:
 def _counts(block: Block) -> sp.csr_array:
     counts = block if sp.issparse(block) else as_block(sp.csr_array(block))
     if counts.data.min(initial=0) < 0:
-        raise ValueError(
-            "Negative values in data: X must hold counts. Leave embeddings unweighted."
-        )
+        raise ValueError("Negative values in data: X must hold counts, not embeddings.")
     return counts

@@ -1,6 +1,7 @@
 """Tf-idf from text."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -143,6 +144,8 @@ class TfidfVectorizer(
     def transform_block(self, texts: pa.Array | Sequence[str | None]) -> sp.csr_array:
         """Vectorize an Arrow array or a list of texts in memory, without Dask."""
         check_is_fitted(self)
+        if isinstance(texts, str):
+            raise ValueError("texts must be a list of str, not one str. Put it in brackets.")
         return checked_encoder(self).vectorize(texts, self._columns())
 
     def extended(self, raw_documents: Any) -> tuple[Self, Any]:
@@ -213,7 +216,7 @@ class TfidfVectorizer(
         if earlier:
             frequency[: len(known)] += earlier.document_frequency_
             n_documents += earlier.n_documents_
-        vars(self).pop("_index", None)
+        self.__dict__.pop("_index", None)
         self.terms_, self.document_frequency_ = Terms.of(terms), frequency
         self.n_documents_, self.languages_ = n_documents, languages
         return slots, blocks.lengths
@@ -222,6 +225,7 @@ class TfidfVectorizer(
         encoder, stage = checked_encoder(self), Stage("weigh terms")
         columns = stage.share(self._columns())
         finished, _ = stage.store([delayed(encoder.weigh_terms)(slot, columns) for slot in slots])
+        _discard(slots)
         parts = [slot.lazy() for slot in finished]
         return encoder.weighting.to_array(parts, lengths, len(self.terms_))
 
@@ -253,6 +257,13 @@ def _tally(
     stage = Stage("merge the vocabulary")
     tallies = [delayed(encoder.tally_terms)(slot, languages) for slot in slots]
     return stage.compute(merge_vocabularies(tallies, sizes, limits, stage.share(known)))[0]
+
+
+def _discard(slots: Sequence[Slot]) -> None:
+    for slot in slots:
+        # A resumed run finds them gone already.
+        with suppress(FileNotFoundError):
+            slot.workspace.fs.rm_file(slot.path)
 
 
 def _appended(known: pa.Array, tally: Tally) -> tuple[pa.Array, NDArray[np.int64]]:

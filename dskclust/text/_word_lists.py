@@ -1,0 +1,59 @@
+"""Lists of function words: scikit-learn's for English and stopwordsiso's for the rest, corrected.
+
+Several were made from word frequencies, and so hold words that name topics, such as "money".
+"""
+
+from functools import cache
+
+from dskclust.text._strings import strings
+from dskclust.text._unicode import fold
+
+_CONTENT_WORDS = {
+    "ar": "زيارة شرع عدس عين قوة لقاء للامم",
+    "de": "mann mensch menschen mittel ordnung recht rechte suche uhr",
+    "en": "amount back bill bottom call cry detail empty fill fire front full interest mill move "
+    "name serious side sincere system thick thin top",
+    "es": "acuerdo cuenta empleo estados pais paìs poder tiempo trabajar trabajo valor verdad",
+    "fr": "dos droite essai état force mine naturel naturelle naturelles parole pièce retour "
+    "valeur voie",
+    "hi": "घर वर्ग",
+    "it": "citta città consiglio forza futuro gruppo lavoro ministro mondo nome paese piedi "
+    "registrazione tempo titolo uomo vita",
+    "pt": "apoio área caminho conselho corrente direita estado grupo nome obra poder povo sistema "
+    "tempo trabalhar trabalho valor verdade viagem",
+    "ru": "белый вечер вода война глаз голова голос город дверь деньги дом дорога душа жена "
+    "женщина жизнь земля имя книга комната лицо любить мать машина мир мира москва народ нога "
+    "ночь отец плечо пол путь работа работать ребенок россия рука русский свет сила советский "
+    "стол страна улица утро",
+}
+_MORE_FUNCTION_WORDS = {
+    "en": "did does doing having just ll shall theirs ve",
+    "fr": "lorsqu puisqu quelqu quoiqu",
+    "ja": "あなた いた いて した して しま でし ない ました ません ましょう わたし",
+    "ta": "அது அந்த அல்லது அவர் அவர்கள் ஆகும் ஆனால் இது இந்த இருந்து இல்லை உள்ள உள்ளது என "
+    "என்ற என்று என்பது ஒரு கொண்டு தான் நான் நாம் போது மற்றும் மிகவும் மேலும் வேண்டும்",
+    "te": "అది అని అనే అయితే ఆమె ఆయన ఇది ఉంది ఉన్న ఉన్నాయి ఉన్నారు ఒక కాదు కానీ కి కు కూడా కోసం "
+    "గా గురించి చాలా తన తర్వాత తో ద్వారా నుంచి నుండి నేను పై మరియు మీద మీరు యొక్క లేదా లేదు లో వారు",
+    "th": "ครับ คะ ค่ะ คุณ ฉัน นะ บน ผม พวก มัน เธอ",
+}
+
+
+@cache
+def language_codes() -> tuple[str, ...]:
+    """The languages with a list. There must be at most 64, as each takes one bit of a mask."""
+    import stopwordsiso
+
+    return tuple(sorted({*stopwordsiso.langs(), *_MORE_FUNCTION_WORDS}))
+
+
+@cache
+def function_words(language: str) -> frozenset[str]:
+    """A language's function words, spelt as the default tokenizer gives them."""
+    import stopwordsiso
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    listed = ENGLISH_STOP_WORDS if language == "en" else stopwordsiso.stopwords(language)
+    words = [word for word in listed if word.split() == [word]]
+    words += _MORE_FUNCTION_WORDS.get(language, "").split()
+    folded = frozenset(fold(strings(words)).to_pylist())
+    return folded - {"", *_CONTENT_WORDS.get(language, "").split()}
