@@ -16,6 +16,8 @@ Positions = NDArray[np.uint32]
 SEPARATOR, LETTER, DIGIT, MARK, UNSPACED = range(5)
 MAX_DIGITS = 4
 MAX_LETTERS = 50
+# Unicode's own bound on the marks of one letter. Normalising more takes quadratic time.
+_MAX_MARK_BYTES = 30 * 4
 PADDING = 24
 """Zero bytes that must follow the text, so that kernels may read ahead."""
 
@@ -130,6 +132,7 @@ def _read_word(
 ) -> tuple[bool, np.uint64, np.uint64]:
     """Whether a word begins at `start`, where it stops, and where the next one may begin."""
     i, letters, digits, marks, unspaced, skip = start, _0, _0, _0, _0, _0
+    base = start
     while i < end:
         point, width = _decode(text, i)
         kind = classes[point]
@@ -139,11 +142,12 @@ def _read_word(
             digits += _1
         elif kind == UNSPACED and not letters + digits:
             unspaced += _1
-        elif kind == MARK and i > start:
+        elif kind == MARK and i > start and i - base < _MAX_MARK_BYTES:
             marks += _1
         else:
             skip = width * np.uint64((kind == SEPARATOR) | (kind == MARK))
             break
+        base = base if kind == MARK else i
         i += width
     keep = bool(letters + marks + digits > 1)
     if refined and letters and i < end:

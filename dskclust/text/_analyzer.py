@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from dskclust._core import tokens as kernels
 from dskclust._core.matrix import csr
 from dskclust._core.tokens_count import Numbers, Pointers, count_tokens, select_entries
-from dskclust._core.tokens_number import gather_words, number_words
 from dskclust.text import _languages, _unicode
 from dskclust.text._markup import strip_markup
-from dskclust.text._strings import change_where, flags, from_buffers, narrow_buffers, strings
+from dskclust.text._strings import change_where, flags, narrow_buffers, strings
 from dskclust.text._tokens import Tokens
+from dskclust.text._unspaced import split_runs
 
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
 
@@ -133,19 +133,12 @@ def _scan(texts: pa.Array, *, lowercase: bool, refined: bool) -> Tokens:
     text = kernels.scannable(data, lowercase=lowercase)
     table = _unicode.character_classes if refined else _unicode.regex_classes
     classes = table(ascii_only=bool(text.max() < 128))
-    starts, stops, indptr = kernels.find_words(text, offsets, classes, refined=refined)
-    numbers, first = number_words(text, starts, stops)
-    return Tokens(from_buffers(*gather_words(text, starts[first], stops[first])), numbers, indptr)
+    return Tokens.from_spans(text, *kernels.find_words(text, offsets, classes, refined=refined))
 
 
 def _split_unspaced(tokens: Tokens) -> Tokens:
     """Cut runs of Chinese or Thai into words, and drop what folding left as a single letter."""
+    short = flags(pc.match_substring_regex(tokens.terms, f"^[^{_unicode.NO_SPACES}]?$"))
+    tokens = tokens.without(short) if short.any() else tokens
     runs = flags(pc.match_substring_regex(tokens.terms, f"^[{_unicode.NO_SPACES}]"))
-    short = pc.utf8_length(tokens.terms).to_numpy() < 2
-    if not runs.any():
-        return tokens.without(short) if short.any() else tokens
-    pieces = (
-        _unicode.split_unspaced(term) if is_run else [] if is_short else [term]
-        for term, is_run, is_short in zip(tokens.terms.to_pylist(), runs, short, strict=True)
-    )
-    return tokens.expanded(Tokens.from_lists(pieces))
+    return tokens.expanded(runs, split_runs(tokens.terms.filter(runs))) if runs.any() else tokens

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from dskclust.text._languages import listed_in
 from dskclust.text._strings import flags
-from dskclust.text._unicode import HAN, HIRAGANA, dictionary_words
+from dskclust.text._unicode import HAN, HIRAGANA
+from dskclust.text._unspaced import are_words
 
 # One Han character, Japanese endings, and terms with no letter or that begin with a quantity.
 _UNREADABLE = rf"^(?:[{HAN}]|[{HIRAGANA}]+|\PL*|\pN{{2}}.*)$"
@@ -19,9 +20,8 @@ def keyword_mask(terms: pa.Array, languages: Sequence[str]) -> NDArray[np.bool_]
     unreadable = flags(pc.match_substring_regex(terms, _UNREADABLE)).copy()
     pairs = flags(pc.match_substring_regex(terms, f"^[{HAN}]{{2}}$"))
     # A pair that the dictionary would cut in two straddles words, or holds a particle.
-    unreadable[pairs] = [
-        len(dictionary_words(pair)) > 1 for pair in terms.filter(pairs).to_pylist()
-    ]
+    if pairs.any():
+        unreadable[pairs] = ~are_words(terms.filter(pairs))
     # Function words live on where documents in other languages quote them. Longer ones may
     # well be content words there, as German "war" is in English.
     short = pc.utf8_length(terms).to_numpy() <= 2

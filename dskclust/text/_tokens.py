@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._core.tokens_number import pointers, ranges
-from dskclust.text._strings import STRING, number_strings, strings
+from dskclust._core.tokens import Bytes, Positions
+from dskclust._core.tokens_number import gather_words, number_words, pointers, ranges
+from dskclust.text._strings import STRING, from_buffers, number_strings, strings
 
 
 class Tokens(NamedTuple):
@@ -30,6 +31,13 @@ class Tokens(NamedTuple):
         lists = [list(row) for row in rows]
         return cls.of(strings(list(chain.from_iterable(lists))), pointers(list(map(len, lists))))
 
+    @classmethod
+    def from_spans(
+        cls, text: Bytes, starts: Positions, stops: Positions, indptr: NDArray[np.int64]
+    ) -> "Tokens":
+        numbers, first = number_words(text, starts, stops)
+        return cls(from_buffers(*gather_words(text, starts[first], stops[first])), numbers, indptr)
+
     def renamed(self, terms: pa.Array) -> "Tokens":
         """Give each term a new name. Those that get the same name become one."""
         merged = Tokens.of(terms, self.indptr)
@@ -37,11 +45,17 @@ class Tokens(NamedTuple):
             return self._replace(terms=terms)
         return merged._replace(numbers=merged.numbers.take(self.numbers))
 
-    def expanded(self, pieces: "Tokens") -> "Tokens":
-        """Replace term `i` by the tokens in row `i` of `pieces`."""
-        lengths = np.diff(pieces.indptr)[self.numbers]
-        numbers = pieces.numbers[ranges(pieces.indptr[self.numbers], lengths)]
-        return Tokens(pieces.terms, numbers, pointers(lengths)[self.indptr])
+    def expanded(self, where: NDArray[np.bool_], pieces: "Tokens") -> "Tokens":
+        """Replace each term that `where` flags by the tokens in its row of `pieces`."""
+        n_kept = np.count_nonzero(~where)
+        # One table has a row for every term: first those that stay, each alone, then `pieces`.
+        table = np.concatenate([np.arange(n_kept), pieces.numbers + n_kept]).astype(np.uint32)
+        starts, lengths = np.cumsum(~where) - 1, np.ones(len(where), np.int64)
+        starts[where], lengths[where] = pieces.indptr[:-1] + n_kept, np.diff(pieces.indptr)
+        starts, lengths = starts[self.numbers], lengths[self.numbers]
+        terms = pa.concat_arrays([self.terms.filter(~where), pieces.terms])
+        indptr = pointers(lengths)[self.indptr]
+        return Tokens(terms, table[ranges(starts, lengths)], indptr).renamed(terms)
 
     def without(self, unwanted: NDArray[np.bool_]) -> "Tokens":
         """Drop the tokens of the terms that `unwanted` flags."""

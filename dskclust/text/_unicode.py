@@ -32,8 +32,6 @@ _CLASS_OF_CATEGORY = {
 }
 _N_POINTS = 0x110000
 _TWO_PLANES = 0x20000
-_HAN_SINGLES = re.compile(f"[{HAN}]").findall
-_HAN_PAIRS = re.compile(f"(?=([{HAN}]{{2}}))").findall
 
 
 @cache
@@ -44,10 +42,10 @@ def character_classes(*, ascii_only: bool) -> NDArray[np.uint8]:
     classes = np.zeros(_N_POINTS, np.uint8)
     classes[:n_points] = [_CLASS_OF_CATEGORY.get(name, SEPARATOR) for name in categories]
     classes[0x2F00:0x2FD6] = classes[_TWO_PLANES : 2 * _TWO_PLANES] = LETTER
-    for span in _spans(NO_SPACES):
+    for span in spans(NO_SPACES):
         classes[span][classes[span] == LETTER] = UNSPACED
     for members, kind in ((_SILENT + _COMPOSING, MARK), (_PUNCTUATING, SEPARATOR)):
-        for span in _spans(members):
+        for span in spans(members):
             classes[span] = kind
     return classes
 
@@ -62,7 +60,8 @@ def regex_classes(*, ascii_only: bool) -> NDArray[np.uint8]:
     return classes
 
 
-def _spans(members: str) -> Iterator[slice]:
+def spans(members: str) -> Iterator[slice]:
+    """The ranges of code points in the inside of a regular expression's ``[...]``."""
     for first, last in re.findall("(.)(?:-(.))?", members):
         yield slice(ord(first), ord(last or first) + 1)
 
@@ -77,20 +76,3 @@ def fold(words: pa.Array, *, lowercase: bool = True) -> pa.Array:
     text = text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
     text = re.sub(f"[ {_SILENT}]", "", text)
     return strings(text.split("\n"))
-
-
-def split_unspaced(run: str) -> list[str]:
-    """The terms in a run of a script with no spaces: first its words, by ICU's dictionaries.
-
-    Han characters and their pairs follow. They join up words that the dictionary cuts in
-    different ways or lacks, such as names, and cluster better than words alone.
-    """
-    words = [word for word in dictionary_words(run) if len(word) > 1]
-    seen = set(words)
-    return words + _HAN_SINGLES(run) + [pair for pair in _HAN_PAIRS(run) if pair not in seen]
-
-
-def dictionary_words(run: str) -> list[str]:
-    from icu4py.breakers import WordBreaker
-
-    return list(WordBreaker(run, "und"))

@@ -16,7 +16,7 @@ from dskclust._tasks.blocks import RowBlocks, register_sizes
 from dskclust._tasks.reduce import tree_reduce
 from dskclust.text._strings import flags, number_strings, strings
 
-TERMS_PER_TASK = 1_500_000
+TERMS_PER_TASK = 1_000_000
 _FAN_IN = 16
 
 

@@ -9,12 +9,14 @@ import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from icu4py.breakers import WordBreaker
 
 from dskclust._core.tokens import may_hold_markup
 from dskclust.text import TfidfVectorizer
 from dskclust.text._markup import strip_markup
 from dskclust.text._settings import checked_encoder
 from dskclust.text._strings import Index, narrow_buffers, number_strings, strings
+from dskclust.text._unicode import HAN
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 terms_of = TfidfVectorizer(stop_words=None).build_analyzer()
@@ -63,6 +65,20 @@ def test_the_scanner_equals_scikit_learns_pattern_on_any_text(texts, lowercase):
 @given(st.lists(st.text(max_size=20), max_size=6) | texts_from([*"n't+#c 世界́é\u00adก้", "<b>"]))
 def test_a_documents_terms_ignore_its_neighbours(texts):
     assert rows_of(texts, stop_words=None) == [terms_of(text) for text in texts]
+
+
+@quick
+@given(texts_from([*"中国世界杯的ーアあ𠮷", "ฟุตบอล", "กา"]))
+def test_unspaced_terms_are_words_then_characters_then_other_pairs(texts):
+    for text, terms in zip(texts, rows_of(texts, stop_words=None), strict=True):
+        words = list(WordBreaker(f"世界\n{text}", "und"))[2:]
+        starts = {len("".join(words[:i])) for i, word in enumerate(words) if len(word) == 2}
+        pairs = [m[1] for m in re.finditer(f"(?=([{HAN}]{{2}}))", text) if m.start() not in starts]
+        assert terms == [w for w in words if len(w) > 1] + re.findall(f"[{HAN}]", text) + pairs
+
+
+def test_a_pile_of_marks_is_cut_short():
+    assert [len(term) < 70 for term in terms_of("zal" + "\u0301\u0323" * 10**5)] == [True]
 
 
 @quick
