@@ -49,7 +49,7 @@ class Centers:
         if not sp.issparse(rows):
             table = np.ascontiguousarray(rows.T)
         else:
-            table = rows.T.toarray(order="C") if dense else rows.T.tocsr()
+            table = rows.T.toarray(order="C") if dense else as_block(rows.T)
         return cls(table, squared_lengths(rows), spherical)
 
     def nearest(self, points: Block, *, strict: bool = False) -> tuple[NDArray[np.int32], Floats]:
@@ -79,13 +79,25 @@ class Centers:
         if not sp.issparse(points):
             with single_threaded_blas():
                 return points[part] @ self.table
-        if sp.issparse(self.table):
-            return (points[part] @ self.table).toarray()
         starts = points.indptr[part.start : part.stop + 1]
         products = np.zeros((len(starts) - 1, len(self.squares)), np.float32)
-        table = np.require(self.table, np.float32, "CW")
-        _multiply(starts, points.indices, points.data, table, products)
+        rows, table = (starts, points.indices, points.data), self.table
+        if sp.issparse(table):
+            _multiply_sparse(*rows, table.indptr, table.indices, table.data, products)
+        else:
+            _multiply(*rows, np.require(table, np.float32, "CW"), products)
         return products
+
+
+@kernel
+def _multiply_sparse(
+    starts: Ints, indices: Ints, data: Floats, ends: Ints, centers: Ints, table: Floats, out: Floats
+) -> None:
+    for row in range(len(out)):
+        for at in range(starts[row], starts[row + 1]):
+            term, value = indices[at], data[at]
+            for entry in range(np.uint32(ends[term]), np.uint32(ends[term + 1])):
+                out[row, np.uint32(centers[entry])] += value * table[entry]
 
 
 @kernel

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dskclust._core import tree
 from dskclust._core.matrix import Floats, Ints
-from dskclust._core.rachet_statistics import SQUARES, combine, describe
+from dskclust._core.rachet_statistics import SQUARES, absorb, describe
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,9 @@ def local_dendrogram(rows: sp.csr_array, method: str) -> tuple[Dendrogram, Ints]
     statistics = list(describe(rows, leaves))
     # The mean similarity across a merge is the dot product of the two centroids.
     for (left, right), product in zip(pairs, (similarity / n_pairs)[n_merged:], strict=True):
-        a, b = statistics[left], statistics[right]
-        statistics.append(combine(a, b, max(a[SQUARES] + b[SQUARES] - 2 * product, 0)))
+        a, b = statistics[left].copy(), statistics[right]
+        absorb(a, b, np.sqrt(max(a[SQUARES] + b[SQUARES] - 2 * product, 0.0)))
+        statistics.append(a)
     return Dendrogram(pairs.astype(np.int32), np.array(statistics, np.float32)), leaves
 
 

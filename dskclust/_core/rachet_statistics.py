@@ -1,6 +1,6 @@
 """RACHET's six descriptive statistics of a cluster, and the geometry that they allow.
 
-The last axis of a statistics array holds, for a cluster with centroid c: its size N, the mean
+A row of statistics holds, for a cluster with centroid c: its size N, the mean
 squared distance to c, N sum(c), N min(c), N max(c) and the squared length of c. The bounds on
 distances hold for non-negative data only. docs/rachet-paper.md derives the formulas.
 """
@@ -10,6 +10,7 @@ import math
 import numpy as np
 import scipy.sparse as sp
 
+from dskclust._core.jit import kernel
 from dskclust._core.matrix import Floats, Ints
 from dskclust._core.rows import group_sums
 
@@ -26,32 +27,50 @@ def describe(rows: sp.csr_array, labels: Ints) -> Floats:
     return np.column_stack([sizes, spread, sums.sum(axis=1), least, most, squares])
 
 
-def squared_distance_bounds(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+@kernel
+def squared_distance_bounds(a: Floats, b: Floats) -> tuple[float, float]:
     """The least and the most that the squared distance between the centroids can be."""
-    squares, scale = a[..., SQUARES] + b[..., SQUARES], 2 / (a[..., SIZE] * b[..., SIZE])
-    most = np.minimum(a[..., MAX] * b[..., SUM], b[..., MAX] * a[..., SUM])
-    least = np.maximum(a[..., MIN] * b[..., SUM], b[..., MIN] * a[..., SUM])
-    return np.maximum(squares - scale * most, 0), np.maximum(squares - scale * least, 0)
+    squares, scale = a[SQUARES] + b[SQUARES], 2 / (a[SIZE] * b[SIZE])
+    most = min(a[MAX] * b[SUM], b[MAX] * a[SUM])
+    least = max(a[MIN] * b[SUM], b[MIN] * a[SUM])
+    return max(squares - scale * most, 0.0), max(squares - scale * least, 0.0)
 
 
-def approximate_distance(a: Floats, b: Floats) -> Floats:
+@kernel
+def approximate_distance(a: Floats, b: Floats) -> float:
     lower, upper = squared_distance_bounds(a, b)
-    return np.sqrt((lower + upper) / 2)
+    return math.sqrt((lower + upper) / 2)
 
 
-def radius(statistics: Floats) -> Floats:
-    return np.sqrt(statistics[..., SPREAD])
+def approximate_distances(rows: Floats, columns: Floats) -> Floats:
+    distances = np.empty((len(rows), len(columns)))
+    _fill_distances(rows, columns, distances)
+    return distances
 
 
-def combine(a: Floats, b: Floats, squared_distance: float) -> Floats:
-    """The statistics of two clusters together. MIN and MAX become bounds on the true ones."""
-    joined = a + b
-    between = a[SIZE] * b[SIZE] * squared_distance / joined[SIZE]
-    joined[SPREAD] = (a[SIZE] * a[SPREAD] + b[SIZE] * b[SPREAD] + between) / joined[SIZE]
-    joined[SQUARES] = max(a[SIZE] * a[SQUARES] + b[SIZE] * b[SQUARES] - between, 0) / joined[SIZE]
-    return joined
+@kernel
+def _fill_distances(rows: Floats, columns: Floats, distances: Floats) -> None:
+    for i in range(len(rows)):
+        for j in range(len(columns)):
+            distances[i, j] = approximate_distance(rows[i], columns[j])
 
 
+@kernel
+def absorb(a: Floats, b: Floats, distance: float) -> None:
+    """Make `a` describe both clusters together. MIN and MAX become bounds on the true ones."""
+    size = a[SIZE] + b[SIZE]
+    between = a[SIZE] * b[SIZE] * distance * distance / size
+    a[SPREAD] = (a[SIZE] * a[SPREAD] + b[SIZE] * b[SPREAD] + between) / size
+    a[SQUARES] = max(a[SIZE] * a[SQUARES] + b[SIZE] * b[SQUARES] - between, 0.0) / size
+    a[SIZE], a[SUM], a[MIN], a[MAX] = size, a[SUM] + b[SUM], a[MIN] + b[MIN], a[MAX] + b[MAX]
+
+
+@kernel
+def contains(outer: Floats, inner: Floats) -> bool:
+    return approximate_distance(outer, inner) + math.sqrt(inner[SPREAD]) <= math.sqrt(outer[SPREAD])
+
+
+@kernel
 def overlap(r: float, other: float, distance: float) -> float:
     """The share of a circle of radius `r` that another one covers. A point is in it or not."""
     if distance + r <= other:
@@ -59,11 +78,13 @@ def overlap(r: float, other: float, distance: float) -> float:
     if distance >= r + other:
         return 0.0
     if distance + other <= r:
-        return (other / r) ** 2
-    area = 0.0
-    for near, far in ((r, other), (other, r)):
-        cosine = (distance**2 + near**2 - far**2) / (2 * distance * near)
-        angle = math.acos(min(max(cosine, -1), 1))
-        # The lens is two circular segments; their sum is the paper's formula.
-        area += near**2 * (angle - math.sin(2 * angle) / 2)
-    return area / (math.pi * r**2)
+        return other * other / (r * r)
+    # The lens is two circular segments, whose sum is the paper's formula.
+    return (_segment(r, other, distance) + _segment(other, r, distance)) / (math.pi * r * r)
+
+
+@kernel
+def _segment(r: float, other: float, distance: float) -> float:
+    cosine = (distance * distance + r * r - other * other) / (2 * distance * r)
+    angle = math.acos(min(max(cosine, -1.0), 1.0))
+    return r * r * (angle - math.sin(2 * angle) / 2)

@@ -10,6 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from dskclust._core.blas import single_threaded_blas
 from dskclust._core.jit import kernel
 from dskclust._core.matrix import Block, Floats, Ints
 
@@ -132,11 +133,9 @@ def agglomerate(vectors: Block, weights: Any, method: str) -> Floats:
     return from_merges(pairs, np.sqrt(heights) if code == _WARD else heights)
 
 
+@single_threaded_blas()
 def gram(vectors: Block) -> NDArray[np.float32]:
-    """All dot products between rows, as an exactly symmetric matrix.
-
-    They are summed in float64 and rounded, which hides the order in which BLAS adds.
-    """
+    """All dot products between rows, as an exactly symmetric matrix, summed in float64."""
     n = vectors.shape[0]
     dense, rare = _split_by_frequency(vectors.astype(np.float64))
     products = np.empty((n, n), dtype=np.float32)

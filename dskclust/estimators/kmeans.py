@@ -50,7 +50,7 @@ class KMeans(ClusterMixin, BaseEstimator):
         The number of starts. The one with the least inertia is kept.
     max_iter : int, default=300
         The most steps of Lloyd's algorithm in one start.
-    tol : float, default=1e-4
+    tol : float, default=1e-3
         Stop when a step moves no more than this share of the rows.
     random_state : int, RandomState or None, default=0
         The seed.
@@ -81,7 +81,7 @@ class KMeans(ClusterMixin, BaseEstimator):
         metric: str = "cosine",
         n_init: int = 1,
         max_iter: int = 300,
-        tol: float = 1e-4,
+        tol: float = 1e-3,
         random_state: Any = 0,
     ) -> None:
         self.n_clusters = n_clusters

@@ -1,0 +1,80 @@
+"""Repeated bisection of the shared-neighbour graph."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+
+from dskclust._core.bisection import bisect_repeatedly, shared_neighbor_graph
+from dskclust._core.neighbors import METRICS
+from dskclust.estimators._input import check_choice, check_count, row_blocks, seed_from
+from dskclust.estimators.neighbors import neighbor_table
+
+
+class GraphBisection(ClusterMixin, BaseEstimator):
+    """Cut the shared-neighbour graph in two, again and again: the D-SNN paper's "Graph Clust".
+
+    The method is centralised. Exact neighbours come from pairs of blocks, in quadratic time,
+    and the graph (not the documents) is held in one process. There is no `predict`.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of clusters.
+    n_neighbors : int, default=30
+        The neighbours of each row. Of equally near rows the earlier is taken, so where there
+        are such ties the labels can depend on the order of the rows.
+    metric : {"cosine", "euclidean"}, default="cosine"
+        How neighbours are found.
+    random_state : int, RandomState or None, default=0
+        Seeds the eigensolver. It matters only where several cuts are equally good.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each row; -1 for a row with no neighbour, such as an empty document.
+
+    Examples
+    --------
+    >>> X = [[4, 1, 0], [5, 1, 0], [6, 1, 0], [7, 1, 0], [0, 1, 4], [0, 1, 5], [0, 1, 6]]
+    >>> GraphBisection(2, n_neighbors=2).fit_predict(X).tolist()
+    [0, 0, 0, 0, 1, 1, 1]
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        n_neighbors: int = 30,
+        metric: str = "cosine",
+        random_state: Any = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """Cluster the rows of a SciPy, NumPy, `sparse` or Dask array."""
+        check_count("n_clusters", self.n_clusters)
+        check_count("n_neighbors", self.n_neighbors)
+        check_choice("metric", self.metric, METRICS)
+        seed, blocks = seed_from(self.random_state), row_blocks(X, self)
+        self._check_enough(blocks.n_rows, blocks.n_rows, "rows")
+        graph = shared_neighbor_graph(neighbor_table(blocks, int(self.n_neighbors), self.metric)[0])
+        n_linked = np.count_nonzero(np.diff(graph.indptr))
+        self._check_enough(n_linked, blocks.n_rows, "rows that have a neighbour")
+        self.labels_ = bisect_repeatedly(graph, int(self.n_clusters), seed)
+        return self
+
+    def _check_enough(self, count: int, n_rows: int, what: str) -> None:
+        if self.n_clusters > count:
+            raise ValueError(
+                f"n_clusters={self.n_clusters} is more than the {count} {what} "
+                f"(n_samples={n_rows}). Ask for fewer clusters."
+            )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
