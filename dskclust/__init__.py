@@ -18,6 +18,7 @@ _HOMES = {
     "cluster": "pipeline",
     "load": "pipeline",
     "nearest_neighbors": "estimators.neighbors",
+    "progress": "_stages.progress",
     "read_documents": "io",
     "read_matrix": "io",
     "save": "pipeline",

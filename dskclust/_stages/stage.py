@@ -3,6 +3,8 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from contextvars import ContextVar
 from typing import Any
 
 import dask
@@ -11,8 +13,11 @@ from dask.delayed import Delayed, delayed
 from dask.utils import parse_bytes
 
 from dskclust._stages.workspace import Slot, Workspace
+from dskclust._tasks.blocks import constant
 
 logger = logging.getLogger("dskclust")
+watcher: ContextVar[Callable[[str], Any]] = ContextVar("watcher", default=nullcontext)
+"""Gives the context in which the stage with a given title is computed."""
 
 
 def block_bytes() -> int:
@@ -43,16 +48,19 @@ class Stage:
 
     def share(self, value: Any, key: str = "shared") -> Delayed:
         """Hand a large value, such as a model, to many tasks without putting it in the graph."""
+        if active_client() is None:
+            return constant(value, key)
         return self.slot(key).save(value).lazy()
 
     def compute(self, *tasks: Any) -> tuple[Any, ...]:
         """Like `dask.compute`, once: a resumed run gets the results back from the workspace."""
         done = self.slot("done")
         if done.exists():
-            logger.info("%s: finished by an earlier run", self.title)
+            logger.debug("%s: finished by an earlier run", self.title)
             return done.load()
         start = time.perf_counter()
-        results = dask.compute(*tasks)
+        with watcher.get()(self.title):
+            results = dask.compute(*tasks)
         done.save(results)
         logger.debug("%s: %.2f s", self.title, time.perf_counter() - start)
         return results

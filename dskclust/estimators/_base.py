@@ -11,6 +11,7 @@ from dskclust._core import tree
 from dskclust._core.matrix import Floats, Ints
 from dskclust._core.model import Model, by_size, clusters_of, directions
 from dskclust._stages import Stage
+from dskclust._store import Savable
 from dskclust._tasks.blocks import RowBlocks
 from dskclust.estimators._adaptive import Fit
 from dskclust.estimators._input import (
@@ -28,7 +29,7 @@ _NEIGHBORS = 30
 _PER_ROW = ("labels_", "leaf_labels_", "confidence_", "core_sample_indices_")
 
 
-class TreeClusterer(ClusterMixin, BaseEstimator):
+class TreeClusterer(Savable, ClusterMixin, BaseEstimator):
     """A clusterer whose model gives each row a leaf, and each leaf a cluster."""
 
     n_clusters: int | None

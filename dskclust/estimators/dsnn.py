@@ -129,6 +129,10 @@ class DSNN(TreeClusterer):
     def _fit_blocks(self, blocks: RowBlocks) -> Fit:
         if self.variant == "classic":
             return self._fit_classic(blocks)
+        if self.metric == "euclidean":
+            from dskclust.estimators._shapes import fit_shapes
+
+            return fit_shapes(blocks, self._settings(), self.n_clusters, self.granularity)
         return fit_dsnn(blocks, self._settings(), self.n_clusters, self.granularity)
 
     def _fit_classic(self, blocks: RowBlocks) -> Fit:

@@ -1,5 +1,7 @@
 """The lazy collection that every reader returns."""
 
+from pathlib import PurePath
+
 from dask.utils import format_bytes
 
 from dskclust.io._blocks import DocumentBlocks
@@ -38,6 +40,11 @@ class Documents:
         self.text_column = columns.text[0] if len(columns.text) == 1 else list(columns.text)
         self.id_column = columns.id
         self.vector_column = columns.vector
+
+    @property
+    def name(self) -> str:
+        """What to call the input in a report that others will read: it shows no folder."""
+        return PurePath(self._source).name or self._source
 
     @property
     def fingerprint(self) -> str:

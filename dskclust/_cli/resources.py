@@ -1,0 +1,100 @@
+"""Which scheduler a command runs on, and how it keeps within its memory budget."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import dask
+from dask.system import CPU_COUNT
+from dask.utils import parse_bytes
+
+logger = logging.getLogger("dskclust")
+
+_MB = 1_000_000
+_PROCESS = 350 * _MB
+"""A process with its libraries and compiled kernels."""
+_TASK = 300 * _MB
+"""The largest task whose size is fixed: the master step, or a partition's graph."""
+_BLOCK_COPIES = 12
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 2 * _MB, 16 * _MB
+_LARGE_INPUT, _MANY_CORES = 500 * _MB, 8
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`n_tasks` run at once: in threads of this process, or each in a process of its own."""
+
+    n_tasks: int
+    processes: bool
+    block_size: int = _LARGEST_BLOCK
+    worker_memory: int | None = None
+
+
+def plan(size: int, workers: int | None, memory_limit: str | None) -> Plan:
+    # Kernels release the GIL, so processes repay their start only with many cores and much text.
+    processes = workers is not None or (size > _LARGE_INPUT and CPU_COUNT > _MANY_CORES)
+    if memory_limit is None:
+        return Plan(workers or CPU_COUNT, processes)
+    processes = workers is not None
+    free, fixed = _bytes(memory_limit) - _PROCESS, _TASK + processes * _PROCESS
+    least = fixed + _BLOCK_COPIES * _SMALLEST_BLOCK
+    if free < (workers or 1) * least:
+        needed = -(-(_PROCESS + (workers or 1) * least) // _MB)
+        hint = ", or leave out --workers" if workers else ""
+        raise ValueError(f"--memory-limit {memory_limit} is too little. Give {needed}MB{hint}.")
+    n_tasks = workers or min(CPU_COUNT, free // least)
+    block_size = min(_LARGEST_BLOCK, (free // n_tasks - fixed) // _BLOCK_COPIES)
+    return Plan(n_tasks, processes, block_size, free // n_tasks)
+
+
+@contextmanager
+def scheduler_for(
+    size: int, workers: int | None, memory_limit: str | None, scheduler: str | None
+) -> Iterator[None]:
+    if scheduler and (workers or memory_limit):
+        raise ValueError("With --scheduler, set the workers and their memory where they start.")
+    chosen = plan(size, workers, memory_limit)
+    with ExitStack() as stack:
+        if memory_limit:
+            stack.enter_context(dask.config.set({"dskclust.block-size": chosen.block_size}))
+        if scheduler or chosen.processes:
+            client = _connect(scheduler, stack) if scheduler else _start(chosen, stack)
+            logger.info("Dashboard: %s", client.dashboard_link)
+        else:
+            stack.enter_context(dask.config.set(scheduler="threads", num_workers=chosen.n_tasks))
+        yield
+
+
+def _bytes(size: str) -> int:
+    try:
+        return parse_bytes(size)
+    except ValueError:
+        raise ValueError(f"--memory-limit must be a size such as 4GB, not {size!r}.") from None
+
+
+def _start(chosen: Plan, stack: ExitStack) -> Any:
+    from distributed import Client, LocalCluster
+
+    cluster = LocalCluster(
+        n_workers=chosen.n_tasks,
+        threads_per_worker=1,
+        memory_limit=chosen.worker_memory or "auto",
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        worker_dashboard_address="127.0.0.1:0",
+        silence_logs=logging.CRITICAL,
+    )
+    return stack.enter_context(Client(stack.enter_context(cluster)))
+
+
+def _connect(scheduler: str, stack: ExitStack) -> Any:
+    from distributed import Client
+
+    if ":" in scheduler and not Path(scheduler).is_file():
+        return stack.enter_context(Client(scheduler, timeout=10))
+    if not Path(scheduler).is_file():
+        raise FileNotFoundError(f"--scheduler {scheduler} is neither a file nor a host:port.")
+    return stack.enter_context(Client(scheduler_file=scheduler, timeout=10))

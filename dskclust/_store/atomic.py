@@ -1,0 +1,63 @@
+"""Outputs that appear whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+StrPath = str | os.PathLike[str]
+
+
+def check_target(path: StrPath, overwrite: bool, contents: Collection[str] | None = None) -> Path:
+    """Refuse a path whose writing would lose something. A folder may hold only `contents`."""
+    if "://" in str(path):
+        raise ValueError(f"The output must be a local path, not {path}. Copy it there afterwards.")
+    target = Path(path).expanduser().resolve()
+    if not os.access(next(folder for folder in target.parents if folder.exists()), os.W_OK):
+        raise PermissionError(f"Cannot write {path}: its folder is read-only.")
+    if not target.exists():
+        return target
+    if target.is_dir() != (contents is not None):
+        kind = "a folder" if target.is_dir() else "a file"
+        raise FileExistsError(f"{path} exists and is {kind}. Choose another output.")
+    if contents is not None:
+        if target == Path.cwd():
+            raise ValueError("The output replaces its whole folder: name one other than this.")
+        # File managers and Jupyter leave hidden files of their own, which nobody will miss.
+        ours = {*contents, ".DS_Store", ".ipynb_checkpoints", "Thumbs.db"}
+        names = {child.name for child in target.iterdir()}
+        if others := sorted(names - ours):
+            raise FileExistsError(
+                f"{path} holds {others[0]}, which dskclust did not write. Choose another output."
+            )
+        if not names:
+            return target
+    if not overwrite:
+        raise FileExistsError(f"{path} exists. Replace it with --overwrite (overwrite=True).")
+    return target
+
+
+@contextmanager
+def replacing(
+    path: StrPath, overwrite: bool, contents: Collection[str] | None = None
+) -> Iterator[Path]:
+    """Yield a draft (a folder, given `contents`), which takes `path`'s place once complete."""
+    target = check_target(path, overwrite, contents)
+    scratch = target.with_name(f".{target.name}.{uuid4().hex[:12]}.partial")
+    draft, old = scratch / "new", scratch / "old"
+    (scratch if contents is None else draft).mkdir(parents=True)
+    try:
+        yield draft
+        for file in scratch.rglob("*"):
+            if file.is_file():
+                with file.open("rb+") as stream:
+                    os.fsync(stream.fileno())
+        if check_target(path, overwrite, contents).is_dir():
+            target.rename(old)
+        draft.replace(target)
+    finally:
+        if old.exists() and not target.exists():
+            old.rename(target)
+        shutil.rmtree(scratch, ignore_errors=True)

@@ -1,0 +1,9 @@
+"""From documents to described clusters in one call, and what can be done with the result."""
+
+from dskclust.pipeline.fitting import cluster
+from dskclust.pipeline.labels import Labels
+from dskclust.pipeline.loading import load, save
+from dskclust.pipeline.methods import METHODS
+from dskclust.pipeline.result import Result
+
+__all__ = ["METHODS", "Labels", "Result", "cluster", "load", "save"]

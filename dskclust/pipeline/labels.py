@@ -1,0 +1,148 @@
+"""One label for each input row, joined to its id, and streamed so that none need be held."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from dask.delayed import Delayed, delayed
+
+from dskclust._core.matrix import NOISE, Ints
+from dskclust._core.model import Assignment, clusters_of
+from dskclust._describe import write_csv
+from dskclust._stages import Slot, Stage
+from dskclust._store import check_target, replacing
+from dskclust._store.atomic import StrPath
+from dskclust.io import ids_of
+from dskclust.pipeline.inputs import Features
+
+LABELS_FILE, LEAVES_FILE = "labels.parquet", "leaves.parquet"
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The id, cluster and confidence of each document, in input order, kept on disk.
+
+    Examples
+    --------
+    >>> import dskclust as dc
+    >>> result = dc.cluster(["red fox", "red fox den", "red fox cub", "blue whale"], n_clusters=2)
+    >>> result.assign(["a whale", ""]).to_pandas()[["id", "cluster"]]
+       id  cluster
+    0   0        1
+    1   1       -1
+    """
+
+    _read: Callable[[], Iterator[pa.Table]]
+    _leaf_clusters: Ints
+
+    @classmethod
+    def join(
+        cls,
+        features: Features,
+        assignments: Sequence[Delayed],
+        leaf_clusters: Ints,
+        fallback: int = NOISE,
+    ) -> "Labels":
+        """A text that is not blank but has no leaf gets the leaf `fallback`."""
+        documents = features.documents
+        tables = (
+            [slot.lazy() for slot in documents.slots] if documents else [None] * len(assignments)
+        )
+        rows = zip(tables, assignments, features.counts.offsets, strict=True)
+        slots, _ = Stage("label").store([delayed(join_ids)(*row, fallback) for row in rows])
+        return cls(partial(_staged, slots), leaf_clusters)
+
+    @classmethod
+    def saved(cls, folder: Path, leaf_clusters: Ints) -> "Labels":
+        return cls(partial(_saved, folder, _stamp(folder)), leaf_clusters)
+
+    def regrouped(self, leaf_clusters: Ints) -> "Labels":
+        return replace(self, _leaf_clusters=leaf_clusters)
+
+    def batches(self) -> Iterator[pa.Table]:
+        """Tables of `id`, `cluster` and `confidence`, a block of documents at a time."""
+        return map(self._public, self._read())
+
+    def to_pandas(self) -> Any:
+        """All rows, in memory."""
+        return pa.concat_tables(self.batches()).to_pandas()
+
+    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Write a Parquet or CSV file, by the ending of `path`."""
+        as_csv = check_labels_target(path, overwrite).suffix.lower() == ".csv"
+        with replacing(path, overwrite) as draft:
+            (_write_csv if as_csv else _write_parquet)(self.batches(), draft)
+
+    def write_into(self, folder: Path) -> None:
+        _write_parquet(self.batches(), folder / LABELS_FILE)
+        _write_parquet((table.select(["leaf"]) for table in self._read()), folder / LEAVES_FILE)
+
+    def _public(self, table: pa.Table) -> pa.Table:
+        clusters = clusters_of(table["leaf"].to_numpy(), self._leaf_clusters)
+        return pa.table({"id": table["id"], "cluster": clusters, "confidence": table["confidence"]})
+
+
+def check_labels_target(path: StrPath, overwrite: bool) -> Path:
+    if Path(path).suffix.lower() not in (".parquet", ".pq", ".csv"):
+        raise ValueError(f"Labels are written as .parquet or .csv, not as {Path(path).name}.")
+    return check_target(path, overwrite)
+
+
+def join_ids(
+    table: pa.Table | None, assignment: Assignment, offset: int, fallback: int
+) -> pa.Table:
+    leaves, confidence = assignment
+    if table is None:
+        ids = pa.array(offset + np.arange(len(leaves)))
+    else:
+        ids = ids_of(table, offset)
+        if fallback != NOISE:
+            filled = pc.match_substring_regex(table["text"], r"[^\s\pZ]").to_numpy()
+            leaves = np.where(filled & (leaves == NOISE), np.int32(fallback), leaves)
+    return pa.table({"id": ids, "leaf": leaves, "confidence": confidence})
+
+
+def _staged(slots: Sequence[Slot]) -> Iterator[pa.Table]:
+    return (slot.load() for slot in slots)
+
+
+def _stamp(folder: Path) -> tuple[int, int]:
+    status = (folder / LEAVES_FILE).stat()
+    return status.st_ino, status.st_mtime_ns
+
+
+def _saved(folder: Path, stamp: tuple[int, int]) -> Iterator[pa.Table]:
+    if _stamp(folder) != stamp:
+        raise ValueError(
+            f"{folder} was replaced after this result was read from it. Load it again."
+        )
+    with (
+        pq.ParquetFile(folder / LABELS_FILE) as labels,
+        pq.ParquetFile(folder / LEAVES_FILE) as leaves,
+    ):
+        if labels.metadata.num_rows != leaves.metadata.num_rows:
+            raise ValueError(f"{folder / LABELS_FILE} has gained or lost rows since the fit.")
+        for rows, more in zip(labels.iter_batches(), leaves.iter_batches(), strict=True):
+            yield pa.table(
+                {"id": rows["id"], "leaf": more["leaf"], "confidence": rows["confidence"]}
+            )
+
+
+def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema, use_dictionary=False) as writer:
+        writer.write_table(first)
+        for table in tables:
+            writer.write_table(table)
+
+
+def _write_csv(tables: Iterator[pa.Table], path: Path) -> None:
+    with path.open("wb") as file:
+        for number, table in enumerate(tables):
+            write_csv(table.to_pandas(integer_object_nulls=True), file, header=not number)

@@ -1,0 +1,78 @@
+"""The estimators that the pipeline can run, behind one way of fitting and assigning."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from dask.delayed import Delayed
+from sklearn.base import clone
+
+import dskclust
+from dskclust._tasks.blocks import RowBlocks
+from dskclust.estimators._base import TreeClusterer
+from dskclust.estimators._input import check_choice, check_count
+from dskclust.estimators._refining import Assignments
+
+METHODS = {
+    "dsnn": "DSNN",
+    "rachet": "RACHET",
+    "snn": "SNN",
+    "kmeans": "KMeans",
+    "bisection": "GraphBisection",
+}
+
+
+def make_estimator(method: Any, options: dict[str, Any], random_state: int | None) -> Any:
+    """A checked estimator from a method's name, or a copy of one. None means its own default."""
+    options = {name: value for name, value in options.items() if value is not None}
+    if isinstance(method, str):
+        check_choice("method", method, tuple(METHODS))
+        if method in ("kmeans", "bisection") and "n_clusters" not in options:
+            raise ValueError(f"The method {method} needs n_clusters.")
+        estimator = getattr(dskclust, METHODS[method])()
+    else:
+        estimator = clone(method)
+    known = estimator.get_params()
+    if unknown := [name for name in options if name not in known]:
+        kind = type(estimator).__name__
+        raise ValueError(f"{kind} has no option {unknown[0]}. It has: {', '.join(known)}.")
+    check_count("The seed", random_state, least=0, also=(None,))
+    if random_state is not None and "random_state" in known:
+        options["random_state"] = random_state
+    estimator.set_params(**options)
+    check_count("n_clusters", getattr(estimator, "n_clusters", None), also=(None,))
+    if isinstance(estimator, TreeClusterer):
+        estimator.check_parameters()
+    return estimator
+
+
+def takes_counts(estimator: Any) -> bool:
+    """The adaptive variants weight terms themselves. The others are given tf-idf."""
+    adaptive = getattr(estimator, "variant", None) == "adaptive"
+    return adaptive and getattr(estimator, "metric", "cosine") == "cosine"
+
+
+def method_title(estimator: Any) -> str:
+    variant = getattr(estimator, "variant", None)
+    return type(estimator).__name__ + (f", {variant}" if variant else "")
+
+
+def fit_leaves(estimator: Any, X: Any, blocks: RowBlocks) -> Assignments:
+    if isinstance(estimator, TreeClusterer):
+        return estimator.fit_assign(X)
+    labels = estimator.fit_predict(X)
+    return Assignments.of(labels, blocks, np.arange(labels.max() + 1))
+
+
+def check_can_predict(estimator: Any) -> None:
+    if not hasattr(estimator, "predict"):
+        kind = type(estimator).__name__
+        raise ValueError(f"{kind} cannot label new documents. Fit with dsnn, rachet or kmeans.")
+
+
+def predict_leaves(
+    estimator: Any, X: Any, blocks: RowBlocks, assign_all: bool
+) -> Sequence[Delayed]:
+    if isinstance(estimator, TreeClusterer):
+        return estimator.assign(X, assign_all=assign_all).parts
+    return Assignments.of(estimator.predict(X), blocks, np.empty(0, np.int32)).parts
