@@ -12,10 +12,12 @@ from dskclust._core import neighbors_dense as dense
 from dskclust._core import neighbors_sparse as sparse
 from dskclust._core.matrix import Block, Floats
 from dskclust._core.neighbors_select import NO_NEIGHBOR, Indices, Scores, empty_shortlists, ranked
+from dskclust._core.rows import document_frequency, unit_rows
 
 METRICS = ("cosine", "euclidean")
 Table = tuple[Indices, Scores]
 _REACH = 1000
+_MAX_TREE_DIMENSIONS = 10
 
 
 def block_neighbors(
@@ -32,10 +34,10 @@ def block_neighbors(
     if max_terms is None or not can_prune(sp.issparse(block), metric) or not block.shape[0]:
         rows = prepared(block, metric)
         return reported(pair_tables(rows, rows, n_neighbors, metric)[0], metric)
-    rows = prepared(block, metric, sparse.count_rows_by_term(block) / block.shape[0], max_terms)
+    rows = prepared(block, metric, document_frequency(block) / block.shape[0], max_terms)
     # Rows from one template all keep the same terms, so pruning alone does not bound the work.
     reach = max(_REACH, n_neighbors)
-    counts = sparse.count_rows_by_term(rows)
+    counts = document_frequency(rows)
     is_costly = counts @ counts > 2 * reach * rows.nnz
     lists = empty_shortlists(rows.shape[0], n_neighbors, 0.0)
     sparse.offer_products(rows, rows, lists, lists, n_neighbors, reach if is_costly else None)
@@ -46,6 +48,10 @@ def can_prune(is_sparse: bool, metric: str) -> bool:
     return is_sparse and metric == "cosine"
 
 
+def uses_tree(is_sparse: bool, n_features: int, metric: str) -> bool:
+    return metric == "euclidean" and not is_sparse and n_features <= _MAX_TREE_DIMENSIONS
+
+
 def prepared(
     block: Block, metric: str, shares: Floats | None = None, max_terms: int | None = None
 ) -> Block:
@@ -54,7 +60,7 @@ def prepared(
         return block
     if not sp.issparse(block):
         return dense.unit_rows(block)
-    rows = sparse.unit_rows(block)
+    rows = unit_rows(block)
     return rows if shares is None or max_terms is None else sparse.pruned(rows, shares, max_terms)
 
 
@@ -65,8 +71,7 @@ def pair_tables(rows: Block, columns: Block, k: int, metric: str) -> tuple[Table
     """
     within, is_sparse = rows is columns, sp.issparse(rows)
     is_empty = not (rows.shape[0] and columns.shape[0])
-    few_dimensions = not is_sparse and rows.shape[1] <= dense.MAX_TREE_DIMENSIONS
-    if metric == "euclidean" and few_dimensions and not is_empty:
+    if uses_tree(is_sparse, rows.shape[1], metric) and not is_empty:
         table = dense.tree_neighbors(rows, columns, k)
         return table, table if within else dense.tree_neighbors(columns, rows, k)
     uses_index = is_sparse and metric == "cosine"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import scipy.sparse as sp
 
+from dskclust._core.blas import single_threaded_blas
 from dskclust._core.jit import kernel
 from dskclust._core.matrix import Block, Floats
 from dskclust._core.neighbors_select import (
@@ -17,7 +18,6 @@ from dskclust._core.neighbors_select import (
     whole_lanes,
 )
 
-MAX_TREE_DIMENSIONS = 10
 _TILE_CELLS = 2**21
 
 Scorer = Callable[[slice, int], Floats]
@@ -54,6 +54,7 @@ def euclidean_scorer(rows: Block, columns: Block) -> Scorer:
     return score
 
 
+@single_threaded_blas()
 def offer_tiles(score: Scorer, row_lists: Shortlists, column_lists: Shortlists, k: int) -> None:
     """Offer each score to both its ends. If the lists are the same, do each pair once."""
     within = row_lists is column_lists

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._core.jit import kernel
-from dskclust._core.matrix import Block, Floats, Ints, csr
+from dskclust._core.matrix import Block, Floats, csr
 from dskclust._core.neighbors_select import (
     Scores,
     Shortlists,
@@ -29,16 +29,6 @@ class Lists(NamedTuple):
     starts: NDArray[np.uint32]
     members: NDArray[np.uint32]
     weights: Scores
-
-
-def unit_rows(block: Block) -> Block:
-    data = np.empty_like(block.data)
-    _scale_rows(_lists(block), data)
-    return csr(data, block.indices, block.indptr, block.shape[1])
-
-
-def count_rows_by_term(block: Block) -> Ints:
-    return np.bincount(block.indices, minlength=block.shape[1])
 
 
 def pruned(block: Block, shares: Floats, max_terms: int) -> Block:
@@ -80,18 +70,6 @@ def offer_products(
 
 def _lists(matrix: Block) -> Lists:
     return Lists(matrix.indptr.view(np.uint32), matrix.indices.view(np.uint32), matrix.data)
-
-
-@kernel
-def _scale_rows(rows: Lists, scaled: Scores) -> None:
-    starts, _, weights = rows
-    for row in range(len(starts) - 1):
-        square = 0.0
-        for i in range(starts[row], starts[row + 1]):
-            square += np.float64(weights[i]) * weights[i]
-        scale = 1 / np.sqrt(square)
-        for i in range(starts[row], starts[row + 1]):
-            scaled[i] = weights[i] * scale
 
 
 @kernel

@@ -4,7 +4,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 from dskclust._core.matrix import as_block
-from dskclust._core.neighbors import block_neighbors
+from dskclust._core.neighbors import block_neighbors, prepared
 from tests.oracles import all_scores, neighbors_by_sorting
 
 
@@ -56,3 +56,28 @@ def test_tied_cosines_go_to_the_lower_index(max_terms):
     block = as_block(sp.csr_array(np.tile(np.kron(np.eye(3), np.ones(4)), (100, 1))))
     indices, _ = block_neighbors(block, 7, max_terms=max_terms)
     assert_array_equal(indices, neighbors_by_sorting(block, 7))
+
+
+def test_pruning_keeps_rare_terms_and_the_heaviest_common_ones():
+    block = as_block(sp.csr_array([[1.0, 4, 2, 2, 0], [0, 0, 0, 0, 3]]))
+    rows = prepared(block, "cosine", np.array([0.001, 0.5, 0.5, 0.5, 0.5]), max_terms=1)
+    assert_allclose(rows.toarray(), [[0.2, 0.8, 0, 0, 0], [0, 0, 0, 0, 1]], rtol=1e-6)
+
+
+def test_thousands_of_copies_still_find_each_other():
+    block = as_block(sp.csr_array(np.ones((3000, 4))))
+    indices, similarities = block_neighbors(block, 5, max_terms=2)
+    assert (indices >= 0).all()
+    assert_allclose(similarities, 1)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+def test_a_block_with_no_rows_has_an_empty_table(metric, form):
+    indices, _ = block_neighbors(as_block(form(np.zeros((0, 3)))), 4, metric=metric, max_terms=2)
+    assert indices.shape == (0, 4)
+
+
+def test_distances_stay_exact_far_from_the_origin():
+    block = np.random.default_rng(0).normal(1e7, size=(80, 20))
+    assert_nearest(block, 5, "euclidean", *block_neighbors(block, 5, metric="euclidean"))
