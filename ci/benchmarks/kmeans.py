@@ -1,4 +1,4 @@
-"""KMeans and GraphBisection beside scikit-learn's k-means. Writes the tables of docs/baselines.md."""
+"""KMeans and GraphBisection beside scikit-learn's k-means. Writes docs/baselines.md."""
 
 import argparse
 import time

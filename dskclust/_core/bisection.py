@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from dskclust._core.blas import single_threaded_blas
-from dskclust._core.matrix import NOISE, Floats, Ints
+from dskclust._core.matrix import NOISE, Floats
 from dskclust._core.neighbors import NO_NEIGHBOR
 from dskclust._core.snn import shared_neighbor_counts
 
@@ -34,7 +34,7 @@ def bisect_repeatedly(graph: sp.csr_array, n_clusters: int, seed: int) -> NDArra
     linked = np.flatnonzero(np.diff(graph.indptr))
     labels = np.full(graph.shape[0], NOISE, dtype=np.int32)
     labels[linked] = 0
-    queue: list[tuple[float, int, Ints, Ints]] = []
+    queue: list[tuple[float, int, NDArray[np.intp], NDArray[np.intp]]] = []
     unexamined = [linked]
     for new in range(1, n_clusters):
         for nodes in unexamined:

@@ -85,7 +85,7 @@ class Centers:
         if sp.issparse(table):
             _multiply_sparse(*rows, table.indptr, table.indices, table.data, products)
         else:
-            _multiply(*rows, np.require(table, np.float32, "CW"), products)
+            _multiply(*rows, np.asarray(table, np.float32), products)
         return products
 
 
@@ -207,7 +207,7 @@ def recluster(
 ) -> Block:
     """Reduce weighted candidates to the first centres, by greedy k-means++ and Lloyd's steps."""
     centers = candidates[_plus_plus(candidates, weights, n_clusters, np.random.default_rng(seed))]
-    labels = None
+    labels = np.empty(0, np.int32)
     for _ in range(_SEEDING_ROUNDS):
         before, labels = labels, Centers.of(centers, spherical, dense=False).nearest(candidates)[0]
         members = sp.csr_array(_membership(labels, n_clusters) * weights)

@@ -31,7 +31,8 @@ def draw_candidates(
 ) -> Draw:
     if centers is not None:
         return Draw.of(points, centers.nearest(points)[1], size, seed)
-    return Draw.of(points, (squared_lengths(points) > 0) | (not spherical), size, seed)
+    eligible = (squared_lengths(points) > 0) | (not spherical)
+    return Draw.of(points, eligible.astype(np.float64), size, seed)
 
 
 def merge_candidates(*draws: Draw, size: int) -> Draw:

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from dask.delayed import Delayed, delayed
+from dask.delayed import delayed
 
 from dskclust._core.matrix import NOISE, Block, Floats, Ints, stack
 from dskclust._core.rachet_merge import merge_dendrograms
@@ -39,6 +40,7 @@ def fit_classic(
     """Cluster each site and merge the trees. Without `shuffle`, the blocks are the sites."""
     check_choice('linkage, with variant="classic",', linkage, ("average", "complete", "single"))
     sites = _random_sites(blocks, n_partitions, seed) if shuffle else _given_sites(blocks)
+    # Either kind of site starts with its rows, and ends with their numbers.
     tasks = [delayed(cluster_site)(site[0], site[-1], linkage) for site in sites]
     trees = [tree for tree in Stage("cluster each site").compute(*tasks) if tree is not None]
     if not trees:
@@ -55,13 +57,13 @@ def fit_classic(
     )
 
 
-def _given_sites(blocks: RowBlocks) -> list[Delayed]:
+def _given_sites(blocks: RowBlocks) -> list[Any]:
     _check_site_size(max(blocks.lengths), "Use smaller blocks, or shuffle=True.")
     pairs = zip(blocks.parts, blocks.offsets, strict=True)
     return [delayed(site_documents)(part, offset) for part, offset in pairs]
 
 
-def _random_sites(blocks: RowBlocks, n_partitions: int | str, seed: int) -> list[Delayed]:
+def _random_sites(blocks: RowBlocks, n_partitions: int | str, seed: int) -> list[Any]:
     count = math.ceil(blocks.n_rows / _USUAL_SITE) if n_partitions == "auto" else int(n_partitions)
     least = math.ceil(blocks.n_rows / _LARGEST_SITE)
     _check_site_size(math.ceil(blocks.n_rows / count), f"Set n_partitions to {least} or more.")

@@ -6,8 +6,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 
 from dskclust._core.bisection import bisect_repeatedly, shared_neighbor_graph
+from dskclust._core.kmeans import as_points
 from dskclust._core.neighbors import METRICS
+from dskclust._stages import Stage
+from dskclust._tasks.kmeans import draw
 from dskclust.estimators._input import check_choice, check_count, row_blocks, seed_from
+from dskclust.estimators.kmeans import check_enough
 from dskclust.estimators.neighbors import neighbor_table
 
 
@@ -60,19 +64,15 @@ class GraphBisection(ClusterMixin, BaseEstimator):
         check_count("n_neighbors", self.n_neighbors)
         check_choice("metric", self.metric, METRICS)
         seed, blocks = seed_from(self.random_state), row_blocks(X, self)
-        self._check_enough(blocks.n_rows, blocks.n_rows, "rows")
+        k, spherical = int(self.n_clusters), self.metric == "cosine"
+        distinct = draw(blocks.map(as_points, spherical), None, spherical, k, seed)
+        (drawn,) = Stage("count distinct rows").compute(distinct)
+        check_enough(k, len(drawn.keys), "distinct rows", blocks.n_rows)
         graph = shared_neighbor_graph(neighbor_table(blocks, int(self.n_neighbors), self.metric)[0])
-        n_linked = np.count_nonzero(np.diff(graph.indptr))
-        self._check_enough(n_linked, blocks.n_rows, "rows that have a neighbour")
-        self.labels_ = bisect_repeatedly(graph, int(self.n_clusters), seed)
+        n_linked = int(np.count_nonzero(np.diff(graph.indptr)))
+        check_enough(k, n_linked, "rows that have a neighbour", blocks.n_rows)
+        self.labels_ = bisect_repeatedly(graph, k, seed)
         return self
-
-    def _check_enough(self, count: int, n_rows: int, what: str) -> None:
-        if self.n_clusters > count:
-            raise ValueError(
-                f"n_clusters={self.n_clusters} is more than the {count} {what} "
-                f"(n_samples={n_rows}). Ask for fewer clusters."
-            )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -152,11 +152,7 @@ class _Run:
         """Draw several candidates for each centre in a few passes, and cluster those."""
         size = _OVERSAMPLING * self.n_clusters
         candidates = self._draw(None, size)
-        if candidates.shape[0] < self.n_clusters:
-            raise ValueError(
-                f"n_clusters={self.n_clusters} is more than the {candidates.shape[0]} distinct "
-                f"rows to cluster (n_samples={self.n_rows}). Ask for fewer clusters."
-            )
+        check_enough(self.n_clusters, candidates.shape[0], "distinct rows", self.n_rows)
         for _ in range(_ROUNDS - 1):
             candidates = stack([candidates, self._draw(candidates, size)])
         task = tasks.weigh(self.parts, self._shared(candidates, dense=False))
@@ -208,9 +204,17 @@ class _Run:
         return int(self.rng.integers(2**31))
 
 
+def check_enough(n_clusters: int, count: int, what: str, n_rows: int) -> None:
+    if n_clusters > count:
+        raise ValueError(
+            f"n_clusters={n_clusters} is more than the {count} {what} (n_samples={n_rows}). "
+            "Ask for fewer clusters."
+        )
+
+
 def move_points(
     points: Block, old: Slot | None, new: Slot, centers: Centers, quantum: float
 ) -> Totals:
-    labels, change = tasks.reassign_points(points, old and old.load(), centers, quantum)
+    labels, change = tasks.reassign_points(points, old.load() if old else None, centers, quantum)
     new.save(labels)
     return change

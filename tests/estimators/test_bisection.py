@@ -47,15 +47,15 @@ def test_shapes_that_are_not_convex():
 
 
 @pytest.mark.parametrize("n_clusters", [1, 7, 120])
-@pytest.mark.parametrize("X", [np.ones((120, 2)), np.kron(np.eye(60), np.ones((2, 1)))])
+@pytest.mark.parametrize("X", [np.eye(120) + 1, np.kron(np.eye(60), [[1, 2], [2, 1]])])
 def test_every_count_is_met_despite_ties_and_components(X, n_clusters):
     labels = GraphBisection(n_clusters).fit_predict(sp.csr_array(X))
     assert_array_equal(np.unique(labels), np.arange(n_clusters))
 
 
 def test_too_many_clusters():
-    with pytest.raises(ValueError, match="more than the 3 rows"):
-        GraphBisection(4).fit(np.ones((3, 2)))
+    with pytest.raises(ValueError, match="more than the 1 distinct"):
+        GraphBisection(2).fit(np.ones((3, 2)))
     with pytest.raises(ValueError, match="0 rows that have a neighbour"):
         GraphBisection(2).fit(sp.eye_array(3))
 
