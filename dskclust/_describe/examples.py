@@ -43,7 +43,10 @@ def choose_examples(sample: Sample, directions: Block, keep_text: bool) -> tuple
         ids = [sample.ids[i] for i in rows]
         return Excerpts(leaves[rows], keys[rows], scores[rows], neighbors, ids, texts)
 
-    examples = _typical_and_distinct(sample.vectors, leaves, scores)
+    # Embeddings are all fairly alike, so "too alike" is measured up from the leaf's own level.
+    levels = np.bincount(leaves, cosines)[leaves] / np.bincount(leaves)[leaves]
+    limits = np.maximum(_TOO_ALIKE, (1 + levels**2) / 2)
+    examples = _typical_and_distinct(sample.vectors, leaves, scores, limits)
     points = map_sample(leaves, keys)
     neighbors = _other_leaves(sample.vectors[points], leaves[points], directions)
     return (
@@ -52,11 +55,9 @@ def choose_examples(sample: Sample, directions: Block, keep_text: bool) -> tuple
     )
 
 
-def _typical_and_distinct(vectors: Block, leaves: Ints, scores: Floats) -> Ints:
+def _typical_and_distinct(vectors: Block, leaves: Ints, scores: Floats, limits: Floats) -> Ints:
     """In all leaves at once, take the best document left and strike out those too like it."""
     left = first_of_groups(leaves, -scores, _N_CANDIDATES)
-    # Embeddings are all fairly alike, so "too alike" is measured up from the leaf's own level.
-    limits = np.maximum(_TOO_ALIKE, (1 + scores.astype(np.float64) ** 2) / 2)
     chosen = []
     for _ in range(N_EXAMPLES):
         _, first, group = np.unique(leaves[left], return_index=True, return_inverse=True)

@@ -17,8 +17,9 @@ _N_CANDIDATES = 24
 # A term is shown as a phrase when this share of its uses are in that phrase.
 _PHRASE_SHARE = 1 / 3
 _NAME_LENGTH = 48
+_STEM_LENGTH = 6
 _UNSPACED = re.compile(f"[{NO_SPACES}]")
-_PLURAL = re.compile(r"(?<=\w{3})(ies?|y|es?|(?<!s)s|x)$|^ال(?=\w{3})")
+_PLURAL = re.compile(r"(?<=\w{3})(ies?|y|[es]+|x)$|^ال(?=\w{3})")
 
 
 class KeywordFinder:
@@ -95,13 +96,14 @@ def _parts(keyword: str) -> frozenset[str]:
 
 
 def short_name(keywords: list[str], fallback: str) -> str:
-    """Up to three leading keywords that share no word."""
+    """Up to three leading keywords that share no word, nor the start of a long one."""
     chosen: list[str] = []
     seen: set[str] = set()
     for keyword in keywords[:6]:
-        if seen.isdisjoint(_parts(keyword)):
+        stems = {part[:_STEM_LENGTH] for part in _parts(keyword)}
+        if seen.isdisjoint(stems):
             if len(chosen) == 3 or (chosen and len(", ".join([*chosen, keyword])) > _NAME_LENGTH):
                 break
             chosen.append(keyword)
-            seen |= _parts(keyword)
+            seen |= stems
     return ", ".join(chosen) or fallback

@@ -116,15 +116,15 @@ def _recurring_runs(units: Units) -> list[_Runs]:
 
 def _whole_phrases(units: Units, levels: list[_Runs], terms: dict[int, Ints]) -> list[_Runs]:
     """Drop the runs that start or end with a function word, or are part of something longer."""
-    closes = units.preceding == ord("-")
-    opens = np.roll(closes, -1)
+    is_hyphened = units.joined & (units.preceding == ord("-"))
+    opens, closes = np.roll(is_hyphened, -1), is_hyphened.copy()
     for length, found in terms.items():
         opens |= found >= 0
         closes |= np.roll(found >= 0, length - 1)
     numbers = pd.factorize(units.hashes)[0]
     frequency = np.bincount(numbers)[numbers]
-    # Counters such as "人" in "3人死亡" belong to the number before them.
-    is_glued = ~units.joined & (units.starts == np.roll(units.stops, 1))
+    # Counters such as "人" in "3人死亡" belong to what precedes them, as do hyphened words.
+    is_glued = is_hyphened | ~units.joined & (units.starts == np.roll(units.stops, 1))
     # How many uses the longer phrase has that starts, or ends, at each unit.
     from_here, to_here = np.zeros((2, len(units)), dtype=np.int64)
     phrases = []

@@ -8,6 +8,8 @@ import pandas as pd
 
 # Spreadsheets skip leading white space when they look for a formula.
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+# Where lists are parted by semicolons, as in much of Europe, Excel starts a cell after each.
+_AFTER_SEMICOLON = re.compile(r';(?=[\s"]*[=+\-@])')
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
@@ -33,5 +35,5 @@ def _as_text(value: Any) -> str:
     if isinstance(value, list | tuple | np.ndarray):
         items = [str(item) for item in value]
         value = (" | " if any("," in item for item in items) else ", ").join(items)
-    text = str(value)
+    text = _AFTER_SEMICOLON.sub(";'", str(value))
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text

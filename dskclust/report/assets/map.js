@@ -9,7 +9,12 @@ let labels = [];
 for (const cluster of clusters) cluster.points = [];
 for (const point of points) clusters[point.cluster].points.push(point);
 const mapped = clusters.filter((cluster) => cluster.points.length).sort((a, b) => b.size - a.size);
+const taken = new Set();
 for (const cluster of mapped) {
+  // A short label, unlike those of larger clusters if it can be, and a longer one.
+  const parts = cluster.name.split(", ");
+  cluster.labels = [parts.find((part) => !taken.has(part)) ?? parts[0], parts.slice(0, 2).join(", ")];
+  taken.add(cluster.labels[0]);
   // Medians keep the label on the bulk of a cluster that lies in several pieces.
   for (const axis of ["x", "y"]) {
     const values = cluster.points.map((point) => point[axis]).sort((a, b) => a - b);
@@ -63,8 +68,8 @@ function drawLabels(context, ordered, project, theme) {
   for (const cluster of ordered) {
     const [middle, y] = project(cluster);
     if (middle < 0 || middle > width || y < 0 || y > height) continue;
-    const text = cluster.name.split(", ").slice(0, isRoomy ? 2 : 1).join(", ").slice(0, 32);
-    const half = (cluster.widths ??= {})[isRoomy] ??= context.measureText(text).width / 2 + 3;
+    const text = cluster.labels[Number(isRoomy)];
+    const half = ((cluster.halves ??= {})[isRoomy] ??= context.measureText(text).width / 2 + 3);
     const x = Math.min(Math.max(middle, half), width - half);
     const crowds = (label) => Math.abs(label.x - x) < label.half + half + 14 && Math.abs(label.y - y) < 26;
     if (labels.some(crowds)) continue;

@@ -63,6 +63,7 @@ function update(changes) {
 const number = (value) => value.toLocaleString("en-US");
 const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 const title = (node) => (node === root && !isCluster(node) ? "All clusters" : node.name);
+const otherKeywords = (node) => node.keywords.filter((k) => !node.name.split(", ").includes(k)).join(", ");
 
 // Strings among the children become text nodes: nothing is ever parsed as HTML.
 function element(tag, properties = {}, ...children) {

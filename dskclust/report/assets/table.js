@@ -48,7 +48,7 @@ function tableRow(cluster) {
     "tr",
     { onclick: () => update({ selected: cluster }) },
     element("td", { className: "number muted" }, String(cluster.cluster)),
-    element("td", {}, name, words(cluster.keywords.join(", "), "clip muted")),
+    element("td", {}, name, words(otherKeywords(cluster), "clip muted")),
     element("td", { className: "number" }, number(cluster.size), meter),
     element("td", { className: "number optional" }, cluster.cohesion.toFixed(2)),
   );

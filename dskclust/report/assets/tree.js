@@ -16,7 +16,8 @@ function finer(cut, count, top) {
 }
 
 function cutsOf(top) {
-  const finest = finer([top], 24, top);
+  const whole = finer([top], 25, top);
+  const finest = whole.length < 25 ? whole : finer([top], 18, top);
   const room = Math.max(1, Math.floor(byId("tree").clientWidth / 270));
   const nColumns = Math.min(room, 3, Math.ceil(finest.length / 4));
   const counts = Array.from({ length: nColumns }, (_, i) => finest.length ** ((i + 1) / nColumns));
@@ -27,15 +28,15 @@ function drawTree() {
   const [top, grid] = [trail.at(-1), byId("tree")];
   const cuts = cutsOf(top);
   const rows = cuts.at(-1);
-  const height = Math.min(560, 60 * rows.length);
-  const heights = rows.map((row) => Math.max(23, (height * row.size) / Math.max(top.size, 1)));
+  const height = Math.min(440, 60 * rows.length);
+  const heights = rows.map((row) => Math.min(140, Math.max(23, (height * row.size) / (top.size || 1))));
   grid.style.gridTemplateColumns = `repeat(${cuts.length}, minmax(0, 1fr))`;
-  grid.style.gridTemplateRows = heights.map((value) => `${Math.min(value, 140)}px`).join(" ");
+  grid.style.gridTemplateRows = heights.map((value) => `${value}px`).join(" ");
   bands = [...new Set(cuts.flat())].map((node) => {
     const columns = cuts.map((cut) => cut.includes(node));
     const inside = rows.map((row) => holds(node, row));
-    const isTall = heights.reduce((sum, value, i) => sum + value * inside[i], 0) > 43;
-    const button = band(node, isTall);
+    const room = heights.reduce((sum, value, i) => sum + (value + 2) * inside[i], 0);
+    const button = band(node, Math.floor((room - 25) / 19));
     const [from, to] = ["indexOf", "lastIndexOf"].map((end) => [inside, columns].map((v) => v[end](true)));
     button.style.gridArea = `${from[0] + 1} / ${from[1] + 1} / ${to[0] + 2} / ${to[1] + 2}`;
     return { node, button };
@@ -45,10 +46,9 @@ function drawTree() {
   markBands();
 }
 
-function band(node, isTall) {
+function band(node, spareLines) {
   const label = element("div", {}, words(title(node), "clip"));
-  const others = node.keywords.filter((keyword) => !node.name.split(", ").includes(keyword));
-  if (isTall) label.append(words(others.join(", "), "clip muted"));
+  if (spareLines > 0) label.append(words(otherKeywords(node), spareLines < 4 ? "clip muted" : "muted"));
   const size = element("span", { className: "muted" }, number(node.size), node.children.length ? " ›" : "");
   const onclick = () => {
     if (node.children.length && node !== trail.at(-1)) zoomTree([...trail, node]);

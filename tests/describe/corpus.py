@@ -1,0 +1,77 @@
+"""Generated documents with known leaves, and their summaries."""
+
+from itertools import pairwise
+
+import dask
+import numpy as np
+import pyarrow as pa
+import scipy.sparse as sp
+
+from dskclust._core import tree
+from dskclust._core.matrix import as_block
+from dskclust._describe import describe, summarize
+from dskclust._stages import Stage
+from dskclust._tasks.blocks import RowBlocks, constant
+from dskclust.io import DocumentBlocks
+from dskclust.text import TfidfVectorizer
+
+SKY = ["galaxy", "orbit", "telescope", "comet", "nebula", "quasar", "dark matter", "planet"]
+ROCKETS = ["rocket", "launch", "booster", "orbit", "payload", "capsule", "planet", "thruster"]
+FOOD = ["flour", "butter", "oven", "sugar", "olive oil", "dough", "yeast", "garlic"]
+SPORT = ["goal", "striker", "referee", "penalty", "league", "keeper", "corner", "coach"]
+FILLER = ["writes", "article", "the", "of", "people", "thing", "because", "really", "today"]
+TOPICS = [SKY, ROCKETS, FOOD, SPORT]
+
+
+def generate(topics=TOPICS, n=40, *, filler=FILLER, separator=", ", seed=0):
+    """`n` texts for each topic, and their leaves."""
+    rng, texts = np.random.default_rng(seed), []
+    for topic in topics:
+        for _ in range(n):
+            words = [*rng.choice(topic, 5), *rng.choice(filler, 4)]
+            texts.append(separator.join(rng.permutation(words)))
+    return texts, np.repeat(np.arange(len(topics)), n)
+
+
+def summary_of_matrix(X, leaves, n_leaves=None, *, edges=(), table=None, terms=None, **options):
+    """Summarise in blocks that are cut at the rows in `edges`."""
+    stage, spans = Stage("test"), list(pairwise([0, *edges, len(leaves)]))
+    X, leaves = as_block(X), np.asarray(leaves, dtype=np.int32)
+    lengths = [stop - start for start, stop in spans]
+    parts = [stage.share(X[start:stop], f"X{i}") for i, (start, stop) in enumerate(spans)]
+    assigned = [constant((leaves[a:b], np.ones(b - a, np.float32))) for a, b in spans]
+    documents = None
+    if table is not None:
+        slots = [stage.slot(i).save(table[a:b]) for i, (a, b) in enumerate(spans)]
+        documents = DocumentBlocks(slots, lengths)
+    counts = RowBlocks(parts, lengths, X.shape[1], sp.issparse(X))
+    n_leaves = leaves.max() + 1 if n_leaves is None else n_leaves
+    return summarize(counts, assigned, n_leaves, documents=documents, terms=terms, **options)
+
+
+def fitted_vectorizer(texts):
+    with dask.config.set(scheduler="sync"):
+        return TfidfVectorizer(use_idf=False, norm=None).fit(texts)
+
+
+def summary_of(texts, leaves, n_leaves=None, *, ids=None, vectorizer=None, **options):
+    vectorizer = vectorizer or fitted_vectorizer(texts)
+    table = pa.table({"text": pa.array(texts, pa.large_string())} | ({"id": ids} if ids else {}))
+    return summary_of_matrix(
+        vectorizer.transform_block(texts),
+        leaves,
+        n_leaves,
+        table=table,
+        terms=vectorizer.get_feature_names_out(),
+        keyword_mask=vectorizer.keyword_mask(),
+        **options,
+    )
+
+
+def described(summary, n_clusters=None):
+    """Describe under a Ward tree of the leaves' centres, cut at the leaves by default."""
+    n, sizes = len(summary.sizes), np.maximum(summary.sizes, 1)
+    if not n:
+        return describe(summary, np.zeros((0, 4)), [])
+    linkage = tree.agglomerate(as_block(sp.diags_array(1 / sizes) @ summary.centers), sizes, "ward")
+    return describe(summary, linkage, tree.cut(linkage, n_clusters=n_clusters or n))

@@ -1,0 +1,51 @@
+import codecs
+import csv
+import io
+
+import pandas as pd
+import pytest
+
+from dskclust._describe import write_csv
+
+
+def written(*tables):
+    file = io.BytesIO()
+    for i, table in enumerate(tables):
+        write_csv(table, file, header=i == 0)
+    return file.getvalue()
+
+
+def cells(*tables):
+    return list(csv.reader(io.StringIO(written(*tables).decode("utf-8-sig"), newline="")))
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+x", "-2+3", "@SUM(A1)", " =1", "\t=1", "\r=1", "-"])
+@pytest.mark.parametrize("dtype", [object, "string", "category", "large_string[pyarrow]"])
+def test_formulas_stay_text(text, dtype):
+    table = pd.DataFrame({text: pd.Series([text], dtype=dtype), "list": [[text, "b"]]})
+    assert cells(table) == [[f"'{text}", "list"], [f"'{text}", f"'{text}, b"]]
+
+
+def test_numbers_and_other_text_are_untouched():
+    table = pd.DataFrame({"id": ["-7", "007", None], "cluster": [-1, 0, 1], "x": [-0.5, 1, None]})
+    assert cells(table)[1:] == [["-7", "-1", "-0.5"], ["007", "0", "1.0"], ["", "1", ""]]
+
+
+def test_lists_are_joined_by_what_their_items_lack():
+    table = pd.DataFrame({"a": [["x", "y"], ["x, y", "z"], [1, 2], []], "b": 0})
+    assert [row[0] for row in cells(table)[1:]] == ["x, y", "x, y | z", "1, 2", ""]
+
+
+def test_chunks_make_one_file_for_excel_and_pandas():
+    table = pd.DataFrame({"id": ['a,"b"\nc', "中文", "</script>"], "cluster": [0, -1, 2]})
+    data = written(table[:0], table[:1], table[1:])
+    assert data.startswith(codecs.BOM_UTF8)
+    assert data.count(codecs.BOM_UTF8) == 1
+    pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(data)), table)
+
+
+def test_a_semicolon_cannot_start_a_formula_cell():
+    # Excel splits on semicolons in much of Europe, wherever they stand outside quotes.
+    data = written(pd.DataFrame({"id": ["a;=1+1"], "cluster": [0]})).decode("utf-8-sig")
+    row = list(csv.reader(io.StringIO(data), delimiter=";"))[1]
+    assert not any(cell.startswith("=") for cell in row)
