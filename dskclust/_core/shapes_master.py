@@ -2,6 +2,7 @@
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.ndimage import median
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
@@ -9,10 +10,10 @@ from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from dskclust._core import tree
 from dskclust._core.matrix import Block, Floats, Ints
 from dskclust._core.shapes import ShapeModel
-from dskclust._core.shapes_sample import nearest, neighborhoods
+from dskclust._core.shapes_sample import PointSample, nearest, neighborhoods
 from dskclust._core.snn import shared_neighbor_counts
 
-_SIGNIFICANT = 2.8
+_SIGNIFICANT = 2.6
 """Valleys in a single uniform or Gaussian cloud are seldom this deep."""
 _MAX_DIMENSION = 30
 _SPARE_LEAVES = 32
@@ -20,29 +21,32 @@ _PROTOTYPES = 4_000
 
 
 def shape_model(
-    points: Block, n_neighbors: int, n_clusters: int | None, granularity: float
+    sample: PointSample, n_neighbors: int, n_clusters: int | None, granularity: float
 ) -> ShapeModel:
-    """Cluster distinct points that are in random order, and at least `n_clusters` in number."""
-    n_points = points.shape[0]
+    """Cluster a sample of at least `n_clusters` points."""
+    points, n_points = sample.points, len(sample.keys)
     if n_points == 1:
         zero = np.zeros(1, np.int32)
         return ShapeModel(points, zero, np.zeros(1), np.empty((0, 4)), zero)
     neighbors, distances = neighborhoods(points, n_neighbors)
     radii, dimension = distances.mean(axis=1), _dimension(distances)
     ends, levels = _connected(points, radii, *_forest(neighbors, _spans(neighbors, distances)))
-    linkage = _valley_tree(ends, levels, np.log(radii), dimension, neighbors.shape[1])
+    ends, depths = _valleys(ends, levels, np.log(radii), dimension, neighbors.shape[1])
     if n_clusters is None:
-        found = 1 + np.count_nonzero(linkage[:, 2] > _SIGNIFICANT)
+        found = 1 + np.count_nonzero(depths > _SIGNIFICANT)
         n_clusters = int(np.clip(round(found * granularity), 1, n_points))
-    clusters = tree.cut(linkage, n_clusters=n_clusters)
-    leaves = tree.cut(linkage, n_clusters=min(n_points, n_clusters + _SPARE_LEAVES))
+    clusters = tree.cut(_linkage(ends, depths), n_clusters=n_clusters)
+    inside = _foreground(radii, neighbors, clusters, sample.is_core)
 
-    inside = _foreground(radii, clusters)
-    chosen = np.union1d(inside[:_PROTOTYPES], _densest(radii, leaves))
+    # Spare leaves let the tree be cut finer. None is spent on a patch of background.
+    depths[: n_points - n_clusters] *= inside[ends[: n_points - n_clusters]].all(axis=1)
+    linkage = _linkage(ends, depths)
+    leaves = tree.cut(linkage, n_clusters=min(n_points, n_clusters + _SPARE_LEAVES))
+    chosen = np.union1d(np.flatnonzero(inside)[:_PROTOTYPES], _densest(radii, leaves))
     chosen = chosen[np.argsort(leaves[chosen], kind="stable")]
     # In many dimensions even the nearest point is almost a radius away.
     slack = np.clip(4 * np.median(distances[:, 0] / radii), 1, 2)
-    reach = radii[chosen] * slack * max(len(inside) / len(chosen), 1) ** (1 / max(dimension, 2))
+    reach = radii[chosen] * slack * max(inside.sum() / len(chosen), 1) ** (1 / max(dimension, 2))
     leaf_clusters = clusters[np.unique(leaves, return_index=True)[1]]
     top = tree.collapse(linkage, leaves)
     return ShapeModel(points[chosen], leaves[chosen], reach, top, leaf_clusters)
@@ -60,7 +64,7 @@ def _spans(neighbors: Ints, distances: Floats) -> Floats:
     spans = np.maximum(np.maximum(radii[:, None], radii[neighbors]), distances)
     shared = shared_neighbor_counts(neighbors) + 1
     usual = np.median(shared[:, : (neighbors.shape[1] + 1) // 2])
-    unshared = np.log(usual / shared).clip(min=0) / _dimension(distances)
+    unshared = np.log(usual / shared).clip(min=0) / max(_dimension(distances), 4)
     # The last term breaks ties, so that a point on a slope follows its nearest denser neighbour.
     return np.log(spans) + unshared + 1e-4 * distances / spans
 
@@ -89,8 +93,10 @@ def _connected(points: Block, radii: Floats, ends: Ints, levels: Floats) -> tupl
     return np.vstack([ends, peaks[links]]), np.concatenate([levels, link_levels])
 
 
-def _valley_tree(ends: Ints, levels: Floats, log_radii: Floats, dimension: float, k: int) -> Floats:
-    """A linkage over the points, in which each edge's height is the depth of its valley.
+def _valleys(
+    ends: Ints, levels: Floats, log_radii: Floats, dimension: float, k: int
+) -> tuple[Ints, Floats]:
+    """The edges of a spanning tree and the depths of their valleys, shallowest first.
 
     Edges are added from dense to sparse. Each joins two groups, and its depth is how far the
     mean log density of the lesser one lies above its own, in rough standard errors.
@@ -103,8 +109,13 @@ def _valley_tree(ends: Ints, levels: Floats, log_radii: Floats, dimension: float
     drops = dimension * (levels[:, None] - totals / sizes)
     # Both factors are empirical. More dimensions give more ways round a chance valley, and a
     # group smaller than a neighbourhood has no density of its own.
-    trust = max(dimension / 2, 1) ** 0.7 * np.minimum(sizes / k, 1)
+    trust = max(dimension / 2, 1) ** 0.55 * np.minimum(sizes / k, 1)
     depths = (trust * drops / np.sqrt(1 / k + 4 / sizes)).min(axis=1).clip(min=0)
+    order = np.argsort(depths, kind="stable")
+    return ends[order], depths[order]
+
+
+def _linkage(ends: Ints, depths: Floats) -> Floats:
     order = np.argsort(depths, kind="stable")
     return tree.from_merges(_merges(ends[order]), depths[order])
 
@@ -125,10 +136,14 @@ def _densest(radii: Floats, groups: Ints) -> Ints:
     return order[np.unique(groups[order], return_index=True)[1]]
 
 
-def _foreground(radii: Floats, clusters: Ints) -> Ints:
-    """The points about as dense as their cluster, or clearly denser than the background."""
+def _foreground(
+    radii: Floats, neighbors: Ints, clusters: Ints, is_core: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """Points about as dense as their cluster, and core points clearly denser than the background."""
     typical = median(radii, clusters, np.arange(clusters.max() + 1))[clusters]
     # Weighted by area, a plain of noise sets this radius; without one, the last outliers do.
     areas = (radii / radii.max()) ** 2
     background = np.quantile(radii, 0.75, weights=areas, method="inverted_cdf")
-    return np.flatnonzero(radii <= np.maximum(1.6 * typical, background / 1.4))
+    # A cluster's slope has a much denser neighbour, which a chance clump of noise lacks.
+    on_slope = (radii <= background / 1.3) & (radii[neighbors].min(axis=1) <= background / 2)
+    return (radii <= 1.6 * typical) | (is_core & on_slope)

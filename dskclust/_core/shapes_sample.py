@@ -14,7 +14,6 @@ from dskclust._core.rows import content_keys
 Keys = NDArray[np.uint64]
 _MAX_DENSIFIED = 64
 _CORE_RADIUS = 1.5
-_NOT_CORE = 0.25
 
 
 def keyed_points(block: Block, seed: int) -> tuple[Block, Keys]:
@@ -60,22 +59,21 @@ def are_core(points: Block, n_neighbors: int) -> NDArray[np.bool_]:
 
 @dataclass(frozen=True)
 class PointSample:
-    """Distinct points in order of key. The lowest ranks of a union are a sample of that union."""
+    """Distinct points in order of key, which is a random order.
+
+    Core points are marked and not favoured: thinning the others would dig false valleys.
+    """
 
     points: Block
     keys: Keys
-    ranks: Floats
-
-    @classmethod
-    def of(cls, points: Block, keys: Keys, is_core: NDArray[np.bool_]) -> "PointSample":
-        # The high bits of a key chose the partition; the low ones are still uniform.
-        return cls(points, keys, (keys & np.uint64(2**32 - 1)) / np.where(is_core, 1, _NOT_CORE))
+    is_core: NDArray[np.bool_]
 
     @classmethod
     def merge(cls, *parts: "PointSample", size: int) -> "PointSample":
-        keys = np.concatenate([part.keys for part in parts])
-        ranks = np.concatenate([part.ranks for part in parts])
         # Sites that were not shuffled may hold the same point.
-        rows = np.unique(keys, return_index=True)[1]
-        rows = rows[np.sort(np.argsort(ranks[rows], kind="stable")[:size])]
-        return cls(stack([part.points for part in parts])[rows], keys[rows], ranks[rows])
+        keys, rows = np.unique(np.concatenate([part.keys for part in parts]), return_index=True)
+        # The high bits of a key chose the partition; the low ones are still uniform.
+        kept = np.sort(np.argsort(keys.astype(np.uint32), kind="stable")[:size])
+        points = stack([part.points for part in parts])
+        is_core = np.concatenate([part.is_core for part in parts])
+        return cls(points[rows[kept]], keys[kept], is_core[rows[kept]])

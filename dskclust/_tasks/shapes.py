@@ -26,7 +26,7 @@ def sample_core_points(
     keys, firsts = np.unique(part[1], return_index=True)
     points = part[0][firsts]
     is_core = are_core(points, n_neighbors)
-    return merge_samples(PointSample.of(points, keys, is_core), size=size), keys[is_core]
+    return merge_samples(PointSample(points, keys, is_core), size=size), keys[is_core]
 
 
 def merge_samples(*parts: PointSample, size: int) -> PointSample:

@@ -28,7 +28,7 @@ def fit_shapes(
 ) -> Fit:
     size = max(_SAMPLE_POINTS, n_clusters or 0)
     sample, core_keys = tasks.sampled(_partitions(blocks, settings), settings.n_neighbors, size)
-    stage = Stage("cluster a sample of core points")
+    stage = Stage("cluster a sample")
     slots, saves = stage.saving(core_keys, len)
     master = delayed(cluster_sample)(sample, settings.n_neighbors, n_clusters, granularity)
     model, _ = stage.compute(master, saves)
@@ -56,7 +56,7 @@ def cluster_sample(
     sample: PointSample, n_neighbors: int, n_clusters: int | None, granularity: float
 ) -> ShapeModel:
     possible = n_clusters and min(n_clusters, len(sample.keys))
-    return shape_model(sample.points, n_neighbors, possible, granularity)
+    return shape_model(sample, n_neighbors, possible, granularity)
 
 
 def _partitions(blocks: RowBlocks, settings: PartitionSettings) -> list[Delayed]:
