@@ -1,17 +1,14 @@
 """Which scheduler a command runs on, and how it keeps within its memory budget."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import dask
 from dask.system import CPU_COUNT
 from dask.utils import parse_bytes
 
-logger = logging.getLogger("dskclust")
+from dskclust._cli.clusters import joined, started
 
 _MB = 1_000_000
 _PROCESS = 350 * _MB
@@ -60,9 +57,10 @@ def scheduler_for(
     with ExitStack() as stack:
         if memory_limit:
             stack.enter_context(dask.config.set({"dskclust.block-size": chosen.block_size}))
-        if scheduler or chosen.processes:
-            client = _connect(scheduler, stack) if scheduler else _start(chosen, stack)
-            logger.info("Dashboard: %s", client.dashboard_link)
+        if scheduler:
+            stack.enter_context(joined(scheduler))
+        elif chosen.processes:
+            stack.enter_context(started(chosen.n_tasks, chosen.worker_memory))
         else:
             stack.enter_context(dask.config.set(scheduler="threads", num_workers=chosen.n_tasks))
         yield
@@ -73,28 +71,3 @@ def _bytes(size: str) -> int:
         return parse_bytes(size)
     except ValueError:
         raise ValueError(f"--memory-limit must be a size such as 4GB, not {size!r}.") from None
-
-
-def _start(chosen: Plan, stack: ExitStack) -> Any:
-    from distributed import Client, LocalCluster
-
-    cluster = LocalCluster(
-        n_workers=chosen.n_tasks,
-        threads_per_worker=1,
-        memory_limit=chosen.worker_memory or "auto",
-        host="127.0.0.1",
-        dashboard_address="127.0.0.1:0",
-        worker_dashboard_address="127.0.0.1:0",
-        silence_logs=logging.CRITICAL,
-    )
-    return stack.enter_context(Client(stack.enter_context(cluster)))
-
-
-def _connect(scheduler: str, stack: ExitStack) -> Any:
-    from distributed import Client
-
-    if ":" in scheduler and not Path(scheduler).is_file():
-        return stack.enter_context(Client(scheduler, timeout=10))
-    if not Path(scheduler).is_file():
-        raise FileNotFoundError(f"--scheduler {scheduler} is neither a file nor a host:port.")
-    return stack.enter_context(Client(scheduler_file=scheduler, timeout=10))

@@ -92,9 +92,9 @@ def _polling(client: Any, report: Report) -> Iterator[None]:
 
     def poll() -> None:
         # The stage itself reports a lost scheduler.
-        with suppress(OSError, RuntimeError):
+        with suppress(Exception):
             while not over.wait(0.5):
-                counts = client.run_on_scheduler(_count_tasks)
+                counts = client.run_on_scheduler(_count_tasks, client.id)
                 if not over.is_set():
                     report(*counts)
 
@@ -105,6 +105,11 @@ def _polling(client: Any, report: Report) -> Iterator[None]:
         over.set()
 
 
-def _count_tasks(dask_scheduler: Any) -> tuple[int, int]:
-    states = [task.state for task in dask_scheduler.tasks.values()]
-    return sum(state in ("memory", "released") for state in states), len(states)
+def _count_tasks(client: str, dask_scheduler: Any) -> tuple[int, int]:
+    """Count the tasks, done and in all, that this client waits for: a cluster may have others."""
+    tasks: set[Any] = set()
+    level = set(dask_scheduler.clients[client].wants_what)
+    while level:
+        tasks |= level
+        level = {need for task in level for need in task.dependencies} - tasks
+    return sum(task.state in ("memory", "released") for task in tasks), len(tasks)

@@ -14,6 +14,7 @@ from dskclust._core.matrix import Block, stack
 from dskclust._stages.stage import Stage
 from dskclust._stages.workspace import Slot
 from dskclust._tasks.blocks import RowBlocks
+from dskclust._tasks.graph import reader, writer
 
 _MAX_FAN = 64
 _OFFSET = np.dtype("<i8")
@@ -51,13 +52,13 @@ def shuffle(
         stage, tasks, following = Stage(title), [], []
         last = all(stop - start <= fan for start, stop, _ in spans)
         for start, stop, sources in spans:
-            edges = np.unique(np.linspace(start, stop, fan + 1).round().astype(int)).tolist()
+            edges = np.unique(np.linspace(start, stop, fan + 1).round().astype(int))
             files = [stage.slot(f"{start}-{i}") for i in range(len(sources))]
             for source, file in zip(sources, files, strict=True):
                 tasks.append(delayed(split_by_key)(source, file, edges, n_partitions))
             step = len(files) if last else fan
             groups = [_Files(files[i : i + step]) for i in range(0, len(files), step)]
-            for piece, (low, high) in enumerate(pairwise(edges)):
+            for piece, (low, high) in enumerate(pairwise(edges.tolist())):
                 following.append((low, high, [delayed(gather_rows)(g, piece) for g in groups]))
         stage.compute(tasks)
         spans = following
@@ -72,12 +73,13 @@ class _Files:
         self.slots = slots
 
 
-def split_by_key(routed: Routed, file: Slot, edges: list[int], n_partitions: int) -> None:
+@writer
+def split_by_key(routed: Routed, file: Slot, edges: NDArray[Any], n_partitions: int) -> None:
     """Write one piece for each range of partitions, after a table of the pieces' offsets."""
     partition = ((routed.keys >> np.uint64(32)) * np.uint64(n_partitions)) >> np.uint64(32)
     pieces = [
         pickle.dumps(routed.take(np.flatnonzero((partition >= low) & (partition < high))), 5)
-        for low, high in pairwise(edges)
+        for low, high in pairwise(edges.tolist())
     ]
     offsets = np.cumsum([len(edges) * _OFFSET.itemsize, *map(len, pieces)], dtype=_OFFSET)
     with file.writing() as stream:
@@ -85,6 +87,7 @@ def split_by_key(routed: Routed, file: Slot, edges: list[int], n_partitions: int
             stream.write(chunk)
 
 
+@reader
 def gather_rows(files: _Files, piece: int) -> Routed:
     rows, keys, tags = zip(*(_read_piece(file, piece) for file in files.slots), strict=True)
     routed = Routed(stack(rows), np.concatenate(keys), np.concatenate(tags))
@@ -94,6 +97,8 @@ def gather_rows(files: _Files, piece: int) -> Routed:
 def _read_piece(file: Slot, piece: int) -> Routed:
     with file.open() as stream:
         stream.seek(piece * _OFFSET.itemsize)
-        start, stop = np.frombuffer(stream.read(2 * _OFFSET.itemsize), _OFFSET).tolist()
+        if len(offsets := stream.read(2 * _OFFSET.itemsize)) < 2 * _OFFSET.itemsize:
+            raise EOFError
+        start, stop = np.frombuffer(offsets, _OFFSET).tolist()
         stream.seek(start)
         return pickle.loads(stream.read(stop - start))

@@ -2,18 +2,19 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
 
 import dask
-from dask.base import get_scheduler
+from dask.base import get_scheduler, unpack_collections
 from dask.delayed import Delayed, delayed
-from dask.utils import parse_bytes
+from dask.utils import key_split, parse_bytes
 
-from dskclust._stages.workspace import Slot, Workspace
+from dskclust._stages.workspace import Slot, Workspace, save_block
 from dskclust._tasks.blocks import constant
+from dskclust._tasks.graph import flattened
 
 logger = logging.getLogger("dskclust")
 watcher: ContextVar[Callable[[str], Any]] = ContextVar("watcher", default=nullcontext)
@@ -31,7 +32,7 @@ def active_client() -> Any:
 
 
 class Stage:
-    """A numbered step in the current workspace, with a title for progress bars.
+    """A named step in the current workspace, with a title for progress bars.
 
     Tasks save anything large to a `slot` and return only what is small. A slot keeps a
     temporary workspace alive only while the client holds the very object that `slot` gave,
@@ -41,10 +42,10 @@ class Stage:
     def __init__(self, title: str) -> None:
         self.title = title
         self._workspace = Workspace.current()
-        self._number = self._workspace.next_number()
+        self._name = self._workspace.next_name(title)
 
     def slot(self, key: int | str) -> Slot:
-        return Slot(self._workspace, f"{self._number}-{key}")
+        return Slot(self._workspace, f"{self._name}-{key}")
 
     def share(self, value: Any, key: str = "shared") -> Delayed:
         """Hand a large value, such as a model, to many tasks without putting it in the graph."""
@@ -54,14 +55,17 @@ class Stage:
 
     def compute(self, *tasks: Any) -> tuple[Any, ...]:
         """Like `dask.compute`, once: a resumed run gets the results back from the workspace."""
-        done = self.slot("done")
-        if done.exists():
+        done, checkpoints = self.slot("done"), self._workspace.checkpoints
+        if checkpoints and done.exists():
             logger.debug("%s: finished by an earlier run", self.title)
             return done.load()
         start = time.perf_counter()
-        with watcher.get()(self.title):
-            results = dask.compute(*tasks)
-        done.save(results)
+        found, repack = unpack_collections(*tasks)
+        parts = [part if isinstance(part, Delayed) else delayed(part) for part in found]
+        with watcher.get()(self.title), _explaining_faults(self.title):
+            results = repack(get_scheduler(cls=Delayed)(*flattened(parts)) if parts else [])
+        if checkpoints:
+            done.save(results)
         logger.debug("%s: %.2f s", self.title, time.perf_counter() - start)
         return results
 
@@ -81,6 +85,24 @@ class Stage:
         return slots, [task(*pair, note) for pair in zip(parts, slots, strict=True)]
 
 
-def save_block(value: Any, slot: Slot, note: Callable[[Any], Any]) -> Any:
-    slot.save(value)
-    return note(value)
+@contextmanager
+def _explaining_faults(title: str) -> Iterator[None]:
+    client = active_client()
+    if client is None:
+        yield
+        return
+    from distributed import CancelledError, KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
+
+    try:
+        yield
+    except KilledWorker as error:
+        raise ChildProcessError(
+            f"{error.allowed_failures + 1} workers died in {key_split(error.task)}, in the stage "
+            f"'{title}', most likely for lack of memory. Give each more, and run this again."
+        ) from error
+    except (CancelledError, ClosedClientError, CommClosedError) as error:
+        raise ConnectionError(
+            f"The scheduler went away or cancelled the stage '{title}'. Run this again."
+        ) from error

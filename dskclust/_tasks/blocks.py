@@ -8,8 +8,10 @@ from uuid import uuid4
 import numpy as np
 from dask.delayed import Delayed, delayed
 from dask.sizeof import sizeof
+from dask.task_spec import Alias
 
-from dskclust._core.matrix import as_block
+from dskclust._core.matrix import Block, as_block
+from dskclust._tasks.graph import merged, reader
 
 
 @dataclass(frozen=True)
@@ -40,10 +42,18 @@ def from_dask_array(array: Any) -> RowBlocks:
     """View a 2-D Dask array with known chunk sizes as row blocks."""
     if array.numblocks[1] > 1:
         array = array.rechunk({1: -1})
-    parts = [delayed(as_block)(part) for part in array.to_delayed().ravel()]
+    # One layer, as from `to_dask_array`, has nothing to gain, and fusing would hide its names.
+    optimize = len(array.__dask_graph__().layers) > 1
+    task = delayed(load_rows)
+    parts = [task(part) for part in array.to_delayed(optimize_graph=optimize).ravel()]
     return RowBlocks(
         parts, array.chunks[0], array.shape[1], not isinstance(array._meta, np.ndarray)
     )
+
+
+@reader
+def load_rows(block: Any) -> Block:
+    return as_block(block)
 
 
 def to_dask_array(
@@ -54,8 +64,8 @@ def to_dask_array(
     from dask.highlevelgraph import HighLevelGraph
 
     name = f"{name}-{uuid4().hex}"
-    layer = {(name, i, 0): part.key for i, part in enumerate(parts)}
-    graph = HighLevelGraph.from_collections(name, layer, dependencies=parts)
+    blocks = {(name, i, 0): Alias((name, i, 0), part.key) for i, part in enumerate(parts)}
+    graph = HighLevelGraph.from_collections(name, merged(parts) | blocks)
     return da.Array(graph, name, (tuple(lengths), (n_columns,)), meta=meta)
 
 
