@@ -6,6 +6,7 @@ shortlist is cut back to k, which raises the floor. Candidates must arrive by ri
 ties then go to the lower one.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +56,8 @@ def ranked(lists: Shortlists, k: int) -> tuple[Indices, Scores]:
 
 # LLVM does not find these by itself. They are portable IR: it picks the instructions.
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+# Callers leave out an intrinsic's first parameter, which type checkers cannot follow.
+_instruction: Callable[[Any], Callable[..., Any]] = intrinsic
 
 
 def _lanes(context: Any, builder: Any, kind: Any, value: Any, start: Any) -> Any:
@@ -66,7 +69,7 @@ def _lanes(context: Any, builder: Any, kind: Any, value: Any, start: Any) -> Any
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
-@intrinsic
+@_instruction
 def above(_: Any, scores: Any, floors: Any, start: Any) -> Any:
     """One bit for each of the 64 scores from `start`: is it above its floor, or the one floor?"""
 
@@ -80,12 +83,12 @@ def above(_: Any, scores: Any, floors: Any, start: Any) -> Any:
     return types.int64(scores, floors, types.int64), generate
 
 
-@intrinsic
+@_instruction
 def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, b, __, args: b.cttz(args[0], ir.IntType(1)(1))
 
 
-@intrinsic
+@_instruction
 def count_bits(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, b, __, args: b.ctpop(args[0])
 
@@ -111,7 +114,7 @@ def kth_largest(values: Scores, length: int, k: int) -> np.float32:
 
 
 @kernel
-def cut(scores: Scores, indices: Indices, length: int, k: int) -> np.float32:
+def cut(scores: Scores, indices: Indices, length: Any, k: int) -> np.float32:
     """Move the best k of a shortlist to its front, in order of arrival. Return the k-th score."""
     floor = kth_largest(scores, length, k)
     ties = k

@@ -40,7 +40,7 @@ def pruned(block: Block, shares: Floats, max_terms: int) -> Block:
     rarities = np.zeros(len(shares), np.float32)
     common = np.flatnonzero(shares > _COMMON_SHARE)
     rarities[common] = shares[common] ** -0.25
-    kept = Lists(*map(np.zeros_like, _lists(block)))
+    kept = _lists(block.copy())
     merits = np.empty(whole_lanes(int(np.diff(block.indptr).max(initial=0)) + 1), np.float32)
     _prune(_lists(block), rarities, max_terms, merits, kept)
     size = kept.starts[-1]

@@ -23,7 +23,7 @@ def shared_neighbor_counts(neighbors: Indices) -> Indices:
 
     Rows are padded with ``NO_NEIGHBOR``, where the result is 0. O(n k^2) time.
     """
-    neighbors = np.require(neighbors, np.int32, "CW")
+    neighbors = np.require(neighbors, np.int32, ["C", "W"])
     counts = np.zeros_like(neighbors)
     _count_shared(neighbors, np.zeros(len(neighbors) + 1, np.int32), counts)
     return counts
@@ -82,7 +82,7 @@ def shared_graph(neighbors: Indices, *, mutual: bool = False) -> SharedGraph:
         firsts, nodes = np.unique(firsts[inverse], return_inverse=True)
         neighbors = neighbors[firsts]
     weights = np.bincount(nodes).astype(np.int32)
-    return SharedGraph(nodes, weights, np.require(neighbors, np.int32, "CW"), mutual)
+    return SharedGraph(nodes, weights, np.require(neighbors, np.int32, ["C", "W"]), mutual)
 
 
 def _adjacency(neighbors: Indices, n_points: int) -> sp.csr_array:
@@ -93,10 +93,10 @@ def _adjacency(neighbors: Indices, n_points: int) -> sp.csr_array:
 
 def _mutual_pairs(neighbors: Indices, min_shared: int) -> Indices:
     counts = shared_neighbor_counts(neighbors)
-    rows, places = np.nonzero(counts >= min_shared)
-    others, n_points = neighbors[rows, places].astype(np.int64), len(neighbors)
-    both = (others < rows) & np.isin(others * n_points + rows, rows * n_points + others)
-    return np.column_stack([rows, others, counts[rows, places]])[both].astype(np.int32)
+    close = counts >= min_shared
+    edges = sp.csr_array((counts[close], (close.nonzero()[0], neighbors[close])), (len(close),) * 2)
+    both = sp.tril(edges.minimum(edges.T), format="coo")
+    return np.column_stack([both.row, both.col, both.data]).astype(np.int32)
 
 
 @kernel

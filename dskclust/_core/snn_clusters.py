@@ -34,8 +34,9 @@ def snn_clusterings(graph: SharedGraph, grid: Sequence[Thresholds]) -> list[Clus
     """`snn_clusters` for many thresholds, in two passes over the graph in all."""
     least = min(thresholds.min_shared for thresholds in grid)
     densities = graph.densities(least)
+    # A `min_shared` above k takes an empty slice, and so a density of 0.
     forests = [
-        _Forest((densities[:, min_shared : min_shared + 1] >= min_samples).any(axis=1))
+        _Forest(densities[:, min_shared : min_shared + 1].sum(axis=1) >= min_samples)
         for min_shared, min_samples in grid
     ]
     for pairs in graph.pairs(least):

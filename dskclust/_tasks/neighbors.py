@@ -16,9 +16,9 @@ from dskclust._tasks.reduce import tree_reduce
 Loader = Callable[[], Block]
 
 
-def term_shares(blocks: RowBlocks) -> Delayed:
-    """The share of all rows that hold each term."""
-    return tree_reduce(blocks.map(document_frequency), add_frequencies) / blocks.n_rows
+def term_frequencies(blocks: RowBlocks) -> Delayed:
+    """The number of rows that hold each term."""
+    return tree_reduce(blocks.map(document_frequency), add_frequencies)
 
 
 def add_frequencies(left: Ints, right: Ints) -> Ints:

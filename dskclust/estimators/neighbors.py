@@ -65,7 +65,8 @@ def neighbor_table(blocks: RowBlocks, k: int, metric: str, max_terms: int | None
     shares = None
     if max_terms is not None:
         stage = Stage("count terms")
-        shares = stage.share(*stage.compute(tasks.term_shares(blocks)))
+        (frequencies,) = stage.compute(tasks.term_frequencies(blocks))
+        shares = stage.share(frequencies / blocks.n_rows)
     edges = _tile_edges(blocks, metric)
     slots, _ = Stage("cut tiles").store(tasks.tiles(blocks, edges, metric, shares, max_terms))
     tables = tasks.neighbor_tables([slot.load for slot in slots], edges, k, metric)

@@ -71,13 +71,15 @@ def test_auto_separates_sparse_topics_and_leaves_empty_rows_as_noise():
     X = sp.block_diag([*topics, sp.csr_array((1, 1))], format="csr")
     found = fit(X, metric="cosine", **dict.fromkeys(COUNTS, "auto"))
     assert (found.n_partitions, found.labels[-1]) == (4, -1)
-    assert adjusted_rand_score(np.arange(2101) // 700, found.labels) > 0.8
+    labelled = np.flatnonzero(found.labels >= 0)
+    assert len(labelled) > 700
+    assert adjusted_rand_score(labelled // 700, found.labels[labelled]) == 1
 
 
 def test_the_seed_decides_and_neither_chunks_nor_scheduler():
     with dask.config.set(scheduler="sync"):
         expected = fit(MOONS, min_shared="auto")
-    with Client(processes=False, n_workers=2, host="127.0.0.1", dashboard_address=None):
+    with Client(processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None):
         found = fit(da.from_array(MOONS, 400), min_shared="auto")
     assert_array_equal(found.sample_indices, expected.sample_indices)
     assert_array_equal(found.labels, expected.labels)
