@@ -73,8 +73,8 @@ def draw(results, path):
     figure, axes = plt.subplots(-(-len(results) // 5), 5, figsize=(20, 14), layout="constrained")
     for ax, (name, X, labels) in zip(axes.flat, results, strict=False):
         colors = np.where(labels[:, None] < 0, (0, 0, 0, 1), plt.colormaps["tab10"](labels % 10))
-        ax.scatter(*X[:, :2].T, c=colors, s=np.clip(30_000 / len(X), 0.5, 12), linewidths=0)
-        ax.set(title=f"{name}: {len(X):,}", xticks=[], yticks=[])
+        ax.scatter(*X.T, c=colors, s=np.clip(30_000 / len(X), 0.5, 12), linewidths=0)
+        ax.set(title=name, xticks=[], yticks=[])
     figure.savefig(path, dpi=90)
 
 
@@ -91,7 +91,8 @@ def main():
         row, labels = measure(name, X, classes, options)
         print(*row.values(), sep="  ", flush=True)
         rows.append(row)
-        results.append((name, X, labels))
+        step = -(-len(X) // 20_000)
+        results.append((f"{name}: {len(X):,}", X[::step, :2].copy(), labels[::step]))
     write_table("shapes.md", "shapes", pd.DataFrame(rows))
     if args.picture:
         draw(results, args.picture)

@@ -139,7 +139,7 @@ def _densest(radii: Floats, groups: Ints) -> Ints:
 def _foreground(
     radii: Floats, neighbors: Ints, clusters: Ints, is_core: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
-    """Points about as dense as their cluster, and core points clearly denser than the background."""
+    """Points about as dense as their cluster, and core points denser than the background."""
     typical = median(radii, clusters, np.arange(clusters.max() + 1))[clusters]
     # Weighted by area, a plain of noise sets this radius; without one, the last outliers do.
     areas = (radii / radii.max()) ** 2
