@@ -25,7 +25,7 @@ from dskclust._describe.rows import (
 from dskclust._describe.summary import N_EXAMPLES, Summary, shortened
 
 _N_NEAREST = 3
-_GROUPS_AT_ONCE = 256
+_ENTRIES_AT_ONCE = 1_000_000
 _COLUMNS = ["name", "keywords", "cohesion", "nearest", "examples", "example_ids"]
 
 
@@ -117,8 +117,7 @@ class Description:
         """The columns that clusters and nodes share; `members` is groups x leaves."""
         sizes = members.astype(np.int64) @ self.summary.sizes
         columns: dict[str, list[Any]] = {name: [] for name in _COLUMNS}
-        for start in range(0, len(sizes), _GROUPS_AT_ONCE):
-            rows = slice(start, start + _GROUPS_AT_ONCE)
+        for rows in self._batches(members):
             part = members[rows]
             centers = part @ self.summary.centers
             columns["keywords"] += self._keywords(part)
@@ -132,6 +131,13 @@ class Description:
         fallbacks = (f"{noun} {number}" for number in numbers)
         columns["name"] = list(map(short_name, columns["keywords"], fallbacks))
         return pd.DataFrame({"size": sizes, **columns}, index=numbers)
+
+    def _batches(self, members: Block) -> list[slice]:
+        """Runs of groups whose sums fit a bounded memory, however lopsided the tree is."""
+        lengths = np.diff(self.summary.counts.indptr) + np.diff(self.summary.centers.indptr)
+        entries = np.minimum(members @ lengths, 2 * self.summary.counts.shape[1])
+        starts = np.unique(np.cumsum(entries) // _ENTRIES_AT_ONCE, return_index=True)[1]
+        return [slice(*pair) for pair in pairwise([*starts.tolist(), len(entries)])]
 
     def _nearest(self, members: Block, centers: Block) -> list[list[int]]:
         overlaps = members @ self._cluster_members.T

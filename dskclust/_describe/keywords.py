@@ -14,8 +14,9 @@ from dskclust.text._unicode import NO_SPACES
 
 N_KEYWORDS = 10
 _N_CANDIDATES = 24
-# A term is shown as a phrase when this share of its uses are in that phrase.
-_PHRASE_SHARE = 1 / 3
+# A term is shown as a phrase when this share of its uses are in that phrase. Three words and
+# more need a larger share, or they would often be the subject line of one long thread.
+_PAIR_SHARE, _LONG_SHARE = 1 / 3, 0.55
 _NAME_LENGTH = 48
 _STEM_LENGTH = 6
 _UNSPACED = re.compile(f"[{NO_SPACES}]")
@@ -31,6 +32,8 @@ class KeywordFinder:
         self._counts = summary.counts[:, columns]
         self._totals = summary.term_totals[columns].astype(np.float64)
         self._phrase_terms = np.searchsorted(columns, summary.phrases.terms)
+        is_long = [name.count(" ") > 1 for name in summary.phrases.names]
+        self._phrase_shares = np.where(is_long, _LONG_SHARE, _PAIR_SHARE)
         # Words such as "writes" are a little more common in many leaves; topical words are
         # much more common in a few. This is the information that a use gives about the leaf.
         lifts = self._log_lifts(self._counts, summary.leaf_totals)
@@ -65,7 +68,8 @@ class KeywordFinder:
         groups = per_entry(uses, np.arange(uses.shape[0]))
         terms = self._phrase_terms[uses.indices]
         wholes = values_at(counts, groups, terms)
-        keep = np.flatnonzero((wholes > 0) & (uses.data >= _PHRASE_SHARE * wholes))
+        needed = self._phrase_shares[uses.indices] * wholes
+        keep = np.flatnonzero((wholes > 0) & (uses.data >= needed))
         keep = keep[np.lexsort((uses.indices[keep], uses.data[keep], groups[keep]))]
         names = self._summary.phrases.names
         pairs = list(zip(terms[keep].tolist(), [names[j] for j in uses.indices[keep]], strict=True))

@@ -18,7 +18,7 @@ from dskclust._describe.units import Units, split_units
 
 _MAX_WORDS, _MAX_SIGNS = 4, 9
 _MIN_DOCUMENTS = 3
-_PRIOR_USES = 2
+_PRIOR_USES, _USUAL_SHARE = 2, 2 / 3
 _BOILERPLATE_UNITS = 8
 # A run is only a fragment if a longer one takes this share of its uses.
 _FRAGMENT_SHARE = 0.7
@@ -123,8 +123,8 @@ def _whole_phrases(units: Units, levels: list[_Runs], terms: dict[int, Ints]) ->
         closes |= np.roll(found >= 0, length - 1)
     numbers = pd.factorize(units.hashes)[0]
     frequency = np.bincount(numbers)[numbers]
-    # Counters such as "人" in "3人死亡" belong to what precedes them, as do hyphened words.
-    is_glued = is_hyphened | ~units.joined & (units.starts == np.roll(units.stops, 1))
+    # Counters such as "亿" in "3亿美元" belong to what precedes them, as do hyphened words.
+    is_glued = is_hyphened | ~units.joined & ~opens & (units.starts == np.roll(units.stops, 1))
     # How many uses the longer phrase has that starts, or ends, at each unit.
     from_here, to_here = np.zeros((2, len(units)), dtype=np.int64)
     phrases = []
@@ -162,7 +162,7 @@ def _count_by_leaf(
     term, first, length = term[where], first[where], length[where]
     local = sp.csr_array((n, (leaf, pair)), shape=(counts.shape[0], len(where)))
     overall = local.sum(axis=0) / (uses.sum(axis=0)[term] + _PRIOR_USES)
-    usual = np.flatnonzero(overall >= 0.75)
+    usual = np.flatnonzero(overall >= _USUAL_SHARE)
     prior = (_PRIOR_USES * overall[usual], (term[usual], usual))
     prior = counts.sign() @ sp.csr_array(prior, shape=(counts.shape[1], len(where)))
     table = (local + prior).tocoo()

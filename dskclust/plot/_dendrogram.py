@@ -76,6 +76,8 @@ def _top(linkage: Floats, can_open: Any, n_tips: int) -> tuple[list[int], list[i
 
 
 def _named(estimator: Any, tips: list[int], terms: Sequence[str] | None) -> tuple[Any, Any]:
+    if not hasattr(estimator, "leaf_labels_"):
+        raise TypeError("result is an estimator without its labels: pass the Result that holds it.")
     linkage, leaves = estimator.linkage_matrix_, np.asarray(estimator.leaf_labels_)
     leaf_sizes = np.bincount(leaves[leaves >= 0], minlength=len(linkage) + 1)
     members = tree.node_sums(linkage, sp.diags_array(leaf_sizes, dtype=np.float64).tocsr())[tips]
