@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs, so that `--help` answers at once."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -12,7 +11,14 @@ from dskclust._cli import options as shared
 from dskclust._cli import printing
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_InOrder, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(dc.__version__, prog_name="dskclust")
 def commands() -> None:
     """Cluster text collections of any size. Start with: dskclust demo"""
@@ -23,10 +29,17 @@ def commands() -> None:
 @shared.documents
 @shared.method
 @shared.resources
+@shared.tuning
 def fit(inputs: tuple[str, ...], no_text: bool, **options: Any) -> None:
-    """Cluster the documents in INPUTS: files, folders, globs or URLs."""
-    source = inputs[0]
-    if len(inputs) > 1 or not _is_matrix(source):
+    """Cluster the documents in INPUTS: files, folders, globs or URLs.
+
+    INPUTS may be Parquet, CSV, JSON, xlsx or text, or one matrix of counts (.mat, .mtx, .svm,
+    .npz). The options after --quiet are for research; the defaults need no tuning.
+    """
+    from dskclust.io import is_matrix_file
+
+    source: Any = inputs[0]
+    if len(inputs) > 1 or not is_matrix_file(source):
         source = dc.read_documents(list(inputs), **shared.taken(options, shared.COLUMNS))
     _fit(source, options | {"keep_text": not no_text})
 
@@ -48,7 +61,10 @@ def demo(**options: Any) -> None:
 @click.option("--assign-all", is_flag=True, help="Give off-topic documents a cluster too.")
 @shared.resources
 def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) -> None:
-    """Label the documents in INPUTS with the clusters of MODEL."""
+    """Label the documents in INPUTS with the clusters of MODEL.
+
+    MODEL is the output of a fit, or its model folder. Columns default to those of the fit.
+    """
     result = _load(model)
     source = result.read(list(inputs), **shared.taken(options, shared.COLUMNS))
     with _running(source, options) as loud:
@@ -63,37 +79,50 @@ def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) ->
 @shared.documents
 @shared.resources
 def update(model: str, inputs: tuple[str, ...], **options: Any) -> None:
-    """Add the documents in INPUTS to MODEL. Its clusters keep their ids."""
+    """Add the documents in INPUTS to MODEL.
+
+    Its clusters keep their ids, and new topics become new clusters. The output's labels are
+    those of INPUTS, and changes.csv tells what each cluster gained.
+    """
     result = _load(model)
     source = result.read(list(inputs), **shared.taken(options, shared.COLUMNS))
     with _running(source, options) as loud:
-        result = result.update(source, **options)
+        updated = result.update(source, **options)
     if loud:
-        printing.show_changes(result, options["output"])
+        n_noise = updated.description.n_noise - result.description.n_noise
+        printing.show_changes(updated, n_noise, options["output"])
 
 
 @commands.command()
 @click.argument("folder")
 @shared.output(None, "The folder to write.")
-@click.option("--n-clusters", type=shared.COUNT, metavar="N", help="This many clusters.")
-@click.option("--height", type=float, help="Or: the clusters below this height in tree.csv.")
-def cut(folder: str, output: str, overwrite: bool, **level: Any) -> None:
-    """Take another level of the tree in the output FOLDER, without fitting again."""
+@click.option("--n-clusters", type=shared.COUNT, help="This many clusters.")
+@click.option("--height", type=float, metavar="X", help="Or: cut at this height of tree.csv.")
+@shared.quiet
+def cut(folder: str, output: str, overwrite: bool, quiet: bool, **level: Any) -> None:
+    """Take another level of the tree in FOLDER, with no refit."""
+    if sum(value is not None for value in level.values()) != 1:
+        raise click.UsageError("Give either --n-clusters or --height.")
     result = _load(folder).cut(**level)
     result.save(output, overwrite=overwrite)
-    printing.show_clusters(result, output)
+    if not quiet:
+        printing.show_clusters(result, output)
 
 
 @commands.command()
 @click.argument("labels")
 @click.argument("truth")
-@click.option("--label-column", default="label", show_default=True, help="TRUTH's true classes.")
-@click.option("--id-column", help="TRUTH's ids. Default: id, else rows are matched in order.")
-@click.option("--encoding", help="Of TRUTH, if it is not detected.")
+@click.option("--label-column", metavar="NAME", default="label", help="Of TRUTH. Default: label.")
+@click.option("--id-column", metavar="NAME", help="Of TRUTH. Default: id, else match in order.")
+@click.option("--encoding", metavar="NAME", help="Of TRUTH, if it is not detected.")
 @click.option("--exclude-noise", is_flag=True, help="Score only the documents with a cluster.")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 def evaluate(labels: str, truth: str, exclude_noise: bool, as_json: bool, **columns: Any) -> None:
-    """Score the clusters in LABELS against the classes in TRUTH."""
+    """Score the clusters in LABELS against the classes in TRUTH.
+
+    LABELS is a file of labels, or the output of a fit. TRUTH is a table, or a .txt or .rclass
+    file with one class to a line.
+    """
     from dskclust._cli.truth import matched_labels
 
     scores = dc.metrics.evaluate(
@@ -109,12 +138,6 @@ def _fit(source: Any, options: dict[str, Any]) -> None:
         printing.show_clusters(result, options["output"])
 
 
-def _is_matrix(path: str) -> bool:
-    from dskclust.io import is_matrix_file
-
-    return is_matrix_file(path)
-
-
 def _load(path: str) -> Any:
     result = dc.load(path)
     if not isinstance(result, dc.Result):
@@ -128,7 +151,6 @@ def _running(source: Any, options: dict[str, Any]) -> Iterator[bool]:
     from dskclust._cli.resources import scheduler_for
 
     loud = not options.pop("quiet")
-    logging.getLogger("dskclust").setLevel(logging.INFO if loud else logging.ERROR)
     size = getattr(source, "size", 0)
     with (
         scheduler_for(size, **shared.taken(options, shared.RESOURCES)),

@@ -1,14 +1,31 @@
 """Options that several commands share."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 Decorator = Callable[[Any], Any]
-COUNT = click.IntRange(min=1)
 COLUMNS = ("text_column", "id_column", "vector_column", "encoding")
 RESOURCES = ("workers", "memory_limit", "scheduler")
+
+
+class _Whole(click.ParamType):
+    """Unlike `click.IntRange`, this keeps its bounds out of the help."""
+
+    name = "n"
+
+    def __init__(self, least: int) -> None:
+        self._least = least
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> int:
+        if not (str(value).isdecimal() and self._least <= int(value) < 2**32):
+            self.fail(f"give a whole number from {self._least} up, not {value!r}.", param, ctx)
+        return int(value)
+
+
+COUNT = _Whole(1)
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -47,8 +64,19 @@ documents = _together(
     click.option("--encoding", metavar="NAME", help="Of text files, if it is not detected."),
 )
 
+
+def _hush(context: Any, option: Any, quiet: bool) -> bool:
+    if quiet:
+        logging.getLogger("dskclust").setLevel(logging.WARNING)
+    return quiet
+
+
+quiet = click.option(
+    "-q", "--quiet", is_flag=True, callback=_hush, help="Print only warnings and errors."
+)
+
 resources = _together(
-    click.option("--workers", type=COUNT, metavar="N", help="Start a cluster of N processes."),
+    click.option("--workers", type=COUNT, help="Start a cluster of N processes."),
     click.option("--memory-limit", metavar="SIZE", help="For the whole run, such as 4GB."),
     click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, or its JSON file."),
     click.option(
@@ -56,37 +84,45 @@ resources = _together(
         metavar="DIR",
         help="Where to stage blocks; all workers must reach it. Default: beside the output.",
     ),
-    click.option("-q", "--quiet", is_flag=True, help="Print only errors."),
+    quiet,
 )
 
 
 def _tuning(name: str, kind: Any, what: str) -> Decorator:
-    return click.option(name, type=kind, help=what, metavar="N" if kind is COUNT else None)
+    return click.option(name, type=kind, help=what, metavar="X" if kind is float else None)
+
+
+def _choice(name: str, *choices: str, what: str = "", default: str | None = None) -> Decorator:
+    listed = f"{choices[0]} (default), {', '.join(choices[1:])}. {what}"
+    return click.option(
+        name, type=click.Choice(choices), default=default, metavar="NAME", help=listed
+    )
 
 
 method = _together(
     _tuning("--n-clusters", COUNT, "Exactly this many clusters. Default: found."),
     _tuning("--granularity", float, "2 for twice as many clusters as found, 0.5 for half."),
-    click.option(
-        "--method",
-        type=click.Choice(["dsnn", "rachet", "snn", "kmeans", "bisection"]),
-        default="dsnn",
-        show_default=True,
-    ),
-    click.option(
-        "--seed", "random_state", type=click.IntRange(0, 2**32 - 1), metavar="N", default=0
-    ),
+    _choice("--method", "dsnn", "rachet", "snn", "kmeans", "bisection", default="dsnn"),
+    click.option("--seed", "random_state", type=_Whole(0), default=0, help="Default: 0."),
     click.option("--no-text", is_flag=True, help="Keep document text out of the output."),
-    _tuning("--variant", click.Choice(["adaptive", "classic"]), "Classic is the paper's."),
-    _tuning("--metric", click.Choice(["cosine", "euclidean"]), "For dsnn and snn."),
-    _tuning("--linkage", click.Choice(["ward", "average", "complete", "single"]), "For rachet."),
+)
+
+tuning = _together(
+    _choice("--variant", "adaptive", "classic", what="Classic is the paper's algorithm."),
+    _choice("--metric", "cosine", "euclidean", what="For all methods but rachet."),
+    _choice("--linkage", "ward", "average", "complete", "single", what="For rachet."),
     _tuning("--n-leaves", COUNT, "For rachet: the leaves of the tree."),
     _tuning("--n-partitions", COUNT, "Default: by the size of the input."),
-    _tuning("--n-neighbors", COUNT, "The neighbours of each document."),
+    _tuning("--n-neighbors", COUNT, "The neighbours of each document, in the graph."),
     _tuning("--min-shared", COUNT, "For snn and classic dsnn: the paper's Eps."),
     _tuning("--min-samples", COUNT, "For snn and classic dsnn: the paper's MinPts."),
     _tuning("--master-min-shared", COUNT, "For classic dsnn."),
     _tuning("--master-min-samples", COUNT, "For classic dsnn."),
     _tuning("--sample-fraction", float, "For classic dsnn: the share sent to the master."),
-    click.option("--mutual", is_flag=True, default=None, help="Count only mutual neighbours."),
+    click.option(
+        "--mutual",
+        is_flag=True,
+        default=None,
+        help="For snn and classic dsnn: only mutual neighbours.",
+    ),
 )

@@ -1,6 +1,8 @@
 """What the commands print when they are done."""
 
 import json
+import shutil
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +13,19 @@ _ROWS = 20
 
 def show_clusters(result: Any, output: str) -> None:
     description = result.description
-    click.echo(
-        f"\n{result.n_clusters:,} clusters of {description.n_documents:,} documents; "
-        f"{description.n_noise:,} are in none.\n"
-    )
+    noise = f", with {description.n_noise:,} in none (-1)" if description.n_noise else ""
+    documents = _count(description.n_documents, "document")
+    click.echo(f"\n{_count(result.n_clusters, 'cluster')} of {documents}{noise}.\n")
     _table(result.clusters, ["cluster", "size"], output)
 
 
-def show_changes(result: Any, output: str) -> None:
+def show_changes(result: Any, n_noise: int, output: str) -> None:
     table = result.changes.assign(keywords=result.clusters["keywords"])
     new, old = table[table["is_new"]], table[~table["is_new"]]
     click.echo(
-        f"\n{old['added'].sum():,} documents joined old clusters, and {new['added'].sum():,} "
-        f"formed {len(new):,} new ones.\n"
+        f"\n{_count(old['added'].sum(), 'document')} joined old clusters, "
+        f"{new['added'].sum():,} formed {_count(len(new), 'new cluster')}, "
+        f"and {n_noise:,} joined none (-1).\n"
     )
     table = table[table["added"] > 0].sort_values(["is_new", "added"], ascending=False)
     table["status"] = table["is_new"].map({True: "new", False: "old"})
@@ -35,17 +37,26 @@ def show_scores(scores: dict[str, float], as_json: bool) -> None:
     click.echo(json.dumps(scores) if as_json else "\n".join(lines))
 
 
-def _table(table: Any, columns: list[str], output: str) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
-    figures = [Column(name, justify="right", min_width=7) for name in columns]
-    words = Column("keywords", no_wrap=True, overflow="ellipsis", ratio=1)
-    shown = Table(*figures, words, box=None, pad_edge=False, expand=True)
-    for row in table.head(_ROWS).to_dict("records"):
-        shown.add_row(*(str(row[name]) for name in columns), Text(", ".join(row["keywords"][:8])))
-    Console(highlight=False).print(shown)
+
+def _table(table: Any, columns: list[str], output: str) -> None:
+    from rich.cells import cell_len
+
+    header = {name: name for name in columns} | {"keywords": ["keywords"]}
+    for row in [header, *table.head(_ROWS).to_dict("records")] if len(table) else []:
+        figures = "".join(f"{row[name]:>7}  " for name in columns)
+        # Keywords hold users' text, which must not control the terminal.
+        words = ["".join(filter(_is_safe, word)) for word in row["keywords"][:8]]
+        room = shutil.get_terminal_size((100, 0)).columns - len(figures)
+        while len(words) > 1 and cell_len(", ".join(words)) > room:
+            words.pop()
+        click.echo(figures + ", ".join(words))
     if len(table) > _ROWS:
         click.echo(f"... and {len(table) - _ROWS:,} more")
     click.echo(f"\nWrote {output}. Open {Path(output) / 'report.html'} to browse the clusters.")
+
+
+def _is_safe(character: str) -> bool:
+    return unicodedata.category(character) != "Cc"

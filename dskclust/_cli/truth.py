@@ -26,7 +26,9 @@ def matched_labels(
         )
     if (missing := (known["class"].isna() | (known["class"] == "")).to_numpy()).any():
         example = found["id"][missing].iloc[0]
-        raise ValueError(f"{truth} has no class for {missing.sum():,} ids, such as {example}.")
+        raise ValueError(
+            f"{truth} has no class for {missing.sum():,} of the ids, such as {example}."
+        )
     return known["class"].to_numpy(), found["cluster"].astype(int).to_numpy()
 
 
@@ -34,7 +36,8 @@ def _read_truth(truth: str, label_column: str, id_column: str | None, encoding: 
     if Path(truth).suffix.lower() in (".txt", ".rclass"):
         import pandas as pd
 
-        return pd.DataFrame({"class": Path(truth).read_text(encoding or "utf-8-sig").splitlines()})
+        lines = read_columns(truth, ["text"], encoding=encoding)["text"]
+        return pd.DataFrame({"class": "\n".join(lines.str.strip()).rstrip().split("\n")})
     names = column_names(truth, encoding=encoding)
     id_column = id_column or next((name for name in names if name.strip().lower() == "id"), None)
     wanted = {"class": label_column} | ({"id": id_column} if id_column else {})

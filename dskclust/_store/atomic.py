@@ -8,6 +8,8 @@ from pathlib import Path
 from uuid import uuid4
 
 StrPath = str | os.PathLike[str]
+# File managers and Jupyter leave hidden files of their own, which nobody will miss.
+_LITTER = (".DS_Store", ".ipynb_checkpoints", "Thumbs.db")
 
 
 def check_target(path: StrPath, overwrite: bool, contents: Collection[str] | None = None) -> Path:
@@ -15,7 +17,10 @@ def check_target(path: StrPath, overwrite: bool, contents: Collection[str] | Non
     if "://" in str(path):
         raise ValueError(f"The output must be a local path, not {path}. Copy it there afterwards.")
     target = Path(path).expanduser().resolve()
-    if not os.access(next(folder for folder in target.parents if folder.exists()), os.W_OK):
+    above = next((folder for folder in target.parents if folder.exists()), target)
+    if not above.is_dir():
+        raise NotADirectoryError(f"Cannot write {path}: {above.name} is a file, not a folder.")
+    if not os.access(above, os.W_OK):
         raise PermissionError(f"Cannot write {path}: its folder is read-only.")
     if not target.exists():
         return target
@@ -25,18 +30,24 @@ def check_target(path: StrPath, overwrite: bool, contents: Collection[str] | Non
     if contents is not None:
         if target == Path.cwd():
             raise ValueError("The output replaces its whole folder: name one other than this.")
-        # File managers and Jupyter leave hidden files of their own, which nobody will miss.
-        ours = {*contents, ".DS_Store", ".ipynb_checkpoints", "Thumbs.db"}
-        names = {child.name for child in target.iterdir()}
-        if others := sorted(names - ours):
+        if other := next(_strangers(target, contents), None):
             raise FileExistsError(
-                f"{path} holds {others[0]}, which dskclust did not write. Choose another output."
+                f"{path} holds {other}, which dskclust did not write. Choose another output."
             )
-        if not names:
+        if not any(target.iterdir()):
             return target
     if not overwrite:
         raise FileExistsError(f"{path} exists. Replace it with --overwrite (overwrite=True).")
     return target
+
+
+def _strangers(folder: Path, contents: Collection[str], prefix: str = "") -> Iterator[str]:
+    for child in sorted(folder.iterdir()):
+        if prefix + child.name not in contents:
+            if child.name not in _LITTER:
+                yield prefix + child.name
+        elif child.is_dir():
+            yield from _strangers(child, contents, f"{prefix}{child.name}/")
 
 
 @contextmanager

@@ -5,10 +5,12 @@ docs/saved-format.md describes it. Nothing is unpickled, and only the types list
 
 import dataclasses
 import hashlib
+import io
 import json
 import math
+import re
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -45,6 +47,7 @@ _HOMES = {
     "Vocabulary": "_describe.summary",
     "Weighting": "_core.weighting",
 }
+_DAMAGE = (ValueError, LookupError, TypeError, RuntimeError, OSError, EOFError, zipfile.BadZipFile)
 
 
 class Savable:
@@ -55,8 +58,8 @@ class Savable:
         save_object(self, path, overwrite)
 
 
-class MissingFunctionError(ValueError):
-    """The model was fitted with a function of the user's, which was not handed in again."""
+class WrongFunctionsError(ValueError):
+    """The functions handed in are not those of the user's that the model was fitted with."""
 
 
 def save_object(value: Any, path: StrPath, overwrite: bool) -> None:
@@ -68,7 +71,7 @@ def write_object(value: Any, folder: Path) -> None:
     arrays: dict[str, Any] = {}
     content = _encode(value, arrays, "the object")
     folder.mkdir(exist_ok=True)
-    np.savez(folder / _ARRAYS, allow_pickle=False, **arrays)
+    np.savez(folder / _ARRAYS, **arrays)
     header = {"format": "dskclust", "version": VERSION, "written_by": __version__}
     document = header | {"checksum": _checksum(content, folder), "content": content}
     (folder / _JSON).write_text(json.dumps(document, allow_nan=False), encoding="ascii")
@@ -82,17 +85,38 @@ def read_object(folder: Path, functions: Mapping[str, Callable[..., Any]]) -> An
         if document["version"] <= VERSION:
             if document["checksum"] != _checksum(document["content"], folder):
                 raise ValueError("its checksum does not match")
-            with np.load(folder / _ARRAYS, allow_pickle=False) as arrays:
-                return _decode(document["content"], arrays, functions)
-    except MissingFunctionError:
+            _check_functions(document["content"], functions)
+            return _decode(document["content"], _read_arrays(folder), functions)
+    except (WrongFunctionsError, PermissionError):
         raise
-    except (ValueError, KeyError, TypeError, FileNotFoundError, zipfile.BadZipFile) as error:
+    except _DAMAGE as error:
         problem = f"The model in {folder} is damaged ({error}). Restore it or fit again."
         raise ValueError(problem) from error
     raise ValueError(
         f"The model in {folder} has format {document['version']}, and this dskclust reads up to "
         f"{VERSION}. Upgrade dskclust."
     )
+
+
+def _check_functions(content: Any, given: Collection[str]) -> None:
+    # Within a JSON string the quotes would be escaped, so users' text cannot match.
+    needed = set(re.findall(r'\{"function": "(\w+)"\}', json.dumps(content)))
+    if missing := sorted(needed.difference(given)):
+        raise WrongFunctionsError(
+            f"This model was fitted with a custom {missing[0]}, which cannot be saved. "
+            f"Hand it in again, in Python: dskclust.load(path, {missing[0]}=...)."
+        )
+    if extra := sorted(set(given) - needed):
+        raise WrongFunctionsError(f"This model was fitted with no custom {extra[0]}. Leave it out.")
+
+
+def _read_arrays(folder: Path) -> dict[str, Any]:
+    """Each member is read whole first, so that its checksum is verified before it is parsed."""
+    with zipfile.ZipFile(folder / _ARRAYS) as archive:
+        return {
+            name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+            for name in archive.namelist()
+        }
 
 
 def _checksum(content: Any, folder: Path) -> str:
@@ -124,6 +148,7 @@ def _encode(value: Any, arrays: dict[str, Any], name: str) -> Any:
         arrays[key := f"a{len(arrays)}"] = value
         return {"array": key}
     if sp.issparse(value):
+        value = value.tocsr()
         return {"csr": each([value.data, value.indices, value.indptr, value.shape[1]])}
     if isinstance(value, np.dtype) or value in (float, np.float32, np.float64):
         return {"dtype": np.dtype(value).name}
@@ -166,11 +191,6 @@ def _decode(node: Any, arrays: Any, functions: Mapping[str, Callable[..., Any]])
         instance = kind(**fields)
         vars(instance).update(fitted)
         return instance
-    if tag == "function" and body not in functions:
-        raise MissingFunctionError(
-            f"This model was fitted with a custom {body}, which cannot be saved. "
-            f"Hand it in again: dskclust.load(path, {body}=...)."
-        )
     builders: dict[str, Callable[[Any], Any]] = {
         "array": lambda key: arrays[key],
         "csr": _checked_csr,

@@ -72,8 +72,9 @@ def choose_columns(
         for name in (id_column, vector_column)
     )
     text = [find_column(name, names, source) for name in listed(text_column)]
-    if not text:
-        others = [name for name in names if name not in (id_name, vector)]
+    others = [name for name in names if name not in (id_name, vector)]
+    # Vectors need no text, which gives them only their keywords.
+    if not text and (vector is None or _has_text(others, sample)):
         text = [find_column(_obvious_text(others, sample, source), names, source)]
         if len(others) > 1 or plain(text[0]) != "text":
             logger.info("Taking the text from the column %r.", text[0])
@@ -88,10 +89,10 @@ def choose_columns(
 def canonical(batch: Batch, columns: Columns) -> pa.Table:
     """Turn the columns ``columns.names`` into `text`, `id` and `vector`."""
     given = batch.columns[: len(columns.text)]
-    if not any(is_text(values.type) or values.null_count == len(values) for values in given):
+    if given and not any(is_text(part.type) or part.null_count == len(part) for part in given):
         raise batch.error(0, f"the column {columns.text[0]!r} holds {given[0].type}, not text")
     texts = [_text(batch, i, name) for i, name in enumerate(columns.text)]
-    text = texts[0]
+    text = texts[0] if texts else pa.repeat(pa.scalar("", TEXT), len(batch.columns[0]))
     if len(texts) > 1:
         text = pc.utf8_trim(pc.binary_join_element_wise(*texts, pa.scalar("\n\n", TEXT)), "\n")
     if text.nbytes > MAX_DOCUMENT:
@@ -113,6 +114,10 @@ def is_text(kind: pa.DataType) -> bool:
 def _listing(names: Sequence[str]) -> str:
     shown = ", ".join(repr(name[:60]) for name in names[:30])
     return shown + (f" and {len(names) - 30} more" if len(names) > 30 else "")
+
+
+def _has_text(names: Sequence[str], sample: Callable[[Sequence[str]], Sequence[pa.Array]]) -> bool:
+    return "text" in map(plain, names) or bool(names and any(map(_count_words, sample(names))))
 
 
 def _obvious_text(

@@ -44,21 +44,18 @@ class CsvReader(SheetReader):
 
     def _parse(self, source: Iterable[str], delimiter: str) -> Iterator[Row]:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT))
-        feed, start, unquoted = _Feed(source), 1, False
+        feed, start, quoting = _Feed(source), 1, _TabQuoting()
         # Without `strict`, a stray quote would swallow the rows after it.
         reader = csv.reader(feed, delimiter=delimiter, strict=True)
         while True:
             try:
                 cells = next(reader)
             except StopIteration:
-                return
+                break
             except csv.Error:
                 cells = None
             if delimiter == "\t" and '"' in feed.taken[0]:
-                # Many programs write tabs with no quoting, so that a quote is only a quote.
-                unquoted = unquoted or cells is None or not re.search('(^|\t)"', feed.taken[0])
-                if unquoted and _are_whole_rows(feed.taken, cells):
-                    cells = feed.keep_first().rstrip("\r\n").split("\t")
+                cells = quoting.settle(feed, cells, start)
             if cells is None:
                 too_long = f"{TOO_LONG} or {MAX_LINES:,} lines. Check for an unclosed quote"
                 stray = "a quoted field is not closed, or holds a quote that is not doubled"
@@ -66,6 +63,9 @@ class CsvReader(SheetReader):
             yield start, cells
             start += len(feed.taken)
             feed.taken, feed.size = [], 0
+        if quoting.doubt and not quoting.is_used:
+            problem = "this may be several rows, or one field in quotes. Mend it, or save as CSV"
+            raise self.error(quoting.doubt, problem)
 
 
 class _Feed:
@@ -96,9 +96,33 @@ class _Feed:
         return self.taken[0]
 
 
+class _TabQuoting:
+    """Many programs write tabs with no quoting, so that a quote is only a quote.
+
+    `doubt` is the first line of a record that was read as quoted, but would also pass as rows.
+    """
+
+    def __init__(self) -> None:
+        self.is_used, self.is_unused, self.doubt = False, False, 0
+
+    def settle(self, feed: _Feed, cells: list[str] | None, line: int) -> list[str] | None:
+        """The true cells of a record that has a quote in its first line."""
+        opens_field = re.search('(^|\t)"', feed.taken[0])
+        self.is_unused |= cells is None or not opens_field
+        are_rows = _are_whole_rows(feed.taken, cells)
+        if self.is_unused and are_rows:
+            return feed.keep_first().rstrip("\r\n").split("\t")
+        if are_rows and len(feed.taken) > 1:
+            self.doubt = self.doubt or line
+        if cells and opens_field:
+            doubles = any('""' in text for text in feed.taken) and '"' in "".join(cells)
+            self.is_used |= line == 1 or doubles or not are_rows
+        return cells
+
+
 def _are_whole_rows(taken: list[str], cells: list[str] | None) -> bool:
     """Tell whether each line of a record has as many tabs as a row of its own would."""
-    tabs = {line.count("\t") for line in taken[:100]}
+    tabs = {line.count("\t") for line in taken[:100] if line.strip("\r\n")}
     return len(tabs) == 1 and tabs != {0} and (cells is None or tabs == {len(cells) - 1})
 
 

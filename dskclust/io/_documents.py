@@ -2,6 +2,7 @@
 
 from pathlib import PurePath
 
+import pyarrow as pa
 from dask.utils import format_bytes
 
 from dskclust.io._blocks import DocumentBlocks
@@ -21,6 +22,8 @@ class Documents:
         The column that holds the text, or those that are joined.
     id_column, vector_column : str or None
         With no `id_column`, ids are row numbers from 0.
+    dimension : int
+        The length of the vectors, or 0.
 
     Examples
     --------
@@ -40,6 +43,7 @@ class Documents:
         self.text_column = columns.text[0] if len(columns.text) == 1 else list(columns.text)
         self.id_column = columns.id
         self.vector_column = columns.vector
+        self.dimension = columns.dimension
 
     @property
     def name(self) -> str:
@@ -50,6 +54,11 @@ class Documents:
     def fingerprint(self) -> str:
         """A digest that changes with the input or with any option."""
         raise NotImplementedError
+
+    @property
+    def only_table(self) -> pa.Table | None:
+        """All documents, in the form of a block, if they are few and in memory already."""
+        return None
 
     def blocks(self) -> DocumentBlocks:
         """Read all documents into staged blocks, on the active Dask scheduler."""

@@ -135,9 +135,9 @@ def _search(given: File) -> tuple[str, list[File]]:
         matches = fs.glob(root, detail=True)
         root = posixpath.dirname(re.split(r"[*?\[]", root)[0])
     else:
-        raise FileNotFoundError(f"{given.name}: no such file or folder.")
+        raise _not_found(given)
     if not matches:
-        raise FileNotFoundError(f"{given.name}: no file matches this pattern.")
+        raise _not_found(given, "no file matches this pattern")
     entries = {}
     for path, info in matches.items():
         entries.update(_walk(fs, path, info))
@@ -148,6 +148,12 @@ def _search(given: File) -> tuple[str, list[File]]:
         for path in sorted(paths, key=_natural_order)
     ]
     return root, _of_one_sort(files, given.name)
+
+
+def _not_found(given: File, problem: str = "no such file or folder") -> FileNotFoundError:
+    if given.name.count(" ") > 1 and "/" not in given.name and not (given.extension and given.kind):
+        return FileNotFoundError(f"{given.name:.60}: {problem}. If it is a text, put it in a list.")
+    return FileNotFoundError(f"{given.name}: {problem}.")
 
 
 def _visible(fs: Any, paths: list[str], root: str, pattern: str) -> list[str]:

@@ -15,9 +15,10 @@ from dskclust.io._stream import broken, lines
 
 _MAX_ROWS = 10**8
 _MAX_COLUMNS = 2**31 - 1
+_SVMLIGHT = (".svm", ".svmlight", ".libsvm")
 
 
-def read_matrix(path: Any) -> sp.csr_array:
+def read_matrix(path: Any, *, min_columns: int = 0) -> sp.csr_array:
     """Read a matrix with one row for each document. It is held in memory.
 
     Parameters
@@ -25,6 +26,8 @@ def read_matrix(path: Any) -> sp.csr_array:
     path : str or path
         A file or fsspec URL, compressed or not: CLUTO (``.mat``), Matrix Market (``.mtx``,
         ``.mm``), svmlight (``.svm``, ``.svmlight``, ``.libsvm``) or SciPy's ``.npz``.
+    min_columns : int, default 0
+        Pad an svmlight matrix to this width, as that format records none.
 
     Returns
     -------
@@ -43,6 +46,8 @@ def read_matrix(path: Any) -> sp.csr_array:
     if file.extension not in _READERS:
         raise ValueError(f"{file.name}: a matrix file must end in one of {', '.join(_READERS)}.")
     matrix = _READERS[file.extension](file)
+    if file.extension in _SVMLIGHT:
+        matrix.resize(matrix.shape[0], max(matrix.shape[1], min_columns))
     if 0 in matrix.shape:
         raise ValueError(f"{file.name} holds no documents: the matrix has shape {matrix.shape}.")
     bad = np.flatnonzero(~np.isfinite(matrix.data))
@@ -185,5 +190,5 @@ _READERS = {
     ".mat": _read_cluto,
     ".npz": _with_library(_load_npz, ".npz"),
     **dict.fromkeys((".mtx", ".mm"), _with_library(_load_market, "Matrix Market")),
-    **dict.fromkeys((".svm", ".svmlight", ".libsvm"), _with_library(_load_svmlight, "svmlight")),
+    **dict.fromkeys(_SVMLIGHT, _with_library(_load_svmlight, "svmlight")),
 }

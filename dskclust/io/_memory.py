@@ -20,8 +20,9 @@ from dskclust._tasks.blocks import constant
 from dskclust.io._blocks import DocumentBlocks, Saved, block_target, collect_blocks, save_blocks
 from dskclust.io._columns import Columns, canonical, choose_columns
 from dskclust.io._documents import Documents
+from dskclust.io._files import File
 from dskclust.io._read import read_documents
-from dskclust.io._reader import BATCH_ROWS, Batch, strings
+from dskclust.io._reader import BATCH_BYTES, BATCH_ROWS, Batch, strings
 
 _INDEX = "(index)"
 
@@ -55,9 +56,11 @@ def as_documents(
     >>> as_documents(pd.Series(["red fox", "grey wolf"], index=[7, 9])).blocks().ids(0).to_pylist()
     [7, 9]
     """
-    if isinstance(source, Documents):
-        return source
     options = text_column, id_column, vector_column
+    if isinstance(source, Documents):
+        if any(option is not None for option in (*options, encoding)):
+            raise ValueError("These documents are open: give the columns to read_documents.")
+        return source
     if isinstance(source, Iterator):
         source = list(source)
     if isinstance(source, str | os.PathLike) or _is_paths(source):
@@ -67,6 +70,11 @@ def as_documents(
             id_column=id_column,
             vector_column=vector_column,
             encoding=encoding,
+        )
+    if isinstance(source, list | tuple) and source and all(map(_names_a_file, source)):
+        raise ValueError(
+            f"A list of str is taken as texts, but these name files, such as {source[0]!r}. "
+            "Pass the list to dskclust.read_documents first."
         )
     if is_dask_collection(source):
         return _DaskDocuments(source, options)
@@ -78,6 +86,12 @@ def as_documents(
 def _is_paths(source: Any) -> bool:
     is_list = isinstance(source, list | tuple) and len(source) > 0
     return is_list and all(isinstance(item, os.PathLike) for item in source)
+
+
+def _names_a_file(text: Any) -> bool:
+    file = File(None, text if isinstance(text, str) else "", "")
+    # Unlike `Path.is_file`, this takes any text, however long.
+    return bool(file.extension and file.kind) and os.path.isfile(text)  # noqa: PTH113
 
 
 class _Frame:
@@ -170,6 +184,10 @@ class _MemoryDocuments(Documents):
         self._tables = list(frame.tables(columns))
         size = sum(pc.sum(pc.binary_length(table["text"])).as_py() for table in self._tables)
         super().__init__(frame.name, columns, size + 4 * columns.dimension * frame.length)
+
+    @property
+    def only_table(self) -> pa.Table | None:
+        return self._tables[0] if len(self._tables) == 1 and self.size <= BATCH_BYTES else None
 
     @cached_property
     def fingerprint(self) -> str:

@@ -16,6 +16,7 @@ Span = tuple[int, int] | None
 
 _CHUNK = 2**18
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_NOT_IN = "this is not {} text. Mend the file, or name its encoding"
 
 
 def broken(file: File, line: int, problem: str, span: Span = None) -> ValueError:
@@ -27,19 +28,23 @@ def broken(file: File, line: int, problem: str, span: Span = None) -> ValueError
 
 def text_chunks(file: File, span: Span = None) -> Iterator[str]:
     """Decode the lines that start within `span`."""
-    decoder, encoding, line = None, file.encoding, 1
+    decoder, encoding, line, stray_line = None, file.encoding, 1, 0
     for number, chunk in enumerate(chain(_byte_chunks(file, span), [b""])):
         # Plain ASCII says nothing about the encoding, however long it lasts.
         if encoding is None and not chunk.isascii():
             encoding = _encoding_of(chunk)
+            if encoding == "cp1252":
+                stray_line = line + chunk.decode(errors="replace").split("\ufffd")[0].count("\n")
+        # Any bytes pass for Windows-1252, so one stray byte would garble a whole UTF-8 file.
+        if stray_line and _is_mostly_utf8(chunk):
+            raise broken(file, stray_line, _NOT_IN.format("utf-8"), span)
         if decoder is None and encoding:
             decoder = codecs.getincrementaldecoder(encoding)()
         try:
             text = decoder.decode(chunk, not chunk) if decoder else chunk.decode()
         except UnicodeError as error:
             line += chunk.count(b"\n", 0, getattr(error, "start", 0))
-            problem = f"this is not {encoding} text. Mend the file, or name its encoding"
-            raise broken(file, line, problem, span) from None
+            raise broken(file, line, _NOT_IN.format(encoding), span) from None
         if not number and text.count("\0") > len(text) // 10:
             problem = "this is not text, or it is UTF-16 with no byte-order mark: name its encoding"
             raise broken(file, line, problem, span)
@@ -83,6 +88,12 @@ def _encoding_of(sample: bytes) -> str:
     # The library's own ranking would take valid UTF-8 for Windows-1252 in short texts.
     fits = [match.encoding for match in from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.2)]
     return min(fits, key=_ENCODINGS.index, default="utf_8").replace("_", "-")
+
+
+def _is_mostly_utf8(chunk: bytes) -> bool:
+    valid = chunk.decode(errors="ignore")
+    n_accents = len(valid) - len(valid.encode("ascii", "ignore"))
+    return n_accents >= max(1, len(chunk) - len(valid.encode()))
 
 
 def _byte_chunks(file: File, span: Span) -> Iterator[bytes]:

@@ -2,8 +2,8 @@
 
 from dskclust.pipeline.fitting import cluster
 from dskclust.pipeline.labels import Labels
-from dskclust.pipeline.loading import load, save
+from dskclust.pipeline.loading import load
 from dskclust.pipeline.methods import METHODS
 from dskclust.pipeline.result import Result
 
-__all__ = ["METHODS", "Labels", "Result", "cluster", "load", "save"]
+__all__ = ["METHODS", "Labels", "Result", "cluster", "load"]

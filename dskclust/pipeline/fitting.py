@@ -2,18 +2,17 @@
 
 from typing import Any
 
-import dask
 from dask.base import tokenize
 from sklearn.base import clone
 
 from dskclust._stages import active_client
-from dskclust._stages.resume import resumable
 from dskclust._store import check_target
 from dskclust._store.atomic import StrPath
 from dskclust.pipeline.inputs import Source
 from dskclust.pipeline.methods import make_estimator
 from dskclust.pipeline.model import TopicModel
-from dskclust.pipeline.result import OUTPUT_FILES, Result
+from dskclust.pipeline.result import OUTPUT_FILES, Result, produce
+from dskclust.text import TfidfVectorizer
 
 
 def cluster(
@@ -49,9 +48,11 @@ def cluster(
     random_state : int, optional
         The seed. By default the method's own, which is 0.
     vectorizer : TfidfVectorizer, optional
-        For a tokenizer, stop words or n-grams of your own. It is copied, not changed.
+        For a tokenizer, stop words or n-grams of your own. It is copied, not changed. The
+        adaptive methods take its plain counts, as they weight terms themselves.
     keep_text : bool, default True
-        If false, no document text goes into the tables, the report or the model.
+        If false, no document text goes into the tables, the report or the model: there are no
+        examples, and keywords are single words.
     output : path, optional
         Save the result there. If this run is interrupted, the same call resumes it.
     overwrite : bool, default False
@@ -69,18 +70,20 @@ def cluster(
     [0, 0, 0, 1, 1, -1]
     """
     estimator = make_estimator(method, {"n_clusters": n_clusters, **options}, random_state)
+    if not isinstance(vectorizer, TfidfVectorizer | None):
+        kind = f"{type(vectorizer).__module__}.{type(vectorizer).__name__}"
+        raise ValueError(f"vectorizer must be a dskclust.TfidfVectorizer, not a {kind}.")
     vectorizer = vectorizer and clone(vectorizer)
     target = None if output is None else check_target(output, overwrite, OUTPUT_FILES)
     columns = {"text_column": text_column, "id_column": id_column, "vector_column": vector_column}
     opened = Source.open(source, encoding=encoding, **columns)
-    if target is None:
-        with dask.config.set({"dskclust.work-dir": str(work_dir)} if work_dir else {}):
-            return Result(*TopicModel.fit(opened, vectorizer, estimator, keep_text))
-
+    if vectorizer and opened.documents is None:
+        raise ValueError("vectorizer is for documents, not for a matrix. Leave it out.")
     parameters = [(type(part), vars(part)) for part in (estimator, vectorizer) if part is not None]
     # Sites are staged in one way under a distributed client, and in another without.
     on_sites = not getattr(estimator, "shuffle", True) and active_client() is not None
-    with resumable(target, work_dir, tokenize(opened.fingerprint, parameters, keep_text, on_sites)):
-        result = Result(*TopicModel.fit(opened, vectorizer, estimator, keep_text))
-        result.save(target, overwrite=overwrite)
-    return result
+    return produce(
+        lambda: Result(*TopicModel.fit(opened, vectorizer, estimator, keep_text)),
+        lambda: tokenize(opened.fingerprint, parameters, keep_text, on_sites),
+        *(target, overwrite, work_dir),
+    )

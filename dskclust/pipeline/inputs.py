@@ -10,7 +10,8 @@ import pyarrow as pa
 from dask.base import tokenize
 from dask.delayed import delayed
 
-from dskclust._core.matrix import Floats
+from dskclust._core.matrix import Block, Floats
+from dskclust._stages import Stage
 from dskclust._tasks.blocks import RowBlocks, to_dask_array
 from dskclust.estimators._input import row_blocks
 from dskclust.io import (
@@ -21,10 +22,12 @@ from dskclust.io import (
     read_matrix,
     read_terms,
 )
+from dskclust.pipeline.methods import takes_counts
 from dskclust.text import EmptyVocabularyError, TfidfTransformer, TfidfVectorizer
 
 _MAX_TERMS = 200_000
 _FEW_DOCUMENTS = 100
+_PLAIN_COUNTS = {"use_idf": False, "norm": None, "sublinear_tf": False, "weighting": "standard"}
 
 
 @dataclass(frozen=True)
@@ -37,20 +40,33 @@ class Source:
     terms: list[str] | None = None
 
     @classmethod
-    def open(cls, source: Any, **columns: Any) -> "Source":
-        """Check what is cheap to check, and read nothing else yet."""
-        paths = source if isinstance(source, list) else [source]
-        if is_paths(source) and len(paths) == 1 and is_matrix_file(paths[0]):
-            matrix, terms = read_matrix(paths[0]), read_terms(paths[0])
-            return cls(Path(paths[0]).name, matrix=matrix, terms=terms)
-        if getattr(source, "ndim", 1) == 2 and not hasattr(source, "columns"):
+    def open(cls, source: Any, min_columns: int = 0, **columns: Any) -> "Source":
+        """Check what is cheap to check. Only a matrix file is read at once."""
+        file = matrix_file(source) if is_paths(source) else None
+        if file is None and (getattr(source, "ndim", 1) != 2 or hasattr(source, "columns")):
+            documents = as_documents(source, **columns)
+            return cls(documents.name, documents)
+        if given := [option for option, value in columns.items() if value is not None]:
+            raise ValueError(f"{given[0]} is for documents, not for a matrix. Leave it out.")
+        if file is None:
             return cls("a matrix", matrix=source)
-        documents = as_documents(source, **columns)
-        return cls(documents.name, documents)
+        terms = read_terms(file)
+        matrix = read_matrix(file, min_columns=max(min_columns, len(terms or [])))
+        # A URL may hold a signature, which must not reach the report.
+        name = Path(file).name.partition("?")[0]
+        if terms is not None and len(terms) != matrix.shape[1]:
+            raise ValueError(
+                f"{name} has {matrix.shape[1]:,} columns, but its .clabel file names {len(terms):,}."
+            )
+        return cls(name, matrix=matrix, terms=terms)
 
     @property
     def fingerprint(self) -> str:
         return self.documents.fingerprint if self.documents else tokenize(self.matrix)
+
+    @property
+    def size(self) -> int:
+        return self.documents.size if self.documents else 0
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -81,25 +97,37 @@ def is_paths(source: Any) -> bool:
     return isinstance(source, str) or isinstance(first, os.PathLike)
 
 
-def fit_features(source: Source, vectorizer: Any, as_counts: bool) -> tuple[Any, Features]:
+def matrix_file(paths: Any) -> Any:
+    """The path, if `paths` names one file and that holds a matrix."""
+    first, *others = paths if isinstance(paths, list | tuple) and paths else [paths]
+    return first if not others and is_matrix_file(first) else None
+
+
+def fit_features(source: Source, vectorizer: Any, estimator: Any) -> tuple[Any, Features]:
     """Fit the vectorizer: the user's, else one that suits the method and the input."""
     if source.documents is None:
-        if as_counts or isinstance(source.matrix, np.ndarray):
+        # Coordinates, embeddings and weights that are finished must stay as they are.
+        as_given = takes_counts(estimator) or getattr(estimator, "metric", "") == "euclidean"
+        if as_given or not _holds_counts(source.matrix):
             return None, Features.of(source, source.matrix)
         transformer = TfidfTransformer()
         return transformer, Features.of(source, transformer.fit_transform(source.matrix))
-    if vectorizer is not None:
-        return vectorizer, Features.of(source, vectorizer.fit_transform(source.documents))
-    counting = as_counts or source.documents.vector_column
-    options: dict[str, Any] = {"use_idf": False, "norm": None} if counting else {}
     # A word in only one document links it to no other, but among a few it may be all there is.
     few = source.documents.blocks().n_rows < _FEW_DOCUMENTS
-    vectorizer = TfidfVectorizer(min_df=1 if few else 2, max_features=_MAX_TERMS, **options)
-    try:
-        counts = vectorizer.fit_transform(source.documents)
-    except EmptyVocabularyError:
-        counts = vectorizer.set_params(min_df=1).fit_transform(source.documents)
-    return vectorizer, Features.of(source, counts)
+    usual = [TfidfVectorizer(min_df=n, max_features=_MAX_TERMS) for n in ([1] if few else [2, 1])]
+    if source.documents.vector_column:
+        # Vectors need no text, but descriptions need a column to count.
+        usual.append(TfidfVectorizer(vocabulary=[" "]))
+    for candidate in usual if vectorizer is None else [vectorizer]:
+        if takes_counts(estimator) or source.documents.vector_column:
+            candidate.set_params(**_PLAIN_COUNTS)
+        try:
+            return candidate, Features.of(source, candidate.fit_transform(source.documents))
+        except EmptyVocabularyError:
+            if vectorizer is not None:
+                raise
+    column = source.documents.text_column
+    raise ValueError(f"The {column!r} of {source.name} is empty, or only stop words and numbers.")
 
 
 def apply_features(source: Source, vectorizer: Any) -> Features:
@@ -115,3 +143,12 @@ def _vectors(blocks: DocumentBlocks) -> Any:
 
 def read_vectors(table: pa.Table) -> Floats:
     return table["vector"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
+
+
+def _holds_counts(matrix: Any) -> bool:
+    return all(Stage("survey the matrix").compute(*row_blocks(matrix).map(check_counts)))
+
+
+def check_counts(block: Block) -> bool:
+    values = block if isinstance(block, np.ndarray) else block.data
+    return bool((values == np.rint(np.abs(values))).all())

@@ -24,9 +24,9 @@ from dskclust.pipeline.inputs import Features
 LABELS_FILE, LEAVES_FILE = "labels.parquet", "leaves.parquet"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Labels:
-    """The id, cluster and confidence of each document, in input order, kept on disk.
+    """The id, cluster and confidence of each document, in input order. Many are kept on disk.
 
     Examples
     --------
@@ -40,6 +40,7 @@ class Labels:
 
     _read: Callable[[], Iterator[pa.Table]]
     _leaf_clusters: Ints
+    _folder: Path | None = None
 
     @classmethod
     def join(
@@ -60,7 +61,14 @@ class Labels:
 
     @classmethod
     def saved(cls, folder: Path, leaf_clusters: Ints) -> "Labels":
-        return cls(partial(_saved, folder, _stamp(folder)), leaf_clusters)
+        return cls(partial(_saved, folder, _stamp(folder), leaf_clusters), leaf_clusters, folder)
+
+    @classmethod
+    def held(cls, table: pa.Table, leaf_clusters: Ints) -> "Labels":
+        return cls(partial(iter, [table]), leaf_clusters)
+
+    def are_in(self, folder: Path) -> bool:
+        return folder == self._folder
 
     def regrouped(self, leaf_clusters: Ints) -> "Labels":
         return replace(self, _leaf_clusters=leaf_clusters)
@@ -71,7 +79,7 @@ class Labels:
 
     def to_pandas(self) -> Any:
         """All rows, in memory."""
-        return pa.concat_tables(self.batches()).to_pandas()
+        return pa.concat_tables(self.batches()).to_pandas(integer_object_nulls=True)
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write a Parquet or CSV file, by the ending of `path`."""
@@ -82,6 +90,9 @@ class Labels:
     def write_into(self, folder: Path) -> None:
         _write_parquet(self.batches(), folder / LABELS_FILE)
         _write_parquet((table.select(["leaf"]) for table in self._read()), folder / LEAVES_FILE)
+
+    def __repr__(self) -> str:
+        return "<Labels: read them with to_pandas(), batches() or save(path)>"
 
     def _public(self, table: pa.Table) -> pa.Table:
         clusters = clusters_of(table["leaf"].to_numpy(), self._leaf_clusters)
@@ -112,23 +123,30 @@ def _staged(slots: Sequence[Slot]) -> Iterator[pa.Table]:
     return (slot.load() for slot in slots)
 
 
-def _stamp(folder: Path) -> tuple[int, int]:
+def _stamp(folder: Path) -> tuple[int, int] | None:
+    if not (folder / LEAVES_FILE).exists():
+        return None
     status = (folder / LEAVES_FILE).stat()
     return status.st_ino, status.st_mtime_ns
 
 
-def _saved(folder: Path, stamp: tuple[int, int]) -> Iterator[pa.Table]:
+def _saved(folder: Path, stamp: tuple[int, int] | None, leaf_clusters: Ints) -> Iterator[pa.Table]:
     if _stamp(folder) != stamp:
-        raise ValueError(
-            f"{folder} was replaced after this result was read from it. Load it again."
-        )
+        raise ValueError(f"{folder} held these labels, and was moved or replaced. Load it again.")
+    edited = ValueError(f"{folder / LABELS_FILE} was changed after the fit. Restore it.")
     with (
         pq.ParquetFile(folder / LABELS_FILE) as labels,
         pq.ParquetFile(folder / LEAVES_FILE) as leaves,
     ):
-        if labels.metadata.num_rows != leaves.metadata.num_rows:
-            raise ValueError(f"{folder / LABELS_FILE} has gained or lost rows since the fit.")
+        has_columns = {"id", "cluster", "confidence"} <= set(labels.schema_arrow.names)
+        if labels.metadata.num_rows != leaves.metadata.num_rows or not has_columns:
+            raise edited
         for rows, more in zip(labels.iter_batches(), leaves.iter_batches(), strict=True):
+            # The two files match only by position, which sorting one of them would break.
+            if not np.array_equal(
+                rows["cluster"], clusters_of(more["leaf"].to_numpy(), leaf_clusters)
+            ):
+                raise edited
             yield pa.table(
                 {"id": rows["id"], "leaf": more["leaf"], "confidence": rows["confidence"]}
             )

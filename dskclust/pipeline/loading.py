@@ -1,4 +1,4 @@
-"""Saving and loading results and estimators."""
+"""Loading saved results and estimators."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -13,17 +13,13 @@ from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.result import CHANGES_FILE, MODEL_FOLDER, Result
 
 
-def save(value: Any, path: StrPath, *, overwrite: bool = False) -> None:
-    """Save a result or an estimator to a folder: the same as its own `save`. See `load`."""
-    value.save(path, overwrite=overwrite)
-
-
 def load(path: StrPath, **functions: Callable[..., Any]) -> Any:
     """Load a saved estimator, an output folder, or an output's `model/` alone.
 
     Parameters
     ----------
-    path
+    path : path
+        A folder written by the command line, or by any `save` method.
     **functions
         The `tokenizer`, `preprocessor` or `analyzer` that the model was fitted with, if any.
         Functions are never saved.
@@ -38,6 +34,8 @@ def load(path: StrPath, **functions: Callable[..., Any]) -> Any:
     <Result: 2 clusters of 2 documents>
     """
     folder = Path(path).expanduser()
+    if not folder.exists():
+        raise FileNotFoundError(f"{path}: no such folder. Name the output of a fit.")
     if not (folder / MODEL_FOLDER).is_dir():
         value = read_object(folder, functions)
         return Result(value, None) if isinstance(value, TopicModel) else value

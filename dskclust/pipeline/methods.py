@@ -8,9 +8,12 @@ from dask.delayed import Delayed
 from sklearn.base import clone
 
 import dskclust
+from dskclust._core.matrix import Block, as_block
+from dskclust._core.model import Assignment
+from dskclust._core.neighbors import METRICS
 from dskclust._tasks.blocks import RowBlocks
 from dskclust.estimators._base import TreeClusterer
-from dskclust.estimators._input import check_choice, check_count
+from dskclust.estimators._input import check_choice, check_count, row_blocks
 from dskclust.estimators._refining import Assignments
 
 METHODS = {
@@ -30,20 +33,35 @@ def make_estimator(method: Any, options: dict[str, Any], random_state: int | Non
         if method in ("kmeans", "bisection") and "n_clusters" not in options:
             raise ValueError(f"The method {method} needs n_clusters.")
         estimator = getattr(dskclust, METHODS[method])()
-    else:
+    elif type(method).__module__.startswith("dskclust.estimators."):
         estimator = clone(method)
+    else:
+        kind = type(method)
+        raise ValueError(
+            f"method must be one of {', '.join(METHODS)} or a dskclust estimator, "
+            f"not a {kind.__module__}.{kind.__name__}."
+        )
     known = estimator.get_params()
     if unknown := [name for name in options if name not in known]:
         kind = type(estimator).__name__
         raise ValueError(f"{kind} has no option {unknown[0]}. It has: {', '.join(known)}.")
-    check_count("The seed", random_state, least=0, also=(None,))
+    check_count("random_state", random_state, least=0, also=(None,))
     if random_state is not None and "random_state" in known:
         options["random_state"] = random_state
     estimator.set_params(**options)
-    check_count("n_clusters", getattr(estimator, "n_clusters", None), also=(None,))
+    _check_early(estimator)
+    return estimator
+
+
+def _check_early(estimator: Any) -> None:
+    """`fit` checks again, but only once all text has been read and counted."""
     if isinstance(estimator, TreeClusterer):
         estimator.check_parameters()
-    return estimator
+        return
+    for name, value in estimator.get_params().items():
+        if name.startswith(("n_", "min_", "max_")) and value != "auto":
+            check_count(name, value)
+    check_choice("metric", estimator.metric, METRICS)
 
 
 def takes_counts(estimator: Any) -> bool:
@@ -76,3 +94,11 @@ def predict_leaves(
     if isinstance(estimator, TreeClusterer):
         return estimator.assign(X, assign_all=assign_all).parts
     return Assignments.of(estimator.predict(X), blocks, np.empty(0, np.int32)).parts
+
+
+def predict_block(estimator: Any, block: Block, assign_all: bool) -> Assignment:
+    """What `predict_leaves` gives for these rows, without a graph where the model allows."""
+    if getattr(estimator, "model_", None) is not None:
+        return estimator.model_.assign(as_block(block), assign_all)
+    (part,) = predict_leaves(estimator, block, row_blocks(block), assign_all)
+    return part.compute(scheduler="sync")

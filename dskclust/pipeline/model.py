@@ -10,11 +10,20 @@ from dskclust._core import tree
 from dskclust._core.matrix import NOISE, Floats, Ints
 from dskclust._core.model import by_size
 from dskclust._describe import Summary, merge_summaries, summarize
+from dskclust.estimators._input import check_count
 from dskclust.estimators._refining import Assignments
 from dskclust.io import column_names, read_documents
 from dskclust.pipeline import methods
-from dskclust.pipeline.inputs import Features, Source, apply_features, fit_features, is_paths
-from dskclust.pipeline.labels import Labels
+from dskclust.pipeline.inputs import (
+    Features,
+    Source,
+    apply_features,
+    fit_features,
+    is_paths,
+    matrix_file,
+    read_vectors,
+)
+from dskclust.pipeline.labels import Labels, join_ids
 from dskclust.text import TfidfVectorizer
 
 
@@ -36,7 +45,7 @@ class TopicModel:
     def fit(
         cls, source: Source, vectorizer: Any, estimator: Any, keep_text: bool
     ) -> tuple["TopicModel", Labels]:
-        vectorizer, features = fit_features(source, vectorizer, methods.takes_counts(estimator))
+        vectorizer, features = fit_features(source, vectorizer, estimator)
         found = methods.fit_leaves(estimator, features.X, features.counts)
         summary = _summary(features, found, vectorizer, source.terms, keep_text)
         if getattr(estimator, "model_", None) is not None:
@@ -56,28 +65,41 @@ class TopicModel:
         }
         return columns | usual
 
-    def read(self, paths: Any, **columns: Any) -> Any:
-        if not self.columns:
-            return paths[0] if isinstance(paths, list) and len(paths) == 1 else paths
+    def read(self, paths: Any, **columns: Any) -> Source:
+        if (file := matrix_file(paths)) is not None:
+            return Source.open(file, self.estimator.n_features_in_, **columns)
         found = column_names(paths, encoding=columns.get("encoding"))
-        return read_documents(paths, **self.usual_columns(found, columns))
+        return Source.open(read_documents(paths, **self.usual_columns(found, columns)))
 
     def open(self, source: Any, **columns: Any) -> Source:
-        if is_paths(source):
-            source = self.read(source, **columns)
-        columns = self.usual_columns(getattr(source, "columns", []), columns)
-        opened = Source.open(source, **columns)
-        expected, given = _kind(self.columns), _kind(opened.columns)
+        if isinstance(source, Source):
+            opened = source
+        elif is_paths(source):
+            opened = self.read(source, **columns)
+        else:
+            found = getattr(source, "column_names", getattr(source, "columns", []))
+            opened = Source.open(source, **self.usual_columns(found, columns))
+        expected = _kind(self.columns, self.estimator.n_features_in_)
+        given = _kind(opened.columns, opened.documents.dimension if opened.documents else 0)
         if given != expected:
             raise ValueError(f"This model was fitted on {expected}, and cannot take {given}.")
         return opened
 
     def assign(self, source: Source, assign_all: bool) -> Labels:
         methods.check_can_predict(self.estimator)
+        # A text with no known word resembles nothing. The largest leaf is the best guess.
+        sizes = self.summary.sizes
+        fallback = int(sizes.argmax()) if assign_all and len(sizes) else NOISE
+        table = source.documents.only_table if source.documents else None
+        if table is not None:
+            by_vector = self.columns["vector_column"]
+            rows = (
+                read_vectors(table) if by_vector else self.vectorizer.transform_block(table["text"])
+            )
+            found = methods.predict_block(self.estimator, rows, assign_all)
+            return Labels.held(join_ids(table, found, 0, fallback), self.leaf_clusters)
         features = apply_features(source, self.vectorizer)
         parts = methods.predict_leaves(self.estimator, features.X, features.counts, assign_all)
-        # A text with no known word resembles nothing. The largest leaf is the best guess.
-        fallback = int(self.summary.sizes.argmax()) if assign_all else NOISE
         return Labels.join(features, parts, self.leaf_clusters, fallback)
 
     def check_can_update(self) -> None:
@@ -91,7 +113,11 @@ class TopicModel:
         features = Features.of(source, counts)
         estimator = copy(self.estimator)
         estimator.model_ = replace(estimator.model_, leaf_clusters=self.leaf_clusters)
-        found = estimator.update_assign(features.X)
+        if features.X is counts and vectorizer and _n_uses(vectorizer) == _n_uses(self.vectorizer):
+            # No document has a term, so there is nothing to learn from, and each gets -1.
+            found = estimator.assign(features.X)
+        else:
+            found = estimator.update_assign(features.X)
         terms = source.terms or self.terms
         summary = _summary(features, found, vectorizer, terms, self.keep_text)
         model = replace(
@@ -106,14 +132,25 @@ class TopicModel:
         return model, Labels.join(features, found.parts, found.leaf_clusters)
 
     def cut(self, n_clusters: int | None, height: float | None) -> "TopicModel":
+        check_count("n_clusters", n_clusters, also=(None,))
+        n_leaves = len(self.leaf_clusters)
+        if n_leaves < (n_clusters or 1):
+            raise ValueError(
+                f"This tree has {n_leaves} leaves, too few to cut into {n_clusters or 'any'}. "
+                "Fit again with more clusters."
+            )
         leaf_clusters = tree.cut(self.linkage, n_clusters=n_clusters, height=height)
         return replace(self, leaf_clusters=by_size(leaf_clusters, self.summary.sizes))
 
 
-def _kind(columns: dict[str, Any]) -> str:
+def _n_uses(vectorizer: TfidfVectorizer) -> int:
+    return int(vectorizer.document_frequency_.sum())
+
+
+def _kind(columns: dict[str, Any], dimension: int) -> str:
     if not columns:
         return "a matrix"
-    return "documents with a vector column" if columns["vector_column"] else "plain documents"
+    return f"vectors of {dimension} numbers" if columns["vector_column"] else "text alone"
 
 
 def _summary(
@@ -122,7 +159,10 @@ def _summary(
     mask = None
     if isinstance(vectorizer, TfidfVectorizer):
         terms, mask = vectorizer.get_feature_names_out(), vectorizer.keyword_mask()
-    return summarize(
+    elif terms is not None:
+        # An update may bring more columns, and no names for them.
+        mask = np.arange(features.counts.n_features) < len(terms)
+    summary = summarize(
         features.counts,
         found.parts,
         len(found.leaf_clusters),
@@ -131,6 +171,12 @@ def _summary(
         keyword_mask=mask,
         keep_text=keep_text,
     )
+    if keep_text:
+        return summary
+    # A phrase is a run of words copied from the documents, and may be the whole of a short one.
+    phrases = summary.phrases
+    none = replace(phrases, names=[], terms=phrases.terms[:0], counts=phrases.counts[:, :0])
+    return replace(summary, phrases=none)
 
 
 def _flat_tree(summary: Summary) -> tuple[Floats, Ints]:

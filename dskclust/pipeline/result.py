@@ -1,9 +1,11 @@
 """The result of a fit."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import dask
 import numpy as np
 import pandas as pd
 from dask.base import tokenize
@@ -11,10 +13,10 @@ from dask.base import tokenize
 from dskclust._core.matrix import Ints
 from dskclust._describe import Description, describe, write_csv
 from dskclust._stages.resume import resumable
-from dskclust._store import check_target, replacing, write_object
+from dskclust._store import FILES, check_target, replacing, write_object
 from dskclust._store.atomic import StrPath
 from dskclust.pipeline.labels import LABELS_FILE, LEAVES_FILE, Labels, check_labels_target
-from dskclust.pipeline.methods import method_title
+from dskclust.pipeline.methods import check_can_predict, method_title
 from dskclust.pipeline.model import TopicModel
 from dskclust.report import render_report, render_summary
 
@@ -22,6 +24,7 @@ MODEL_FOLDER, CHANGES_FILE = "model", "changes.csv"
 OUTPUT_FILES = (
     *(LABELS_FILE, LEAVES_FILE, MODEL_FOLDER, CHANGES_FILE),
     *("clusters.csv", "tree.csv", "report.html"),
+    *(f"{MODEL_FOLDER}/{name}" for name in FILES),
 )
 
 
@@ -87,11 +90,13 @@ class Result:
         return self._model.vectorizer
 
     def read(self, paths: Any, **columns: Any) -> Any:
-        """Like `read_documents`, but the fit's columns are the default where the files have them."""
-        return self._model.read(paths, **columns)
+        """Open files for `predict`, `assign` or `update`. The fit's columns are the default."""
+        return self._model.open(self._model.read(paths, **columns))
 
     def predict(self, source: Any, *, assign_all: bool = False, **columns: Any) -> Ints:
         """The cluster of each new document, as an array. Takes what `assign` does."""
+        if isinstance(source, list | tuple) and not source:
+            return np.empty(0, np.int32)
         batches = self.assign(source, assign_all=assign_all, **columns).batches()
         return np.concatenate([table["cluster"].to_numpy() for table in batches])
 
@@ -115,6 +120,7 @@ class Result:
     ) -> None:
         """Like `assign` and then `Labels.save`, but it resumes if run again after a fault."""
         target = check_labels_target(output, overwrite)
+        check_can_predict(self.estimator)
         opened = self._model.open(source, **columns)
         with resumable(target, work_dir, self._token("assign", opened.fingerprint, assign_all)):
             self._model.assign(opened, assign_all).save(target, overwrite=overwrite)
@@ -134,14 +140,13 @@ class Result:
         are as for `cluster`.
         """
         self._model.check_can_update()
+        target = None if output is None else check_target(output, overwrite, OUTPUT_FILES)
         opened = self._model.open(source, **columns)
-        if output is None:
-            return self._changed_to(*self._model.updated(opened))
-        target = check_target(output, overwrite, OUTPUT_FILES)
-        with resumable(target, work_dir, self._token("update", opened.fingerprint)):
-            result = self._changed_to(*self._model.updated(opened))
-            result.save(target, overwrite=overwrite)
-        return result
+        return produce(
+            lambda: self._changed_to(*self._model.updated(opened)),
+            lambda: self._token("update", opened.fingerprint),
+            *(target, overwrite, work_dir),
+        )
 
     def cut(self, n_clusters: int | None = None, *, height: float | None = None) -> "Result":
         """The same fit at another level of its tree, by count or by height."""
@@ -167,9 +172,8 @@ class Result:
                 with (draft / name).open("wb") as file:
                     write_csv(table, file)
             (draft / "report.html").write_text(self.report(), encoding="utf-8", errors="replace")
-        if self._labels is not None:
-            # The staged files can now go.
-            folder = Path(path).expanduser().resolve()
+        folder = Path(path).expanduser().resolve()
+        if self._labels is not None and self._labels.are_in(folder):
             self._labels = Labels.saved(folder, self._model.leaf_clusters)
 
     def _own_labels(self) -> Labels:
@@ -198,3 +202,22 @@ class Result:
 
     def _repr_html_(self) -> str:
         return render_summary(self.description)
+
+
+def produce(
+    make: Callable[[], Result],
+    token: Callable[[], str],
+    target: Path | None,
+    overwrite: bool,
+    work_dir: str | None,
+) -> Result:
+    """Make a result. With a `target`, save it there, and resume a run that had the same token."""
+    if target is None:
+        with dask.config.set({"dskclust.work-dir": str(work_dir)} if work_dir else {}):
+            return make()
+    with resumable(target, work_dir, token()):
+        result = make()
+        result.save(target, overwrite=overwrite)
+    # The staged labels are gone with the workspace.
+    result._labels = Labels.saved(target, result._model.leaf_clusters)
+    return result

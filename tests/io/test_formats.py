@@ -80,6 +80,29 @@ def test_tabs_without_quoting_lose_no_row(write, rows):
     assert [text for _, text in rows(write("a.tsv", content))] == texts
 
 
+@pytest.mark.parametrize("between", ["", "\n", "7\tplain\n"])
+def test_quotes_that_may_span_rows_of_tabs_are_not_guessed(write, rows, between):
+    content = f'id\ttext\n0\tplain\n1\t"open\n{between}2\tsix feet 2"\n3\tplain\n'
+    with pytest.raises(ValueError, match=r"a\.tsv, line 3: this may be several rows"):
+        rows(write("a.tsv", content))
+    # Other rows can show that the file's writer quotes its fields, or that it does not.
+    assert len(rows(write("a.tsv", content + '4\t"a ""b"""\n'))) == 4
+    unquoted = rows(write("a.tsv", content.replace("0\tplain", '0\ta "b" c')))
+    assert [text for _, text in unquoted if '"' in text] == ['a "b" c', '"open', 'six feet 2"']
+
+
+@pytest.mark.parametrize("gap", [0, 50_000])
+def test_a_stray_byte_does_not_garble_utf8(write, rows, gap):
+    content = b"text\nplain\nit\x92s\n" + b"plain words\n" * gap + "café naïve\n".encode()
+    with pytest.raises(ValueError, match=r"a\.csv, line 3: this is not utf-8 text"):
+        rows(write("a.csv", content))
+
+
+def test_windows_1252_that_is_utf8_by_chance_in_places(write, rows):
+    text = "„Es ist groß“, für die Tür. «\xa0été\xa0»"
+    assert rows(write("a.txt", text, "cp1252")) == [(0, text)]
+
+
 def test_excel_unicode_text_is_a_table(write, rows):
     assert rows(write("a.txt", as_csv(delimiter="\t"), "utf-16")) == ROWS
 
