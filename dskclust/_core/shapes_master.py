@@ -13,7 +13,7 @@ from dskclust._core.shapes import ShapeModel
 from dskclust._core.shapes_sample import PointSample, nearest, neighborhoods
 from dskclust._core.snn import shared_neighbor_counts
 
-_SIGNIFICANT = 2.6
+_SIGNIFICANT = 2.8
 """Valleys in a single uniform or Gaussian cloud are seldom this deep."""
 _MAX_DIMENSION = 30
 _SPARE_LEAVES = 32
@@ -62,7 +62,7 @@ def _spans(neighbors: Ints, distances: Floats) -> Floats:
     """The log radius of each edge: its sparser end's, or more if it is long or little shared."""
     radii = distances.mean(axis=1)
     spans = np.maximum(np.maximum(radii[:, None], radii[neighbors]), distances)
-    shared = shared_neighbor_counts(neighbors) + 1
+    shared = shared_neighbor_counts(neighbors.astype(np.int32)) + 1
     usual = np.median(shared[:, : (neighbors.shape[1] + 1) // 2])
     unshared = np.log(usual / shared).clip(min=0) / max(_dimension(distances), 4)
     # The last term breaks ties, so that a point on a slope follows its nearest denser neighbour.
@@ -104,7 +104,9 @@ def _valleys(
     order = np.argsort(levels, kind="stable")
     ends, levels = ends[order], levels[order]
     pairs = _merges(ends)
-    sums = tree.node_sums(pairs, np.column_stack([np.ones(len(log_radii)), log_radii]))
+    sums = tree.node_sums(
+        pairs.astype(float), np.column_stack([np.ones(len(log_radii)), log_radii])
+    )
     sizes, totals = sums[pairs, 0], sums[pairs, 1]
     drops = dimension * (levels[:, None] - totals / sizes)
     # Both factors are empirical. More dimensions give more ways round a chance valley, and a
