@@ -34,11 +34,12 @@ def contract(graph: sp.csr_array, labels: Ints) -> sp.csr_array:
     return group_sums(renamed, labels, n_groups)
 
 
-def modularity(graph: sp.csr_array, labels: Ints) -> float:
+def inner_shares(graph: sp.csr_array, labels: Ints) -> tuple[float, float]:
+    """The share of edge weight inside groups, and by chance. Modularity is their difference."""
     between = contract(graph, labels)
     degrees = row_totals(between)
     total = max(degrees.sum(), 1e-30)
-    return float(between.diagonal().sum() / total - ((degrees / total) ** 2).sum())
+    return float(between.diagonal().sum() / total), float(((degrees / total) ** 2).sum())
 
 
 def renumber(labels: Ints) -> Ints:

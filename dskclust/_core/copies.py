@@ -10,7 +10,7 @@ from dskclust._core.jit import kernel
 from dskclust._core.matrix import Floats, Ints, stack
 from dskclust._core.rows import mix
 
-_ROUNDS = 4
+_ROUNDS, _BAND = 4, 3
 _MIN_OVERLAP = 0.6
 _MIN_TERMS = 8
 _CROWD = 30
@@ -79,11 +79,11 @@ class Distinct:
 def _bucket_leaders(rows: sp.csr_array, everywhere: NDArray[np.bool_]) -> Ints:
     """Candidates meet by MinHash, and are compared only with their bucket's first: linear time."""
     own = np.arange(rows.shape[0])
-    leaders, hashes = own.copy(), np.empty((_ROUNDS + 1, len(own)), np.uint32)
+    leaders, hashes = own.copy(), np.empty((_ROUNDS + _BAND - 1, len(own)), np.uint32)
     _min_hashes(rows.indptr, rows.indices, everywhere, hashes)
     for round_ in range(_ROUNDS):
         free = np.flatnonzero(leaders == own)
-        buckets = hashes[round_, free].astype(np.int64) << 31 ^ hashes[round_ + 1, free]
+        buckets = hashes[round_ : round_ + _BAND, free].sum(axis=0)
         _, first, inverse = np.unique(buckets, return_index=True, return_inverse=True)
         candidates = free[first[inverse]]
         alike = _overlap(rows, everywhere, free, candidates) >= _MIN_OVERLAP
@@ -106,7 +106,7 @@ def _min_hashes(indptr: Ints, indices: Ints, everywhere: NDArray[np.bool_], out:
         for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
             if not everywhere[np.uint32(indices[at])]:
                 bits = mix(np.uint64(indices[at] + 1))
-                for salt in range(_ROUNDS + 1):
+                for salt in range(_ROUNDS + _BAND - 1):
                     value = np.uint32(bits + np.uint64(salt) * (bits >> np.uint64(32)))
                     out[salt, row] = min(out[salt, row], value)
 
@@ -116,10 +116,12 @@ def _jaccard(
     indptr: Ints, indices: Ints, everywhere: NDArray[np.bool_], left: Ints, right: Ints, out: Floats
 ) -> None:
     for pair in range(len(left)):
-        if left[pair] == right[pair]:
-            continue
         a, a_stop = indptr[left[pair]], indptr[left[pair] + 1]
         b, b_stop = indptr[right[pair]], indptr[right[pair] + 1]
+        if left[pair] == right[pair] or 2 * min(a_stop - a, b_stop - b) < max(
+            a_stop - a, b_stop - b
+        ):
+            continue
         shared = either = 0
         while a < a_stop or b < b_stop:
             one = indices[a] if a < a_stop else len(everywhere)

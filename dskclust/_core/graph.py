@@ -20,7 +20,7 @@ Rare terms name the subject of a long text and mislead on a short one, so both v
 """
 QUICK_VIEW = 0.002
 """A single view between those two, for the many blocks of a large collection."""
-_QUERY_TERMS = 20
+_QUERY_TERMS = 10
 _CORE_SHARE = 0.75
 
 

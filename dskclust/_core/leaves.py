@@ -12,9 +12,10 @@ from dskclust._core.model import directions, link
 from dskclust._core.profiles import Profiles
 from dskclust._core.refine import refine
 from dskclust._core.rows import row_totals
-from dskclust._core.scale import knee
+from dskclust._core.scale import Trial, knee, naming_cost
 from dskclust._core.sums import Sums
 
+_MOST_TRIED = 64
 _LOCAL_TERMS = 400
 _MERGED_ENTRIES = 400_000
 
@@ -68,7 +69,13 @@ def natural_count(sums: Sums, terms: bool, linkage: Floats) -> int:
     fits = np.sqrt(row_totals(nodes, nodes.data**2))
     losses = fits[tree.children(linkage)].sum(axis=1) - fits[len(sums) :]
     gains = np.concatenate([[0], np.cumsum(losses[::-1])])
-    return knee(dict(enumerate(gains[:80].tolist(), start=1)))
+    curve = {
+        count: Trial(
+            gain, naming_cost(np.bincount(tree.cut(linkage, n_clusters=count), sums.sizes))
+        )
+        for count, gain in enumerate(gains[:_MOST_TRIED], start=1)
+    }
+    return knee(curve)
 
 
 def _prune(sums: Sums, terms: bool, n_leaves: int) -> Sums:

@@ -5,21 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dskclust._core.communities import modularity
+from dskclust._core.communities import inner_shares
 from dskclust._core.graph import Neighborhood
 from dskclust._core.matrix import Floats, Ints
 from dskclust._core.refine import held_out_fit, refine
+from dskclust._core.scale import Trial, naming_cost
 from dskclust._core.spectral import MAX_DIMENSIONS, embed, group_embedding
 from dskclust._core.sums import Sums
 
 _WIDTHS = (1.5, 1.0, 1.25, 2.0)
 """Eigenvectors per cluster, for each candidate in turn. No one width suits every collection."""
+_FEW = 8
 _CANDIDATE_BUDGET = 4_000_000
 
 
 class Candidate(NamedTuple):
     labels: Ints
     merit: float
+    trial: Trial
 
 
 @dataclass(frozen=True)
@@ -55,17 +58,23 @@ def n_attempts(n_entries: int, n_clusters: int) -> int:
     return 1 if n_clusters > 100 else 2 * int(np.clip(_CANDIDATE_BUDGET // (2 * n_entries), 1, 4))
 
 
-def try_count(master: Master, n_clusters: int) -> float:
+def try_count(master: Master, n_clusters: int) -> Trial:
     """One point of the curve from which the number of clusters is chosen."""
-    return held_out_fit(master.block, master.terms, master.group(n_clusters, 0, 2))
+    attempts = range(2 if 1 < n_clusters <= _FEW else 1)
+    tries = [_judged(master, master.group(n_clusters, attempt, 2)) for attempt in attempts]
+    return max(tries, key=lambda candidate: candidate.merit).trial
 
 
 def propose_clusters(master: Master, n_clusters: int, attempt: int) -> Candidate:
+    return _judged(master, master.group(n_clusters, attempt, 4))
+
+
+def _judged(master: Master, labels: Ints) -> Candidate:
     """Merit needs both the profiles and the graph to agree with the labels."""
-    labels = master.group(n_clusters, attempt, 4)
-    block = master.block
-    fit = max(held_out_fit(block, master.terms, labels), 1e-6)
-    return Candidate(labels, fit * max(modularity(block.graph, labels), 1e-6))
+    fit = held_out_fit(master.block, master.terms, labels)
+    inner, chance = inner_shares(master.block.graph, labels)
+    trial = Trial(fit, naming_cost(np.bincount(labels)), (inner - chance) / max(1 - chance, 1e-9))
+    return Candidate(labels, max(fit, 1e-6) * max(inner - chance, 1e-6), trial)
 
 
 def choose_clusters(master: Master, *candidates: Candidate) -> tuple[Ints, Sums]:

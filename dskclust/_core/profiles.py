@@ -6,14 +6,15 @@ a constant, so profiles stay sparse. For other data a score is the cosine with t
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 
 from dskclust._core.jit import kernel
+from dskclust._core.lanes import add_rows, padded
 from dskclust._core.matrix import NOISE, Floats, Ints, csr
-from dskclust._core.rows import by_group, row_totals, unit_rows
+from dskclust._core.rows import by_group, column_totals, document_frequency, row_totals, unit_rows
 from dskclust._core.sums import Sums
 
 _SMOOTHING = 0.35
@@ -22,7 +23,8 @@ _PSEUDO_MASS = 10.0
 """Further corpus mass in every profile, which matters only to small clusters."""
 _PRIOR = 0.01
 """The weight of a cluster's log size."""
-_MAX_DENSE_ENTRIES = 4_000_000
+_MAX_DENSE_BYTES = 32_000_000
+_RUN = 256
 _ODDS = (1 - _SMOOTHING) / _SMOOTHING
 
 
@@ -43,17 +45,18 @@ class Profiles:
     rarity: Floats
     bias: Floats
     dense_row: Ints
-    dense: Floats
+    dense: Any
+    step: float
     sparse: sp.csr_array
 
     @classmethod
     def of(cls, sums: Sums, terms: bool, offsets: Floats | float = 0.0) -> Self:
         vectors = sums.vectors
         if terms:
-            totals = np.bincount(vectors.indices, vectors.data, vectors.shape[1])
+            totals = column_totals(vectors, vectors.data)
             rarity = (sums.masses.sum() / np.maximum(totals, 1e-20)).astype(np.float32)
             gain, bias = _gain_and_bias(sums.masses)
-            values = vectors.data * rarity[vectors.indices]
+            values = vectors.data * rarity.take(vectors.indices)
             values *= np.repeat(gain.astype(np.float32), np.diff(vectors.indptr))
             np.log1p(values, out=values)
             bias += _prior(sums)
@@ -61,7 +64,7 @@ class Profiles:
             rarity, bias = np.empty(0, np.float32), np.zeros(len(sums))
             values = unit_rows(vectors).data
         bias = np.where(sums.sizes > 0, bias + offsets, -np.inf).astype(np.float32)
-        return cls(sums, terms, rarity, bias, *_by_term(vectors, values))
+        return cls(sums, terms, rarity, bias, *_by_term(vectors, values, terms))
 
     def score(self, points: sp.csr_array, labels: Ints | None = None) -> Scores:
         """Each point's two best scores. `labels` say where the points are in these profiles."""
@@ -74,7 +77,8 @@ class Profiles:
     def column(self, points: sp.csr_array, cluster: int) -> Floats:
         """Each point's score for one cluster, to rounding."""
         values = self.sparse[:, [cluster]].toarray().ravel()
-        values[self.dense_row >= 0] = self.dense[self.dense_row[self.dense_row >= 0], cluster]
+        wide = self.dense_row >= 0
+        values[wide] = self.step * self.dense[self.dense_row[wide], cluster]
         norms = row_totals(points) if self.terms else np.sqrt(row_totals(points, points.data**2))
         return points @ values / norms + self.bias[cluster]
 
@@ -86,7 +90,7 @@ class Profiles:
             own = labels.astype(np.int32), self.held_out(points, labels)
         scores = Scores(np.empty(n_points, np.int32), *np.empty((2, n_points), np.float32))
         matrix = np.zeros((n_kept, self.dense.shape[1]), np.float32)
-        table = self.bias, self.dense_row, self.dense
+        table = self.bias, self.dense_row, self.dense, np.float32(self.step)
         rare = self.sparse.indptr, self.sparse.indices, self.sparse.data
         rows = points.indptr, points.indices, points.data
         _score(rows, self.terms, table, rare, own, (*scores, matrix))
@@ -98,25 +102,27 @@ class Profiles:
         Without this, a document's rare terms would hold it wherever it was put first.
         """
         vectors, others = self.sums.vectors, np.zeros(points.nnz, np.float32)
-        _own_entries(
-            (points.indptr, points.indices),
+        gain = np.empty(0, np.float32)
+        if self.terms:
+            mass = row_totals(points)
+            gain, bias = _gain_and_bias(np.maximum(self.sums.masses[labels] - mass, 0))
+        _others_entries(
+            (points.indptr, points.indices, points.data),
             (vectors.indptr, vectors.indices, vectors.data),
-            *by_group(labels, len(self.sums)),
-            np.zeros(vectors.shape[1], np.float32),
+            by_group(labels, len(self.sums)),
+            (self.rarity, gain.astype(np.float32), np.zeros(vectors.shape[1], np.float32)),
             others,
         )
-        if not self.terms:
-            dots, own = (row_totals(points, points.data * x) for x in (others, points.data))
-            rest = row_totals(vectors, vectors.data**2)[labels] - 2 * dots + own
-            return ((dots - own) / np.sqrt(np.maximum(own * rest, 1e-4))).astype(np.float32)
-        mass = row_totals(points)
-        gain, bias = _gain_and_bias(np.maximum(self.sums.masses[labels] - mass, 0))
-        np.maximum(np.subtract(others, points.data, out=others), 0, out=others)
-        others *= self.rarity[points.indices]
-        others *= np.repeat(gain.astype(np.float32), np.diff(points.indptr))
-        np.log1p(others, out=others)
-        means = row_totals(points, others * points.data) / np.maximum(mass, 1e-30)
-        return (means + bias + _prior(self.sums)[labels]).astype(np.float32)
+        if self.terms:
+            np.log1p(others, out=others)
+        totals = row_totals(points, np.multiply(others, points.data, out=others))
+        if self.terms:
+            return (totals / np.maximum(mass, 1e-30) + bias + _prior(self.sums)[labels]).astype(
+                np.float32
+            )
+        own = row_totals(points, points.data**2)
+        rest = row_totals(vectors, vectors.data**2)[labels] - 2 * totals - own
+        return (totals / np.sqrt(np.maximum(own * rest, 1e-4))).astype(np.float32)
 
 
 def nudges(profiles: Profiles, points: sp.csr_array, floor: float) -> Floats:
@@ -144,42 +150,47 @@ def _prior(sums: Sums) -> Floats:
     return _PRIOR * np.log(np.maximum(sums.sizes, 1) / max(sums.sizes.mean(), 1))
 
 
-def _by_term(vectors: sp.csr_array, values: Floats) -> tuple[Ints, Floats, sp.csr_array]:
+def _by_term(
+    vectors: sp.csr_array, values: Floats, terms: bool
+) -> tuple[Ints, Any, float, sp.csr_array]:
+    """Scoring waits on memory, so dense rows of terms are rounded to whole `step`s, a byte each."""
     n_clusters, n_terms = vectors.shape
-    width = 16 * -(-n_clusters // 16)
-    spread = np.bincount(vectors.indices, minlength=n_terms)
-    wide = np.flatnonzero(spread >= width // 16)
-    if len(wide) * width > _MAX_DENSE_ENTRIES:
-        wide = wide[np.argsort(-spread[wide], kind="stable")[: _MAX_DENSE_ENTRIES // width]]
+    width, dtype = padded(n_clusters), np.dtype(np.uint8 if terms else np.float32)
+    step = float(values.max(initial=1e-6)) / 255 if terms else 1.0
+    spread = document_frequency(vectors)
+    wide, most = np.flatnonzero(spread > width // 64), _MAX_DENSE_BYTES // (width * dtype.itemsize)
+    if len(wide) > most:
+        wide = wide[np.argsort(-spread[wide], kind="stable")[:most]]
     dense_row = np.full(n_terms, -1, np.int32)
     dense_row[wide] = np.arange(len(wide))
     spread[wide] = 0
     indptr = np.concatenate([[0], np.cumsum(spread)]).astype(np.int32)
-    dense = np.zeros((len(wide), width), np.float32)
+    dense = np.zeros((len(wide), width), dtype)
     out = indptr[:-1].copy(), np.empty(indptr[-1], np.int32), np.empty(indptr[-1], np.float32)
-    _transpose((vectors.indptr, vectors.indices, values), dense_row, dense, out)
-    return dense_row, dense, csr(out[2], out[1], indptr, n_clusters)
+    rows = vectors.indptr, vectors.indices, values
+    _transpose(rows, (dense_row, dense, 1 / step, 0.5 * terms), out)
+    return dense_row, dense, step, csr(out[2], out[1], indptr, n_clusters)
 
 
 @kernel
-def _transpose(rows: tuple, dense_row: Ints, dense: Floats, out: tuple) -> None:
+def _transpose(rows: tuple, table: tuple, out: tuple) -> None:
     (indptr, indices, values), (free, clusters, data) = rows, out
+    dense_row, dense, scale, rounding = table
     for cluster in range(len(indptr) - 1):
         for at in range(np.uint32(indptr[cluster]), np.uint32(indptr[cluster + 1])):
             term = np.uint32(indices[at])
             if dense_row[term] >= 0:
-                dense[dense_row[term], cluster] = values[at]
+                dense[np.uint32(dense_row[term]), cluster] = values[at] * scale + rounding
             else:
                 clusters[free[term]], data[free[term]] = cluster, values[at]
                 free[term] += 1
 
 
 @kernel
-def _own_entries(
-    points: tuple, sums: tuple, order: Ints, starts: Ints, lookup: Floats, out: Floats
-) -> None:
-    """For each entry of each point, the same column of the sum of the point's cluster."""
-    (indptr, indices), (sum_indptr, sum_indices, sum_data) = points, sums
+def _others_entries(points: tuple, sums: tuple, groups: tuple, scales: tuple, out: Floats) -> None:
+    """For each entry of each point, that column's sum over the rest of its cluster, scaled."""
+    (indptr, indices, data), (sum_indptr, sum_indices, sum_data) = points, sums
+    (order, starts), (rarity, gain, lookup) = groups, scales
     for cluster in range(len(starts) - 1):
         if starts[cluster] == starts[cluster + 1]:
             continue
@@ -187,60 +198,58 @@ def _own_entries(
             lookup[np.uint32(sum_indices[at])] = sum_data[at]
         for row in order[starts[cluster] : starts[cluster + 1]]:
             for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
-                out[at] = lookup[np.uint32(indices[at])]
-        for at in range(np.uint32(sum_indptr[cluster]), np.uint32(sum_indptr[cluster + 1])):
-            lookup[np.uint32(sum_indices[at])] = 0
+                term = np.uint32(indices[at])
+                rest = lookup[term] - data[at]
+                out[at] = max(rest, np.float32(0)) * rarity[term] * gain[row] if len(gain) else rest
+        lookup[:] = 0
 
 
 @kernel
 def _score(points: tuple, terms: bool, table: tuple, rare: tuple, own: tuple, out: tuple) -> None:
-    (indptr, indices, data), (bias, _, dense) = points, table
+    (indptr, indices, data), (bias, dense_row, dense, step) = points, table
     (own_labels, own_scores), (labels, best, second, matrix) = own, out
     total = np.empty(dense.shape[1], np.float32)
+    wide, weights = np.empty(_RUN, np.int32), np.empty(_RUN, np.float32)
+    narrow = np.empty(_RUN, np.uint32)
     for row in range(len(labels)):
         total[:] = 0
-        norm = _add_terms(indices, data, indptr[row], indptr[row + 1], terms, table, rare, total)
+        norm = np.float32(0)
+        for start in range(indptr[row], indptr[row + 1], _RUN):
+            # Sorting the terms into two lists, without a branch, lets their loads overlap.
+            n_wide = n_narrow = 0
+            for at in range(np.uint32(start), np.uint32(min(start + _RUN, indptr[row + 1]))):
+                norm += data[at] if terms else data[at] * data[at]
+                place = dense_row[np.uint32(indices[at])]
+                wide[np.uint32(n_wide)], weights[np.uint32(n_wide)] = place, data[at] * step
+                narrow[np.uint32(n_narrow)] = at
+                n_wide += place >= 0
+                n_narrow += place < 0
+            add_rows(total, dense, wide, weights, np.int64(0), np.int64(n_wide))
+            for i in range(n_narrow):
+                term, weight = np.uint32(indices[narrow[i]]), data[narrow[i]]
+                for entry in range(np.uint32(rare[0][term]), np.uint32(rare[0][term + 1])):
+                    total[np.uint32(rare[1][entry])] += weight * rare[2][entry]
         if norm == 0:
             labels[row], best[row], second[row] = NOISE, 0, 0
             continue
+        scale = np.float32(1) / (norm if terms else np.sqrt(norm))
         for cluster in range(len(bias)):
-            total[cluster] = total[cluster] / norm + bias[cluster]
+            total[cluster] = total[cluster] * scale + bias[cluster]
         if len(own_labels) and own_labels[row] != NOISE:
             total[own_labels[row]] = own_scores[row]
         if len(matrix):
             for cluster in range(len(bias)):
                 matrix[row, cluster] = total[cluster]
-        label, top, next_ = 0, np.float32(-np.inf), np.float32(-np.inf)
-        for cluster in range(len(bias)):
-            if total[cluster] > next_:
-                if total[cluster] > top:
-                    label, top, next_ = cluster, total[cluster], top
-                else:
-                    next_ = total[cluster]
-        labels[row], best[row], second[row] = label, top, next_
+        labels[row], best[row], second[row] = _top_two(total, len(bias))
 
 
 @kernel
-def _add_terms(
-    indices: Ints,
-    data: Floats,
-    start: int,
-    stop: int,
-    terms: bool,
-    table: tuple,
-    rare: tuple,
-    total: Floats,
-) -> np.float32:
-    (_, dense_row, dense), (rare_indptr, rare_clusters, rare_data) = table, rare
-    norm = np.float32(0)
-    for at in range(np.uint32(start), np.uint32(stop)):
-        term, weight = np.uint32(indices[at]), data[at]
-        norm += weight if terms else weight * weight
-        if dense_row[term] >= 0:
-            row = np.uint32(dense_row[term])
-            for cluster in range(len(total)):
-                total[cluster] += weight * dense[row, cluster]
-        else:
-            for entry in range(np.uint32(rare_indptr[term]), np.uint32(rare_indptr[term + 1])):
-                total[np.uint32(rare_clusters[entry])] += weight * rare_data[entry]
-    return norm if terms else np.sqrt(norm)
+def _top_two(scores: Floats, count: int) -> tuple[int, float, float]:
+    label, top, next_ = 0, np.float32(-np.inf), np.float32(-np.inf)
+    for at in range(count):
+        if scores[at] > next_:
+            if scores[at] > top:
+                label, top, next_ = at, scores[at], top
+            else:
+                next_ = scores[at]
+    return label, top, next_  # type: ignore[return-value]

@@ -4,7 +4,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._core.jit import kernel, reordering_kernel
+from dskclust._core.jit import kernel
+from dskclust._core.lanes import add_rows
 from dskclust._core.matrix import Floats, Ints, csr
 
 
@@ -127,15 +128,36 @@ def heaviest(rows: sp.csr_array, n_terms: int) -> sp.csr_array:
 
 def row_totals(rows: sp.csr_array, values: Floats | None = None) -> Floats:
     """The sum of each row's entries, or of `values` given for those entries."""
-    totals = np.zeros(rows.shape[0])
-    filled = np.flatnonzero(np.diff(rows.indptr))
-    values = rows.data if values is None else values
-    totals[filled] = np.add.reduceat(values, rows.indptr[filled], dtype=np.float64)
+    totals = np.empty(rows.shape[0])
+    values = np.require(rows.data if values is None else values, np.float32, "CW")
+    _total_rows(np.require(rows.indptr, np.int32, "CW"), values, totals)
     return totals
 
 
+@kernel
+def _total_rows(indptr: Ints, values: Floats, totals: Floats) -> None:
+    for row in range(len(totals)):
+        total = 0.0
+        for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
+            total += values[at]
+        totals[row] = total
+
+
 def document_frequency(rows: sp.csr_array) -> Ints:
-    return np.bincount(rows.indices, minlength=rows.shape[1])
+    return column_totals(rows, np.empty(0, np.float32)).astype(np.int64)
+
+
+def column_totals(rows: sp.csr_array, values: Floats) -> Floats:
+    """Sum the `values` given for each entry, by column; with none given, count the entries."""
+    totals = np.zeros(rows.shape[1])
+    _total_columns(np.require(rows.indices, np.int32, "CW"), values, totals)
+    return totals
+
+
+@kernel
+def _total_columns(indices: Ints, values: Floats, totals: Floats) -> None:
+    for at in range(len(indices)):
+        totals[np.uint32(indices[at])] += values[at] if len(values) else 1
 
 
 def smooth_idf(frequency: Ints, n_rows: int) -> Floats:
@@ -143,11 +165,11 @@ def smooth_idf(frequency: Ints, n_rows: int) -> Floats:
 
 
 def walk_step(graph: sp.csr_array, x: Floats, factor: float, shift: float, out: Floats) -> None:
-    """``out = factor * (graph @ x - shift * x) - out``, for C-ordered float32 `x` and `out`."""
+    """``out = factor * (graph @ x - shift * x) - out``, for `padded` float32 `x` and `out`."""
     _step(graph.indptr, graph.indices, graph.data, x, float(factor), float(shift), out)
 
 
-@reordering_kernel
+@kernel
 def _step(
     indptr: Ints, indices: Ints, data: Floats, x: Floats, factor: float, shift: float, out: Floats
 ) -> None:
@@ -155,17 +177,6 @@ def _step(
     for row in range(len(x)):
         for j in range(len(total)):
             total[j] = -np.float32(shift) * x[row, j]
-        at, stop = indptr[row], indptr[row + 1]
-        # Four neighbours at a time keep the additions from waiting on memory.
-        while at + 4 <= stop:
-            a, b, c, d = indices[at], indices[at + 1], indices[at + 2], indices[at + 3]
-            p, q, r, s = data[at], data[at + 1], data[at + 2], data[at + 3]
-            for j in range(len(total)):
-                total[j] += p * x[a, j] + q * x[b, j] + r * x[c, j] + s * x[d, j]
-            at += 4
-        for rest in range(at, stop):
-            a, p = indices[rest], data[rest]
-            for j in range(len(total)):
-                total[j] += p * x[a, j]
+        add_rows(total, x, indices, data, np.int64(indptr[row]), np.int64(indptr[row + 1]))
         for j in range(len(total)):
             out[row, j] = np.float32(factor) * total[j] - out[row, j]

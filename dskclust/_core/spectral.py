@@ -4,10 +4,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._core.blas import single_threaded_blas
+from dskclust._core.lanes import padded
 from dskclust._core.matrix import Floats, Ints, csr
 from dskclust._core.rows import group_sums, row_totals, walk_step
 
-MAX_DIMENSIONS = 128
+MAX_DIMENSIONS = 120
 _ROUNDS, _DEGREE = 3, 6
 _POINTS_PER_CENTER, _LEAST_POINTS = 30, 3000
 
@@ -20,7 +21,7 @@ def embed(graph: sp.csr_array, n_dimensions: int, rng: np.random.Generator) -> F
     scale = (degrees + 0.1 * degrees.mean() + 1e-30) ** -0.5
     data = graph.data * np.repeat(scale, np.diff(graph.indptr)) * scale[graph.indices]
     walk = csr(data, graph.indices, graph.indptr, graph.shape[0])
-    width = 16 * ((n_dimensions + 23) // 16)
+    width = padded(n_dimensions + 8)
     if graph.shape[0] <= 3 * width:
         vectors = np.linalg.eigh(walk.toarray())[1][:, ::-1]
         return np.ascontiguousarray(vectors[:, :n_dimensions], np.float32)

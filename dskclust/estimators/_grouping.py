@@ -84,8 +84,8 @@ def _found_count(master: Slot, size: int, n_entries: int, n_points: int) -> int:
     part = min(size, max(2_000, size * _TRIAL_ENTRIES // n_entries))
     curve = _curve(master, part)
     if part < size and still_rising(curve):
-        curve = _curve(master, size)
-    return knee(curve)
+        part, curve = size, _curve(master, size)
+    return knee(curve, n_points / part)
 
 
 def _curve(master: Slot, n_points: int) -> Curve:
