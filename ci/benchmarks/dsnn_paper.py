@@ -19,8 +19,8 @@ SETS = ("M5", "bbc", "reuters_r8", "classic")
 SEEDS = range(5)
 PARAMETERS = ["n_neighbors", "min_shared", "min_samples"]
 MEASURES = {"ami": "AMI", "homogeneity": "HOM", "completeness": "COM", "v_measure": "VM"}
-# Each D-SNN trial is a whole run, so it gets the part of the paper's grid around its Table 3.
-DSNN_GRID = {"n_neighbors": (30, 50), "min_shared": (8, 10, 15, 20), "min_samples": (10, 20, 30)}
+# Each D-SNN trial is a whole run, so it gets a part of the paper's grid: min_shared for each k.
+DSNN_GRID = {30: (10, 15), 50: (15, 20, 25), 110: (40, 45, 50)}
 
 classic = partial(dc.DSNN, variant="classic", n_partitions=4, sample_fraction=0.3)
 
@@ -69,13 +69,19 @@ def best(trials):
     return trials.loc[0, PARAMETERS].astype(int).tolist()
 
 
+def best_distributed(X, y):
+    search = partial(snn_grid_search, X, y, n_partitions=4, min_samples=(10, 30))
+    trials = pd.concat(search(n_neighbors=[k], min_shared=DSNN_GRID[k]) for k in DSNN_GRID)
+    return best(trials.sort_values("v_measure", ascending=False, ignore_index=True))
+
+
 def text_rows(corpus):
     """The rows of Tables 4 and 5 for one corpus."""
     y, k = np.unique(corpus.labels, return_inverse=True)[1], corpus.n_classes
     X = dc.TfidfTransformer(weighting="max_tf").fit_transform(corpus.counts).compute()
     tfidf = dc.TfidfTransformer().fit_transform(corpus.counts).compute()
     central = dict(zip(PARAMETERS, best(snn_grid_search(X, y)), strict=True))
-    distributed = best(snn_grid_search(X, y, n_partitions=4, **DSNN_GRID))
+    distributed = best_distributed(X, y)
     searched = {
         "Graph bisection": seeded(partial(dc.GraphBisection, k), X),
         "k-means||": seeded(partial(dc.KMeans, k), X),
@@ -104,7 +110,6 @@ def shape_row(path):
         "C-SNN, auto": dc.SNN(metric="euclidean"),
         "D-SNN, 40/20/30": classic_with(40, 20, 30)(metric="euclidean"),
         "D-SNN, auto": classic(metric="euclidean"),
-        "**Default**": dc.DSNN(metric="euclidean"),
     }
     real = y != "noise"
     row = {"Set": path.stem, "Classes": len(set(y[real]))}

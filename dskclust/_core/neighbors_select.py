@@ -144,7 +144,7 @@ def offer_to_row(scores: Scores, stop: int, lists: Shortlists, row: int, k: int)
             indices[np.uint64(length)] = column
             length += 1
             if length == len(kept):
-                floor, length = cut(kept, indices, length, k), k
+                floor, length = cut(kept, indices, length, k), np.int64(k)
                 bits &= above(scores, floor, start)
     lists.lengths[row], lists.floors[row] = length, floor
 
