@@ -1,6 +1,7 @@
 """What the commands print when they are done."""
 
 import json
+import math
 import shutil
 import unicodedata
 from pathlib import Path
@@ -34,7 +35,9 @@ def show_changes(result: Any, n_noise: int, output: str) -> None:
 
 def show_scores(scores: dict[str, float], as_json: bool) -> None:
     lines = (f"{name:<14}{score:.4f}" for name, score in scores.items())
-    click.echo(json.dumps(scores) if as_json else "\n".join(lines))
+    # JSON has no NaN.
+    defined = {name: None if math.isnan(score) else score for name, score in scores.items()}
+    click.echo(json.dumps(defined) if as_json else "\n".join(lines))
 
 
 def _count(number: int, noun: str) -> str:

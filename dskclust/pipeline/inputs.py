@@ -40,7 +40,7 @@ class Source:
     terms: list[str] | None = None
 
     @classmethod
-    def open(cls, source: Any, min_columns: int = 0, **columns: Any) -> "Source":
+    def open(cls, source: Any, min_columns: int = 0, /, **columns: Any) -> "Source":
         """Check what is cheap to check. Only a matrix file is read at once."""
         file = matrix_file(source) if is_paths(source) else None
         if file is None and (getattr(source, "ndim", 1) != 2 or hasattr(source, "columns")):
@@ -56,7 +56,7 @@ class Source:
         name = Path(file).name.partition("?")[0]
         if terms is not None and len(terms) != matrix.shape[1]:
             raise ValueError(
-                f"{name} has {matrix.shape[1]:,} columns, but its .clabel file names {len(terms):,}."
+                f"{name} has {matrix.shape[1]:,} columns, but its .clabel names {len(terms):,}."
             )
         return cls(name, matrix=matrix, terms=terms)
 

@@ -36,10 +36,9 @@ def make_estimator(method: Any, options: dict[str, Any], random_state: int | Non
     elif type(method).__module__.startswith("dskclust.estimators."):
         estimator = clone(method)
     else:
-        kind = type(method)
+        kind = f"{type(method).__module__}.{type(method).__name__}"
         raise ValueError(
-            f"method must be one of {', '.join(METHODS)} or a dskclust estimator, "
-            f"not a {kind.__module__}.{kind.__name__}."
+            f"method must be one of {', '.join(METHODS)} or a dskclust estimator, not a {kind}."
         )
     known = estimator.get_params()
     if unknown := [name for name in options if name not in known]:

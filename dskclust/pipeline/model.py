@@ -26,6 +26,8 @@ from dskclust.pipeline.inputs import (
 from dskclust.pipeline.labels import Labels, join_ids
 from dskclust.text import TfidfVectorizer
 
+_UPDATED = " and later documents"
+
 
 @dataclass(frozen=True, eq=False)
 class TopicModel:
@@ -127,6 +129,7 @@ class TopicModel:
             summary=merge_summaries(self.summary, summary),
             linkage=estimator.linkage_matrix_,
             leaf_clusters=found.leaf_clusters,
+            name=self.name.removesuffix(_UPDATED) + _UPDATED,
             terms=terms,
         )
         return model, Labels.join(features, found.parts, found.leaf_clusters)

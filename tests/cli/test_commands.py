@@ -104,7 +104,8 @@ def test_all_noise_is_a_warning_and_a_whole_output(cli, method):
     assert "0 clusters of 300 documents, with 300 in none" in fit.out
     assert labels()["cluster"].tolist() == [-1] * 300
     assert dc.load("out").clusters.empty
-    assert json.loads(cli("evaluate out news.csv --json").out)["coverage"] == 0
+    scores = json.loads(cli("evaluate out news.csv --json --exclude-noise").out)
+    assert (scores["coverage"], scores["purity"]) == (0, None)
     assert "0 leaves" in cli("cut out --n-clusters 1 -o coarse", 1).err
     if "classic" in method:
         cli("predict out news.csv")
@@ -131,7 +132,7 @@ def test_matrix_formats_agree(cli):
     cli("update mat more.npz -o more")
     assert dc.load("more").n_clusters > 3
     Path("a.clabel").write_text("too\nfew\n")
-    assert "its .clabel file names 2" in cli("fit a.mat", 1).err
+    assert "its .clabel names 2" in cli("fit a.mat", 1).err
 
 
 @pytest.mark.parametrize("options", ["", "--method kmeans", "--metric euclidean"])

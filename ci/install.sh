@@ -1,0 +1,45 @@
+#!/usr/bin/env bash
+# Install dskclust outside the checkout, from a built wheel and then from a git URL (which takes
+# the last commit), and run the demo each time. PYTHON names the interpreter.
+set -euo pipefail
+
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+unset PYTHONPATH NUMBA_CACHE_DIR
+
+"${PYTHON:-python3}" -m venv venv
+
+pip() {
+    venv/bin/python -m pip --quiet --disable-pip-version-check "$@"
+}
+
+run_demo() {
+    venv/bin/dskclust demo --quiet -o "$1"
+    venv/bin/python - "$1" <<'PYTHON'
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+import dskclust as dc
+
+assert Path(dc.__file__).resolve().is_relative_to(Path.cwd()), dc.__file__
+assert (files("dskclust") / "py.typed").is_file()
+result = dc.load(sys.argv[1])
+assert len(result.labels) > 1000 and result.n_clusters > 1, result
+assert result.predict(["the scheduler sends a task to a worker"])[0] >= 0
+assert Path(sys.argv[1], "report.html").stat().st_size > 10_000
+print(f"{sys.argv[1]}: {result}")
+PYTHON
+}
+
+pip wheel --no-deps --wheel-dir dist "$checkout"
+pip install --no-compile dist/dskclust-*.whl
+run_demo from-wheel
+
+# The first install showed that the declared dependencies are enough, so they can stay.
+pip uninstall --yes dskclust
+rm -rf venv/lib/python*/site-packages/dskclust
+pip install "git+file://$checkout"
+run_demo from-git
