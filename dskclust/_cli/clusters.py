@@ -26,6 +26,8 @@ _SETTINGS = {
     "distributed.scheduler.work-stealing-interval": "20ms",
     # Pausing frees nothing in a worker with one thread, which might then never wake.
     "distributed.worker.memory.pause": False,
+    # Dask gives up a worker for good if it is away 15 s after any crash, even to restart.
+    "distributed.deploy.lost-worker-timeout": "7d",
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
 }
@@ -39,6 +41,7 @@ def started(n_workers: int, worker_memory: int | None) -> Iterator[None]:
 
     from dskclust._core.jit import announce
 
+    _silence_libraries()
     # The client needs this next anyway, and the workers are not ready yet.
     import_module("dskclust.pipeline")
     dashboard = logger.isEnabledFor(logging.INFO) and find_spec("bokeh") is not None
@@ -99,8 +102,7 @@ def joined(scheduler: str) -> Iterator[None]:
     from distributed import Client
 
     address = _address(scheduler)
-    # Faults reach the user as one line each, without the client's own tracebacks.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    _silence_libraries()
     patience = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
     try:
         client = Client(address, timeout=patience / 3)
@@ -113,6 +115,12 @@ def joined(scheduler: str) -> Iterator[None]:
         if not client.nthreads():
             logger.info("The cluster has no workers yet. The run starts when the first one joins.")
         yield
+
+
+def _silence_libraries() -> None:
+    """A fault reaches the user as one line, without the tracebacks that these would log."""
+    for name in ("distributed", "asyncio", "tornado", "bokeh"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
 
 
 def _address(scheduler: str) -> str:

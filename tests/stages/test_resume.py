@@ -34,12 +34,12 @@ def interrupted(tmp_path):
 def test_the_folder_is_private_and_goes_after_a_success(interrupted, tmp_path):
     assert interrupted.stat().st_mode & 0o777 == 0o700
     assert run(tmp_path / "out", 2) == 1
-    assert not os.listdir(tmp_path)
+    assert not any(tmp_path.iterdir())
 
 
 def test_other_settings_start_again(interrupted, tmp_path):
     assert run(tmp_path / "out", 2, settings="other") == 2
-    assert not os.listdir(tmp_path)
+    assert not any(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(("size", "value"), [("32MB", 1), ("8MB", 2)])
@@ -66,7 +66,7 @@ def test_drafts_go_but_the_old_output_only_after_a_success(tmp_path):
         (tmp_path / name).mkdir(parents=True)
     with resumable(tmp_path / "o[1]", None, ""):
         assert [path.name for path in tmp_path.glob(".*/*")] == ["old"]
-    assert os.listdir(tmp_path) == [".o[1].mine"]
+    assert [path.name for path in tmp_path.iterdir()] == [".o[1].mine"]
 
 
 def test_two_runs_cannot_write_one_output(tmp_path):
@@ -102,15 +102,15 @@ def test_a_file_of_another_user_is_never_unpickled(tmp_path):
 def test_a_temporary_folder_goes_with_its_last_slot(tmp_path):
     with dask.config.set({"dskclust.work-dir": str(tmp_path)}):
         slot = Stage("keep").slot(0).save(1)
-    assert len(os.listdir(tmp_path)) == 1
+    assert len(list(tmp_path.iterdir())) == 1
     del slot
-    assert not os.listdir(tmp_path)
+    assert not any(tmp_path.iterdir())
 
 
 def test_a_work_dir_need_not_be_local(corpus, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path / "out", 1, work_dir="memory://far", interrupt=True)
-    assert not os.listdir(tmp_path)
+    assert not any(tmp_path.iterdir())
     assert run(tmp_path / "out", 2, work_dir="memory://far") == 1
 
     result = dc.cluster(corpus[0], n_partitions=2, output=tmp_path / "out", work_dir="memory://far")
