@@ -68,9 +68,9 @@ def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) ->
     result = _load(model)
     source = result.read(list(inputs), **shared.taken(options, shared.COLUMNS))
     with _running(source, options) as loud:
-        result.assign_to(output, source, **options)
+        sizes = result.assign_to(output, source, **options)
     if loud:
-        click.echo(f"Wrote {output}")
+        printing.show_labelled(sizes, output)
 
 
 @commands.command()

@@ -33,6 +33,10 @@ def show_changes(result: Any, n_noise: int, output: str) -> None:
     _table(table, ["cluster", "status", "added", "size"], output)
 
 
+def show_labelled(sizes: Any, output: str) -> None:
+    click.echo(f"Wrote {output}: {_count(sizes.sum(), 'document')}, {sizes[-1]:,} in no cluster.")
+
+
 def show_scores(scores: dict[str, float], as_json: bool) -> None:
     lines = (f"{name:<14}{score:.4f}" for name, score in scores.items())
     # JSON has no NaN.

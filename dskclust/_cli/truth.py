@@ -33,11 +33,11 @@ def matched_labels(
 
 
 def _read_truth(truth: str, label_column: str, id_column: str | None, encoding: str | None) -> Any:
-    if Path(truth).suffix.lower() in (".txt", ".rclass"):
+    if Path(truth).suffix.lower() in (".txt", ".rclass") and not id_column:
         import pandas as pd
 
-        lines = read_columns(truth, ["text"], encoding=encoding)["text"]
-        return pd.DataFrame({"class": "\n".join(lines.str.strip()).rstrip().split("\n")})
+        lines = Path(truth).read_text(encoding or "utf-8-sig").rstrip().splitlines()
+        return pd.DataFrame({"class": [line.strip() for line in lines]})
     names = column_names(truth, encoding=encoding)
     id_column = id_column or next((name for name in names if name.strip().lower() == "id"), None)
     wanted = {"class": label_column} | ({"id": id_column} if id_column else {})

@@ -22,7 +22,9 @@ from dskclust import __version__
 from dskclust._store.atomic import StrPath, replacing
 
 VERSION = 1
-FILES = _JSON, _ARRAYS = "model.json", "arrays.npz"
+_JSON = "model.json"
+_ARRAYS = "arrays.npz"
+FILES: tuple[str, ...] = (_JSON, _ARRAYS)
 
 # These names, and the fields of their types, are the format: changing one needs a migration.
 _HOMES = {

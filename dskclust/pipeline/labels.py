@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -21,7 +22,8 @@ from dskclust._store.atomic import StrPath
 from dskclust.io import ids_of
 from dskclust.pipeline.inputs import Features
 
-LABELS_FILE, LEAVES_FILE = "labels.parquet", "leaves.parquet"
+LABELS_FILE = "labels.parquet"
+LEAVES_FILE = "leaves.parquet"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,9 +79,16 @@ class Labels:
         """Tables of `id`, `cluster` and `confidence`, a block of documents at a time."""
         return map(self._public, self._read())
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> pd.DataFrame:
         """All rows, in memory."""
         return pa.concat_tables(self.batches()).to_pandas(integer_object_nulls=True)
+
+    def sizes(self) -> pd.Series:
+        """The number of documents in each cluster, from -1 up."""
+        counts = np.zeros(self._leaf_clusters.max(initial=NOISE) + 2, np.int64)
+        for table in self.batches():
+            counts += np.bincount(table["cluster"].to_numpy() + 1, minlength=len(counts))
+        return pd.Series(counts, pd.Index(np.arange(len(counts)) - 1, name="cluster"), name="size")
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write a Parquet or CSV file, by the ending of `path`."""
@@ -90,6 +99,10 @@ class Labels:
     def write_into(self, folder: Path) -> None:
         _write_parquet(self.batches(), folder / LABELS_FILE)
         _write_parquet((table.select(["leaf"]) for table in self._read()), folder / LEAVES_FILE)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle outlives the staged files.
+        return Labels.held, (pa.concat_tables(self._read()), self._leaf_clusters)
 
     def __repr__(self) -> str:
         return "<Labels: read them with to_pandas(), batches() or save(path)>"

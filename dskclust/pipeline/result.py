@@ -95,7 +95,7 @@ class Result:
 
     def predict(self, source: Any, *, assign_all: bool = False, **columns: Any) -> Ints:
         """The cluster of each new document, as an array. Takes what `assign` does."""
-        if isinstance(source, list | tuple) and not source:
+        if isinstance(source, list | tuple | pd.Series | pd.DataFrame) and not len(source):
             return np.empty(0, np.int32)
         batches = self.assign(source, assign_all=assign_all, **columns).batches()
         return np.concatenate([table["cluster"].to_numpy() for table in batches])
@@ -117,13 +117,18 @@ class Result:
         overwrite: bool = False,
         work_dir: str | None = None,
         **columns: Any,
-    ) -> None:
-        """Like `assign` and then `Labels.save`, but it resumes if run again after a fault."""
+    ) -> pd.Series:
+        """Like `assign` and then `Labels.save`, but it resumes if run again after a fault.
+
+        Returns the number of documents given to each cluster, from -1 up.
+        """
         target = check_labels_target(output, overwrite)
         check_can_predict(self.estimator)
         opened = self._model.open(source, **columns)
         with resumable(target, work_dir, self._token("assign", opened.fingerprint, assign_all)):
-            self._model.assign(opened, assign_all).save(target, overwrite=overwrite)
+            labels = self._model.assign(opened, assign_all)
+            labels.save(target, overwrite=overwrite)
+            return labels.sizes()
 
     def update(
         self,

@@ -45,7 +45,8 @@ def test_fit_predict_update_cut(cli):
     )
 
     Path("more.txt").write_text("\n".join(topic_corpus(150, 6, topics=[5] * 150)[0]) + "\n\n")
-    cli("predict out more.txt --assign-all -o all.parquet")
+    predicted = cli("predict out more.txt --assign-all -o all.parquet")
+    assert predicted.out == "Wrote all.parquet: 151 documents, 1 in no cluster.\n"
     assert (labels("all.parquet")["cluster"] >= 0).tolist() == [True] * 150 + [False]
     update = cli("update out/model more.txt -o out2")
     new = pd.read_csv("out2/changes.csv").query("is_new")

@@ -24,8 +24,8 @@ def test_rows_are_matched_by_id_or_in_order(cli, truth):
     pd.concat([truth[::-1], truth[:2], pd.DataFrame({"id": [99], "label": "c"})]).to_csv("a.csv")
     truth[::-1].set_axis(["key", "topic"], axis=1).to_json("b.json", orient="records")
     truth[["label"]].to_parquet("c.parquet")
-    Path("d.txt").write_text("\n".join(CLASSES) + "\n\n")
-    for line in ("a.csv", "b.json --id-column key --label-column topic", "c.parquet", "d.txt"):
+    Path("d.rclass").write_text("\n".join(CLASSES) + "\n\n")
+    for line in ("a.csv", "b.json --id-column key --label-column topic", "c.parquet", "d.rclass"):
         assert scores(cli, line) == dc.metrics.evaluate(CLASSES, CLUSTERS)
 
 

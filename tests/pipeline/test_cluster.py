@@ -1,3 +1,5 @@
+import gc
+import pickle
 import shutil
 
 import dask.dataframe as dd
@@ -157,3 +159,9 @@ def test_a_result_outlives_the_copy_that_was_saved(corpus, tmp_path):
     assert len(result.labels) == 50
     with pytest.raises(ValueError, match="was moved or replaced"):
         loaded.labels  # noqa: B018
+
+
+def test_a_pickled_result_keeps_its_labels(result, corpus):
+    pickled = pickle.dumps(dc.cluster(corpus[0], n_clusters=5))
+    gc.collect()
+    assert pickle.loads(pickled).table.equals(result.table)

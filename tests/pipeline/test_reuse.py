@@ -37,7 +37,7 @@ def test_many_texts_in_memory_are_streamed(result, corpus):
 
 
 def test_odd_things_to_predict(result):
-    assert result.predict([]).shape == (0,)
+    assert result.predict([]).shape == result.predict(pd.Series([], dtype=str)).shape == (0,)
     assert result.predict(iter(["", None])).tolist() == [-1, -1]
     with pytest.raises(FileNotFoundError, match="put it in a list"):
         result.predict("my printer is on fire")

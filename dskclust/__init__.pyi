@@ -1,0 +1,35 @@
+# The names that __init__.py loads lazily, for type checkers and editors.
+
+from dskclust import io as io
+from dskclust import metrics, plot
+from dskclust._stages.progress import progress
+from dskclust.estimators.bisection import GraphBisection
+from dskclust.estimators.dsnn import DSNN
+from dskclust.estimators.kmeans import KMeans
+from dskclust.estimators.neighbors import nearest_neighbors
+from dskclust.estimators.rachet import RACHET
+from dskclust.estimators.snn import SNN
+from dskclust.io import read_documents, read_matrix
+from dskclust.pipeline import Labels, Result, cluster, load
+from dskclust.text import TfidfTransformer, TfidfVectorizer
+
+__version__: str
+__all__ = [
+    "DSNN",
+    "RACHET",
+    "SNN",
+    "GraphBisection",
+    "KMeans",
+    "Labels",
+    "Result",
+    "TfidfTransformer",
+    "TfidfVectorizer",
+    "cluster",
+    "load",
+    "metrics",
+    "nearest_neighbors",
+    "plot",
+    "progress",
+    "read_documents",
+    "read_matrix",
+]
