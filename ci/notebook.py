@@ -81,7 +81,7 @@ def finish(cell, number):
 
 
 def check(browser, address, pictures):
-    page = browser.new_page(viewport={"width": 1200, "height": 2300})
+    page = browser.new_page(viewport={"width": 1200, "height": 2000})
     page.set_default_timeout(1000 * PATIENCE)
     page.goto(address)
     page.get_by_text("| Idle").wait_for()
@@ -94,8 +94,8 @@ def check(browser, address, pictures):
     dashboard.wait_for_function("window.Bokeh?.documents.length", timeout=1000 * PATIENCE)
     fit = run_cell(page, 2, wait=False)
     fit.get_by_text("count terms").wait_for()
-    page.screenshot(path=pictures / "notebook-running.png")
     finish(fit, 2)
+    fit.screenshot(path=pictures / "progress.png")
     assert "Keywords" in fit.locator("table").inner_text()
     assert fit.inner_text().count("count terms") == 1
 

@@ -46,6 +46,7 @@ await() {
 
 no_jobs() { [ -z "$(timeout 5 squeue --noheader 2> /dev/null)" ]; }
 node_is_idle() { [ "$(sinfo --noheader --format %t 2> /dev/null)" = idle ]; }
+both_have_joined() { [ "$(cat slurm-logs/* 2> /dev/null | grep -c 'Registered to')" = 2 ]; }
 # A stage is printed when it ends.
 fit_has_passed() { grep -q "^$1" fit.log || ! kill -0 "$fit" 2> /dev/null; }
 family() { echo "$1"; for child in $(cat /proc/"$1"/task/*/children); do family "$child"; done; }
@@ -101,10 +102,10 @@ await 30 node_is_idle
     --jobs 2 --cores 1 --interface lo &> fit.log &
 fit=$!
 started+=($fit)
-await 90 fit_has_passed "merge copies"
+await 60 both_have_joined
+await 60 fit_has_passed "count terms"
 
 mapfile -t jobs < <(squeue --noheader --states RUNNING --format %i)
-[ ${#jobs[@]} = 2 ] || { echo "Expected two running jobs, found ${#jobs[@]}." >&2; exit 1; }
 ours=$({ family $$; scontrol listpids | awk 'NR > 1 { print $1 }'; } 2> /dev/null | paste -sd '|')
 ss -Hltnp | grep -E "pid=($ours)," | awk '{ print $4, $6 }' > listeners.log
 scancel "${jobs[0]}"

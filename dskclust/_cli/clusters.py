@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import import_module, metadata
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -16,10 +16,10 @@ import dask
 from dask.utils import parse_timedelta
 
 from dskclust import __version__
+from dskclust._cli import worker
 
 logger = logging.getLogger("dskclust")
 
-_WORKER_MODULE = "dskclust._cli.worker"
 _LOOPBACK = "127.0.0.1"
 _SETTINGS = {
     # Tasks that share an input all go to its worker, and the others idle until they steal some.
@@ -37,13 +37,12 @@ _SETTINGS = {
 def started(n_workers: int, worker_memory: int | None) -> Iterator[None]:
     """Run on worker processes of this machine, which listen on the loopback address only."""
     method = _start_importing(trim_memory=worker_memory is not None)
+    worker.load_libraries()
     from distributed import Client, LocalCluster
 
     from dskclust._core.jit import announce
 
     _silence_libraries()
-    # The client needs this next anyway, and the workers are not ready yet.
-    import_module("dskclust.pipeline")
     dashboard = logger.isEnabledFor(logging.INFO) and find_spec("bokeh") is not None
     with (
         dask.config.set(_SETTINGS | {"distributed.worker.multiprocessing-method": method}),
@@ -54,12 +53,15 @@ def started(n_workers: int, worker_memory: int | None) -> Iterator[None]:
             host=_LOOPBACK,
             dashboard_address=f"{_LOOPBACK}:0",
             scheduler_kwargs={"dashboard": dashboard},
-            preload=[_WORKER_MODULE],
+            preload=[worker.__name__],
             death_timeout=300,
             silence_logs=logging.CRITICAL,
         ) as cluster,
         Client(cluster) as client,
     ):
+        # Each stage would wait 10 ms at both ends for more messages to fill a batch.
+        for stream in (client.scheduler_comm, cluster.scheduler.client_comms[client.id]):
+            stream.interval = 0.001
         client.subscribe_topic("dskclust.kernels", lambda event: announce(event[1]))
         if dashboard:
             logger.info("Dashboard: %s", client.dashboard_link)
@@ -87,7 +89,7 @@ def _start_importing(*, trim_memory: bool) -> str:
     # Ctrl-C reaches all processes. Workers inherit deafness to it, and the client stops them.
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
-        forkserver.set_forkserver_preload([_WORKER_MODULE])
+        forkserver.set_forkserver_preload([worker.__name__])
         forkserver.ensure_running()
     finally:
         signal.signal(signal.SIGINT, handler)

@@ -31,13 +31,12 @@ class _Relay(logging.Handler):
         self._worker.log_event(record.name, record.getMessage())
 
 
-def _load_libraries() -> None:
+def load_libraries() -> None:
     # Imports make no garbage, and collecting would later copy the pages that workers share.
     gc.disable()
     try:
         for name in _MODULES:
             import_module(name)
-        import_module("numba.core.registry").cpu_target.target_context.refresh()
         gc.freeze()
     finally:
         gc.enable()
@@ -45,4 +44,6 @@ def _load_libraries() -> None:
 
 # A fork server can be told to import modules, but not to call anything.
 if os.environ.pop("DSKCLUST_FORK_SERVER", None):
-    _load_libraries()
+    load_libraries()
+    # The slow part of loading the first kernel.
+    import_module("numba.core.registry").cpu_target.target_context.refresh()

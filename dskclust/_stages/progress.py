@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from typing import Any
 
 from dask.callbacks import Callback
@@ -41,7 +42,8 @@ class _Bars:
         from rich.console import Console
 
         self._console = Console(stderr=True, highlight=False)
-        self._live = self._console.is_terminal or self._console.is_jupyter
+        in_notebook = self._console.is_jupyter
+        self._live = bool(find_spec("ipywidgets")) if in_notebook else self._console.is_terminal
         self.display = rich.Progress(
             rich.TextColumn("{task.description:<28}"),
             rich.BarColumn(),
@@ -50,29 +52,40 @@ class _Bars:
             disable=not self._live,
             refresh_per_second=5,
         )
-        self._title, self._start, self._bar = "", 0.0, rich.TaskID(0)
+        self._title, self._clock, self._bar = "", _Clock(), rich.TaskID(0)
 
     @contextmanager
     def watch(self, title: str) -> Iterator[None]:
         if title != self._title:
             self.finish()
-            self._title, self._start = title, time.perf_counter()
-            self._bar = self.display.add_task(title, total=None, took="")
+            self._title, self._clock = title, _Clock()
+            self._bar = self.display.add_task(title, total=None, took=self._clock)
         client = active_client()
         with _polling(client, self._report) if client and self._live else _Counter(self._report):
             yield
 
     def finish(self) -> None:
         if self._title:
+            self._clock.stop()
             self._report(1, 1)
             if not self._live:
-                self._console.print(f"{self._title:<28} {self._took()}")
+                self._console.print(f"{self._title:<28} {self._clock}")
 
     def _report(self, done: int, total: int) -> None:
-        self.display.update(self._bar, completed=done, total=total or None, took=self._took())
+        self.display.update(self._bar, completed=done, total=total or None)
 
-    def _took(self) -> str:
-        return f"{time.perf_counter() - self._start:5.1f} s"
+
+class _Clock:
+    """It is read at each redraw, so it ticks during a long task too."""
+
+    def __init__(self) -> None:
+        self._start, self._end = time.perf_counter(), 0.0
+
+    def stop(self) -> None:
+        self._end = time.perf_counter()
+
+    def __str__(self) -> str:
+        return f"{(self._end or time.perf_counter()) - self._start:5.1f} s"
 
 
 class _Counter(Callback):
