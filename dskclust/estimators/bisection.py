@@ -9,13 +9,14 @@ from dskclust._core.bisection import bisect_repeatedly, shared_neighbor_graph
 from dskclust._core.kmeans import as_points
 from dskclust._core.neighbors import METRICS
 from dskclust._stages import Stage
+from dskclust._store import Savable
 from dskclust._tasks.kmeans import draw
 from dskclust.estimators._input import check_choice, check_count, row_blocks, seed_from
 from dskclust.estimators.kmeans import check_enough
 from dskclust.estimators.neighbors import neighbor_table
 
 
-class GraphBisection(ClusterMixin, BaseEstimator):
+class GraphBisection(Savable, ClusterMixin, BaseEstimator):
     """Cut the shared-neighbour graph in two, again and again: the D-SNN paper's "Graph Clust".
 
     The method is centralised. Exact neighbours come from pairs of blocks, in quadratic time,

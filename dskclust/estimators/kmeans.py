@@ -19,6 +19,7 @@ from dskclust._core.kmeans import (
 )
 from dskclust._core.matrix import Block, Floats, Ints, as_block, stack
 from dskclust._stages import Slot, Stage
+from dskclust._store import Savable
 from dskclust._tasks import kmeans as tasks
 from dskclust._tasks.blocks import RowBlocks
 from dskclust._tasks.reduce import tree_reduce
@@ -33,7 +34,7 @@ from dskclust.estimators._input import (
 _ROUNDS, _OVERSAMPLING = 3, 2
 
 
-class KMeans(ClusterMixin, BaseEstimator):
+class KMeans(Savable, ClusterMixin, BaseEstimator):
     """k-means with k-means|| seeding, out of core, and spherical by default.
 
     Each step is one pass over the blocks. Memory holds a block for each thread, and the centres.

@@ -12,13 +12,14 @@ from dskclust._core.snn import SharedGraph, shared_graph
 from dskclust._core.snn_clusters import Thresholds, snn_clusters
 from dskclust._core.tuning import Auto, choose_n_neighbors, tuned_thresholds
 from dskclust._stages import Stage
+from dskclust._store import Savable
 from dskclust._tasks.blocks import RowBlocks
 from dskclust._tasks.neighbors import count_values
 from dskclust.estimators._input import check_choice, check_count, row_blocks
 from dskclust.estimators.neighbors import neighbor_table
 
 
-class SNN(ClusterMixin, BaseEstimator):
+class SNN(Savable, ClusterMixin, BaseEstimator):
     """C-SNN: density-based clustering on the number of neighbours that points share.
 
     Exact neighbours are found on the active Dask scheduler, in time that grows with the square

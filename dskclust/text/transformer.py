@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from dskclust._core.matrix import Block, as_block
 from dskclust._stages import Stage
+from dskclust._store import Savable
 from dskclust._tasks.blocks import RowBlocks
 from dskclust._tasks.reduce import tree_reduce
 from dskclust.estimators._input import row_blocks
@@ -17,6 +18,7 @@ from dskclust.text._weights import Weighting
 
 
 class TfidfTransformer(
+    Savable,
     OneToOneFeatureMixin,
     TransformerMixin,
     BaseEstimator,

@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from dskclust._stages import Slot, Stage
+from dskclust._store import Savable
 from dskclust.io import as_documents
 from dskclust.text._encoder import Columns, Encoder
 from dskclust.text._keywords import keyword_mask
@@ -25,6 +26,7 @@ from dskclust.text._weights import Weighting
 
 
 class TfidfVectorizer(
+    Savable,
     TransformerMixin,
     BaseEstimator,
     auto_wrap_output_keys=None,  # type: ignore[call-arg]
