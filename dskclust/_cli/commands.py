@@ -46,6 +46,7 @@ def fit(inputs: tuple[str, ...], no_text: bool, **options: Any) -> None:
 
 @commands.command()
 @shared.output("dskclust-demo", "The folder to write.")
+@click.option("--n-clusters", type=shared.COUNT, default=20, help="Default: 20, one screenful.")
 @shared.resources
 def demo(**options: Any) -> None:
     """Cluster the docstrings of the installed scientific packages."""

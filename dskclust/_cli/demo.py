@@ -10,8 +10,7 @@ import pandas as pd
 _PACKAGES = ("numpy", "scipy", "sklearn", "pandas", "dask", "distributed", "pyarrow")
 _NOT_PROSE = {"tests", "_external", "externals", "_lib", "distutils", "f2py", "vendored"}
 _LEAST_WORDS = 20
-# A pattern is far quicker than parsing, and missing an odd definition does no harm here.
-_DOCUMENTED = re.compile(r'(?:def|class) ([A-Za-z]\w*)[^"]*?:\n\s*r?"""(.*?)"""', re.DOTALL)
+_DEFINITION = re.compile(r"(?:def|class) ([A-Za-z]\w*).*:\n\s*r?", re.DOTALL)
 _HEADING = re.compile(r"^ *(\w[\w ]*)\n *-{4,}", re.MULTILINE)
 _MARKUP = re.compile(
     r"^ *(?:>>>|\.\. )(?:.+\n?)+|::\n\n(?:.+\n?)+|(?::\w+:)?`+[^`]*`+_*|\[\w+\]_|Read more in the",
@@ -24,7 +23,7 @@ def docstrings() -> pd.DataFrame:
     rows = [
         (f"{module}.{name}", prose)
         for module, source in _sources()
-        for name, text in _DOCUMENTED.findall(source)
+        for name, text in _documented(source)
         if (prose := _prose(text)).count(" ") >= _LEAST_WORDS
     ]
     return pd.DataFrame(rows, columns=["id", "text"]).drop_duplicates("text", ignore_index=True)
@@ -38,6 +37,15 @@ def _sources() -> Iterator[tuple[str, str]]:
             parts = file.relative_to(root.parent).with_suffix("").parts
             if _NOT_PROSE.isdisjoint(parts):
                 yield ".".join(parts), file.read_text("utf-8", "replace")
+
+
+def _documented(source: str) -> Iterator[tuple[str, str]]:
+    """Splitting is far quicker than parsing, and missing an odd definition does no harm here."""
+    pieces = source.split('"""')
+    for code, text in zip(pieces[::2], pieces[1::2], strict=False):
+        start = max(code.rfind("def "), code.rfind("class "))
+        if start >= 0 and (definition := _DEFINITION.fullmatch(code, start)):
+            yield definition[1], text
 
 
 def _prose(docstring: str) -> str:
