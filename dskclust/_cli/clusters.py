@@ -24,6 +24,7 @@ _LOOPBACK = "127.0.0.1"
 _SETTINGS = {
     # Tasks that share an input all go to its worker, and the others idle until they steal some.
     "distributed.scheduler.work-stealing-interval": "20ms",
+    "distributed.scheduler.bandwidth": "2GB",
     # Pausing frees nothing in a worker with one thread, which might then never wake.
     "distributed.worker.memory.pause": False,
     # Dask gives up a worker for good if it is away 15 s after any crash, even to restart.
@@ -121,7 +122,7 @@ def joined(scheduler: str) -> Iterator[None]:
 
 def _silence_libraries() -> None:
     """A fault reaches the user as one line, without the tracebacks that these would log."""
-    for name in ("distributed", "asyncio", "tornado", "bokeh"):
+    for name in ("distributed", "distributed.client", "asyncio", "tornado", "bokeh"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
 
 
