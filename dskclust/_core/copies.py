@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dskclust._core.jit import kernel
 from dskclust._core.matrix import Floats, Ints, stack
-from dskclust._core.rows import mix
+from dskclust._core.rows import document_frequency, mix
 
 _ROUNDS, _BAND = 4, 3
 _MIN_OVERLAP = 0.6
@@ -67,13 +67,20 @@ class Distinct:
         for head in heads[sizes[heads] >= _CROWD]:
             if leaders[head] == head:
                 alike = _overlap(self.rows, everywhere, own, np.full(len(own), head)) >= 0.5
-                leaders[alike[leaders]] = head
-        kept, members = np.unique(leaders, return_counts=True)
+                members = np.flatnonzero(alike[leaders] | (leaders == head))
+                is_template = self.take(members)._n_fixed_terms(everywhere) >= _MIN_TERMS
+                leaders[members] = head if is_template else members
+        kept, sizes = np.unique(leaders, return_counts=True)
         # Where nearly all rows are in crowds, the vocabulary is just small: those are topics.
-        if len(kept) == len(own) or np.count_nonzero(members == 1) < least_others:
+        if len(kept) == len(own) or np.count_nonzero(sizes == 1) < least_others:
             return self
         copies = np.bincount(leaders, self.copies)[kept].astype(np.int64)
         return Distinct(self.rows[kept], self.keys[kept], copies)
+
+    def _n_fixed_terms(self, everywhere: NDArray[np.bool_]) -> int:
+        """The terms that nearly all rows hold: a template has many, and a narrow topic has few."""
+        fixed = document_frequency(self.rows) >= 0.95 * len(self)
+        return int(np.count_nonzero(fixed & ~everywhere))
 
 
 def _bucket_leaders(rows: sp.csr_array, everywhere: NDArray[np.bool_]) -> Ints:

@@ -24,7 +24,7 @@ def padded(n_columns: int) -> int:
 
 @kernel
 def add_rows(total: Floats, table: Any, rows: Ints, weights: Floats, start: int, stop: int) -> None:
-    """``total += weights[start:stop] @ table[rows[start:stop]]``, for a `padded` C-ordered table."""
+    """``total += weights[start:stop] @ table[rows[start:stop]]``, for a `padded` table."""
     width, at = table.shape[1], start
     while at + 4 <= stop:
         i, j, k, m = np.uint64(at), np.uint64(at + 1), np.uint64(at + 2), np.uint64(at + 3)

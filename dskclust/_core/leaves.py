@@ -7,15 +7,12 @@ import numpy as np
 from dskclust._core import tree
 from dskclust._core.communities import communities
 from dskclust._core.graph import Neighborhood
-from dskclust._core.matrix import Floats
-from dskclust._core.model import directions, link
+from dskclust._core.model import link
 from dskclust._core.profiles import Profiles
 from dskclust._core.refine import refine
-from dskclust._core.rows import row_totals
-from dskclust._core.scale import Trial, knee, naming_cost
 from dskclust._core.sums import Sums
 
-_MOST_TRIED = 64
+_APART = 0.9
 _LOCAL_TERMS = 400
 _MERGED_ENTRIES = 400_000
 
@@ -62,24 +59,13 @@ def merge_dendrograms(*parts: Leaves, terms: bool, n_leaves: int) -> Leaves:
     return Leaves(sums, sums.nbytes + sum(part.bytes_sent for part in parts))
 
 
-def natural_count(sums: Sums, terms: bool, linkage: Floats) -> int:
-    """The knee of the curve of how well each cut of the tree explains the leaves."""
-    means = directions(sums, terms).multiply(sums.sizes[:, None]).tocsr()
-    nodes = tree.node_sums(linkage, means)
-    fits = np.sqrt(row_totals(nodes, nodes.data**2))
-    losses = fits[tree.children(linkage)].sum(axis=1) - fits[len(sums) :]
-    gains = np.concatenate([[0], np.cumsum(losses[::-1])])
-    curve = {
-        count: Trial(
-            gain, naming_cost(np.bincount(tree.cut(linkage, n_clusters=count), sums.sizes))
-        )
-        for count, gain in enumerate(gains[:_MOST_TRIED], start=1)
-    }
-    return knee(curve)
+def natural_count(sums: Sums, terms: bool, n_apart: int = 0) -> int:
+    """How many groups of leaves have no more in common with each other than with the rest."""
+    return 1 + int(np.count_nonzero(link(sums, terms, n_apart=n_apart)[:, 2] > _APART))
 
 
 def _prune(sums: Sums, terms: bool, n_leaves: int) -> Sums:
     if len(sums) <= n_leaves:
         return sums
-    linkage = link(sums.truncated(_LOCAL_TERMS) if terms else sums, terms)
+    linkage = link(sums.truncated(_LOCAL_TERMS) if terms else sums, terms, "ward")
     return sums.regroup(tree.cut(linkage, n_clusters=n_leaves), n_leaves)

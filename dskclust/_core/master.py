@@ -9,6 +9,7 @@ from dskclust._core.communities import inner_shares
 from dskclust._core.graph import Neighborhood
 from dskclust._core.matrix import Floats, Ints
 from dskclust._core.refine import held_out_fit, refine
+from dskclust._core.repairs import with_rare_topics
 from dskclust._core.scale import Trial, naming_cost
 from dskclust._core.spectral import MAX_DIMENSIONS, embed, group_embedding
 from dskclust._core.sums import Sums
@@ -77,8 +78,10 @@ def _judged(master: Master, labels: Ints) -> Candidate:
     return Candidate(labels, max(fit, 1e-6) * max(inner - chance, 1e-6), trial)
 
 
-def choose_clusters(master: Master, *candidates: Candidate) -> tuple[Ints, Sums]:
+def choose_clusters(master: Master, may_add: bool, *candidates: Candidate) -> tuple[Ints, Sums]:
     labels = max(candidates, key=lambda candidate: candidate.merit).labels
+    if may_add:
+        labels = with_rare_topics(master.block, master.terms, labels)
     return labels, Sums.of(master.block.points, labels, int(labels.max()) + 1)
 
 

@@ -8,13 +8,14 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._core import tree
-from dskclust._core.matrix import NOISE, Block, Floats, Ints
+from dskclust._core.matrix import NOISE, Block, Floats, Ints, csr
 from dskclust._core.profiles import Profiles, Scores
 from dskclust._core.rows import heaviest, row_totals, unit_rows
 from dskclust._core.sums import Sums
 from dskclust._core.weighting import Weighting
 
 _NOISE_QUANTILE = 0.03
+_COMPARED_ENTRIES = 500_000
 
 
 class Assignment(NamedTuple):
@@ -33,12 +34,12 @@ class Calibration:
     typical_margin: float
 
     @classmethod
-    def of(cls, best: Floats, margins: Floats, terms: bool) -> "Calibration":
-        lowest, low, middle, high = np.quantile(best, [_NOISE_QUANTILE, 0.25, 0.5, 0.75])
+    def of(cls, best: Floats, surprise: Floats, margins: Floats, terms: bool) -> "Calibration":
+        lowest, low, high = np.quantile(best - surprise, [_NOISE_QUANTILE, 0.25, 0.75])
         # In a tidy collection even the lowest scores are good, and nothing should be noise.
-        fence = middle / 4 if terms else low - 3 * (high - low) - 0.01
+        fence = low - 0.5 if terms else low - 3 * (high - low) - 0.01
         margin = np.median(np.minimum(margins, 1e6))
-        return cls(float(min(lowest, fence)), float(middle), float(max(margin, 1e-3)))
+        return cls(float(min(lowest, fence)), float(np.median(best)), float(max(margin, 1e-3)))
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Model:
         scores = self.profiles.score(points)
         placed = scores.labels != NOISE
         if not assign_all:
-            placed &= scores.best >= self.calibration.threshold
+            placed &= scores.best - self.profiles.surprise(points) >= self.calibration.threshold
         # 1 - 1 / (1 + x)^2 needs no library function, whose rounding could depend on the batch.
         lead = (
             1 + margins_of(points, scores, self.weighting.terms) / self.calibration.typical_margin
@@ -100,28 +101,30 @@ def by_size(leaf_clusters: Ints, leaf_sizes: Any, n_fixed: int = 0) -> Ints:
     return np.argsort(order).astype(np.int32)[leaf_clusters]
 
 
-def directions(sums: Sums, terms: bool, n_terms: int = 2_000) -> sp.csr_array:
-    """Unit vectors by which groups are compared.
-
-    For terms, these are the roots of the term distributions, weighted against the terms that
-    all groups share; the root keeps a few frequent words from deciding every merge.
-    """
+def directions(sums: Sums, terms: bool) -> sp.csr_array:
+    """Unit vectors by which groups are compared. Roots keep a few frequent terms from deciding."""
     if not terms:
         return unit_rows(sums.vectors)
-    vectors = heaviest(sums.vectors, n_terms).copy()
-    shares = vectors.data / np.repeat(np.maximum(sums.masses, 1e-20), np.diff(vectors.indptr))
-    totals = np.bincount(vectors.indices, vectors.data, vectors.shape[1])
-    corpus = totals[vectors.indices] / sums.masses.sum()
-    vectors.data[:] = np.sqrt(shares * np.log1p(shares / corpus))
-    return unit_rows(vectors)
+    vectors = heaviest(sums.vectors, max(300, min(2_000, _COMPARED_ENTRIES // len(sums))))
+    return unit_rows(csr(np.sqrt(vectors.data), vectors.indices, vectors.indptr, vectors.shape[1]))
 
 
-def link(sums: Sums, terms: bool, method: str = "ward") -> Floats:
-    return tree.agglomerate(directions(sums, terms), np.maximum(sums.sizes, 1), method)
+def link(sums: Sums, terms: bool, method: str = "average", n_apart: int = 0) -> Floats:
+    """The tree over the groups. The last `n_apart` of them join it one by one at the very top."""
+    n_linked = max(1, len(sums) - n_apart)
+    linked = sums.take(np.arange(n_linked))
+    # Without centring, every linkage but Ward's peels off odd leaves one at a time.
+    weights, centered = np.maximum(linked.sizes, 1), method != "ward"
+    linkage = tree.agglomerate(directions(linked, terms), weights, method, centered=centered)
+    pairs, apart = tree.children(linkage), np.arange(n_linked, len(sums))
+    pairs[pairs >= n_linked] += len(apart)
+    roots = np.where(apart > 1, len(sums) + apart - 2, 0)
+    top = np.full(len(apart), 1.05 * linkage[:, 2].max(initial=1))
+    return tree.from_merges(np.vstack([pairs, np.c_[roots, apart]]), np.r_[linkage[:, 2], top])
 
 
 def relink(model: Model, sums: Sums, leaf_clusters: Ints, method: str) -> Floats:
-    """A tree for a model that has gained leaves, each a cluster. Old clusters keep their insides."""
+    """A tree for a model that gained leaves, each a cluster. Old clusters keep their insides."""
     n_old, n_leaves = len(model.leaf_clusters), len(leaf_clusters)
     pairs, heights = [], []
     owner, node = model.leaf_clusters.tolist(), list(range(n_old))

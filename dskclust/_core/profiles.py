@@ -43,6 +43,7 @@ class Profiles:
     sums: Sums
     terms: bool
     rarity: Floats
+    log_rarity: Floats
     bias: Floats
     dense_row: Ints
     dense: Any
@@ -64,7 +65,9 @@ class Profiles:
             rarity, bias = np.empty(0, np.float32), np.zeros(len(sums))
             values = unit_rows(vectors).data
         bias = np.where(sums.sizes > 0, bias + offsets, -np.inf).astype(np.float32)
-        return cls(sums, terms, rarity, bias, *_by_term(vectors, values, terms))
+        # A term that no profile holds is about as rare as one that a single document does.
+        logs = np.log(np.minimum(rarity, np.float32(10 * sums.masses.sum())))
+        return cls(sums, terms, rarity, logs, bias, *_by_term(vectors, values, terms))
 
     def score(self, points: sp.csr_array, labels: Ints | None = None) -> Scores:
         """Each point's two best scores. `labels` say where the points are in these profiles."""
@@ -74,13 +77,15 @@ class Profiles:
         """Like `score`, but as a matrix of points by clusters, padded with columns of zeros."""
         return self._run(points, labels, points.shape[0])[1]
 
-    def column(self, points: sp.csr_array, cluster: int) -> Floats:
-        """Each point's score for one cluster, to rounding."""
-        values = self.sparse[:, [cluster]].toarray().ravel()
-        wide = self.dense_row >= 0
-        values[wide] = self.step * self.dense[self.dense_row[wide], cluster]
-        norms = row_totals(points) if self.terms else np.sqrt(row_totals(points, points.data**2))
-        return points @ values / norms + self.bias[cluster]
+    def surprise(self, points: sp.csr_array) -> Floats:
+        """Each point's mean negative log-likelihood in the corpus; 0 for data other than terms.
+
+        A score less this is the log-likelihood in the cluster, which tells off-topic text apart.
+        """
+        if not self.terms:
+            return np.zeros(points.shape[0])
+        weighted = points.data * self.log_rarity.take(points.indices)
+        return row_totals(points, weighted) / np.maximum(row_totals(points), 1e-30)
 
     def _run(self, points: sp.csr_array, labels: Ints | None, n_kept: int) -> tuple[Scores, Floats]:
         n_points = points.shape[0]
@@ -123,21 +128,6 @@ class Profiles:
         own = row_totals(points, points.data**2)
         rest = row_totals(vectors, vectors.data**2)[labels] - 2 * totals - own
         return (totals / np.sqrt(np.maximum(own * rest, 1e-4))).astype(np.float32)
-
-
-def nudges(profiles: Profiles, points: sp.csr_array, floor: float) -> Floats:
-    """Offsets under which each cluster that wins none of `points` wins the one it came nearest."""
-    offsets = np.zeros(len(profiles.sums))
-    scores = profiles.score(points)
-    winners = np.where(scores.best >= floor, scores.labels, NOISE)
-    wins = np.bincount(winners + 1, minlength=len(offsets) + 1)[1:]
-    for cluster in np.flatnonzero(wins == 0):
-        gaps = np.maximum(scores.best, floor) - profiles.column(points, cluster)
-        gaps[(winners != NOISE) & (wins[winners] == 1)] = np.inf
-        row = gaps.argmin()
-        wins[winners[row]] -= winners[row] != NOISE
-        winners[row], wins[cluster], offsets[cluster] = cluster, 1, gaps[row] + 1e-5
-    return offsets
 
 
 def _gain_and_bias(masses: Floats) -> tuple[Floats, Floats]:

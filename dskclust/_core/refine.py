@@ -27,12 +27,22 @@ def reassign(block: Neighborhood, profiles: Profiles, labels: Ints | None) -> In
     return mixed[:, :n_clusters].argmax(axis=1).astype(np.int32)
 
 
+def reassign_all(block: Neighborhood, profiles: Profiles, labels: Ints | None) -> Ints:
+    """`reassign` for a block that holds every point. A cluster that all would leave keeps them."""
+    moved = reassign(block, profiles, labels)
+    if labels is not None:
+        moved = np.where(moved == NOISE, labels, moved)
+        while (stranded := np.bincount(moved, minlength=len(profiles.sums))[labels] == 0).any():
+            moved[stranded] = labels[stranded]
+    return moved
+
+
 def refine(block: Neighborhood, terms: bool, labels: Ints, n_passes: int) -> Ints:
     """Improve the labels of points that fit in memory, leaving no cluster empty that was not."""
     n_clusters = int(labels.max()) + 1
     for _ in range(n_passes):
         profiles = Profiles.of(Sums.of(block.points, labels, n_clusters), terms)
-        moved = _without_emptying(labels, reassign(block, profiles, labels), n_clusters)
+        moved = reassign_all(block, profiles, labels)
         labels, n_moved = moved, np.count_nonzero(moved != labels)
         if n_moved <= len(labels) // 200:
             break
@@ -42,11 +52,6 @@ def refine(block: Neighborhood, terms: bool, labels: Ints, n_passes: int) -> Int
 def held_out_fit(block: Neighborhood, terms: bool, labels: Ints) -> float:
     """How well the clusters predict their own points, each left out in turn."""
     sums = Sums.of(block.points, labels, int(labels.max()) + 1)
-    return float(Profiles.of(sums, terms).held_out(block.points, labels).mean())
-
-
-def _without_emptying(before: Ints, after: Ints, n_clusters: int) -> Ints:
-    after = np.where(after == NOISE, before, after)
-    while (stranded := np.bincount(after, minlength=n_clusters)[before] == 0).any():
-        after[stranded] = before[stranded]
-    return after
+    fit = float(Profiles.of(sums, terms).held_out(block.points, labels).mean())
+    # Cosines of some embeddings differ only in the second decimal; their logarithm has no scale.
+    return fit if terms else -float(np.log(max(1 - fit, 1e-6)))

@@ -1,10 +1,11 @@
 """Choosing the number of clusters from the curve of fit against the cost of naming a cluster.
 
 Splitting always improves the fit a little, since every topic has threads and subtopics. The
-slope at the curve's far end measures that background. The count chosen is the knee: the last
-at which splitting paid clearly more than the background does.
+slope at the curve's far end measures that background. A natural count is one where the curve
+bends, and, the steeper the background, one whose clusters also divide the graph cleanly.
 """
 
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,20 +19,20 @@ class Trial(NamedTuple):
 
     fit: float
     cost: float
-    separation: float = 1.0
+    separation: float
 
-
-Curve = dict[int, Trial]
-"""The trial of each number of clusters. It holds 1."""
 
 _FIRST = (1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 80)
 _GROWTH = 1.4
+_LEAST_CLUSTER = 6
 _TAIL = 2.6
 """The background is measured over counts within this factor of the largest."""
-_FLAT_BACKGROUND = 0.36
-_CLEAN = 0.8
-_LEAST_PRICE, _OVERLAP_PRICE = 0.45, 0.33
-_SIZE_POWER = 0.3
+# The weights of the terms in `_merits`, fitted on 122 labelled draws of 2 to 150 classes.
+_GAIN, _BEND, _SEPARATION, _COST, _SIZE = 2.8, 12.0, 44.0, 1.0, 1.1
+_USUAL_POINTS = 3_000
+_FINITE, _EXHAUSTED = 0.3, 0.02
+_CLEAN, _BLURRED = 0.76, 0.65
+_OVERLAP_PRICE, _SIZE_POWER = 0.25, 0.3
 
 
 def naming_cost(sizes: Floats) -> float:
@@ -40,42 +41,70 @@ def naming_cost(sizes: Floats) -> float:
     return float(np.log(len(shares)) - shares @ np.log(shares)) / 2
 
 
-def next_counts(curve: Curve, limit: int) -> list[int]:
-    """The counts to try next, none above `limit`; an empty list once the knee is pinned down."""
-    if not curve:
-        return [count for count in _FIRST if count <= limit]
-    counts, best = sorted(curve), knee(curve)
-    if still_rising(curve) and counts[-1] < limit:
-        return sorted({min(limit, round(counts[-1] * _GROWTH**step)) for step in (1, 2)})
-    gaps = [(low, high) for low, high in pairwise(counts) if best in (low, high)]
-    return [(low + high) // 2 for low, high in gaps if high - low > max(1, low // 8)]
+def _is_one_topic(gains: Floats, separation: Floats) -> bool:
+    """Even random points can be split with some gain, but their graph cannot be cut cleanly."""
+    most = gains.max(initial=0)
+    return bool(most < 0.03 or (most < 0.25 and separation.max() < 0.42))
 
 
-def still_rising(curve: Curve) -> bool:
-    """Whether the knee may lie beyond the counts tried."""
-    return knee(curve) * 1.5 > max(curve)
+@dataclass
+class Curve:
+    """The trial of each number of clusters, from 1 up, on `n_points` points."""
 
+    n_points: int
+    trials: dict[int, Trial] = field(default_factory=dict)
 
-def knee(curve: Curve, unseen: float = 1.0) -> int:
-    """The natural number of clusters, in a collection `unseen` times the size of the trial's."""
-    counts = np.array(sorted(curve))[1:]
-    gains = np.array([curve[count].fit - curve[1].fit for count in counts])
-    if gains.max(initial=0) <= 0:
-        return 1
-    costs = np.array([curve[count].cost for count in counts])
-    gains /= (gains / costs).max()
-    tail = counts * _TAIL >= counts[-1]
-    background = np.polyfit(costs[tail], gains[tail], 1)[0] if counts[-1] >= 16 else 0.0
+    def next_counts(self) -> list[int]:
+        """The counts to try next; none once the choice is pinned down."""
+        limit = max(self.n_points // _LEAST_CLUSTER, min(self.n_points // 2, 8), 1)
+        if not self.trials:
+            return [count for count in _FIRST if count <= limit]
+        counts, best = sorted(self.trials), self.best()
+        if self.still_rising() and counts[-1] < limit:
+            return sorted({min(limit, round(counts[-1] * _GROWTH**step)) for step in (1, 2)})
+        gaps = [(low, high) for low, high in pairwise(counts) if best in (low, high)]
+        return [(low + high) // 2 for low, high in gaps if high - low > max(1, low // 8)]
 
-    def best_at(price: float) -> int:
-        return int(counts[np.argmax(gains - price * costs)])
+    def still_rising(self) -> bool:
+        """Whether the natural count may lie near or beyond the largest tried."""
+        counts, gains, costs, separation = self._columns()
+        if _is_one_topic(gains, separation):
+            return False
+        return bool(1.5 * max(self.best(), counts[np.argmax(gains / costs)]) > counts[-1])
 
-    best = best_at(max(_LEAST_PRICE, min(2 * background, 0.7 + 0.3 * background)))
-    if (
-        background < _FLAT_BACKGROUND
-        and curve[best].separation < _CLEAN
-        and counts[-1] >= _FIRST[-1]
-    ):
-        # Topics that shade into each other have no natural level: more documents support more.
-        return round(best_at(_OVERLAP_PRICE) * unseen**_SIZE_POWER)
-    return best
+    def best(self, n_in_collection: int = 0) -> int:
+        counts, gains, costs, separation = self._columns()
+        if _is_one_topic(gains, separation):
+            return 1
+        gains /= (gains / costs).max()
+        tail = counts * _TAIL >= counts[-1]
+        slope = np.polyfit(costs[tail], gains[tail], 1)[0] if counts[-1] >= 16 else 0.5
+        background = float(np.clip(slope, 0, 1))
+        best = int(np.argmax(self._merits(gains, background)))
+        if counts[-1] < _FIRST[-1] or background >= _FINITE:
+            return int(counts[best])
+        # Topics that shade into each other have no natural level. Take as many as the points
+        # support, and more for the points that the trials did not see.
+        if background < _EXHAUSTED and separation.max() < _CLEAN:
+            best = max(best, int(np.argmax(gains - _OVERLAP_PRICE * costs)))
+        unseen = max(1, n_in_collection / self.n_points) if separation[best] < _BLURRED else 1
+        return round(counts[best] * unseen**_SIZE_POWER)
+
+    def _merits(self, gains: Floats, background: float) -> Floats:
+        counts, _, costs, separation = self._columns()
+        logs = np.log(counts)
+        known = np.r_[0, logs, logs[-1] + 1], np.r_[0, gains, gains[-1] + background]
+        bend = gains - (np.interp(logs - 1, *known) + np.interp(logs + 1, *known)) / 2
+        size = np.clip(np.log(self.n_points / _USUAL_POINTS), -1.5, 1.2)
+        return (
+            _GAIN * gains
+            + _BEND * bend
+            + background * (_SEPARATION * separation - _COST * costs)
+            + _SIZE * size * costs
+        )
+
+    def _columns(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """From two clusters up: the counts, the gains over one cluster, costs and separations."""
+        rows = np.array([(count, *trial) for count, trial in sorted(self.trials.items())])
+        counts, fits, costs, separation = rows[1:].T
+        return counts, fits - rows[0, 1], costs, separation

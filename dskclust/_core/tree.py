@@ -115,11 +115,12 @@ def from_merges(pairs: Ints, heights: Floats) -> Floats:
     return rows[order].astype(np.float64)
 
 
-def agglomerate(vectors: Block, weights: Any, method: str) -> Floats:
+def agglomerate(vectors: Block, weights: Any, method: str, *, centered: bool = False) -> Floats:
     """Join groups of unit-length documents, given each group's mean vector and positive weight.
 
     "ward" and "average" give the heights that SciPy would give on the documents themselves
     (Euclidean and cosine). "complete" and "single" use the cosine distance between the means.
+    If `centered`, the vectors are first made unit vectors that point away from their mean.
     O(n^2) time after the products, and 4 n^2 bytes.
     """
     code = METHODS.index(method)
@@ -127,7 +128,8 @@ def agglomerate(vectors: Block, weights: Any, method: str) -> Floats:
     pairs = np.empty((len(weights) - 1, 2), dtype=np.int64)
     heights = np.empty(len(pairs))
     if len(pairs):
-        distances = _distances(gram(vectors), weights, code)
+        products = _centered(gram(vectors), weights) if centered else gram(vectors)
+        distances = _distances(products, weights, code)
         nodes = np.arange(len(weights), dtype=np.int64)
         _follow_chains(distances, weights, code, nodes, nodes.copy(), pairs, heights)
     return from_merges(pairs, np.sqrt(heights) if code == _WARD else heights)
@@ -148,6 +150,16 @@ def gram(vectors: Block) -> NDArray[np.float32]:
         corner[:] = np.maximum(corner, corner.T)
         products[start:, start:stop] = band
         products[start:stop, start:] = band.T
+    return products
+
+
+def _centered(products: NDArray[np.float32], weights: Floats) -> NDArray[np.float32]:
+    shares = weights / weights.sum()
+    with_mean = np.array([(row * shares).sum() for row in products])
+    shift = with_mean - (with_mean * shares).sum() / 2
+    lengths = np.sqrt(np.maximum(products.diagonal() - 2 * shift, 1e-6))
+    for i, row in enumerate(products):
+        row[:] = np.clip((row - (shift[i] + shift)) / (lengths[i] * lengths), -1, 1)
     return products
 
 

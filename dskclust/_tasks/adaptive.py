@@ -14,7 +14,7 @@ from dskclust._core.master import Master
 from dskclust._core.matrix import Block, Floats, Ints
 from dskclust._core.model import Model, margins_of
 from dskclust._core.profiles import Profiles
-from dskclust._core.refine import reassign
+from dskclust._core.refine import reassign, reassign_all
 from dskclust._core.rows import content_keys
 from dskclust._core.sampling import Sample
 from dskclust._core.sums import Sums
@@ -113,7 +113,8 @@ def refinement_pass(
     blocks: Sequence[Delayed], profiles: Delayed, labels: Sequence[Delayed | None]
 ) -> tuple[list[Delayed], Delayed]:
     """Each block's new labels, and the sums of all blocks under them."""
-    moved = [delayed(reassign)(b, profiles, old) for b, old in zip(blocks, labels, strict=True)]
+    move = delayed(reassign if len(blocks) > 1 else reassign_all)
+    moved = [move(b, profiles, old) for b, old in zip(blocks, labels, strict=True)]
     count = delayed(count_clusters)(profiles)
     sums = [delayed(sum_clusters)(b, new, count) for b, new in zip(blocks, moved, strict=True)]
     return moved, tree_reduce(sums, merge_sums, split_every=_FAN_IN)
@@ -139,9 +140,10 @@ def build_profiles(sums: Sums, terms: bool, earlier: Profiles | None = None) -> 
     return Profiles.of(sums.bounded(), terms)
 
 
-def score_held_out(block: Neighborhood, profiles: Profiles, labels: Ints) -> tuple[Floats, Floats]:
+def score_held_out(block: Neighborhood, profiles: Profiles, labels: Ints) -> tuple[Floats, ...]:
     scores = profiles.score(block.points, labels)
-    return scores.best, margins_of(block.points, scores, profiles.terms)
+    margins = margins_of(block.points, scores, profiles.terms)
+    return scores.best, profiles.surprise(block.points), margins
 
 
 def core_keys(block: Neighborhood) -> NDArray[np.uint64]:

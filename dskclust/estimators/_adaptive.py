@@ -18,10 +18,8 @@ from dskclust._tasks import adaptive as tasks
 from dskclust._tasks.blocks import RowBlocks
 from dskclust.estimators._grouping import master_groups, merged_leaves
 from dskclust.estimators._partitions import Partitions, PartitionSettings, partition
-from dskclust.estimators._refining import Assignments, assign_and_count, nudged, refine_groups
+from dskclust.estimators._refining import Assignments, refine_groups, without_empty_leaves
 
-_PASSES = 4
-_NUDGES = 5
 _LEAST_CROWD = 50
 
 
@@ -43,20 +41,15 @@ def fit_dsnn(
     crowds = _crowds(parts, n_clusters)
     n_others = n_clusters and n_clusters - len(crowds)
     groups = master_groups(parts, settings, n_others, granularity)
-    sums, calibration = refine_groups(parts, groups, _PASSES if groups.labels is None else 2)
+    sums, calibration = refine_groups(parts, groups, _passes(parts) if groups.labels is None else 2)
     sums, offsets = _with_crowds(sums, crowds, parts.terms)
     model = _flat_model(parts, sums, offsets, calibration)
 
-    assigned, sizes = assign_and_count(blocks, model)
-    for _ in range(_NUDGES if n_clusters else 0):
-        if not sizes.all():
-            model = nudged(model, groups.witnesses)
-            assigned, sizes = assign_and_count(blocks, model)
-    model, assigned, sizes = _without_empty_leaves(blocks, model, assigned, sizes)
+    model, assigned, sizes = without_empty_leaves(blocks, model, groups.witnesses, n_clusters or 1)
     if n_clusters and len(sizes) < n_clusters:
         raise _too_many(n_clusters, len(sizes), "groups of documents can be told apart")
 
-    linkage = link(model.sums, parts.terms)
+    linkage = link(model.sums, parts.terms, n_apart=len(crowds))
     model = model.arranged(linkage, by_size(model.leaf_clusters, sizes))
     core_rows = _core_rows(blocks, parts, settings.seed)
     return Fit(model, Assignments(assigned, model.leaf_clusters), core_rows)
@@ -72,28 +65,33 @@ def fit_rachet(
 ) -> Fit:
     parts = partition(blocks, settings)
     _check_enough(parts, n_clusters)
-    if n_leaves == "auto":
-        n_leaves = max(min(math.isqrt(parts.n_points), 256), math.ceil(1.25 * (n_clusters or 1)))
+    n_leaves = _usual_leaves(parts.n_points, n_clusters or 1) if n_leaves == "auto" else n_leaves
     groups = merged_leaves(parts, min(int(n_leaves), parts.n_points))
-    sums, calibration = refine_groups(parts, groups, _PASSES - 1)
-    sums, offsets = _with_crowds(sums, _crowds(parts, n_clusters), parts.terms)
+    sums, calibration = refine_groups(parts, groups, _passes(parts))
+    crowds = _crowds(parts, n_clusters)
+    sums, offsets = _with_crowds(sums, crowds, parts.terms)
     model = _flat_model(parts, sums, offsets, calibration)
 
-    assigned, sizes = assign_and_count(blocks, model)
-    for _ in range(_NUDGES):
-        if np.count_nonzero(sizes) < (n_clusters or 1):
-            model = nudged(model, groups.witnesses)
-            assigned, sizes = assign_and_count(blocks, model)
-    model, assigned, sizes = _without_empty_leaves(blocks, model, assigned, sizes)
+    model, assigned, sizes = without_empty_leaves(blocks, model, groups.witnesses, n_clusters or 1)
     if n_clusters and len(sizes) < n_clusters:
         raise _too_many(n_clusters, len(sizes), "leaves hold documents (see n_leaves)")
 
-    linkage = link(model.sums, parts.terms, method)
+    linkage = link(model.sums, parts.terms, method, len(crowds))
     if n_clusters is None:
-        found = natural_count(model.sums, parts.terms, linkage)
+        found = natural_count(model.sums, parts.terms, len(crowds))
         n_clusters = int(np.clip(round(found * granularity), 1, len(sizes)))
     model = model.arranged(linkage, by_size(tree.cut(linkage, n_clusters=n_clusters), sizes))
     return Fit(model, Assignments(assigned, model.leaf_clusters), bytes_sent=groups.bytes_sent)
+
+
+def _usual_leaves(n_points: int, n_clusters: int) -> int:
+    """Smaller leaves have noisier centroids, which costs the whole tree."""
+    by_points = max(min(int(0.6 * math.sqrt(n_points)), 256), min(math.ceil(n_points / 2), 20))
+    return max(by_points, min(2 * n_clusters, math.ceil(1.1 * n_clusters) + 50))
+
+
+def _passes(parts: Partitions) -> int:
+    return 6 if parts.n_points <= 50_000 else 4
 
 
 def _check_enough(parts: Partitions, n_clusters: int | None) -> None:
@@ -130,19 +128,6 @@ def _with_crowds(sums: Sums, crowds: Sums, terms: bool) -> tuple[Sums, Floats]:
 def _flat_model(parts: Partitions, sums: Sums, offsets: Floats, calibration: Calibration) -> Model:
     leaves = np.arange(len(sums), dtype=np.int32)
     return Model(parts.weighting, sums, offsets, calibration, np.empty((0, 4)), leaves)
-
-
-def _without_empty_leaves(
-    blocks: RowBlocks, model: Model, assigned: list[Delayed], sizes: Ints
-) -> tuple[Model, list[Delayed], Ints]:
-    """Dropping a leaf changes the others' scores a little, so the rows are assigned again."""
-    while not sizes.all():
-        kept = np.flatnonzero(sizes)
-        leaves = np.arange(len(kept), dtype=np.int32)
-        sums, offsets = model.sums.take(kept), model.offsets[kept]
-        model = replace(model, sums=sums, offsets=offsets, leaf_clusters=leaves)
-        assigned, sizes = assign_and_count(blocks, model)
-    return model, assigned, sizes
 
 
 def _core_rows(blocks: RowBlocks, parts: Partitions, seed: int) -> Delayed:

@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from dskclust._core import tree
 from dskclust._core.matrix import Floats, Ints
-from dskclust._core.model import Model, by_size, clusters_of, directions
+from dskclust._core.model import Model, by_size, clusters_of
+from dskclust._core.rows import unit_rows
 from dskclust._stages import Stage
 from dskclust._store import Savable
 from dskclust._tasks.blocks import RowBlocks
@@ -84,12 +85,14 @@ class TreeClusterer(Savable, ClusterMixin, BaseEstimator):
 
     @property
     def leaf_centroids_(self) -> sp.csr_array:
-        """A unit vector for each leaf, which weights the terms that mark it out."""
-        return directions(self.model_.sums, self.model_.weighting.terms)
+        """The direction of each leaf's centroid, as a unit vector."""
+        if not isinstance(self.model_, Model):
+            raise AttributeError("Only models that compare by cosine have leaf_centroids_.")
+        return unit_rows(self.model_.sums.vectors)
 
     @property
     def _method(self) -> str:
-        return "ward"
+        return "average"
 
     def _fit_blocks(self, blocks: RowBlocks) -> Fit:
         raise NotImplementedError

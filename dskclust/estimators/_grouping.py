@@ -8,7 +8,7 @@ from dask.delayed import Delayed, delayed
 from dskclust._core import master as steps
 from dskclust._core.leaves import local_leaves, merge_dendrograms
 from dskclust._core.matrix import Ints
-from dskclust._core.scale import Curve, knee, next_counts, still_rising
+from dskclust._core.scale import Curve
 from dskclust._core.sums import Sums
 from dskclust._stages import Slot, Stage
 from dskclust._tasks import adaptive as tasks
@@ -18,7 +18,6 @@ from dskclust.estimators._partitions import Partitions, PartitionSettings
 _SAMPLE_ROWS, _SAMPLE_ENTRIES = 12_000, 2_000_000
 _SAMPLE_PER_CLUSTER, _LARGEST_SAMPLE = 15, 40_000
 _TRIAL_ENTRIES = 500_000
-_LEAST_CLUSTER = 6
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,7 @@ def master_groups(
     embedding = delayed(steps.embed_sample)(block, parts.terms, n_clusters, settings.seed)
     (slot,), (size,) = Stage("cluster the sample").store([embedding], len)
     n_entries = max(1, parts.n_entries * size // parts.n_points)
+    may_add = n_clusters is None and granularity >= 1
     if n_clusters is None:
         found = _found_count(slot, size, n_entries, parts.n_points)
         n_clusters = int(np.clip(round(found * granularity), 1, size))
@@ -54,7 +54,7 @@ def master_groups(
         delayed(steps.propose_clusters)(master, n_clusters, attempt)
         for attempt in range(steps.n_attempts(n_entries, n_clusters))
     ]
-    chosen = delayed(steps.choose_clusters)(master, *candidates)
+    chosen = delayed(steps.choose_clusters)(master, may_add, *candidates)
     ((labels, sums),) = Stage("group the sample").compute(chosen)
     return Groups(sums, master.block, labels if whole else None)
 
@@ -83,16 +83,16 @@ def _found_count(master: Slot, size: int, n_entries: int, n_points: int) -> int:
     """Trace the curve of fit on part of the sample, and on all of it if that shows no end."""
     part = min(size, max(2_000, size * _TRIAL_ENTRIES // n_entries))
     curve = _curve(master, part)
-    if part < size and still_rising(curve):
-        part, curve = size, _curve(master, size)
-    return knee(curve, n_points / part)
+    if part < size and curve.still_rising():
+        curve = _curve(master, size)
+    return curve.best(n_points)
 
 
 def _curve(master: Slot, n_points: int) -> Curve:
-    curve: Curve = {}
-    limit = max(n_points // _LEAST_CLUSTER, min(n_points // 2, 8), 1)
-    while counts := next_counts(curve, limit):
+    curve = Curve(n_points)
+    while counts := curve.next_counts():
         head = master.lazy().head(n_points)
-        trials = [delayed(steps.try_count)(head, count) for count in counts]
-        curve |= zip(counts, Stage("find the number of clusters").compute(*trials), strict=True)
+        tries = [delayed(steps.try_count)(head, count) for count in counts]
+        found = Stage("find the number of clusters").compute(*tries)
+        curve.trials |= zip(counts, found, strict=True)
     return curve

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from dask.delayed import Delayed, delayed
 from dskclust._core.graph import Neighborhood
 from dskclust._core.matrix import Floats, Ints
 from dskclust._core.model import Assignment, Calibration, Model, clusters_of
-from dskclust._core.profiles import Profiles, nudges
+from dskclust._core.repairs import refilled
 from dskclust._core.sums import Sums
 from dskclust._stages import Stage
 from dskclust._tasks import adaptive as tasks
@@ -20,6 +21,7 @@ from dskclust.estimators._grouping import Groups
 from dskclust.estimators._partitions import Partitions
 
 _CALIBRATING_POINTS = 8_000
+_REFILLS = 8
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,12 @@ def refine_groups(parts: Partitions, groups: Groups, n_passes: int) -> tuple[Sum
         profiles, *labels = (slot.lazy() for slot in slots)
 
     # Evenly spaced, for partitions that are sites with topics of their own.
-    count = min(len(parts.sizes), -(-_CALIBRATING_POINTS * len(parts.sizes) // parts.n_points))
-    chosen = np.linspace(0, len(parts.sizes) - 1, count).astype(int)
+    n_chosen = min(len(parts.sizes), -(-_CALIBRATING_POINTS * len(parts.sizes) // parts.n_points))
+    chosen = np.linspace(0, len(parts.sizes) - 1, n_chosen).astype(int)
     scores = [delayed(tasks.score_held_out)(parts.blocks[i], profiles, labels[i]) for i in chosen]
     sums, scores = Stage("calibrate").compute(profiles.sums, scores)
-    best, margins = (np.concatenate(arrays) for arrays in zip(*scores, strict=True))
-    return sums, Calibration.of(best, margins, parts.terms)
+    best, surprise, margins = (np.concatenate(arrays) for arrays in zip(*scores, strict=True))
+    return sums, Calibration.of(best, surprise, margins, parts.terms)
 
 
 def assign_lazily(blocks: RowBlocks, model: Any, assign_all: bool) -> list[Delayed]:
@@ -78,18 +80,34 @@ def assign_and_count(blocks: RowBlocks, model: Any) -> tuple[list[Delayed], Ints
     return [slot.lazy() for slot in slots], np.sum(counts, axis=0)
 
 
-def nudged(model: Model, witnesses: Delayed) -> Model:
-    """Raise the scores of leaves that no document chose, until one of the `witnesses` does."""
-    stage = Stage("fill empty clusters")
-    floor = model.calibration.threshold
-    (raised,) = stage.compute(
-        delayed(nudge_clusters)(stage.share(model.profiles), witnesses, floor)
-    )
-    return replace(model, offsets=model.offsets + raised)
+def without_empty_leaves(
+    blocks: RowBlocks, model: Model, witnesses: Delayed, n_needed: int
+) -> tuple[Model, list[Delayed], Ints]:
+    """Assign and count. Leaves that no row chose are restarted if needed, else dropped.
+
+    Either changes the other leaves' scores a little, so the rows are then assigned again.
+    """
+    assigned, sizes = assign_and_count(blocks, model)
+    for attempt in count():
+        if sizes.all():
+            break
+        if np.count_nonzero(sizes) < n_needed and attempt < _REFILLS:
+            stage = Stage("fill empty clusters")
+            task = delayed(refill_clusters)(
+                stage.share(model), np.flatnonzero(sizes == 0), witnesses
+            )
+            ((sums, offsets),) = stage.compute(task)
+        else:
+            sums, offsets = model.sums.take(np.flatnonzero(sizes)), model.offsets[sizes > 0]
+        leaves = np.arange(len(sums), dtype=np.int32)
+        model = replace(model, sums=sums, offsets=offsets, leaf_clusters=leaves)
+        assigned, sizes = assign_and_count(blocks, model)
+    return model, assigned, sizes
 
 
-def nudge_clusters(profiles: Profiles, witnesses: Neighborhood, floor: float) -> Floats:
-    return nudges(profiles, witnesses.points, floor)
+def refill_clusters(model: Model, empty: Ints, witnesses: Neighborhood) -> tuple[Sums, Floats]:
+    threshold = model.calibration.threshold
+    return refilled(model.profiles, model.offsets, empty, witnesses.points, threshold)
 
 
 def _count(n_leaves: int, assignment: Assignment) -> Ints:

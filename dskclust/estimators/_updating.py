@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 from dask.delayed import Delayed, delayed
 
+from dskclust._core import tree
+from dskclust._core.communities import renumber
 from dskclust._core.graph import Neighborhood
-from dskclust._core.matrix import Floats, Ints
-from dskclust._core.model import Model, by_size, relink
+from dskclust._core.model import Model, by_size, link, relink
 from dskclust._core.profiles import Profiles
+from dskclust._core.repairs import LEAST_TOPIC, unexplained
 from dskclust._core.sums import Sums
 from dskclust._stages import Stage
 from dskclust._tasks import adaptive as tasks
@@ -18,10 +20,6 @@ from dskclust.estimators._adaptive import Fit
 from dskclust.estimators._grouping import master_groups
 from dskclust.estimators._partitions import Partitions, PartitionSettings, partition
 from dskclust.estimators._refining import Assignments, assign_and_count
-
-_LEAST_NEW_CLUSTER = 10
-_NOVELTY = 0.5
-"""A group is a new topic if old clusters give it less than this share of their usual score."""
 
 
 def update_model(model: Model, blocks: RowBlocks, settings: PartitionSettings, method: str) -> Fit:
@@ -37,7 +35,7 @@ def update_model(model: Model, blocks: RowBlocks, settings: PartitionSettings, m
     for _ in range(3 if len(novel) else 1):
         offsets = np.pad(model.offsets, (0, len(sums) - n_old))
         added = _added(parts, Profiles.of(sums, parts.terms, offsets), model.calibration.threshold)
-        kept = np.flatnonzero((np.arange(len(sums)) < n_old) | (added.sizes >= _LEAST_NEW_CLUSTER))
+        kept = np.flatnonzero((np.arange(len(sums)) < n_old) | (added.sizes >= LEAST_TOPIC))
         base = base.take(kept)
         sums = Sums.add(base, added.take(kept))
 
@@ -62,21 +60,20 @@ def _novel_groups(model: Model, parts: Partitions, settings: PartitionSettings) 
 
 
 def find_new_topics(sample: Neighborhood, model: Model, groups: Sums) -> Sums:
-    """Compare each group's scores for the old clusters with its held-out scores for itself."""
-    terms, n_old = model.weighting.terms, len(model.sums)
-    labels = Profiles.of(groups, terms).score(sample.points).labels
-    groups = Sums.of(sample.points, labels, len(groups))
-    own = Profiles.of(Sums.join(model.sums, groups), terms).held_out(sample.points, labels + n_old)
-    old = model.profiles.score(sample.points).best
-    floor = 0.0 if terms else model.calibration.threshold
-    usual = model.calibration.typical_score - floor
-    old, own = (_means(scores - floor, labels, groups.sizes) for scores in (old, own))
-    novel = (old < _NOVELTY * np.minimum(usual, own)) & (groups.sizes >= _LEAST_NEW_CLUSTER)
-    return groups.take(np.flatnonzero(novel & (own > 0)))
-
-
-def _means(values: Floats, labels: Ints, sizes: Floats) -> Floats:
-    return np.bincount(labels, values, len(sizes)) / np.maximum(sizes, 1)
+    """New topics are told apart no more finely than the old clusters are."""
+    terms, calibration = model.weighting.terms, model.calibration
+    labels = renumber(Profiles.of(groups, terms).score(sample.points).labels)
+    floor = 0.0 if terms else calibration.threshold
+    found = unexplained(sample.points, labels, model.profiles, calibration.typical_score, floor)
+    novel = Sums.of(sample.points, labels, labels.max() + 1).take(found)
+    if len(novel) < 2:
+        return novel
+    n_old = model.n_clusters
+    linkage = link(Sums.join(model.sums.regroup(model.leaf_clusters, n_old), novel), terms)
+    with_old = tree.node_sums(linkage, (np.arange(n_old + len(novel)) < n_old).astype(int))
+    n_below = int(np.argmax(with_old[n_old + len(novel) :] > 0))
+    merged = renumber(tree.cut(linkage, n_clusters=n_old + len(novel) - n_below)[n_old:])
+    return novel.regroup(merged, merged.max() + 1)
 
 
 def _added(parts: Partitions, profiles: Profiles, threshold: float) -> Sums:
@@ -88,5 +85,5 @@ def _added(parts: Partitions, profiles: Profiles, threshold: float) -> Sums:
 
 def sum_members(block: Neighborhood, profiles: Profiles, threshold: float) -> Sums:
     scores = profiles.score(block.points)
-    labels = np.where(scores.best >= threshold, scores.labels, -1)
+    labels = np.where(scores.best - profiles.surprise(block.points) >= threshold, scores.labels, -1)
     return Sums.of(block.points, labels, len(profiles.sums))

@@ -29,11 +29,11 @@ class RACHET(TreeClusterer):
     variant : {"adaptive", "classic"}, default "adaptive"
         "classic" is the algorithm of Deb et al. as written. It takes no signed data, its labels
         depend on the order of the rows, and `predict` may differ from `labels_`.
-    linkage : {"auto", "ward", "average", "complete", "single"}, default "auto"
-        "auto" is Ward, or average for the classic variant, which has no Ward.
+    linkage : {"average", "ward", "complete", "single"}, default "average"
+        The classic variant has no Ward.
     n_leaves : int or "auto", default "auto"
-        Adaptive only: the most leaves that any level of the reduction holds. "auto" is the
-        root of the number of documents up to 256, and more if `n_clusters` needs them.
+        Adaptive only: the most leaves that any level of the reduction holds. "auto" grows
+        with the root of the number of documents up to 256, or as `n_clusters` needs.
     n_partitions : int or "auto", default "auto"
     n_neighbors : int or "auto", default "auto"
     shuffle : bool, default True
@@ -66,7 +66,7 @@ class RACHET(TreeClusterer):
         *,
         granularity: float = 1.0,
         variant: str = "adaptive",
-        linkage: str = "auto",
+        linkage: str = "average",
         n_leaves: int | str = "auto",
         n_partitions: int | str = "auto",
         n_neighbors: int | str = "auto",
@@ -85,15 +85,14 @@ class RACHET(TreeClusterer):
 
     def check_parameters(self) -> None:
         super().check_parameters()
-        check_choice("linkage", self.linkage, ("auto", *tree.METHODS))
+        check_choice("linkage", self.linkage, tree.METHODS)
         check_count("n_leaves", self.n_leaves, least=self.n_clusters or 1, also=("auto",))
         if self.variant == "classic" and self.linkage == "ward":
             raise ValueError('linkage="ward" needs variant="adaptive".')
 
     @property
     def _method(self) -> str:
-        usual = "ward" if self.variant == "adaptive" else "average"
-        return usual if self.linkage == "auto" else self.linkage
+        return self.linkage
 
     def _fit_blocks(self, blocks: RowBlocks) -> Fit:
         if self.variant == "classic":
@@ -118,7 +117,7 @@ class RACHET(TreeClusterer):
         linkage, centroids = found.linkage_matrix, found.leaf_centroids
         sizes = np.bincount(found.leaf_labels + 1)[1:].astype(np.float64)
         sums = Sums(centroids, sizes, row_totals(centroids))
-        natural = round(natural_count(sums, False, linkage) * self.granularity)
+        natural = round(natural_count(sums, False) * self.granularity)
         n_clusters = self.n_clusters or int(np.clip(natural, 1, len(sizes)))
         leaf_clusters = by_size(tree.cut(linkage, n_clusters=n_clusters), sizes)
         # The paper has no `predict`. Here a row goes to the leaf with the nearest centroid.

@@ -1,0 +1,81 @@
+"""Clusters that refinement cannot make: for rare topics, and in place of empty ones."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from dskclust._core.communities import communities, renumber
+from dskclust._core.graph import Neighborhood
+from dskclust._core.matrix import NOISE, Floats, Ints
+from dskclust._core.profiles import Profiles
+from dskclust._core.sums import Sums
+
+LEAST_TOPIC = 10
+_RARE_SHARE = 0.02
+_NOVELTY = 0.3
+_NUDGES = 20
+
+
+def unexplained(
+    points: sp.csr_array, groups: Ints, known: Profiles, usual: float, floor: float
+) -> Ints:
+    """The groups of points that hang together, and to which no `known` cluster gives much score.
+
+    `usual` is the score of a point that belongs, and `floor` that of one that does not.
+    """
+    sums = Sums.of(points, groups, int(groups.max()) + 1)
+    own = Profiles.of(Sums.join(known.sums, sums), known.terms).held_out(
+        points, groups + len(known.sums)
+    )
+    old, own = (
+        np.bincount(groups, scores - floor) / np.maximum(sums.sizes, 1)
+        for scores in (known.score(points).best, own)
+    )
+    novel = (own > 0) & (old < _NOVELTY * np.minimum(usual - floor, own))
+    return np.flatnonzero(novel & (sums.sizes >= LEAST_TOPIC))
+
+
+def with_rare_topics(block: Neighborhood, terms: bool, labels: Ints) -> Ints:
+    """Give new labels to small, foreign communities, which add too little to the overall fit."""
+    groups = communities(block.graph)
+    sizes = np.bincount(groups)[groups]
+    rare = (sizes >= LEAST_TOPIC) & (sizes <= _RARE_SHARE * len(block))
+    if not 0 < rare.mean() < 0.5:
+        return labels
+    known = Profiles.of(
+        Sums.of(block.points, np.where(rare, NOISE, labels), labels.max() + 1), terms
+    )
+    scores = known.score(block.points)
+    floor = 0.0 if terms else float(np.median(np.maximum(scores.second, 0)))
+    groups[rare] = renumber(groups[rare])
+    novel = unexplained(
+        block.points[rare], groups[rare], known, float(np.median(scores.best)), floor
+    )
+    return renumber(np.where(rare & np.isin(groups, novel), labels.max() + 1 + groups, labels))
+
+
+def refilled(
+    profiles: Profiles, offsets: Floats, empty: Ints, points: sp.csr_array, threshold: float
+) -> tuple[Sums, Floats]:
+    """Restart each `empty` cluster from one of the worst-fitting points, and see that it wins it."""
+    scores = profiles.score(points)
+    sizes, seeds = np.bincount(scores.labels), []
+    for row in np.argsort(scores.best, kind="stable"):
+        if len(seeds) < len(empty) and sizes[scores.labels[row]] > 1:
+            sizes[scores.labels[row]] -= 1
+            seeds.append(row)
+    empty, points, own = empty[: len(seeds)], points[seeds], np.arange(len(seeds), dtype=np.int32)
+    source, offsets = np.arange(len(offsets)), offsets.copy()
+    source[empty], offsets[empty] = len(offsets) + own, 0
+    sums = Sums.join(profiles.sums, Sums.of(points, own, len(own))).take(source)
+    for _ in range(_NUDGES):
+        profiles = Profiles.of(sums, profiles.terms, offsets)
+        matrix = profiles.all_scores(points)[:, : len(sums)]
+        gaps = (
+            np.maximum(matrix.max(axis=1), threshold + profiles.surprise(points))
+            - matrix[own, empty]
+        )
+        losing = (gaps > 0) | (matrix.argmax(axis=1) != empty)
+        if not losing.any():
+            break
+        offsets[empty[losing]] += gaps[losing] + 1e-4
+    return sums, offsets
