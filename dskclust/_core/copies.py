@@ -11,7 +11,8 @@ from dskclust._core.matrix import Floats, Ints, stack
 from dskclust._core.rows import document_frequency, mix
 
 _ROUNDS, _BAND = 4, 3
-_MIN_OVERLAP = 0.6
+_MIN_OVERLAP, _LOOSE_OVERLAP = 0.6, 0.5
+LEAST_COPIES = 50
 _MIN_TERMS = 8
 _CROWD = 30
 """Fewer near-copies than this in a block, such as replies that quote one post, stay apart."""
@@ -52,6 +53,24 @@ class Distinct:
         most = np.argsort(-self.copies, kind="stable")[:_MAX_CROWDS]
         return self.take(most[self.copies[most] >= _CROWD])
 
+    def large(self, n_points: int, n_clusters: int | None) -> "Distinct":
+        """The crowds so large that each deserves a cluster, and would swamp any other."""
+        large = np.flatnonzero(self.copies >= max(LEAST_COPIES, n_points / (n_clusters or 20)))
+        # Where the crowds are many of the distinct texts, they are simply the collection.
+        too_many = len(large) > min(n_points / 20, (n_clusters or np.inf) / 2)
+        return self.take(large[:0] if too_many else large)
+
+    def without(self, crowds: "Distinct", terms: bool) -> "Distinct":
+        """Drop the rows that stand for any of the `crowds`."""
+        if not len(crowds):
+            return self
+        dropped, many = np.isin(self.keys, crowds.keys), np.flatnonzero(self.copies >= _CROWD)
+        both, nowhere = Distinct.join(self.take(many), crowds), np.zeros(self.rows.shape[1], bool)
+        for crowd in range(len(many), len(both) if terms else 0):
+            pairs = np.arange(len(many)), np.full(len(many), crowd)
+            dropped[many] |= _overlap(both.rows, nowhere, *pairs) >= _LOOSE_OVERLAP
+        return self.take(np.flatnonzero(~dropped))
+
     def without_templates(
         self, everywhere: NDArray[np.bool_], least_others: int = _LEAST_OTHERS
     ) -> "Distinct":
@@ -66,7 +85,9 @@ class Distinct:
         leaders = np.where(np.isin(leaders, heads[sizes[heads] >= _CROWD]), leaders, own)
         for head in heads[sizes[heads] >= _CROWD]:
             if leaders[head] == head:
-                alike = _overlap(self.rows, everywhere, own, np.full(len(own), head)) >= 0.5
+                alike = (
+                    _overlap(self.rows, everywhere, own, np.full(len(own), head)) >= _LOOSE_OVERLAP
+                )
                 members = np.flatnonzero(alike[leaders] | (leaders == head))
                 is_template = self.take(members)._n_fixed_terms(everywhere) >= _MIN_TERMS
                 leaders[members] = head if is_template else members

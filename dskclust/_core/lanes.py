@@ -23,7 +23,7 @@ def padded(n_columns: int) -> int:
 
 
 @kernel
-def add_rows(total: Floats, table: Any, rows: Ints, weights: Floats, start: int, stop: int) -> None:
+def add_rows(total: Floats, table: Any, rows: Ints, weights: Floats, start: Any, stop: Any) -> None:
     """``total += weights[start:stop] @ table[rows[start:stop]]``, for a `padded` table."""
     width, at = table.shape[1], start
     while at + 4 <= stop:

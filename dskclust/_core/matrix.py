@@ -28,9 +28,9 @@ def as_block(rows: Any) -> Block:
 def csr(data: Floats, indices: Ints, indptr: Ints, n_columns: int) -> sp.csr_array:
     """Wrap CSR arrays in the types that kernels are compiled for, copying only if needed."""
     arrays = (
-        np.require(data, np.float32, "CW"),
-        np.require(indices, np.int32, "CW"),
-        np.require(indptr, np.int32, "CW"),
+        np.require(data, np.float32, ("C", "W")),
+        np.require(indices, np.int32, ("C", "W")),
+        np.require(indptr, np.int32, ("C", "W")),
     )
     return sp.csr_array(arrays, shape=(len(indptr) - 1, n_columns))
 
@@ -54,4 +54,4 @@ def _canonical_csr(rows: Any) -> sp.csr_array:
 
 def _canonical_dense(rows: Any) -> Floats:
     rows = np.asarray(rows)
-    return np.require(rows, np.float32 if rows.dtype == np.float32 else np.float64, "CW")
+    return np.require(rows, np.float32 if rows.dtype == np.float32 else np.float64, ("C", "W"))

@@ -126,7 +126,8 @@ def link(sums: Sums, terms: bool, method: str = "average", n_apart: int = 0) -> 
 def relink(model: Model, sums: Sums, leaf_clusters: Ints, method: str) -> Floats:
     """A tree for a model that gained leaves, each a cluster. Old clusters keep their insides."""
     n_old, n_leaves = len(model.leaf_clusters), len(leaf_clusters)
-    pairs, heights = [], []
+    pairs: list[tuple[int, int]] = []
+    heights: list[float] = []
     owner, node = model.leaf_clusters.tolist(), list(range(n_old))
     roots = dict(zip(leaf_clusters.tolist(), range(n_leaves), strict=True))
     for (left, right), height in zip(

@@ -56,9 +56,10 @@ def with_rare_topics(block: Neighborhood, terms: bool, labels: Ints) -> Ints:
 def refilled(
     profiles: Profiles, offsets: Floats, empty: Ints, points: sp.csr_array, threshold: float
 ) -> tuple[Sums, Floats]:
-    """Restart each `empty` cluster from one of the worst-fitting points, and see that it wins it."""
+    """Restart each `empty` cluster from a badly fitting point, and see that it wins that point."""
     scores = profiles.score(points)
-    sizes, seeds = np.bincount(scores.labels), []
+    sizes = np.bincount(scores.labels)
+    seeds: list[int] = []
     for row in np.argsort(scores.best, kind="stable"):
         if len(seeds) < len(empty) and sizes[scores.labels[row]] > 1:
             sizes[scores.labels[row]] -= 1

@@ -44,7 +44,7 @@ def unit_rows(
         lengths = np.ones(rows.shape[0], np.float32)
     rows = csr(rows.data, rows.indices, rows.indptr, rows.shape[1])
     data = np.empty_like(rows.data)
-    scales = [np.require(array, np.float32, "CW") for array in (column_weights, lengths)]
+    scales = [np.require(array, np.float32, ("C", "W")) for array in (column_weights, lengths)]
     _scale_rows(rows.indptr, rows.indices, rows.data, scales[0], scales[1], data)
     return csr(data, rows.indices, rows.indptr, rows.shape[1])
 
@@ -129,8 +129,8 @@ def heaviest(rows: sp.csr_array, n_terms: int) -> sp.csr_array:
 def row_totals(rows: sp.csr_array, values: Floats | None = None) -> Floats:
     """The sum of each row's entries, or of `values` given for those entries."""
     totals = np.empty(rows.shape[0])
-    values = np.require(rows.data if values is None else values, np.float32, "CW")
-    _total_rows(np.require(rows.indptr, np.int32, "CW"), values, totals)
+    values = np.require(rows.data if values is None else values, np.float32, ("C", "W"))
+    _total_rows(np.require(rows.indptr, np.int32, ("C", "W")), values, totals)
     return totals
 
 
@@ -150,7 +150,7 @@ def document_frequency(rows: sp.csr_array) -> Ints:
 def column_totals(rows: sp.csr_array, values: Floats) -> Floats:
     """Sum the `values` given for each entry, by column; with none given, count the entries."""
     totals = np.zeros(rows.shape[1])
-    _total_columns(np.require(rows.indices, np.int32, "CW"), values, totals)
+    _total_columns(np.require(rows.indices, np.int32, ("C", "W")), values, totals)
     return totals
 
 

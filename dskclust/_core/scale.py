@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dskclust._core.matrix import Floats
+from dskclust._core.matrix import Floats, Ints
 
 
 class Trial(NamedTuple):
@@ -35,7 +35,7 @@ _CLEAN, _BLURRED = 0.76, 0.65
 _OVERLAP_PRICE, _SIZE_POWER = 0.25, 0.3
 
 
-def naming_cost(sizes: Floats) -> float:
+def naming_cost(sizes: Ints) -> float:
     """Halfway between log k and the entropy, so that a small cluster is cheap but not free."""
     shares = sizes[sizes > 0] / sizes.sum()
     return float(np.log(len(shares)) - shares @ np.log(shares)) / 2

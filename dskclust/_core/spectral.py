@@ -25,7 +25,8 @@ def embed(graph: sp.csr_array, n_dimensions: int, rng: np.random.Generator) -> F
     if graph.shape[0] <= 3 * width:
         vectors = np.linalg.eigh(walk.toarray())[1][:, ::-1]
         return np.ascontiguousarray(vectors[:, :n_dimensions], np.float32)
-    basis, ceiling = rng.standard_normal((graph.shape[0], width), np.float32), 0.3
+    basis: Floats = rng.standard_normal((graph.shape[0], width), np.float32)
+    ceiling = 0.3
     for _ in range(_ROUNDS):
         basis = _filter(walk, basis, ceiling)
         image = np.zeros_like(basis)

@@ -49,7 +49,7 @@ class Sums:
     def regroup(self, labels: Ints, n_groups: int) -> "Sums":
         """Merge the groups that share a label, and drop those labelled -1."""
         sizes, masses = (
-            np.bincount(labels + 1, values, n_groups + 1)[1:]
+            np.bincount(labels + 1, values, n_groups + 1)[1:].astype(np.float64)
             for values in (self.sizes, self.masses)
         )
         return Sums(group_sums(self.vectors, labels, n_groups), sizes, masses)

@@ -64,9 +64,11 @@ def merge_crowds(*parts: Distinct, everywhere: NDArray[np.bool_]) -> Distinct:
     return (crowds.without_templates(everywhere, 0) if len(everywhere) else crowds).crowds()
 
 
-def weigh_points(weighting: Weighting, *parts: Distinct) -> tuple[Any, NDArray[np.uint64]]:
+def weigh_points(
+    weighting: Weighting, crowds: Distinct, *parts: Distinct
+) -> tuple[Any, NDArray[np.uint64]]:
     """Copies count, but only by their logarithm, so that no one text can take over a cluster."""
-    distinct = Distinct.join(*parts)
+    distinct = Distinct.join(*parts).without(crowds, weighting.terms)
     return weighting.points(distinct.rows, 1 + np.log(distinct.copies) / 4), distinct.keys
 
 

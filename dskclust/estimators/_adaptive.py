@@ -8,6 +8,7 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 
 from dskclust._core import tree
+from dskclust._core.copies import LEAST_COPIES
 from dskclust._core.leaves import natural_count
 from dskclust._core.matrix import Floats, Ints
 from dskclust._core.model import Calibration, Model, by_size, link
@@ -19,8 +20,6 @@ from dskclust._tasks.blocks import RowBlocks
 from dskclust.estimators._grouping import master_groups, merged_leaves
 from dskclust.estimators._partitions import Partitions, PartitionSettings, partition
 from dskclust.estimators._refining import Assignments, refine_groups, without_empty_leaves
-
-_LEAST_CROWD = 50
 
 
 @dataclass(frozen=True)
@@ -36,9 +35,9 @@ class Fit:
 def fit_dsnn(
     blocks: RowBlocks, settings: PartitionSettings, n_clusters: int | None, granularity: float
 ) -> Fit:
-    parts = partition(blocks, settings)
+    parts = partition(blocks, settings, n_clusters)
     _check_enough(parts, n_clusters)
-    crowds = _crowds(parts, n_clusters)
+    crowds = _crowds(parts)
     n_others = n_clusters and n_clusters - len(crowds)
     groups = master_groups(parts, settings, n_others, granularity)
     sums, calibration = refine_groups(parts, groups, _passes(parts) if groups.labels is None else 2)
@@ -63,12 +62,12 @@ def fit_rachet(
     n_leaves: int | str,
     method: str,
 ) -> Fit:
-    parts = partition(blocks, settings)
+    parts = partition(blocks, settings, n_clusters)
     _check_enough(parts, n_clusters)
     n_leaves = _usual_leaves(parts.n_points, n_clusters or 1) if n_leaves == "auto" else n_leaves
     groups = merged_leaves(parts, min(int(n_leaves), parts.n_points))
     sums, calibration = refine_groups(parts, groups, _passes(parts))
-    crowds = _crowds(parts, n_clusters)
+    crowds = _crowds(parts)
     sums, offsets = _with_crowds(sums, crowds, parts.terms)
     model = _flat_model(parts, sums, offsets, calibration)
 
@@ -95,26 +94,19 @@ def _passes(parts: Partitions) -> int:
 
 
 def _check_enough(parts: Partitions, n_clusters: int | None) -> None:
-    if n_clusters and n_clusters > parts.n_points:
-        raise _too_many(n_clusters, parts.n_points, "distinct documents have any terms")
+    if n_clusters and n_clusters > (most := parts.n_points + len(parts.crowds)):
+        raise _too_many(n_clusters, most, "distinct documents have any terms")
 
 
 def _too_many(n_clusters: int, most: int, what: str) -> ValueError:
     return ValueError(f"n_clusters={n_clusters}, but only {most} {what}. Ask for {most} or fewer.")
 
 
-def _crowds(parts: Partitions, n_clusters: int | None) -> Sums:
-    """Texts with so many copies that each deserves a cluster, and would swamp any other."""
-    crowds = parts.crowds
-    large = np.flatnonzero(crowds.copies >= max(_LEAST_CROWD, parts.n_points / (n_clusters or 20)))
-    # Where the crowds are most of the distinct texts, they are simply the collection.
-    if len(large) > min(parts.n_points / 20, (n_clusters or math.inf) / 2):
-        large = large[:0]
-    weights = np.full(len(large), float(_LEAST_CROWD))
-    sums = Sums.of(
-        parts.weighting.points(crowds.rows[large], weights), np.arange(len(large)), len(large)
-    )
-    return replace(sums, sizes=weights)
+def _crowds(parts: Partitions) -> Sums:
+    own = np.arange(len(parts.crowds))
+    weights = np.full(len(own), float(LEAST_COPIES))
+    points = parts.weighting.points(parts.crowds.rows, weights)
+    return replace(Sums.of(points, own, len(own)), sizes=weights)
 
 
 def _with_crowds(sums: Sums, crowds: Sums, terms: bool) -> tuple[Sums, Floats]:

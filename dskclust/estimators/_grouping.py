@@ -31,7 +31,11 @@ class Groups:
 
 
 def master_groups(
-    parts: Partitions, settings: PartitionSettings, n_clusters: int | None, granularity: float
+    parts: Partitions,
+    settings: PartitionSettings,
+    n_clusters: int | None,
+    granularity: float,
+    least_size: int = 1,
 ) -> Groups:
     """D-SNN: sample core points up a tree, and cluster the sample."""
     whole = len(parts.blocks) == 1
@@ -47,7 +51,7 @@ def master_groups(
     may_add = n_clusters is None and granularity >= 1
     if n_clusters is None:
         found = _found_count(slot, size, n_entries, parts.n_points)
-        n_clusters = int(np.clip(round(found * granularity), 1, size))
+        n_clusters = int(np.clip(round(found * granularity), 1, max(1, size // least_size)))
 
     master = slot.lazy()
     candidates = [

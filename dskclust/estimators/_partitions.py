@@ -50,34 +50,46 @@ class Partitions:
 
 
 def partition(
-    blocks: RowBlocks, settings: PartitionSettings, weighting: Weighting | None = None
+    blocks: RowBlocks,
+    settings: PartitionSettings,
+    n_clusters: int | None,
+    weighting: Weighting | None = None,
 ) -> Partitions:
-    """Split by content, merge copies, and build each partition's graph."""
+    """Split by content, merge copies, set large crowds aside, and build each partition's graph.
+
+    With the `weighting` of an earlier fit, crowds stay in, as they may belong to its clusters.
+    """
     (survey,) = Stage("survey the matrix").compute(tasks.surveyed(blocks.parts))
     if not survey.n_filled:
         raise ValueError("Every document is empty (each row of X is 0): nothing can be clustered.")
-    weighting = weighting or Weighting.of(survey)
+    is_first, weighting = weighting is None, weighting or Weighting.of(survey)
     parts, sizes, distinct, crowds = _distinct_parts(blocks, survey, weighting, settings)
-    weighting = weighting.damped(distinct)
+    if is_first:
+        weighting = weighting.damped(distinct)
+    crowds = (crowds if is_first else crowds.take(np.arange(0))).large(sum(sizes), n_clusters)
 
     # Where copies were many, fewer partitions are left to fill.
-    n_wanted = _count(distinct) if settings.shuffle and settings.n_partitions == "auto" else None
+    filled = np.flatnonzero(sizes)
+    may_merge = settings.shuffle and settings.n_partitions == "auto"
     groups = np.array_split(
-        np.flatnonzero(sizes), min(n_wanted or len(sizes), np.count_nonzero(sizes))
+        filled, min(_count(distinct), len(filled)) if may_merge else len(filled)
     )
     stage = Stage("build neighbour graphs")
-    shared = stage.share(weighting)
+    shared = stage.share(weighting), stage.share(crowds, "crowds")
     graphs = [
         tasks.neighborhood(
-            delayed(tasks.weigh_points)(shared, *(parts[i] for i in group)),
+            delayed(tasks.weigh_points)(*shared, *(parts[i] for i in group)),
             weighting.terms,
             settings.n_neighbors,
             thorough=_count(distinct) == 1,
         )
         for group in groups
     ]
-    sizes = [sum(sizes[i] for i in group) for group in groups]
-    kept, _ = _keep(stage, graphs, settings)
+    kept, (sizes,) = _keep(stage, graphs, settings)
+    kept, sizes = (
+        [block for block, size in zip(kept, sizes, strict=True) if size],
+        [*filter(None, sizes)],
+    )
     return Partitions(kept, sizes, int(distinct.frequency.sum()), weighting, crowds)
 
 

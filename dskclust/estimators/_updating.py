@@ -21,6 +21,8 @@ from dskclust.estimators._grouping import master_groups
 from dskclust.estimators._partitions import Partitions, PartitionSettings, partition
 from dskclust.estimators._refining import Assignments, assign_and_count
 
+_CLOSER = 0.75
+
 
 def update_model(model: Model, blocks: RowBlocks, settings: PartitionSettings, method: str) -> Fit:
     """Cluster the new rows alone, keep the groups that no old cluster explains, add the rest."""
@@ -28,7 +30,7 @@ def update_model(model: Model, blocks: RowBlocks, settings: PartitionSettings, m
     model = replace(
         model, weighting=model.weighting.widened(n_features), sums=model.sums.widened(n_features)
     )
-    parts = partition(blocks, settings, model.weighting)
+    parts = partition(blocks, settings, None, model.weighting)
     novel = _novel_groups(model, parts, settings)
     sums = Sums.join(model.sums, novel)
     base = model.sums.regroup(np.arange(n_old, dtype=np.int32), len(sums))
@@ -52,7 +54,7 @@ def update_model(model: Model, blocks: RowBlocks, settings: PartitionSettings, m
 
 
 def _novel_groups(model: Model, parts: Partitions, settings: PartitionSettings) -> Sums:
-    groups = master_groups(parts, settings, None, 1.0)
+    groups = master_groups(parts, settings, None, 1.0, least_size=2 * LEAST_TOPIC)
     stage = Stage("look for new topics")
     shared = stage.share(model), stage.share(groups.sums, "groups")
     (novel,) = stage.compute(delayed(find_new_topics)(groups.witnesses, *shared))
@@ -71,8 +73,8 @@ def find_new_topics(sample: Neighborhood, model: Model, groups: Sums) -> Sums:
     n_old = model.n_clusters
     linkage = link(Sums.join(model.sums.regroup(model.leaf_clusters, n_old), novel), terms)
     with_old = tree.node_sums(linkage, (np.arange(n_old + len(novel)) < n_old).astype(int))
-    n_below = int(np.argmax(with_old[n_old + len(novel) :] > 0))
-    merged = renumber(tree.cut(linkage, n_clusters=n_old + len(novel) - n_below)[n_old:])
+    height = _CLOSER * linkage[with_old[n_old + len(novel) :] > 0, 2].min()
+    merged = renumber(tree.cut(linkage, height=height)[n_old:])
     return novel.regroup(merged, merged.max() + 1)
 
 
