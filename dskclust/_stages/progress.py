@@ -30,6 +30,8 @@ def progress() -> Iterator[None]:
         with bars.display:
             yield
             bars.finish()
+            # In a notebook, rich does not draw again when it stops.
+            bars.display.refresh()
     finally:
         watcher.reset(token)
 
