@@ -66,7 +66,7 @@ class Workspace:
 
     def next_name(self, title: str) -> str:
         """Counting by title keeps names in step when a run skips a stage that it has cached."""
-        words = "_".join(title.split())
+        words = _stem(title)
         self._started[words] += 1
         return f"{words}.{self._started[words]}"
 
@@ -80,6 +80,21 @@ class Workspace:
 
     def __getstate__(self) -> dict[str, Any]:
         return {"fs": self.fs, "path": self.path, "owner": self.owner}
+
+
+def discard(title: str) -> None:
+    """Free the blocks of the finished stages with this title. Their checkpoints stay."""
+    if workspace := _active.get():
+        workspace.fs.invalidate_cache(workspace.path)
+        for path in workspace.fs.ls(workspace.path, detail=False):
+            if path.rpartition("/")[2].startswith(f"{_stem(title)}.") and not path.endswith(
+                "-done"
+            ):
+                workspace.fs.rm_file(path)
+
+
+def _stem(title: str) -> str:
+    return "_".join(title.split())
 
 
 class Slot:

@@ -14,6 +14,7 @@ from dskclust._core.matrix import Block
 from dskclust._core.weighting import Survey, Weighting
 from dskclust._stages import Stage, active_client
 from dskclust._stages.shuffle import Routed, shuffle
+from dskclust._stages.workspace import discard
 from dskclust._tasks import adaptive as tasks
 from dskclust._tasks.blocks import RowBlocks
 
@@ -64,6 +65,7 @@ def partition(
         raise ValueError("Every document is empty (each row of X is 0): nothing can be clustered.")
     is_first, weighting = weighting is None, weighting or Weighting.of(survey)
     parts, sizes, distinct, crowds = _distinct_parts(blocks, survey, weighting, settings)
+    discard("partition by content")
     if is_first:
         weighting = weighting.damped(distinct)
     crowds = (crowds if is_first else crowds.take(np.arange(0))).large(sum(sizes), n_clusters)
@@ -90,6 +92,8 @@ def partition(
         [block for block, size in zip(kept, sizes, strict=True) if size],
         [*filter(None, sizes)],
     )
+    if settings.shuffle:
+        discard("merge copies")
     return Partitions(kept, sizes, int(distinct.frequency.sum()), weighting, crowds)
 
 
