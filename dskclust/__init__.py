@@ -22,6 +22,7 @@ _HOMES = {
     "progress": "_stages.progress",
     "read_documents": "io",
     "read_matrix": "io",
+    "snn_grid_search": "estimators.tuning",
 }
 _MODULES = ("io", "metrics", "plot")
 __all__ = [*_HOMES, "metrics", "plot"]

@@ -9,6 +9,7 @@ from dskclust.estimators.kmeans import KMeans
 from dskclust.estimators.neighbors import nearest_neighbors
 from dskclust.estimators.rachet import RACHET
 from dskclust.estimators.snn import SNN
+from dskclust.estimators.tuning import snn_grid_search
 from dskclust.io import read_documents, read_matrix
 from dskclust.pipeline import Labels, Result, cluster, load
 from dskclust.text import TfidfTransformer, TfidfVectorizer
@@ -32,4 +33,5 @@ __all__ = [
     "progress",
     "read_documents",
     "read_matrix",
+    "snn_grid_search",
 ]

@@ -11,7 +11,9 @@ from dask.utils import parse_bytes
 from dskclust._cli.clusters import joined, started
 
 _MB = 1_000_000
-_PROCESS = 350 * _MB
+_CLIENT = 450 * _MB
+"""The command's own process, with the vocabulary, the model and the report."""
+_PROCESS = 250 * _MB
 """A process with its libraries and compiled kernels."""
 _TASK = 300 * _MB
 """The largest task whose size is fixed: the master step, or a partition's graph."""
@@ -36,10 +38,12 @@ def plan(size: int, workers: int | None, memory_limit: str | None) -> Plan:
     if memory_limit is None:
         return Plan(workers or CPU_COUNT, processes)
     processes = workers is not None
-    free, fixed = _bytes(memory_limit) - _PROCESS, _TASK + processes * _PROCESS
+    # Workers are forked from one more process, which stays.
+    own = _CLIENT + processes * _PROCESS
+    free, fixed = _bytes(memory_limit) - own, _TASK + processes * _PROCESS
     least = fixed + _BLOCK_COPIES * _SMALLEST_BLOCK
     if free < (workers or 1) * least:
-        needed = -(-(_PROCESS + (workers or 1) * least) // _MB)
+        needed = -(-(own + (workers or 1) * least) // _MB)
         hint = ", or leave out --workers" if workers else ""
         raise ValueError(f"--memory-limit {memory_limit} is too little. Give {needed}MB{hint}.")
     n_tasks = workers or min(CPU_COUNT, free // least)

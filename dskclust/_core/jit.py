@@ -17,28 +17,19 @@ _unannounced = threading.Lock()
 
 def kernel(function: F) -> F:
     """Compile `function` on first use. It releases the GIL, so Dask supplies the threads."""
-    return _compiled(function)
-
-
-def reordering_kernel(function: F) -> F:
-    """Like `kernel`, but sums may be reordered, which lets dot products use SIMD."""
-    return _compiled(function, fastmath={"reassoc", "nsz", "contract"})
-
-
-def announce(message: str) -> None:
-    """Say why this run is slow, once in the life of the process."""
-    if _unannounced.acquire(blocking=False):
-        compile_log.info(message)
-
-
-def _compiled(function: F, **options: Any) -> F:
-    dispatcher: Any = numba.njit(function, nogil=True, error_model="numpy", **options)
+    dispatcher: Any = numba.njit(function, nogil=True, error_model="numpy")
     try:
         dispatcher._cache = _SharedCache(function)
     except RuntimeError:
         # Neither the install nor the home folder is writable.
         dispatcher._cache = _NoCache()
     return cast(F, dispatcher)
+
+
+def announce(message: str) -> None:
+    """Say why this run is slow, once in the life of the process."""
+    if _unannounced.acquire(blocking=False):
+        compile_log.info(message)
 
 
 class _SharedCache(FunctionCache):

@@ -14,7 +14,7 @@ from dskclust._core.rows import heaviest, row_totals, unit_rows
 from dskclust._core.sums import Sums
 from dskclust._core.weighting import Weighting
 
-_NOISE_QUANTILE = 0.03
+_NOISE_QUANTILE = 0.02
 _COMPARED_ENTRIES = 500_000
 
 
@@ -40,6 +40,9 @@ class Calibration:
         fence = low - 0.5 if terms else low - 3 * (high - low) - 0.01
         margin = np.median(np.minimum(margins, 1e6))
         return cls(float(min(lowest, fence)), float(np.median(best)), float(max(margin, 1e-3)))
+
+    def accepts(self, best: Floats, surprise: Floats) -> Any:
+        return best - surprise >= self.threshold
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ class Model:
         scores = self.profiles.score(points)
         placed = scores.labels != NOISE
         if not assign_all:
-            placed &= scores.best - self.profiles.surprise(points) >= self.calibration.threshold
+            placed &= self.calibration.accepts(scores.best, self.profiles.surprise(points))
         # 1 - 1 / (1 + x)^2 needs no library function, whose rounding could depend on the batch.
         lead = (
             1 + margins_of(points, scores, self.weighting.terms) / self.calibration.typical_margin

@@ -21,7 +21,7 @@ _SMOOTHING = 0.35
 """The corpus's share in every profile."""
 _PSEUDO_MASS = 10.0
 """Further corpus mass in every profile, which matters only to small clusters."""
-_PRIOR = 0.01
+_PRIOR = 0.02
 """The weight of a cluster's log size."""
 _MAX_DENSE_BYTES = 32_000_000
 _RUN = 256

@@ -9,7 +9,7 @@ from dskclust._core.rows import row_totals, walk_step
 from dskclust._core.sums import Sums
 
 # With more clusters than this, neighbours often belong to another one, and their say stops paying.
-_MAX_SMOOTHED = 64
+_MAX_SMOOTHED = 32
 
 
 def reassign(block: Neighborhood, profiles: Profiles, labels: Ints | None) -> Ints:

@@ -28,7 +28,7 @@ _LEAST_CLUSTER = 6
 _TAIL = 2.6
 """The background is measured over counts within this factor of the largest."""
 # The weights of the terms in `_merits`, fitted on 122 labelled draws of 2 to 150 classes.
-_GAIN, _BEND, _SEPARATION, _COST, _SIZE = 2.8, 12.0, 44.0, 1.0, 1.1
+_GAIN, _BEND, _SEPARATION, _COST, _SIZE, _WASTE = 2.6, 11.3, 26.4, 0.9, 1.1, 22.7
 _USUAL_POINTS = 3_000
 _FINITE, _EXHAUSTED = 0.3, 0.02
 _CLEAN, _BLURRED = 0.76, 0.65
@@ -96,11 +96,14 @@ class Curve:
         known = np.r_[0, logs, logs[-1] + 1], np.r_[0, gains, gains[-1] + background]
         bend = gains - (np.interp(logs - 1, *known) + np.interp(logs + 1, *known)) / 2
         size = np.clip(np.log(self.n_points / _USUAL_POINTS), -1.5, 1.2)
+        # How far the gain for each unit of cost has fallen from its best, where topics go on.
+        waste = np.maximum(0, 0.95 - gains / costs) * np.clip(5 * background - 1.25, 0, 1)
         return (
             _GAIN * gains
             + _BEND * bend
             + background * (_SEPARATION * separation - _COST * costs)
             + _SIZE * size * costs
+            - _WASTE * waste
         )
 
     def _columns(self) -> tuple[Floats, Floats, Floats, Floats]:

@@ -1,7 +1,9 @@
 """Adaptive D-SNN and RACHET, stage by stage. They differ only in the reduction and the tree."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,7 +30,7 @@ class Fit:
 
     model: Any
     assignments: Assignments
-    core_rows: Delayed | None = None
+    core_rows: Callable[[], Ints] | None = None
     bytes_sent: int = 0
 
 
@@ -40,7 +42,7 @@ def fit_dsnn(
     crowds = _crowds(parts)
     n_others = n_clusters and n_clusters - len(crowds)
     groups = master_groups(parts, settings, n_others, granularity)
-    sums, calibration = refine_groups(parts, groups, _passes(parts) if groups.labels is None else 2)
+    sums, calibration = refine_groups(parts, groups, settings.shuffle)
     sums, offsets = _with_crowds(sums, crowds, parts.terms)
     model = _flat_model(parts, sums, offsets, calibration)
 
@@ -50,7 +52,7 @@ def fit_dsnn(
 
     linkage = link(model.sums, parts.terms, n_apart=len(crowds))
     model = model.arranged(linkage, by_size(model.leaf_clusters, sizes))
-    core_rows = _core_rows(blocks, parts, settings.seed)
+    core_rows = partial(_core_rows, blocks, parts, settings.seed)
     return Fit(model, Assignments(assigned, model.leaf_clusters), core_rows)
 
 
@@ -66,7 +68,7 @@ def fit_rachet(
     _check_enough(parts, n_clusters)
     n_leaves = _usual_leaves(parts.n_points, n_clusters or 1) if n_leaves == "auto" else n_leaves
     groups = merged_leaves(parts, min(int(n_leaves), parts.n_points))
-    sums, calibration = refine_groups(parts, groups, _passes(parts))
+    sums, calibration = refine_groups(parts, groups, settings.shuffle)
     crowds = _crowds(parts)
     sums, offsets = _with_crowds(sums, crowds, parts.terms)
     model = _flat_model(parts, sums, offsets, calibration)
@@ -87,10 +89,6 @@ def _usual_leaves(n_points: int, n_clusters: int) -> int:
     """Smaller leaves have noisier centroids, which costs the whole tree."""
     by_points = max(min(int(0.6 * math.sqrt(n_points)), 256), min(math.ceil(n_points / 2), 20))
     return max(by_points, min(2 * n_clusters, math.ceil(1.1 * n_clusters) + 50))
-
-
-def _passes(parts: Partitions) -> int:
-    return 6 if parts.n_points <= 50_000 else 4
 
 
 def _check_enough(parts: Partitions, n_clusters: int | None) -> None:
@@ -122,10 +120,12 @@ def _flat_model(parts: Partitions, sums: Sums, offsets: Floats, calibration: Cal
     return Model(parts.weighting, sums, offsets, calibration, np.empty((0, 4)), leaves)
 
 
-def _core_rows(blocks: RowBlocks, parts: Partitions, seed: int) -> Delayed:
+def _core_rows(blocks: RowBlocks, parts: Partitions, seed: int) -> Ints:
     keys = blocks.map(tasks.row_keys, Stage("find core points").share(parts.weighting), seed)
-    return delayed(find_core_rows)(keys, [delayed(tasks.core_keys)(b) for b in parts.blocks])
+    return find_core_rows(keys, [delayed(tasks.core_keys)(block) for block in parts.blocks])
 
 
-def find_core_rows(keys: list[Ints], core_keys: list[Ints]) -> Ints:
-    return np.flatnonzero(np.isin(np.concatenate(keys), np.concatenate(core_keys)))
+def find_core_rows(keys: list[Delayed], core_keys: list[Delayed]) -> Ints:
+    """The rows whose content keys are among those of the core points."""
+    every, core = Stage("find core points").compute(keys, core_keys)
+    return np.flatnonzero(np.isin(np.concatenate(every), np.concatenate(core)))

@@ -11,7 +11,6 @@ from dskclust._core import tree
 from dskclust._core.matrix import Floats, Ints
 from dskclust._core.model import Model, by_size, clusters_of
 from dskclust._core.rows import unit_rows
-from dskclust._stages import Stage
 from dskclust._store import Savable
 from dskclust._tasks.blocks import RowBlocks
 from dskclust.estimators._adaptive import Fit
@@ -142,7 +141,7 @@ class TreeClusterer(Savable, ClusterMixin, BaseEstimator):
     def _gather(self, fit: Fit) -> Self:
         self.labels_, self.leaf_labels_, self.confidence_ = fit.assignments.compute()
         if fit.core_rows is not None:
-            (self.core_sample_indices_,) = Stage("find core points").compute(fit.core_rows)
+            self.core_sample_indices_ = fit.core_rows()
         return self
 
     def __sklearn_tags__(self) -> Any:

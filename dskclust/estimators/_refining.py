@@ -1,5 +1,6 @@
 """The last stages of the adaptive variants: refine the groups on all points, and assign."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,6 +22,7 @@ from dskclust.estimators._grouping import Groups
 from dskclust.estimators._partitions import Partitions
 
 _CALIBRATING_POINTS = 8_000
+_LEAST_DRAW, _DRAW_PER_CLUSTER = 50_000, 300
 _REFILLS = 8
 
 
@@ -45,18 +47,18 @@ class Assignments:
         return clusters_of(leaves, self.leaf_clusters), leaves, confidence
 
 
-def refine_groups(parts: Partitions, groups: Groups, n_passes: int) -> tuple[Sums, Calibration]:
+def refine_groups(parts: Partitions, groups: Groups, shuffled: bool) -> tuple[Sums, Calibration]:
     """Each pass is its own graph: one graph would keep every partition alive until the end."""
-    labels: Sequence[Delayed | None] = [None] * len(parts.blocks)
+    labels: list[Delayed | None] = [None] * len(parts.blocks)
     if groups.labels is not None:
         labels = [constant(groups.labels)]
     profiles = delayed(tasks.build_profiles)(Stage("refine").share(groups.sums), parts.terms)
-    for _ in range(n_passes):
+    for n_blocks in _schedule(parts, groups, shuffled):
         stage = Stage("refine")
-        moved, sums = tasks.refinement_pass(parts.blocks, profiles, labels)
+        moved, sums = tasks.refinement_pass(parts.blocks[:n_blocks], profiles, labels[:n_blocks])
         rebuilt = delayed(tasks.build_profiles)(sums, parts.terms, profiles)
         slots, _ = stage.store([rebuilt, *moved])
-        profiles, *labels = (slot.lazy() for slot in slots)
+        profiles, labels[:n_blocks] = slots[0].lazy(), [slot.lazy() for slot in slots[1:]]
 
     # Evenly spaced, for partitions that are sites with topics of their own.
     n_chosen = min(len(parts.sizes), -(-_CALIBRATING_POINTS * len(parts.sizes) // parts.n_points))
@@ -65,6 +67,16 @@ def refine_groups(parts: Partitions, groups: Groups, n_passes: int) -> tuple[Sum
     sums, scores = Stage("calibrate").compute(profiles.sums, scores)
     best, surprise, margins = (np.concatenate(arrays) for arrays in zip(*scores, strict=True))
     return sums, Calibration.of(best, surprise, margins, parts.terms)
+
+
+def _schedule(parts: Partitions, groups: Groups, shuffled: bool) -> list[int]:
+    """How many partitions each pass reads. Random ones are a fair draw, so a few do at first."""
+    n_blocks = len(parts.blocks)
+    if groups.labels is not None:
+        return [n_blocks] * 2
+    enough = max(_LEAST_DRAW, _DRAW_PER_CLUSTER * len(groups.sums)) * n_blocks / parts.n_points
+    sizes = [enough] * 4 + [2 * enough] * 2 if shuffled and enough < n_blocks else [n_blocks] * 4
+    return [min(n_blocks, math.ceil(size)) for size in sizes] + [n_blocks] * 2
 
 
 def assign_lazily(blocks: RowBlocks, model: Any, assign_all: bool) -> list[Delayed]:

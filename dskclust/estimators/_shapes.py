@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from dask.delayed import Delayed, delayed
@@ -42,7 +43,7 @@ def fit_shapes(
         )
     model = replace(model, leaf_clusters=by_size(model.leaf_clusters, sizes))
     keys = blocks.map(tasks.hash_points, settings.seed)
-    core_rows = delayed(find_core_rows)(keys, [slot.lazy() for slot in slots])
+    core_rows = partial(find_core_rows, keys, [slot.lazy() for slot in slots])
     return Fit(model, Assignments(assigned, model.leaf_clusters), core_rows)
 
 

@@ -8,13 +8,13 @@ from dask.delayed import Delayed, delayed
 from dskclust._core import tree
 from dskclust._core.communities import renumber
 from dskclust._core.graph import Neighborhood
-from dskclust._core.model import Model, by_size, link, relink
+from dskclust._core.model import Calibration, Model, by_size, link, relink
 from dskclust._core.profiles import Profiles
 from dskclust._core.repairs import LEAST_TOPIC, unexplained
 from dskclust._core.sums import Sums
 from dskclust._stages import Stage
 from dskclust._tasks import adaptive as tasks
-from dskclust._tasks.blocks import RowBlocks
+from dskclust._tasks.blocks import RowBlocks, constant
 from dskclust._tasks.reduce import tree_reduce
 from dskclust.estimators._adaptive import Fit
 from dskclust.estimators._grouping import master_groups
@@ -36,7 +36,7 @@ def update_model(model: Model, blocks: RowBlocks, settings: PartitionSettings, m
     base = model.sums.regroup(np.arange(n_old, dtype=np.int32), len(sums))
     for _ in range(3 if len(novel) else 1):
         offsets = np.pad(model.offsets, (0, len(sums) - n_old))
-        added = _added(parts, Profiles.of(sums, parts.terms, offsets), model.calibration.threshold)
+        added = _added(parts, Profiles.of(sums, parts.terms, offsets), model.calibration)
         kept = np.flatnonzero((np.arange(len(sums)) < n_old) | (added.sizes >= LEAST_TOPIC))
         base = base.take(kept)
         sums = Sums.add(base, added.take(kept))
@@ -78,14 +78,16 @@ def find_new_topics(sample: Neighborhood, model: Model, groups: Sums) -> Sums:
     return novel.regroup(merged, merged.max() + 1)
 
 
-def _added(parts: Partitions, profiles: Profiles, threshold: float) -> Sums:
+def _added(parts: Partitions, profiles: Profiles, calibration: Calibration) -> Sums:
     stage = Stage("add the new documents")
     shared: Delayed = stage.share(profiles)
-    sums = [delayed(sum_members)(block, shared, threshold) for block in parts.blocks]
+    sums = [delayed(sum_members)(block, shared, constant(calibration)) for block in parts.blocks]
     return stage.compute(tree_reduce(sums, tasks.merge_sums, split_every=4))[0]
 
 
-def sum_members(block: Neighborhood, profiles: Profiles, threshold: float) -> Sums:
+def sum_members(block: Neighborhood, profiles: Profiles, calibration: Calibration) -> Sums:
     scores = profiles.score(block.points)
-    labels = np.where(scores.best - profiles.surprise(block.points) >= threshold, scores.labels, -1)
+    labels = np.where(
+        calibration.accepts(scores.best, profiles.surprise(block.points)), scores.labels, -1
+    )
     return Sums.of(block.points, labels, len(profiles.sums))

@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from dask.delayed import delayed
 from sklearn.utils.validation import check_is_fitted
 
 from dskclust._core.neighbors import METRICS
-from dskclust._tasks.blocks import RowBlocks, constant
+from dskclust._tasks.blocks import RowBlocks
 from dskclust.estimators._adaptive import Fit, fit_dsnn
 from dskclust.estimators._base import TreeClusterer
 from dskclust.estimators._input import check_choice, check_count, check_positive, row_blocks
@@ -142,5 +141,6 @@ class DSNN(TreeClusterer):
         options = {name: getattr(self, name) for name in names}
         self.classic_ = fit = fit_classic(blocks, seed=self._settings().seed, **options)
         clusters = np.arange(fit.model.core_labels.max(initial=-1) + 1)
-        cores = delayed(np.asarray)(constant(fit.core_sample_indices))
-        return Fit(None, Assignments.of(fit.labels, blocks, clusters), cores)
+        return Fit(
+            None, Assignments.of(fit.labels, blocks, clusters), lambda: fit.core_sample_indices
+        )

@@ -1,0 +1,42 @@
+"""Timing a command, and watching the memory of its whole process tree."""
+
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+import psutil
+
+DSKCLUST = sys.executable, "-m", "dskclust"
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    cpu_seconds: float
+    own_cpu_seconds: float
+
+
+def measure(*command):
+    """Memory is the peak of the summed resident sets, which counts shared libraries each time."""
+    start, peak, spent = time.perf_counter(), 0, {}
+    process = psutil.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
+    family, polls = [process], 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            if polls % 20 == 0:
+                family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
+            spent |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
+        polls += 1
+        time.sleep(0.03)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return Run(time.perf_counter() - start, peak / 1e6, sum(spent.values()), spent[process.pid])
+
+
+def side_by_side(*commands, repeats=3):
+    """The median run of each command. They take turns, so that a slow minute slows them all."""
+    rounds = [[measure(*command) for command in commands] for _ in range(repeats)]
+    return [sorted(runs)[repeats // 2] for runs in zip(*rounds, strict=True)]

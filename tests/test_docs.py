@@ -1,0 +1,48 @@
+"""The manual's Python blocks run, its links lead somewhere, and the example scripts work."""
+
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+import dskclust as dc
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def python_blocks(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if python_blocks(p)], ids=lambda page: page.name)
+def test_python_blocks_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for block in python_blocks(page):
+        exec(compile(block, page.name, "exec"), names)
+        printed = capsys.readouterr().out.splitlines()
+        assert set(re.findall(r"^print\(.*\)  # (\[.*\])$", block, re.MULTILINE)) <= set(printed)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs" / "api.md").read_text("utf-8")
+    assert [name for name in dc.__all__ if f"`{name}" not in reference] == []
+
+
+@pytest.mark.parametrize(
+    ("script", "printed"), [("quickstart.py", "is_new"), ("cure_shapes.py", "5 clusters, ARI 1.00")]
+)
+def test_example_scripts_run(script, printed, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [script])
+    runpy.run_path(str(ROOT / "examples" / script), run_name="__main__")
+    assert printed in capsys.readouterr().out
