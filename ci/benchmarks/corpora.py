@@ -1,4 +1,4 @@
-"""Labelled corpora for the benchmarks, read from a data folder laid out as in docs/benchmarks.md."""
+"""Labelled corpora for the benchmarks, from a data folder laid out as in docs/benchmarks.md."""
 
 from dataclasses import dataclass
 from functools import cached_property

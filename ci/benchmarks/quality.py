@@ -1,4 +1,4 @@
-"""Score dskclust and its peers on labelled corpora: all documents, default settings, three seeds."""
+"""Score dskclust and its peers: all documents, default settings, three seeds."""
 
 import argparse
 from itertools import product

@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import metadata
@@ -68,7 +69,20 @@ def started(n_workers: int, worker_memory: int | None) -> Iterator[None]:
             logger.info("Dashboard: %s", client.dashboard_link)
         else:
             logger.info("For Dask's dashboard, install bokeh (the extra 'dashboard').")
-        yield
+        try:
+            yield
+        finally:
+            _await_restarts(cluster)
+
+
+def _await_restarts(cluster: Any) -> None:
+    """Dask fails to close a worker whose new process is only half started."""
+    deadline = time.monotonic() + 5
+    while time.monotonic() < deadline and any(
+        nanny.status.name == "running" and getattr(nanny.process, "status", None) != nanny.status
+        for nanny in cluster.workers.values()
+    ):
+        time.sleep(0.02)
 
 
 def _start_importing(*, trim_memory: bool) -> str:

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import dask
+import dask.threaded
 from dask.system import CPU_COUNT
 from dask.utils import parse_bytes
 
@@ -66,7 +67,10 @@ def scheduler_for(
         elif chosen.processes:
             stack.enter_context(started(chosen.n_tasks, chosen.worker_memory))
         else:
-            stack.enter_context(dask.config.set(scheduler="threads", num_workers=chosen.n_tasks))
+            # Given the name "threads", Dask would import distributed to look for a client.
+            stack.enter_context(
+                dask.config.set(scheduler=dask.threaded.get, num_workers=chosen.n_tasks)
+            )
         yield
 
 

@@ -20,13 +20,13 @@ Rare terms name the subject of a long text and mislead on a short one, so both v
 """
 QUICK_VIEW = 0.002
 """A single view between those two, for the many blocks of a large collection."""
-_QUERY_TERMS = 10
+_COMMON_TERMS, _QUICK_COMMON_TERMS = 48, 10
 _CORE_SHARE = 0.75
 
 
 @single_threaded_blas()
 def view_neighbors(points: sp.csr_array, terms: bool, n_neighbors: int, damping: float) -> Table:
-    """The k-NN table under tf-idf, with idf from the block itself. Only `QUICK_VIEW` prunes."""
+    """The k-NN table under tf-idf, with idf from the block itself."""
     n_points, n_features = points.shape
     # In a small block, more neighbours than this would reach into other clusters.
     n_neighbors = min(n_neighbors, max(1, min(n_points // 4, int(n_points**0.5))))
@@ -37,7 +37,7 @@ def view_neighbors(points: sp.csr_array, terms: bool, n_neighbors: int, damping:
     weights = smooth_idf(frequency, n_points) * np.sqrt(
         frequency / (frequency + damping * n_points)
     )
-    max_terms = _QUERY_TERMS if damping == QUICK_VIEW else None
+    max_terms = _QUICK_COMMON_TERMS if damping == QUICK_VIEW else _COMMON_TERMS
     return block_neighbors(unit_rows(points, weights), n_neighbors, max_terms=max_terms)
 
 

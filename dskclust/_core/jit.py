@@ -9,6 +9,8 @@ from typing import Any, TypeVar, cast
 import locket
 import numba
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 
 F = TypeVar("F", bound=Callable[..., Any])
 compile_log = logging.getLogger("dskclust.kernels")
@@ -24,6 +26,12 @@ def kernel(function: F) -> F:
         # Neither the install nor the home folder is writable.
         dispatcher._cache = _NoCache()
     return cast(F, dispatcher)
+
+
+def warm_up() -> None:
+    """Do now the quarter second of set-up that numba would do before the first kernel."""
+    with global_compiler_lock:
+        cpu_target.target_context.refresh()
 
 
 def announce(message: str) -> None:

@@ -56,7 +56,8 @@ def embed_sample(block: Neighborhood, terms: bool, n_clusters: int | None, seed:
 
 def n_attempts(n_entries: int, n_clusters: int) -> int:
     """Few clusters can be placed badly, and more tries pay. With many, errors average out."""
-    return 1 if n_clusters > 100 else 2 * int(np.clip(_CANDIDATE_BUDGET // (2 * n_entries), 1, 4))
+    pairs = min(_CANDIDATE_BUDGET // (2 * n_entries), 48 // n_clusters)
+    return 2 * int(np.clip(pairs, 1, 4)) if n_clusters <= 300 else 1
 
 
 def try_count(master: Master, n_clusters: int) -> Trial:

@@ -73,7 +73,7 @@ def weigh_points(
 
 
 def neighborhood(points: Delayed, terms: bool, n_neighbors: int, *, thorough: bool) -> Delayed:
-    """Two exact views of the terms, as two tasks, or one pruned view with fewer neighbours."""
+    """Two views of the terms, as two tasks, or one heavily pruned view with fewer neighbours."""
     views = VIEWS if thorough and terms else (QUICK_VIEW,)
     k = n_neighbors if thorough else (n_neighbors + 1) // 2
     tables = [delayed(find_neighbors)(points, terms, k, view) for view in views]

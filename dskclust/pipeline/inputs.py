@@ -1,6 +1,7 @@
 """What the pipeline is given, as documents or as a matrix, and the features made from it."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import pyarrow as pa
 from dask.base import tokenize
 from dask.delayed import delayed
 
+from dskclust._core.jit import warm_up
 from dskclust._core.matrix import Block, Floats
 from dskclust._stages import Stage
 from dskclust._tasks.blocks import RowBlocks, to_dask_array
@@ -112,8 +114,12 @@ def fit_features(source: Source, vectorizer: Any, estimator: Any) -> tuple[Any, 
             return None, Features.of(source, source.matrix)
         transformer = TfidfTransformer()
         return transformer, Features.of(source, transformer.fit_transform(source.matrix))
+    with ThreadPoolExecutor(1) as pool:
+        # Reading needs no kernel, and leaves the interpreter free for this.
+        pool.submit(warm_up)
+        n_documents = source.documents.blocks().n_rows
     # A word in only one document links it to no other, but among a few it may be all there is.
-    few = source.documents.blocks().n_rows < _FEW_DOCUMENTS
+    few = n_documents < _FEW_DOCUMENTS
     usual = [TfidfVectorizer(min_df=n, max_features=_MAX_TERMS) for n in ([1] if few else [2, 1])]
     if source.documents.vector_column:
         # Vectors need no text, but descriptions need a column to count.

@@ -86,7 +86,7 @@ def test_labels_do_not_depend_on_order_blocks_or_scheduler(method, n_partitions)
 def test_labels_are_the_same_on_one_or_two_worker_processes():
     models = [method(n_partitions=3) for method in (dc.DSNN, dc.RACHET)]
     expected = [model.fit_predict(DOUBTFUL) for model in models]
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=1, **options) as cluster, Client(cluster) as client:
         for n_workers in (1, 2):
             cluster.scale(n_workers)

@@ -79,7 +79,9 @@ def test_auto_separates_sparse_topics_and_leaves_empty_rows_as_noise():
 def test_the_seed_decides_and_neither_chunks_nor_scheduler():
     with dask.config.set(scheduler="sync"):
         expected = fit(MOONS, min_shared="auto")
-    with Client(processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None):
+    with Client(
+        processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ):
         found = fit(da.from_array(MOONS, 400), min_shared="auto")
     assert_array_equal(found.sample_indices, expected.sample_indices)
     assert_array_equal(found.labels, expected.labels)

@@ -48,7 +48,9 @@ def test_pruning_depends_on_neither_chunks_nor_scheduler():
     assert (expected[0] != nearest_neighbors(SPARSE, 5)[0]).any()
     with dask.config.set(scheduler="sync"):
         assert_array_equal(nearest_neighbors(SPARSE, 5, max_terms=3), expected)
-    with Client(processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address=None):
+    with Client(
+        processes=False, protocol="tcp://", host="127.0.0.1", dashboard_address="127.0.0.1:0"
+    ):
         assert_array_equal(nearest_neighbors(chunked(SPARSE), 5, max_terms=3), expected)
 
 

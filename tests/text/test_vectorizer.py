@@ -123,7 +123,7 @@ def test_runs_on_worker_processes_with_a_lambda():
 
     vectorizer = TfidfVectorizer(tokenizer=lambda text: text.split())
     expected = vectorizer.fit_transform(corpus()).compute()
-    with Client(n_workers=1, host="127.0.0.1", dashboard_address=None):
+    with Client(n_workers=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"):
         assert_same(vectorizer.fit_transform(corpus()).compute(), expected)
         assert_same(vectorizer.transform(corpus()).compute(), expected)
 
