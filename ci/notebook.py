@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parents[1]
 NOTEBOOK = ROOT / "examples" / "dashboard.ipynb"
 PATIENCE = 120
 # Names that the task stream must show, and the plumbing that must not take their place.
-WORK = {"count_terms", "weigh_terms", "find_neighbors", "reassign", "assign_block"}
+WORK = {"count_terms", "weigh_terms", "find_neighbors", "reassign_blocks", "assign_block"}
 PLUMBING = {"load_staged", "load_rows", "save_block"}
 TASK_NAMES = """() => [...Bokeh.documents[0].all_models]
     .filter(model => model.data?.name && model.data?.worker_thread)

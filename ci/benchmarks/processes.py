@@ -16,12 +16,18 @@ class Run(NamedTuple):
     megabytes: float
     cpu_seconds: float
     own_cpu_seconds: float
+    log: str
 
 
 def measure(*command):
     """Memory is the peak of the summed resident sets, which counts shared libraries each time."""
     start, peak, spent = time.perf_counter(), 0, {}
-    process = psutil.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
+    process = psutil.Popen(
+        [str(part) for part in command],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+    )
     family, polls = [process], 0
     while process.poll() is None:
         with suppress(psutil.Error):
@@ -31,9 +37,10 @@ def measure(*command):
             spent |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
         polls += 1
         time.sleep(0.03)
+    seconds, log = time.perf_counter() - start, process.stderr.read()
     if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
-    return Run(time.perf_counter() - start, peak / 1e6, sum(spent.values()), spent[process.pid])
+        raise RuntimeError(f"{command} failed: {log}")
+    return Run(seconds, peak / 1e6, sum(spent.values()), spent[process.pid], log)
 
 
 def side_by_side(*commands, repeats=3):

@@ -1,6 +1,7 @@
 """Millions of documents on two worker processes, within a memory budget of 2 GB."""
 
 import argparse
+import re
 import tempfile
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from tables import write_table
 
 PAGE = "benchmarks.md"
 COPIES = 10
-BUDGET = "--workers", 2, "--memory-limit", "2GB", "--overwrite", "--quiet"
+BUDGET = "--workers", 2, "--memory-limit", "2GB", "--overwrite"
+MASTER = re.compile(r"^(?:cluster|group) the sample +([\d.]+) s$", re.MULTILINE)
 
 
 def recombine(source, folder):
@@ -42,6 +44,7 @@ def large(folder, scratch):
         "D-SNN, a tenth": ("fit", data / "part-0.parquet", "--n-clusters", 172),
         "RACHET": ("fit", data, "--n-clusters", 172, "--method", "rachet"),
         "D-SNN, 2,000 clusters": ("fit", data, "--n-clusters", 2000),
+        "D-SNN, one worker": ("fit", data, "--n-clusters", 172, "--workers", 1),
         "D-SNN": ("fit", data, "--n-clusters", 172),
         "`predict`": ("predict", out / "model", data),
     }
@@ -49,9 +52,12 @@ def large(folder, scratch):
     for title, arguments in runs.items():
         fitting = arguments[0] == "fit"
         labels = (out if fitting else scratch) / "labels.parquet"
-        run = measure(*DSKCLUST, *arguments, "-o", out if fitting else labels, *BUDGET)
+        run = measure(
+            *DSKCLUST, arguments[0], *BUDGET, *arguments[1:], "-o", out if fitting else labels
+        )
         truth = pd.read_parquet(arguments[1 if fitting else 2], columns=["label"])["label"]
         found = pd.read_parquet(labels)["cluster"]
+        serial = run.own_cpu_seconds + sum(map(float, MASTER.findall(run.log)))
         rows.append(
             {
                 "Run": title,
@@ -59,7 +65,7 @@ def large(folder, scratch):
                 "Seconds": round(run.seconds),
                 "Peak MB": round(run.megabytes),
                 "CPU seconds": round(run.cpu_seconds),
-                "Client's share": f"{run.own_cpu_seconds / run.cpu_seconds:.0%}",
+                "Serial share": f"{serial / run.cpu_seconds:.1%}",
                 "NMI": normalized_mutual_info_score(truth.factorize()[0], found),
             }
         )

@@ -6,14 +6,16 @@ python ci/benchmarks/tfidf.py DATA quality [--seeds 5]
 
 import argparse
 import re
-import time
+import timeit
 
 import corpora
 import dask
 import numpy as np
+import pandas as pd
 import scipy.sparse as sp
 from sklearn.feature_extraction import text as reference
 from sklearn.metrics import normalized_mutual_info_score
+from tables import write_table
 
 from dskclust.text import TfidfVectorizer
 
@@ -21,7 +23,7 @@ COUNTED = ("classic", "la12")
 OTHER_LANGUAGES = {"thucnews_zh": "zh", "masakhanews_fr": "fr"}
 
 
-def speed(folder, name, threads):
+def speed(folder, name):
     """Time a list of str to a SciPy matrix in memory, with kernels compiled beforehand."""
     texts = corpora.load(folder, name).texts
     megabytes = sum(len(text.encode()) for text in texts) / 1e6
@@ -36,16 +38,14 @@ def speed(folder, name, threads):
         "defaults": lambda: TfidfVectorizer(min_df=2).fit_transform(texts).compute(),
         "defaults, transform": lambda: fitted.transform(texts).compute(),
     }
-    print(f"{name}: {len(texts):,} documents, {megabytes:.0f} MB, {threads} threads\n")
-    print("| | Seconds | CPU seconds | MB/s | Speed-up |\n|---|---|---|---|---|")
-    baseline = None
+    rows, baseline = [], None
     for title, run in runs.items():
-        start, start_cpu = time.perf_counter(), time.process_time()
-        run()
-        wall, cpu = time.perf_counter() - start, time.process_time() - start_cpu
-        baseline = baseline or wall
-        figures = f"{wall:.2f} | {cpu:.2f} | {megabytes / wall:.0f} | {baseline / wall:.1f}x"
-        print(f"| {title} | {figures} |", flush=True)
+        seconds = np.median(timeit.repeat(run, repeat=3, number=1))
+        baseline = baseline or seconds
+        rows.append(
+            [title, f"{seconds:.2f}", round(megabytes / seconds), f"{baseline / seconds:.1f}x"]
+        )
+    write_table("text.md", "speed", pd.DataFrame(rows, columns=["", "Seconds", "MB/s", "Speed-up"]))
 
 
 def quality(folder, seeds):
@@ -102,6 +102,6 @@ if __name__ == "__main__":
     options = parser.parse_args()
     dask.config.set(scheduler="threads", num_workers=options.threads)
     if options.measure == "speed":
-        speed(options.folder, options.corpus, options.threads)
+        speed(options.folder, options.corpus)
     else:
         quality(options.folder, options.seeds)

@@ -98,7 +98,8 @@ def _start_importing(*, trim_memory: bool) -> str:
     names = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "PYTHONSAFEPATH")
     wanted = dict.fromkeys((*names, "DSKCLUST_FORK_SERVER"), "1")
     if trim_memory:
-        wanted["MALLOC_TRIM_THRESHOLD_"] = "65536"
+        # Give large arrays back at once. Doing so for small ones too costs a third more time.
+        wanted |= {"MALLOC_MMAP_THRESHOLD_": str(4 << 20), "MALLOC_TRIM_THRESHOLD_": str(16 << 20)}
     added = {name: value for name, value in wanted.items() if name not in os.environ}
     os.environ.update(added)
     # Ctrl-C reaches all processes. Workers inherit deafness to it, and the client stops them.

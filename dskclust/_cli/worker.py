@@ -45,5 +45,4 @@ def load_libraries() -> None:
 # A fork server can be told to import modules, but not to call anything.
 if os.environ.pop("DSKCLUST_FORK_SERVER", None):
     load_libraries()
-    # The slow part of loading the first kernel.
-    import_module("numba.core.registry").cpu_target.target_context.refresh()
+    import_module("dskclust._core.jit").warm_up()

@@ -50,8 +50,10 @@ def refine(block: Neighborhood, terms: bool, labels: Ints, n_passes: int) -> Int
 
 
 def held_out_fit(block: Neighborhood, terms: bool, labels: Ints) -> float:
-    """How well the clusters predict their own points, each left out in turn."""
+    """How well the clusters predict their own points, each left out in turn.
+
+    For directions, the squared cosine is the share of the variance explained.
+    """
     sums = Sums.of(block.points, labels, int(labels.max()) + 1)
     fit = float(Profiles.of(sums, terms).held_out(block.points, labels).mean())
-    # Cosines of some embeddings differ only in the second decimal; their logarithm has no scale.
-    return fit if terms else -float(np.log(max(1 - fit, 1e-6)))
+    return fit if terms else fit * abs(fit)

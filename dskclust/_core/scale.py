@@ -27,8 +27,16 @@ _GROWTH = 1.4
 _LEAST_CLUSTER = 6
 _TAIL = 2.6
 """The background is measured over counts within this factor of the largest."""
-# The weights of the terms in `_merits`, fitted on 122 labelled draws of 2 to 150 classes.
-_GAIN, _BEND, _SEPARATION, _COST, _SIZE, _WASTE = 2.6, 11.3, 26.4, 0.9, 1.1, 22.7
+# Fitted on labelled draws of 2 to 150 classes: 122 of texts, and 52 of their embeddings.
+_TERM_WEIGHTS = {
+    "gain": 2.6,
+    "bend": 11.3,
+    "separation x background": 26.4,
+    "cost x background": -0.9,
+    "cost x size": 1.1,
+    "waste": -22.7,
+}
+_DIRECTION_WEIGHTS = {"gain": 3.6, "separation": 39.5, "cost": 5.0, "cost x background": -4.6}
 _USUAL_POINTS = 3_000
 _FINITE, _EXHAUSTED = 0.3, 0.02
 _CLEAN, _BLURRED = 0.76, 0.65
@@ -52,6 +60,7 @@ class Curve:
     """The trial of each number of clusters, from 1 up, on `n_points` points."""
 
     n_points: int
+    terms: bool
     trials: dict[int, Trial] = field(default_factory=dict)
 
     def next_counts(self) -> list[int]:
@@ -68,7 +77,7 @@ class Curve:
     def still_rising(self) -> bool:
         """Whether the natural count may lie near or beyond the largest tried."""
         counts, gains, costs, separation = self._columns()
-        if _is_one_topic(gains, separation):
+        if _is_one_topic(gains, separation) or not (self.terms or separation[-1] > _CLEAN):
             return False
         return bool(1.5 * max(self.best(), counts[np.argmax(gains / costs)]) > counts[-1])
 
@@ -98,16 +107,23 @@ class Curve:
         size = np.clip(np.log(self.n_points / _USUAL_POINTS), -1.5, 1.2)
         # How far the gain for each unit of cost has fallen from its best, where topics go on.
         waste = np.maximum(0, 0.95 - gains / costs) * np.clip(5 * background - 1.25, 0, 1)
-        return (
-            _GAIN * gains
-            + _BEND * bend
-            + background * (_SEPARATION * separation - _COST * costs)
-            + _SIZE * size * costs
-            - _WASTE * waste
-        )
+        signs = {
+            "gain": gains,
+            "bend": bend,
+            "separation": separation,
+            "separation x background": separation * background,
+            "cost": costs,
+            "cost x background": costs * background,
+            "cost x size": costs * size,
+            "waste": waste,
+        }
+        weights = _TERM_WEIGHTS if self.terms else _DIRECTION_WEIGHTS
+        return np.sum([weight * signs[name] for name, weight in weights.items()], axis=0)
 
     def _columns(self) -> tuple[Floats, Floats, Floats, Floats]:
         """From two clusters up: the counts, the gains over one cluster, costs and separations."""
         rows = np.array([(count, *trial) for count, trial in sorted(self.trials.items())])
         counts, fits, costs, separation = rows[1:].T
-        return counts, fits - rows[0, 1], costs, separation
+        # Some embeddings crowd into a narrow cone: count the share of the variance that is left.
+        gains = (fits - rows[0, 1]) / (1 if self.terms else max(1 - rows[0, 1], 1e-6))
+        return counts, gains, costs, separation

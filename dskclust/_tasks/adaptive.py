@@ -11,7 +11,7 @@ from dskclust._core.copies import Distinct
 from dskclust._core.graph import QUICK_VIEW, VIEWS, Neighborhood, view_neighbors
 from dskclust._core.leaves import Leaves
 from dskclust._core.master import Master
-from dskclust._core.matrix import Block, Floats, Ints
+from dskclust._core.matrix import Block, Floats, Ints, stack
 from dskclust._core.model import Model, margins_of
 from dskclust._core.profiles import Profiles
 from dskclust._core.refine import reassign, reassign_all
@@ -115,19 +115,32 @@ def refinement_pass(
     blocks: Sequence[Delayed], profiles: Delayed, labels: Sequence[Delayed | None]
 ) -> tuple[list[Delayed], Delayed]:
     """Each block's new labels, and the sums of all blocks under them."""
-    move = delayed(reassign if len(blocks) > 1 else reassign_all)
-    moved = [move(b, profiles, old) for b, old in zip(blocks, labels, strict=True)]
-    count = delayed(count_clusters)(profiles)
-    sums = [delayed(sum_clusters)(b, new, count) for b, new in zip(blocks, moved, strict=True)]
+    # One task takes several blocks, which spares sending them and merging their sums.
+    step = min(max(len(blocks) // 8, 1), _FAN_IN)
+    move = reassign if len(blocks) > 1 else reassign_all
+    moved, sums = [], []
+    for start in range(0, len(blocks), step):
+        group = blocks[start : start + step]
+        result = delayed(reassign_blocks)(move, profiles, *group, *labels[start : start + step])
+        moved += [delayed(keep_labels)(result, i) for i in range(len(group))]
+        sums.append(delayed(keep_sums)(result))
     return moved, tree_reduce(sums, merge_sums, split_every=_FAN_IN)
 
 
-def count_clusters(profiles: Profiles) -> int:
-    return len(profiles.sums)
+def reassign_blocks(move: Any, profiles: Profiles, *inputs: Any) -> tuple[list[Ints], Sums]:
+    """`inputs` are the blocks, and then their last labels."""
+    blocks, labels = inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :]
+    moved = [move(block, profiles, old) for block, old in zip(blocks, labels, strict=True)]
+    points = stack([block.points for block in blocks])
+    return moved, Sums.of(points, np.concatenate(moved), len(profiles.sums))
 
 
-def sum_clusters(block: Neighborhood, labels: Ints, n_clusters: int) -> Sums:
-    return Sums.of(block.points, labels, n_clusters)
+def keep_labels(result: tuple[list[Ints], Sums], block: int) -> Ints:
+    return result[0][block]
+
+
+def keep_sums(result: tuple[list[Ints], Sums]) -> Sums:
+    return result[1]
 
 
 def merge_sums(*parts: Sums) -> Sums:

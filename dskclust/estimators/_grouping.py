@@ -50,7 +50,7 @@ def master_groups(
     n_entries = max(1, parts.n_entries * size // parts.n_points)
     may_add = n_clusters is None and granularity >= 1
     if n_clusters is None:
-        found = _found_count(slot, size, n_entries, parts.n_points)
+        found = _found_count(slot, size, n_entries, parts)
         n_clusters = int(np.clip(round(found * granularity), 1, max(1, size // least_size)))
 
     master = slot.lazy()
@@ -83,19 +83,18 @@ def _sample_size(parts: Partitions, n_clusters: int | None) -> int:
     return max(usual, wanted, 2 * (n_clusters or 1))
 
 
-def _found_count(master: Slot, size: int, n_entries: int, n_points: int) -> int:
+def _found_count(master: Slot, size: int, n_entries: int, parts: Partitions) -> int:
     """Trace the curve of fit on part of the sample, and on all of it if that shows no end."""
     part = min(size, max(2_000, size * _TRIAL_ENTRIES // n_entries))
-    curve = _curve(master, part)
+    curve = _curve(master, Curve(part, parts.terms))
     if part < size and curve.still_rising():
-        curve = _curve(master, size)
-    return curve.best(n_points)
+        curve = _curve(master, Curve(size, parts.terms))
+    return curve.best(parts.n_points)
 
 
-def _curve(master: Slot, n_points: int) -> Curve:
-    curve = Curve(n_points)
+def _curve(master: Slot, curve: Curve) -> Curve:
     while counts := curve.next_counts():
-        head = master.lazy().head(n_points)
+        head = master.lazy().head(curve.n_points)
         tries = [delayed(steps.try_count)(head, count) for count in counts]
         found = Stage("find the number of clusters").compute(*tries)
         curve.trials |= zip(counts, found, strict=True)

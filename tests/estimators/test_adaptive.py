@@ -141,6 +141,12 @@ def test_embeddings_signed_or_crowded_into_a_cone(method, shift):
     assert adjusted_rand_score(topics, method(n_partitions=2).fit_predict(vectors)) > 0.95
 
 
+@pytest.mark.parametrize(("n_topics", "n_rows"), [(1, 500), (2, 300), (30, 2000), (120, 3000)])
+def test_the_count_found_in_embeddings_follows_the_true_one(n_topics, n_rows):
+    found = dc.DSNN().fit(embeddings(n_rows, n_topics)[0]).n_clusters_
+    assert found == pytest.approx(n_topics, rel=0.15)
+
+
 def test_a_sample_smaller_than_the_collection_finds_a_rare_topic(monkeypatch):
     monkeypatch.setattr(_partitions, "_LONE_PARTITION_ROWS", 2_000)
     monkeypatch.setattr(_grouping, "_SAMPLE_ROWS", 6_000)

@@ -1,0 +1,25 @@
+"""Run dskclust beside its peers on a folder of corpora, and rewrite their tables in the docs.
+
+python ci/benchmarks/run.py DATA
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+# Each gets a new process, so that none inherits another's memory or threads.
+SCRIPTS = [
+    ["quality.py"],
+    ["reuse.py"],
+    ["speed.py"],
+    ["tfidf.py", "speed"],
+    ["neighbors.py"],
+    ["rachet_paper.py", "--only", "defaults"],
+]
+
+if __name__ == "__main__":
+    (folder,) = sys.argv[1:]
+    for script, *options in SCRIPTS:
+        subprocess.run(
+            [sys.executable, Path(__file__).parent / script, folder, *options], check=True
+        )
