@@ -77,7 +77,9 @@ class Curve:
     def still_rising(self) -> bool:
         """Whether the natural count may lie near or beyond the largest tried."""
         counts, gains, costs, separation = self._columns()
-        if _is_one_topic(gains, separation) or not (self.terms or separation[-1] > _CLEAN):
+        # Directions gain from any split, so go on only while the cuts are clean, or get cleaner.
+        least = min(_CLEAN, np.interp(counts[-1] / 2, counts, separation))
+        if _is_one_topic(gains, separation) or not (self.terms or separation[-1] > least):
             return False
         return bool(1.5 * max(self.best(), counts[np.argmax(gains / costs)]) > counts[-1])
 
