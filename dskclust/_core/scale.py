@@ -39,7 +39,7 @@ _TERM_WEIGHTS = {
 _DIRECTION_WEIGHTS = {"gain": 3.6, "separation": 39.5, "cost": 5.0, "cost x background": -4.6}
 _USUAL_POINTS = 3_000
 _FINITE, _EXHAUSTED = 0.3, 0.02
-_CLEAN, _BLURRED = 0.76, 0.65
+_CLEAN, _BLURRED, _CLEANER = 0.76, 0.65, 0.02
 _OVERLAP_PRICE, _SIZE_POWER = 0.25, 0.3
 
 
@@ -77,9 +77,11 @@ class Curve:
     def still_rising(self) -> bool:
         """Whether the natural count may lie near or beyond the largest tried."""
         counts, gains, costs, separation = self._columns()
+        if _is_one_topic(gains, separation):
+            return False
         # Directions gain from any split, so go on only while the cuts are clean, or get cleaner.
-        least = min(_CLEAN, np.interp(counts[-1] / 2, counts, separation))
-        if _is_one_topic(gains, separation) or not (self.terms or separation[-1] > least):
+        halfway = np.interp(counts[-1] / 2, counts, separation)
+        if not self.terms and separation[-1] <= min(_CLEAN, halfway + _CLEANER):
             return False
         return bool(1.5 * max(self.best(), counts[np.argmax(gains / costs)]) > counts[-1])
 
