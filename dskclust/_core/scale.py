@@ -27,18 +27,21 @@ _GROWTH = 1.4
 _LEAST_CLUSTER = 6
 _TAIL = 2.6
 """The background is measured over counts within this factor of the largest."""
-# Fitted on labelled draws of 2 to 150 classes: 122 of texts, and 52 of their embeddings.
+# Fitted on labelled draws of 2 to 172 classes: 309 of texts, and 52 of their embeddings.
 _TERM_WEIGHTS = {
-    "gain": 2.6,
-    "bend": 11.3,
-    "separation x background": 26.4,
-    "cost x background": -0.9,
-    "cost x size": 1.1,
-    "waste": -22.7,
+    "gain": 11.9,
+    "bend": 33.4,
+    "separation x background": 78.9,
+    "clean x overlap": 42.0,
+    "cost": -5.1,
+    "cost x size": 2.8,
+    "cost x unseen x overlap": 1.1,
+    "waste": -45.0,
+    "waste x overlap": 56.5,
 }
 _DIRECTION_WEIGHTS = {"gain": 3.6, "separation": 39.5, "cost": 5.0, "cost x background": -4.6}
 _USUAL_POINTS = 3_000
-_FINITE, _EXHAUSTED = 0.3, 0.02
+_EXHAUSTED = 0.02
 _CLEAN, _BLURRED, _CLEANER = 0.76, 0.65, 0.02
 _OVERLAP_PRICE, _SIZE_POWER = 0.25, 0.3
 
@@ -53,6 +56,20 @@ def _is_one_topic(gains: Floats, separation: Floats) -> bool:
     """Even random points can be split with some gain, but their graph cannot be cut cleanly."""
     most = gains.max(initial=0)
     return bool(most < 0.03 or (most < 0.25 and separation.max() < 0.42))
+
+
+def _background(counts: Floats, gains: Floats, costs: Floats) -> float:
+    """The slope at the curve's far end, as a share of the best gain for a unit of cost."""
+    if counts[-1] < 16:
+        return 0.5
+    tail = counts * _TAIL >= counts[-1]
+    slope = np.polyfit(costs[tail], gains[tail], 1)[0] / (gains / costs).max()
+    return float(np.clip(slope, 0, 1))
+
+
+def _overlap(background: float) -> float:
+    """1 where topics shade into each other, so that fine splits gain little, and else 0."""
+    return float(np.interp(background, [0.25, 0.45], [1, 0]))
 
 
 @dataclass
@@ -83,43 +100,49 @@ class Curve:
         halfway = np.interp(counts[-1] / 2, counts, separation)
         if not self.terms and separation[-1] <= min(_CLEAN, halfway + _CLEANER):
             return False
-        return bool(1.5 * max(self.best(), counts[np.argmax(gains / costs)]) > counts[-1])
+        wanted = counts[np.argmax(gains / costs)]
+        # Overlapping topics have a flat curve of merit, whose best would be chased for ever.
+        if not (self.terms and _overlap(_background(counts, gains, costs))):
+            wanted = max(wanted, self.best())
+        return bool(1.5 * wanted > counts[-1])
 
     def best(self, n_in_collection: int = 0) -> int:
         counts, gains, costs, separation = self._columns()
         if _is_one_topic(gains, separation):
             return 1
         gains /= (gains / costs).max()
-        tail = counts * _TAIL >= counts[-1]
-        slope = np.polyfit(costs[tail], gains[tail], 1)[0] if counts[-1] >= 16 else 0.5
-        background = float(np.clip(slope, 0, 1))
-        best = int(np.argmax(self._merits(gains, background)))
-        if counts[-1] < _FIRST[-1] or background >= _FINITE:
+        background = _background(counts, gains, costs)
+        unseen = max(1, n_in_collection / self.n_points)
+        best = int(np.argmax(self._merits(gains, background, unseen)))
+        if counts[-1] < _FIRST[-1]:
             return int(counts[best])
         # Topics that shade into each other have no natural level. Take as many as the points
         # support, and more for the points that the trials did not see.
         if background < _EXHAUSTED and separation.max() < _CLEAN:
             best = max(best, int(np.argmax(gains - _OVERLAP_PRICE * costs)))
-        unseen = max(1, n_in_collection / self.n_points) if separation[best] < _BLURRED else 1
-        return round(counts[best] * unseen**_SIZE_POWER)
+        power = _SIZE_POWER * _overlap(background) if separation[best] < _BLURRED else 0
+        return round(counts[best] * unseen**power)
 
-    def _merits(self, gains: Floats, background: float) -> Floats:
+    def _merits(self, gains: Floats, background: float, unseen: float) -> Floats:
         counts, _, costs, separation = self._columns()
-        logs = np.log(counts)
+        logs, overlap = np.log(counts), _overlap(background)
         known = np.r_[0, logs, logs[-1] + 1], np.r_[0, gains, gains[-1] + background]
         bend = gains - (np.interp(logs - 1, *known) + np.interp(logs + 1, *known)) / 2
         size = np.clip(np.log(self.n_points / _USUAL_POINTS), -1.5, 1.2)
-        # How far the gain for each unit of cost has fallen from its best, where topics go on.
-        waste = np.maximum(0, 0.95 - gains / costs) * np.clip(5 * background - 1.25, 0, 1)
+        # How far the gain for each unit of cost has fallen from its best.
+        waste = np.maximum(0, 0.95 - gains / costs)
         signs = {
             "gain": gains,
             "bend": bend,
             "separation": separation,
             "separation x background": separation * background,
+            "clean x overlap": np.maximum(0, separation - 0.8) * overlap,
             "cost": costs,
             "cost x background": costs * background,
             "cost x size": costs * size,
+            "cost x unseen x overlap": costs * min(np.log(unseen), 3.5) * overlap,
             "waste": waste,
+            "waste x overlap": waste * overlap,
         }
         weights = _TERM_WEIGHTS if self.terms else _DIRECTION_WEIGHTS
         return np.sum([weight * signs[name] for name, weight in weights.items()], axis=0)
