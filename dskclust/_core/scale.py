@@ -44,6 +44,7 @@ _USUAL_POINTS = 3_000
 _EXHAUSTED = 0.02
 _CLEAN, _BLURRED, _CLEANER = 0.76, 0.65, 0.02
 _OVERLAP_PRICE, _SIZE_POWER = 0.25, 0.3
+_MANY_POINTS, _SHARP, _FINE, _TIE = 5_000, 0.83, 10, 2.5
 
 
 def naming_cost(sizes: Ints) -> float:
@@ -113,7 +114,12 @@ class Curve:
         gains /= (gains / costs).max()
         background = _background(counts, gains, costs)
         unseen = max(1, n_in_collection / self.n_points)
-        best = int(np.argmax(self._merits(gains, background, unseen)))
+        merits = self._merits(gains, background, unseen)
+        # Many points with no clean cut have a broad level and a fine one of nearly equal merit.
+        # The fine one is safer: its tree can still be cut coarser.
+        if self.n_points >= _MANY_POINTS and separation.max() < _SHARP and _overlap(background):
+            merits += _TIE * (counts >= _FINE)
+        best = int(np.argmax(merits))
         if counts[-1] < _FIRST[-1]:
             return int(counts[best])
         # Topics that shade into each other have no natural level. Take as many as the points
