@@ -27,7 +27,7 @@ _GROWTH = 1.4
 _LEAST_CLUSTER = 6
 _TAIL = 2.6
 """The background is measured over counts within this factor of the largest."""
-# Fitted on labelled draws of 2 to 172 classes: 309 of texts, and 52 of their embeddings.
+# Fitted on labelled draws of 2 to 172 classes: 309 of texts, and 263 of embeddings.
 _TERM_WEIGHTS = {
     "gain": 11.9,
     "bend": 33.4,
@@ -39,7 +39,13 @@ _TERM_WEIGHTS = {
     "waste": -45.0,
     "waste x overlap": 56.5,
 }
-_DIRECTION_WEIGHTS = {"gain": 3.6, "separation": 39.5, "cost": 5.0, "cost x background": -4.6}
+_DIRECTION_WEIGHTS = {
+    "separation": 36.0,
+    "gain x separation": 12.3,
+    "unevenness": -76.8,
+    "cost": 3.3,
+    "cost x last separation": -11.3,
+}
 _USUAL_POINTS = 3_000
 _EXHAUSTED = 0.02
 _CLEAN, _BLURRED, _CLEANER = 0.76, 0.65, 0.02
@@ -97,13 +103,14 @@ class Curve:
         counts, gains, costs, separation = self._columns()
         if _is_one_topic(gains, separation):
             return False
-        # Directions gain from any split, so go on only while the cuts are clean, or get cleaner.
-        halfway = np.interp(counts[-1] / 2, counts, separation)
-        if not self.terms and separation[-1] <= min(_CLEAN, halfway + _CLEANER):
-            return False
+        if not self.terms:
+            # Directions gain from any split, so go on only while the cuts are clean or get cleaner.
+            halfway = np.interp(counts[-1] / 2, counts, separation)
+            is_clean = separation[-1] > min(_CLEAN, halfway + _CLEANER)
+            return bool(is_clean and 1.5 * self.best() > counts[-1])
         wanted = counts[np.argmax(gains / costs)]
         # Overlapping topics have a flat curve of merit, whose best would be chased for ever.
-        if not (self.terms and _overlap(_background(counts, gains, costs))):
+        if not _overlap(_background(counts, gains, costs)):
             wanted = max(wanted, self.best())
         return bool(1.5 * wanted > counts[-1])
 
@@ -139,12 +146,14 @@ class Curve:
         waste = np.maximum(0, 0.95 - gains / costs)
         signs = {
             "gain": gains,
+            "gain x separation": gains * separation,
             "bend": bend,
+            "unevenness": logs - costs,
             "separation": separation,
             "separation x background": separation * background,
             "clean x overlap": np.maximum(0, separation - 0.8) * overlap,
             "cost": costs,
-            "cost x background": costs * background,
+            "cost x last separation": costs * separation[-1],
             "cost x size": costs * size,
             "cost x unseen x overlap": costs * min(np.log(unseen), 3.5) * overlap,
             "waste": waste,
