@@ -129,6 +129,7 @@ def merge_summaries(old: Summary, new: Summary) -> Summary:
     counts = truncated(padded(old.counts, shape) + new.counts, terms_per_leaf(len(sizes)))
     examples = old.examples.union(new.examples)
     points = old.points.union(new.points)
+    used = np.unique(counts.indices)
     return Summary(
         sizes=sizes,
         n_noise=old.n_noise + new.n_noise,
@@ -136,8 +137,8 @@ def merge_summaries(old: Summary, new: Summary) -> Summary:
         leaf_totals=_added(old.leaf_totals, new.leaf_totals),
         term_totals=_added(old.term_totals, new.term_totals),
         centers=shortened(padded(old.centers, shape) + new.centers),
-        vocabulary=_merged_vocabulary(old, new, np.unique(counts.indices)),
-        phrases=_merged_phrases(old.phrases, new.phrases),
+        vocabulary=_merged_vocabulary(old, new, used),
+        phrases=_merged_phrases(old.phrases, new.phrases, used),
         examples=examples.take(
             first_of_groups(examples.leaves, _example_order(examples, old, new), N_EXAMPLES)
         ),
@@ -173,11 +174,13 @@ def _merged_vocabulary(old: Summary, new: Summary, used: Ints) -> Vocabulary:
     return Vocabulary(used, [names[i] for i in first], merged.astype(np.float32))
 
 
-def _merged_phrases(old: Phrases, new: Phrases) -> Phrases:
+def _merged_phrases(old: Phrases, new: Phrases, used: Ints) -> Phrases:
+    """A phrase stands in for a term, so it leaves the summary when that term does."""
     n_leaves = new.counts.shape[0]
     both = sp.hstack([padded(old.counts, (n_leaves, len(old.names))), new.counts]).tocoo()
     names, terms = old.names + new.names, np.concatenate([old.terms, new.terms])
-    return phrase_table(names, terms, both.row, both.col, both.data, n_leaves)
+    counts = both.data * np.isin(terms, used)[both.col]
+    return phrase_table(names, terms, both.row, both.col, counts, n_leaves)
 
 
 def phrase_table(

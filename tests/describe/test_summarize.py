@@ -143,6 +143,17 @@ def test_merging_adds_documents_leaves_and_terms():
     assert set(clusters["examples"][1]) == set(described(old).clusters["examples"][1])
 
 
+def test_a_phrase_goes_when_merging_crowds_out_its_term(monkeypatch):
+    monkeypatch.setattr("dskclust._describe.summary.terms_per_leaf", lambda n_leaves: 8)
+    (old_texts, old_leaves), (texts, leaves) = generate([FOOD], 40), generate([SPORT], 400)
+    vectorizer = fitted_vectorizer(old_texts + texts)
+    old = summary_of(old_texts, old_leaves, vectorizer=vectorizer)
+    assert "olive oil" in old.phrases.names
+    merged = merge_summaries(old, summary_of(texts, leaves, vectorizer=vectorizer))
+    assert set(merged.phrases.terms) <= set(merged.vocabulary.columns)
+    assert "olive oil" not in described(merged).clusters["keywords"][0]
+
+
 def test_merging_summaries_without_names_or_documents():
     X = np.random.default_rng(0).normal(size=(10, 3))
     old, new = summary_of_matrix(X, np.arange(10) % 2), summary_of_matrix(X, np.full(10, -1), 2)
