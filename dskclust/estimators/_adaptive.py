@@ -87,7 +87,7 @@ def fit_rachet(
 
 def _usual_leaves(n_points: int, n_clusters: int) -> int:
     """Smaller leaves have noisier centroids, which costs the whole tree."""
-    by_points = max(min(int(0.6 * math.sqrt(n_points)), 256), min(math.ceil(n_points / 2), 20))
+    by_points = max(min(int(0.5 * math.sqrt(n_points)), 256), min(math.ceil(n_points / 2), 20))
     return max(by_points, min(2 * n_clusters, math.ceil(1.1 * n_clusters) + 50))
 
 
