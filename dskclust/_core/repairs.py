@@ -3,20 +3,29 @@
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._core.communities import communities, renumber
+from dskclust._core.communities import communities, contract, renumber
 from dskclust._core.graph import Neighborhood
 from dskclust._core.matrix import NOISE, Floats, Ints
 from dskclust._core.profiles import Profiles
+from dskclust._core.rows import row_totals
 from dskclust._core.sums import Sums
 
 LEAST_TOPIC = 10
-_RARE_SHARE = 0.02
+_RARE_SHARE, _RESOLUTION, _FOLDS = 0.02, 4.0, 4
 _NOVELTY = 0.3
+# A long thread is nearly as foreign to its cluster as a rare topic is, but less cut off from it.
+_INNER_SHARES, _RARE_NOVELTIES = (0.8, 0.86), (0.15, 0.5)
+_LEAST_LOOSE = 45
 _NUDGES = 20
 
 
 def unexplained(
-    points: sp.csr_array, groups: Ints, known: Profiles, usual: float, floor: float
+    points: sp.csr_array,
+    groups: Ints,
+    known: Profiles,
+    usual: float,
+    floor: float,
+    novelty: float | Floats = _NOVELTY,
 ) -> Ints:
     """The groups of points that hang together, and to which no `known` cluster gives much score.
 
@@ -30,27 +39,38 @@ def unexplained(
         np.bincount(groups, scores - floor) / np.maximum(sums.sizes, 1)
         for scores in (known.score(points).best, own)
     )
-    novel = (own > 0) & (old < _NOVELTY * np.minimum(usual - floor, own))
+    novel = (own > 0) & (old < novelty * np.minimum(usual - floor, own))
     return np.flatnonzero(novel & (sums.sizes >= LEAST_TOPIC))
 
 
 def with_rare_topics(block: Neighborhood, terms: bool, labels: Ints) -> Ints:
     """Give new labels to small, foreign communities, which add too little to the overall fit."""
-    groups = communities(block.graph)
-    sizes = np.bincount(groups)[groups]
-    rare = (sizes >= LEAST_TOPIC) & (sizes <= _RARE_SHARE * len(block))
-    if not 0 < rare.mean() < 0.5:
+    groups = communities(block.graph, _RESOLUTION)
+    sizes = np.bincount(groups)
+    inner = _inner_shares(block.graph, groups)
+    least = np.where(inner > _INNER_SHARES[1], LEAST_TOPIC, _LEAST_LOOSE)
+    small = np.flatnonzero((sizes >= least) & (sizes <= _RARE_SHARE * len(block)))
+    if not len(small):
         return labels
-    known = Profiles.of(
-        Sums.of(block.points, np.where(rare, NOISE, labels), labels.max() + 1), terms
-    )
-    scores = known.score(block.points)
+    n_clusters = labels.max() + 1
+    scores = Profiles.of(Sums.of(block.points, labels, n_clusters), terms).score(block.points)
+    usual = float(np.median(scores.best))
     floor = 0.0 if terms else float(np.median(np.maximum(scores.second, 0)))
-    groups[rare] = renumber(groups[rare])
-    novel = unexplained(
-        block.points[rare], groups[rare], known, float(np.median(scores.best)), floor
-    )
-    return renumber(np.where(rare & np.isin(groups, novel), labels.max() + 1 + groups, labels))
+    novelty = np.interp(inner, _INNER_SHARES, _RARE_NOVELTIES)
+    novel: list[int] = []
+    # A group is judged by clusters that have not seen it, so a few are left out at a time.
+    for fold in np.array_split(small, min(_FOLDS, len(small))):
+        held = np.isin(groups, fold)
+        known = Profiles.of(Sums.of(block.points, np.where(held, NOISE, labels), n_clusters), terms)
+        points, own = block.points[held], renumber(groups[held])
+        novel.extend(fold[unexplained(points, own, known, usual, floor, novelty[fold])])
+    return renumber(np.where(np.isin(groups, novel), n_clusters + groups, labels))
+
+
+def _inner_shares(graph: sp.csr_array, groups: Ints) -> Floats:
+    """The share of each group's edge weight that stays within it."""
+    between = contract(graph, groups)
+    return between.diagonal() / np.maximum(row_totals(between), 1e-9)
 
 
 def refilled(

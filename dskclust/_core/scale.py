@@ -50,7 +50,7 @@ _USUAL_POINTS = 3_000
 _EXHAUSTED = 0.02
 _CLEAN, _BLURRED, _CLEANER = 0.76, 0.65, 0.02
 _OVERLAP_PRICE, _SIZE_POWER = 0.25, 0.3
-_MANY_POINTS, _SHARP, _FINE, _TIE = 5_000, 0.83, 10, 2.5
+_MANY_POINTS, _SHARP, _FINE, _TIE, _CLOSE = 5_000, 0.83, 10, 2.5, 0.8
 
 
 def naming_cost(sizes: Ints) -> float:
@@ -127,6 +127,10 @@ class Curve:
         if self.n_points >= _MANY_POINTS and separation.max() < _SHARP and _overlap(background):
             merits += _TIE * (counts >= _FINE)
         best = int(np.argmax(merits))
+        if counts[best] <= _FINE:
+            # Among few clusters one more splits a large one, so a near tie goes to the fewer.
+            is_close = (merits >= merits[best] - _CLOSE) & (1.5 * counts > counts[best])
+            best = int(np.argmax(is_close))
         if counts[-1] < _FIRST[-1]:
             return int(counts[best])
         # Topics that shade into each other have no natural level. Take as many as the points
