@@ -90,7 +90,7 @@ def count_found(sets_by_seed, peer):
 def chart(given, found):
     import matplotlib.pyplot as plt
 
-    figure, axes = plt.subplots(1, 2, figsize=(10, 4), sharey=True, layout="constrained")
+    figure, axes = plt.subplots(1, 2, figsize=(10, 4.4), sharey=True, layout="constrained")
     titles = "Class count given (NMI)", "Class count found (AMI)"
     styles = {
         "dskclust": "oC3",
@@ -104,7 +104,7 @@ def chart(given, found):
             ax.plot(table[name], table.index.str.strip("*"), styles[name], label=name, alpha=0.85)
         ax.set(title=title, xlim=(0, 1))
         ax.grid(axis="y", alpha=0.3)
-        ax.legend(loc="lower left")
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.07), ncols=4, columnspacing=0.5)
     axes[0].invert_yaxis()
     figure.savefig(DOCS / "images" / "quality.png", dpi=100)
 
