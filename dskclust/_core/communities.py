@@ -34,12 +34,17 @@ def contract(graph: sp.csr_array, labels: Ints) -> sp.csr_array:
     return group_sums(renamed, labels, n_groups)
 
 
+def group_weights(graph: sp.csr_array, labels: Ints) -> tuple[Floats, Floats]:
+    """For each group, the weight of its edges that stay within it, and of all its edges."""
+    between = contract(graph, labels)
+    return between.diagonal(), row_totals(between)
+
+
 def inner_shares(graph: sp.csr_array, labels: Ints) -> tuple[float, float]:
     """The share of edge weight inside groups, and by chance. Modularity is their difference."""
-    between = contract(graph, labels)
-    degrees = row_totals(between)
+    inner, degrees = group_weights(graph, labels)
     total = max(degrees.sum(), 1e-30)
-    return float(between.diagonal().sum() / total), float(((degrees / total) ** 2).sum())
+    return float(inner.sum() / total), float(((degrees / total) ** 2).sum())
 
 
 def renumber(labels: Ints) -> Ints:

@@ -3,11 +3,10 @@
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._core.communities import communities, contract, renumber
+from dskclust._core.communities import communities, group_weights, renumber
 from dskclust._core.graph import Neighborhood
 from dskclust._core.matrix import NOISE, Floats, Ints
 from dskclust._core.profiles import Profiles
-from dskclust._core.rows import row_totals
 from dskclust._core.sums import Sums
 
 LEAST_TOPIC = 10
@@ -16,6 +15,7 @@ _NOVELTY = 0.3
 # A long thread is nearly as foreign to its cluster as a rare topic is, but less cut off from it.
 _INNER_SHARES, _RARE_NOVELTIES = (0.8, 0.86), (0.15, 0.5)
 _LEAST_LOOSE = 45
+"""The fewest points of a rare topic that is not cut off from the rest of the graph."""
 _NUDGES = 20
 
 
@@ -30,6 +30,7 @@ def unexplained(
     """The groups of points that hang together, and to which no `known` cluster gives much score.
 
     `usual` is the score of a point that belongs, and `floor` that of one that does not.
+    A group must score under `novelty` times the usual, which may be given for each group.
     """
     sums = Sums.of(points, groups, int(groups.max()) + 1)
     own = Profiles.of(Sums.join(known.sums, sums), known.terms).held_out(
@@ -47,7 +48,8 @@ def with_rare_topics(block: Neighborhood, terms: bool, labels: Ints) -> Ints:
     """Give new labels to small, foreign communities, which add too little to the overall fit."""
     groups = communities(block.graph, _RESOLUTION)
     sizes = np.bincount(groups)
-    inner = _inner_shares(block.graph, groups)
+    within, degrees = group_weights(block.graph, groups)
+    inner = within / np.maximum(degrees, 1e-9)
     least = np.where(inner > _INNER_SHARES[1], LEAST_TOPIC, _LEAST_LOOSE)
     small = np.flatnonzero((sizes >= least) & (sizes <= _RARE_SHARE * len(block)))
     if not len(small):
@@ -65,12 +67,6 @@ def with_rare_topics(block: Neighborhood, terms: bool, labels: Ints) -> Ints:
         points, own = block.points[held], renumber(groups[held])
         novel.extend(fold[unexplained(points, own, known, usual, floor, novelty[fold])])
     return renumber(np.where(np.isin(groups, novel), n_clusters + groups, labels))
-
-
-def _inner_shares(graph: sp.csr_array, groups: Ints) -> Floats:
-    """The share of each group's edge weight that stays within it."""
-    between = contract(graph, groups)
-    return between.diagonal() / np.maximum(row_totals(between), 1e-9)
 
 
 def refilled(

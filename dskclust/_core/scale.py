@@ -50,7 +50,9 @@ _USUAL_POINTS = 3_000
 _EXHAUSTED = 0.02
 _CLEAN, _BLURRED, _CLEANER = 0.76, 0.65, 0.02
 _OVERLAP_PRICE, _SIZE_POWER = 0.25, 0.3
-_MANY_POINTS, _SHARP, _FINE, _TIE, _CLOSE = 5_000, 0.83, 10, 2.5, 0.8
+_MANY_POINTS, _SHARP, _FINE = 5_000, 0.83, 10
+# Margins of merit, set by hand on the scale of the weights above: revisit them with any refit.
+_TIE, _CLOSE = 2.5, 0.8
 
 
 def naming_cost(sizes: Ints) -> float:
@@ -121,16 +123,7 @@ class Curve:
         gains /= (gains / costs).max()
         background = _background(counts, gains, costs)
         unseen = max(1, n_in_collection / self.n_points)
-        merits = self._merits(gains, background, unseen)
-        # Many points with no clean cut have a broad level and a fine one of nearly equal merit.
-        # The fine one is safer: its tree can still be cut coarser.
-        if self.n_points >= _MANY_POINTS and separation.max() < _SHARP and _overlap(background):
-            merits += _TIE * (counts >= _FINE)
-        best = int(np.argmax(merits))
-        if counts[best] <= _FINE:
-            # Among few clusters one more splits a large one, so a near tie goes to the fewer.
-            is_close = (merits >= merits[best] - _CLOSE) & (1.5 * counts > counts[best])
-            best = int(np.argmax(is_close))
+        best = self._break_ties(self._merits(gains, background, unseen), background)
         if counts[-1] < _FIRST[-1]:
             return int(counts[best])
         # Topics that shade into each other have no natural level. Take as many as the points
@@ -139,6 +132,19 @@ class Curve:
             best = max(best, int(np.argmax(gains - _OVERLAP_PRICE * costs)))
         power = _SIZE_POWER * _overlap(background) if separation[best] < _BLURRED else 0
         return round(counts[best] * unseen**power)
+
+    def _break_ties(self, merits: Floats, background: float) -> int:
+        """The position of the highest merit, or of a safer count that nearly equals it."""
+        counts, _, _, separation = self._columns()
+        # Many points with no clean cut have a broad level and a fine one of nearly equal merit.
+        # The fine one is safer: its tree can still be cut coarser.
+        if self.n_points >= _MANY_POINTS and separation.max() < _SHARP and _overlap(background):
+            merits = merits + _TIE * (counts >= _FINE)
+        best = int(np.argmax(merits))
+        if counts[best] > _FINE:
+            return best
+        # Among few clusters one more splits a large one, so a near tie goes to the fewer.
+        return int(np.argmax((merits >= merits[best] - _CLOSE) & (1.5 * counts > counts[best])))
 
     def _merits(self, gains: Floats, background: float, unseen: float) -> Floats:
         counts, _, costs, separation = self._columns()
