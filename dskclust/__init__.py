@@ -19,7 +19,7 @@ _HOMES = {
     "cluster": "pipeline",
     "load": "pipeline",
     "nearest_neighbors": "estimators.neighbors",
-    "progress": "_stages.progress",
+    "progress": "_runtime.progress",
     "read_documents": "io",
     "read_matrix": "io",
     "snn_grid_search": "estimators.tuning",

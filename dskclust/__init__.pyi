@@ -2,7 +2,7 @@
 
 from dskclust import io as io
 from dskclust import metrics, plot
-from dskclust._stages.progress import progress
+from dskclust._runtime.progress import progress
 from dskclust.estimators.bisection import GraphBisection
 from dskclust.estimators.dsnn import DSNN
 from dskclust.estimators.kmeans import KMeans

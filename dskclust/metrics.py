@@ -11,8 +11,8 @@ import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
 from sklearn import metrics as sk
 
-from dskclust._core.matrix import NOISE
-from dskclust._core.tree import node_sums
+from dskclust._numeric.matrix import NOISE
+from dskclust._numeric.tree import node_sums
 
 __all__ = [
     "ami",

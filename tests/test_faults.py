@@ -21,8 +21,8 @@ from pandas.testing import assert_frame_equal
 
 import dskclust as dc
 from dskclust._cli.resources import scheduler_for
-from dskclust._stages import Stage
-from dskclust._stages.stage import watcher
+from dskclust._runtime import Stage
+from dskclust._runtime.stage import watcher
 from tests.topics import topic_corpus
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals and mounts")

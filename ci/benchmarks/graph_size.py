@@ -15,12 +15,12 @@ import scipy.sparse as sp
 from dask.delayed import delayed
 from tables import write_table
 
-from dskclust._core.leaves import local_leaves, merge_dendrograms
-from dskclust._stages import Stage, Workspace
-from dskclust._stages.shuffle import shuffle
-from dskclust._tasks import adaptive as tasks
-from dskclust._tasks.blocks import from_dask_array, to_dask_array
-from dskclust._tasks.reduce import tree_reduce
+from dskclust._methods.topics import tasks
+from dskclust._methods.topics.leaves import local_leaves, merge_dendrograms
+from dskclust._runtime import Stage, Workspace
+from dskclust._runtime.blocks import from_dask_array, to_dask_array
+from dskclust._runtime.reduce import tree_reduce
+from dskclust._runtime.shuffle import shuffle
 from dskclust.estimators._partitions import partition_by_content
 from dskclust.text._vocabulary import Limits, merge_vocabularies
 

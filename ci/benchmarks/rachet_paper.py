@@ -12,7 +12,7 @@ from scipy.cluster import hierarchy
 from tables import write_table
 
 import dskclust as dc
-from dskclust._core.tree import cut
+from dskclust._numeric.tree import cut
 
 PAGE = "rachet-paper.md"
 CORPORA = ("M5", "bbc", "la12", "reuters_r8", "20newsgroups")

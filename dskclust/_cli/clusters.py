@@ -42,7 +42,7 @@ def started(n_workers: int, worker_memory: int | None) -> Iterator[None]:
     worker.load_libraries()
     from distributed import Client, LocalCluster
 
-    from dskclust._core.jit import announce
+    from dskclust._numeric.jit import announce
 
     _silence_libraries()
     dashboard = logger.isEnabledFor(logging.INFO) and find_spec("bokeh") is not None

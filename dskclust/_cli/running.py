@@ -12,6 +12,7 @@ from typing import Any
 import click
 
 from dskclust._cli.commands import commands
+from dskclust._parameters import spelled_as
 
 # A parameter as the library names it: n_clusters, n_clusters=5 or variant="classic".
 _PARAMETER = re.compile(r"""(?<![^\s(])([a-z_]+)(?:="?(\w+)"?)?(?=[,.:;)]?(?:\s|$))""")
@@ -20,7 +21,7 @@ _PARAMETER = re.compile(r"""(?<![^\s(])([a-z_]+)(?:="?(\w+)"?)?(?=[,.:;)]?(?:\s|
 def run(arguments: Sequence[str]) -> int:
     """Return the exit status."""
     try:
-        with _notices():
+        with _notices(), spelled_as(_flags()):
             return commands.main(arguments, prog_name="dskclust", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
@@ -62,14 +63,18 @@ def _show_warning(message: Any, *details: Any, **more: Any) -> None:
     sys.stderr.write(f"Warning: {_with_flags(str(message))}\n")
 
 
-def _with_flags(message: str) -> str:
-    """Spell the library's parameters as the options that set them."""
-    flags = {
-        option.name: option.opts[-1]
+def _flags() -> dict[str, str]:
+    """The option that sets each of the library's parameters."""
+    return {
+        str(option.name): option.opts[-1]
         for command in commands.commands.values()
         for option in command.params
         if isinstance(option, click.Option)
     }
+
+
+def _with_flags(message: str) -> str:
+    flags = _flags()
 
     def spell(match: re.Match[str]) -> str:
         name, value = match.groups()

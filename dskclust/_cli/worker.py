@@ -16,7 +16,7 @@ _MODULES = (
 
 def dask_setup(worker: Any) -> None:
     """Pass on to the client that kernels are being compiled. Dask calls this in each worker."""
-    from dskclust._core.jit import compile_log
+    from dskclust._numeric.jit import compile_log
 
     compile_log.addHandler(_Relay(worker))
     compile_log.setLevel(logging.INFO)
@@ -45,4 +45,4 @@ def load_libraries() -> None:
 # A fork server can be told to import modules, but not to call anything.
 if os.environ.pop("DSKCLUST_FORK_SERVER", None):
     load_libraries()
-    import_module("dskclust._core.jit").warm_up()
+    import_module("dskclust._numeric.jit").warm_up()

@@ -9,8 +9,6 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 
-from dskclust._core import tree
-from dskclust._core.matrix import Block, Floats, Ints
 from dskclust._describe.keywords import KeywordFinder, short_name
 from dskclust._describe.layout import place_points
 from dskclust._describe.rows import (
@@ -23,6 +21,8 @@ from dskclust._describe.rows import (
     with_norms,
 )
 from dskclust._describe.summary import N_EXAMPLES, Summary, shortened
+from dskclust._numeric import tree
+from dskclust._numeric.matrix import Block, Floats, Ints
 
 _N_NEAREST = 3
 _ENTRIES_AT_ONCE = 1_000_000

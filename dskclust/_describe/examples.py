@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from dskclust._core.matrix import Block, Floats, Ints
 from dskclust._describe.rows import (
     first_of_groups,
     grouping,
@@ -13,6 +12,7 @@ from dskclust._describe.rows import (
 )
 from dskclust._describe.sample import Sample
 from dskclust._describe.summary import N_EXAMPLES, Excerpts, map_sample, shortened
+from dskclust._numeric.matrix import Block, Floats, Ints
 
 _N_CANDIDATES = 24
 _TOO_ALIKE = 0.6

@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from dskclust._core.matrix import Block, Floats
 from dskclust._describe.rows import best_columns, per_entry, truncated, values_at, with_data
 from dskclust._describe.summary import Summary
+from dskclust._numeric.matrix import Block, Floats
 from dskclust.text._unicode import NO_SPACES
 
 N_KEYWORDS = 10

@@ -2,9 +2,6 @@
 
 import numpy as np
 
-from dskclust._core import tree
-from dskclust._core.jit import kernel
-from dskclust._core.matrix import Floats, Ints
 from dskclust._describe.rows import (
     first_of_groups,
     highest,
@@ -13,6 +10,9 @@ from dskclust._describe.rows import (
     with_norms,
 )
 from dskclust._describe.summary import Summary, shortened
+from dskclust._numeric import tree
+from dskclust._numeric.jit import kernel
+from dskclust._numeric.matrix import Floats, Ints
 
 _N_LINKS = 4
 # The share of the starting rectangle, of area 1 and shaped like a screen, that the discs cover.

@@ -10,11 +10,11 @@ import pandas as pd
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._core.matrix import Block, Floats, Ints
 from dskclust._describe.rows import values_at
 from dskclust._describe.sample import Sample
 from dskclust._describe.summary import Phrases, phrase_table
 from dskclust._describe.units import Units, split_units
+from dskclust._numeric.matrix import Block, Floats, Ints
 
 _MAX_WORDS, _MAX_SIGNS = 4, 9
 _MIN_DOCUMENTS = 3

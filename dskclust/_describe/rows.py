@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._core.matrix import Block, Floats, Ints, csr
-from dskclust._core.rows import by_group, row_totals, unit_rows
+from dskclust._numeric.matrix import Block, Floats, Ints, csr
+from dskclust._numeric.rows import by_group, row_totals, unit_rows
 
 _BAND_SIZE = 1 << 21
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._core.matrix import Block, Floats, Ints, stack
 from dskclust._describe.rows import empty, truncated, with_data, with_norms
 from dskclust._describe.tally import presence
-from dskclust._tasks.blocks import register_sizes
+from dskclust._numeric.matrix import Block, Floats, Ints, stack
+from dskclust._runtime.blocks import register_sizes
 from dskclust.io import ids_of
 
 _TERMS_PER_DOCUMENT = 200

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from dskclust._core.matrix import Block, Floats, Ints
 from dskclust._describe.examples import choose_examples, measure_cohesion
 from dskclust._describe.phrases import find_phrases
 from dskclust._describe.rows import empty, truncated, with_data, with_norms
 from dskclust._describe.sample import fetch_sample, gather_sample
 from dskclust._describe.summary import Summary, Vocabulary, shortened, terms_per_leaf
 from dskclust._describe.tally import Tally, add_tallies, tally_leaves
-from dskclust._stages import Stage
-from dskclust._tasks.blocks import RowBlocks, constant
-from dskclust._tasks.reduce import tree_reduce
+from dskclust._numeric.matrix import Block, Floats, Ints
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks, constant
+from dskclust._runtime.reduce import tree_reduce
 from dskclust.io import DocumentBlocks
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._core.matrix import Block, Floats, Ints
 from dskclust._describe.rows import (
     first_of_groups,
     norms,
@@ -14,6 +13,7 @@ from dskclust._describe.rows import (
     truncated,
     with_norms,
 )
+from dskclust._numeric.matrix import Block, Floats, Ints
 
 N_EXAMPLES = 4
 N_PHRASES = 48

@@ -6,11 +6,11 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._core.matrix import Block, Floats, Ints, as_block, stack
-from dskclust._core.rows import by_group, content_keys, group_sums, row_totals
 from dskclust._describe.rows import truncated, with_data, with_norms
 from dskclust._describe.summary import map_sample
-from dskclust._tasks.blocks import register_sizes
+from dskclust._numeric.matrix import Block, Floats, Ints, as_block, stack
+from dskclust._numeric.rows import by_group, content_keys, group_sums, row_totals
+from dskclust._runtime.blocks import register_sizes
 
 # Sums are exact up to this many entries. Past it, each leaf's rarest terms are dropped.
 _MAX_ENTRIES = 2_000_000

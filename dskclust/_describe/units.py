@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from dskclust._core.jit import kernel
-from dskclust._core.matrix import Ints
-from dskclust._core.tokens import DIGIT, LETTER, MARK, UNSPACED
+from dskclust._numeric.jit import kernel
+from dskclust._numeric.matrix import Ints
+from dskclust.text._scan import DIGIT, LETTER, MARK, UNSPACED
 from dskclust.text._strings import strings
 from dskclust.text._unicode import character_classes, fold
 

@@ -9,16 +9,17 @@ from typing import Any
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from dskclust._core import tree
-from dskclust._core.copies import LEAST_COPIES
-from dskclust._core.leaves import natural_count
-from dskclust._core.matrix import Floats, Ints
-from dskclust._core.model import Calibration, Model, by_size, link
-from dskclust._core.profiles import Profiles
-from dskclust._core.sums import Sums
-from dskclust._stages import Stage
-from dskclust._tasks import adaptive as tasks
-from dskclust._tasks.blocks import RowBlocks
+from dskclust._methods.topics import tasks
+from dskclust._methods.topics.copies import LEAST_COPIES
+from dskclust._methods.topics.leaves import natural_count
+from dskclust._methods.topics.model import Calibration, Model, link
+from dskclust._methods.topics.profiles import Profiles
+from dskclust._methods.topics.sums import Sums
+from dskclust._numeric import tree
+from dskclust._numeric.levels import by_size
+from dskclust._numeric.matrix import Floats, Ints
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
 from dskclust.estimators._grouping import master_groups, merged_leaves
 from dskclust.estimators._partitions import Partitions, PartitionSettings, partition
 from dskclust.estimators._refining import Assignments, refine_groups, without_empty_leaves

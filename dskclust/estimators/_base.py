@@ -7,20 +7,16 @@ import scipy.sparse as sp
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from dskclust._core import tree
-from dskclust._core.matrix import Floats, Ints
-from dskclust._core.model import Model, by_size, clusters_of
-from dskclust._core.rows import unit_rows
+from dskclust._methods.topics.model import Model, clusters_of
+from dskclust._numeric import tree
+from dskclust._numeric.levels import by_size
+from dskclust._numeric.matrix import Floats, Ints
+from dskclust._numeric.rows import unit_rows
+from dskclust._parameters import check_choice, check_count, check_positive
+from dskclust._runtime.blocks import RowBlocks
 from dskclust._store import Savable
-from dskclust._tasks.blocks import RowBlocks
 from dskclust.estimators._adaptive import Fit
-from dskclust.estimators._input import (
-    check_choice,
-    check_count,
-    check_positive,
-    row_blocks,
-    seed_from,
-)
+from dskclust.estimators._input import row_blocks, seed_from
 from dskclust.estimators._partitions import PartitionSettings
 from dskclust.estimators._refining import Assignments, assign_lazily
 from dskclust.estimators._updating import update_model

@@ -6,22 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from dskclust._core.matrix import NOISE, Block, Ints
-from dskclust._core.snn_clusters import Thresholds
-from dskclust._core.tuning import Auto, choose_thresholds
-from dskclust._stages import Stage
-from dskclust._stages import shuffle as shuffling
-from dskclust._tasks import classic_dsnn as tasks
-from dskclust._tasks.blocks import RowBlocks
-from dskclust._tasks.classic_dsnn import (
+from dskclust._methods.papers import dsnn_tasks as tasks
+from dskclust._methods.papers.dsnn_tasks import (
     ClassicModel,
     GraphSettings,
     MasterResult,
     MasterSettings,
     Points,
 )
-from dskclust._tasks.reduce import tree_reduce
-from dskclust.estimators._input import check_positive
+from dskclust._methods.papers.snn_clusters import Thresholds
+from dskclust._methods.papers.tuning import Auto, choose_thresholds
+from dskclust._numeric.matrix import NOISE, Block, Ints
+from dskclust._parameters import check_positive
+from dskclust._runtime import Stage
+from dskclust._runtime import shuffle as shuffling
+from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.reduce import tree_reduce
 from dskclust.estimators.snn import check_settings, chosen_n_neighbors, warn_of_no_core_point
 
 # "auto" is the paper's four partitions, unless that would make them smaller or larger than this.

@@ -8,13 +8,13 @@ import numpy as np
 import scipy.sparse as sp
 from dask.delayed import delayed
 
-from dskclust._core.matrix import NOISE, Block, Floats, Ints, stack
-from dskclust._core.rachet_merge import merge_dendrograms
-from dskclust._stages import Stage
-from dskclust._stages import shuffle as shuffling
-from dskclust._tasks.blocks import RowBlocks
-from dskclust._tasks.classic_rachet import cluster_site, site_documents
-from dskclust.estimators._input import check_choice
+from dskclust._methods.papers.rachet_merge import merge_dendrograms
+from dskclust._methods.papers.rachet_tasks import cluster_site, site_documents
+from dskclust._numeric.matrix import NOISE, Block, Floats, Ints, stack
+from dskclust._parameters import check_choice
+from dskclust._runtime import Stage
+from dskclust._runtime import shuffle as shuffling
+from dskclust._runtime.blocks import RowBlocks
 
 _USUAL_SITE = 5_000
 # A site holds the distances between all its documents: 2.5 GB at this size.

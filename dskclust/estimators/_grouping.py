@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from dskclust._core import master as steps
-from dskclust._core.leaves import local_leaves, merge_dendrograms
-from dskclust._core.matrix import Ints
-from dskclust._core.scale import Curve
-from dskclust._core.sums import Sums
-from dskclust._stages import Slot, Stage
-from dskclust._tasks import adaptive as tasks
-from dskclust._tasks.reduce import tree_reduce
+from dskclust._methods.topics import master as steps
+from dskclust._methods.topics import tasks
+from dskclust._methods.topics.leaves import local_leaves, merge_dendrograms
+from dskclust._methods.topics.scale import Curve
+from dskclust._methods.topics.sums import Sums
+from dskclust._numeric.matrix import Ints
+from dskclust._runtime import Slot, Stage
+from dskclust._runtime.reduce import tree_reduce
 from dskclust.estimators._partitions import Partitions, PartitionSettings
 
 _SAMPLE_ROWS, _SAMPLE_ENTRIES = 12_000, 2_000_000

@@ -1,6 +1,5 @@
 """Checking what users hand to estimators."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -8,9 +7,9 @@ from dask import is_dask_collection
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_array, validate_data
 
-from dskclust._core.matrix import as_block
-from dskclust._stages import Stage
-from dskclust._tasks.blocks import RowBlocks, from_dask_array
+from dskclust._numeric.matrix import as_block
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks, from_dask_array
 
 _ROWS_PER_BLOCK = 10_000
 
@@ -38,26 +37,6 @@ def row_blocks(X: Any, estimator: Any = None, *, reset: bool = True) -> RowBlock
     parts = [stage.share(X[start : start + _ROWS_PER_BLOCK], str(start)) for start in starts]
     lengths = [min(_ROWS_PER_BLOCK, X.shape[0] - start) for start in starts]
     return RowBlocks(parts, lengths, X.shape[1], not isinstance(X, np.ndarray))
-
-
-def check_count(name: str, value: Any, *, least: int = 1, also: tuple[Any, ...] = ()) -> None:
-    """Require a whole number of at least `least`, or one of the values in `also`."""
-    is_count = isinstance(value, Integral) and not isinstance(value, bool)
-    if not (is_count and int(value) >= least) and value not in also:
-        others = "".join(f" or {other!r}" for other in also)
-        raise ValueError(f"{name} must be a whole number from {least} up{others}, not {value!r}.")
-
-
-def check_positive(name: str, value: Any, *, most: float = np.inf) -> None:
-    """Require a finite number above 0 and no larger than `most`."""
-    if not (isinstance(value, Real) and 0 < float(value) <= most and np.isfinite(float(value))):
-        limit = f" and at most {most:g}" if np.isfinite(most) else ""
-        raise ValueError(f"{name} must be a number above 0{limit}, not {value!r}.")
-
-
-def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 def seed_from(random_state: Any) -> int:

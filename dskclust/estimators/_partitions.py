@@ -9,14 +9,14 @@ import dask
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from dskclust._core.copies import Distinct
-from dskclust._core.matrix import Block
-from dskclust._core.weighting import Survey, Weighting
-from dskclust._stages import Stage, active_client
-from dskclust._stages.shuffle import Routed, shuffle
-from dskclust._stages.workspace import discard
-from dskclust._tasks import adaptive as tasks
-from dskclust._tasks.blocks import RowBlocks
+from dskclust._methods.topics import tasks
+from dskclust._methods.topics.copies import Distinct
+from dskclust._methods.topics.weighting import Survey, Weighting
+from dskclust._numeric.matrix import Block
+from dskclust._runtime import Stage, active_client
+from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.shuffle import Routed, shuffle
+from dskclust._runtime.workspace import discard
 
 # These sizes shape the result, so they follow from the data alone, never from a memory limit.
 _LONE_PARTITION_ROWS, _LONE_PARTITION_ENTRIES = 24_000, 4_000_000

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from dskclust._core.graph import Neighborhood
-from dskclust._core.matrix import Floats, Ints
-from dskclust._core.model import Assignment, Calibration, Model, clusters_of
-from dskclust._core.repairs import refilled
-from dskclust._core.sums import Sums
-from dskclust._stages import Stage
-from dskclust._tasks import adaptive as tasks
-from dskclust._tasks.blocks import RowBlocks, constant
+from dskclust._methods.topics import tasks
+from dskclust._methods.topics.graph import Neighborhood
+from dskclust._methods.topics.model import Assignment, Calibration, Model, clusters_of
+from dskclust._methods.topics.repairs import refilled
+from dskclust._methods.topics.sums import Sums
+from dskclust._numeric.matrix import Floats, Ints
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks, constant
 from dskclust.estimators._grouping import Groups
 from dskclust.estimators._partitions import Partitions
 

@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from dskclust._core.matrix import Block
-from dskclust._core.model import by_size
-from dskclust._core.shapes import ShapeModel
-from dskclust._core.shapes_master import shape_model
-from dskclust._core.shapes_sample import PointSample, keyed_points
-from dskclust._stages import Stage
-from dskclust._stages.shuffle import Routed, shuffle
-from dskclust._tasks import shapes as tasks
-from dskclust._tasks.blocks import RowBlocks
+from dskclust._methods.shapes import tasks
+from dskclust._methods.shapes.master import shape_model
+from dskclust._methods.shapes.model import ShapeModel
+from dskclust._methods.shapes.sample import PointSample, keyed_points
+from dskclust._numeric.levels import by_size
+from dskclust._numeric.matrix import Block
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.shuffle import Routed, shuffle
 from dskclust.estimators._adaptive import Fit, find_core_rows
 from dskclust.estimators._partitions import PartitionSettings
 from dskclust.estimators._refining import Assignments, assign_and_count

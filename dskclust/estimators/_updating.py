@@ -5,17 +5,18 @@ from dataclasses import replace
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from dskclust._core import tree
-from dskclust._core.communities import renumber
-from dskclust._core.graph import Neighborhood
-from dskclust._core.model import Calibration, Model, by_size, link, relink
-from dskclust._core.profiles import Profiles
-from dskclust._core.repairs import LEAST_TOPIC, unexplained
-from dskclust._core.sums import Sums
-from dskclust._stages import Stage
-from dskclust._tasks import adaptive as tasks
-from dskclust._tasks.blocks import RowBlocks, constant
-from dskclust._tasks.reduce import tree_reduce
+from dskclust._methods.topics import tasks
+from dskclust._methods.topics.graph import Neighborhood
+from dskclust._methods.topics.model import Calibration, Model, link, relink
+from dskclust._methods.topics.profiles import Profiles
+from dskclust._methods.topics.repairs import LEAST_TOPIC, unexplained
+from dskclust._methods.topics.sums import Sums
+from dskclust._numeric import tree
+from dskclust._numeric.communities import renumber
+from dskclust._numeric.levels import by_size
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks, constant
+from dskclust._runtime.reduce import tree_reduce
 from dskclust.estimators._adaptive import Fit
 from dskclust.estimators._grouping import master_groups
 from dskclust.estimators._partitions import Partitions, PartitionSettings, partition

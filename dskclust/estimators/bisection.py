@@ -5,15 +5,16 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 
-from dskclust._core.bisection import bisect_repeatedly, shared_neighbor_graph
-from dskclust._core.kmeans import as_points
-from dskclust._core.neighbors import METRICS
-from dskclust._stages import Stage
+from dskclust._methods.baselines.bisection import bisect_repeatedly, shared_neighbor_graph
+from dskclust._methods.baselines.kmeans import as_points
+from dskclust._methods.baselines.kmeans_tasks import draw
+from dskclust._parameters import check_choice, check_count
+from dskclust._runtime import Stage
 from dskclust._store import Savable
-from dskclust._tasks.kmeans import draw
-from dskclust.estimators._input import check_choice, check_count, row_blocks, seed_from
+from dskclust.estimators._input import row_blocks, seed_from
 from dskclust.estimators.kmeans import check_enough
 from dskclust.estimators.neighbors import neighbor_table
+from dskclust.neighbors._search import METRICS
 
 
 class GraphBisection(Savable, ClusterMixin, BaseEstimator):

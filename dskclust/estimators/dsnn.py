@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from dskclust._core.neighbors import METRICS
-from dskclust._tasks.blocks import RowBlocks
+from dskclust._parameters import check_choice, check_count, check_positive
+from dskclust._runtime.blocks import RowBlocks
 from dskclust.estimators._adaptive import Fit, fit_dsnn
 from dskclust.estimators._base import TreeClusterer
-from dskclust.estimators._input import check_choice, check_count, check_positive, row_blocks
+from dskclust.estimators._input import row_blocks
 from dskclust.estimators._refining import Assignments
+from dskclust.neighbors._search import METRICS
 
 _CLASSIC_ONLY = {
     "min_shared": "auto",

@@ -9,7 +9,8 @@ from dask.delayed import Delayed, delayed
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from dskclust._core.kmeans import (
+from dskclust._methods.baselines import kmeans_tasks as tasks
+from dskclust._methods.baselines.kmeans import (
     Centers,
     Totals,
     as_points,
@@ -17,19 +18,13 @@ from dskclust._core.kmeans import (
     recluster,
     squared_lengths,
 )
-from dskclust._core.matrix import Block, Floats, Ints, as_block, stack
-from dskclust._stages import Slot, Stage
+from dskclust._numeric.matrix import Block, Floats, Ints, as_block, stack
+from dskclust._parameters import check_choice, check_count, check_positive
+from dskclust._runtime import Slot, Stage
+from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.reduce import tree_reduce
 from dskclust._store import Savable
-from dskclust._tasks import kmeans as tasks
-from dskclust._tasks.blocks import RowBlocks
-from dskclust._tasks.reduce import tree_reduce
-from dskclust.estimators._input import (
-    check_choice,
-    check_count,
-    check_positive,
-    row_blocks,
-    seed_from,
-)
+from dskclust.estimators._input import row_blocks, seed_from
 
 _ROUNDS, _OVERSAMPLING = 3, 2
 

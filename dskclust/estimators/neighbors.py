@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dskclust._core.neighbors import METRICS, Table, can_prune, reported, uses_tree
-from dskclust._stages import Stage
-from dskclust._tasks import neighbors as tasks
-from dskclust._tasks.blocks import RowBlocks
-from dskclust.estimators._input import check_choice, check_count, row_blocks
+from dskclust._parameters import check_choice, check_count
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
+from dskclust.estimators._input import row_blocks
+from dskclust.neighbors import _tiles as tasks
+from dskclust.neighbors._search import METRICS, Table, can_prune, reported, uses_tree
 
 # The largest tile's accumulator still fits a core's first-level cache.
 _SMALLEST_TILE, _LARGEST_TILE = 1024, 10_000

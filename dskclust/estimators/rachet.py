@@ -4,16 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from dskclust._core import tree
-from dskclust._core.leaves import natural_count
-from dskclust._core.model import Calibration, Model, by_size
-from dskclust._core.rows import row_totals
-from dskclust._core.sums import Sums
-from dskclust._core.weighting import Weighting
-from dskclust._tasks.blocks import RowBlocks
+from dskclust._methods.topics.leaves import natural_count
+from dskclust._methods.topics.model import Calibration, Model
+from dskclust._methods.topics.sums import Sums
+from dskclust._methods.topics.weighting import Weighting
+from dskclust._numeric import tree
+from dskclust._numeric.levels import by_size
+from dskclust._numeric.rows import row_totals
+from dskclust._parameters import check_choice, check_count
+from dskclust._runtime.blocks import RowBlocks
 from dskclust.estimators._adaptive import Fit, fit_rachet
 from dskclust.estimators._base import TreeClusterer
-from dskclust.estimators._input import check_choice, check_count
 from dskclust.estimators._refining import Assignments
 
 

@@ -7,16 +7,17 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 
-from dskclust._core.neighbors import METRICS
-from dskclust._core.snn import SharedGraph, shared_graph
-from dskclust._core.snn_clusters import Thresholds, snn_clusters
-from dskclust._core.tuning import Auto, choose_n_neighbors, tuned_thresholds
-from dskclust._stages import Stage
+from dskclust._methods.papers.snn_clusters import Thresholds, snn_clusters
+from dskclust._methods.papers.tuning import Auto, choose_n_neighbors, tuned_thresholds
+from dskclust._parameters import check_choice, check_count
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
 from dskclust._store import Savable
-from dskclust._tasks.blocks import RowBlocks
-from dskclust._tasks.neighbors import count_values
-from dskclust.estimators._input import check_choice, check_count, row_blocks
+from dskclust.estimators._input import row_blocks
 from dskclust.estimators.neighbors import neighbor_table
+from dskclust.neighbors._search import METRICS
+from dskclust.neighbors._shared import SharedGraph, shared_graph
+from dskclust.neighbors._tiles import count_values
 
 
 class SNN(Savable, ClusterMixin, BaseEstimator):

@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from dskclust._core.matrix import NOISE, Ints
-from dskclust._core.snn import shared_graph
-from dskclust._core.snn_clusters import Thresholds, snn_clusterings
-from dskclust._tasks.blocks import RowBlocks
-from dskclust._tasks.classic_dsnn import GraphSettings, MasterSettings
+from dskclust._methods.papers.dsnn_tasks import GraphSettings, MasterSettings
+from dskclust._methods.papers.snn_clusters import Thresholds, snn_clusterings
+from dskclust._numeric.matrix import NOISE, Ints
+from dskclust._parameters import check_count, check_positive
+from dskclust._runtime.blocks import RowBlocks
 from dskclust.estimators._classic_dsnn import cluster_partitions, random_partitions, with_graphs
-from dskclust.estimators._input import check_count, check_positive, row_blocks, seed_from
+from dskclust.estimators._input import row_blocks, seed_from
 from dskclust.estimators.neighbors import neighbor_table
 from dskclust.estimators.snn import check_settings
+from dskclust.neighbors._shared import shared_graph
 
 Grid = dict[int, list[Thresholds]]
 Trials = Iterator[tuple[int, Thresholds, Ints]]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dask.delayed import delayed
 
-from dskclust._stages import Slot, Stage
+from dskclust._runtime import Slot, Stage
 
 MAX_ROWS = 100_000
 Saved = list[tuple[int, pa.DataType | None]]

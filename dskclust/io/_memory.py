@@ -15,8 +15,8 @@ from dask import is_dask_collection
 from dask.base import tokenize
 from dask.delayed import delayed
 
-from dskclust._stages import Slot, Stage, block_bytes
-from dskclust._tasks.blocks import constant
+from dskclust._runtime import Slot, Stage, block_bytes
+from dskclust._runtime.blocks import constant
 from dskclust.io._blocks import DocumentBlocks, Saved, block_target, collect_blocks, save_blocks
 from dskclust.io._columns import Columns, canonical, choose_columns
 from dskclust.io._documents import Documents

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 from dask.delayed import delayed
 
-from dskclust._stages import Slot, Stage, block_bytes
-from dskclust._tasks.blocks import constant
+from dskclust._runtime import Slot, Stage, block_bytes
+from dskclust._runtime.blocks import constant
 from dskclust.io._blocks import (
     DocumentBlocks,
     Saved,

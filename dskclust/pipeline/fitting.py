@@ -5,7 +5,7 @@ from typing import Any
 from dask.base import tokenize
 from sklearn.base import clone
 
-from dskclust._stages import active_client
+from dskclust._runtime import active_client
 from dskclust._store import check_target
 from dskclust._store.atomic import StrPath
 from dskclust.pipeline.inputs import Source

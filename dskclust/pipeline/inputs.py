@@ -11,10 +11,10 @@ import pyarrow as pa
 from dask.base import tokenize
 from dask.delayed import delayed
 
-from dskclust._core.jit import warm_up
-from dskclust._core.matrix import Block, Floats
-from dskclust._stages import Stage
-from dskclust._tasks.blocks import RowBlocks, to_dask_array
+from dskclust._numeric.jit import warm_up
+from dskclust._numeric.matrix import Block, Floats
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks, to_dask_array
 from dskclust.estimators._input import row_blocks
 from dskclust.io import (
     DocumentBlocks,

@@ -13,10 +13,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from dask.delayed import Delayed, delayed
 
-from dskclust._core.matrix import NOISE, Ints
-from dskclust._core.model import Assignment, clusters_of
 from dskclust._describe import write_csv
-from dskclust._stages import Slot, Stage
+from dskclust._methods.topics.model import Assignment, clusters_of
+from dskclust._numeric.matrix import NOISE, Ints
+from dskclust._runtime import Slot, Stage
 from dskclust._store import check_target, replacing
 from dskclust._store.atomic import StrPath
 from dskclust.io import ids_of

@@ -8,13 +8,14 @@ from dask.delayed import Delayed
 from sklearn.base import clone
 
 import dskclust
-from dskclust._core.matrix import Block, as_block
-from dskclust._core.model import Assignment
-from dskclust._core.neighbors import METRICS
-from dskclust._tasks.blocks import RowBlocks
+from dskclust._methods.topics.model import Assignment
+from dskclust._numeric.matrix import Block, as_block
+from dskclust._parameters import check_choice, check_count
+from dskclust._runtime.blocks import RowBlocks
 from dskclust.estimators._base import TreeClusterer
-from dskclust.estimators._input import check_choice, check_count, row_blocks
+from dskclust.estimators._input import row_blocks
 from dskclust.estimators._refining import Assignments
+from dskclust.neighbors._search import METRICS
 
 METHODS = {
     "dsnn": "DSNN",

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dskclust._core import tree
-from dskclust._core.matrix import NOISE, Floats, Ints
-from dskclust._core.model import by_size
 from dskclust._describe import Summary, merge_summaries, summarize
-from dskclust.estimators._input import check_count
+from dskclust._numeric import tree
+from dskclust._numeric.levels import by_size
+from dskclust._numeric.matrix import NOISE, Floats, Ints
+from dskclust._parameters import check_count
 from dskclust.estimators._refining import Assignments
 from dskclust.io import column_names, read_documents
 from dskclust.pipeline import methods

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from dask.base import tokenize
 
-from dskclust._core.matrix import Ints
 from dskclust._describe import Description, describe, write_csv
-from dskclust._stages.resume import resumable
+from dskclust._numeric.matrix import Ints
+from dskclust._runtime.resume import resumable
 from dskclust._store import FILES, check_target, replacing, write_object
 from dskclust._store.atomic import StrPath
 from dskclust.pipeline.labels import LABELS_FILE, LEAVES_FILE, Labels, check_labels_target

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dskclust.estimators._input import check_count
+from dskclust._parameters import check_count
 from dskclust.plot._axes import axes_or_new, literal, rows_of_axes
 
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._core import tree
-from dskclust._core.matrix import Floats, as_block
 from dskclust._describe.keywords import short_name
 from dskclust._describe.rows import best_columns
-from dskclust.estimators._input import check_count
+from dskclust._numeric import tree
+from dskclust._numeric.matrix import Floats, as_block
+from dskclust._parameters import check_count
 from dskclust.plot._axes import rows_of_axes
 
 

@@ -7,12 +7,13 @@ import scipy.sparse as sp
 from dask.delayed import delayed
 from numpy.typing import ArrayLike
 
-from dskclust._core.matrix import Block, Ints, stack
-from dskclust._core.neighbors import prepared
-from dskclust._core.tuning import Auto, choose_thresholds, k_similarity_curves
-from dskclust._stages import Stage
-from dskclust.estimators._input import check_count, row_blocks
+from dskclust._methods.papers.tuning import Auto, choose_thresholds, k_similarity_curves
+from dskclust._numeric.matrix import Block, Ints, stack
+from dskclust._parameters import check_count
+from dskclust._runtime import Stage
+from dskclust.estimators._input import row_blocks
 from dskclust.estimators.snn import check_settings, whole_graph
+from dskclust.neighbors._search import prepared
 
 _MOST_NAMED_CLASSES = 30
 

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._core import tokens as kernels
-from dskclust._core.matrix import csr
-from dskclust._core.tokens_count import Numbers, Pointers, count_tokens, select_entries
+from dskclust._numeric.matrix import csr
 from dskclust.text import _languages, _unicode
+from dskclust.text import _scan as kernels
+from dskclust.text._count import Numbers, Pointers, count_tokens, select_entries
 from dskclust.text._markup import strip_markup
 from dskclust.text._strings import change_where, flags, narrow_buffers, strings
 from dskclust.text._tokens import Tokens

@@ -9,9 +9,9 @@ import pyarrow as pa
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._core.tokens_count import column_totals
-from dskclust._stages import Slot
+from dskclust._runtime import Slot
 from dskclust.text._analyzer import Analyzer, LocalCounts
+from dskclust.text._count import column_totals
 from dskclust.text._strings import Index, strings
 from dskclust.text._vocabulary import Tally
 from dskclust.text._weights import Weighting

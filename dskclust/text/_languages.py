@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._core.tokens_count import Masks, Numbers, Pointers, language_votes
+from dskclust.text._count import Masks, Numbers, Pointers, language_votes
 from dskclust.text._strings import Index, buffers, strings
 from dskclust.text._word_lists import function_words, language_codes
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from dskclust.estimators._input import check_choice, check_count
+from dskclust._parameters import check_choice, check_count
 from dskclust.text._analyzer import Analyzer
 from dskclust.text._encoder import Encoder
 from dskclust.text._strings import strings

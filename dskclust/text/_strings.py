@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._core.tokens import Bytes, Positions, scannable
-from dskclust._core.tokens_number import number_words
+from dskclust.text._number import number_words
+from dskclust.text._scan import Bytes, Positions, scannable
 
 STRING = pa.large_string()
 _MAX_BYTES = 2**32 - 2**10

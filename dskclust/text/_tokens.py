@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._core.tokens import Bytes, Positions
-from dskclust._core.tokens_number import gather_words, number_words, pointers, ranges
+from dskclust.text._number import gather_words, number_words, pointers, ranges
+from dskclust.text._scan import Bytes, Positions
 from dskclust.text._strings import STRING, from_buffers, number_strings, strings
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dskclust._core.tokens import DIGIT, LETTER, MARK, SEPARATOR, UNSPACED
+from dskclust.text._scan import DIGIT, LETTER, MARK, SEPARATOR, UNSPACED
 from dskclust.text._strings import strings
 
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dskclust._core.tokens import scannable
-from dskclust._core.tokens_number import pointers
+from dskclust.text._number import pointers
+from dskclust.text._scan import scannable
 from dskclust.text._tokens import Tokens
 from dskclust.text._unicode import HAN, spans
 

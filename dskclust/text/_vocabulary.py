@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
-from dskclust._stages.shuffle import Routed, shuffle
-from dskclust._tasks.blocks import RowBlocks, register_sizes
-from dskclust._tasks.reduce import tree_reduce
+from dskclust._runtime.blocks import RowBlocks, register_sizes
+from dskclust._runtime.reduce import tree_reduce
+from dskclust._runtime.shuffle import Routed, shuffle
 from dskclust.text._strings import flags, number_strings, strings
 
 TERMS_PER_TASK = 1_000_000

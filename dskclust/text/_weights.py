@@ -9,8 +9,8 @@ import scipy.sparse as sp
 from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
-from dskclust._tasks.blocks import to_dask_array
-from dskclust.estimators._input import check_choice
+from dskclust._parameters import check_choice
+from dskclust._runtime.blocks import to_dask_array
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from dskclust._core.matrix import Block, as_block
-from dskclust._stages import Stage
+from dskclust._numeric.matrix import Block, as_block
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.reduce import tree_reduce
 from dskclust._store import Savable
-from dskclust._tasks.blocks import RowBlocks
-from dskclust._tasks.reduce import tree_reduce
 from dskclust.estimators._input import row_blocks
 from dskclust.text._weights import Weighting
 

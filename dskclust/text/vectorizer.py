@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from dskclust._stages import Slot, Stage
+from dskclust._runtime import Slot, Stage
 from dskclust._store import Savable
 from dskclust.io import as_documents
 from dskclust.text._encoder import Columns, Encoder

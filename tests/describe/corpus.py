@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from dskclust._core import tree
-from dskclust._core.matrix import as_block
 from dskclust._describe import describe, summarize
-from dskclust._stages import Stage
-from dskclust._tasks.blocks import RowBlocks, constant
+from dskclust._numeric import tree
+from dskclust._numeric.matrix import as_block
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks, constant
 from dskclust.io import DocumentBlocks
 from dskclust.text import TfidfVectorizer
 

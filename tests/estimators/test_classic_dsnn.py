@@ -9,7 +9,7 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score, v_measure_score
 
-from dskclust._tasks.classic_dsnn import weighted_draw
+from dskclust._methods.papers.dsnn_tasks import weighted_draw
 from dskclust.estimators._classic_dsnn import fit_classic, predict_classic
 from dskclust.estimators._input import row_blocks, seed_from
 from dskclust.estimators.tuning import snn_grid_search

@@ -10,7 +10,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dskclust import KMeans, metrics
-from dskclust._core.kmeans import Draw
+from dskclust._methods.baselines.kmeans import Draw
 from dskclust.estimators._input import row_blocks
 from dskclust.estimators.kmeans import _Run
 

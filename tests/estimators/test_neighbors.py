@@ -7,9 +7,9 @@ from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 
 from dskclust import nearest_neighbors
-from dskclust._core.matrix import as_block
-from dskclust._core.neighbors import block_neighbors
+from dskclust._numeric.matrix import as_block
 from dskclust.estimators import neighbors
+from dskclust.neighbors._search import block_neighbors
 from tests.oracles import neighbors_by_sorting
 
 SPARSE = sp.random_array((150, 40), density=0.15, format="csr", rng=0)

@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dskclust import DSNN
-from dskclust._core.shapes import ShapeModel
+from dskclust._methods.shapes.model import ShapeModel
 
 MOONS, MOON_CLASSES = make_moons(1_500, noise=0.06, random_state=0)
 

@@ -11,9 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from icu4py.breakers import WordBreaker
 
-from dskclust._core.tokens import may_hold_markup
 from dskclust.text import TfidfVectorizer
 from dskclust.text._markup import strip_markup
+from dskclust.text._scan import may_hold_markup
 from dskclust.text._settings import checked_encoder
 from dskclust.text._strings import Index, narrow_buffers, number_strings, strings
 from dskclust.text._unicode import HAN

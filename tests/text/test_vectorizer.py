@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction import text as reference
 
-from dskclust._stages import Workspace
+from dskclust._runtime import Workspace
 from dskclust.text import EmptyVocabularyError, TfidfVectorizer, _vocabulary
 
 PLAIN = {"token_pattern": r"(?u)\b\w\w+\b", "stop_words": None}

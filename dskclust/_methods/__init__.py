@@ -1,0 +1,1 @@
+"""The clustering methods, each in a folder with its kernels, graphs and stages."""

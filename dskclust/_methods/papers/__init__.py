@@ -1,0 +1,1 @@
+"""SNN, D-SNN and RACHET as published, and their tuning."""

@@ -1,0 +1,1 @@
+"""The Euclidean mode: clusters of any shape."""

@@ -1,0 +1,163 @@
+"""Copies and near-copies of a document become one point."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from dskclust._numeric.jit import kernel
+from dskclust._numeric.matrix import Floats, Ints, stack
+from dskclust._numeric.rows import document_frequency, mix
+
+_ROUNDS, _BAND = 4, 3
+_MIN_OVERLAP, _LOOSE_OVERLAP = 0.6, 0.5
+LEAST_COPIES = 50
+_MIN_TERMS = 8
+_CROWD = 30
+"""Fewer near-copies than this in a block, such as replies that quote one post, stay apart."""
+_MAX_CROWDS = 100
+_LEAST_OTHERS = 20
+
+
+@dataclass(frozen=True)
+class Distinct:
+    """Rows that differ, in order of their content keys, and how many documents each stands for."""
+
+    rows: sp.csr_array
+    keys: NDArray[np.uint64]
+    copies: Ints
+
+    @classmethod
+    def of(cls, rows: sp.csr_array, keys: NDArray[np.uint64], copies: Ints) -> "Distinct":
+        """Merge equal rows, and drop empty ones."""
+        keys, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        totals = np.bincount(inverse, copies, len(first)).astype(np.int64)
+        filled = np.diff(rows.indptr)[first] > 0
+        return cls(rows[first[filled]], keys[filled], totals[filled])
+
+    @classmethod
+    def join(cls, *parts: "Distinct") -> "Distinct":
+        keys = np.concatenate([part.keys for part in parts])
+        copies = np.concatenate([part.copies for part in parts])
+        return cls(stack([part.rows for part in parts]), keys, copies)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def take(self, rows: Ints) -> "Distinct":
+        return Distinct(self.rows[rows], self.keys[rows], self.copies[rows])
+
+    def crowds(self) -> "Distinct":
+        """The rows that stand for the most documents, most first."""
+        most = np.argsort(-self.copies, kind="stable")[:_MAX_CROWDS]
+        return self.take(most[self.copies[most] >= _CROWD])
+
+    def large(self, n_points: int, n_clusters: int | None) -> "Distinct":
+        """The crowds so large that each deserves a cluster, and would swamp any other."""
+        large = np.flatnonzero(self.copies >= max(LEAST_COPIES, n_points / (n_clusters or 20)))
+        # Where the crowds are many of the distinct texts, they are simply the collection.
+        too_many = len(large) > min(n_points / 20, (n_clusters or np.inf) / 2)
+        return self.take(large[:0] if too_many else large)
+
+    def without(self, crowds: "Distinct", terms: bool) -> "Distinct":
+        """Drop the rows that stand for any of the `crowds`."""
+        if not len(crowds):
+            return self
+        dropped, many = np.isin(self.keys, crowds.keys), np.flatnonzero(self.copies >= _CROWD)
+        both, nowhere = Distinct.join(self.take(many), crowds), np.zeros(self.rows.shape[1], bool)
+        for crowd in range(len(many), len(both) if terms else 0):
+            pairs = np.arange(len(many)), np.full(len(many), crowd)
+            dropped[many] |= _overlap(both.rows, nowhere, *pairs) >= _LOOSE_OVERLAP
+        return self.take(np.flatnonzero(~dropped))
+
+    def without_templates(
+        self, everywhere: NDArray[np.bool_], least_others: int = _LEAST_OTHERS
+    ) -> "Distinct":
+        """Keep one row of each crowd of rows that share most of their terms.
+
+        Terms marked `everywhere`, such as those of a signature, do not count as shared.
+        """
+        own = np.arange(len(self.keys))
+        leaders = _bucket_leaders(self.rows, everywhere)
+        sizes = np.bincount(leaders, self.copies, len(own))
+        heads = np.argsort(-sizes, kind="stable")[:_MAX_CROWDS]
+        leaders = np.where(np.isin(leaders, heads[sizes[heads] >= _CROWD]), leaders, own)
+        for head in heads[sizes[heads] >= _CROWD]:
+            if leaders[head] == head:
+                alike = (
+                    _overlap(self.rows, everywhere, own, np.full(len(own), head)) >= _LOOSE_OVERLAP
+                )
+                members = np.flatnonzero(alike[leaders] | (leaders == head))
+                is_template = self.take(members)._n_fixed_terms(everywhere) >= _MIN_TERMS
+                leaders[members] = head if is_template else members
+        kept, sizes = np.unique(leaders, return_counts=True)
+        # Where nearly all rows are in crowds, the vocabulary is just small: those are topics.
+        if len(kept) == len(own) or np.count_nonzero(sizes == 1) < least_others:
+            return self
+        copies = np.bincount(leaders, self.copies)[kept].astype(np.int64)
+        return Distinct(self.rows[kept], self.keys[kept], copies)
+
+    def _n_fixed_terms(self, everywhere: NDArray[np.bool_]) -> int:
+        """The terms that nearly all rows hold: a template has many, and a narrow topic has few."""
+        fixed = document_frequency(self.rows) >= 0.95 * len(self)
+        return int(np.count_nonzero(fixed & ~everywhere))
+
+
+def _bucket_leaders(rows: sp.csr_array, everywhere: NDArray[np.bool_]) -> Ints:
+    """Candidates meet by MinHash, and are compared only with their bucket's first: linear time."""
+    own = np.arange(rows.shape[0])
+    leaders, hashes = own.copy(), np.empty((_ROUNDS + _BAND - 1, len(own)), np.uint32)
+    _min_hashes(rows.indptr, rows.indices, everywhere, hashes)
+    for round_ in range(_ROUNDS):
+        free = np.flatnonzero(leaders == own)
+        buckets = hashes[round_ : round_ + _BAND, free].sum(axis=0)
+        _, first, inverse = np.unique(buckets, return_index=True, return_inverse=True)
+        candidates = free[first[inverse]]
+        alike = _overlap(rows, everywhere, free, candidates) >= _MIN_OVERLAP
+        leaders[free[alike]] = candidates[alike]
+        leaders = leaders[leaders]
+    return leaders
+
+
+def _overlap(rows: sp.csr_array, everywhere: NDArray[np.bool_], left: Ints, right: Ints) -> Floats:
+    """The Jaccard similarity of pairs of different rows; 0 if they share only a few terms."""
+    out = np.zeros(len(left))
+    _jaccard(rows.indptr, rows.indices, everywhere, left, right, out)
+    return out
+
+
+@kernel
+def _min_hashes(indptr: Ints, indices: Ints, everywhere: NDArray[np.bool_], out: Ints) -> None:
+    for row in range(out.shape[1]):
+        out[:, row] = 2**32 - 1
+        for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
+            if not everywhere[np.uint32(indices[at])]:
+                bits = mix(np.uint64(indices[at] + 1))
+                for salt in range(_ROUNDS + _BAND - 1):
+                    value = np.uint32(bits + np.uint64(salt) * (bits >> np.uint64(32)))
+                    out[salt, row] = min(out[salt, row], value)
+
+
+@kernel
+def _jaccard(
+    indptr: Ints, indices: Ints, everywhere: NDArray[np.bool_], left: Ints, right: Ints, out: Floats
+) -> None:
+    for pair in range(len(left)):
+        a, a_stop = indptr[left[pair]], indptr[left[pair] + 1]
+        b, b_stop = indptr[right[pair]], indptr[right[pair] + 1]
+        if left[pair] == right[pair] or 2 * min(a_stop - a, b_stop - b) < max(
+            a_stop - a, b_stop - b
+        ):
+            continue
+        shared = either = 0
+        while a < a_stop or b < b_stop:
+            one = indices[a] if a < a_stop else len(everywhere)
+            other = indices[b] if b < b_stop else len(everywhere)
+            if not everywhere[min(one, other)]:
+                shared += one == other
+                either += 1
+            a += one <= other
+            b += other <= one
+        if shared >= _MIN_TERMS:
+            out[pair] = shared / either

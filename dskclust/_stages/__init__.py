@@ -1,6 +1,0 @@
-"""Running graphs one stage at a time: staged files, checkpoints and progress."""
-
-from dskclust._stages.stage import Stage, active_client, block_bytes
-from dskclust._stages.workspace import Slot, Workspace
-
-__all__ = ["Slot", "Stage", "Workspace", "active_client", "block_bytes"]

@@ -1,1 +1,0 @@
-"""Builders of Dask graphs. Nothing here computes."""

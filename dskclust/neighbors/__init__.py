@@ -1,0 +1,1 @@
+"""The search for nearest neighbours, dense and sparse, and shared neighbours."""
