@@ -72,6 +72,15 @@ def test_search_select_and_link(show, summary):
     assert page.url.endswith(f"#cluster-{row['nearest'][0]}")
 
 
+def test_keys_reach_the_page(show, summary):
+    page = show(described(summary))
+    page.click("#search")
+    page.keyboard.type("olive")
+    expect(page.locator("#search")).to_have_value("olive")
+    page.keyboard.press("Tab")
+    expect(page.locator("#search")).not_to_be_focused()
+
+
 def test_the_tree_zooms_below_the_cut_and_back(show, summary):
     page = show(described(summary, n_clusters=3))
     expect(page.locator(".band")).to_have_count(3)

@@ -28,6 +28,8 @@ listeners.push(({ selected }) => {
 });
 byId("close").onclick = () => panel.classList.remove("open");
 window.onhashchange = selectFromAddress;
-window.onkeydown = (event) => event.key === "Escape" && update({ selected: root });
+window.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") update({ selected: root });
+});
 search("");
 selectFromAddress();
