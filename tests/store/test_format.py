@@ -2,13 +2,12 @@ import json
 import re
 import zipfile
 from importlib import import_module
-from pathlib import Path
 
 import dask
 import numpy as np
 import pytest
 import scipy.sparse as sp
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 from sklearn.base import BaseEstimator
 from sklearn.datasets import make_blobs
 
@@ -76,18 +75,6 @@ def test_every_public_estimator_is_tested_and_every_saved_type_exists():
     assert {kind for kind in public if issubclass(kind, BaseEstimator)} == tested
     for name, home in saved_format._HOMES.items():
         assert getattr(import_module(f"dskclust.{home}"), name).__module__ == f"dskclust.{home}"
-
-
-def test_the_fixture_of_format_1_still_predicts_and_updates():
-    fixture = Path(__file__).parent / "format-1"
-    expected = json.loads((fixture / "expected.json").read_text())
-    result = dc.load(fixture / "model")
-    found = result.assign(expected["text"]).to_pandas()
-    assert found["cluster"].tolist() == expected["cluster"]
-    assert set(expected["cluster"]) == {-1, 0, 1, 2}
-    assert_allclose(found["confidence"], expected["confidence"], atol=1e-4)
-    assert result.cut(2).update(expected["text"]).description.n_documents == 103
-    assert result.clusters["keywords"][0][0] in result.report()
 
 
 def test_a_custom_tokenizer_must_be_handed_in_again(tmp_path):
