@@ -49,6 +49,12 @@ _HOMES = {
     "Vocabulary": "_describe.summary",
     "Weighting": "_methods.topics.weighting",
 }
+# The module of `schema` that turns each of these types of format 1 into a record.
+_PARTS = {
+    **dict.fromkeys(("DSNN", "GraphBisection", "KMeans", "RACHET", "SNN"), "methods"),
+    **dict.fromkeys(("TfidfTransformer", "TfidfVectorizer"), "text"),
+    "Summary": "summary",
+}
 _DAMAGE = (ValueError, LookupError, TypeError, RuntimeError, OSError, EOFError, zipfile.BadZipFile)
 
 
@@ -143,7 +149,7 @@ def _encode(value: Any, arrays: dict[str, Any], name: str) -> Any:
     if isinstance(value, tuple | set | frozenset):
         return {"tuple": each(value)} if isinstance(value, tuple) else {"set": each(sorted(value))}
     if isinstance(value, Mapping):
-        return {"dict": [each(pair) for pair in value.items()]}
+        return {"dict": [[*each([k]), _encode(v, arrays, str(k))] for k, v in value.items()]}
     if isinstance(value, np.ndarray):
         if value.dtype == object:
             return {"objects": each(value.tolist())}
@@ -161,6 +167,9 @@ def _encode(value: Any, arrays: dict[str, Any], name: str) -> Any:
 
 def _encode_instance(value: Any, arrays: dict[str, Any], name: str) -> Any:
     kind = type(value).__name__
+    if hasattr(value, "to_record"):
+        own = next(c for c in type(value).__mro__ if c.__module__.startswith("dskclust."))
+        return {"record": [own.__name__, _encode(value.to_record(), arrays, name)]}
     if type(value).__module__ != f"dskclust.{_HOMES.get(kind)}":
         if callable(value) and name in ("tokenizer", "preprocessor", "analyzer", "strip_accents"):
             return {"function": name}
@@ -184,8 +193,13 @@ def _decode(node: Any, arrays: Any, functions: Mapping[str, Callable[..., Any]])
     if not isinstance(node, dict):
         return node
     ((tag, body),) = node.items()
+    if tag == "record":
+        return _class(body[0]).from_record(_decode(body[1], arrays, functions))
     if tag == "instance":
-        kind = getattr(import_module(f"dskclust.{_HOMES[body['type']]}"), body["type"])
+        kind = _class(body["type"])
+        if hasattr(kind, "from_record"):
+            part = import_module(f"dskclust._store.schema.{_PARTS[body['type']]}")
+            return kind.from_record(part.from_format_1(_decode(_plain(node), arrays, functions)))
         fields, fitted = (
             {key: _decode(item, arrays, functions) for key, item in body[part].items()}
             for part in ("fields", "fitted")
@@ -206,6 +220,23 @@ def _decode(node: Any, arrays: Any, functions: Mapping[str, Callable[..., Any]])
         "tuple": tuple,
     }
     return builders[tag](_decode(body, arrays, functions))
+
+
+def _class(name: str) -> Any:
+    return getattr(import_module(f"dskclust.{_HOMES[name]}"), name)
+
+
+def _plain(node: Any) -> Any:
+    """The same tree, with each instance as a dictionary of its type, fields and fitted values."""
+    if isinstance(node, list):
+        return [_plain(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    ((tag, body),) = node.items()
+    if tag != "instance":
+        return {tag: _plain(body)}
+    items = {"type": body["type"], **body["fields"], **body["fitted"]}
+    return {"dict": [[key, _plain(item)] for key, item in items.items()]}
 
 
 def _checked_csr(parts: list[Any]) -> sp.csr_array:
