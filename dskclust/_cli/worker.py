@@ -45,4 +45,3 @@ def load_libraries() -> None:
 # A fork server can be told to import modules, but not to call anything.
 if os.environ.pop("DSKCLUST_FORK_SERVER", None):
     load_libraries()
-    import_module("dskclust._numeric.jit").warm_up()

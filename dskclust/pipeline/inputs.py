@@ -1,7 +1,6 @@
 """What the pipeline is given, as documents or as a matrix, and the features made from it."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,6 @@ import pyarrow as pa
 from dask.base import tokenize
 from dask.delayed import delayed
 
-from dskclust._numeric.jit import warm_up
 from dskclust._numeric.matrix import Block, Floats
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, to_dask_array
@@ -114,10 +112,7 @@ def fit_features(source: Source, vectorizer: Any, estimator: Any) -> tuple[Any, 
             return None, Features.of(source, source.matrix)
         transformer = TfidfTransformer()
         return transformer, Features.of(source, transformer.fit_transform(source.matrix))
-    with ThreadPoolExecutor(1) as pool:
-        # Reading needs no kernel, and leaves the interpreter free for this.
-        pool.submit(warm_up)
-        n_documents = source.documents.blocks().n_rows
+    n_documents = source.documents.blocks().n_rows
     # A word in only one document links it to no other, but among a few it may be all there is.
     few = n_documents < _FEW_DOCUMENTS
     usual = [TfidfVectorizer(min_df=n, max_features=_MAX_TERMS) for n in ([1] if few else [2, 1])]

@@ -45,3 +45,43 @@ def test_kernels_run_with_nowhere_to_keep_them(start, tmp_path):
     (tmp_path / "__pycache__").touch()
     (notice,) = notices(start(HOME=str(tmp_path / "__pycache__")))
     assert "NUMBA_CACHE_DIR" in notice
+
+
+CALLER = """
+import logging
+import callee
+from callee import step
+from dskclust._numeric.jit import kernel
+
+@kernel
+def run(x):
+    return step(x) + callee.OFFSET
+
+logging.basicConfig(level="INFO")
+print(run(1))
+"""
+CALLEE = """
+import numpy as np
+from dskclust._numeric.jit import kernel
+OFFSET, TABLE = {offset}, np.array([0, {entry}])
+{comment}
+@kernel
+def step(x):
+    return TABLE[x] {operator} 3
+"""
+
+
+def test_a_kernel_is_compiled_again_exactly_when_what_it_uses_changes(start, tmp_path):
+    (tmp_path / "script.py").write_text(CALLER)
+    parts = {"offset": 100, "entry": 5, "operator": "+", "comment": ""}
+    for change, expected, compiles in [
+        ({}, 108, True),
+        ({"comment": "# A new line.\nUNUSED = 1"}, 108, False),
+        ({"operator": "*"}, 115, True),
+        ({"offset": 200}, 215, True),
+        ({"entry": 6}, 218, True),
+    ]:
+        parts |= change
+        (tmp_path / "callee.py").write_text(CALLEE.format(**parts))
+        output, errors = start(PYTHONDONTWRITEBYTECODE="1").communicate()
+        assert (output, "Compiling" in errors) == (f"{expected}\n", compiles), errors
