@@ -9,10 +9,11 @@ from dskclust.estimators.kmeans import KMeans
 from dskclust.estimators.neighbors import nearest_neighbors
 from dskclust.estimators.rachet import RACHET
 from dskclust.estimators.snn import SNN
+from dskclust.estimators.transformer import TfidfTransformer
 from dskclust.estimators.tuning import snn_grid_search
+from dskclust.estimators.vectorizer import TfidfVectorizer
 from dskclust.io import read_documents, read_matrix
 from dskclust.pipeline import Labels, Result, cluster, load
-from dskclust.text import TfidfTransformer, TfidfVectorizer
 
 __version__: str
 __all__ = [

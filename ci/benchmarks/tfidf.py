@@ -17,7 +17,7 @@ from sklearn.feature_extraction import text as reference
 from sklearn.metrics import normalized_mutual_info_score
 from tables import write_table
 
-from dskclust.text import TfidfVectorizer
+from dskclust import TfidfVectorizer
 
 COUNTED = ("classic", "la12")
 OTHER_LANGUAGES = {"thucnews_zh": "zh", "masakhanews_fr": "fr"}

@@ -10,7 +10,7 @@ import numpy as np
 from dskclust._describe.rows import best_columns, per_entry, truncated, values_at, with_data
 from dskclust._describe.summary import Summary
 from dskclust._numeric.matrix import Block, Floats
-from dskclust.text._unicode import NO_SPACES
+from dskclust.text._tokens.unicode import NO_SPACES
 
 N_KEYWORDS = 10
 _N_CANDIDATES = 24

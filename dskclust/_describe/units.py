@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import Ints
-from dskclust.text._scan import DIGIT, LETTER, MARK, UNSPACED
-from dskclust.text._strings import strings
-from dskclust.text._unicode import character_classes, fold
+from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, UNSPACED
+from dskclust.text._tokens.strings import strings
+from dskclust.text._tokens.unicode import character_classes, fold
 
 Hashes = NDArray[np.uint64]
 

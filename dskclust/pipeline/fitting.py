@@ -8,11 +8,11 @@ from sklearn.base import clone
 from dskclust._runtime import active_client
 from dskclust._store import check_target
 from dskclust._store.atomic import StrPath
+from dskclust.estimators.vectorizer import TfidfVectorizer
 from dskclust.pipeline.inputs import Source
 from dskclust.pipeline.methods import make_estimator
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.result import OUTPUT_FILES, Result, produce
-from dskclust.text import TfidfVectorizer
 
 
 def cluster(

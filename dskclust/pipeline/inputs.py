@@ -14,6 +14,8 @@ from dskclust._numeric.matrix import Block, Floats
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, to_dask_array
 from dskclust.estimators._input import row_blocks
+from dskclust.estimators.transformer import TfidfTransformer
+from dskclust.estimators.vectorizer import TfidfVectorizer
 from dskclust.io import (
     DocumentBlocks,
     Documents,
@@ -23,7 +25,7 @@ from dskclust.io import (
     read_terms,
 )
 from dskclust.pipeline.methods import takes_counts
-from dskclust.text import EmptyVocabularyError, TfidfTransformer, TfidfVectorizer
+from dskclust.text import EmptyVocabularyError
 
 _MAX_TERMS = 200_000
 _FEW_DOCUMENTS = 100

@@ -12,6 +12,7 @@ from dskclust._numeric.levels import by_size
 from dskclust._numeric.matrix import NOISE, Floats, Ints
 from dskclust._parameters import check_count
 from dskclust.estimators._refining import Assignments
+from dskclust.estimators.vectorizer import TfidfVectorizer
 from dskclust.io import column_names, read_documents
 from dskclust.pipeline import methods
 from dskclust.pipeline.inputs import (
@@ -24,7 +25,6 @@ from dskclust.pipeline.inputs import (
     read_vectors,
 )
 from dskclust.pipeline.labels import Labels, join_ids
-from dskclust.text import TfidfVectorizer
 
 _UPDATED = " and later documents"
 

@@ -1,8 +1,9 @@
-"""Text to tf-idf, out of core."""
+"""Text to term counts and tf-idf, out of core."""
 
-from dskclust.text._strings import Terms
+from dskclust.text._tokens.strings import Terms
 from dskclust.text._vocabulary import EmptyVocabularyError
-from dskclust.text.transformer import TfidfTransformer
-from dskclust.text.vectorizer import TfidfVectorizer
+from dskclust.text._word_lists import function_words
+from dskclust.text.settings import Settings
+from dskclust.text.vectorizer import Vectorizer
 
-__all__ = ["EmptyVocabularyError", "Terms", "TfidfTransformer", "TfidfVectorizer"]
+__all__ = ["EmptyVocabularyError", "Settings", "Terms", "Vectorizer", "function_words"]

@@ -1,12 +1,14 @@
 """From numbered tokens to counts, and the vote on each document's language."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from dskclust._numeric.jit import kernel
+from dskclust._numeric.matrix import csr
 
 Numbers = NDArray[np.uint32]
 Pointers = NDArray[np.int64]
@@ -16,14 +18,26 @@ Masks = NDArray[np.uint64]
 _0, _1 = np.uint64(0), np.uint64(1)
 
 
-def count_tokens(
-    numbers: Numbers, indptr: Pointers, n_terms: int
-) -> tuple[NDArray[np.float32], Numbers, Pointers]:
-    """Count each row's tokens, as CSR arrays with the terms in order of appearance."""
+class Entries(NamedTuple):
+    """The CSR arrays of a block's counts, over the block's own terms."""
+
+    counts: NDArray[Any]
+    terms: NDArray[Any]
+    indptr: NDArray[Any]
+
+    @classmethod
+    def narrowed(cls, counts: sp.csr_array) -> "Entries":
+        """Each array in the least type that holds it: mostly 3 bytes for an entry, not 8."""
+        arrays = counts.data, counts.indices, counts.indptr
+        return cls(*(a.astype(np.min_scalar_type(int(a.max(initial=0)))) for a in arrays))
+
+
+def count_tokens(numbers: Numbers, indptr: Pointers, n_terms: int) -> Entries:
+    """Count each row's tokens, with the terms in order of appearance."""
     counts, terms = np.empty(len(numbers) + 1, np.float32), np.empty(len(numbers) + 1, np.uint32)
     pointers = np.zeros_like(indptr)
     _count_tokens(numbers, indptr, np.zeros(n_terms, np.uint32), counts, terms, pointers)
-    return counts[: pointers[-1]], terms[: pointers[-1]], pointers
+    return Entries(counts[: pointers[-1]], terms[: pointers[-1]], pointers)
 
 
 @kernel
@@ -77,17 +91,24 @@ def _language_votes(
 
 
 def select_entries(
-    entries: tuple[NDArray[np.float32], Numbers, Pointers],
+    entries: Entries,
     columns: NDArray[np.int32],
-    listed_in: Masks,
-    spoken: Masks,
-) -> tuple[NDArray[np.float32], NDArray[np.int32], NDArray[Any]]:
-    """Renumber CSR arrays by `columns`, without those at -1 or listed in a row's languages."""
-    size = len(entries[0]) + 1
-    data, indices = np.empty(size, np.float32), np.empty(size, np.int32)
-    indptr = np.zeros_like(entries[2])
-    _select_entries(*entries, columns, listed_in, spoken, data, indices, indptr)
-    return data[: indptr[-1]], indices[: indptr[-1]], indptr
+    n_columns: int,
+    languages: tuple[Masks, Masks] | None = None,
+) -> sp.csr_array:
+    """Move term `i` to ``columns[i]``, or drop it at -1. Rows keep their order.
+
+    `languages` are those that list each term and those of each row. Where they meet, it goes too.
+    """
+    counts, terms, pointers = (
+        np.require(array, dtype, "W")
+        for array, dtype in zip(entries, (np.float32, np.uint32, np.int64), strict=True)
+    )
+    none = np.zeros(len(columns), np.uint64), np.zeros(len(pointers) - 1, np.uint64)
+    data, indices = np.empty(len(counts) + 1, np.float32), np.empty(len(counts) + 1, np.int32)
+    indptr = np.zeros_like(pointers)
+    _select_entries(counts, terms, pointers, columns, *(languages or none), data, indices, indptr)
+    return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, n_columns)
 
 
 @kernel
@@ -123,3 +144,12 @@ def _column_totals(data: NDArray[np.float32], indices: Numbers, totals: NDArray[
     for i in range(len(data)):
         totals[indices[i], 0] += 1
         totals[indices[i], 1] += np.int64(data[i])
+
+
+def sorted_rows(counts: sp.csr_array) -> sp.csr_array:
+    """Put rows in canonical form, adding up any entries in one column."""
+    if counts.nnz > counts.shape[1] and not counts.has_sorted_indices:
+        # Transposing twice is a counting sort, and much quicker than sorting each row.
+        counts = counts.tocsc().tocsr()
+    counts.sum_duplicates()
+    return counts

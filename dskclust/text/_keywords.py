@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust.text._languages import listed_in
-from dskclust.text._strings import flags
-from dskclust.text._unicode import HAN, HIRAGANA
-from dskclust.text._unspaced import are_words
+from dskclust.text._tokens.strings import flags
+from dskclust.text._tokens.unicode import HAN, HIRAGANA
+from dskclust.text._tokens.unspaced import are_words
 
 # One Han character, Japanese endings, and terms with no letter or that begin with a quantity.
 _UNREADABLE = rf"^(?:[{HAN}]|[{HIRAGANA}]+|\PL*|\pN{{2}}.*)$"

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust.text._count import Masks, Numbers, Pointers, language_votes
-from dskclust.text._strings import Index, buffers, strings
+from dskclust.text._tokens.strings import Index, buffers, strings
 from dskclust.text._word_lists import function_words, language_codes
 
 _MANY_VOTES = 8

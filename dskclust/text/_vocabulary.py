@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -14,10 +15,13 @@ from numpy.typing import NDArray
 from dskclust._runtime.blocks import RowBlocks, register_sizes
 from dskclust._runtime.reduce import tree_reduce
 from dskclust._runtime.shuffle import Routed, shuffle
-from dskclust.text._strings import flags, number_strings, strings
+from dskclust.text._tokens.strings import Index, flags, hash_strings, number_strings, strings
+from dskclust.text.settings import Settings
 
 TERMS_PER_TASK = 1_000_000
 _FAN_IN = 16
+# The documents that a word needs to join a full vocabulary. Stray ids are in fewer.
+_SUPPORT = 5
 
 
 class EmptyVocabularyError(ValueError):
@@ -51,6 +55,17 @@ class Limits:
     min_documents: float
     max_documents: float
     max_terms: int | None
+
+    @classmethod
+    def of(cls, settings: Settings, n_documents: int) -> "Limits":
+        """The limits on terms to be learnt. With a given vocabulary, none are."""
+        if settings.vocabulary is not None:
+            return cls(1, 0, 0)
+        least, most = (
+            float(limit) if isinstance(limit, Integral) else limit * n_documents
+            for limit in (settings.min_df, settings.max_df)
+        )
+        return cls(least, most, settings.max_features)
 
 
 def merge_vocabularies(
@@ -92,10 +107,8 @@ def merge_terms(*tallies: Tally) -> Tally:
 
 
 def route_terms(tally: Tally, offset: int) -> Routed:
-    from pandas.util import hash_array
-
     terms = tally.terms.to_numpy(zero_copy_only=False)
-    return Routed(tally.totals, hash_array(terms, categorize=False), terms)
+    return Routed(tally.totals, hash_strings(tally.terms), terms)
 
 
 def merge_shard(shard: Routed) -> Tally:
@@ -117,6 +130,31 @@ def prune_terms(*tallies: Tally, limits: Limits, known: pa.Array) -> Tally:
     return tally.take(rows)
 
 
+def appended(known: pa.Array, tally: Tally, cap: int | None) -> Tally:
+    """The `known` terms, and then those others of a sorted tally that there is room for."""
+    columns = Index(known).find(tally.terms)
+    totals = np.zeros((len(known), 2), np.int64)
+    totals[columns[columns >= 0]] = tally.totals[columns >= 0]
+    new = np.flatnonzero(columns < 0)
+    if cap:
+        new = new[_admitted(tally.totals[new, 0], len(known), cap)]
+    return _joined([Tally(known, totals), tally.take(new)])
+
+
+def _admitted(documents: NDArray[np.int64], n_known: int, cap: int) -> NDArray[np.bool_]:
+    """Which new terms get a column. Those in most documents go first.
+
+    Beyond the cap, the documents needed double with each tenth of it. So batch after batch of
+    fresh ids soon adds nothing, while a new topic, whose words are commoner, is still learnt.
+    """
+    order = np.argsort(-documents, kind="stable")
+    beyond = n_known + np.arange(len(order)) - cap
+    admitted = np.empty(len(order), np.bool_)
+    doublings = np.log2(documents[order] / _SUPPORT)
+    admitted[order] = (beyond < 0) | (doublings >= beyond // max(cap // 10, 100))
+    return admitted
+
+
 def _joined(tallies: Sequence[Tally]) -> Tally:
     terms = pa.concat_arrays([tally.terms for tally in tallies])
-    return Tally(terms, np.concatenate([tally.totals for tally in tallies]))
+    return Tally(terms, np.concatenate([tally.totals for tally in tallies], dtype=np.int64))

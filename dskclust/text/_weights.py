@@ -1,16 +1,18 @@
 """From counts to tf-idf."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from dask.delayed import Delayed, delayed
+from dask.delayed import delayed
 from numpy.typing import NDArray
 
+from dskclust._numeric.matrix import stack
 from dskclust._parameters import check_choice
-from dskclust._runtime.blocks import to_dask_array
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks, to_dask_array
+from dskclust._store.schema.text import WeightsRecord
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Weighting:
     weighting: str
     dtype: Any
     block_format: str
+    lazy: bool
 
     @classmethod
     def of(cls, estimator: Any) -> "Weighting":
@@ -31,7 +34,7 @@ class Weighting:
         check_choice("weighting", estimator.weighting, ("standard", "max_tf"))
         check_choice("block_format", estimator.block_format, ("scipy", "gcxs", "coo"))
         check_choice("dtype", estimator.dtype, (np.float32, np.float64, "float32", "float64"))
-        for name in ("use_idf", "smooth_idf", "sublinear_tf"):
+        for name in ("use_idf", "smooth_idf", "sublinear_tf", "lazy"):
             check_choice(name, getattr(estimator, name), (True, False))
         return cls(**{name: getattr(estimator, name) for name in cls.__annotations__})
 
@@ -62,13 +65,52 @@ class Weighting:
         block.has_canonical_format = True
         return block
 
-    def to_array(self, parts: Sequence[Delayed], lengths: Sequence[int], n_columns: int) -> Any:
-        """Join lazy CSR blocks into a Dask array with blocks of the format asked for."""
-        meta = sp.csr_array((0, 0), dtype=self.dtype)
+    def weigh(self, counts: RowBlocks, idf: NDArray[np.float64] | None) -> RowBlocks:
+        """`apply` to each block, lazily. Plain counts need no task."""
+        scaled = self.norm or self.sublinear_tf or self.weighting != "standard" or idf is not None
+        if not scaled and np.dtype(self.dtype) == np.float32:
+            return counts
+        shared = None if idf is None else Stage("weigh terms").share(idf)
+        return replace(counts, parts=counts.map(weigh_terms, self, shared))
+
+    def to_matrix(self, blocks: RowBlocks) -> Any:
+        """Join CSR blocks into a Dask array of the format asked for, or into one SciPy matrix."""
+        parts, meta = blocks.parts, sp.csr_array((0, 0), dtype=self.dtype)
+        if not self.lazy:
+            return stack(Stage("gather the matrix").compute(*parts))
         if self.block_format != "scipy":
             meta = convert_block(meta, self.block_format)
             parts = [delayed(convert_block)(part, self.block_format) for part in parts]
-        return to_dask_array(parts, lengths, meta, n_columns, "tfidf")
+        return to_dask_array(parts, blocks.lengths, meta, blocks.n_features, "tfidf")
+
+    def to_record(self) -> WeightsRecord:
+        return {
+            "norm": self.norm,
+            "use_idf": bool(self.use_idf),
+            "smooth_idf": bool(self.smooth_idf),
+            "sublinear_tf": bool(self.sublinear_tf),
+            "weighting": self.weighting,
+            "dtype": np.dtype(self.dtype).name,
+            "block_format": self.block_format,
+            "lazy": bool(self.lazy),
+        }
+
+    @classmethod
+    def from_record(cls, record: WeightsRecord) -> "Weighting":
+        return cls(
+            norm=record["norm"],
+            use_idf=record["use_idf"],
+            smooth_idf=record["smooth_idf"],
+            sublinear_tf=record["sublinear_tf"],
+            weighting=record["weighting"],
+            dtype=np.dtype(record["dtype"]).type,
+            block_format=record["block_format"],
+            lazy=record["lazy"],
+        )
+
+
+def weigh_terms(counts: sp.csr_array, weighting: Weighting, idf: Any) -> sp.csr_array:
+    return weighting.apply(counts, idf)
 
 
 def convert_block(block: sp.csr_array, block_format: str) -> Any:

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from dskclust import TfidfVectorizer
 from dskclust._describe import describe, summarize
 from dskclust._numeric import tree
 from dskclust._numeric.matrix import as_block
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
 from dskclust.io import DocumentBlocks
-from dskclust.text import TfidfVectorizer
 
 SKY = ["galaxy", "orbit", "telescope", "comet", "nebula", "quasar", "dark matter", "planet"]
 ROCKETS = ["rocket", "launch", "booster", "orbit", "payload", "capsule", "planet", "thruster"]

@@ -149,7 +149,7 @@ def test_only_listed_types_and_plain_arrays_are_loaded(folder):
 
 def test_a_failed_save_leaves_the_old_model(folder):
     vectorizer = dc.TfidfVectorizer().fit(["grey wolf"])
-    vectorizer.extra_ = object()
+    vectorizer.to_record = lambda: {"extra_": object()}
     with pytest.raises(ValueError, match="Cannot save extra_"):
         vectorizer.save(folder, overwrite=True)
     assert "fox" in dc.load(folder).vocabulary_

@@ -1,7 +1,8 @@
 import pytest
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from dskclust.text import TfidfVectorizer
-from dskclust.text._word_lists import language_codes
+from dskclust import TfidfVectorizer
+from dskclust.text._word_lists import ENGLISH, language_codes
 
 # A sentence, words that must be keywords, and words that must not.
 SAMPLES = {
@@ -58,7 +59,9 @@ def test_a_bilingual_document_loses_both_lists():
 
 
 def test_a_chance_resemblance_brings_in_no_language():
-    vectorizer = TfidfVectorizer().fit(["the cat is on the mat"] * 300 + ["die hat war"])
+    vectorizer = TfidfVectorizer().fit(
+        [*(f"the cat is on mat {i}" for i in range(300)), "die hat war"]
+    )
     assert vectorizer.languages_ == ["en"]
     assert {"die", "hat", "war"} <= set(vectorizer.vocabulary_)
 
@@ -79,3 +82,7 @@ def test_function_words_go_in_any_case():
 
 def test_each_language_has_a_bit_in_a_mask():
     assert len(language_codes()) <= 64
+
+
+def test_the_english_list_is_scikit_learns():
+    assert ENGLISH == ENGLISH_STOP_WORDS

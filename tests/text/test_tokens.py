@@ -11,12 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from icu4py.breakers import WordBreaker
 
-from dskclust.text import TfidfVectorizer
-from dskclust.text._markup import strip_markup
-from dskclust.text._scan import may_hold_markup
-from dskclust.text._settings import checked_encoder
-from dskclust.text._strings import Index, narrow_buffers, number_strings, strings
-from dskclust.text._unicode import HAN
+from dskclust import TfidfVectorizer
+from dskclust.text import Settings
+from dskclust.text._analyzer import Analyzer, Conventions
+from dskclust.text._tokens.markup import strip_markup
+from dskclust.text._tokens.scan import may_hold_markup
+from dskclust.text._tokens.strings import Index, narrow_buffers, number_strings, strings
+from dskclust.text._tokens.unicode import HAN
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 terms_of = TfidfVectorizer(stop_words=None).build_analyzer()
@@ -27,7 +28,7 @@ def texts_from(pieces):
 
 
 def rows_of(texts, **parameters):
-    tokens = checked_encoder(TfidfVectorizer(**parameters)).analyzer.tokenize(strings(texts))
+    tokens = Analyzer(Settings(**parameters), Conventions()).tokenize(strings(texts))
     flat = tokens.terms.take(tokens.numbers).to_pylist()
     return [flat[start:stop] for start, stop in zip(tokens.indptr, tokens.indptr[1:], strict=False)]
 

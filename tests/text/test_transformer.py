@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from sklearn.feature_extraction import text as reference
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from dskclust.text import TfidfTransformer
+from dskclust import TfidfTransformer
 
 COUNTS = np.random.default_rng(0).poisson(0.6, (30, 12))
 COUNTS[[0, 7, 29]] = 0
@@ -55,16 +55,6 @@ def test_negative_values_are_refused():
         TfidfTransformer().fit(-COUNTS)
 
 
-class Computed(TfidfTransformer):
-    """scikit-learn's checks cannot compare Dask arrays."""
-
-    def transform(self, X):
-        return super().transform(X).compute()
-
-    def fit_transform(self, X, y=None):
-        return super().fit_transform(X).compute()
-
-
-@parametrize_with_checks([Computed()])
+@parametrize_with_checks([TfidfTransformer(lazy=False)])
 def test_estimator_checks(estimator, check):
     check(estimator)

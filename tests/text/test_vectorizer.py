@@ -9,9 +9,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction import text as reference
+from sklearn.naive_bayes import MultinomialNB
+from sklearn.pipeline import make_pipeline
 
+from dskclust import TfidfVectorizer
 from dskclust._runtime import Workspace
-from dskclust.text import EmptyVocabularyError, TfidfVectorizer, _vocabulary
+from dskclust.text import EmptyVocabularyError, _vocabulary
 
 PLAIN = {"token_pattern": r"(?u)\b\w\w+\b", "stop_words": None}
 COUNTS = {"use_idf": False, "norm": None}
@@ -88,7 +91,7 @@ def test_every_way_to_transform_agrees():
     assert_same(sp.vstack([vectorizer.transform_block([text]) for text in texts]), X)
     assert vectorizer.transform_block([]).shape == (0, X.shape[1])
     copy = pickle.loads(pickle.dumps(vectorizer))
-    assert "_index" not in vars(copy)
+    assert "positions" not in vars(copy.core_.index)
     assert_same(copy.transform_block(texts), X)
 
 
@@ -130,7 +133,7 @@ def test_runs_on_worker_processes_with_a_lambda():
 
 def test_a_resumed_run_tokenises_nothing(tmp_path):
     seen = []
-    vectorizer = TfidfVectorizer(preprocessor=lambda text: seen.append(text) or text)
+    vectorizer = TfidfVectorizer(preprocessor=lambda t: seen.append(t) or t, stop_words=None)
     results = []
     for _ in range(2):
         with Workspace(str(tmp_path)).activated():
@@ -148,6 +151,41 @@ def test_extended_keeps_old_columns_and_sums_frequencies():
     assert X.compute().toarray().tolist() == [[0, 1, 1, 1], [0, 0, 2, 1]]
     assert (len(old.terms_), old.document_frequency_.tolist()) == (2, [2, 2])
     assert old.extended([""])[1].compute().shape == (1, 2)
+
+
+def letters(number):
+    return "".join(chr(97 + number // 26**i % 26) for i in range(4))
+
+
+def test_a_full_vocabulary_learns_a_new_topic_but_not_fresh_ids():
+    def batch(first, n_ids, uses):
+        return [f"printer id{letters(first + i // uses)}" for i in range(n_ids * uses)]
+
+    with dask.config.set({"dskclust.block-size": "1MB"}):
+        vectorizer = TfidfVectorizer(min_df=2, max_features=200).fit(batch(0, 300, 2))
+        vectorizer, _ = vectorizer.extended(batch(1000, 300, 4))
+        assert len(vectorizer.terms_) == 200
+        sizes = []
+        for first in range(2000, 6000, 1000):
+            vectorizer, _ = vectorizer.extended(batch(first, 150, 10))
+            sizes.append(len(vectorizer.terms_))
+        assert sizes == [350, 400, 400, 400]
+        vectorizer, _ = vectorizer.extended(batch(9000, 150, 10) + ["lava crater"] * 40)
+    assert vectorizer.terms_.take(range(400, len(vectorizer.terms_))) == ["crater", "lava"]
+
+
+def test_it_can_precede_a_scikit_learn_estimator():
+    model = make_pipeline(TfidfVectorizer(lazy=False), MultinomialNB())
+    model.fit(["red fox", "blue whale"] * 200, ["land", "sea"] * 200)
+    assert model.predict(["a whale", "a fox"]).tolist() == ["sea", "land"]
+    assert isinstance(model[0].transform(["fox"]), sp.csr_array)
+
+
+@pytest.mark.parametrize("settings", [{}, {"stop_words": "english"}, {"tokenizer": str.split}])
+def test_extra_stop_words_add_to_the_others(settings):
+    settings = {"stop_words": ["the"] if "tokenizer" in settings else "auto"} | settings
+    vectorizer = TfidfVectorizer(extra_stop_words=["ACME", "Straße"], **settings)
+    assert vectorizer.build_analyzer()("the Acme printer Straße") == ["printer"]
 
 
 def test_a_refit_forgets_the_old_vocabulary():
@@ -173,6 +211,7 @@ def test_an_empty_vocabulary_has_its_own_error(texts, min_df):
         ("max_features", 0),
         ("ngram_range", (2, 1)),
         ("stop_words", "french"),
+        ("extra_stop_words", "acme"),
         ("token_pattern", "("),
         ("token_pattern", "(a)(b)"),
         ("tokenizer", "jieba"),

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dskclust.text._scan import DIGIT, LETTER, MARK, SEPARATOR, UNSPACED
-from dskclust.text._strings import strings
+from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, SEPARATOR, UNSPACED
+from dskclust.text._tokens.strings import strings
 
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 HIRAGANA = "\u3041-\u309f"

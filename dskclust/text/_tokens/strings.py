@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust.text._number import number_words
-from dskclust.text._scan import Bytes, Positions, scannable
+from dskclust._store.schema.text import StringsRecord
+from dskclust.text._tokens.number import hash_words, number_words
+from dskclust.text._tokens.scan import Bytes, Positions, scannable
 
 STRING = pa.large_string()
 _MAX_BYTES = 2**32 - 2**10
@@ -36,6 +37,16 @@ class Terms:
         """Store a list or an Arrow array of strings."""
         data, offsets = buffers(strings(terms))
         return cls(data.copy(), offsets)
+
+    @classmethod
+    def from_record(cls, record: StringsRecord) -> Self:
+        terms = cls(record["data"].astype(np.uint8), record["offsets"].astype(np.int64))
+        # Kernels trust these offsets.
+        terms.to_arrow().validate(full=True)
+        return terms
+
+    def to_record(self) -> StringsRecord:
+        return {"data": self.data, "offsets": self.offsets}
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -100,6 +111,11 @@ def number_strings(array: pa.Array) -> tuple[Positions, Positions]:
     data, offsets = narrow_buffers(array)
     text = scannable(data, lowercase=False)
     return number_words(text, offsets[:-1], offsets[1:], expected=min(len(array), 2**20))
+
+
+def hash_strings(array: pa.Array) -> NDArray[np.uint64]:
+    data, offsets = narrow_buffers(array)
+    return hash_words(scannable(data, lowercase=False), offsets[:-1], offsets[1:])
 
 
 def from_buffers(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> pa.Array:

@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._numeric.jit import kernel
-from dskclust.text._scan import Bytes, Positions, eights_of
+from dskclust.text._tokens.scan import Bytes, Positions, eights_of
 
 _0, _1, _8, _16, _32 = (np.uint64(n) for n in (0, 1, 8, 16, 32))
 _LOW_BYTES = np.array([2 ** (8 * n) - 1 for n in range(9)], np.uint64)
 _CACHED_BITS = 18
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+"""An odd multiplier that mixes bits well."""
 
 
 def number_words(
@@ -80,6 +82,26 @@ def _number_words(
             slot = slot + _1 & last
         numbers[word] = known
     return n_distinct
+
+
+def hash_words(text: Bytes, starts: Positions, stops: Positions) -> NDArray[np.uint64]:
+    """A hash of each span of bytes. Saved models hold these, so the function must never change."""
+    hashes = np.empty(len(starts), np.uint64)
+    _hash_words(eights_of(text), starts, stops, hashes)
+    return hashes
+
+
+@kernel
+def _hash_words(
+    eights: NDArray[np.uint64], starts: Positions, stops: Positions, hashes: NDArray[np.uint64]
+) -> None:
+    for word in range(len(starts)):
+        i, stop = np.uint64(starts[word]), np.uint64(stops[word])
+        code = (stop - i) * GOLDEN
+        while i < stop:
+            code = (code ^ code >> _32 ^ eights[i] & _LOW_BYTES[min(stop - i, _8)]) * GOLDEN
+            i += _8
+        hashes[word] = (code ^ code >> _32) * GOLDEN
 
 
 def gather_words(

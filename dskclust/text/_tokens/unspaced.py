@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dskclust.text._number import pointers
-from dskclust.text._scan import scannable
-from dskclust.text._tokens import Tokens
-from dskclust.text._unicode import HAN, spans
+from dskclust.text._tokens.number import pointers
+from dskclust.text._tokens.scan import scannable
+from dskclust.text._tokens.tokens import Tokens
+from dskclust.text._tokens.unicode import HAN, spans
 
 # ICU reads the mark "ー" differently until it has met Han or kana, so every text starts with some.
 _PRIMER = "世界\n"

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust.text._number import gather_words, number_words, pointers, ranges
-from dskclust.text._scan import Bytes, Positions
-from dskclust.text._strings import STRING, from_buffers, number_strings, strings
+from dskclust.text._tokens.number import gather_words, number_words, pointers, ranges
+from dskclust.text._tokens.scan import Bytes, Positions
+from dskclust.text._tokens.strings import STRING, from_buffers, number_strings, strings
 
 
 class Tokens(NamedTuple):

@@ -7,7 +7,7 @@ from html.entities import html5
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dskclust.text._strings import change_where, flags
+from dskclust.text._tokens.strings import change_where, flags
 
 # The semicolon is required: `html.unescape` alone would turn "R&notes" into "R¬es".
 _ENTITY = r"&(?:amp;)?(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,30});"

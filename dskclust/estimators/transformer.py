@@ -1,5 +1,6 @@
 """Tf-idf from a matrix of counts."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.reduce import tree_reduce
 from dskclust._store import Savable
+from dskclust._store.schema.text import TransformerRecord
 from dskclust.estimators._input import row_blocks
 from dskclust.text._weights import Weighting
 
@@ -46,6 +48,8 @@ class TfidfTransformer(
     block_format : {"scipy", "gcxs", "coo"}, default="scipy"
         Blocks of `scipy.sparse.csr_array`, or of the `sparse` package, on which Dask's array
         arithmetic works.
+    lazy : bool, default=True
+        If false, give one `scipy.sparse.csr_array` in memory, as scikit-learn's estimators need.
 
     Attributes
     ----------
@@ -71,6 +75,7 @@ class TfidfTransformer(
         weighting: str = "standard",
         dtype: Any = np.float32,
         block_format: str = "scipy",
+        lazy: bool = True,
     ) -> None:
         self.norm = norm
         self.use_idf = use_idf
@@ -79,6 +84,7 @@ class TfidfTransformer(
         self.weighting = weighting
         self.dtype = dtype
         self.block_format = block_format
+        self.lazy = lazy
 
     def fit(self, X: Any, y: None = None) -> Self:
         """Count the documents that hold each term."""
@@ -99,6 +105,25 @@ class TfidfTransformer(
         """The inverse document frequency of each term."""
         return Weighting.of(self).idf(self.document_frequency_, self.n_documents_)
 
+    def to_record(self) -> TransformerRecord:
+        names = getattr(self, "feature_names_in_", None)
+        return {
+            "weights": Weighting.of(self).to_record(),
+            "document_frequency": getattr(self, "document_frequency_", None),
+            "n_documents": int(getattr(self, "n_documents_", 0)),
+            "feature_names": None if names is None else names.tolist(),
+        }
+
+    @classmethod
+    def from_record(cls, record: TransformerRecord) -> Self:
+        transformer = cls(**vars(Weighting.from_record(record["weights"])))
+        if (frequency := record["document_frequency"]) is not None:
+            transformer.document_frequency_, transformer.n_features_in_ = frequency, len(frequency)
+            transformer.n_documents_ = record["n_documents"]
+        if record["feature_names"] is not None:
+            transformer.feature_names_in_ = np.array(record["feature_names"], object)
+        return transformer
+
     def _fit(self, blocks: RowBlocks) -> Self:
         Weighting.of(self)
         total = tree_reduce(blocks.map(count_documents), add_frequencies, split_every=8)
@@ -108,9 +133,8 @@ class TfidfTransformer(
 
     def _transform(self, blocks: RowBlocks) -> Any:
         weighting = Weighting.of(self)
-        idf = Stage("weigh terms").share(self.idf_) if self.use_idf else None
-        parts = blocks.map(weigh_counts, weighting, idf)
-        return weighting.to_array(parts, blocks.lengths, blocks.n_features)
+        counts = replace(blocks, parts=blocks.map(checked_counts), is_sparse=True)
+        return weighting.to_matrix(weighting.weigh(counts, self.idf_ if self.use_idf else None))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -120,18 +144,14 @@ class TfidfTransformer(
 
 
 def count_documents(block: Block) -> NDArray[np.int64]:
-    return np.bincount(_counts(block).indices, minlength=block.shape[1])
+    return np.bincount(checked_counts(block).indices, minlength=block.shape[1])
 
 
 def add_frequencies(*frequencies: NDArray[np.int64]) -> NDArray[np.int64]:
     return np.sum(frequencies, axis=0)
 
 
-def weigh_counts(block: Block, weighting: Weighting, idf: Any) -> sp.csr_array:
-    return weighting.apply(_counts(block), idf)
-
-
-def _counts(block: Block) -> sp.csr_array:
+def checked_counts(block: Block) -> sp.csr_array:
     counts = block if sp.issparse(block) else as_block(sp.csr_array(block))
     if counts.data.min(initial=0) < 0:
         raise ValueError("Negative values in data: X must hold counts, not embeddings.")

@@ -1,0 +1,1 @@
+"""From UTF-8 bytes to numbered words, in any script. Nothing here knows of Dask."""
