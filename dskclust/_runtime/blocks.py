@@ -3,15 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 from dask.delayed import Delayed, delayed
 from dask.sizeof import sizeof
-from dask.task_spec import Alias
 
 from dskclust._numeric.matrix import Block, as_block
-from dskclust._runtime.graph import merged, reader
+from dskclust._runtime.calls import lazy, new_key
+from dskclust._runtime.graph import reader
 
 
 @dataclass(frozen=True)
@@ -33,22 +32,26 @@ class RowBlocks:
         return np.cumsum([0, *self.lengths])[:-1].tolist()
 
     def map(self, function: Callable[..., Any], *args: Any) -> list[Delayed]:
-        """One task for each block, named after `function`."""
-        task = delayed(function)
-        return [task(part, *args) for part in self.parts]
+        """A lazy ``function(block, *args)`` for each block."""
+        return [lazy(function, part, *args) for part in self.parts]
 
 
 def from_dask_array(array: Any) -> RowBlocks:
     """View a 2-D Dask array with known chunk sizes as row blocks."""
+    from dskclust._runtime.arrays import StagedArray
+
     if array.numblocks[1] > 1:
         array = array.rechunk({1: -1})
-    # One layer, as from `to_dask_array`, has nothing to gain, and fusing would hide its names.
-    optimize = len(array.__dask_graph__().layers) > 1
-    task = delayed(load_rows)
-    parts = [task(part) for part in array.to_delayed(optimize_graph=optimize).ravel()]
-    return RowBlocks(
-        parts, array.chunks[0], array.shape[1], not isinstance(array._meta, np.ndarray)
-    )
+    if isinstance(array, StagedArray):
+        parts = array.row_parts()
+    else:
+        # Fusing tasks drops their annotations.
+        layers = array.__dask_graph__().layers.values()
+        optimize = not any(layer.annotations for layer in layers)
+        parts = array.to_delayed(optimize_graph=optimize).ravel()
+    is_sparse = not isinstance(array._meta, np.ndarray)
+    loaded = [lazy(load_rows, part) for part in parts]
+    return RowBlocks(loaded, array.chunks[0], array.shape[1], is_sparse)
 
 
 @reader
@@ -60,18 +63,14 @@ def to_dask_array(
     parts: Sequence[Delayed], lengths: Sequence[int], meta: Any, n_columns: int, name: str
 ) -> Any:
     """Join lazy row blocks, each of the type and dtype of `meta`, into a Dask array."""
-    import dask.array as da
-    from dask.highlevelgraph import HighLevelGraph
+    from dskclust._runtime.arrays import StagedArray
 
-    name = f"{name}-{uuid4().hex}"
-    blocks = {(name, i, 0): Alias((name, i, 0), part.key) for i, part in enumerate(parts)}
-    graph = HighLevelGraph.from_collections(name, merged(parts) | blocks)
-    return da.Array(graph, name, (tuple(lengths), (n_columns,)), meta=meta)
+    return StagedArray.of(parts, lengths, meta, n_columns, name)
 
 
 def constant(value: Any, name: str = "constant") -> Delayed:
     """Put `value` in a graph once, without hashing or searching it."""
-    return delayed(value, name=f"{name}-{uuid4().hex}", traverse=False)
+    return delayed(value, name=new_key(name), traverse=False)
 
 
 def register_sizes(*types: type) -> None:

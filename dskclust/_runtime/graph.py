@@ -6,20 +6,38 @@ that is quadratic in the blocks.
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
-from uuid import uuid4
+from typing import Any, NamedTuple, TypeVar
 
+from dask.core import toposort
 from dask.delayed import Delayed
-from dask.highlevelgraph import HighLevelGraph
+from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.optimization import cull
-from dask.task_spec import Alias, DataNode, GraphNode, Task
+from dask.task_spec import Alias, DataNode, GraphNode, Task, TaskRef
 from dask.utils import key_split
 
+from dskclust._runtime.calls import Lazy, inputs_of, new_key, task_of
+
 F = TypeVar("F", bound=Callable[..., Any])
-Graph = dict[Any, Any]
 
 _READERS: set[Callable[..., Any]] = set()
 _WRITERS: set[Callable[..., Any]] = set()
+_PLACEMENT = ("workers", "allow_other_workers")
+
+
+class Graph(NamedTuple):
+    """Tasks by key, and the Dask annotations of those that have any."""
+
+    tasks: dict[Any, Any]
+    annotations: dict[Any, dict[str, Any]]
+
+    def as_layer(self, name: str) -> HighLevelGraph:
+        """Only a layer can carry annotations. To the scheduler, None is no annotation."""
+        by_kind: dict[str, dict[Any, Any]] = {}
+        for key, annotations in self.annotations.items():
+            for kind, value in annotations.items():
+                by_kind.setdefault(kind, {})[key] = value
+        lookups = {kind: values.get for kind, values in by_kind.items()}
+        return HighLevelGraph({name: MaterializedLayer(self.tasks, lookups)}, {name: set()})
 
 
 def reader(function: F) -> F:
@@ -36,12 +54,22 @@ def writer(function: F) -> F:
 
 def merged(parts: Sequence[Delayed]) -> Graph:
     """All tasks of `parts`. A layer that they share is read once."""
-    layers = {}
-    for part in parts:
-        graph = part.dask
-        for layer in graph.layers.values() if isinstance(graph, HighLevelGraph) else [graph]:
-            layers[id(layer)] = layer
-    return {key: task for layer in layers.values() for key, task in layer.items()}
+    graph, layers, pending = Graph({}, {}), {}, list(reversed(parts))
+    while pending:
+        part = pending.pop()
+        if not isinstance(part, Lazy):
+            own = part.dask.layers.values() if hasattr(part.dask, "layers") else [part.dask]
+            layers.update({id(layer): layer for layer in own})
+        elif part.key not in graph.tasks:
+            graph.tasks[part.key] = task_of(part)
+            pending += inputs_of(part)
+    for layer in layers.values():
+        graph.tasks.update(layer.items())
+        for kind, value in (getattr(layer, "annotations", None) or {}).items():
+            for key in layer:
+                if (found := value(key) if callable(value) else value) is not None:
+                    graph.annotations.setdefault(key, {})[kind] = found
+    return graph
 
 
 def flattened(parts: Sequence[Delayed]) -> tuple[Graph, list[Any]]:
@@ -51,22 +79,45 @@ def flattened(parts: Sequence[Delayed]) -> tuple[Graph, list[Any]]:
     moves between workers, and the dashboard shows the work, not the reading and saving.
     """
     keys = [part.key for part in parts]
-    graph, needs = cull(merged(parts), keys)
-    uses = Counter(need for key in graph for need in set(needs[key]))
-    inner = {key: [need for need in needs[key] if _folds(graph[key], graph[need])] for key in graph}
+    tasks, annotations = merged(parts)
+    tasks, needs = cull(tasks, keys)
+    if any("workers" in each for each in annotations.values()):
+        _inherit_placement(annotations, tasks, needs)
+    uses = Counter(need for key in tasks for need in set(needs[key]))
+    inner = {key: [need for need in needs[key] if _folds(tasks[key], tasks[need])] for key in tasks}
     wanted = set(keys)
     folded = {n for each in inner.values() for n in each if uses[n] == 1 and n not in wanted}
 
     def whole(key: Any, name: Any) -> Any:
         # Only the outermost task's key matters; a short one for the others shrinks the graph.
         pieces = {need: whole(need, "_") for need in inner[key] if need in folded}
-        return graph[key].substitute(pieces, key=name) if pieces or name != key else graph[key]
+        for need in pieces.keys() & annotations.keys():
+            annotations[key] = annotations[need] | annotations.get(key, {})
+        return tasks[key].substitute(pieces, key=name) if pieces or name != key else tasks[key]
 
-    names = {key: key for key in graph if key not in folded}
+    names = {key: key for key in tasks if key not in folded}
     for key in keys:
-        if _calls(graph[key], _WRITERS) and not uses[key] and folded.intersection(inner[key]):
-            names[key] = f"{key_split(graph[key].args[0].key)}-{uuid4().hex}"
-    return {name: whole(key, name) for key, name in names.items()}, [names[key] for key in keys]
+        if _calls(tasks[key], _WRITERS) and not uses[key] and folded.intersection(inner[key]):
+            names[key] = new_key(key_split(tasks[key].args[0].key))
+    graph = Graph({name: whole(key, name) for key, name in names.items()}, {})
+    for key in names.keys() & annotations.keys():
+        if not isinstance(tasks[key], TaskRef):
+            graph.annotations[names[key]] = annotations[key]
+    return graph, [names[key] for key in keys]
+
+
+def _inherit_placement(
+    annotations: dict[Any, dict[str, Any]], tasks: dict[Any, Any], needs: dict[Any, Any]
+) -> None:
+    """A task whose pinned inputs are all at one site runs there, or it would draw them away."""
+    for key in toposort(tasks, needs):
+        pins = [
+            {kind: annotations[need][kind] for kind in _PLACEMENT if kind in annotations[need]}
+            for need in needs[key]
+            if "workers" in annotations.get(need, ())
+        ]
+        if pins and all(pin == pins[0] for pin in pins):
+            annotations[key] = pins[0] | annotations.get(key, {})
 
 
 def _folds(task: Any, need: Any) -> bool:

@@ -9,7 +9,8 @@ from typing import Any
 
 from dask.callbacks import Callback
 
-from dskclust._runtime.stage import active_client, watcher
+from dskclust._runtime.schedulers import active_client
+from dskclust._runtime.stage import watcher
 
 Report = Callable[[int, int], None]
 

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
+
+from dskclust._runtime.calls import Lazy
 
 
 def tree_reduce(
@@ -15,8 +17,10 @@ def tree_reduce(
     associative. A part with no sibling moves up a level unchanged.
     """
     level = list(parts)
-    task = delayed(combine)
     while len(level) > 1:
-        groups = [level[i : i + split_every] for i in range(0, len(level), split_every)]
-        level = [task(*group, **options) if len(group) > 1 else group[0] for group in groups]
+        groups = [tuple(level[i : i + split_every]) for i in range(0, len(level), split_every)]
+        level = [
+            Lazy(combine, group, options, inline=False) if len(group) > 1 else group[0]
+            for group in groups
+        ]
     return level[0]

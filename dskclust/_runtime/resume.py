@@ -27,6 +27,8 @@ from dskclust._runtime.workspace import (
 )
 
 logger = logging.getLogger("dskclust")
+_ENOTSUPP = 524
+"""The kernel's own "not supported", which Cray's DVS and some NFS mounts let out."""
 
 
 @contextmanager
@@ -122,7 +124,7 @@ def _locked(home: str, output: Path) -> Iterator[None]:
             raise FileExistsError(f"Another run is writing {output}.") from None
         except OSError as error:
             # Lustre and NFS can be mounted without locks.
-            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP):
+            if error.errno not in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, _ENOTSUPP):
                 raise
         yield
 

@@ -1,4 +1,8 @@
-"""Regroup rows by key through staged files, with a number of tasks linear in the blocks."""
+"""Regroup rows through staged files, with work that is linear in the blocks.
+
+A source writes one file, with a piece for each range of destinations. With many destinations
+the pieces would be tiny, so rows then reach their range first and are split again.
+"""
 
 import math
 import pickle
@@ -7,17 +11,149 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 from numpy.typing import NDArray
 
-from dskclust._numeric.matrix import Block, stack
+from dskclust._numeric.matrix import Block, Ints, stack
+from dskclust._runtime import packing
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._runtime.graph import reader, writer
+from dskclust._runtime.calls import lazy
+from dskclust._runtime.graph import reader
+from dskclust._runtime.slot import Slot, read_ranges
 from dskclust._runtime.stage import Stage
-from dskclust._runtime.workspace import Slot
 
-_MAX_FAN = 64
+Table = tuple[Any, ...]
+"""Columns of equal length: CSR, NumPy or Arrow arrays, or None. A named tuple keeps its type."""
+
+_MAX_FAN = 128
 _OFFSET = np.dtype("<i8")
+
+
+class Delivered(NamedTuple):
+    """For each destination, its lazy `Table` in the order of the sources, and its length."""
+
+    parts: list[Delayed]
+    lengths: list[int]
+
+
+class _Span(NamedTuple):
+    """A range of destinations, and the lazy ``(destinations, table)`` of rows bound for it."""
+
+    start: int
+    stop: int
+    sources: Sequence[Delayed]
+
+
+def deliver(stage: Stage, sources: Sequence[Delayed], n_destinations: int) -> Delivered:
+    """Move every row to the destination that it is given. The files are written now.
+
+    Each source gives ``(destinations, table)``, with a number for each row; -1 drops the row.
+    Make the sources with `lazy` or `RowBlocks.map`, and few tasks do all the work.
+    """
+    n_levels = max(1, math.ceil(math.log(n_destinations, _MAX_FAN) - 1e-9))
+    fan = math.ceil(n_destinations ** (1 / n_levels) - 1e-9)
+    spans, most_rows = [_Span(0, n_destinations, sources)], 0
+    for level in range(n_levels):
+        stem = stage.slot(f"level{level}")
+        edges = [_edges(span, fan) for span in spans]
+        counts = _split(stage, stem, spans, edges)
+        if level:
+            stem.workspace.remove_files(stage.slot(f"level{level - 1}-").name)
+        most_rows = most_rows or 2 * int(counts[0].sum(axis=1).max())
+        first, spans, lengths = 0, [], []
+        for bounds, table in zip(edges, counts, strict=True):
+            for piece, (start, stop) in enumerate(pairwise(bounds)):
+                if level == n_levels - 1:
+                    parts = [lazy(load_delivered, stem, range(first, first + len(table)), piece)]
+                    lengths.append(int(table[:, piece].sum()))
+                else:
+                    groups = _groups(table[:, piece], most_rows, first)
+                    parts = [lazy(gather_rows, stem, files, piece) for files in groups]
+                spans.append(_Span(start, stop, parts))
+            first += len(table)
+    return Delivered([span.sources[0] for span in spans], lengths)
+
+
+def _edges(span: _Span, fan: int) -> list[int]:
+    n_pieces = min(fan, span.stop - span.start)
+    return [span.start + (span.stop - span.start) * i // n_pieces for i in range(n_pieces + 1)]
+
+
+def _split(stage: Stage, stem: Slot, spans: list[_Span], edges: list[list[int]]) -> list[Ints]:
+    """Write the files. For each span, return the rows in each file and piece."""
+    sources = [source for span in spans for source in span.sources]
+    owners = [i for i, span in enumerate(spans) for _ in span.sources]
+    counts = stage.map(route_rows, sources, range(len(sources)), owners, stem=stem, edges=edges)
+    ends = np.cumsum([0, *(len(span.sources) for span in spans)])
+    return [np.stack(counts[start:stop]) for start, stop in pairwise(ends)]
+
+
+def _groups(counts: Ints, most_rows: int, first: int) -> list[range]:
+    """Cut files into runs of about `most_rows` rows, however unevenly the rows are spread."""
+    run = (np.cumsum(counts) - counts) // max(most_rows, 1)
+    starts = [0, *(np.flatnonzero(np.diff(run)) + 1).tolist(), len(counts)]
+    return [range(first + start, first + stop) for start, stop in pairwise(starts)]
+
+
+def route_rows(
+    source: tuple[Ints, Table], number: int, span: int, stem: Slot, edges: list[list[int]]
+) -> Ints:
+    """Write the pieces after a table of their offsets, and return their lengths."""
+    destinations, table = source
+    pieces_of_rows = np.searchsorted(edges[span], destinations, "right").astype(np.uint8)
+    order = np.argsort(pieces_of_rows, kind="stable")
+    ends = np.cumsum(np.bincount(pieces_of_rows, minlength=len(edges[span])))
+    if len(ends) > len(edges[span]):
+        raise ValueError(f"A row's destination is beyond the last, {edges[span][-1] - 1}.")
+    pieces = [
+        packing.dumps((destinations[order[start:stop]], _take(table, order[start:stop])))
+        for start, stop in pairwise(ends.tolist())
+    ]
+    offsets = np.cumsum([len(ends) * _OFFSET.itemsize, *map(len, pieces)], dtype=_OFFSET)
+    with stem.child(number).writing() as file:
+        for chunk in (offsets.tobytes(), *pieces):
+            file.write(chunk)
+    return np.diff(ends).astype(np.int32)
+
+
+@reader
+def gather_rows(stem: Slot, numbers: range, piece: int) -> tuple[Ints, Table]:
+    files, at = [stem.child(number) for number in numbers], piece * _OFFSET.itemsize
+    with stem.reading():
+        heads = read_ranges(files, [at] * len(files), [at + 2 * _OFFSET.itemsize] * len(files))
+        starts, stops = np.frombuffer(b"".join(heads), _OFFSET).reshape(-1, 2).T.tolist()
+        pieces = [pickle.loads(chunk) for chunk in read_ranges(files, starts, stops)]
+    destinations, tables = zip(*pieces, strict=True)
+    columns = [_joined(column) for column in zip(*tables, strict=True)]
+    return np.concatenate(destinations), _like(tables[0], columns)
+
+
+@reader
+def load_delivered(stem: Slot, numbers: range, piece: int) -> Table:
+    return gather_rows(stem, numbers, piece)[1]
+
+
+def _take(table: Table, rows: Ints) -> Table:
+    def taken(column: Any) -> Any:
+        return column.take(rows) if _is_arrow(column) else column[rows]
+
+    return _like(table, [None if column is None else taken(column) for column in table])
+
+
+def _joined(pieces: Sequence[Any]) -> Any:
+    if _is_arrow(pieces[0]):
+        import pyarrow as pa
+
+        return pa.concat_arrays(pieces)
+    return None if pieces[0] is None else stack(pieces)
+
+
+def _is_arrow(column: Any) -> bool:
+    return hasattr(column, "__arrow_c_array__")
+
+
+def _like(table: Table, columns: list[Any]) -> Table:
+    return getattr(type(table), "_make", tuple)(columns)
 
 
 class Routed(NamedTuple):
@@ -27,78 +163,29 @@ class Routed(NamedTuple):
     keys: NDArray[np.uint64]
     tags: NDArray[Any]
 
-    def take(self, rows: Any) -> "Routed":
-        return Routed(self.rows[rows], self.keys[rows], self.tags[rows])
-
 
 def shuffle(
-    title: str, blocks: RowBlocks, route: Callable[..., Routed], n_partitions: int, *args: Any
+    name: str, blocks: RowBlocks, route: Callable[..., Routed], n_partitions: int, *args: Any
 ) -> list[Delayed]:
-    """Split the range of keys evenly into partitions, and move every row to its own.
+    """Split the range of keys evenly into partitions, and `deliver` every row to its own.
 
     ``route(block, offset, *args)`` gives the rows of a block that are to move; `offset` is the
-    number of the block's first row. The files are written now. Each task returned reads one
-    partition as a `Routed`, in order of key, which may have no rows.
+    number of the block's first row. Each task returned reads one partition as a `Routed`, in
+    order of key, which may have no rows.
     """
-    levels = max(1, math.ceil(math.log(n_partitions, _MAX_FAN)))
-    fan = math.ceil(n_partitions ** (1 / levels))
-    routed = [
-        delayed(route)(part, offset, *args)
+    sources = [
+        lazy(_by_key, lazy(route, part, offset, *args), n_partitions)
         for part, offset in zip(blocks.parts, blocks.offsets, strict=True)
     ]
-    # Each entry is a range of partitions, and the tasks that give the rows bound for it.
-    spans = [(0, n_partitions, routed)]
-    while True:
-        stage, tasks, following = Stage(title), [], []
-        last = all(stop - start <= fan for start, stop, _ in spans)
-        for start, stop, sources in spans:
-            edges = np.unique(np.linspace(start, stop, fan + 1).round().astype(int))
-            files = [stage.slot(f"{start}-{i}") for i in range(len(sources))]
-            for source, file in zip(sources, files, strict=True):
-                tasks.append(delayed(split_by_key)(source, file, edges, n_partitions))
-            step = len(files) if last else fan
-            groups = [_Files(files[i : i + step]) for i in range(0, len(files), step)]
-            for piece, (low, high) in enumerate(pairwise(edges.tolist())):
-                following.append((low, high, [delayed(gather_rows)(g, piece) for g in groups]))
-        stage.compute(tasks)
-        spans = following
-        if last:
-            return [sources[0] for _, _, sources in spans]
-
-
-class _Files:
-    """A list of slots that Dask does not search for tasks."""
-
-    def __init__(self, slots: Sequence[Slot]) -> None:
-        self.slots = slots
-
-
-@writer
-def split_by_key(routed: Routed, file: Slot, edges: NDArray[Any], n_partitions: int) -> None:
-    """Write one piece for each range of partitions, after a table of the pieces' offsets."""
-    partition = ((routed.keys >> np.uint64(32)) * np.uint64(n_partitions)) >> np.uint64(32)
-    pieces = [
-        pickle.dumps(routed.take(np.flatnonzero((partition >= low) & (partition < high))), 5)
-        for low, high in pairwise(edges.tolist())
-    ]
-    offsets = np.cumsum([len(edges) * _OFFSET.itemsize, *map(len, pieces)], dtype=_OFFSET)
-    with file.writing() as stream:
-        for chunk in (offsets.tobytes(), *pieces):
-            stream.write(chunk)
+    return [lazy(sort_by_key, part) for part in deliver(Stage(name), sources, n_partitions).parts]
 
 
 @reader
-def gather_rows(files: _Files, piece: int) -> Routed:
-    rows, keys, tags = zip(*(_read_piece(file, piece) for file in files.slots), strict=True)
-    routed = Routed(stack(rows), np.concatenate(keys), np.concatenate(tags))
-    return routed.take(np.argsort(routed.keys, kind="stable"))
+def _by_key(routed: Routed, n_partitions: int) -> tuple[Ints, Routed]:
+    partitions = ((routed.keys >> np.uint64(32)) * np.uint64(n_partitions)) >> np.uint64(32)
+    return partitions.astype(np.int64), routed
 
 
-def _read_piece(file: Slot, piece: int) -> Routed:
-    with file.open() as stream:
-        stream.seek(piece * _OFFSET.itemsize)
-        if len(offsets := stream.read(2 * _OFFSET.itemsize)) < 2 * _OFFSET.itemsize:
-            raise EOFError
-        start, stop = np.frombuffer(offsets, _OFFSET).tolist()
-        stream.seek(start)
-        return pickle.loads(stream.read(stop - start))
+@reader
+def sort_by_key(routed: Routed) -> Table:
+    return _take(routed, np.argsort(routed.keys, kind="stable"))

@@ -1,24 +1,32 @@
-"""One step of a run: a graph that is computed once, with its results checkpointed."""
+"""One step of a run: graphs that are computed once, with their results checkpointed."""
 
 import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from contextvars import ContextVar
+from functools import partial
+from itertools import count
 from typing import Any
 
 import dask
-from dask.base import get_scheduler, unpack_collections
+from dask.base import unpack_collections
 from dask.delayed import Delayed, delayed
-from dask.utils import key_split, parse_bytes
+from dask.utils import funcname, key_split, parse_bytes
 
-from dskclust._runtime.blocks import constant
-from dskclust._runtime.graph import flattened
-from dskclust._runtime.workspace import Slot, Workspace, save_block
+from dskclust._runtime import schedulers
+from dskclust._runtime.calls import Shared, is_inline, lazy, new_key
+from dskclust._runtime.graph import reader, writer
+from dskclust._runtime.runs import Job, Outcome, tasks_for
+from dskclust._runtime.schedulers import active_client
+from dskclust._runtime.slot import Slot, load_staged
+from dskclust._runtime.workspace import Workspace, lent
 
 logger = logging.getLogger("dskclust")
 watcher: ContextVar[Callable[[str], Any]] = ContextVar("watcher", default=nullcontext)
 """Gives the context in which the stage with a given title is computed."""
+
+Function = Callable[..., Any]
 
 
 def block_bytes() -> int:
@@ -26,83 +34,141 @@ def block_bytes() -> int:
     return parse_bytes(dask.config.get("dskclust.block-size", "16MB"))
 
 
-def active_client() -> Any:
-    """The distributed client that `dask.compute` would use, or None for a local scheduler."""
-    return getattr(get_scheduler(), "__self__", None)
-
-
 class Stage:
-    """A named step in the current workspace, with a title for progress bars.
+    """A step in the current workspace. `name` keys its files, and `title` is for progress bars.
 
     Tasks save anything large to a `slot` and return only what is small. A slot keeps a
     temporary workspace alive only while the client holds the very object that `slot` gave,
     so load from those (or their children), not from copies that tasks return.
+
+    Each method that computes does so once: a resumed run gets its result from the workspace.
     """
 
-    def __init__(self, title: str) -> None:
-        self.title = title
+    def __init__(self, name: str, title: str | None = None) -> None:
+        self.title = title or name
         self._workspace = Workspace.current()
-        self._name = self._workspace.next_name(title)
+        self._name = self._workspace.next_name(name)
+        self._numbers = count()
 
     def slot(self, key: int | str) -> Slot:
         return Slot(self._workspace, f"{self._name}-{key}")
 
-    def share(self, value: Any, key: str = "shared") -> Delayed:
+    def slots(self, n_slots: int, key: str = "") -> list[Slot]:
+        """A slot for each block. Give a `key` for each further set in one stage."""
+        return [self.slot(f"{key}{i}") for i in range(n_slots)]
+
+    def share(self, value: Any, key: str = "shared") -> Shared:
         """Hand a large value, such as a model, to many tasks without putting it in the graph."""
         if active_client() is None:
-            return constant(value, key)
-        return self.slot(key).save(value).lazy()
+            return Shared(_given, (_Opaque(value),), {}, new_key(key))
+        with lent():
+            return Shared(load_staged, (self.slot(key).save(value),), {}, new_key(key))
 
-    def compute(self, *tasks: Any) -> tuple[Any, ...]:
-        """Like `dask.compute`, once: a resumed run gets the results back from the workspace."""
-        done, checkpoints = self.slot("done"), self._workspace.checkpoints
-        if checkpoints and done.exists():
-            logger.debug("%s: finished by an earlier run", self.title)
-            return done.load()
-        start = time.perf_counter()
-        found, repack = unpack_collections(*tasks)
-        parts = [part if isinstance(part, Delayed) else delayed(part) for part in found]
-        with watcher.get()(self.title), _explaining_faults(self.title):
-            results = repack(get_scheduler(cls=Delayed)(*flattened(parts)) if parts else [])
-        if checkpoints:
-            done.save(results)
-        logger.debug("%s: %.2f s", self.title, time.perf_counter() - start)
-        return results
+    def map(self, function: Function, /, *columns: Sequence[Any], **common: Any) -> list[Any]:
+        """``[function(*row, **common) for row in zip(*columns)]``, in few tasks.
+
+        Lazy items and `common` values arrive computed. `common` reaches each worker process
+        once, through the work dir, so it may be large; no call may change it. The results all
+        come to the client: keep them small, or `reduce` them.
+        """
+        return self._run(Job(function, common), columns, funcname(function))[0]
+
+    def reduce(
+        self,
+        function: Function,
+        combine: Function,
+        /,
+        *columns: Sequence[Any],
+        split_every: int = 2,
+        **common: Any,
+    ) -> Any:
+        """As `map`, but join the results with ``combine(*adjacent)``, as `tree_reduce` does."""
+        job = Job(partial(_without_note, function), common, combine, split_every)
+        return self._run(job, columns, funcname(function))[1]
+
+    def map_reduce(
+        self,
+        function: Function,
+        combine: Function,
+        /,
+        *columns: Sequence[Any],
+        split_every: int = 2,
+        **common: Any,
+    ) -> Outcome:
+        """Both at once: `function` gives ``(note, part)``. Return all notes, and the total."""
+        return self._run(Job(function, common, combine, split_every), columns, funcname(function))
 
     def store(
-        self, parts: Sequence[Delayed], note: Callable[[Any], Any] = type
+        self, parts: Sequence[Delayed], note: Function = type
     ) -> tuple[list[Slot], list[Any]]:
         """Compute and save each part. Return the slots, and ``note(part)`` for each."""
+        if parts and all(map(is_inline, parts)):
+            slots, job = self.slots(len(parts)), Job(save_block, {"note": note})
+            return slots, self._run(job, (parts, slots), key_split(parts[0].key))[0]
         slots, saves = self.saving(parts, note)
         return slots, self.compute(saves)[0]
 
-    def saving(
-        self, parts: Sequence[Delayed], note: Callable[[Any], Any]
-    ) -> tuple[list[Slot], list[Delayed]]:
+    def saving(self, parts: Sequence[Delayed], note: Function) -> tuple[list[Slot], list[Delayed]]:
         """The slots and the tasks of `store`, for a caller with more to compute in one graph."""
-        slots = [self.slot(i) for i in range(len(parts))]
-        task = delayed(save_block)
-        return slots, [task(*pair, note) for pair in zip(parts, slots, strict=True)]
+        slots = self.slots(len(parts))
+        return slots, [lazy(save_block, *pair, note) for pair in zip(parts, slots, strict=True)]
+
+    def compute(self, *tasks: Any) -> tuple[Any, ...]:
+        """Like `dask.compute`."""
+
+        def results() -> tuple[Any, ...]:
+            found, repack = unpack_collections(*tasks)
+            parts = [part if isinstance(part, Delayed) else delayed(part) for part in found]
+            return repack(schedulers.run(parts))
+
+        return self._once(results)
+
+    def discard(self) -> None:
+        """Free this stage's files, once later stages have read them. Its checkpoints stay."""
+        self._workspace.remove_files(f"{self._name}-")
+
+    def _run(self, job: Job, columns: Sequence[Sequence[Any]], name: str) -> Outcome:
+        def outcome() -> Outcome:
+            rows = list(zip(*columns, strict=True))
+            share = partial(self.share, key=new_key("job")) if active_client() else None
+            outcomes = schedulers.run(tasks_for(job, rows, name, schedulers.enough_tasks(), share))
+            notes = [note for each, _ in outcomes for note in each]
+            return notes, outcomes[0][1] if job.combine else None
+
+        return self._once(outcome)
+
+    def _once(self, work: Callable[[], Any]) -> Any:
+        done, checkpoints = self.slot(f"{next(self._numbers)}-done"), self._workspace.checkpoints
+        if checkpoints and self._workspace.is_resumed and done.exists():
+            logger.debug("%s: finished by an earlier run", self.title)
+            return done.load()
+        start = time.perf_counter()
+        with lent():
+            with watcher.get()(self.title), schedulers.explaining_faults(self.title):
+                results = work()
+            if checkpoints:
+                done.save(results)
+        logger.debug("%s: %.2f s", self.title, time.perf_counter() - start)
+        return results
 
 
-@contextmanager
-def _explaining_faults(title: str) -> Iterator[None]:
-    client = active_client()
-    if client is None:
-        yield
-        return
-    from distributed import CancelledError, KilledWorker
-    from distributed.client import ClosedClientError
-    from distributed.comm import CommClosedError
+class _Opaque:
+    """A value that Dask neither searches nor takes for a task."""
 
-    try:
-        yield
-    except KilledWorker as error:
-        raise ChildProcessError(
-            f"{error.allowed_failures + 1} workers died in {key_split(error.task)}, in the stage "
-            f"'{title}', most likely for lack of memory. Give each more, and run this again."
-        ) from error
-    except (CancelledError, ClosedClientError, CommClosedError) as error:
-        raise ConnectionError(
-            f"The scheduler went away or cancelled the stage '{title}'. Run this again."
-        ) from error
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+@reader
+def _given(held: _Opaque) -> Any:
+    return held.value
+
+
+@writer
+def save_block(value: Any, slot: Slot, note: Function) -> Any:
+    slot.save(value)
+    return note(value)
+
+
+def _without_note(function: Function, /, *row: Any, **common: Any) -> tuple[None, Any]:
+    return None, function(*row, **common)

@@ -1,7 +1,6 @@
 """The folder where a run keeps its blocks between stages."""
 
 import os
-import pickle
 import socket
 import stat
 import tempfile
@@ -15,13 +14,13 @@ from typing import Any, Self
 from uuid import uuid4
 
 import dask
-from dask.delayed import Delayed, delayed
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
-from dskclust._runtime.graph import reader, writer
-
 _active: ContextVar["Workspace | None"] = ContextVar("workspace", default=None)
+_lending = ContextVar("lending", default=False)
+_escaped: set["Workspace"] = set()
+"""Temporary workspaces that a graph out of our sight may read, as after ``persist()``."""
 _MARKER = "ready"
 
 
@@ -32,7 +31,7 @@ class DamagedWorkError(OSError):
 class Workspace:
     """A folder, at any fsspec location, that the client and all workers can reach.
 
-    Stages of one title are numbered in the order they start, so a run that is repeated in the
+    Stages of one name are numbered in the order they start, so a run that is repeated in the
     same folder finds the results of its finished stages.
     """
 
@@ -41,11 +40,12 @@ class Workspace:
         self.checkpoints = checkpoints
         self._started: Counter[str] = Counter()
         self.owner = make_private_folder(self.fs, self.path)
+        self.is_resumed = checkpoints and is_ready(self.fs, self.path)
         self.fs.pipe_file(f"{self.path}/{_MARKER}", b"dskclust")
 
     @classmethod
     def temporary(cls) -> Self:
-        """A new folder under ``dskclust.work-dir``, removed when nothing refers to it."""
+        """A new folder under ``dskclust.work-dir``, removed when nothing can refer to it."""
         parent = dask.config.get("dskclust.work-dir", None) or tempfile.gettempdir()
         workspace = cls(f"{parent}/dskclust-{uuid4().hex}", checkpoints=False)
         weakref.finalize(workspace, _remove_own, workspace.fs, workspace.path, os.getpid())
@@ -64,9 +64,9 @@ class Workspace:
         finally:
             _active.reset(token)
 
-    def next_name(self, title: str) -> str:
-        """Counting by title keeps names in step when a run skips a stage that it has cached."""
-        words = _stem(title)
+    def next_name(self, name: str) -> str:
+        """Counting by name keeps stages in step when a run skips a stage that it has cached."""
+        words = _stem(name)
         self._started[words] += 1
         return f"{words}.{self._started[words]}"
 
@@ -78,103 +78,44 @@ class Workspace:
                 "Dask setting dskclust.work-dir)."
             )
 
+    def remove_files(self, prefix: str) -> None:
+        """Remove the files whose names start with `prefix`, except for checkpoints."""
+        self.fs.invalidate_cache(self.path)
+        paths = [
+            path
+            for path in self.fs.ls(self.path, detail=False)
+            if path.rpartition("/")[2].startswith(prefix) and not path.endswith("-done")
+        ]
+        if isinstance(self.fs, LocalFileSystem):
+            for path in paths:
+                Path(path).unlink(missing_ok=True)
+        elif paths:
+            self.fs.rm(paths)
+
     def __getstate__(self) -> dict[str, Any]:
+        if not _lending.get() and not getattr(self, "checkpoints", True):
+            _escaped.add(self)
         return {"fs": self.fs, "path": self.path, "owner": self.owner}
 
 
-def discard(title: str) -> None:
-    """Free the blocks of the finished stages with this title. Their checkpoints stay."""
+@contextmanager
+def lent() -> Iterator[None]:
+    """Slots that are pickled within the block are only for tasks that end within it."""
+    token = _lending.set(True)
+    try:
+        yield
+    finally:
+        _lending.reset(token)
+
+
+def discard(name: str) -> None:
+    """Free the files of all finished stages with this name. Their checkpoints stay."""
     if workspace := _active.get():
-        workspace.fs.invalidate_cache(workspace.path)
-        for path in workspace.fs.ls(workspace.path, detail=False):
-            if path.rpartition("/")[2].startswith(f"{_stem(title)}.") and not path.endswith(
-                "-done"
-            ):
-                workspace.fs.rm_file(path)
+        workspace.remove_files(f"{_stem(name)}.")
 
 
-def _stem(title: str) -> str:
-    return "_".join(title.split())
-
-
-class Slot:
-    """The address of one staged value. It is small, so tasks can take and return it."""
-
-    def __init__(self, workspace: Workspace, name: str) -> None:
-        self.workspace, self.name = workspace, name
-
-    @property
-    def path(self) -> str:
-        return f"{self.workspace.path}/{self.name}"
-
-    def child(self, key: int | str) -> "Slot":
-        """A further slot, for a task that saves several values."""
-        return Slot(self.workspace, f"{self.name}-{key}")
-
-    @contextmanager
-    def writing(self) -> Iterator[Any]:
-        """Open the file such that a writer killed midway, or run twice, leaves it whole."""
-        self.workspace.check_reachable()
-        fs, draft = self.workspace.fs, f"{self.path}.{uuid4().hex}.part"
-        try:
-            with fs.open(draft, "wb") as file:
-                yield file
-            fs.mv(draft, self.path)
-        except BaseException:
-            with suppress(OSError):
-                fs.rm_file(draft)
-            raise
-
-    @contextmanager
-    def open(self) -> Iterator[Any]:
-        fs, owner = self.workspace.fs, self.workspace.owner
-        fs.invalidate_cache(self.workspace.path)
-        try:
-            with fs.open(self.path, "rb") as file:
-                # Whoever can write to the folder above could have put another in its place.
-                if owner is not None and os.fstat(file.fileno()).st_uid not in (owner, os.getuid()):
-                    raise DamagedWorkError(f"The staged file {self.path} is another user's.")
-                yield file
-        except (FileNotFoundError, PermissionError, EOFError, pickle.UnpicklingError) as error:
-            self.workspace.check_reachable()
-            raise DamagedWorkError(f"The staged file {self.path} is lost or damaged.") from error
-
-    def save(self, value: Any) -> Self:
-        with self.writing() as file:
-            pickle.dump(value, file, protocol=5)
-        return self
-
-    def load(self) -> Any:
-        with self.open() as file:
-            return pickle.load(file)
-
-    def exists(self) -> bool:
-        self.workspace.fs.invalidate_cache(self.workspace.path)
-        return bool(self.workspace.fs.exists(self.path))
-
-    def lazy(self) -> Delayed:
-        """A task that loads the value, which survives the loss of any worker."""
-        return _load_task(self)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Slot, (self.workspace, self.name)
-
-    def __dask_tokenize__(self) -> str:
-        return self.path
-
-
-@reader
-def load_staged(slot: Slot) -> Any:
-    return slot.load()
-
-
-@writer
-def save_block(value: Any, slot: Slot, note: Any) -> Any:
-    slot.save(value)
-    return note(value)
-
-
-_load_task = delayed(load_staged)
+def _stem(name: str) -> str:
+    return "_".join(name.split())
 
 
 def make_private_folder(fs: Any, path: str) -> int | None:

@@ -3,10 +3,8 @@ from collections import Counter
 import dask
 import dask.array as da
 import numpy as np
-import pytest
 from dask.delayed import delayed
 from dask.utils import key_split
-from distributed import Client
 
 from dskclust._numeric.matrix import as_block
 from dskclust._runtime import Stage
@@ -23,7 +21,7 @@ def staged_blocks(count):
 
 def test_reading_and_saving_hide_in_the_task_that_does_the_work():
     _, saves = Stage("work").saving(staged_blocks(5).map(as_block), np.sum)
-    graph, keys = flattened(saves)
+    (graph, _), keys = flattened(saves)
     assert Counter(map(key_split, graph)) == {"as_block": 5}
     assert dask.get(graph, keys) == (0, 6, 12, 18, 24)
 
@@ -31,21 +29,10 @@ def test_reading_and_saving_hide_in_the_task_that_does_the_work():
 def test_a_value_with_two_uses_is_made_once():
     parts = staged_blocks(4).map(as_block)
     _, saves = Stage("work").saving(parts, len)
-    graph, keys = flattened([*saves, tree_reduce(parts, np.add), parts[0]])
+    (graph, _), keys = flattened([*saves, tree_reduce(parts, np.add), parts[0]])
     assert Counter(map(key_split, graph)) == {"as_block": 4, "save_block": 4, "add": 3}
     *lengths, total, first = dask.get(graph, keys)
     assert (lengths, total[0, 0], first[0, 0]) == ([2] * 4, 6, 0)
-
-
-@pytest.fixture(params=["sync", "threads", "distributed"])
-def scheduler(request):
-    if request.param == "distributed":
-        local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-        with Client(processes=False, n_workers=1, protocol="tcp", **local):
-            yield
-    else:
-        with dask.config.set(scheduler=request.param):
-            yield
 
 
 def test_a_stage_takes_any_nesting_of_collections(scheduler):

@@ -1,8 +1,14 @@
+from itertools import pairwise
+
+import dask
 import dask.array as da
 import numpy as np
+import pyarrow as pa
 import pytest
+import scipy.sparse as sp
 
-from dskclust._runtime.shuffle import Routed, shuffle
+from dskclust._runtime import Stage, lazy
+from dskclust._runtime.shuffle import Routed, deliver, shuffle
 from dskclust.estimators._input import row_blocks
 
 
@@ -23,3 +29,31 @@ def test_every_row_reaches_the_partition_of_its_key(n_partitions, chunk):
         np.testing.assert_array_equal(part.rows, X[part.tags])
         assert part.keys.tolist() == sorted(part.keys.tolist())
         assert all((key >> 32) * n_partitions >> 32 == number for key in part.keys.tolist())
+
+
+def addressed(start, stop, destinations):
+    rows = np.arange(start, stop)
+    table = sp.csr_array(rows[:, None] * [1.0, 2.0]), rows, pa.array(map(str, rows), "string"), None
+    return destinations[rows], table
+
+
+@pytest.mark.parametrize("work_dir", [None, "memory://far"])
+@pytest.mark.parametrize(
+    ("n_destinations", "in_order"), [(1, False), (9, True), (30, False), (30, True)]
+)
+def test_every_row_reaches_the_destination_it_is_given(
+    n_destinations, in_order, work_dir, monkeypatch
+):
+    monkeypatch.setattr("dskclust._runtime.shuffle._MAX_FAN", 4)
+    destinations = np.random.default_rng(0).integers(-1, n_destinations, 90)
+    destinations = np.sort(destinations) if in_order else destinations
+    edges = [0, 0, *range(5, 91, 17)]
+    sources = [lazy(addressed, start, stop, destinations) for start, stop in pairwise(edges)]
+    with dask.config.set({"dskclust.work-dir": work_dir}):
+        parts, lengths = deliver(Stage("deliver"), sources, n_destinations)
+    assert len(parts) == n_destinations
+    for number, (matrix, rows, names, nothing) in enumerate(Stage("read").map(tuple, parts)):
+        assert rows.tolist() == np.flatnonzero(destinations == number).tolist()
+        assert matrix.toarray()[:, 1].tolist() == (2 * rows).tolist()
+        assert names.to_pylist() == list(map(str, rows))
+        assert (nothing, lengths[number]) == (None, len(rows))
