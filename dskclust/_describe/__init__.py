@@ -1,8 +1,31 @@
-"""What each cluster is about: summaries made out of core, and the tables drawn from them."""
+"""What each topic is about: summaries made out of core, and the tables drawn from them.
 
-from dskclust._describe.description import Description, describe
-from dskclust._describe.spreadsheet import write_csv
-from dskclust._describe.summarize import summarize
-from dskclust._describe.summary import Summary, merge_summaries
+`tally_block` sums a block by leaf, `summarize` adds what a sample of the documents tells, and
+`describe` draws tables for any levels and names from that summary alone.
+"""
 
-__all__ = ["Description", "Summary", "describe", "merge_summaries", "summarize", "write_csv"]
+from dskclust._describe.description import CSV_FILES, Description, describe
+from dskclust._describe.merging import merge_summaries
+from dskclust._describe.spreadsheet import as_cell, write_csv
+from dskclust._describe.summarize import summarize, tally_blocks
+from dskclust._describe.summary import Summary
+from dskclust._describe.tally import Tally, add_tallies, tally_block
+from dskclust._describe.wording.names import Names
+from dskclust._describe.wording.words import Words
+
+__all__ = [
+    "CSV_FILES",
+    "Description",
+    "Names",
+    "Summary",
+    "Tally",
+    "Words",
+    "add_tallies",
+    "as_cell",
+    "describe",
+    "merge_summaries",
+    "summarize",
+    "tally_block",
+    "tally_blocks",
+    "write_csv",
+]

@@ -1,51 +1,48 @@
 """The tables that describe a clustering, drawn from its summary."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, zip_longest
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
-import scipy.sparse as sp
 
-from dskclust._describe.keywords import KeywordFinder, short_name
-from dskclust._describe.layout import place_points
-from dskclust._describe.rows import (
-    best_columns,
-    grouping,
-    highest,
-    norms,
-    product_bands,
-    with_data,
-    with_norms,
+from dskclust._describe.rows import best_columns, truncated
+from dskclust._describe.summary import Summary
+from dskclust._describe.tables.nodes import node_table
+from dskclust._describe.tables.search import Search
+from dskclust._describe.tables.shares import SHARE_DIGITS, rising_table, share_table
+from dskclust._describe.tables.topics import N_NEAREST, Columns, Describer, Level
+from dskclust._describe.trends import GroupCounts, Timeline
+from dskclust._describe.wording.names import Names, name_level
+from dskclust._numeric.levels import LEVELS, Levels
+from dskclust._numeric.matrix import Block
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+CSV_FILES = (
+    *("themes.csv", "clusters.csv", "subtopics.csv", "tree.csv"),
+    *("trends.csv", "rising.csv", "groups.csv"),
 )
-from dskclust._describe.summary import N_EXAMPLES, Summary, shortened
-from dskclust._numeric import tree
-from dskclust._numeric.matrix import Block, Floats, Ints
-
-_N_NEAREST = 3
-_ENTRIES_AT_ONCE = 1_000_000
-_COLUMNS = ["name", "keywords", "cohesion", "nearest", "examples", "example_ids"]
+# Clusters are what labels are named by, so they get their first choice.
+_NAMING_ORDER = ("cluster", "theme", "subtopic")
 
 
-def describe(summary: Summary, linkage: Floats, leaf_clusters: Ints) -> "Description":
-    """Describe the clusters that `leaf_clusters` makes of the leaves, and the tree over them."""
-    linkage = np.asarray(linkage, dtype=np.float64).reshape(-1, 4)
-    return Description(summary, linkage, np.asarray(leaf_clusters, dtype=np.int32))
+def describe(summary: Summary, levels: Levels, names: Names | None = None) -> "Description":
+    """Describe the topics that `levels` makes of the summary's leaves."""
+    return Description(summary, levels, names or Names())
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Description:
-    """Tables about the clusters, each computed when first read.
+    """Tables about the topics, each computed when first read.
 
-    In them, ``cohesion`` estimates the mean cosine between a document and its group's centre,
-    and ``nearest`` lists the most similar clusters that lie outside the group.
+    A table comes as a DataFrame, or as plain columns from `table` and `files`, which do not
+    import pandas. docs/results.md explains the columns.
     """
 
-    summary: Summary
-    linkage: Floats
-    leaf_clusters: Ints
+    def __init__(self, summary: Summary, levels: Levels, given: Names) -> None:
+        self.summary, self.levels, self._given = summary, levels, given
+        self._names: dict[str, list[str]] = {}
+        self._tables: dict[str, Columns] = {}
 
     @property
     def n_documents(self) -> int:
@@ -58,105 +55,178 @@ class Description:
 
     @property
     def n_clusters(self) -> int:
-        return int(self.leaf_clusters.max(initial=-1)) + 1
+        return len(np.unique(self.levels.clusters))
+
+    @property
+    def linkage(self) -> np.ndarray:
+        return self.levels.linkage
+
+    def names(self, level: str = "cluster") -> list[str]:
+        """The name of each id at a level, or "" for an id that a merge left unused."""
+        for due in _NAMING_ORDER[: _NAMING_ORDER.index(level) + 1]:
+            if due not in self._names:
+                wordings = self._levels[due].wordings
+                self._names[due] = name_level(due, self.levels, wordings, self._given, self._names)
+        return self._names[level]
+
+    def table(self, level: str = "cluster") -> Columns:
+        """A row for each topic of a level, in order of id."""
+        if level not in self._tables:
+            topics, names = self._levels[level], self.names(level)
+            own_and_higher = LEVELS[LEVELS.index(level) :: -1]
+            nearest = best_columns(topics.similarities, N_NEAREST)
+            ids = topics.ids.tolist()
+            self._tables[level] = {
+                **{name: self.levels.groups(name)[topics.first_leaves] for name in own_and_higher},
+                "size": topics.sizes,
+                "share": (topics.sizes / max(self.n_documents, 1)).round(SHARE_DIGITS),
+                "name": [names[number] for number in ids],
+                "keywords": [wording.keywords for wording in topics.wordings.values()],
+                "stability": self.levels.stability(level)[topics.ids].round(3),
+                "cohesion": self._describer.cohesion(topics.members),
+                "nearest": [[ids[row] for row in rows] for rows in nearest],
+                **self._describer.examples(topics.members),
+            }
+        return self._tables[level]
+
+    def files(self) -> dict[str, Columns]:
+        """The content of each of the `CSV_FILES` that there is anything to say in."""
+        files = {f"{level}s.csv": self.table(level) for level in LEVELS}
+        files["tree.csv"] = self._node_table
+        if self.timeline is not None:
+            files |= {"trends.csv": self._trend_table("cluster"), "rising.csv": self.rising_table}
+        if self.group_counts is not None:
+            files["groups.csv"] = self._group_table("cluster")
+        return files
 
     @cached_property
-    def clusters(self) -> pd.DataFrame:
-        """A row for each cluster, in order of id."""
-        table = self._described(self._cluster_members, np.arange(self.n_clusters), "cluster")
-        table.insert(0, "cluster", np.arange(self.n_clusters))
-        return table
+    def themes(self) -> "pd.DataFrame":
+        return _frame(self.table("theme"), index="theme")
 
     @cached_property
-    def tree(self) -> pd.DataFrame:
+    def clusters(self) -> "pd.DataFrame":
+        return _frame(self.table("cluster"), index="cluster")
+
+    @cached_property
+    def subtopics(self) -> "pd.DataFrame":
+        return _frame(self.table("subtopic"), index="subtopic")
+
+    @cached_property
+    def tree(self) -> "pd.DataFrame":
         """A row for each node, numbered as in the linkage. Above the cut, ``cluster`` is -1."""
-        n_leaves = len(self.leaf_clusters)
-        members = sp.eye_array(n_leaves, dtype=np.float32, format="csr")
-        members = tree.node_sums(self.linkage, members) if n_leaves else members
-        clusters = self.leaf_clusters.tolist()
-        for left, right in tree.children(self.linkage).tolist():
-            clusters.append(clusters[left] if clusters[left] == clusters[right] else -1)
-        # A cluster's last node is its top, and is described already.
-        tops = {cluster: node for node, cluster in enumerate(clusters) if cluster >= 0}
-        known = self.clusters.drop(columns="cluster").iloc[list(tops)].set_axis(list(tops.values()))
-        others = np.setdiff1d(np.arange(len(clusters)), known.index)
-        parts = [known, self._described(members[others], others, "node")]
-        table = pd.concat(parts if len(others) else parts[:1]).sort_index().reset_index(drop=True)
-        table.insert(0, "node", np.arange(len(table)))
-        table.insert(1, "parent", tree.parents(self.linkage)[: len(table)])
-        table.insert(3, "height", np.concatenate([np.zeros(n_leaves), self.linkage[:, 2]]))
-        table.insert(4, "cluster", np.array(clusters, dtype=np.int64))
-        return table
+        return _frame(self._node_table)
 
     @cached_property
-    def map(self) -> pd.DataFrame:
-        """A sample of the documents, in the unit square, with similar clusters side by side."""
-        points = self.summary.points
-        x, y = place_points(self.summary, self.linkage, self.leaf_clusters).T
-        clusters = self.leaf_clusters[points.leaves]
-        return pd.DataFrame(
-            {"x": x, "y": y, "cluster": clusters, "id": points.ids, "text": points.texts}
-        )
+    def documents(self) -> Columns:
+        """The documents that were kept, by subtopic: its examples, then the most typical first."""
+        kept = self.summary.excerpts
+        is_example = kept.ranks >= 0
+        kept = kept.take(np.lexsort((-kept.typicality, kept.ranks, ~is_example, kept.leaves)))
+        return {
+            "id": kept.ids,
+            "subtopic": kept.leaves,
+            "text": kept.texts,
+            "typicality": kept.typicality,
+            "is_example": kept.ranks >= 0,
+            "time": kept.times,
+            "group": kept.groups,
+            "x": kept.places[:, 0],
+            "y": kept.places[:, 1],
+        }
+
+    @cached_property
+    def map(self) -> "pd.DataFrame":
+        """A sample of the documents in the unit square, each near those that it resembles."""
+        documents = self.documents
+        labels = {level: self.levels.labels(documents["subtopic"], level) for level in LEVELS}
+        columns = ["x", "y", "cluster", "id", "text", "theme", "subtopic"]
+        return _frame(documents | labels)[columns].dropna(subset="x").reset_index(drop=True)
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        """Documents by leaf and period, in the unit that suits their span."""
+        kept = self.summary.timeline
+        return kept.shown() if kept is not None and len(kept.starts) else None
+
+    @property
+    def group_counts(self) -> GroupCounts | None:
+        return self.summary.groups
+
+    @cached_property
+    def trends(self) -> "pd.DataFrame":
+        return self.trends_at("cluster")
+
+    @cached_property
+    def groups(self) -> "pd.DataFrame":
+        return self.groups_at("cluster")
+
+    def trends_at(self, level: str) -> "pd.DataFrame":
+        """Each topic's documents in each period, and their share of that period's."""
+        return _frame(self._trend_table(level))
+
+    def groups_at(self, level: str) -> "pd.DataFrame":
+        """Each topic's documents in each group that has any, and their share of that group's."""
+        return _frame(self._group_table(level))
+
+    @cached_property
+    def rising_table(self) -> Columns:
+        names = {level: self.names(level) for level in LEVELS}
+        return rising_table(self.timeline, self.levels, names)
+
+    @cached_property
+    def rising(self) -> "pd.DataFrame":
+        """The topics, at any level, that are new or rose beyond chance. The clearest come first."""
+        return _frame(self.rising_table)
+
+    def rank_topics(self, query: Block, n: int = 10) -> "pd.DataFrame":
+        """The `n` topics of each level that best match one row of term counts, best first."""
+        return _frame(self._search.ranked(query, n))
+
+    def leaf_terms(self, n_terms: int) -> tuple[list[str], Block]:
+        """Terms, and leaves x those terms: the documents that hold each of a leaf's heaviest."""
+        summary = self.summary
+        counts = summary.counts[:, summary.vocabulary.columns]
+        idf = np.log1p(summary.sizes.sum() / summary.term_totals[summary.vocabulary.columns])
+        counts = truncated(counts, n_terms, counts.data * idf[counts.indices])
+        used = np.unique(counts.indices)
+        return [summary.vocabulary.names[term] for term in used.tolist()], counts[:, used]
 
     def __repr__(self) -> str:
         return f"<Description of {self.n_clusters:,} clusters, {self.n_documents:,} documents>"
 
     @cached_property
-    def _cluster_members(self) -> Block:
-        return grouping(self.leaf_clusters, self.n_clusters)
+    def _describer(self) -> Describer:
+        return Describer(self.summary, self._given.hidden)
 
     @cached_property
-    def _cluster_directions(self) -> Block:
-        return with_norms(shortened(self._cluster_members @ self.summary.centers, 64))
+    def _levels(self) -> dict[str, Level]:
+        return {level: Level(self._describer, self.levels, level) for level in LEVELS}
 
     @cached_property
-    def _keywords(self) -> KeywordFinder:
-        return KeywordFinder(self.summary)
-
-    def _described(self, members: Block, numbers: Ints, noun: str) -> pd.DataFrame:
-        """The columns that clusters and nodes share; `members` is groups x leaves."""
-        sizes = members.astype(np.int64) @ self.summary.sizes
-        columns: dict[str, list[Any]] = {name: [] for name in _COLUMNS}
-        for rows in self._batches(members):
-            part = members[rows]
-            centers = part @ self.summary.centers
-            columns["keywords"] += self._keywords(part)
-            cohesion = norms(centers) / np.maximum(sizes[rows], 1)
-            columns["cohesion"] += cohesion.round(3).tolist()
-            columns["nearest"] += self._nearest(part, centers)
-            examples, texts = self._examples(part), self.summary.examples.texts
-            snippets = ([texts[i] for i in row] for row in examples)
-            columns["examples"] += [row if any(row) else [] for row in snippets]
-            columns["example_ids"] += [[self.summary.examples.ids[i] for i in r] for r in examples]
-        fallbacks = (f"{noun} {number}" for number in numbers)
-        columns["name"] = list(map(short_name, columns["keywords"], fallbacks))
-        return pd.DataFrame({"size": sizes, **columns}, index=numbers)
-
-    def _batches(self, members: Block) -> list[slice]:
-        """Runs of groups whose sums fit a bounded memory, however lopsided the tree is."""
-        lengths = np.diff(self.summary.counts.indptr) + np.diff(self.summary.centers.indptr)
-        entries = np.minimum(members @ lengths, 2 * self.summary.counts.shape[1])
-        starts = np.unique(np.cumsum(entries) // _ENTRIES_AT_ONCE, return_index=True)[1]
-        return [slice(*pair) for pair in pairwise([*starts.tolist(), len(entries)])]
-
-    def _nearest(self, members: Block, centers: Block) -> list[list[int]]:
-        overlaps = members @ self._cluster_members.T
-        nearest = []
-        for rows, band in product_bands(shortened(centers, 40), self._cluster_directions):
-            band[overlaps[rows].nonzero()] = 0
-            nearest += highest(band, _N_NEAREST)[0].tolist()
-        return [[cluster for cluster in row if cluster >= 0] for row in nearest]
-
-    def _examples(self, members: Block) -> list[list[int]]:
-        """Take in turn from each group's largest leaves, so that examples span the group."""
-        weighted = with_data(members, self.summary.sizes[members.indices])
-        chosen = []
-        for leaves in best_columns(weighted, N_EXAMPLES):
-            turns = zip_longest(*(self._leaf_examples[leaf] for leaf in leaves))
-            chosen.append([i for turn in turns for i in turn if i is not None][:N_EXAMPLES])
-        return chosen
+    def _search(self) -> Search:
+        return Search(self.summary, self.levels, {level: self.names(level) for level in LEVELS})
 
     @cached_property
-    def _leaf_examples(self) -> list[range]:
-        edges = np.searchsorted(self.summary.examples.leaves, range(len(self.leaf_clusters) + 1))
-        return [range(*pair) for pair in pairwise(edges.tolist())]
+    def _node_table(self) -> Columns:
+        tables = {level: self.table(level) for level in LEVELS}
+        return node_table(self._describer, self.levels, tables, self._levels["cluster"])
+
+    def _trend_table(self, level: str) -> Columns:
+        timeline = self.timeline
+        if timeline is None:
+            return {level: [], "period": [], "size": [], "share": []}
+        return share_table(timeline.counts, self.levels, level, "period", timeline.periods)
+
+    def _group_table(self, level: str) -> Columns:
+        groups = self.group_counts
+        if groups is None:
+            return {level: [], "group": [], "size": [], "share": []}
+        return share_table(
+            groups.counts, self.levels, level, "group", np.array(groups.names, object)
+        )
+
+
+def _frame(columns: Columns, index: str | None = None) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(columns, index=columns[index] if index else None)

@@ -1,15 +1,14 @@
-"""Row-wise operations on CSR arrays, and on entries sorted by group."""
+"""Selecting from the rows of CSR arrays, and from entries that are sorted by group."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
+from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import Block, Floats, Ints, csr
 from dskclust._numeric.rows import by_group, row_totals, unit_rows
-
-_BAND_SIZE = 1 << 21
 
 
 def with_data(matrix: Block, data: Floats) -> Block:
@@ -17,24 +16,21 @@ def with_data(matrix: Block, data: Floats) -> Block:
     return csr(data, matrix.indices, matrix.indptr, matrix.shape[1])
 
 
-def per_entry(matrix: Block, row_values: np.ndarray) -> np.ndarray:
-    """Repeat each row's value for each of its entries."""
-    return np.repeat(row_values, np.diff(matrix.indptr))
+def entry_rows(matrix: Block) -> Ints:
+    """The row of each entry."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
 def norms(matrix: Block) -> Floats:
     return np.sqrt(row_totals(matrix, matrix.data**2))
 
 
-def with_norms(matrix: Block, lengths: Floats | float = 1.0) -> Block:
-    """Scale each row to a Euclidean length. Empty rows stay empty."""
-    return unit_rows(matrix, lengths=np.full(matrix.shape[0], lengths))
-
-
 def grouping(groups: Ints, n_groups: int, weights: Floats | None = None) -> Block:
-    """The matrix that sums rows by group, from the left."""
-    rows, starts = by_group(groups, n_groups)
-    return csr(np.ones(len(rows)) if weights is None else weights[rows], rows, starts, len(groups))
+    """The matrix that sums rows by group, from the left. -1 is in no group."""
+    order, starts = by_group(groups, n_groups)
+    rows = order[starts[0] :]
+    data = np.ones(len(rows)) if weights is None else weights[rows]
+    return csr(data, rows, starts - starts[0], len(groups))
 
 
 def truncated(matrix: Block, n_kept: int, scores: Floats | None = None) -> Block:
@@ -42,13 +38,11 @@ def truncated(matrix: Block, n_kept: int, scores: Floats | None = None) -> Block
 
     Ties go to the lower column, in whichever order the entries are stored.
     """
-    scores = np.abs(matrix.data) if scores is None else scores
+    matrix = with_data(matrix, matrix.data)
+    scores = np.abs(matrix.data) if scores is None else np.require(scores, np.float32, ("C", "W"))
     keep = scores > 0
-    ranks = (scores.astype(np.float32).view(np.int32).astype(np.int64) << 32) - matrix.indices
-    for start, stop in pairwise(matrix.indptr.tolist()):
-        if stop - start > n_kept:
-            row = ranks[start:stop]
-            keep[start:stop] &= row >= np.partition(row, -n_kept)[-n_kept]
+    ranks = np.empty(np.diff(matrix.indptr).max(initial=0), np.int64)
+    _keep_highest(matrix.indptr, matrix.indices, scores.view(np.int32), n_kept, ranks, keep)
     kept = np.flatnonzero(keep)
     starts = np.searchsorted(kept, matrix.indptr)
     result = csr(matrix.data[kept], matrix.indices[kept], starts, matrix.shape[1])
@@ -56,11 +50,52 @@ def truncated(matrix: Block, n_kept: int, scores: Floats | None = None) -> Block
     return result
 
 
+@kernel
+def _keep_highest(
+    indptr: Ints, indices: Ints, bits: Ints, n_kept: int, ranks: Ints, keep: NDArray[np.bool_]
+) -> None:
+    """Positive floats sort as their bits do. Hoare's selection finds each row's lowest rank."""
+    for row in range(len(indptr) - 1):
+        n = 0
+        for at in range(indptr[row], indptr[row + 1]):
+            ranks[n] = (np.int64(bits[at]) << 32) - indices[at]
+            n += keep[at]
+        if n <= n_kept:
+            continue
+        low, high, target = 0, n - 1, n - n_kept
+        while low < high:
+            pivot, i, j = ranks[(low + high) // 2], low, high
+            while i <= j:
+                while ranks[i] < pivot:
+                    i += 1
+                while ranks[j] > pivot:
+                    j -= 1
+                if i <= j:
+                    ranks[i], ranks[j] = ranks[j], ranks[i]
+                    i, j = i + 1, j - 1
+            if j < target:
+                low = i
+            if target < i:
+                high = j
+        for at in range(indptr[row], indptr[row + 1]):
+            keep[at] &= (np.int64(bits[at]) << 32) - indices[at] >= ranks[target]
+
+
+def shortened(centers: Block, n_terms: int) -> Block:
+    """Cut sparse centres to their heaviest terms, keeping their lengths. Embeddings stay whole."""
+    if are_embeddings(centers):
+        return centers.sorted_indices()
+    return unit_rows(truncated(centers, n_terms), lengths=norms(centers))
+
+
+def are_embeddings(rows: Block) -> bool:
+    return bool(rows.shape[1] <= 4096 and (rows.data < 0).any())
+
+
 def best_columns(matrix: Block, n_kept: int) -> list[list[int]]:
     """The columns of each row's largest positive entries, largest first."""
     top = truncated(matrix, n_kept, matrix.data)
-    order = np.lexsort((-top.data, per_entry(top, np.arange(top.shape[0]))))
-    columns = top.indices[order].tolist()
+    columns = top.indices[np.lexsort((-top.data, entry_rows(top)))].tolist()
     return [columns[start:stop] for start, stop in pairwise(top.indptr.tolist())]
 
 
@@ -79,37 +114,42 @@ def rank_in_group(groups: Ints) -> Ints:
     return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
-def first_of_groups(groups: Ints, order_by: Floats, n_kept: int) -> Ints:
-    """The positions of each group's lowest entries, sorted by group and then by `order_by`."""
-    order = np.lexsort((order_by, groups))
-    return order[rank_in_group(groups[order]) < n_kept]
+def ranks_by(groups: Ints, *order_by: Floats | Ints) -> Ints:
+    """Each entry's place in its group, lowest first, by one key and then by the next."""
+    order = np.lexsort((*reversed(order_by), groups))
+    ranks = np.empty(len(groups), np.int64)
+    ranks[order] = rank_in_group(groups[order])
+    return ranks
 
 
-def row_products(left: Block, right: Block) -> Floats:
-    """The dot product of each row with its counterpart."""
-    return left.multiply(right).sum(axis=1)
+def products_with(rows: Block, groups: Ints, targets: Block) -> Floats:
+    """The dot product of each row with row ``groups[i]`` of `targets`. Fastest if sorted."""
+    rows, targets = with_data(rows, rows.data), with_data(targets, targets.data)
+    products, dense = np.zeros(len(groups), np.float32), np.zeros(rows.shape[1], np.float32)
+    arrays = (rows.indptr, rows.indices, rows.data), (targets.indptr, targets.indices, targets.data)
+    _multiply(*arrays, groups.astype(np.int64), dense, products)
+    return products
 
 
-def product_bands(left: Block, right: Block) -> Iterator[tuple[slice, Floats]]:
-    """``left @ right.T`` as dense bands of bounded size, each with the rows that it covers."""
-    is_full = 4 * right.nnz > right.shape[0] * right.shape[1]
-    columns = right.T.toarray() if is_full else right.T.tocsr()
-    step = max(1, _BAND_SIZE // max(right.shape[0], right.shape[1] if is_full else 1))
-    for start in range(0, left.shape[0], step):
-        rows = slice(start, start + step)
-        yield rows, left[rows].toarray() @ columns if is_full else (left[rows] @ columns).toarray()
-
-
-def highest(band: Floats, n_kept: int) -> tuple[Ints, Floats]:
-    """Each row's highest positive values and their columns, padded with -1. Spoils `band`."""
-    rows = np.arange(len(band))
-    columns, values = np.full((len(band), n_kept), -1), np.zeros((len(band), n_kept))
-    for i in range(min(n_kept, band.shape[1])):
-        best = band.argmax(axis=1)
-        values[:, i] = np.maximum(band[rows, best], 0)
-        columns[:, i] = np.where(values[:, i] > 0, best, -1)
-        band[rows, best] = 0
-    return columns, values
+@kernel
+def _multiply(
+    rows: tuple[Ints, Ints, Floats],
+    targets: tuple[Ints, Ints, Floats],
+    groups: Ints,
+    dense: Floats,
+    products: Floats,
+) -> None:
+    (indptr, indices, data), (starts, columns, values) = rows, targets
+    for row in range(len(groups)):
+        group = groups[row]
+        if row == 0 or group != groups[row - 1]:
+            for at in range(starts[group], starts[group + 1]):
+                dense[columns[at]] = values[at]
+        for at in range(indptr[row], indptr[row + 1]):
+            products[row] += data[at] * dense[indices[at]]
+        if row + 1 < len(groups) and group != groups[row + 1]:
+            for at in range(starts[group], starts[group + 1]):
+                dense[columns[at]] = 0
 
 
 def values_at(matrix: Block, rows: Ints, columns: Ints) -> Floats:

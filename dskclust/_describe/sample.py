@@ -6,23 +6,26 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._describe.rows import empty, truncated, with_data, with_norms
+from dskclust._describe.rows import empty, truncated, with_data
 from dskclust._describe.tally import presence
+from dskclust._describe.trends import Times
 from dskclust._numeric.matrix import Block, Floats, Ints, stack
+from dskclust._numeric.rows import unit_rows
 from dskclust._runtime.blocks import register_sizes
-from dskclust.io import ids_of
 
 _TERMS_PER_DOCUMENT = 200
-_HEAD, _TAIL = 500, 300
+_HEAD, _TAIL = 2000, 300
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Distinct documents as unit vectors and cut texts; once gathered, with their picks."""
+    """Distinct documents as unit vectors and texts; once gathered, with their picks."""
 
     vectors: Block
     ids: list[str]
     texts: list[str]
+    times: Times
+    groups: list[str]
     picks: Any = None
 
 
@@ -35,22 +38,40 @@ def fetch_sample(block: Block, table: Any, rows: Ints, offset: int, idf: Floats)
     vectors = with_data(vectors, vectors.data * idf[vectors.indices])
     if sp.issparse(block):
         vectors = truncated(vectors, _TERMS_PER_DOCUMENT)
-    ids, texts = rows.tolist(), [""] * len(rows)
-    if table is not None:
-        ids = ids_of(table, offset).take(rows - offset).to_pylist()
-        texts = [_both_ends(text) for text in table["text"].take(rows - offset).to_pylist()]
-    return Sample(with_norms(vectors), ["" if i is None else str(i) for i in ids], texts)
+    names = [] if table is None else table.column_names
+    found = {
+        name: table[name].take(rows - offset).to_pylist()
+        for name in ("id", "text", "time", "group")
+        if name in names
+    }
+    missing = [None] * len(rows)
+    return Sample(
+        vectors=unit_rows(vectors),
+        ids=["" if value is None else str(value) for value in found.get("id", rows.tolist())],
+        texts=[both_ends(text or "", _HEAD, _TAIL) for text in found.get("text", missing)],
+        times=np.array(found.get("time", missing), "M8[s]"),
+        groups=[group or "" for group in found.get("group", missing)],
+    )
 
 
 def gather_sample(picks: Any, n_features: int, *parts: Sample) -> Sample:
     """Put parts that are in order of row into the order of `picks`."""
     order = np.argsort(np.argsort(picks["row"]))
-    vectors = stack([empty(0, n_features), *(part.vectors for part in parts)])
-    ids = [value for part in parts for value in part.ids]
-    texts = [text for part in parts for text in part.texts]
-    return Sample(vectors[order], [ids[i] for i in order], [texts[i] for i in order], picks)
+
+    def listed(lists: list[list[str]]) -> list[str]:
+        joined = [value for values in lists for value in values]
+        return [joined[i] for i in order.tolist()]
+
+    return Sample(
+        vectors=stack([empty(0, n_features), *(part.vectors for part in parts)])[order],
+        ids=listed([part.ids for part in parts]),
+        texts=listed([part.texts for part in parts]),
+        times=np.concatenate([np.empty(0, "M8[s]"), *(part.times for part in parts)])[order],
+        groups=listed([part.groups for part in parts]),
+        picks=picks,
+    )
 
 
-def _both_ends(text: str) -> str:
+def both_ends(text: str, head: int, tail: int) -> str:
     """The start of a text says what it is about, and its end shows any signature."""
-    return text if len(text) <= _HEAD + _TAIL else f"{text[:_HEAD]} ... {text[-_TAIL:]}"
+    return text if len(text) <= head + tail else f"{text[:head]} […] {text[-tail:]}"

@@ -1,81 +1,100 @@
-"""Two passes over the blocks: one sums every leaf and picks its sample, one fetches the sample."""
+"""From the tally of all documents to their summary, by fetching and reading the tally's sample."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from dskclust._describe.examples import choose_examples, measure_cohesion
-from dskclust._describe.phrases import find_phrases
-from dskclust._describe.rows import empty, truncated, with_data, with_norms
+from dskclust._describe.examples import choose_excerpts, measure_cohesion
+from dskclust._describe.rows import empty, shortened, truncated, with_data
 from dskclust._describe.sample import fetch_sample, gather_sample
-from dskclust._describe.summary import Summary, Vocabulary, shortened, terms_per_leaf
-from dskclust._describe.tally import Tally, add_tallies, tally_leaves
+from dskclust._describe.summary import (
+    MAX_GROUPS,
+    Summary,
+    Vocabulary,
+    terms_per_center,
+    terms_per_leaf,
+)
+from dskclust._describe.tally import Tally, add_tallies, tally_block
+from dskclust._describe.wording.reading import read_sample
+from dskclust._describe.wording.words import Words
 from dskclust._numeric.matrix import Block, Floats, Ints
+from dskclust._numeric.rows import unit_rows
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
-from dskclust._runtime.reduce import tree_reduce
 from dskclust.io import DocumentBlocks
 
 
-def summarize(
+def tally_blocks(
     counts: RowBlocks,
     assignments: Sequence[Delayed],
     n_leaves: int,
+    documents: DocumentBlocks | None,
+) -> Tally:
+    """Tally in a pass of its own, given each block's leaves (-1 for none) and confidences."""
+    tables = [slot.lazy() for slot in documents.slots] if documents else [None] * len(assignments)
+    columns = counts.parts, assignments, counts.offsets, [n_leaves] * len(tables), tables
+    return Stage("describe").reduce(tally_block, add_tallies, *columns, split_every=8)
+
+
+def summarize(
+    tally: Tally,
+    counts: RowBlocks,
     *,
     documents: DocumentBlocks | None,
-    terms: Sequence[str] | None,
-    keyword_mask: Any = None,
+    words: Words | None,
     keep_text: bool = True,
 ) -> Summary:
     """Gather what describes each leaf, in memory that follows the leaves and not the documents.
 
     Parameters
     ----------
+    tally
+        The sum of `tally_block` over the blocks.
     counts
-        Term counts, or any other matrix.
-    assignments
-        For each block of `counts`, its rows' leaves (-1 for none) and confidences.
+        Those blocks: term counts, or any other matrix.
     documents
         The texts and ids, in the same blocks. Without them, ids are row numbers.
-    terms, keyword_mask
-        The columns' names, and which of them may be keywords. No names, no keywords.
+    words
+        What the columns are called. No words, no keywords.
     keep_text
-        Whether snippets of the example documents are kept.
+        Whether documents' texts, and phrases from them, are kept.
     """
-    task = delayed(tally_leaves)
-    blocks = zip(counts.parts, assignments, counts.offsets, strict=True)
-    tallies = [task(*block, n_leaves) for block in blocks]
-    (tally,) = Stage("describe").compute(tree_reduce(tallies, add_tallies, split_every=4))
+    n_leaves, words = len(tally.sizes), words or Words([])
     idf = _idf(tally) if counts.is_sparse else np.ones(counts.n_features, dtype=np.float32)
+    # A term that its documents repeat is what they are about.
+    emphasis = 1 + np.log(np.maximum(tally.term_uses / np.maximum(tally.term_totals, 1), 1))
     weighted = with_data(tally.sums, tally.sums.data * idf[tally.sums.indices])
-    directions = with_norms(shortened(weighted))
-    kept = _keyword_counts(tally.sums, weighted.data, terms, keyword_mask)
+    directions = unit_rows(shortened(weighted, terms_per_center(n_leaves)))
+    kept = _keyword_counts(tally.sums, idf * emphasis * words.allowed(counts.n_features))
     columns = np.unique(kept.indices)
-    names = [] if terms is None else [str(terms[column]) for column in columns.tolist()]
+    names = words.names(columns)
 
     stage = Stage("describe")
     fetched = _fetch_tasks(counts, documents, tally.picks["row"], stage.share(idf, "idf"))
     sample = delayed(gather_sample)(stage.share(tally.picks, "picks"), len(idf), *fetched)
-    (examples, points), (phrases, weights), cohesion = stage.compute(
-        delayed(choose_examples)(sample, stage.share(directions, "centers"), keep_text),
-        delayed(find_phrases)(sample, stage.share((kept[:, columns], names), "terms")),
+    terms = stage.share((kept, columns, names), "terms")
+    excerpts, reading, cohesion = stage.compute(
+        delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text),
+        delayed(read_sample)(sample, terms, stage.share(words.vectorizer, "words"), keep_text),
         delayed(measure_cohesion)(sample, constant(tally.sizes)),
     )
+    weights = (reading.weights * emphasis[columns]).astype(np.float32)
     return Summary(
         sizes=tally.sizes,
         n_noise=tally.n_noise,
         counts=kept,
+        negated=reading.negated,
         leaf_totals=tally.leaf_totals,
         term_totals=tally.term_totals.astype(np.float32),
-        centers=with_norms(directions, tally.sizes * cohesion),
-        vocabulary=Vocabulary(columns, names, weights),
-        phrases=replace(phrases, terms=columns[phrases.terms]),
-        examples=examples,
-        points=points,
+        families=words.families(columns, len(idf)),
+        centers=unit_rows(directions, lengths=tally.sizes * cohesion),
+        vocabulary=Vocabulary(columns, names, reading.negated_names, weights),
+        phrases=reading.phrases,
+        excerpts=excerpts,
+        timeline=tally.timeline,
+        groups=tally.groups and tally.groups.largest(MAX_GROUPS),
     )
 
 
@@ -83,11 +102,10 @@ def _idf(tally: Tally) -> Floats:
     return np.log1p(tally.sizes.sum() / np.maximum(tally.term_totals, 1)).astype(np.float32)
 
 
-def _keyword_counts(sums: Block, scores: Floats, terms: Any, mask: Any) -> Block:
-    if terms is None:
+def _keyword_counts(sums: Block, weights: Floats) -> Block:
+    if not weights.any():
         return empty(*sums.shape)
-    if mask is not None:
-        scores = scores * np.asarray(mask, dtype=bool)[sums.indices]
+    scores = sums.data * weights.astype(np.float32)[sums.indices]
     return truncated(sums, terms_per_leaf(sums.shape[0]), scores)
 
 

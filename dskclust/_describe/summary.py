@@ -1,79 +1,57 @@
-"""All that is kept of the documents, leaf by leaf, to describe any node of the tree later."""
+"""All that is kept of the documents, leaf by leaf, to describe any set of leaves later."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-import scipy.sparse as sp
+from numpy.typing import NDArray
 
-from dskclust._describe.rows import (
-    first_of_groups,
-    norms,
-    padded,
-    rank_in_group,
-    truncated,
-    with_norms,
-)
-from dskclust._numeric.matrix import Block, Floats, Ints
+from dskclust._describe.excerpts import Excerpts
+from dskclust._describe.rows import truncated
+from dskclust._describe.trends import GroupCounts, Timeline
+from dskclust._describe.wording.words import plural_families
+from dskclust._numeric.matrix import Block, Floats, Ints, as_block
+from dskclust._store.schema.summary import SummaryRecord
 
-N_EXAMPLES = 4
-N_PHRASES = 48
-_MAP_POINTS = 3000
-
-
-@dataclass(frozen=True)
-class Excerpts:
-    """Some documents, sorted by leaf. `texts` are snippets, or all empty.
-
-    `scores` tell how typical each is of its leaf, `neighbors` the most similar other leaves
-    (-1 for none), and `keys` hashes of the content.
-    """
-
-    leaves: Ints
-    keys: Ints
-    scores: Floats
-    neighbors: Ints
-    ids: list[str]
-    texts: list[str]
-
-    def take(self, rows: Ints) -> "Excerpts":
-        arrays = (self.leaves[rows], self.keys[rows], self.scores[rows], self.neighbors[rows])
-        return Excerpts(*arrays, [self.ids[i] for i in rows], [self.texts[i] for i in rows])
-
-    def union(self, other: "Excerpts") -> "Excerpts":
-        """Both sets, with each content once in a leaf."""
-        both = Excerpts(
-            np.concatenate([self.leaves, other.leaves]),
-            np.concatenate([self.keys, other.keys]),
-            np.concatenate([self.scores, other.scores]),
-            np.concatenate([self.neighbors, other.neighbors]),
-            self.ids + other.ids,
-            self.texts + other.texts,
-        )
-        pairs = np.rec.fromarrays([both.leaves, both.keys])
-        return both.take(np.unique(pairs, return_index=True)[1])
+MAX_GROUPS = 1000
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The terms that can become keywords, by sorted column. Boilerplate has a weight under 1."""
+    """The terms that can become keywords, by sorted column.
+
+    `negated` spells each with its usual negation, or is "". A weight is low for boilerplate, and
+    high for a term that its documents repeat.
+    """
 
     columns: Ints
     names: list[str]
+    negated: list[str]
     weights: Floats
 
 
 @dataclass(frozen=True)
 class Phrases:
-    """Column j of `counts` estimates each leaf's documents with ``terms[j]`` in ``names[j]``."""
+    """`terms` is phrases x terms, and `counts` estimates each leaf's documents with each phrase."""
 
     names: list[str]
-    terms: Ints
+    is_negative: NDArray[np.bool_]
+    terms: Block
     counts: Block
+
+    def take(self, rows: Ints) -> "Phrases":
+        names = [self.names[i] for i in rows.tolist()]
+        counts = as_block(self.counts[:, rows])
+        return Phrases(names, self.is_negative[rows], self.terms[rows], counts)
+
+    def among_commonest(self) -> Ints:
+        """The phrases that are among the commonest of some leaf."""
+        return np.unique(truncated(self.counts, terms_per_leaf(self.counts.shape[0]) // 4).indices)
 
 
 @dataclass(frozen=True)
 class Summary:
-    """Statistics that add up from leaves to nodes, and samples. The size follows the leaf count.
+    """Statistics that add up from leaves to topics, and samples. The size follows the leaf count.
 
     Attributes
     ----------
@@ -81,121 +59,87 @@ class Summary:
         The documents in each leaf, and in none.
     counts
         Leaves x terms: the documents that hold each term, for a leaf's heaviest terms only.
+    negated
+        An estimate of those among them in which the term is negated.
     leaf_totals, term_totals
         The row and column sums of `counts` before it was truncated.
+    families
+        For each term, a number that the forms of one word share.
     centers
         Leaves x terms: the sum of the documents' unit vectors, truncated but of full length.
-    examples, points
-        Each leaf's typical documents, best first, and a uniform sample for the map.
     """
 
     sizes: Ints
     n_noise: int
     counts: Block
+    negated: Block
     leaf_totals: Floats
     term_totals: Floats
+    families: Ints
     centers: Block
     vocabulary: Vocabulary
     phrases: Phrases
-    examples: Excerpts
-    points: Excerpts
+    excerpts: Excerpts
+    timeline: Timeline | None
+    groups: GroupCounts | None
+
+    def to_record(self) -> SummaryRecord:
+        return {
+            "sizes": self.sizes,
+            "n_noise": self.n_noise,
+            "counts": self.counts,
+            "negated": self.negated,
+            "leaf_totals": self.leaf_totals,
+            "term_totals": self.term_totals,
+            "families": self.families,
+            "centers": self.centers,
+            "vocabulary": {
+                "columns": self.vocabulary.columns,
+                "names": self.vocabulary.names,
+                "negated": self.vocabulary.negated,
+                "weights": self.vocabulary.weights,
+            },
+            "phrases": {
+                "names": self.phrases.names,
+                "is_negative": self.phrases.is_negative,
+                "terms": self.phrases.terms,
+                "counts": self.phrases.counts,
+            },
+            "excerpts": self.excerpts.to_record(),
+            "timeline": None if self.timeline is None else self.timeline.to_record(),
+            "groups": None if self.groups is None else self.groups.to_record(),
+        }
+
+    @classmethod
+    def from_record(cls, record: SummaryRecord) -> Self:
+        words, phrases, families = record["vocabulary"], record["phrases"], record["families"]
+        timeline, groups = record["timeline"], record["groups"]
+        if families is None:
+            families = plural_families(words["columns"], words["names"], len(record["term_totals"]))
+        return cls(
+            sizes=record["sizes"],
+            n_noise=record["n_noise"],
+            counts=record["counts"],
+            negated=record["negated"],
+            leaf_totals=record["leaf_totals"],
+            term_totals=record["term_totals"],
+            families=families,
+            centers=record["centers"],
+            vocabulary=Vocabulary(
+                words["columns"], words["names"], words["negated"], words["weights"]
+            ),
+            phrases=Phrases(
+                phrases["names"], phrases["is_negative"], phrases["terms"], phrases["counts"]
+            ),
+            excerpts=Excerpts.from_record(record["excerpts"], record["centers"]),
+            timeline=None if timeline is None else Timeline.from_record(timeline),
+            groups=None if groups is None else GroupCounts.from_record(groups),
+        )
 
 
 def terms_per_leaf(n_leaves: int) -> int:
-    return int(np.clip(80_000 // max(n_leaves, 1), 100, 1000))
+    return int(np.clip(160_000 // max(n_leaves, 1), 40, 1000))
 
 
-def shortened(centers: Block, n_terms: int | None = None) -> Block:
-    """Cut sparse centres to their heaviest terms, keeping their lengths. Embeddings stay whole."""
-    if centers.shape[1] <= 4096 and (centers.data < 0).any():
-        return centers.sorted_indices()
-    n_terms = n_terms or min(terms_per_leaf(centers.shape[0]), 200)
-    return with_norms(truncated(centers, n_terms), norms(centers))
-
-
-def map_sample(leaves: Ints, keys: Ints, per_leaf: int = 1) -> Ints:
-    """Of entries sorted by leaf and key, those of lowest key overall or within their leaf.
-
-    Keys are hashes, so this is a uniform sample, and the sample of samples is the same one.
-    """
-    limit = np.partition(keys, _MAP_POINTS)[_MAP_POINTS] if len(keys) > _MAP_POINTS else np.inf
-    return np.flatnonzero((keys < limit) | (rank_in_group(leaves) < per_leaf))
-
-
-def merge_summaries(old: Summary, new: Summary) -> Summary:
-    """The summary of two sets of documents. `new` may have further leaves and terms."""
-    shape = new.counts.shape
-    sizes = _added(old.sizes, new.sizes)
-    counts = truncated(padded(old.counts, shape) + new.counts, terms_per_leaf(len(sizes)))
-    examples = old.examples.union(new.examples)
-    points = old.points.union(new.points)
-    used = np.unique(counts.indices)
-    return Summary(
-        sizes=sizes,
-        n_noise=old.n_noise + new.n_noise,
-        counts=counts,
-        leaf_totals=_added(old.leaf_totals, new.leaf_totals),
-        term_totals=_added(old.term_totals, new.term_totals),
-        centers=shortened(padded(old.centers, shape) + new.centers),
-        vocabulary=_merged_vocabulary(old, new, used),
-        phrases=_merged_phrases(old.phrases, new.phrases, used),
-        examples=examples.take(
-            first_of_groups(examples.leaves, _example_order(examples, old, new), N_EXAMPLES)
-        ),
-        points=points.take(map_sample(points.leaves, points.keys)),
-    )
-
-
-def _added(old: Floats | Ints, new: Floats | Ints) -> np.ndarray:
-    return np.pad(old, (0, len(new) - len(old))) + new
-
-
-def _example_order(examples: Excerpts, old: Summary, new: Summary) -> Floats:
-    """Put first the examples of whichever summary saw more of the leaf."""
-    old_is_larger = _added(old.sizes, -new.sizes) >= 0
-    preferred = np.where(
-        old_is_larger[examples.leaves],
-        np.isin(examples.keys, old.examples.keys),
-        np.isin(examples.keys, new.examples.keys),
-    )
-    return -examples.scores - 2 * preferred
-
-
-def _merged_vocabulary(old: Summary, new: Summary, used: Ints) -> Vocabulary:
-    parts = (old.vocabulary, new.vocabulary)
-    names = parts[0].names + parts[1].names
-    columns = np.concatenate([part.columns for part in parts])
-    # Each side has a say in a term's weight in proportion to how often it saw the term.
-    seen = np.concatenate([old.term_totals[parts[0].columns], new.term_totals[parts[1].columns]])
-    weights = np.concatenate([part.weights for part in parts])
-    merged = np.bincount(columns, seen * weights)[used] / np.bincount(columns, seen)[used]
-    distinct, first = np.unique(columns, return_index=True)
-    first = first[np.searchsorted(distinct, used)]
-    return Vocabulary(used, [names[i] for i in first], merged.astype(np.float32))
-
-
-def _merged_phrases(old: Phrases, new: Phrases, used: Ints) -> Phrases:
-    """A phrase stands in for a term, so it leaves the summary when that term does."""
-    n_leaves = new.counts.shape[0]
-    both = sp.hstack([padded(old.counts, (n_leaves, len(old.names))), new.counts]).tocoo()
-    names, terms = old.names + new.names, np.concatenate([old.terms, new.terms])
-    counts = both.data * np.isin(terms, used)[both.col]
-    return phrase_table(names, terms, both.row, both.col, counts, n_leaves)
-
-
-def phrase_table(
-    names: list[str], terms: Ints, leaves: Ints, pairs: Ints, counts: Floats, n_leaves: int
-) -> Phrases:
-    """Sum entries (leaf, index of a name and its term, count), and keep each leaf's largest."""
-    listed = list(zip(terms.tolist(), names, strict=True))
-    distinct = sorted(set(listed))
-    numbers = {pair: i for i, pair in enumerate(distinct)}
-    columns = np.array([numbers[pair] for pair in listed], dtype=np.int32)[pairs]
-    table = sp.csr_array((counts, (leaves, columns)), shape=(n_leaves, len(distinct)))
-    table = truncated(table, max(N_PHRASES, terms_per_leaf(n_leaves) // 4))
-    used = np.unique(table.indices)
-    return Phrases(
-        [distinct[i][1] for i in used],
-        np.array([distinct[i][0] for i in used], dtype=np.int32),
-        table[:, used],
-    )
+def terms_per_center(n_leaves: int) -> int:
+    return min(terms_per_leaf(n_leaves), 200)

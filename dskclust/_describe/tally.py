@@ -1,20 +1,33 @@
 """The pass over every document: sums for each leaf, and which rows to take as its sample."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._describe.rows import truncated, with_data, with_norms
-from dskclust._describe.summary import map_sample
+from dskclust._describe.excerpts import lowest_keys
+from dskclust._describe.rows import rank_in_group, truncated, with_data
+from dskclust._describe.trends import GroupCounts, Timeline, added
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block, stack
-from dskclust._numeric.rows import by_group, content_keys, group_sums, row_totals
+from dskclust._numeric.rows import (
+    by_group,
+    column_totals,
+    content_keys,
+    group_sums,
+    row_totals,
+    unit_rows,
+)
 from dskclust._runtime.blocks import register_sizes
 
 # Sums are exact up to this many entries. Past it, each leaf's rarest terms are dropped.
-_MAX_ENTRIES = 2_000_000
+_MAX_ENTRIES = 8_000_000
+_MAX_GROUPS = 50_000
+_SAMPLE_SIZE = 24_000
 _SEED = 0x5A3D1E
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 _PICK = np.dtype(
     [("leaf", "i4"), ("key", "u8"), ("row", "i8"), ("copies", "i8"), ("confidence", "f4")]
 )
@@ -22,45 +35,66 @@ _PICK = np.dtype(
 
 @dataclass(frozen=True)
 class Tally:
-    """Sums of `presence` rows by leaf, and picks (of dtype `_PICK`) sorted by leaf and key."""
+    """Sums of `presence` rows by leaf, and picks (of dtype `_PICK`) sorted by leaf and key.
+
+    `term_totals` counts the documents that hold each term, and `term_uses` all its uses in them.
+    """
 
     sizes: Ints
     n_noise: int
     sums: Block
     leaf_totals: Floats
     term_totals: Floats
+    term_uses: Floats
     picks: NDArray[np.void]
+    timeline: Timeline | None
+    groups: GroupCounts | None
 
 
-register_sizes(Tally)
+register_sizes(Tally, Timeline, GroupCounts)
 
 
 def presence(block: Block) -> Block:
     """Rows as CSR in which no document outweighs another: signs, or unit vectors if dense."""
     if sp.issparse(block):
         return with_data(block, np.sign(block.data))
-    return with_norms(as_block(sp.csr_array(block)))
+    return unit_rows(as_block(sp.csr_array(block)))
 
 
-def tally_leaves(
-    block: Block, assignment: tuple[Ints, Floats], offset: int, n_leaves: int
+def tally_block(
+    block: Block, assignment: tuple[Ints, Floats], offset: int, n_leaves: int, table: Any = None
 ) -> Tally:
+    """Tally the rows from number `offset` on. `table` holds their documents, if there are any."""
     leaves, confidence = assignment
     rows = presence(block)
+    values = block if sp.issparse(block) else rows
     sums = group_sums(rows, leaves, n_leaves)
-    positive = with_data(sums, np.maximum(sums.data, 0))
+    positive = np.maximum(sums.data, 0)
+    uses = column_totals(values, np.maximum(values.data, 0))
     picks = np.ones(len(leaves), _PICK)
     picks["leaf"], picks["confidence"] = leaves, confidence
-    picks["key"] = content_keys(block if sp.issparse(block) else rows, _SEED)
+    picks["key"] = content_keys(values, _SEED)
     picks["row"] = offset + np.arange(len(leaves))
-    picks = picks[leaves >= 0]
+    timeline = groups = None
+    if table is not None:
+        # "Working" and "not working" have the same terms, but are no copies of each other.
+        lengths = np.from_dlpack(pc.binary_length(table["text"]).combine_chunks())
+        picks["key"] += lengths.astype(np.uint64) * _ODD
+        if "time" in table.column_names:
+            timeline = Timeline.of(table["time"].to_numpy(), leaves, n_leaves)
+        if "group" in table.column_names:
+            groups = GroupCounts.of(table["group"].to_pylist(), leaves, n_leaves)
+    noise = values[np.flatnonzero(leaves < 0)]
     return Tally(
-        sizes=np.bincount(picks["leaf"], minlength=n_leaves),
-        n_noise=len(leaves) - len(picks),
+        sizes=np.bincount(leaves[leaves >= 0], minlength=n_leaves),
+        n_noise=noise.shape[0],
         sums=sums,
-        leaf_totals=row_totals(positive),
-        term_totals=positive.sum(axis=0).astype(np.float64),
+        leaf_totals=row_totals(sums, positive),
+        term_totals=column_totals(sums, positive),
+        term_uses=uses - column_totals(noise, np.maximum(noise.data, 0)),
         picks=_sample(picks, n_leaves),
+        timeline=timeline,
+        groups=groups,
     )
 
 
@@ -70,26 +104,34 @@ def add_tallies(*parts: Tally) -> Tally:
     sums = group_sums(stack([part.sums for part in parts]), leaves, n_leaves)
     if sums.nnz > _MAX_ENTRIES:
         sums = truncated(sums, max(_MAX_ENTRIES // n_leaves, 200))
+    groups = added([part.groups for part in parts], n_leaves)
     return Tally(
         sizes=np.sum([part.sizes for part in parts], axis=0),
         n_noise=sum(part.n_noise for part in parts),
         sums=sums,
         leaf_totals=np.sum([part.leaf_totals for part in parts], axis=0),
         term_totals=np.sum([part.term_totals for part in parts], axis=0),
+        term_uses=np.sum([part.term_uses for part in parts], axis=0),
         picks=_sample(np.concatenate([part.picks for part in parts]), n_leaves),
+        timeline=added([part.timeline for part in parts], n_leaves),
+        groups=groups and groups.largest(_MAX_GROUPS),
     )
 
 
 def _sample(picks: NDArray[np.void], n_leaves: int) -> NDArray[np.void]:
-    """Let the first row stand for all copies of a document, and keep the lowest keys."""
+    """Let the first row stand for all copies of a document, and keep the lowest keys.
+
+    Keys are hashes, so this is a uniform sample, and the sample of samples is the same one.
+    """
     order = np.argsort(picks["key"])
     order = order[by_group(picks["leaf"][order], n_leaves)[0]]
     leaves, keys = picks["leaf"][order], picks["key"][order]
     is_first = np.ones(len(picks), dtype=bool)
     is_first[1:] = (np.diff(keys) != 0) | (np.diff(leaves) != 0)
     firsts = np.flatnonzero(is_first)
-    per_leaf = int(np.clip(8000 // max(n_leaves, 1), 10, 400))
-    kept = map_sample(leaves[firsts], keys[firsts], per_leaf)
+    per_leaf = np.clip(_SAMPLE_SIZE // max(n_leaves, 1), 4, 400)
+    quotas = np.where(leaves[firsts] < 0, 100, per_leaf)
+    kept = lowest_keys(keys[firsts]) | (rank_in_group(leaves[firsts]) < quotas)
     sample = picks[np.minimum.reduceat(order, firsts)[kept]]
     sample["copies"] = np.add.reduceat(picks["copies"][order], firsts)[kept]
     return sample

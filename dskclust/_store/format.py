@@ -38,14 +38,11 @@ _HOMES = {
     "Calibration": "_methods.topics.model",
     "ClassicFit": "estimators._classic_dsnn",
     "ClassicModel": "_methods.papers.dsnn_tasks",
-    "Excerpts": "_describe.summary",
     "Model": "_methods.topics.model",
-    "Phrases": "_describe.summary",
     "ShapeModel": "_methods.shapes.model",
     "Summary": "_describe.summary",
     "Sums": "_methods.topics.sums",
     "TopicModel": "pipeline.model",
-    "Vocabulary": "_describe.summary",
     "Weighting": "_methods.topics.weighting",
 }
 # The module of `schema` that turns each of these types of format 1 into a record.

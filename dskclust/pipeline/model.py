@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dskclust._describe import Summary, merge_summaries, summarize
+from dskclust._describe import Summary, Words, merge_summaries, summarize, tally_blocks
 from dskclust._numeric import tree
 from dskclust._numeric.levels import by_size
 from dskclust._numeric.matrix import NOISE, Floats, Ints
@@ -159,27 +159,12 @@ def _kind(columns: dict[str, Any], dimension: int) -> str:
 def _summary(
     features: Features, found: Assignments, vectorizer: Any, terms: Any, keep_text: bool
 ) -> Summary:
-    mask = None
+    words = None if terms is None else Words(terms)
     if isinstance(vectorizer, TfidfVectorizer):
-        terms, mask = vectorizer.get_feature_names_out(), vectorizer.keyword_mask()
-    elif terms is not None:
-        # An update may bring more columns, and no names for them.
-        mask = np.arange(features.counts.n_features) < len(terms)
-    summary = summarize(
-        features.counts,
-        found.parts,
-        len(found.leaf_clusters),
-        documents=features.documents,
-        terms=terms,
-        keyword_mask=mask,
-        keep_text=keep_text,
-    )
-    if keep_text:
-        return summary
-    # A phrase is a run of words copied from the documents, and may be the whole of a short one.
-    phrases = summary.phrases
-    none = replace(phrases, names=[], terms=phrases.terms[:0], counts=phrases.counts[:, :0])
-    return replace(summary, phrases=none)
+        words = Words.of(vectorizer.core_)
+    counts, documents = features.counts, features.documents
+    tally = tally_blocks(counts, found.parts, len(found.leaf_clusters), documents)
+    return summarize(tally, counts, documents=documents, words=words, keep_text=keep_text)
 
 
 def _flat_tree(summary: Summary) -> tuple[Floats, Ints]:

@@ -11,6 +11,7 @@ import pandas as pd
 from dask.base import tokenize
 
 from dskclust._describe import Description, describe, write_csv
+from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import Ints
 from dskclust._runtime.resume import resumable
 from dskclust._store import FILES, check_target, replacing, write_object
@@ -55,7 +56,9 @@ class Result:
 
     @cached_property
     def description(self) -> Description:
-        return describe(self._model.summary, self._model.linkage, self._model.leaf_clusters)
+        model = self._model
+        levels = Levels.above(model.linkage, model.leaf_clusters, model.summary.sizes)
+        return describe(model.summary, levels)
 
     @property
     def clusters(self) -> pd.DataFrame:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._describe.keywords import short_name
 from dskclust._describe.rows import best_columns
+from dskclust._describe.wording.keywords import short_name
 from dskclust._numeric import tree
 from dskclust._numeric.matrix import Floats, as_block
 from dskclust._parameters import check_count

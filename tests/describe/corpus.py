@@ -8,8 +8,9 @@ import pyarrow as pa
 import scipy.sparse as sp
 
 from dskclust import TfidfVectorizer
-from dskclust._describe import describe, summarize
+from dskclust._describe import Words, describe, summarize, tally_blocks
 from dskclust._numeric import tree
+from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import as_block
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
@@ -33,7 +34,7 @@ def generate(topics=TOPICS, n=40, *, filler=FILLER, separator=", ", seed=0):
     return texts, np.repeat(np.arange(len(topics)), n)
 
 
-def summary_of_matrix(X, leaves, n_leaves=None, *, edges=(), table=None, terms=None, **options):
+def summary_of_matrix(X, leaves, n_leaves=None, *, edges=(), table=None, words=None, **options):
     """Summarise in blocks that are cut at the rows in `edges`."""
     stage, spans = Stage("test"), list(pairwise([0, *edges, len(leaves)]))
     X, leaves = as_block(X), np.asarray(leaves, dtype=np.int32)
@@ -46,7 +47,8 @@ def summary_of_matrix(X, leaves, n_leaves=None, *, edges=(), table=None, terms=N
         documents = DocumentBlocks(slots, lengths)
     counts = RowBlocks(parts, lengths, X.shape[1], sp.issparse(X))
     n_leaves = leaves.max() + 1 if n_leaves is None else n_leaves
-    return summarize(counts, assigned, n_leaves, documents=documents, terms=terms, **options)
+    tally = tally_blocks(counts, assigned, n_leaves, documents)
+    return summarize(tally, counts, documents=documents, words=words, **options)
 
 
 def fitted_vectorizer(texts):
@@ -54,24 +56,24 @@ def fitted_vectorizer(texts):
         return TfidfVectorizer(use_idf=False, norm=None).fit(texts)
 
 
-def summary_of(texts, leaves, n_leaves=None, *, ids=None, vectorizer=None, **options):
+def summary_of(texts, leaves, n_leaves=None, *, columns=None, vectorizer=None, **options):
     vectorizer = vectorizer or fitted_vectorizer(texts)
-    table = pa.table({"text": pa.array(texts, pa.large_string())} | ({"id": ids} if ids else {}))
+    table = pa.table({"text": pa.array(texts, pa.large_string())} | (columns or {}))
     return summary_of_matrix(
         vectorizer.transform_block(texts),
         leaves,
         n_leaves,
         table=table,
-        terms=vectorizer.get_feature_names_out(),
-        keyword_mask=vectorizer.keyword_mask(),
+        words=Words.of(vectorizer.core_),
         **options,
     )
 
 
-def described(summary, n_clusters=None):
+def described(summary, n_clusters=None, names=None):
     """Describe under a Ward tree of the leaves' centres, cut at the leaves by default."""
     n, sizes = len(summary.sizes), np.maximum(summary.sizes, 1)
     if not n:
-        return describe(summary, np.zeros((0, 4)), [])
+        return describe(summary, Levels(np.zeros((0, 4)), *np.zeros((2, 0), np.int32)))
     linkage = tree.agglomerate(as_block(sp.diags_array(1 / sizes) @ summary.centers), sizes, "ward")
-    return describe(summary, linkage, tree.cut(linkage, n_clusters=n_clusters or n))
+    clusters = tree.cut(linkage, n_clusters=n_clusters or n)
+    return describe(summary, Levels.above(linkage, clusters, sizes), names)

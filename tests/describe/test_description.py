@@ -3,6 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from dskclust._describe import describe
+from dskclust._numeric.levels import Levels
 from tests.describe.corpus import FOOD, SKY, described, generate, summary_of
 
 
@@ -16,7 +17,8 @@ def test_clusters(summary):
     description, texts = described(summary), generate()[0]
     clusters = description.clusters
     assert list(clusters) == [
-        *["cluster", "size", "name", "keywords", "cohesion", "nearest", "examples", "example_ids"]
+        *["cluster", "theme", "size", "share", "name", "keywords", "stability", "cohesion"],
+        *["nearest", "examples", "example_ids"],
     ]
     assert (description.n_documents, description.n_noise) == (162, 2)
     assert clusters["size"].tolist() == [40] * 4
@@ -28,10 +30,11 @@ def test_clusters(summary):
 
 
 def test_a_cut_needs_no_documents_and_may_be_numbered_freely(summary):
-    description = describe(summary, described(summary).linkage, [1, 1, 2, 0])
+    cut = np.array([1, 1, 2, 0])
+    description = describe(summary, Levels(described(summary).linkage, cut, cut))
     clusters, tree = description.clusters, description.tree
     assert clusters["size"].tolist() == [40, 80, 40]
-    assert set(clusters["keywords"][1][:2]) == {"orbit", "planet"}
+    assert set(clusters["keywords"][1][:3]) > {"orbit", "planet"}
     assert {int(i) // 40 for i in clusters["example_ids"][1]} == {0, 1}
     assert clusters["cohesion"][1] < tree["cohesion"][:2].min()
     assert tree["node"].tolist() == list(range(7))
@@ -75,7 +78,7 @@ def test_the_map_keeps_clusters_apart_and_similar_ones_together(summary):
 def test_the_map_is_bounded_and_shows_even_a_tiny_cluster():
     texts, leaves = generate(n=2000)
     points = described(summary_of([*texts, "zebra yak"], [*leaves, 4])).map
-    assert 3000 <= len(points) <= 3005
+    assert 2500 <= len(points) <= 2505
     assert set(points["cluster"]) == set(range(5))
 
 
@@ -93,5 +96,5 @@ def test_leaves_without_documents():
 def test_nothing_but_noise(n_leaves):
     description = described(summary_of(["comet", "flour"], [-1, -1], n_leaves))
     assert len(description.clusters) == len(description.tree) == n_leaves
-    assert description.map.empty
+    assert set(description.documents["text"]) == {"comet", "flour"}
     assert description.n_documents == description.n_noise == 2

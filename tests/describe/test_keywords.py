@@ -3,8 +3,8 @@ import re
 import numpy as np
 import pytest
 
-from dskclust._describe.keywords import short_name
-from dskclust._describe.units import split_units
+from dskclust._describe.wording.keywords import short_name
+from dskclust._describe.wording.units import split_units
 from tests.describe.corpus import FOOD, SKY, SPORT, TOPICS, described, generate, summary_of
 
 
@@ -72,8 +72,8 @@ def test_one_cluster_is_described_by_its_common_words():
 
 
 def test_names_repeat_no_word():
-    words = ["neural network", "networks", "estimator", "estimation", "loss", "gradient"]
-    assert short_name(words, "none") == "neural network, estimator, loss"
+    words = ["network", "networks", "estimator", "loss", "gradient"]
+    assert short_name(words, "none") == "network, estimator, loss"
     assert short_name([], "none") == "none"
 
 

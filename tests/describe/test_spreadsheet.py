@@ -23,7 +23,7 @@ def cells(*tables):
 @pytest.mark.parametrize("dtype", [object, "string", "category", "large_string[pyarrow]"])
 def test_formulas_stay_text(text, dtype):
     table = pd.DataFrame({text: pd.Series([text], dtype=dtype), "list": [[text, "b"]]})
-    assert cells(table) == [[f"'{text}", "list"], [f"'{text}", f"'{text}, b"]]
+    assert cells(table) == [[f"'{text}", "list"], [f"'{text}", f"'{text} | b"]]
 
 
 def test_numbers_and_other_text_are_untouched():
@@ -31,9 +31,9 @@ def test_numbers_and_other_text_are_untouched():
     assert cells(table)[1:] == [["-7", "-1", "-0.5"], ["007", "0", "1.0"], ["", "1", ""]]
 
 
-def test_lists_are_joined_by_what_their_items_lack():
-    table = pd.DataFrame({"a": [["x", "y"], ["x, y", "z"], [1, 2], []], "b": 0})
-    assert [row[0] for row in cells(table)[1:]] == ["x, y", "x, y | z", "1, 2", ""]
+def test_lists_are_joined_by_one_separator():
+    table = pd.DataFrame({"a": [["x", "y"], ["x, y", "z"], [1, 2], [], ["x | y"]], "b": 0})
+    assert [row[0] for row in cells(table)[1:]] == ["x | y", "x, y | z", "1 | 2", "", "x ¦ y"]
 
 
 def test_chunks_make_one_file_for_excel_and_pandas():

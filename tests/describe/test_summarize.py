@@ -1,5 +1,3 @@
-from dataclasses import fields, is_dataclass
-
 import dask
 import numpy as np
 import pytest
@@ -8,7 +6,7 @@ from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.preprocessing import normalize
 
-from dskclust._describe import merge_summaries, tally
+from dskclust._describe import Summary, Words, merge_summaries, tally
 from dskclust._describe.rows import truncated
 from tests.describe.corpus import (
     FOOD,
@@ -24,14 +22,15 @@ from tests.describe.corpus import (
 
 def plain(value):
     """Nested lists and dicts, from nothing but what a model can save."""
-    if is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    value = value.to_record() if isinstance(value, Summary) else value
+    if isinstance(value, dict):
+        return {name: plain(item) for name, item in value.items()}
     if isinstance(value, sp.csr_array):
         return value.toarray().tolist()
     if isinstance(value, np.ndarray):
-        assert value.dtype.kind in "iuf"
-        return value.tolist()
-    assert type(value) is int or all(type(item) is str for item in value)
+        assert value.dtype.kind in "iufb"
+        return np.nan_to_num(value, nan=-1).tolist()
+    assert value is None or type(value) is int or all(type(item) is str for item in value)
     return value
 
 
@@ -39,7 +38,7 @@ def test_counts_equal_document_frequencies():
     rng = np.random.default_rng(0)
     X, leaves = rng.poisson(0.3, (200, 30)), rng.integers(-1, 5, 200)
     terms = [f"t{i}" for i in range(30)]
-    summary = summary_of_matrix(sp.csr_array(X), leaves, 6, edges=[0, 7, 90], terms=terms)
+    summary = summary_of_matrix(sp.csr_array(X), leaves, 6, edges=[0, 7, 90], words=Words(terms))
     expected = np.array([(X[leaves == leaf] > 0).sum(axis=0) for leaf in range(6)])
     assert_array_equal(summary.counts.toarray(), expected)
     assert_array_equal(summary.leaf_totals, expected.sum(axis=1))
@@ -59,7 +58,11 @@ def test_row_order_and_blocks_change_nothing():
 
     def summary(rows, edges):
         texts_, ids_ = [texts[i] for i in rows], [ids[i] for i in rows]
-        return plain(summary_of(texts_, leaves[rows], ids=ids_, vectorizer=vectorizer, edges=edges))
+        return plain(
+            summary_of(
+                texts_, leaves[rows], columns={"id": ids_}, vectorizer=vectorizer, edges=edges
+            )
+        )
 
     shuffled = np.random.default_rng(1).permutation(rows)
     assert summary(rows, []) == summary(shuffled, [1, 50, 700, 701, 2000, 3000])
@@ -77,7 +80,7 @@ def test_schedulers_agree():
 def test_sums_stay_bounded_and_totals_exact(monkeypatch):
     monkeypatch.setattr(tally, "_MAX_ENTRIES", 500)
     X = sp.random_array((40, 3000), density=0.1, rng=0, format="csr", dtype=np.float32)
-    part = tally.tally_leaves(X, (np.arange(40) % 2, np.ones(40)), 0, 2)
+    part = tally.tally_block(X, (np.arange(40) % 2, np.ones(40)), 0, 2)
     total = tally.add_tallies(part, part)
     assert total.sums.nnz == 500
     assert total.leaf_totals.sum() == total.term_totals.sum() == 2 * X.nnz
@@ -110,19 +113,23 @@ def test_cohesion_of_embeddings_is_the_mean_cosine_with_the_centre():
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
 def test_signed_matrices_get_keywords_from_their_positive_columns(form):
     X = np.repeat([[2.0, -1, 0], [-1, 3, 0]], 5, axis=0)
-    summary = summary_of_matrix(form(X), np.repeat([0, 1], 5), terms=["up", "down", "unused"])
+    summary = summary_of_matrix(
+        form(X), np.repeat([0, 1], 5), words=Words(["up", "down", "unused"])
+    )
     assert described(summary).clusters["keywords"].tolist() == [["up"], ["down"]]
 
 
 def test_no_text_is_kept_on_request():
     texts, leaves = generate()
-    summary = summary_of(texts, leaves, ids=[f"d{i}" for i in range(160)], keep_text=False)
+    summary = summary_of(
+        texts, leaves, columns={"id": [f"d{i}" for i in range(160)]}, keep_text=False
+    )
     assert not any(text in str(plain(summary)) for text in texts)
-    assert not any(summary.examples.texts + summary.points.texts)
+    assert not any(summary.excerpts.texts)
     first = described(summary).clusters.iloc[0]
     assert first["examples"] == []
     assert first["example_ids"][0] in {f"d{i}" for i in range(40)}
-    assert "dark matter" in first["keywords"]
+    assert "dark matter" not in str(plain(summary))
 
 
 def test_merging_adds_documents_leaves_and_terms():
@@ -133,25 +140,15 @@ def test_merging_adds_documents_leaves_and_terms():
     extended = vectorizer.extended(new_texts)[0]
     merged = merge_summaries(old, summary_of(new_texts, new_leaves + 1, 4, vectorizer=extended))
     both = summary_of(old_texts + new_texts, [*old_leaves, *new_leaves + 1], 4, vectorizer=extended)
-    for name in ("sizes", "counts", "leaf_totals", "term_totals", "vocabulary"):
+    for name in ("sizes", "counts", "leaf_totals", "term_totals"):
         assert plain(merged)[name] == plain(both)[name]
-    assert_array_equal(merged.points.keys, both.points.keys)
+    assert merged.vocabulary.names == both.vocabulary.names
+    assert set(described(merged).map["text"]) == set(described(both).map["text"])
     assert merged.n_noise == 1
     clusters = described(merged).clusters
     assert "olive oil" in clusters["keywords"][1]
     assert set(clusters["keywords"][2][:8]) == set(SPORT)
     assert set(clusters["examples"][1]) == set(described(old).clusters["examples"][1])
-
-
-def test_a_phrase_goes_when_merging_crowds_out_its_term(monkeypatch):
-    monkeypatch.setattr("dskclust._describe.summary.terms_per_leaf", lambda n_leaves: 8)
-    (old_texts, old_leaves), (texts, leaves) = generate([FOOD], 40), generate([SPORT], 400)
-    vectorizer = fitted_vectorizer(old_texts + texts)
-    old = summary_of(old_texts, old_leaves, vectorizer=vectorizer)
-    assert "olive oil" in old.phrases.names
-    merged = merge_summaries(old, summary_of(texts, leaves, vectorizer=vectorizer))
-    assert set(merged.phrases.terms) <= set(merged.vocabulary.columns)
-    assert "olive oil" not in described(merged).clusters["keywords"][0]
 
 
 def test_merging_summaries_without_names_or_documents():

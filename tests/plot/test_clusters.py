@@ -8,6 +8,7 @@ import scipy.sparse as sp
 from matplotlib.figure import Figure
 
 from dskclust import plot
+from dskclust._describe import Words
 from tests.describe.corpus import described, generate, summary_of, summary_of_matrix
 
 PLOTS = [plot.cluster_map, plot.dendrogram, plot.keywords, plot.sizes]
@@ -69,7 +70,7 @@ def test_dendrogram_of_an_estimator(ax):
 
 @pytest.mark.parametrize("draw", PLOTS)
 def test_dollar_signs_are_not_mathematics(draw, ax):
-    summary = summary_of_matrix(np.ones((1, 1)), [0], terms=[r"$\unknown{$"])
+    summary = summary_of_matrix(np.ones((1, 1)), [0], words=Words([r"$\unknown{$"]))
     draw(SimpleNamespace(description=described(summary)), ax)
     ax.figure.savefig(io.BytesIO())
     assert r"$\unknown{$" in "".join([*tick_labels(ax), *(text.get_text() for text in ax.texts)])

@@ -24,7 +24,7 @@ class Units:
     """Unit i is ``text[starts[i]:stops[i]]``, from text number ``owners[i]``.
 
     It is `joined` if it can continue a phrase: it is of the same kind as the unit before, and
-    only a space or hyphen (between words) or nothing (between letters) parts them.
+    only a space, hyphen or apostrophe (between words) or nothing (between letters) parts them.
     `preceding` is the code of the character before it.
     """
 
@@ -41,7 +41,12 @@ class Units:
         return len(self.hashes)
 
     def spelled(self, first: int, length: int) -> str:
-        return " ".join(self.text[self.starts[first] : self.stops[first + length - 1]].split())
+        written = self.text[self.starts[first] : self.stops[first + length - 1]]
+        return " ".join(written.split()).replace("\u2019", "'")
+
+    def continued(self, firsts: Ints, length: int) -> Ints:
+        """The runs of `length` units that the next unit is joined to."""
+        return firsts[np.append(self.joined, False)[firsts + length]]
 
     def run_hashes(self, firsts: Ints, length: int) -> Hashes:
         """Hash the `length` units from each of `firsts`."""
@@ -59,7 +64,7 @@ def split_units(texts: Sequence[str]) -> Units:
     classes = character_classes(ascii_only=text.isascii())[: len(kinds)]
     for theirs, ours in _KINDS.items():
         kinds[classes == theirs] = ours
-    kinds[list(b" \t\n-")] = _SPACE
+    kinds[[code for code in map(ord, " \t\n-'\u2019") if code < len(kinds)]] = _SPACE
     spans = np.empty((len(codes), 2), dtype=np.int32)
     hashes, joined = np.empty(len(codes), dtype=np.uint64), np.empty(len(codes), dtype=bool)
     n = _scan(codes, kinds, spans, hashes, joined)
@@ -68,6 +73,82 @@ def split_units(texts: Sequence[str]) -> Units:
     owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(ends, prepend=0))
     preceding, unspaced = codes[starts - 1], kinds[codes[starts]] == _SIGN
     return Units(text, starts, stops, hashes[:n], owners, joined[:n], preceding, unspaced)
+
+
+@dataclass(frozen=True)
+class Uses:
+    """Where some strings stand among units: the first unit, the last, and which string it is."""
+
+    firsts: Ints
+    lasts: Ints
+    numbers: Ints
+
+    def where(self, keep: NDArray[np.bool_] | Ints) -> "Uses":
+        return Uses(self.firsts[keep], self.lasts[keep], self.numbers[keep])
+
+    def covered(self, n_units: int) -> NDArray[np.bool_]:
+        return between(self.firsts, self.lasts + 1, n_units)
+
+
+def find_uses(units: Units, sought: Sequence[str], *, exact: bool = False) -> Uses:
+    """All uses of the `sought` strings, in order of first unit and then of length.
+
+    Without its punctuation, a term such as "c++" would stand for another word: `exact` skips it.
+    """
+    spelled = split_units(sought)
+    lengths = np.bincount(spelled.owners, minlength=len(sought))
+    starts = np.cumsum(lengths) - lengths
+    if exact:
+        letters = np.bincount(spelled.owners, spelled.stops - spelled.starts, len(sought))
+        lengths[letters < [len(string) - string.count(" ") for string in sought]] = 0
+    found = [np.empty((3, 0), np.int64)]
+    firsts: Ints = np.arange(len(units))
+    for length in range(1, lengths.max(initial=0) + 1):
+        if length > 1:
+            openers = spelled.hashes[starts[lengths >= length]]
+            firsts = units.continued(firsts[_find(openers, units.hashes[firsts]) >= 0], length - 1)
+        alike = np.flatnonzero(lengths == length)
+        places = _find(spelled.run_hashes(starts[alike], length), units.run_hashes(firsts, length))
+        at = np.flatnonzero(places >= 0)
+        found.append(np.array([firsts[at], firsts[at] + length - 1, alike[places[at]]]))
+    uses = Uses(*np.hstack(found))
+    return uses.where(np.argsort(uses.firsts, stable=True))
+
+
+def between(starts: Ints, stops: Ints, n_units: int) -> NDArray[np.bool_]:
+    """Flag the units in any of some ranges."""
+    changes = np.bincount(starts, minlength=n_units + 1) - np.bincount(stops, minlength=n_units + 1)
+    return np.cumsum(changes[:n_units]) > 0
+
+
+def first_places(hashes: Hashes) -> Ints:
+    """For each hash, the position of the first that equals it."""
+    places = np.empty(len(hashes), np.int32)
+    table = np.full(2 << max(len(hashes), 1).bit_length(), -1, np.int32)
+    _look_up(hashes, hashes, table, places)
+    return places
+
+
+def _find(known: Hashes, hashes: Hashes) -> Ints:
+    """The position of each hash among `known`, or -1."""
+    places = np.empty(len(hashes), np.int32)
+    _look_up(known, hashes, np.full(4 << len(known).bit_length(), -1, np.int32), places)
+    return places
+
+
+@kernel
+def _look_up(known: Hashes, hashes: Hashes, table: Ints, places: Ints) -> None:
+    """Open addressing. The length of `table` is a power of two, and more than that of `known`."""
+    mask = len(table) - 1
+    for i in range(len(known) + len(hashes)):
+        value = known[i] if i < len(known) else hashes[i - len(known)]
+        slot = np.int64(value * _PRIME >> np.uint64(32)) & mask
+        while table[slot] >= 0 and known[table[slot]] != value:
+            slot = (slot + 1) & mask
+        if i >= len(known):
+            places[i - len(known)] = table[slot]
+        elif table[slot] < 0:
+            table[slot] = i
 
 
 def _folded(texts: Sequence[str]) -> list[str]:

@@ -1,0 +1,99 @@
+"""Placing documents in the plane, each near those that it resembles. Labels play no part."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from dskclust._describe.rows import are_embeddings, empty, shortened
+from dskclust._numeric.jit import kernel
+from dskclust._numeric.matrix import Block, Floats, Ints, as_block
+from dskclust._numeric.rows import mix, unit_rows
+from dskclust.neighbors._search import block_neighbors, pair_tables
+
+_N_LEAVES = 4
+_N_TERMS = 24
+_N_NEIGHBORS = 8
+_N_EPOCHS, _N_PUSHES = 80, 4
+
+
+def likeness_to_leaves(vectors: Block, directions: Block) -> Block:
+    """Documents x leaves: each unit vector's highest cosines with the leaves' centres."""
+    if not vectors.shape[0] or not directions.shape[0]:
+        return empty(vectors.shape[0], directions.shape[0])
+    rows, columns = searchable(vectors, 2 * _N_TERMS), searchable(directions, 2 * _N_TERMS)
+    if sp.issparse(rows) != sp.issparse(columns):
+        rows, columns = vectors.toarray(), directions.toarray()
+    return as_matrix(*pair_tables(rows, columns, _N_LEAVES, "cosine")[0], directions.shape[0])
+
+
+def places_by_likeness(likeness: Block, centers: Block, vectors: Block | None = None) -> Floats:
+    """The x and y of each document, within the unit square.
+
+    Two documents of a sample seldom share many words, so each also takes on those of the leaves
+    that it resembles. Its nearest neighbours then draw it in, and others push it away, as in UMAP.
+    """
+    n = likeness.shape[0]
+    if n < 2:
+        return np.full((n, 2), 0.5, np.float32)
+    rows = unit_rows(likeness.power(2) @ unit_rows(shortened(centers, _N_TERMS)))
+    if vectors is not None:
+        rows = rows + shortened(vectors, _N_TERMS)
+    rows = searchable(unit_rows(rows), 2 * _N_TERMS)
+    neighbors, _ = block_neighbors(rows, min(_N_NEIGHBORS, n - 1), max_terms=12)
+    places = _principal_plane(rows, neighbors)
+    _settle(places, neighbors.astype(np.int32))
+    low, high = places.min(axis=0), places.max(axis=0)
+    return 0.5 + (places - (low + high) / 2) / max((high - low).max(), np.float32(1e-9))
+
+
+def searchable(rows: Block, n_terms: int) -> Block:
+    """Rows in the form that the search for neighbours is fast on."""
+    return rows.toarray() if are_embeddings(rows) else shortened(rows, n_terms)
+
+
+def as_matrix(neighbors: Ints, cosines: Floats, n_columns: int) -> Block:
+    """A table of neighbours as a sparse matrix of its positive cosines."""
+    rows, places = np.nonzero((neighbors >= 0) & (cosines > 0))
+    entries = cosines[rows, places], (rows, neighbors[rows, places])
+    return as_block(sp.csr_array(entries, shape=(len(neighbors), n_columns)))
+
+
+def _principal_plane(rows: Block, neighbors: Ints) -> Floats:
+    """A start that has the broad layout right: two principal components, smoothed on the graph."""
+    noise = np.random.default_rng(0).standard_normal((len(neighbors), 8), np.float32)
+    basis = noise
+    for _ in range(6):
+        basis = rows @ (rows.T @ (basis - basis.mean(axis=0)))
+        basis = np.linalg.svd(basis - basis.mean(axis=0), full_matrices=False)[0]
+    places = basis[:, :2]
+    others = np.where(neighbors < 0, np.arange(len(neighbors))[:, None], neighbors)
+    for _ in range(4):
+        places = (places + places[others].mean(axis=1)) / 2
+    places = places / np.maximum(places.std(axis=0), 1e-9)
+    return np.ascontiguousarray(3 * places.clip(-3, 3) + 0.1 * noise[:, :2], np.float32)
+
+
+@kernel
+def _settle(places: Floats, neighbors: Ints) -> None:
+    """Stochastic gradient descent on UMAP's loss, with the similarity 1 / (1 + distance ** 2)."""
+    n, draw = len(places), np.uint64(0)
+    for epoch in range(_N_EPOCHS):
+        rate = 1 - epoch / _N_EPOCHS
+        for i in range(n):
+            for j in neighbors[i]:
+                if j >= 0:
+                    dx, dy = places[i, 0] - places[j, 0], places[i, 1] - places[j, 1]
+                    pull = 0.5 * rate / (1 + dx * dx + dy * dy)
+                    places[i, 0] -= pull * dx
+                    places[i, 1] -= pull * dy
+                    places[j, 0] += pull * dx
+                    places[j, 1] += pull * dy
+            x, y = 0.0, 0.0
+            for _ in range(_N_PUSHES * _N_NEIGHBORS):
+                draw += np.uint64(1)
+                other = (mix(draw) >> np.uint64(32)) * np.uint64(n) >> np.uint64(32)
+                dx, dy = places[i, 0] - places[other, 0], places[i, 1] - places[other, 1]
+                square = dx * dx + dy * dy
+                push = 0.5 * rate / ((0.05 + square) * (1 + square))
+                x, y = x + push * dx, y + push * dy
+            places[i, 0] += min(max(x, -2.0), 2.0)
+            places[i, 1] += min(max(y, -2.0), 2.0)

@@ -1,0 +1,1 @@
+"""The tables of a description, as plain columns."""

@@ -1,0 +1,96 @@
+"""The columns that describe any sets of leaves: the topics of a level, or the nodes of the tree."""
+
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+from dskclust._describe.excerpts import N_EXAMPLES, snippet
+from dskclust._describe.map import as_matrix, searchable
+from dskclust._describe.rows import best_columns, empty, grouping, norms
+from dskclust._describe.summary import Summary
+from dskclust._describe.wording.keywords import KeywordFinder, Wording
+from dskclust._numeric import tree
+from dskclust._numeric.levels import Levels
+from dskclust._numeric.matrix import Block, Floats, Ints, stack
+from dskclust.neighbors._search import block_neighbors
+
+Columns = dict[str, Any]
+"""A table without pandas: an array or a list for each column."""
+
+N_NEAREST = 3
+_ENTRIES_AT_ONCE = 1_000_000
+# Of more topics than this, the nearest are sought among those that are near in the tree.
+_SEARCHED_AT_ONCE = 4096
+
+
+class Describer:
+    """In each method, `members` is groups x leaves."""
+
+    def __init__(self, summary: Summary, hidden: tuple[str, ...]) -> None:
+        self.summary, self._finder = summary, KeywordFinder(summary, hidden)
+        excerpts = summary.excerpts
+        rows = np.flatnonzero(excerpts.ranks >= 0)
+        leaves = excerpts.leaves[rows]
+        # Examples go to a group's leaves as seats go to parties, by Sainte-Laguë's divisors.
+        claims = summary.sizes[leaves] / (2 * excerpts.ranks[rows] + 1)
+        shape = len(summary.sizes), len(excerpts.ids)
+        self._claims = sp.csr_array((claims.astype(np.float32), (leaves, rows)), shape=shape)
+        self._snippets: dict[int, str] = {}
+
+    def wordings(self, members: Block) -> list[Wording]:
+        return [found for rows in self._batches(members) for found in self._finder(members[rows])]
+
+    def cohesion(self, members: Block) -> Floats:
+        lengths = [norms(members[rows] @ self.summary.centers) for rows in self._batches(members)]
+        sizes = np.maximum(members @ self.summary.sizes, 1)
+        return (np.concatenate([np.zeros(0), *lengths]) / sizes).round(3)
+
+    def examples(self, members: Block) -> Columns:
+        excerpts, chosen = self.summary.excerpts, best_columns(members @ self._claims, N_EXAMPLES)
+        for row in {row for rows in chosen for row in rows}.difference(self._snippets):
+            self._snippets[row] = snippet(excerpts.texts[row])
+        snippets = ([self._snippets[row] for row in rows] for rows in chosen)
+        return {
+            "examples": [texts if any(texts) else [] for texts in snippets],
+            "example_ids": [[excerpts.ids[row] for row in rows] for rows in chosen],
+        }
+
+    def similarities(self, members: Block, order: Ints) -> Block:
+        """Groups x groups: each one's highest cosines. `order` lists them as the tree does."""
+        n, parts = members.shape[0], [empty(0, members.shape[0])]
+        for rows in np.array_split(order, -(-n // _SEARCHED_AT_ONCE)) if n else []:
+            centers = searchable(members[rows] @ self.summary.centers, 48)
+            neighbors, cosines = block_neighbors(centers, 2 * N_NEAREST)
+            parts.append(as_matrix(rows[neighbors], cosines * (neighbors >= 0), n))
+        return stack(parts)[np.argsort(order)]
+
+    def _batches(self, members: Block) -> list[slice]:
+        """Runs of groups whose sums fit a bounded memory."""
+        lengths = np.diff(self.summary.counts.indptr) + np.diff(self.summary.centers.indptr)
+        entries = np.minimum(members @ lengths, 2 * self.summary.counts.shape[1])
+        starts = np.unique(np.cumsum(entries) // _ENTRIES_AT_ONCE, return_index=True)[1]
+        return [slice(*pair) for pair in pairwise([*starts.tolist(), len(entries)])]
+
+
+class Level:
+    """The topics of one level, in order of `ids`."""
+
+    def __init__(self, describer: Describer, levels: Levels, level: str) -> None:
+        self._describer, self._linkage = describer, levels.linkage
+        self.ids, self.first_leaves, rows = np.unique(
+            levels.groups(level), return_index=True, return_inverse=True
+        )
+        self.members = grouping(rows, len(self.ids))
+        self.sizes = np.bincount(rows, describer.summary.sizes).astype(np.int64)
+
+    @cached_property
+    def wordings(self) -> dict[int, Wording]:
+        return dict(zip(self.ids.tolist(), self._describer.wordings(self.members), strict=True))
+
+    @cached_property
+    def similarities(self) -> Block:
+        order = np.argsort(tree.spans(self._linkage)[0][self.first_leaves])
+        return self._describer.similarities(self.members, order)

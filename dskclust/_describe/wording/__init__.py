@@ -1,0 +1,1 @@
+"""The words for a topic: its phrases, its keywords and its name."""

@@ -1,0 +1,118 @@
+"""The names of topics: those that a person gave, and distinct ones for all the others."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from dskclust._describe.spreadsheet import one_line
+from dskclust._describe.wording.keywords import Wording
+from dskclust._describe.wording.words import singular
+from dskclust._numeric.levels import LEVELS, Levels
+from dskclust._store.schema.summary import NamesRecord
+
+
+@dataclass(frozen=True)
+class Names:
+    """What a person gave: names by level and id, and words that are never to be keywords."""
+
+    given: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
+    hidden: tuple[str, ...] = ()
+
+    def renamed(self, level: str, names: Mapping[int, str]) -> Self:
+        """With further names, each put on one line. Blank and repeated ones are refused."""
+        given = {**self.given.get(level, {}), **{int(i): one_line(n) for i, n in names.items()}}
+        owners: dict[str, int] = {}
+        for number, name in given.items():
+            if not name:
+                raise ValueError(f"The name of {level} {number} is blank. Give it a word or two.")
+            if (owner := owners.setdefault(name.casefold(), number)) != number:
+                raise ValueError(
+                    f"{level.capitalize()}s {owner} and {number} would both be named {name!r}. "
+                    "Give them different names."
+                )
+        return replace(self, given={**self.given, level: given})
+
+    def without(self, level: str, ids: Iterable[int]) -> Self:
+        dropped = set(ids)
+        kept = {i: name for i, name in self.given.get(level, {}).items() if i not in dropped}
+        return replace(self, given={**self.given, level: kept})
+
+    def hiding(self, words: Iterable[str]) -> Self:
+        added = {one_line(word).lower() for word in words} - {""}
+        return replace(self, hidden=tuple(sorted(added.union(self.hidden))))
+
+    def to_record(self) -> NamesRecord:
+        return {
+            "given": [
+                {"level": level, "id": number, "name": name}
+                for level in LEVELS
+                for number, name in sorted(self.given.get(level, {}).items())
+            ],
+            "hidden": list(self.hidden),
+        }
+
+    @classmethod
+    def from_record(cls, record: NamesRecord) -> Self:
+        given: dict[str, dict[int, str]] = {}
+        for entry in record["given"]:
+            given.setdefault(entry["level"], {})[entry["id"]] = entry["name"]
+        return cls(given, tuple(record["hidden"]))
+
+
+def name_level(
+    level: str,
+    levels: Levels,
+    wordings: Mapping[int, Wording],
+    names: Names,
+    named: Mapping[str, list[str]],
+) -> list[str]:
+    """Name each id of a level, given the levels that are `named` already. Gaps get "".
+
+    No two topics of a level share a name, nor does one with a topic above or below it, unless
+    both hold the same leaves: then they are one topic. Lower ids, the larger topics, choose first.
+    """
+    groups = levels.groups(level)
+    result = [""] * (groups.max(initial=-1) + 1)
+    for other in ("theme", "subtopic", "cluster"):
+        known = {**dict(enumerate(named.get(other, ()))), **names.given.get(other, {})}
+        for number, twin in _twins(levels, level, other):
+            result[number] = known.get(twin) or result[number]
+    given = {i: name for i, name in names.given.get(level, {}).items() if i in wordings}
+    result = [given.get(number, name) for number, name in enumerate(result)]
+    taken = {_key(name) for listed in (result, *named.values()) for name in listed}
+    taken |= {_key(name) for listed in names.given.values() for name in listed.values()}
+    for number, wording in wordings.items():
+        if not result[number]:
+            choices = _choices(wording, f"{level} {number}")
+            result[number] = next(name for name in choices if _key(name) not in taken)
+            taken.add(_key(result[number]))
+    return result
+
+
+def _twins(levels: Levels, level: str, other: str) -> list[list[int]]:
+    """The pairs of ids, at two levels, that have the same leaves."""
+    ours, theirs = levels.groups(level), levels.groups(other)
+    # Levels are nested, so topics that share a leaf are equal if they have as many.
+    is_twin = np.bincount(ours)[ours] == np.bincount(theirs)[theirs]
+    return np.column_stack([ours, theirs])[is_twin].tolist()
+
+
+def _choices(wording: Wording, fallback: str) -> Iterator[str]:
+    """The usual name; then with a later keyword, as its last part or one more; then numbered."""
+    keywords, n = wording
+    name = ", ".join(keywords[:n])
+    if name:
+        yield name
+    start = keywords[: min(n, 2)]
+    for keyword in keywords[n:]:
+        yield ", ".join([*start, keyword])
+    yield f"{name} ({fallback})" if name else fallback
+    for number in range(2, 1_000_000):
+        yield f"{name} ({fallback}, {number})".lstrip()
+
+
+def _key(name: str) -> frozenset[str]:
+    """Names that differ only in order, case or number read as one."""
+    return frozenset(map(singular, name.replace(",", " ").split()))

@@ -1,0 +1,151 @@
+"""Find the phrases that terms usually stand in.
+
+The same step grows "dark" into "dark matter" and the piece "基斯" into the word "巴基斯坦".
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from dskclust._describe.rows import entry_rows, values_at
+from dskclust._describe.summary import Phrases
+from dskclust._describe.wording.negation import Scopes
+from dskclust._describe.wording.units import Units, Uses, first_places
+from dskclust._numeric.matrix import Block, Ints, as_block, csr
+
+_MAX_WORDS, _MAX_SIGNS = 5, 9
+_MIN_DOCUMENTS = 3
+_PRIOR_USES, _USUAL_SHARE, _LEAST_SHARE = 2, 0.3, 0.08
+# A run is only a fragment if a longer one takes this share of its uses.
+_FRAGMENT_SHARE = 0.7
+# "Log in" often ends a clause and "depends on" never does, which tells a particle from the rest.
+_FINAL_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Each use of the recurring runs of `length` units: its first unit, and which run it is."""
+
+    length: int
+    firsts: Ints
+    numbers: Ints
+
+    def where(self, keep: NDArray[np.bool_]) -> "Runs":
+        return replace(self, firsts=self.firsts[keep], numbers=self.numbers[keep])
+
+    def uses(self) -> Ints:
+        """For each use, how many its run has."""
+        return np.bincount(self.numbers)[self.numbers]
+
+    def total(self, flags: NDArray[np.bool_]) -> Ints:
+        """For each use, how many of its run's uses are flagged."""
+        return np.bincount(self.numbers, flags).astype(np.int64)[self.numbers]
+
+
+def recurring(units: Units, firsts: Ints, length: int) -> Runs:
+    """Of the runs that start at `firsts`, those found in several documents."""
+    hashes = units.run_hashes(firsts, length)
+    runs = Runs(length, firsts, first_places(hashes))
+    is_repeated = runs.uses() >= _MIN_DOCUMENTS
+    runs = runs.where(is_repeated)
+    in_document = first_places(hashes[is_repeated] + units.owners[runs.firsts].astype(np.uint64))
+    return runs.where(runs.total(in_document == np.arange(len(in_document))) >= _MIN_DOCUMENTS)
+
+
+def find_phrases(units: Units, scopes: Scopes, leaves: Ints, seen: Block, counts: Block) -> Phrases:
+    """`leaves` gives each unit's leaf, and `seen` is leaves x terms: the uses among the units.
+
+    A leaf's count of a phrase's rarest term is shared out as the sample's uses of it are. Its few
+    uses are padded with `_PRIOR_USES` that follow the whole sample, so that a term seen twice is
+    not tied to its one phrase, and "carlo" follows "monte" even where it is unseen.
+    """
+    uses, spans = _numbered(_whole_phrases(units, scopes))
+    terms, is_negative = _terms_within(spans, scopes, counts.shape[1])
+    totals, n = seen.sum(axis=0), len(spans.firsts)
+    order = np.lexsort((totals[terms.indices], entry_rows(terms)))
+    anchors = np.append(terms.indices[order], 0)[terms.indptr[:-1]]
+    has_terms = np.diff(terms.indptr) > 0
+    entries = has_terms[uses.numbers].astype(np.float32), (leaves[uses.firsts], uses.numbers)
+    local = sp.csr_array(entries, shape=(counts.shape[0], n))
+    overall = local.sum(axis=0) / (totals[anchors] + _PRIOR_USES)
+    usual = np.flatnonzero(overall >= _USUAL_SHARE)
+    prior = (_PRIOR_USES * overall[usual], (anchors[usual], usual))
+    table = local + counts.sign() @ sp.csr_array(prior, shape=(counts.shape[1], n))
+    where = entry_rows(table), anchors[table.indices]
+    shares = table.data / (values_at(seen, *where) + _PRIOR_USES)
+    estimates = shares * values_at(counts, *where) * (shares >= _LEAST_SHARE)
+    found = Phrases([""] * n, is_negative, terms, csr(estimates, table.indices, table.indptr, n))
+    kept = found.among_commonest()
+    lengths = spans.lasts - spans.firsts + 1
+    names = list(map(units.spelled, spans.firsts[kept].tolist(), lengths[kept].tolist()))
+    return replace(found.take(kept), names=names)
+
+
+def _recurring_runs(units: Units, firsts: Ints) -> list[Runs]:
+    """The recurring runs, from two units to one too many. A run recurs only if its start does."""
+    levels = []
+    for length in range(2, _MAX_SIGNS + 2):
+        firsts = firsts if length <= _MAX_WORDS + 1 else firsts[units.unspaced[firsts]]
+        levels.append(recurring(units, units.continued(firsts, length - 1), length))
+        firsts = levels[-1].firsts
+    return levels
+
+
+def _whole_phrases(units: Units, scopes: Scopes) -> list[Runs]:
+    """Drop the runs that start or end with a function word, or are part of something longer."""
+    is_hyphened = units.joined & (units.preceding == ord("-"))
+    opens, closes = np.roll(is_hyphened, -1), is_hyphened.copy()
+    opens[scopes.wholes.firsts] = closes[scopes.wholes.lasts] = True
+    loses_start, loses_end = scopes.cuts(len(units))
+    is_final, is_suffix = ~np.roll(units.joined, -1), units.preceding != ord(" ")
+    words = first_places(units.hashes)
+    frequency = np.bincount(words)[words]
+    # Counters such as "亿" in "3亿美元" belong to what precedes them, as do hyphened words.
+    is_glued = is_hyphened | ~units.joined & ~opens & (units.starts == np.roll(units.stops, 1))
+    # How many uses the longer phrase has that starts, or ends, at each unit.
+    from_here, to_here = np.zeros((2, len(units)), dtype=np.int64)
+    phrases = []
+    for runs in reversed(_recurring_runs(units, np.flatnonzero(opens | units.unspaced))):
+        runs = runs.where(~loses_start[runs.firsts] & ~loses_end[runs.firsts + runs.length - 1])
+        uses, firsts, lasts = runs.uses(), runs.firsts, runs.firsts + runs.length - 1
+        is_long = runs.length > np.where(units.unspaced[firsts], _MAX_SIGNS, _MAX_WORDS)
+        # A unit that is no term may still belong, if it is seldom seen apart.
+        starts_well = opens[firsts] | (2 * uses > frequency[firsts])
+        ends_well = closes[lasts] | (2 * uses > frequency[lasts]) & units.unspaced[lasts]
+        is_particle = runs.total(is_final[lasts]) >= np.maximum(_FINAL_SHARE * uses, 2)
+        ends_well |= is_particle & closes[lasts - 1] & ~is_suffix[lasts]
+        is_sound = is_long | starts_well & ends_well
+        longer = np.maximum(from_here[firsts], to_here[lasts])
+        is_fragment = runs.total(longer >= _FRAGMENT_SHARE * uses) > 0
+        is_fragment |= 2 * runs.total(is_glued[firsts]) > uses
+        is_fragment |= 2 * runs.total(np.append(is_hyphened, False)[lasts + 1]) > uses
+        phrases.append(runs.where(is_sound & ~is_long & ~is_fragment & (uses >= _MIN_DOCUMENTS)))
+        np.maximum.at(from_here, firsts[is_sound], uses[is_sound])
+        np.maximum.at(to_here, lasts[is_sound], uses[is_sound])
+    return phrases
+
+
+def _numbered(levels: list[Runs]) -> tuple[Uses, Uses]:
+    """All uses of the phrases, numbered from 0, and the first use of each."""
+    firsts = np.concatenate([runs.firsts for runs in levels])
+    lasts = np.concatenate([runs.firsts + runs.length - 1 for runs in levels])
+    codes = np.concatenate(
+        [runs.numbers * np.int64(len(levels)) + i for i, runs in enumerate(levels)]
+    )
+    _, first, numbers = np.unique(codes, return_index=True, return_inverse=True)
+    uses = Uses(firsts, lasts, numbers)
+    return uses, uses.where(first)
+
+
+def _terms_within(spans: Uses, scopes: Scopes, n_terms: int) -> tuple[Block, NDArray[np.bool_]]:
+    """Spans x terms: the terms that each holds. And whether it negates any of them."""
+    terms = scopes.terms
+    starts, stops = np.searchsorted(terms.firsts, [spans.firsts, spans.lasts + 1])
+    rows = np.repeat(np.arange(len(starts)), stops - starts)
+    at = np.arange(len(rows)) + np.repeat(stops - np.cumsum(stops - starts), stops - starts)
+    inside = terms.lasts[at] <= spans.lasts[rows]
+    rows, at = rows[inside], at[inside]
+    held = sp.csr_array((np.ones(len(at)), (rows, terms.numbers[at])), shape=(len(starts), n_terms))
+    return as_block(held.sign()), np.bincount(rows, scopes.is_negated[at], len(starts)) > 0

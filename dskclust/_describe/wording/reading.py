@@ -1,0 +1,119 @@
+"""Reading the sample for what counts of terms cannot tell: phrases, negations and boilerplate."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from dskclust._describe.rows import empty, entry_rows, ranks_by, values_at, with_data
+from dskclust._describe.sample import Sample, both_ends
+from dskclust._describe.summary import Phrases
+from dskclust._describe.wording.negation import Scopes, find_scopes
+from dskclust._describe.wording.phrases import find_phrases, recurring
+from dskclust._describe.wording.units import Units, Uses, between, find_uses, split_units
+from dskclust._numeric.matrix import Block, Floats, Ints, as_block
+
+_HEAD, _TAIL = 500, 200
+_BOILERPLATE_UNITS = 8
+# Below this share of a term's uses, its negations could never change a name.
+_LEAST_NEGATED = 0.1
+
+
+class Reading(NamedTuple):
+    """`negated` is leaves x terms. `negated_names` and `weights` follow the vocabulary."""
+
+    phrases: Phrases
+    negated: Block
+    negated_names: list[str]
+    weights: Floats
+
+
+def read_sample(
+    sample: Sample, vocabulary: tuple[Block, Ints, list[str]], vectorizer: Any, keep_text: bool
+) -> Reading:
+    """`vocabulary` is leaves x terms counts, the columns that occur in them, and their names.
+
+    Only a bounded number of characters is read from each leaf. A phrase is copied from the
+    documents, and may be the whole of a short one, so there are none without `keep_text`.
+    """
+    counts, columns, names = vocabulary
+    rows, passages = _passages(sample, counts.shape[0])
+    units = split_units(passages)
+    found = find_uses(units, names, exact=True)
+    found = Uses(found.firsts, found.lasts, columns[found.numbers])
+    scopes = find_scopes(units, found, vectorizer.languages if vectorizer else [])
+    picks = sample.picks[rows]
+    leaves, copies = picks["leaf"][units.owners], picks["copies"][units.owners]
+    if keep_text:
+        seen = _by_leaf(scopes.terms, leaves, np.ones(len(units)), counts.shape)
+        phrases = find_phrases(units, scopes, leaves, seen, counts)
+    else:
+        phrases = Phrases([], np.zeros(0, bool), empty(0, counts.shape[1]), counts[:, :0])
+    negated = _negated_counts(scopes, leaves, copies, counts)
+    spellings = _negated_names(units, scopes, np.unique(negated.indices), keep_text)
+    return Reading(
+        phrases,
+        negated,
+        [spellings.get(column, "") for column in columns.tolist()],
+        _weights(units, found, scopes.terms, counts.shape[1])[columns],
+    )
+
+
+def _passages(sample: Sample, n_leaves: int) -> tuple[Ints, list[str]]:
+    leaves = sample.picks["leaf"]
+    budget = np.clip(3_000_000 // max(n_leaves, 1), 500, 60_000)
+    lengths = np.array([len(text) for text in sample.texts], np.int64).clip(max=_HEAD + _TAIL)
+    before = np.cumsum(lengths) - lengths
+    is_read = before - before[np.searchsorted(leaves, leaves)] < budget
+    rows = np.flatnonzero(is_read & (leaves >= 0))
+    return rows, [both_ends(sample.texts[row], _HEAD, _TAIL) for row in rows.tolist()]
+
+
+def _by_leaf(uses: Uses, leaves: Ints, weights: Floats | Ints, shape: tuple[int, int]) -> Block:
+    entries = weights[uses.firsts].astype(np.float32), (leaves[uses.firsts], uses.numbers)
+    return as_block(sp.csr_array(entries, shape=shape))
+
+
+def _negated_counts(scopes: Scopes, leaves: Ints, copies: Ints, counts: Block) -> Block:
+    """Each leaf's uses are padded with one that follows the whole sample."""
+    negative = scopes.terms.where(scopes.is_negated)
+    related = scopes.terms.where(np.isin(scopes.terms.numbers, negative.numbers, kind="table"))
+    negated, seen = (_by_leaf(uses, leaves, copies, counts.shape) for uses in (negative, related))
+    overall = negated.sum(axis=0) / (seen.sum(axis=0) + 1)
+    where = entry_rows(counts), counts.indices
+    shares = (values_at(negated, *where) + overall[counts.indices]) / (values_at(seen, *where) + 1)
+    return as_block(with_data(counts, counts.data * shares * (shares >= _LEAST_NEGATED)))
+
+
+def _negated_names(units: Units, scopes: Scopes, terms: Ints, keep_text: bool) -> dict[int, str]:
+    """Each term as it is most often negated or, with no text, hyphened to its usual negation."""
+    at = np.flatnonzero(scopes.is_negated & np.isin(scopes.terms.numbers, terms, kind="table"))
+    words, wholes, signs = (
+        uses.where(at) for uses in (scopes.terms, scopes.wholes, scopes.negations)
+    )
+    lengths = wholes.lasts - wholes.firsts + 1
+    # The same term, negation and length are nearly always the same words.
+    kinds = np.rec.fromarrays([words.numbers, units.hashes[signs.firsts], lengths])
+    _, first, n = np.unique(kinds, return_index=True, return_counts=True)
+    names = {}
+    for i in first[ranks_by(words.numbers[first], -n, lengths[first]) == 0].tolist():
+        parts = sorted(
+            (uses.firsts[i], uses.lasts[i] - uses.firsts[i] + 1) for uses in (words, signs)
+        )
+        hyphened = "-".join(units.spelled(*part) for part in parts).replace(" ", "-")
+        name = units.spelled(wholes.firsts[i], lengths[i]) if keep_text else hyphened
+        names[int(words.numbers[i])] = name
+    return names
+
+
+def _weights(units: Units, found: Uses, proper: Uses, n_terms: int) -> Floats:
+    """Discount the terms mostly found in passages that documents share, as TeX commands, or as
+    negations: those are `found` and not `proper`."""
+    reach = _BOILERPLATE_UNITS - 1
+    firsts = np.flatnonzero(units.owners[:-reach] == units.owners[reach:])
+    firsts = recurring(units, firsts, _BOILERPLATE_UNITS).firsts
+    is_copied = between(firsts, firsts + _BOILERPLATE_UNITS, len(units))
+    is_copied |= units.preceding == ord("\\")
+    uses = np.bincount(found.numbers, minlength=n_terms)
+    copies = uses - np.bincount(proper.numbers, ~is_copied[proper.firsts], n_terms)
+    return np.clip(1.5 - 2 * copies / np.maximum(uses, 1), 0.05, 1)

@@ -1,0 +1,70 @@
+"""What is known of the columns' words, and of the language that they are in."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dskclust._numeric.matrix import Ints
+
+# Common in every topic of conversation or of research. They name one only if nothing else does.
+_FILLER = """
+    able actually ago approach article ask asked asking bad based believe best better big bit
+    came case come comes coming consider considered currently day days different does doing edit
+    feel feeling feels fine gets getting given goes going gone good got great guess guy guys
+    happen happened happening happens hello help hey hi high idea im instead issue issues ive
+    kind know known large let like likely little lol long look looked looking looks lot love
+    make makes making maybe mean means need needed needs new nice obtain obtained ok okay old
+    paper people possible present pretty probably problem problems propose proposed provide
+    question questions quite really reason recently result results right said saw say saying
+    says seen shown showing shows similar small start started studied study stuff sure takes
+    taking tell thank thanks thing things think thinking thought time times today told took
+    tried try trying understand use used uses using want wanted wanting wants way ways went
+    wondering work worked working works writes wrote year years yes yesterday
+"""
+FILLER = frozenset(_FILLER.split())
+_PLURAL = re.compile(r"(?<=\w{3})(ies?|y|[es]+|x)$|^ال(?=\w{3})")
+
+
+@dataclass(frozen=True)
+class Words:
+    """The columns' `terms`, and the fitted vectorizer that made them, if one did.
+
+    There may be fewer terms than columns, as when an update brings more columns and no names.
+    """
+
+    terms: Sequence[str] | NDArray[np.object_]
+    vectorizer: Any = None
+
+    @classmethod
+    def of(cls, vectorizer: Any) -> Self:
+        return cls(vectorizer.words(), vectorizer)
+
+    def names(self, columns: Ints) -> list[str]:
+        return [str(self.terms[column]) for column in columns.tolist()]
+
+    def allowed(self, n_columns: int) -> NDArray[np.bool_]:
+        """Which columns may be keywords."""
+        if self.vectorizer is None:
+            return np.arange(n_columns) < len(self.terms)
+        return self.vectorizer.keyword_mask()
+
+    def families(self, columns: Ints, n_columns: int) -> Ints:
+        """A number that the forms of one word share, for `columns` at least."""
+        return plural_families(columns, self.names(columns), n_columns)
+
+
+def plural_families(columns: Ints, names: list[str], n_columns: int) -> Ints:
+    """Join singular and plural by their usual endings, where nothing better is known."""
+    families = np.arange(n_columns, dtype=np.int32)
+    firsts: dict[str, int] = {}
+    pairs = zip(names, columns.tolist(), strict=True)
+    families[columns] = [firsts.setdefault(singular(name), column) for name, column in pairs]
+    return families
+
+
+def singular(word: str) -> str:
+    return _PLURAL.sub("", word.lower())
