@@ -9,8 +9,8 @@ from typing import Any
 _MODULES = (
     "distributed",
     "dskclust.pipeline",
-    "dskclust.estimators.dsnn",
-    "dskclust.estimators.rachet",
+    "dskclust._methods.topics.dsnn",
+    "dskclust._methods.topics.rachet",
 )
 
 

@@ -25,6 +25,10 @@ def as_block(rows: Any) -> Block:
     return block
 
 
+def as_csr(block: Block) -> sp.csr_array:
+    return block if sp.issparse(block) else as_block(sp.csr_array(block))
+
+
 def csr(data: Floats, indices: Ints, indptr: Ints, n_columns: int) -> sp.csr_array:
     """Wrap CSR arrays in the types that kernels are compiled for, copying only if needed."""
     arrays = (

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.jit import kernel
 from dskclust._numeric.lanes import add_rows
-from dskclust._numeric.matrix import Floats, Ints, csr
+from dskclust._numeric.matrix import Block, Floats, Ints, csr
 
 
 @kernel
@@ -17,8 +17,14 @@ def mix(value: np.uint64) -> np.uint64:
     return value ^ (value >> np.uint64(31))
 
 
-def content_keys(rows: sp.csr_array, seed: int) -> NDArray[np.uint64]:
+def content_keys(rows: Block, seed: int) -> NDArray[np.uint64]:
     """A 64-bit hash of each row's columns and values."""
+    if not sp.issparse(rows):
+        # Adding 0 turns -0 into 0. Both halves of each number are hashed, as two columns.
+        halves = np.add(rows, 0.0, dtype=np.float64).view(np.float32)
+        n_rows, width = halves.shape
+        columns = np.tile(np.arange(width, dtype=np.int32), n_rows)
+        rows = csr(halves.ravel(), columns, np.arange(n_rows + 1) * width, width)
     keys = np.empty(rows.shape[0], np.uint64)
     _hash_rows(rows.indptr, rows.indices, rows.data.view(np.uint32), np.uint64(seed), keys)
     return keys

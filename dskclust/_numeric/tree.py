@@ -85,15 +85,15 @@ def leaf_order(linkage: Floats) -> NDArray[np.int32]:
 def collapse(linkage: Floats, leaf_clusters: Ints) -> Floats:
     """The top of the tree, whose leaves are the clusters of a cut, however they are numbered."""
     n, n_clusters = len(linkage) + 1, int(np.max(leaf_clusters)) + 1
-    renamed = np.asarray(leaf_clusters).tolist()
+    names = np.asarray(leaf_clusters).tolist()
     pairs: list[tuple[int, int]] = []
     rows: list[int] = []
     for row, (left, right) in enumerate(children(linkage).tolist()):
-        if renamed[left] == renamed[right]:
-            renamed.append(renamed[left])
+        if names[left] == names[right]:
+            names.append(names[left])
         else:
-            renamed.append(n_clusters + len(rows))
-            pairs.append((renamed[left], renamed[right]))
+            names.append(n_clusters + len(rows))
+            pairs.append((names[left], names[right]))
             rows.append(row)
     if len(rows) != n_clusters - 1:
         raise ValueError(f"leaf_clusters must come from a cut of this tree of {n} leaves.")
@@ -123,6 +123,19 @@ def constrained(linkage: Floats, levels: Sequence[Ints]) -> Floats:
     return from_merges(np.array(merges, np.intp).reshape(-1, 2), np.array(heights))
 
 
+def flat(n_leaves: int) -> Floats:
+    """A tree that says nothing: all its leaves join at height 1."""
+    leaves = np.arange(1, max(n_leaves, 1))
+    below = np.where(leaves > 1, n_leaves + leaves - 2, 0)
+    return from_merges(np.c_[below, leaves], np.ones(len(leaves)))
+
+
+def renamed(linkage: Floats, ids: Ints) -> Floats:
+    """The same tree, in which leaf i has become ``ids[i]``."""
+    nodes = np.r_[ids, len(ids) : 2 * len(ids) - 1]
+    return np.c_[np.sort(nodes[children(linkage)], axis=1), linkage[:, 2:]]
+
+
 def from_merges(pairs: Ints, heights: Floats) -> Floats:
     """A valid, monotonic linkage from merges that are listed children first.
 
@@ -134,8 +147,8 @@ def from_merges(pairs: Ints, heights: Floats) -> Floats:
         height[node] = max(height[node], height[left], height[right])
         size.append(size[left] + size[right])
     order = np.argsort(height[n:], kind="stable")
-    renamed = np.concatenate([np.arange(n), n + np.argsort(order)])
-    rows = np.column_stack([np.sort(renamed[pairs], axis=1), height[n:], size[n:]])
+    names = np.concatenate([np.arange(n), n + np.argsort(order)])
+    rows = np.column_stack([np.sort(names[pairs], axis=1), height[n:], size[n:]])
     return rows[order].astype(np.float64)
 
 

@@ -35,15 +35,8 @@ _HOMES = {
     "SNN": "estimators.snn",
     "TfidfTransformer": "estimators.transformer",
     "TfidfVectorizer": "estimators.vectorizer",
-    "Calibration": "_methods.topics.model",
-    "ClassicFit": "estimators._classic_dsnn",
-    "ClassicModel": "_methods.papers.dsnn_tasks",
-    "Model": "_methods.topics.model",
-    "ShapeModel": "_methods.shapes.model",
     "Summary": "_describe.summary",
-    "Sums": "_methods.topics.sums",
     "TopicModel": "pipeline.model",
-    "Weighting": "_methods.topics.weighting",
 }
 # The module of `schema` that turns each of these types of format 1 into a record.
 _PARTS = {

@@ -6,15 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._parameters import check_choice, check_count
-from dskclust._runtime import Stage
-from dskclust._runtime.blocks import RowBlocks
-from dskclust.estimators._input import row_blocks
-from dskclust.neighbors import _tiles as tasks
-from dskclust.neighbors._search import METRICS, Table, can_prune, reported, uses_tree
-
-# The largest tile's accumulator still fits a core's first-level cache.
-_SMALLEST_TILE, _LARGEST_TILE = 1024, 10_000
-_TREE_TILE = 250_000
+from dskclust._runtime.matrices import as_row_blocks
+from dskclust.neighbors import METRICS, can_prune, reported
+from dskclust.neighbors.tiles import neighbor_table
 
 
 def nearest_neighbors(
@@ -56,28 +50,7 @@ def nearest_neighbors(
     check_count("n_neighbors", n_neighbors)
     check_choice("metric", metric, METRICS)
     check_count("max_terms", max_terms, also=(None,))
-    blocks = row_blocks(X)
+    blocks = as_row_blocks(X)
     if max_terms is not None and not can_prune(blocks.is_sparse, metric):
         raise ValueError(f'max_terms={max_terms} needs sparse X and metric="cosine": leave it out.')
     return reported(neighbor_table(blocks, int(n_neighbors), metric, max_terms), metric)
-
-
-def neighbor_table(blocks: RowBlocks, k: int, metric: str, max_terms: int | None = None) -> Table:
-    shares = None
-    if max_terms is not None:
-        stage = Stage("count terms")
-        (frequencies,) = stage.compute(tasks.term_frequencies(blocks))
-        shares = stage.share(frequencies / blocks.n_rows)
-    edges = _tile_edges(blocks, metric)
-    slots, _ = Stage("cut tiles").store(tasks.tiles(blocks, edges, metric, shares, max_terms))
-    tables = tasks.neighbor_tables([slot.load for slot in slots], edges, k, metric)
-    indices, scores = zip(*Stage("find neighbours").compute(*tables), strict=True)
-    return np.concatenate(indices), np.concatenate(scores)
-
-
-def _tile_edges(blocks: RowBlocks, metric: str) -> list[int]:
-    """Tiles follow from the shape alone, so rounding never depends on chunks or workers."""
-    size = min(max(-(-blocks.n_rows // 4), _SMALLEST_TILE), _LARGEST_TILE)
-    if uses_tree(blocks.is_sparse, blocks.n_features, metric):
-        size = _TREE_TILE
-    return np.linspace(0, blocks.n_rows, -(-blocks.n_rows // size) + 1).astype(int).tolist()

@@ -2,20 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from dskclust._methods.topics.leaves import natural_count
-from dskclust._methods.topics.model import Calibration, Model
-from dskclust._methods.topics.sums import Sums
-from dskclust._methods.topics.weighting import Weighting
-from dskclust._numeric import tree
-from dskclust._numeric.levels import by_size
-from dskclust._numeric.rows import row_totals
-from dskclust._parameters import check_choice, check_count
-from dskclust._runtime.blocks import RowBlocks
-from dskclust.estimators._adaptive import Fit, fit_rachet
-from dskclust.estimators._base import TreeClusterer
-from dskclust.estimators._refining import Assignments
+from dskclust.estimators._tree import TreeClusterer
 
 
 class RACHET(TreeClusterer):
@@ -35,6 +22,9 @@ class RACHET(TreeClusterer):
     n_leaves : int or "auto", default "auto"
         Adaptive only: the most leaves that any level of the reduction holds. "auto" grows
         with the root of the number of documents up to 256, or as `n_clusters` needs.
+    holds : {"auto", "counts", "vectors"}, default "auto"
+        What `X` holds: term counts or their tf-idf, or vectors such as embeddings. "auto" takes
+        a matrix for vectors if it has negative values or is mostly full.
     n_partitions : int or "auto", default "auto"
     n_neighbors : int or "auto", default "auto"
     shuffle : bool, default True
@@ -47,6 +37,10 @@ class RACHET(TreeClusterer):
         A monotonic SciPy linkage over the leaves.
     leaf_labels_, labels_ : ndarray of int
         Each row's leaf and cluster, or -1.
+    theme_labels_, subtopic_labels_ : ndarray of int
+        Each row's ids at the level above the clusters, and at that of the leaves.
+    stability_ : ndarray of float
+        For each cluster, from 0 to 1: how much of it a repeated fit keeps together. NaN if unknown.
     confidence_ : ndarray of float
         From 0 to 1: how far a row's leaf leads the runner-up.
     n_clusters_ : int
@@ -61,6 +55,8 @@ class RACHET(TreeClusterer):
     [0, 0, 0, 1, 1]
     """
 
+    _name = "rachet"
+
     def __init__(
         self,
         n_clusters: int | None = None,
@@ -69,6 +65,7 @@ class RACHET(TreeClusterer):
         variant: str = "adaptive",
         linkage: str = "average",
         n_leaves: int | str = "auto",
+        holds: str = "auto",
         n_partitions: int | str = "auto",
         n_neighbors: int | str = "auto",
         shuffle: bool = True,
@@ -79,51 +76,13 @@ class RACHET(TreeClusterer):
         self.variant = variant
         self.linkage = linkage
         self.n_leaves = n_leaves
+        self.holds = holds
         self.n_partitions = n_partitions
         self.n_neighbors = n_neighbors
         self.shuffle = shuffle
         self.random_state = random_state
 
-    def check_parameters(self) -> None:
-        super().check_parameters()
-        check_choice("linkage", self.linkage, tree.METHODS)
-        check_count("n_leaves", self.n_leaves, least=self.n_clusters or 1, also=("auto",))
-        if self.variant == "classic" and self.linkage == "ward":
-            raise ValueError('linkage="ward" needs variant="adaptive".')
-
     @property
-    def _method(self) -> str:
-        return self.linkage
-
-    def _fit_blocks(self, blocks: RowBlocks) -> Fit:
-        if self.variant == "classic":
-            fit = self._fit_classic(blocks)
-        else:
-            counts = self.n_clusters, self.granularity, self.n_leaves
-            fit = fit_rachet(blocks, self._settings(), *counts, self._method)
-        self.bytes_sent_ = fit.bytes_sent
-        return fit
-
-    def _fit_classic(self, blocks: RowBlocks) -> Fit:
-        from dskclust.estimators._classic_rachet import fit_classic
-
-        settings = self._settings()
-        found = fit_classic(
-            blocks,
-            linkage=self._method,
-            n_partitions=settings.n_partitions,
-            shuffle=settings.shuffle,
-            seed=settings.seed,
-        )
-        linkage, centroids = found.linkage_matrix, found.leaf_centroids
-        sizes = np.bincount(found.leaf_labels + 1)[1:].astype(np.float64)
-        sums = Sums(centroids, sizes, row_totals(centroids))
-        natural = round(natural_count(sums, False) * self.granularity)
-        n_clusters = self.n_clusters or int(np.clip(natural, 1, len(sizes)))
-        leaf_clusters = by_size(tree.cut(linkage, n_clusters=n_clusters), sizes)
-        # The paper has no `predict`. Here a row goes to the leaf with the nearest centroid.
-        plain = Weighting(False, np.empty(0, np.float32), np.ones(blocks.n_features, np.float32))
-        calibration = Calibration(threshold=1e-9, typical_score=0.0, typical_margin=0.05)
-        model = Model(plain, sums, np.zeros(len(sizes)), calibration, linkage, leaf_clusters)
-        assignments = Assignments.of(found.leaf_labels, blocks, leaf_clusters)
-        return Fit(model, assignments, bytes_sent=found.bytes_sent)
+    def bytes_sent_(self) -> int:
+        """The size of all the dendrograms that were sent to be merged."""
+        return self.model_.bytes_sent

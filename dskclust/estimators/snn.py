@@ -1,26 +1,12 @@
 """Centralised shared-nearest-neighbour clustering."""
 
-import warnings
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.exceptions import ConvergenceWarning
-
-from dskclust._methods.papers.snn_clusters import Thresholds, snn_clusters
-from dskclust._methods.papers.tuning import Auto, choose_n_neighbors, tuned_thresholds
-from dskclust._parameters import check_choice, check_count
-from dskclust._runtime import Stage
-from dskclust._runtime.blocks import RowBlocks
-from dskclust._store import Savable
-from dskclust.estimators._input import row_blocks
-from dskclust.estimators.neighbors import neighbor_table
-from dskclust.neighbors._search import METRICS
-from dskclust.neighbors._shared import SharedGraph, shared_graph
-from dskclust.neighbors._tiles import count_values
+from dskclust._methods.papers.tuning import Auto
+from dskclust.estimators._base import Clusterer
 
 
-class SNN(Savable, ClusterMixin, BaseEstimator):
+class SNN(Clusterer):
     """C-SNN: density-based clustering on the number of neighbours that points share.
 
     Exact neighbours are found on the active Dask scheduler, in time that grows with the square
@@ -66,6 +52,8 @@ class SNN(Savable, ClusterMixin, BaseEstimator):
     2
     """
 
+    _name = "snn"
+
     def __init__(
         self,
         n_neighbors: Auto = "auto",
@@ -81,52 +69,8 @@ class SNN(Savable, ClusterMixin, BaseEstimator):
         self.metric = metric
         self.mutual = mutual
 
-    def fit(self, X: Any, y: None = None) -> Self:
-        """Cluster the rows of a SciPy, NumPy, `sparse` or Dask array."""
-        check_settings(**self.get_params())
-        graph = whole_graph(row_blocks(X, self), self.n_neighbors, self.metric, self.mutual)
-        thresholds = tuned_thresholds(graph, self.min_shared, self.min_samples)
-        self.labels_, is_core = snn_clusters(graph, thresholds)
-        self.core_sample_indices_ = np.flatnonzero(is_core)
-        self.n_clusters_ = int(self.labels_.max()) + 1
-        self.n_neighbors_ = graph.neighbors.shape[1]
-        self.min_shared_, self.min_samples_ = thresholds
-        if not self.n_clusters_:
-            warn_of_no_core_point(self.n_neighbors_, thresholds)
-        return self
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-
-def check_settings(*, metric: str, mutual: bool, **counts: Any) -> None:
-    check_choice("metric", metric, METRICS)
-    check_choice("mutual", mutual, (False, True))
-    for name, value in counts.items():
-        check_count(name, value, also=("auto",))
-
-
-def chosen_n_neighbors(blocks: RowBlocks, n_neighbors: Auto, n_partitions: int = 1) -> int:
-    if n_neighbors != "auto":
-        return int(n_neighbors)
-    n_values = sum(Stage("measure density").compute(*blocks.map(count_values)))
-    return choose_n_neighbors(n_values, blocks.n_features, blocks.n_rows / n_partitions)
-
-
-def whole_graph(blocks: RowBlocks, n_neighbors: Auto, metric: str, mutual: bool) -> SharedGraph:
-    neighbors, _ = neighbor_table(blocks, chosen_n_neighbors(blocks, n_neighbors), metric)
-    return shared_graph(neighbors, mutual=mutual)
-
-
-def warn_of_no_core_point(
-    n_neighbors: int, thresholds: Thresholds, prefix: str = "", other_fix: str = ""
-) -> None:
-    warnings.warn(
-        f"No point is a core point, so all are noise. Lower {prefix}min_shared "
-        f"({thresholds.min_shared}) or {prefix}min_samples ({thresholds.min_samples}), "
-        f"or raise n_neighbors ({n_neighbors}){other_fix}.",
-        ConvergenceWarning,
-        stacklevel=3,
-    )
+    def _adopt(self, model: Any) -> None:
+        super()._adopt(model)
+        self.labels_, self.core_sample_indices_ = model.labels, model.core_sample_indices
+        self.n_clusters_, self.n_neighbors_ = model.levels.n_leaves, model.n_neighbors
+        self.min_shared_, self.min_samples_ = model.thresholds

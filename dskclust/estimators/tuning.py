@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from dskclust._methods.method import seed_from
+from dskclust._methods.papers.dsnn import ClassicDSNN, cluster_partitions, with_graphs
 from dskclust._methods.papers.dsnn_tasks import GraphSettings, MasterSettings
 from dskclust._methods.papers.snn_clusters import Thresholds, snn_clusterings
 from dskclust._numeric.matrix import NOISE, Ints
-from dskclust._parameters import check_count, check_positive
+from dskclust._parameters import check_count
 from dskclust._runtime.blocks import RowBlocks
-from dskclust.estimators._classic_dsnn import cluster_partitions, random_partitions, with_graphs
-from dskclust.estimators._input import row_blocks, seed_from
-from dskclust.estimators.neighbors import neighbor_table
-from dskclust.estimators.snn import check_settings
-from dskclust.neighbors._shared import shared_graph
+from dskclust._runtime.matrices import as_row_blocks
+from dskclust.neighbors import shared_graph
+from dskclust.neighbors.tiles import neighbor_table
 
 Grid = dict[int, list[Thresholds]]
 Trials = Iterator[tuple[int, Thresholds, Ints]]
@@ -72,18 +72,22 @@ def snn_grid_search(
     from sklearn.metrics import v_measure_score
 
     grid = _checked_grid(n_neighbors=n_neighbors, min_shared=min_shared, min_samples=min_samples)
-    check_settings(metric=metric, mutual=mutual)
     check_count("n_partitions", n_partitions, also=(None,))
-    check_positive("sample_fraction", sample_fraction, most=1)
-    blocks, y = row_blocks(X), np.asarray(y)
+    method = ClassicDSNN(
+        metric=metric,
+        mutual=mutual,
+        n_partitions=n_partitions or 1,
+        sample_fraction=sample_fraction,
+        random_state=random_state,
+    )
+    blocks, y = as_row_blocks(X), np.asarray(y)
     if y.shape != (blocks.n_rows,):
         raise ValueError(f"y has shape {y.shape}: give a class for each of {blocks.n_rows} rows.")
     classes = np.unique(y, return_inverse=True)[1]
     if n_partitions is None:
         trials = _central_trials(blocks, grid, metric, mutual)
     else:
-        sampling = n_partitions, sample_fraction, seed_from(random_state)
-        trials = _distributed_trials(blocks, grid, metric, mutual, *sampling)
+        trials = _distributed_trials(blocks, grid, method)
     rows = [
         (k, *pair, v_measure_score(classes, labels), np.mean(labels != NOISE), labels.max() + 1)
         for k, pair, labels in trials
@@ -117,12 +121,11 @@ def _central_trials(blocks: RowBlocks, grid: Grid, metric: str, mutual: bool) ->
             yield k, pair, clustering.labels
 
 
-def _distributed_trials(
-    blocks: RowBlocks, grid: Grid, metric: str, mutual: bool, count: int, fraction: float, seed: int
-) -> Trials:
-    parts = random_partitions(blocks, count, seed)
+def _distributed_trials(blocks: RowBlocks, grid: Grid, method: ClassicDSNN) -> Trials:
+    seed, fraction = seed_from(method.random_state), method.sample_fraction
+    sites = method.sites(blocks, seed)
     for k, pairs in grid.items():
-        partitions = with_graphs(parts, GraphSettings(k, metric, mutual), blocks.n_rows)
+        graphs = with_graphs(sites, GraphSettings(k, method.metric, method.mutual), blocks.n_rows)
         for pair in pairs:
-            fit = cluster_partitions(partitions, pair, MasterSettings(*pair), fraction, seed)
-            yield k, pair, fit.labels
+            model = cluster_partitions(graphs, pair, MasterSettings(*pair), fraction, seed)
+            yield k, pair, model.labels

@@ -87,7 +87,7 @@ def pair_tables(rows: Block, columns: Block, k: int, metric: str) -> tuple[Table
     return table, table if within else ranked(column_lists, k)
 
 
-def merged(*tables: Table) -> Table:
+def merge_neighbors(*tables: Table) -> Table:
     """The best of several tables for the same rows, which list different neighbours."""
     indices, scores = zip(*tables, strict=True)
     return dense.best_of(np.hstack(indices), np.hstack(scores), indices[0].shape[1])

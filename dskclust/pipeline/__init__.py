@@ -3,7 +3,6 @@
 from dskclust.pipeline.fitting import cluster
 from dskclust.pipeline.labels import Labels
 from dskclust.pipeline.loading import load
-from dskclust.pipeline.methods import METHODS
 from dskclust.pipeline.result import Result
 
-__all__ = ["METHODS", "Labels", "Result", "cluster", "load"]
+__all__ = ["Labels", "Result", "cluster", "load"]

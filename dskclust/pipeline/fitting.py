@@ -10,7 +10,7 @@ from dskclust._store import check_target
 from dskclust._store.atomic import StrPath
 from dskclust.estimators.vectorizer import TfidfVectorizer
 from dskclust.pipeline.inputs import Source
-from dskclust.pipeline.methods import make_estimator
+from dskclust.pipeline.methods import make_method
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.result import OUTPUT_FILES, Result, produce
 
@@ -69,7 +69,7 @@ def cluster(
     >>> dc.cluster(texts).labels.tolist()
     [0, 0, 0, 1, 1, -1]
     """
-    estimator = make_estimator(method, {"n_clusters": n_clusters, **options}, random_state)
+    settings = make_method(method, {"n_clusters": n_clusters, **options}, random_state)
     if not isinstance(vectorizer, TfidfVectorizer | None):
         kind = f"{type(vectorizer).__module__}.{type(vectorizer).__name__}"
         raise ValueError(f"vectorizer must be a dskclust.TfidfVectorizer, not a {kind}.")
@@ -79,11 +79,11 @@ def cluster(
     opened = Source.open(source, encoding=encoding, **columns)
     if vectorizer and opened.documents is None:
         raise ValueError("vectorizer is for documents, not for a matrix. Leave it out.")
-    parameters = [(type(part), vars(part)) for part in (estimator, vectorizer) if part is not None]
+    parameters = [(type(part), vars(part)) for part in (settings, vectorizer) if part is not None]
     # Sites are staged in one way under a distributed client, and in another without.
-    on_sites = not getattr(estimator, "shuffle", True) and active_client() is not None
+    on_sites = settings.on_sites and active_client() is not None
     return produce(
-        lambda: Result(*TopicModel.fit(opened, vectorizer, estimator, keep_text)),
+        lambda: Result(*TopicModel.fit(opened, vectorizer, settings, keep_text, method)),
         lambda: tokenize(opened.fingerprint, parameters, keep_text, on_sites),
         *(target, overwrite, work_dir),
     )

@@ -10,10 +10,10 @@ import pyarrow as pa
 from dask.base import tokenize
 from dask.delayed import delayed
 
-from dskclust._numeric.matrix import Block, Floats
-from dskclust._runtime import Stage
+from dskclust._methods import Method, holds_counts
+from dskclust._numeric.matrix import Floats
 from dskclust._runtime.blocks import RowBlocks, to_dask_array
-from dskclust.estimators._input import row_blocks
+from dskclust._runtime.matrices import as_row_blocks as row_blocks
 from dskclust.estimators.transformer import TfidfTransformer
 from dskclust.estimators.vectorizer import TfidfVectorizer
 from dskclust.io import (
@@ -24,7 +24,6 @@ from dskclust.io import (
     read_matrix,
     read_terms,
 )
-from dskclust.pipeline.methods import takes_counts
 from dskclust.text import EmptyVocabularyError
 
 _MAX_TERMS = 200_000
@@ -105,12 +104,12 @@ def matrix_file(paths: Any) -> Any:
     return first if not others and is_matrix_file(first) else None
 
 
-def fit_features(source: Source, vectorizer: Any, estimator: Any) -> tuple[Any, Features]:
+def fit_features(source: Source, vectorizer: Any, method: Method) -> tuple[Any, Features]:
     """Fit the vectorizer: the user's, else one that suits the method and the input."""
     if source.documents is None:
         # Coordinates, embeddings and weights that are finished must stay as they are.
-        as_given = takes_counts(estimator) or getattr(estimator, "metric", "") == "euclidean"
-        if as_given or not _holds_counts(source.matrix):
+        as_given = method.takes != "tfidf"
+        if as_given or not holds_counts(row_blocks(source.matrix), method.holds):
             return None, Features.of(source, source.matrix)
         transformer = TfidfTransformer()
         return transformer, Features.of(source, transformer.fit_transform(source.matrix))
@@ -122,7 +121,7 @@ def fit_features(source: Source, vectorizer: Any, estimator: Any) -> tuple[Any, 
         # Vectors need no text, but descriptions need a column to count.
         usual.append(TfidfVectorizer(vocabulary=[" "]))
     for candidate in usual if vectorizer is None else [vectorizer]:
-        if takes_counts(estimator) or source.documents.vector_column:
+        if method.takes == "counts" or source.documents.vector_column:
             candidate.set_params(**_PLAIN_COUNTS)
         try:
             return candidate, Features.of(source, candidate.fit_transform(source.documents))
@@ -146,12 +145,3 @@ def _vectors(blocks: DocumentBlocks) -> Any:
 
 def read_vectors(table: pa.Table) -> Floats:
     return table["vector"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
-
-
-def _holds_counts(matrix: Any) -> bool:
-    return all(Stage("survey the matrix").compute(*row_blocks(matrix).map(check_counts)))
-
-
-def check_counts(block: Block) -> bool:
-    values = block if isinstance(block, np.ndarray) else block.data
-    return bool((values == np.rint(np.abs(values))).all())

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from dask.delayed import Delayed, delayed
 
 from dskclust._describe import write_csv
-from dskclust._methods.topics.model import Assignment, clusters_of
+from dskclust._methods import Assignment
 from dskclust._numeric.matrix import NOISE, Ints
 from dskclust._runtime import Slot, Stage
 from dskclust._store import check_target, replacing
@@ -177,3 +177,7 @@ def _write_csv(tables: Iterator[pa.Table], path: Path) -> None:
     with path.open("wb") as file:
         for number, table in enumerate(tables):
             write_csv(table.to_pandas(integer_object_nulls=True), file, header=not number)
+
+
+def clusters_of(leaves: Ints, leaf_clusters: Ints) -> Ints:
+    return np.append(leaf_clusters, -1).astype(np.int32)[leaves]

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from dskclust._describe import Summary, Words, merge_summaries, summarize, tally_blocks
+from dskclust._methods import Fit, Method
 from dskclust._numeric import tree
-from dskclust._numeric.levels import by_size
-from dskclust._numeric.matrix import NOISE, Floats, Ints
+from dskclust._numeric.levels import Levels, by_size
+from dskclust._numeric.matrix import NOISE, Floats, Ints, as_block
 from dskclust._parameters import check_count
-from dskclust.estimators._refining import Assignments
+from dskclust._runtime.matrices import as_row_blocks
 from dskclust.estimators.vectorizer import TfidfVectorizer
 from dskclust.io import column_names, read_documents
 from dskclust.pipeline import methods
@@ -45,13 +46,18 @@ class TopicModel:
 
     @classmethod
     def fit(
-        cls, source: Source, vectorizer: Any, estimator: Any, keep_text: bool
+        cls, source: Source, vectorizer: Any, method: Method, keep_text: bool, like: Any
     ) -> tuple["TopicModel", Labels]:
-        vectorizer, features = fit_features(source, vectorizer, estimator)
-        found = methods.fit_leaves(estimator, features.X, features.counts)
+        vectorizer, features = fit_features(source, vectorizer, method)
+        if source.documents is not None:
+            method = replace(
+                method, holds="vectors" if source.documents.vector_column else "counts"
+            )
+        found = method.fit(as_row_blocks(features.X))
+        estimator = methods.as_estimator(method, found.model, like)
         summary = _summary(features, found, vectorizer, source.terms, keep_text)
-        if getattr(estimator, "model_", None) is not None:
-            linkage, leaf_clusters = estimator.linkage_matrix_, found.leaf_clusters
+        if found.model.has_tree:
+            linkage, leaf_clusters = estimator.linkage_matrix_, found.model.levels.clusters
         else:
             linkage, leaf_clusters = _flat_tree(summary)
         described = source.name, source.columns, source.terms, keep_text
@@ -88,7 +94,7 @@ class TopicModel:
         return opened
 
     def assign(self, source: Source, assign_all: bool) -> Labels:
-        methods.check_can_predict(self.estimator)
+        self.estimator.model_.check_can_predict(assign_all)
         # A text with no known word resembles nothing. The largest leaf is the best guess.
         sizes = self.summary.sizes
         fallback = int(sizes.argmax()) if assign_all and len(sizes) else NOISE
@@ -98,14 +104,14 @@ class TopicModel:
             rows = (
                 read_vectors(table) if by_vector else self.vectorizer.transform_block(table["text"])
             )
-            found = methods.predict_block(self.estimator, rows, assign_all)
+            found = self.estimator.model_.assign(as_block(rows), assign_all)
             return Labels.held(join_ids(table, found, 0, fallback), self.leaf_clusters)
         features = apply_features(source, self.vectorizer)
-        parts = methods.predict_leaves(self.estimator, features.X, features.counts, assign_all)
+        parts = self.estimator.model_.assign_blocks(as_row_blocks(features.X), assign_all)
         return Labels.join(features, parts, self.leaf_clusters, fallback)
 
     def check_can_update(self) -> None:
-        if not methods.takes_counts(self.estimator):
+        if not self.estimator.to_method().can_update:
             raise ValueError("Only adaptive dsnn and rachet models, by cosine, can be updated.")
 
     def updated(self, source: Source) -> tuple["TopicModel", Labels]:
@@ -114,12 +120,15 @@ class TopicModel:
             vectorizer, counts = vectorizer.extended(source.documents)
         features = Features.of(source, counts)
         estimator = copy(self.estimator)
-        estimator.model_ = replace(estimator.model_, leaf_clusters=self.leaf_clusters)
+        method, blocks = estimator.to_method(), as_row_blocks(features.X)
+        levels = Levels.above(self.linkage, self.leaf_clusters, self.summary.sizes)
+        old = estimator.model_.with_levels(levels)
         if features.X is counts and vectorizer and _n_uses(vectorizer) == _n_uses(self.vectorizer):
             # No document has a term, so there is nothing to learn from, and each gets -1.
-            found = estimator.assign(features.X)
+            found = Fit(old, old.assign_blocks(blocks))
         else:
-            found = estimator.update_assign(features.X)
+            found = method.update(old, blocks)
+        estimator.with_fit(method, found.model)
         terms = source.terms or self.terms
         summary = _summary(features, found, vectorizer, terms, self.keep_text)
         model = replace(
@@ -128,11 +137,11 @@ class TopicModel:
             estimator=estimator,
             summary=merge_summaries(self.summary, summary),
             linkage=estimator.linkage_matrix_,
-            leaf_clusters=found.leaf_clusters,
+            leaf_clusters=found.model.levels.clusters,
             name=self.name.removesuffix(_UPDATED) + _UPDATED,
             terms=terms,
         )
-        return model, Labels.join(features, found.parts, found.leaf_clusters)
+        return model, Labels.join(features, found.parts, found.model.levels.clusters)
 
     def cut(self, n_clusters: int | None, height: float | None) -> "TopicModel":
         check_count("n_clusters", n_clusters, also=(None,))
@@ -157,13 +166,13 @@ def _kind(columns: dict[str, Any], dimension: int) -> str:
 
 
 def _summary(
-    features: Features, found: Assignments, vectorizer: Any, terms: Any, keep_text: bool
+    features: Features, found: Fit, vectorizer: Any, terms: Any, keep_text: bool
 ) -> Summary:
     words = None if terms is None else Words(terms)
     if isinstance(vectorizer, TfidfVectorizer):
         words = Words.of(vectorizer.core_)
     counts, documents = features.counts, features.documents
-    tally = tally_blocks(counts, found.parts, len(found.leaf_clusters), documents)
+    tally = tally_blocks(counts, found.parts, len(found.model.levels.clusters), documents)
     return summarize(tally, counts, documents=documents, words=words, keep_text=keep_text)
 
 

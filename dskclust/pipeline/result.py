@@ -17,7 +17,6 @@ from dskclust._runtime.resume import resumable
 from dskclust._store import FILES, check_target, replacing, write_object
 from dskclust._store.atomic import StrPath
 from dskclust.pipeline.labels import LABELS_FILE, LEAVES_FILE, Labels, check_labels_target
-from dskclust.pipeline.methods import check_can_predict, method_title
 from dskclust.pipeline.model import TopicModel
 from dskclust.report import render_report, render_summary
 
@@ -126,7 +125,7 @@ class Result:
         Returns the number of documents given to each cluster, from -1 up.
         """
         target = check_labels_target(output, overwrite)
-        check_can_predict(self.estimator)
+        self.estimator.model_.check_can_predict()
         opened = self._model.open(source, **columns)
         with resumable(target, work_dir, self._token("assign", opened.fingerprint, assign_all)):
             labels = self._model.assign(opened, assign_all)
@@ -163,7 +162,7 @@ class Result:
 
     def report(self) -> str:
         """The HTML of `report.html`."""
-        facts = {"Input": self._model.name, "Method": method_title(self.estimator)}
+        facts = {"Input": self._model.name, "Method": self.estimator.to_method().title}
         title = f"Clusters of {self._model.name}"
         return render_report(self.description, title=title, facts=facts)
 

@@ -7,13 +7,13 @@ import scipy.sparse as sp
 from dask.delayed import delayed
 from numpy.typing import ArrayLike
 
+from dskclust._methods.papers.snn import CentralSNN
 from dskclust._methods.papers.tuning import Auto, choose_thresholds, k_similarity_curves
 from dskclust._numeric.matrix import Block, Ints, stack
 from dskclust._parameters import check_count
 from dskclust._runtime import Stage
-from dskclust.estimators._input import row_blocks
-from dskclust.estimators.snn import check_settings, whole_graph
-from dskclust.neighbors._search import prepared
+from dskclust._runtime.matrices import as_row_blocks
+from dskclust.neighbors import prepared
 
 _MOST_NAMED_CLASSES = 30
 
@@ -50,9 +50,9 @@ def k_similarity(
     >>> ax.get_legend().get_title().get_text()
     'min_samples'
     """
-    check_settings(n_neighbors=n_neighbors, metric=metric, mutual=mutual)
+    method = CentralSNN(n_neighbors=n_neighbors, metric=metric, mutual=mutual)
     ax = _axes(ax)
-    curves = k_similarity_curves(whole_graph(row_blocks(X), n_neighbors, metric, mutual), "auto")
+    curves = k_similarity_curves(method.graph(as_row_blocks(X)), "auto")
     min_shared, min_samples = choose_thresholds(curves, "auto")
     k = curves.reaching.shape[1] - 1
     for rank, reaching in zip(curves.ranks, curves.reaching, strict=True):
@@ -94,7 +94,7 @@ def similarity_matrix(X: Any, labels: ArrayLike, *, max_rows: int = 1000, ax: An
     (200, 200)
     """
     check_count("max_rows", max_rows)
-    blocks, labels = row_blocks(X), np.asarray(labels)
+    blocks, labels = as_row_blocks(X), np.asarray(labels)
     if labels.shape != (blocks.n_rows,):
         raise ValueError(f"labels has shape {labels.shape}: give one for each of X's rows.")
     ax = _axes(ax)

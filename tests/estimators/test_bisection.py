@@ -7,7 +7,7 @@ from sklearn.datasets import make_moons
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dskclust import GraphBisection, metrics, nearest_neighbors
-from dskclust._methods.baselines.bisection import shared_neighbor_graph
+from dskclust._methods.baselines.cuts import shared_neighbor_graph
 
 
 def topics(sizes):

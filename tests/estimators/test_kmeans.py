@@ -10,9 +10,9 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dskclust import KMeans, metrics
-from dskclust._methods.baselines.kmeans import Draw
-from dskclust.estimators._input import row_blocks
-from dskclust.estimators.kmeans import _Run
+from dskclust._methods.baselines.centers import Draw
+from dskclust._methods.baselines.kmeans import _Run
+from dskclust._runtime.matrices import as_row_blocks
 
 EVERY_FORM = pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
 EVERY_METRIC = pytest.mark.parametrize("metric", ["cosine", "euclidean"])
@@ -75,7 +75,7 @@ def test_more_starts_never_fit_worse(metric):
 
 @EVERY_FORM
 def test_an_empty_cluster_starts_again(form):
-    run = _Run(row_blocks(form([[1.0], [2], [10], [20]])), 3, False, np.random.default_rng(0))
+    run = _Run(as_row_blocks(form([[1.0], [2], [10], [20]])), 3, False, np.random.default_rng(0))
     centers = run.lloyd(form(np.array([[1], [500], [900]], np.float32)), 20, 0).centers
     assert sorted(sp.csr_array(centers).data) == [1.5, 10, 20]
 

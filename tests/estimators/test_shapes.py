@@ -13,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dskclust import DSNN
+from dskclust._methods.model import flat_levels
 from dskclust._methods.shapes.model import ShapeModel
 
 MOONS, MOON_CLASSES = make_moons(1_500, noise=0.06, random_state=0)
@@ -105,7 +106,7 @@ def test_rows_take_the_leaf_of_the_nearest_prototype(form):
     rng = np.random.default_rng(0)
     prototypes, rows = (rng.normal(size=(n, 5)).astype(np.float32) for n in (700, 70))
     leaves, reach = np.arange(700) // 100, rng.uniform(0.5, 1, 700)
-    model = ShapeModel(form(prototypes), leaves, reach, np.empty((0, 4)), np.arange(7) // 2)
+    model = ShapeModel(flat_levels(7), 5, form(prototypes), leaves, leaves // 2, reach)
     found, confidence = model.assign(form(rows))
     for row, distances in enumerate(cdist(rows, prototypes)):
         best = distances.argmin()

@@ -8,8 +8,8 @@ import pytest
 import scipy.sparse as sp
 
 from dskclust._runtime import Stage, lazy
+from dskclust._runtime.matrices import as_row_blocks
 from dskclust._runtime.shuffle import Routed, deliver, shuffle
-from dskclust.estimators._input import row_blocks
 
 
 def route_by_value(block, offset):
@@ -20,7 +20,7 @@ def route_by_value(block, offset):
 @pytest.mark.parametrize(("n_partitions", "chunk"), [(1, 50), (7, 300), (65, 17), (150, 40)])
 def test_every_row_reaches_the_partition_of_its_key(n_partitions, chunk):
     X = np.arange(600.0).reshape(300, 2)
-    blocks = row_blocks(da.from_array(X, chunks=(chunk, 2)))
+    blocks = as_row_blocks(da.from_array(X, chunks=(chunk, 2)))
     parts = [part.compute() for part in shuffle("shuffle", blocks, route_by_value, n_partitions)]
 
     assert len(parts) == n_partitions

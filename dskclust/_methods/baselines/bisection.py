@@ -1,83 +1,72 @@
-"""Repeated bisection of a shared-neighbour graph, by its normalised cut."""
+"""Repeated bisection of the shared-neighbour graph: the D-SNN paper's "Graph Clust"."""
 
-import heapq
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
-import scipy.sparse as sp
-from numpy.typing import NDArray
-from scipy.sparse.linalg import LinearOperator, eigsh
 
-from dskclust._numeric.blas import single_threaded_blas
-from dskclust._numeric.matrix import NOISE, Floats
-from dskclust.neighbors._search import NO_NEIGHBOR
-from dskclust.neighbors._shared import shared_neighbor_counts
-
-# The cheapest cut of a text graph is a handful of near-copies that hang loosely from the rest.
-# So the eigenvector sees a faint edge between all pairs, worth this share of the mean degree,
-# and each side of a cut holds a least share of the nodes.
-_BACKGROUND, _LEAST_SHARE = 0.01, 0.05
-_LARGEST_DENSE = 100
-
-
-def shared_neighbor_graph(neighbors: NDArray[np.int32]) -> sp.csr_array:
-    """The symmetric k-NN graph, weighted by sqrt(1 + the neighbours that an edge's ends share)."""
-    linked, n = neighbors != NO_NEIGHBOR, len(neighbors)
-    weights = np.sqrt(shared_neighbor_counts(neighbors)[linked] + 1.0)
-    edges = sp.csr_array((weights, (np.nonzero(linked)[0], neighbors[linked])), shape=(n, n))
-    return edges.maximum(edges.T)
+from dskclust._methods.baselines.centers import as_points
+from dskclust._methods.baselines.cuts import bisect_repeatedly, shared_neighbor_graph
+from dskclust._methods.baselines.passes import draw
+from dskclust._methods.method import Fit, MetricMethod, check_enough, seed_from
+from dskclust._methods.model import (
+    Model,
+    flat_levels,
+    levels_from_record,
+    levels_to_record,
+)
+from dskclust._numeric.matrix import Ints
+from dskclust._parameters import check_count
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
+from dskclust._store.schema.methods import BisectionRecord
+from dskclust.neighbors.tiles import neighbor_table
 
 
-@single_threaded_blas()
-def bisect_repeatedly(graph: sp.csr_array, n_clusters: int, seed: int) -> NDArray[np.int32]:
-    """Keep making the bisection that gains most modularity. Nodes without an edge are noise."""
-    rng, degrees = np.random.default_rng(seed), graph.sum(axis=1)
-    linked = np.flatnonzero(np.diff(graph.indptr))
-    labels = np.full(graph.shape[0], NOISE, dtype=np.int32)
-    labels[linked] = 0
-    queue: list[tuple[float, int, NDArray[np.intp], NDArray[np.intp]]] = []
-    unexamined = [linked]
-    for new in range(1, n_clusters):
-        for nodes in unexamined:
-            if len(nodes) > 1:
-                cut, side = _bisect(graph[nodes][:, nodes], rng)
-                kept, moved = nodes[~side], nodes[side]
-                by_chance = degrees[kept].sum() * degrees[moved].sum() / degrees.sum()
-                heapq.heappush(queue, (cut - by_chance, int(nodes[0]), kept, moved))
-        _, _, kept, moved = heapq.heappop(queue)
-        labels[moved] = new
-        unexamined = [kept, moved]
-    return labels
+@dataclass(frozen=True, kw_only=True)
+class Bisection(MetricMethod):
+    name = "bisection"
+    title = "GraphBisection"
+
+    n_clusters: int = 8
+    n_neighbors: int = 30
+    random_state: Any = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("n_clusters", self.n_clusters)
+        check_count("n_neighbors", self.n_neighbors)
+
+    def fit(self, blocks: RowBlocks) -> Fit:
+        seed = seed_from(self.random_state)
+        k, spherical = int(self.n_clusters), self.metric == "cosine"
+        distinct = draw(blocks.map(as_points, spherical), None, spherical, k, seed)
+        (drawn,) = Stage("count distinct rows").compute(distinct)
+        check_enough(k, len(drawn.keys), "distinct rows", blocks.n_rows)
+        graph = shared_neighbor_graph(neighbor_table(blocks, int(self.n_neighbors), self.metric)[0])
+        n_linked = int(np.count_nonzero(np.diff(graph.indptr)))
+        check_enough(k, n_linked, "rows that have a neighbour", blocks.n_rows)
+        labels = bisect_repeatedly(graph, k, seed)
+        model = BisectionModel(flat_levels(k), blocks.n_features, labels)
+        return Fit.of_leaves(model, labels, blocks)
 
 
-def _bisect(graph: sp.csr_array, rng: np.random.Generator) -> tuple[float, NDArray[np.bool_]]:
-    """The weight and the smaller side of the least normalised cut along the Fiedler vector."""
-    n, degrees = graph.shape[0], graph.sum(axis=1)
-    faint = _BACKGROUND * max(degrees.mean(), 1) / n
-    order = np.argsort(_fiedler_vector(graph, degrees + faint * n, faint, rng), kind="stable")
-    rank = np.argsort(order)
-    # An edge joins the cut when its first end is passed, and leaves it at its second.
-    edges = graph.tocoo()
-    changes = np.bincount(
-        rank[edges.row], edges.data * np.sign(rank[edges.col] - rank[edges.row]), n
-    )
-    cuts, volumes = np.cumsum(changes)[:-1], np.cumsum(degrees[order] + faint * n)
-    costs = cuts / volumes[:-1] + cuts / (volumes[-1] - volumes[:-1])
-    margin = int(_LEAST_SHARE * n)
-    size = margin + int(costs[margin : n - 1 - margin].argmin()) + 1
-    return float(cuts[size - 1]), rank < size if 2 * size < n else rank >= size
+@dataclass(frozen=True, eq=False)
+class BisectionModel(Model):
+    """The labels of the fitted rows, and nothing to label others by."""
 
+    has_tree = can_predict = False
 
-def _fiedler_vector(
-    graph: sp.csr_array, degrees: Floats, faint: float, rng: np.random.Generator
-) -> Floats:
-    n, scale = len(degrees), degrees**-0.5
-    if n <= _LARGEST_DENSE:
-        return scale * np.linalg.eigh(scale[:, None] * (graph.toarray() + faint) * scale)[1][:, -2]
+    labels: Ints
 
-    def walk(vector: Floats) -> Floats:
-        vector = scale * vector.ravel()
-        return scale * (graph @ vector + faint * vector.sum())
+    def to_record(self) -> BisectionRecord:
+        return {
+            "kind": "bisection",
+            "levels": levels_to_record(self.levels),
+            "n_features": self.n_features,
+            "labels": self.labels,
+        }
 
-    operator = LinearOperator((n, n), matvec=walk, dtype=np.float64)
-    _, vectors = eigsh(operator, k=2, which="LA", v0=rng.standard_normal(n), tol=1e-6)
-    return scale * vectors[:, 0]
+    @classmethod
+    def from_record(cls, record: BisectionRecord) -> Self:
+        return cls(levels_from_record(record["levels"]), record["n_features"], record["labels"])

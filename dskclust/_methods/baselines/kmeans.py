@@ -1,238 +1,186 @@
-"""The steps of k-means|| (Bahmani et al., 2012), arranged so that no result depends on order.
+"""k-means|| on blocks of sparse or dense rows."""
 
-Random draws come from a hash of each row, and sums are kept as integers, which add exactly.
-"""
-
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import scipy.sparse as sp
-from numpy.typing import NDArray
+from dask.delayed import Delayed, delayed
 
-from dskclust._numeric.blas import single_threaded_blas
-from dskclust._numeric.jit import kernel
-from dskclust._numeric.matrix import NOISE, Block, Floats, Ints, as_block, csr, stack
-from dskclust._numeric.rows import content_keys, row_totals, unit_rows
+from dskclust._methods.baselines import passes
+from dskclust._methods.baselines.centers import (
+    Centers,
+    Totals,
+    as_points,
+    quantum_for,
+    recluster,
+    squared_lengths,
+)
+from dskclust._methods.method import Fit, MetricMethod, check_enough, seed_from
+from dskclust._methods.model import (
+    Assignment,
+    Model,
+    flat_levels,
+    levels_from_record,
+    levels_to_record,
+)
+from dskclust._numeric.matrix import Block, Floats, Ints, stack
+from dskclust._parameters import check_count, check_positive
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.reduce import tree_reduce
+from dskclust._store.schema.methods import KMeansRecord
 
-_SCORES_AT_ONCE = 2**19
-_SEEDING_ROUNDS = 20
-
-
-def squared_lengths(rows: Block) -> Floats:
-    if sp.issparse(rows):
-        return row_totals(rows, np.square(rows.data, dtype=np.float64))
-    return np.square(rows, dtype=np.float64).sum(axis=1)
-
-
-def as_points(block: Block, spherical: bool) -> Block:
-    """Sparse float32 or dense float64 rows, of unit length if `spherical`."""
-    if sp.issparse(block):
-        return unit_rows(block) if spherical else block
-    points = block.astype(np.float64)
-    if spherical:
-        lengths = np.sqrt(squared_lengths(points))
-        points /= np.where(lengths > 0, lengths, 1)[:, None]
-    return points
-
-
-@dataclass(frozen=True)
-class Centers:
-    """Centres as the columns of `table`, which is sparse only for the seeding's many candidates."""
-
-    table: Any
-    squares: Floats
-    spherical: bool
-
-    @classmethod
-    def of(cls, rows: Block, spherical: bool, *, dense: bool = True) -> Self:
-        if not sp.issparse(rows):
-            table = np.ascontiguousarray(rows.T)
-        else:
-            table = rows.T.toarray(order="C") if dense else as_block(rows.T)
-        return cls(table, squared_lengths(rows), spherical)
-
-    def nearest(self, points: Block, *, strict: bool = False) -> tuple[NDArray[np.int32], Floats]:
-        """Each point's nearest centre, and its squared distance.
-
-        On the sphere, a zero row has no centre, nor, if `strict`, has a row that is orthogonal
-        to them all.
-        """
-        lengths = squared_lengths(points)
-        labels, gaps = np.empty(len(lengths), np.int32), np.empty(len(lengths))
-        step = max(1, _SCORES_AT_ONCE // len(self.squares))
-        for start in range(0, len(lengths), step):
-            part = slice(start, start + step)
-            products = self._products(points, part)
-            scores = products if self.spherical else products - self.squares / 2
-            best = scores.argmax(axis=1)
-            product = products[np.arange(len(best)), best]
-            gaps[part] = lengths[part] + self.squares[best] - 2 * product
-            if strict and self.spherical:
-                best[~products.any(axis=1)] = NOISE
-            labels[part] = best
-        if self.spherical:
-            labels[lengths == 0], gaps[lengths == 0] = NOISE, 0
-        return labels, np.maximum(gaps, 0)
-
-    def _products(self, points: Block, part: slice) -> Floats:
-        if not sp.issparse(points):
-            with single_threaded_blas():
-                return points[part] @ self.table
-        starts = points.indptr[part.start : part.stop + 1]
-        products = np.zeros((len(starts) - 1, len(self.squares)), np.float32)
-        rows, table = (starts, points.indices, points.data), self.table
-        if sp.issparse(table):
-            _multiply_sparse(*rows, table.indptr, table.indices, table.data, products)
-        else:
-            _multiply(*rows, np.asarray(table, np.float32), products)
-        return products
+_ROUNDS, _OVERSAMPLING = 3, 2
 
 
-@kernel
-def _multiply_sparse(
-    starts: Ints, indices: Ints, data: Floats, ends: Ints, centers: Ints, table: Floats, out: Floats
-) -> None:
-    for row in range(len(out)):
-        for at in range(starts[row], starts[row + 1]):
-            term, value = indices[at], data[at]
-            for entry in range(np.uint32(ends[term]), np.uint32(ends[term + 1])):
-                out[row, np.uint32(centers[entry])] += value * table[entry]
+@dataclass(frozen=True, kw_only=True)
+class ParallelKMeans(MetricMethod):
+    name = "kmeans"
+    title = "KMeans"
 
+    n_clusters: int = 8
+    n_init: int = 1
+    max_iter: int = 300
+    tol: float = 1e-3
+    random_state: Any = 0
 
-@kernel
-def _multiply(starts: Ints, indices: Ints, data: Floats, table: Floats, out: Floats) -> None:
-    # Four terms at a time let their cache misses overlap.
-    for row in range(len(out)):
-        at, stop = starts[row], starts[row + 1]
-        while at + 4 <= stop:
-            a, b, c, d = indices[at], indices[at + 1], indices[at + 2], indices[at + 3]
-            p, q, r, s = data[at], data[at + 1], data[at + 2], data[at + 3]
-            for j in range(out.shape[1]):
-                out[row, j] += p * table[a, j] + q * table[b, j] + r * table[c, j] + s * table[d, j]
-            at += 4
-        for rest in range(at, stop):
-            a, p = indices[rest], data[rest]
-            for j in range(out.shape[1]):
-                out[row, j] += p * table[a, j]
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("n_clusters", self.n_clusters)
+        check_count("n_init", self.n_init)
+        check_count("max_iter", self.max_iter)
+        if self.tol != 0:
+            check_positive("tol", self.tol, most=1)
 
+    def fit(self, blocks: RowBlocks) -> Fit:
+        k, spherical = int(self.n_clusters), self.metric == "cosine"
+        run = _Run(blocks, k, spherical, np.random.default_rng(seed_from(self.random_state)))
+        starts = (run.lloyd(run.seeds(), self.max_iter, self.tol) for _ in range(self.n_init))
+        best = max(starts, key=lambda start: start.explained)
+        centers = best.centers.toarray() if blocks.is_sparse else best.centers
 
-@dataclass(frozen=True)
-class Draw:
-    """A weighted sample of distinct points: those whose exponential clocks rang first."""
-
-    points: Block
-    keys: NDArray[np.uint64]
-    clocks: Floats
-
-    @classmethod
-    def of(cls, points: Block, weights: Floats, size: int, seed: int) -> "Draw":
-        keys = content_keys(points if sp.issparse(points) else _bits_as_rows(points), seed)
-        with np.errstate(divide="ignore"):
-            clocks = -np.log((keys + 0.5) / (2.0**64 + 2**12)) / weights
-        return cls(points, keys, clocks).first(size)
-
-    @classmethod
-    def join(cls, *parts: "Draw", size: int) -> "Draw":
-        keys, clocks = zip(*((part.keys, part.clocks) for part in parts), strict=True)
-        points = stack([part.points for part in parts])
-        return cls(points, np.concatenate(keys), np.concatenate(clocks)).first(size)
-
-    def first(self, size: int) -> "Draw":
-        distinct = np.unique(self.keys, return_index=True)[1]
-        rows = distinct[np.argsort(self.clocks[distinct], kind="stable")][:size]
-        rows = rows[np.isfinite(self.clocks[rows])]
-        return Draw(self.points[rows], self.keys[rows], self.clocks[rows])
-
-
-def _bits_as_rows(points: Floats) -> sp.csr_array:
-    """Each float64 as two float32 entries, so that all its digits are hashed. -0.0 counts as 0."""
-    halves = (points + 0.0).view(np.float32)
-    n_rows, width = halves.shape
-    columns = np.tile(np.arange(width, dtype=np.int32), n_rows)
-    return csr(halves.ravel(), columns, np.arange(n_rows + 1) * width, width)
-
-
-@dataclass(frozen=True)
-class Totals:
-    """For each cluster, its size and the sum of its points in whole quanta; or a change in them."""
-
-    sums: Any
-    sizes: Ints
-    n_moved: int
-
-    @classmethod
-    def of_moves(cls, points: Block, old: Ints, new: Ints, n_clusters: int, quantum: float) -> Self:
-        moved = np.flatnonzero(old != new)
-        points = points[moved]
-        if sp.issparse(points):
-            points.data = np.rint(points.data.astype(np.float64) / quantum).astype(np.int64)
-        else:
-            points = np.rint(points / quantum).astype(np.int64)
-        signs = _membership(new[moved], n_clusters) - _membership(old[moved], n_clusters)
-        sums = signs @ points
-        return cls(sums.sorted_indices() if sp.issparse(sums) else sums, signs.sum(1), len(moved))
-
-    def plus(self, other: "Totals") -> "Totals":
-        sums, sizes = self.sums + other.sums, self.sizes + other.sizes
-        return Totals(sums, sizes, self.n_moved + other.n_moved)
-
-    def centers(self, quantum: float, spherical: bool) -> Block:
-        return _centers(self.sums, self.sizes / quantum, spherical)
-
-
-def quantum_for(largest: float, n_rows: int) -> float:
-    """The finest power of two in which `n_rows` values up to `largest` add up within 63 bits."""
-    return 2.0 ** (int(np.frexp(largest * n_rows)[1]) - 62)
-
-
-def _membership(labels: Ints, n_clusters: int) -> sp.csr_array:
-    rows = np.flatnonzero(labels != NOISE)
-    entries = np.ones(len(rows), np.int64), (labels[rows], rows)
-    return sp.csr_array(entries, shape=(n_clusters, len(labels)))
-
-
-def _centers(sums: Any, divisors: Floats, spherical: bool) -> Block:
-    scale = 1 / np.where(divisors > 0, divisors, 1)
-    if not sp.issparse(sums):
-        return as_points(sums * scale[:, None], spherical)
-    data = sums.data * np.repeat(scale, np.diff(sums.indptr))
-    return as_points(
-        as_block(sp.csr_array((data, sums.indices, sums.indptr), sums.shape)), spherical
-    )
-
-
-def recluster(
-    candidates: Block, weights: Floats, n_clusters: int, spherical: bool, seed: int
-) -> Block:
-    """Reduce weighted candidates to the first centres, by greedy k-means++ and Lloyd's steps."""
-    centers = candidates[_plus_plus(candidates, weights, n_clusters, np.random.default_rng(seed))]
-    labels = np.empty(0, np.int32)
-    for _ in range(_SEEDING_ROUNDS):
-        before, labels = labels, Centers.of(centers, spherical, dense=False).nearest(candidates)[0]
-        members = sp.csr_array(_membership(labels, n_clusters) * weights)
-        sizes = members.sum(axis=1)
-        if np.array_equal(before, labels) or not sizes.all():
-            break
-        centers = _centers(members @ candidates, sizes, spherical)
-    return centers
-
-
-@single_threaded_blas()
-def _plus_plus(points: Block, weights: Floats, n_seeds: int, rng: np.random.Generator) -> Ints:
-    columns = Centers.of(points, False, dense=False)
-    weights, gap = weights.astype(np.float64), np.full(len(weights), np.inf)
-    chosen: list[int] = []
-    for _ in range(n_seeds):
-        odds = weights * gap + 1e-300 if chosen else weights + 1e-300
-        odds[chosen] = 0
-        tries = rng.choice(
-            len(odds), 2 + int(np.log(n_seeds)) if chosen else 1, p=odds / odds.sum()
+        stage = Stage("assign to centres")
+        shared = stage.share(Centers.of(centers, spherical))
+        found, costs = zip(*stage.compute(*blocks.map(passes.assign_points, shared)), strict=True)
+        labels = np.concatenate(found)
+        model = CenterModel(
+            flat_levels(k), blocks.n_features, centers, spherical, labels, sum(costs), best.n_steps
         )
-        products = points[tries] @ columns.table
-        products = products.toarray() if sp.issparse(products) else products
-        gaps = np.clip(columns.squares[tries, None] + columns.squares - 2 * products, 0, gap)
-        best = (gaps @ weights).argmin()
-        chosen.append(tries[best])
-        gap = gaps[best]
-    return np.array(chosen)
+        return Fit.of_leaves(model, labels, blocks)
+
+
+@dataclass(frozen=True, eq=False)
+class CenterModel(Model):
+    """Leaf i is centre i. `labels` are those of the fitted rows."""
+
+    has_tree = False
+
+    centers: Floats
+    spherical: bool
+    labels: Ints
+    inertia: float
+    n_steps: int
+
+    def assign(self, block: Block, assign_all: bool = False) -> Assignment:
+        labels, _ = passes.assign_points(block, Centers.of(self.centers, self.spherical))
+        return Assignment.certain(labels)
+
+    def for_workers(self) -> Self:
+        # In this order, the centres are a `Centers` table without being copied for each block.
+        return replace(self, centers=np.asfortranarray(self.centers), labels=self.labels[:0])
+
+    def to_record(self) -> KMeansRecord:
+        return {
+            "kind": "kmeans",
+            "levels": levels_to_record(self.levels),
+            "n_features": self.n_features,
+            "centers": self.centers,
+            "spherical": self.spherical,
+            "labels": self.labels,
+            "inertia": self.inertia,
+            "n_steps": self.n_steps,
+        }
+
+    @classmethod
+    def from_record(cls, record: KMeansRecord) -> Self:
+        shape = levels_from_record(record["levels"]), record["n_features"]
+        found = record["labels"], record["inertia"], record["n_steps"]
+        return cls(*shape, record["centers"], record["spherical"], *found)
+
+
+@dataclass(frozen=True)
+class _Start:
+    """`explained` is a constant less the inertia, and comes from exact totals."""
+
+    centers: Block
+    n_steps: int
+    explained: float
+
+
+class _Run:
+    """Staged points, and the passes over them."""
+
+    def __init__(
+        self, blocks: RowBlocks, n_clusters: int, spherical: bool, rng: np.random.Generator
+    ) -> None:
+        self.n_clusters, self.spherical, self.rng = n_clusters, spherical, rng
+        self.n_rows = blocks.n_rows
+        self._stage = Stage("stage the points")
+        slots, largest = self._stage.store(blocks.map(as_points, spherical), passes.largest_value)
+        self.parts = [slot.lazy() for slot in slots]
+        self.quantum = quantum_for(max(largest), self.n_rows)
+
+    def seeds(self) -> Block:
+        """Draw several candidates for each centre in a few passes, and cluster those."""
+        size = _OVERSAMPLING * self.n_clusters
+        candidates = self._draw(None, size)
+        check_enough(self.n_clusters, candidates.shape[0], "distinct rows", self.n_rows)
+        for _ in range(_ROUNDS - 1):
+            candidates = stack([candidates, self._draw(candidates, size)])
+        task = passes.weigh(self.parts, self._shared(candidates, dense=False))
+        (weights,) = Stage("weigh the candidates").compute(task)
+        return recluster(candidates, weights, self.n_clusters, self.spherical, self._seed())
+
+    def lloyd(self, centers: Block, max_steps: int, tol: float) -> _Start:
+        totals: Totals | None = None
+        labels: list[Any] = [None] * len(self.parts)
+        for step in range(1, max_steps + 1):
+            stage, table = Stage(f"k-means step {step}"), self._shared(centers)
+            slots = [stage.slot(i) for i in range(len(self.parts))]
+            changes = [
+                delayed(passes.move_points)(part, old, new, table, self.quantum)
+                for part, old, new in zip(self.parts, labels, slots, strict=True)
+            ]
+            (change,) = stage.compute(tree_reduce(changes, passes.add_totals, split_every=4))
+            labels, totals = slots, change if totals is None else totals.plus(change)
+            centers = self._refilled(totals)
+            if change.n_moved <= tol * self.n_rows * totals.sizes.all():
+                break
+        assert totals is not None
+        return _Start(centers, step, self._explained(totals))
+
+    def _refilled(self, totals: Totals) -> Block:
+        """The clusters' means. An empty cluster starts again, from a point far from the rest."""
+        centers, empty = totals.centers(self.quantum, self.spherical), totals.sizes == 0
+        if not empty.any():
+            return centers
+        drawn = self._draw(centers[np.flatnonzero(~empty)], int(empty.sum()))
+        rows = np.arange(self.n_clusters)
+        rows[np.flatnonzero(empty)[: drawn.shape[0]]] = self.n_clusters + np.arange(drawn.shape[0])
+        return stack([centers, drawn])[rows]
+
+    def _explained(self, totals: Totals) -> float:
+        squares: Floats = squared_lengths(totals.centers(self.quantum, False))
+        return float(np.sum(totals.sizes * (2 * np.sqrt(squares) if self.spherical else squares)))
+
+    def _draw(self, centers: Block | None, size: int) -> Block:
+        table = None if centers is None else self._shared(centers, dense=False)
+        task = passes.draw(self.parts, table, self.spherical, size, self._seed())
+        return Stage("draw candidates").compute(task)[0].points
+
+    def _shared(self, centers: Block, *, dense: bool = True) -> Delayed:
+        # Every pass overwrites one file, so the disk does not fill with old centres.
+        return delayed(Centers.of)(self._stage.share(centers), self.spherical, dense=dense)
+
+    def _seed(self) -> int:
+        return int(self.rng.integers(2**31))

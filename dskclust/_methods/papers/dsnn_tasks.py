@@ -6,25 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
+from dskclust._methods.model import Assignment
+from dskclust._methods.papers.sites import Points
 from dskclust._methods.papers.snn_clusters import Thresholds, closest_core_labels, snn_clusters
 from dskclust._methods.papers.tuning import (
     Auto,
     Curves,
     capped_n_neighbors,
-    k_similarity_curves,
     tuned_thresholds,
 )
 from dskclust._numeric.matrix import NOISE, Block, Ints, as_block, stack
 from dskclust._runtime.blocks import register_sizes
-from dskclust.neighbors._search import block_neighbors
-from dskclust.neighbors._shared import SharedGraph, shared_graph
-
-
-class Points(NamedTuple):
-    """Rows, and their numbers in the whole matrix."""
-
-    rows: Block
-    numbers: Ints
+from dskclust.neighbors import SharedGraph, block_neighbors, shared_graph
 
 
 class GraphSettings(NamedTuple):
@@ -42,7 +35,7 @@ class MasterSettings(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ClassicModel:
+class CorePoints:
     """What the master sends back: its core points, in order of label."""
 
     core_rows: Block
@@ -51,6 +44,10 @@ class ClassicModel:
     min_shared: int
     metric: str
     mutual: bool
+
+    def assign(self, block: Block, assign_all: bool = False) -> Assignment:
+        """A row's label depends on the other rows of its block."""
+        return Assignment.certain(label_rows(block, self))
 
 
 class MasterResult(NamedTuple):
@@ -64,20 +61,12 @@ class MasterResult(NamedTuple):
     thresholds: Thresholds
 
 
-register_sizes(ClassicModel, SharedGraph)
-
-
-def number_rows(block: Block, offset: int) -> Points:
-    return Points(block, offset + np.arange(block.shape[0]))
+register_sizes(CorePoints, SharedGraph)
 
 
 def find_shared_neighbors(points: Points, settings: GraphSettings) -> SharedGraph:
     k, metric, mutual = settings
     return shared_graph(block_neighbors(points.rows, k, metric=metric)[0], mutual=mutual)
-
-
-def trace_curves(graph: SharedGraph, min_samples: Auto) -> Curves:
-    return k_similarity_curves(graph, min_samples)
 
 
 def pool_curves(left: Curves, right: Curves) -> Curves:
@@ -122,13 +111,13 @@ def cluster_sample(
     return MasterResult(numbers, labels, cores, labels[core], k, thresholds)
 
 
-def label_partition(points: Points, model: ClassicModel, core_numbers: Ints) -> tuple[Ints, Ints]:
+def label_partition(points: Points, model: CorePoints, core_numbers: Ints) -> tuple[Ints, Ints]:
     """The numbers and labels of a partition's points, except those that are in the model."""
     others = np.flatnonzero(~np.isin(points.numbers, core_numbers))
     return points.numbers[others], label_rows(points.rows[others], model)
 
 
-def label_rows(rows: Block, model: ClassicModel) -> Ints:
+def label_rows(rows: Block, model: CorePoints) -> Ints:
     """Algorithm 3, with neighbours found among the rows and the core points together."""
     if not (rows.shape[0] and len(model.core_labels)):
         return np.full(rows.shape[0], NOISE)

@@ -32,7 +32,7 @@ _FIRST_CHILD, _NEXT_SIBLING = range(2)
 
 def merge_dendrograms(sites: Sequence[Dendrogram]) -> Floats:
     """One binary linkage over the leaves of all the sites, numbered site by site."""
-    forest = _Forest(sites)
+    forest = _Dendrograms(sites)
     calls, result = [forest.merge_closest(forest.roots, outermost=True)], None
     while calls:
         try:
@@ -45,7 +45,7 @@ def merge_dendrograms(sites: Sequence[Dendrogram]) -> Floats:
     return forest.linkage(result)
 
 
-class _Forest:
+class _Dendrograms:
     """Nodes with any number of children, as rows of two arrays. The leaves come first."""
 
     def __init__(self, sites: Sequence[Dendrogram]) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import NOISE, Ints
-from dskclust.neighbors._shared import Indices, SharedGraph
+from dskclust.neighbors import Indices, SharedGraph
 
 
 class Thresholds(NamedTuple):

@@ -13,7 +13,7 @@ import numpy as np
 
 from dskclust._methods.papers.snn_clusters import Thresholds
 from dskclust._numeric.matrix import Floats, Ints
-from dskclust.neighbors._shared import SharedGraph
+from dskclust.neighbors import SharedGraph
 
 Auto: TypeAlias = int | Literal["auto"]
 

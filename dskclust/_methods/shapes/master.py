@@ -7,11 +7,14 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.ndimage import median
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
+from dskclust._methods.method import TreeMethod
+from dskclust._methods.model import flat_levels
 from dskclust._methods.shapes.model import ShapeModel
 from dskclust._methods.shapes.sample import PointSample, nearest, neighborhoods
 from dskclust._numeric import tree
+from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import Block, Floats, Ints
-from dskclust.neighbors._shared import shared_neighbor_counts
+from dskclust.neighbors import shared_neighbor_counts
 
 _SIGNIFICANT = 2.8
 """Valleys in a single uniform or Gaussian cloud are seldom this deep."""
@@ -20,21 +23,18 @@ _SPARE_LEAVES = 32
 _PROTOTYPES = 4_000
 
 
-def shape_model(
-    sample: PointSample, n_neighbors: int, n_clusters: int | None, granularity: float
-) -> ShapeModel:
-    """Cluster a sample of at least `n_clusters` points."""
+def cluster_sample(sample: PointSample, method: TreeMethod) -> ShapeModel:
+    """Cluster a sample, into fewer clusters than asked for if it has fewer points."""
     points, n_points = sample.points, len(sample.keys)
     if n_points == 1:
         zero = np.zeros(1, np.int32)
-        return ShapeModel(points, zero, np.zeros(1), np.empty((0, 4)), zero)
-    neighbors, distances = neighborhoods(points, n_neighbors)
+        return ShapeModel(flat_levels(1), points.shape[1], points, zero, zero, np.zeros(1))
+    neighbors, distances = neighborhoods(points, method.k)
     radii, dimension = distances.mean(axis=1), _dimension(distances)
     ends, levels = _connected(points, radii, *_forest(neighbors, _spans(neighbors, distances)))
     ends, depths = _valleys(ends, levels, np.log(radii), dimension, neighbors.shape[1])
-    if n_clusters is None:
-        found = 1 + np.count_nonzero(depths > _SIGNIFICANT)
-        n_clusters = int(np.clip(round(found * granularity), 1, n_points))
+    found = 1 + int(np.count_nonzero(depths > _SIGNIFICANT))
+    n_clusters = min(method.scaled(found, n_points), n_points)
     clusters = tree.cut(_linkage(ends, depths), n_clusters=n_clusters)
     inside = _foreground(radii, neighbors, clusters, sample.is_core)
 
@@ -48,8 +48,8 @@ def shape_model(
     slack = np.clip(4 * np.median(distances[:, 0] / radii), 1, 2)
     reach = radii[chosen] * slack * max(inside.sum() / len(chosen), 1) ** (1 / max(dimension, 2))
     leaf_clusters = clusters[np.unique(leaves, return_index=True)[1]]
-    top = tree.collapse(linkage, leaves)
-    return ShapeModel(points[chosen], leaves[chosen], reach, top, leaf_clusters)
+    top = Levels(tree.collapse(linkage, leaves), leaf_clusters, leaf_clusters)
+    return ShapeModel(top, points.shape[1], points[chosen], leaves[chosen], clusters[chosen], reach)
 
 
 def _dimension(distances: Floats) -> float:

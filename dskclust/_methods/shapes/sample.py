@@ -7,9 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._numeric.matrix import Block, Floats, Ints, csr, stack
+from dskclust._numeric.matrix import Block, Floats, Ints, stack
 from dskclust._numeric.rows import content_keys
-from dskclust.neighbors._search import block_neighbors
+from dskclust.neighbors import block_neighbors
 
 Keys = NDArray[np.uint64]
 _MAX_DENSIFIED = 64
@@ -22,12 +22,8 @@ def keyed_points(block: Block, seed: int) -> tuple[Block, Keys]:
         if block.shape[1] > _MAX_DENSIFIED:
             return block, content_keys(block, seed)
         block = block.toarray()
-    # Adding 0 turns -0 into 0. Both halves of each number are hashed, as two columns.
     points = np.add(block, 0.0, dtype=np.float64)
-    n_rows, width = len(points), 2 * points.shape[1]
-    columns = np.tile(np.arange(width, dtype=np.int32), n_rows)
-    halves = csr(points.view(np.float32).ravel(), columns, np.arange(n_rows + 1) * width, width)
-    return points, content_keys(halves, seed)
+    return points, content_keys(points, seed)
 
 
 def neighborhoods(points: Block, most: int) -> tuple[Ints, Floats]:
@@ -68,12 +64,12 @@ class PointSample:
     keys: Keys
     is_core: NDArray[np.bool_]
 
-    @classmethod
-    def merge(cls, *parts: "PointSample", size: int) -> "PointSample":
-        # Sites that were not shuffled may hold the same point.
-        keys, rows = np.unique(np.concatenate([part.keys for part in parts]), return_index=True)
-        # The high bits of a key chose the partition; the low ones are still uniform.
-        kept = np.sort(np.argsort(keys.astype(np.uint32), kind="stable")[:size])
-        points = stack([part.points for part in parts])
-        is_core = np.concatenate([part.is_core for part in parts])
-        return cls(points[rows[kept]], keys[kept], is_core[rows[kept]])
+
+def merge_samples(*parts: PointSample, size: int) -> PointSample:
+    # Sites that were not shuffled may hold the same point.
+    keys, rows = np.unique(np.concatenate([part.keys for part in parts]), return_index=True)
+    # The high bits of a key chose the partition; the low ones are still uniform.
+    kept = np.sort(np.argsort(keys.astype(np.uint32), kind="stable")[:size])
+    points = stack([part.points for part in parts])
+    is_core = np.concatenate([part.is_core for part in parts])
+    return PointSample(points[rows[kept]], keys[kept], is_core[rows[kept]])

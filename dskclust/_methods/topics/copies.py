@@ -37,6 +37,11 @@ class Distinct:
         return cls(rows[first[filled]], keys[filled], totals[filled])
 
     @classmethod
+    def none(cls, n_features: int) -> "Distinct":
+        rows = sp.csr_array((0, n_features), dtype=np.float32)
+        return cls(rows, np.empty(0, np.uint64), np.empty(0, np.int64))
+
+    @classmethod
     def join(cls, *parts: "Distinct") -> "Distinct":
         keys = np.concatenate([part.keys for part in parts])
         copies = np.concatenate([part.copies for part in parts])
@@ -60,13 +65,13 @@ class Distinct:
         too_many = len(large) > min(n_points / 20, (n_clusters or np.inf) / 2)
         return self.take(large[:0] if too_many else large)
 
-    def without(self, crowds: "Distinct", terms: bool) -> "Distinct":
-        """Drop the rows that stand for any of the `crowds`."""
+    def without(self, crowds: "Distinct", *, near: bool) -> "Distinct":
+        """Drop the rows that are among the `crowds`, or, if `near`, stand for one of them."""
         if not len(crowds):
             return self
         dropped, many = np.isin(self.keys, crowds.keys), np.flatnonzero(self.copies >= _CROWD)
         both, nowhere = Distinct.join(self.take(many), crowds), np.zeros(self.rows.shape[1], bool)
-        for crowd in range(len(many), len(both) if terms else 0):
+        for crowd in range(len(many), len(both) if near else 0):
             pairs = np.arange(len(many)), np.full(len(many), crowd)
             dropped[many] |= _overlap(both.rows, nowhere, *pairs) >= _LOOSE_OVERLAP
         return self.take(np.flatnonzero(~dropped))

@@ -1,44 +1,27 @@
 """The neighbour graph of a block of points, and each point's density in it."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from dask.delayed import Delayed, delayed
 from numpy.typing import NDArray
 
+from dskclust._methods.topics.space import QUICK_VIEW, Space, View
 from dskclust._numeric.blas import single_threaded_blas
 from dskclust._numeric.matrix import Floats, csr
-from dskclust._numeric.rows import document_frequency, smooth_idf, unit_rows
-from dskclust.neighbors._search import NO_NEIGHBOR, Table, block_neighbors
-from dskclust.neighbors._shared import shared_neighbor_counts
+from dskclust._runtime.blocks import register_sizes
+from dskclust.neighbors import NO_NEIGHBOR, Table, shared_neighbor_counts
 
-VIEWS = (0.0, 0.01)
-"""Shares of the documents below which a term is played down, one for each view of the terms.
-
-Rare terms name the subject of a long text and mislead on a short one, so both views vote.
-"""
-QUICK_VIEW = 0.002
-"""A single view between those two, for the many blocks of a large collection."""
-_COMMON_TERMS, _QUICK_COMMON_TERMS = 48, 10
 _CORE_SHARE = 0.75
 
 
-@single_threaded_blas()
-def view_neighbors(points: sp.csr_array, terms: bool, n_neighbors: int, damping: float) -> Table:
-    """The k-NN table under tf-idf, with idf from the block itself."""
-    n_points, n_features = points.shape
-    # In a small block, more neighbours than this would reach into other clusters.
-    n_neighbors = min(n_neighbors, max(1, min(n_points // 4, int(n_points**0.5))))
-    if not terms:
-        is_dense = 4 * points.nnz > n_points * n_features
-        return block_neighbors(points.toarray() if is_dense else points, n_neighbors)
-    frequency = np.maximum(document_frequency(points), 1)
-    weights = smooth_idf(frequency, n_points) * np.sqrt(
-        frequency / (frequency + damping * n_points)
-    )
-    max_terms = _QUICK_COMMON_TERMS if damping == QUICK_VIEW else _COMMON_TERMS
-    return block_neighbors(unit_rows(points, weights), n_neighbors, max_terms=max_terms)
+class KeyedPoints(NamedTuple):
+    """Points, and the content key of each."""
+
+    points: sp.csr_array
+    keys: NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -49,15 +32,6 @@ class Neighborhood:
     keys: NDArray[np.uint64]
     graph: sp.csr_array
     density: Floats
-
-    @classmethod
-    def of(cls, points: sp.csr_array, keys: NDArray[np.uint64], *tables: Table) -> Self:
-        edges = _edges(tables[0])
-        for table in tables[1:]:
-            edges = edges + _edges(table)
-        graph = (edges + edges.T).tocsr()
-        density = shared_neighbor_counts(tables[0][0]).mean(axis=1, dtype=np.float32)
-        return cls(points, keys, csr(graph.data, graph.indices, graph.indptr, len(keys)), density)
 
     def __len__(self) -> int:
         return len(self.density)
@@ -76,6 +50,34 @@ class Neighborhood:
         rows = slice(n_points)
         graph = self.graph[rows][:, rows]
         return Neighborhood(self.points[rows], self.keys[rows], graph, self.density[rows])
+
+
+register_sizes(Neighborhood)
+
+
+def neighborhood(keyed: Delayed, space: Space, k: int, *, thorough: bool) -> Delayed:
+    """The `Neighborhood` of lazy `KeyedPoints`: a task for each view, or one quick view."""
+    views, k = (space.thorough_views, k) if thorough else ((QUICK_VIEW,), (k + 1) // 2)
+    tables = [delayed(find_neighbors)(keyed, space, k, view) for view in views]
+    return delayed(build_snn_graph)(keyed, *tables)
+
+
+@single_threaded_blas()
+def find_neighbors(keyed: KeyedPoints, space: Space, k: int, view: View) -> Table:
+    n_points = len(keyed.keys)
+    # In a small block, more neighbours than this would reach into other clusters.
+    most = max(1, min(n_points // 4, int(n_points**0.5)))
+    return space.neighbors(keyed.points, min(k, most), view)
+
+
+def build_snn_graph(keyed: KeyedPoints, *tables: Table) -> Neighborhood:
+    edges = _edges(tables[0])
+    for table in tables[1:]:
+        edges = edges + _edges(table)
+    graph = (edges + edges.T).tocsr()
+    graph = csr(graph.data, graph.indices, graph.indptr, len(keyed.keys))
+    density = shared_neighbor_counts(tables[0][0]).mean(axis=1, dtype=np.float32)
+    return Neighborhood(*keyed, graph, density)
 
 
 def _edges(table: Table) -> sp.csr_array:

@@ -1,71 +1,79 @@
-"""Adaptive RACHET's summaries: the leaves of a dendrogram, as truncated sparse centroids."""
+"""The last stages: from refined groups to the leaves of a model, with every row in one."""
 
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
+from dask.delayed import Delayed, delayed
 
+from dskclust._methods.method import Fit
+from dskclust._methods.model import assign_and_count, numbered_levels, renumbered
+from dskclust._methods.topics.copies import LEAST_COPIES
 from dskclust._methods.topics.graph import Neighborhood
-from dskclust._methods.topics.model import link
-from dskclust._methods.topics.profiles import Profiles
-from dskclust._methods.topics.refine import refine
+from dskclust._methods.topics.model import ProfileModel
+from dskclust._methods.topics.partitions import Partitions
+from dskclust._methods.topics.refine import Groups, refine_groups
+from dskclust._methods.topics.repairs import refilled
 from dskclust._methods.topics.sums import Sums
-from dskclust._numeric import tree
-from dskclust._numeric.communities import communities
+from dskclust._numeric.matrix import Floats, Ints
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
 
-_APART = 0.9
-_LOCAL_TERMS = 400
-_MERGED_ENTRIES = 400_000
-
-
-@dataclass(frozen=True)
-class Leaves:
-    """The leaves of a pruned dendrogram, and the bytes that were sent to build them."""
-
-    sums: Sums
-    bytes_sent: int
+_REFILLS = 8
+_CROWD_HANDICAP = 0.3
+"""The share of its own score that a crowd's leaf loses, so that only its near-copies choose it."""
 
 
-def local_leaves(block: Neighborhood, terms: bool, n_leaves: int) -> Leaves:
-    """A block's hierarchy of graph communities, pruned to at most `n_leaves` leaves."""
-    n_leaves = min(n_leaves, len(block))
-    if not n_leaves:
-        return Leaves(Sums.of(block.points, np.empty(0, np.int32), 0), 0)
-    resolution = max(1.0, n_leaves / 6)
-    while (labels := communities(block.graph, resolution)).max() + 1 < n_leaves:
-        resolution *= 2
-        if resolution > len(block) ** 2:
-            labels = np.arange(len(block), dtype=np.int32)
+class Leaves(NamedTuple):
+    """A model with no tree yet, the staged assignments, and the rows in each leaf."""
+
+    model: ProfileModel
+    assigned: list[Delayed]
+    sizes: Ints
+
+    def under(self, linkage: Floats, clusters: Ints) -> Fit:
+        """The finished fit, with a tree over the leaves and a cluster for each."""
+        levels, ids = numbered_levels(linkage, clusters, self.sizes)
+        return Fit(self.model.arranged(levels, ids), renumbered(self.assigned, ids))
+
+
+def settle(blocks: RowBlocks, parts: Partitions, groups: Groups, n_needed: int) -> Leaves:
+    """Refine the groups, add the crowds after them, and assign every row.
+
+    Leaves that no row chose are restarted if needed, else dropped. Either changes the other
+    leaves' scores a little, so the rows are then assigned again.
+    """
+    sums, calibration = refine_groups(parts, groups)
+    sums, offsets = _with_crowds(sums, parts)
+    for attempt in count():
+        model = ProfileModel.flat(parts.weighting, sums, offsets, calibration)
+        model = replace(model, bytes_sent=groups.bytes_sent)
+        assigned, sizes = assign_and_count(blocks, model)
+        if sizes.all():
             break
-    # Isolated points are communities too. Only the largest become leaves; the rest join those.
-    sizes = np.bincount(labels)
-    largest = np.argsort(-sizes, stable=True)[: 2 * n_leaves]
-    if len(largest) < len(sizes):
-        seeds = Sums.of(block.points, labels, len(sizes)).take(largest)
-        nearest = largest[Profiles.of(seeds, terms).score(block.points).labels]
-        labels = np.where(np.isin(labels, largest), labels, nearest)
-        labels = np.unique(labels, return_inverse=True)[1].astype(np.int32)
-    labels = refine(block, terms, labels, 2 if len(block) <= 6_000 else 0)
-    sums = Sums.of(block.points, labels, int(labels.max()) + 1)
-    sums = _prune(sums, terms, n_leaves)
-    sums = sums.truncated(_LOCAL_TERMS) if terms else sums
-    return Leaves(sums, sums.nbytes)
+        if np.count_nonzero(sizes) < n_needed and attempt < _REFILLS:
+            stage, empty = Stage("fill empty clusters"), np.flatnonzero(sizes == 0)
+            task = delayed(refill_clusters)(stage.share(model), empty, groups.witnesses)
+            ((sums, offsets),) = stage.compute(task)
+        else:
+            sums, offsets = sums.take(np.flatnonzero(sizes)), offsets[sizes > 0]
+    return Leaves(model, assigned, sizes)
 
 
-def merge_dendrograms(*parts: Leaves, terms: bool, n_leaves: int) -> Leaves:
-    """Link the leaves of two dendrograms into one, and prune it to `n_leaves` again."""
-    sums = _prune(Sums.join(*(part.sums for part in parts)), terms, n_leaves)
-    if terms:
-        sums = sums.truncated(max(_LOCAL_TERMS, _MERGED_ENTRIES // n_leaves))
-    return Leaves(sums, sums.nbytes + sum(part.bytes_sent for part in parts))
+def _with_crowds(sums: Sums, parts: Partitions) -> tuple[Sums, Floats]:
+    own = np.arange(len(parts.crowds))
+    weights = np.full(len(own), float(LEAST_COPIES))
+    points = parts.weighting.points(parts.crowds.rows, weights)
+    crowds = replace(Sums.of(points, own, len(own)), sizes=weights)
+    joined, offsets = Sums.join(sums, crowds), np.zeros(len(sums) + len(crowds))
+    if len(crowds) and parts.space.has_near_copies:
+        scores = parts.space.profiles(joined).score(crowds.vectors)
+        offsets[len(sums) :] = -_CROWD_HANDICAP * scores.best
+    return joined, offsets
 
 
-def natural_count(sums: Sums, terms: bool, n_apart: int = 0) -> int:
-    """How many groups of leaves have no more in common with each other than with the rest."""
-    return 1 + int(np.count_nonzero(link(sums, terms, n_apart=n_apart)[:, 2] > _APART))
-
-
-def _prune(sums: Sums, terms: bool, n_leaves: int) -> Sums:
-    if len(sums) <= n_leaves:
-        return sums
-    linkage = link(sums.truncated(_LOCAL_TERMS) if terms else sums, terms, "ward")
-    return sums.regroup(tree.cut(linkage, n_clusters=n_leaves), n_leaves)
+def refill_clusters(
+    model: ProfileModel, empty: Ints, witnesses: Neighborhood
+) -> tuple[Sums, Floats]:
+    return refilled(model, empty, witnesses.points)

@@ -4,7 +4,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._methods.topics.graph import Neighborhood
+from dskclust._methods.topics.model import ProfileModel
 from dskclust._methods.topics.profiles import Profiles
+from dskclust._methods.topics.space import Space, TermSpace
 from dskclust._methods.topics.sums import Sums
 from dskclust._numeric.communities import communities, group_weights, renumber
 from dskclust._numeric.matrix import NOISE, Floats, Ints
@@ -23,6 +25,7 @@ def unexplained(
     points: sp.csr_array,
     groups: Ints,
     known: Profiles,
+    space: Space,
     usual: float,
     floor: float,
     novelty: float | Floats = _NOVELTY,
@@ -33,9 +36,7 @@ def unexplained(
     A group must score under `novelty` times the usual, which may be given for each group.
     """
     sums = Sums.of(points, groups, int(groups.max()) + 1)
-    own = Profiles.of(Sums.join(known.sums, sums), known.terms).held_out(
-        points, groups + len(known.sums)
-    )
+    own = space.profiles(Sums.join(known.sums, sums)).held_out(points, groups + len(known.sums))
     old, own = (
         np.bincount(groups, scores - floor) / np.maximum(sums.sizes, 1)
         for scores in (known.score(points).best, own)
@@ -44,7 +45,7 @@ def unexplained(
     return np.flatnonzero(novel & (sums.sizes >= LEAST_TOPIC))
 
 
-def with_rare_topics(block: Neighborhood, terms: bool, labels: Ints) -> Ints:
+def with_rare_topics(block: Neighborhood, space: Space, labels: Ints) -> Ints:
     """Give new labels to small, foreign communities, which add too little to the overall fit."""
     groups = communities(block.graph, _RESOLUTION)
     sizes = np.bincount(groups)
@@ -55,24 +56,23 @@ def with_rare_topics(block: Neighborhood, terms: bool, labels: Ints) -> Ints:
     if not len(small):
         return labels
     n_clusters = labels.max() + 1
-    scores = Profiles.of(Sums.of(block.points, labels, n_clusters), terms).score(block.points)
+    scores = space.profiles(Sums.of(block.points, labels, n_clusters)).score(block.points)
     usual = float(np.median(scores.best))
-    floor = 0.0 if terms else float(np.median(np.maximum(scores.second, 0)))
+    floor = 0.0 if isinstance(space, TermSpace) else float(np.median(np.maximum(scores.second, 0)))
     novelty = np.interp(inner, _INNER_SHARES, _RARE_NOVELTIES)
     novel: list[int] = []
     # A group is judged by clusters that have not seen it, so a few are left out at a time.
     for fold in np.array_split(small, min(_FOLDS, len(small))):
         held = np.isin(groups, fold)
-        known = Profiles.of(Sums.of(block.points, np.where(held, NOISE, labels), n_clusters), terms)
+        known = space.profiles(Sums.of(block.points, np.where(held, NOISE, labels), n_clusters))
         points, own = block.points[held], renumber(groups[held])
-        novel.extend(fold[unexplained(points, own, known, usual, floor, novelty[fold])])
+        novel.extend(fold[unexplained(points, own, known, space, usual, floor, novelty[fold])])
     return renumber(np.where(np.isin(groups, novel), n_clusters + groups, labels))
 
 
-def refilled(
-    profiles: Profiles, offsets: Floats, empty: Ints, points: sp.csr_array, threshold: float
-) -> tuple[Sums, Floats]:
+def refilled(model: ProfileModel, empty: Ints, points: sp.csr_array) -> tuple[Sums, Floats]:
     """Restart each `empty` cluster from a badly fitting point, and see that it wins that point."""
+    profiles, offsets, threshold = model.profiles, model.offsets, model.calibration.threshold
     scores = profiles.score(points)
     sizes = np.bincount(scores.labels)
     seeds: list[int] = []
@@ -85,7 +85,7 @@ def refilled(
     source[empty], offsets[empty] = len(offsets) + own, 0
     sums = Sums.join(profiles.sums, Sums.of(points, own, len(own))).take(source)
     for _ in range(_NUDGES):
-        profiles = Profiles.of(sums, profiles.terms, offsets)
+        profiles = model.space.profiles(sums, offsets)
         matrix = profiles.all_scores(points)[:, : len(sums)]
         gaps = (
             np.maximum(matrix.max(axis=1), threshold + profiles.surprise(points))

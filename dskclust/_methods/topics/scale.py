@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dskclust._methods.topics.space import Space, TermSpace
 from dskclust._numeric.matrix import Floats, Ints
 
 
@@ -86,7 +87,7 @@ class Curve:
     """The trial of each number of clusters, from 1 up, on `n_points` points."""
 
     n_points: int
-    terms: bool
+    space: Space
     trials: dict[int, Trial] = field(default_factory=dict)
 
     def next_counts(self) -> list[int]:
@@ -105,7 +106,7 @@ class Curve:
         counts, gains, costs, separation = self._columns()
         if _is_one_topic(gains, separation):
             return False
-        if not self.terms:
+        if not isinstance(self.space, TermSpace):
             # Directions gain from any split, so go on only while the cuts are clean or get cleaner.
             halfway = np.interp(counts[-1] / 2, counts, separation)
             is_clean = separation[-1] > min(_CLEAN, halfway + _CLEANER)
@@ -169,7 +170,7 @@ class Curve:
             "waste": waste,
             "waste x overlap": waste * overlap,
         }
-        weights = _TERM_WEIGHTS if self.terms else _DIRECTION_WEIGHTS
+        weights = _TERM_WEIGHTS if isinstance(self.space, TermSpace) else _DIRECTION_WEIGHTS
         return np.sum([weight * signs[name] for name, weight in weights.items()], axis=0)
 
     def _columns(self) -> tuple[Floats, Floats, Floats, Floats]:
@@ -177,5 +178,7 @@ class Curve:
         rows = np.array([(count, *trial) for count, trial in sorted(self.trials.items())])
         counts, fits, costs, separation = rows[1:].T
         # Some embeddings crowd into a narrow cone: count the share of the variance that is left.
-        gains = (fits - rows[0, 1]) / (1 if self.terms else max(1 - rows[0, 1], 1e-6))
+        gains = (fits - rows[0, 1]) / (
+            1 if isinstance(self.space, TermSpace) else max(1 - rows[0, 1], 1e-6)
+        )
         return counts, gains, costs, separation

@@ -39,13 +39,6 @@ class Sums:
             np.concatenate([part.masses for part in parts]),
         )
 
-    @classmethod
-    def add(cls, *parts: "Sums") -> "Sums":
-        """Add the parts group by group. The result's size is bounded, whatever theirs."""
-        n_groups = len(parts[0])
-        labels = np.tile(np.arange(n_groups, dtype=np.int32), len(parts))
-        return cls.join(*parts).regroup(labels, n_groups).bounded()
-
     def regroup(self, labels: Ints, n_groups: int) -> "Sums":
         """Merge the groups that share a label, and drop those labelled -1."""
         sizes, masses = (
@@ -73,3 +66,10 @@ class Sums:
     def nbytes(self) -> int:
         arrays = self.vectors.data, self.vectors.indices, self.vectors.indptr
         return sum(array.nbytes for array in (*arrays, self.sizes, self.masses))
+
+
+def add_sums(*parts: Sums) -> Sums:
+    """Add the parts group by group. The result's size is bounded, whatever theirs."""
+    n_groups = len(parts[0])
+    labels = np.tile(np.arange(n_groups, dtype=np.int32), len(parts))
+    return Sums.join(*parts).regroup(labels, n_groups).bounded()

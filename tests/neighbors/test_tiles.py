@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from dskclust import nearest_neighbors
 from dskclust._numeric.matrix import as_block
-from dskclust.estimators import neighbors
+from dskclust.neighbors import tiles
 from dskclust.neighbors._search import block_neighbors
 from tests.oracles import neighbors_by_sorting
 
@@ -18,7 +18,7 @@ SPARSE = sp.random_array((150, 40), density=0.15, format="csr", rng=0)
 @pytest.fixture(autouse=True)
 def small_tiles(monkeypatch):
     for name in ("_SMALLEST_TILE", "_LARGEST_TILE", "_TREE_TILE"):
-        monkeypatch.setattr(neighbors, name, 28)
+        monkeypatch.setattr(tiles, name, 28)
 
 
 def chunked(X):

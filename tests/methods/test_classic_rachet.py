@@ -6,14 +6,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 from sklearn.preprocessing import normalize
 
-from dskclust import metrics
-from dskclust.estimators._classic_rachet import fit_classic
-from dskclust.estimators._input import row_blocks
+from dskclust import RACHET, metrics
 
 
 def fit(X, **options):
-    usual = {"linkage": "average", "n_partitions": "auto", "shuffle": True, "seed": 0}
-    return fit_classic(row_blocks(X), **usual | options)
+    return RACHET(variant="classic", **options).fit(X)
 
 
 def topics(n_topics=3, size=20):
@@ -30,40 +27,40 @@ def test_ties_copies_and_tiny_sites_give_a_valid_tree(seed, linkage):
         found = fit(da.from_array(X, chunks=(seed, -1)), linkage=linkage, shuffle=False)
     else:
         found = fit(sp.csr_array(X), linkage=linkage, n_partitions=2 + 3 * seed)
-    assert hierarchy.is_valid_linkage(found.linkage_matrix)
-    assert hierarchy.is_monotonic(found.linkage_matrix)
-    leaves, filled = found.leaf_labels, X.any(axis=1)
+    assert hierarchy.is_valid_linkage(found.linkage_matrix_)
+    assert hierarchy.is_monotonic(found.linkage_matrix_)
+    leaves, filled = found.leaf_labels_, X.any(axis=1)
     assert_array_equal(leaves >= 0, filled)
-    assert_array_equal(np.unique(leaves[filled]), np.arange(len(found.linkage_matrix) + 1))
+    assert_array_equal(np.unique(leaves[filled]), np.arange(len(found.linkage_matrix_) + 1))
     means = [normalize(X)[leaves == leaf].mean(axis=0) for leaf in range(leaves.max() + 1)]
-    assert_allclose(found.leaf_centroids.toarray(), means, atol=1e-6)
+    assert_allclose(found.leaf_centroids_.toarray(), normalize(means), atol=1e-6)
 
 
 @pytest.mark.parametrize("X", [[[1, 2]], [[1, 2]] * 9])
 def test_one_distinct_document_is_one_leaf(X):
     found = fit(X)
-    assert found.linkage_matrix.shape == (0, 4)
-    assert not found.leaf_labels.any()
+    assert found.linkage_matrix_.shape == (0, 4)
+    assert not found.leaf_labels_.any()
 
 
 def test_one_site_finds_its_topics_and_sends_six_numbers_a_node():
     X, truth = topics()
     found = fit(X)
-    assert metrics.ari(truth, found.leaf_labels) == 1
-    assert found.bytes_sent == 5 * 6 * 4 + 2 * 2 * 4
+    assert metrics.ari(truth, found.leaf_labels_) == 1
+    assert found.bytes_sent_ == 5 * 6 * 4 + 2 * 2 * 4
 
 
 def test_given_blocks_are_the_sites():
     X, _ = topics()
-    leaves = fit(da.from_array(X, chunks=(30, -1)), shuffle=False).leaf_labels
-    assert leaves.tolist() == [0] * 20 + [1] * 10 + [2] * 10 + [3] * 20
+    leaves = fit(da.from_array(X, chunks=(30, -1)), shuffle=False).leaf_labels_
+    assert metrics.ari(leaves, [0] * 20 + [1] * 10 + [2] * 10 + [3] * 20) == 1
 
 
 def test_random_sites_follow_the_seed_and_not_the_blocks():
     X, _ = topics()
-    leaves = fit(X, n_partitions=3).leaf_labels
-    assert_array_equal(fit(da.from_array(X, chunks=(7, -1)), n_partitions=3).leaf_labels, leaves)
-    assert metrics.ari(fit(X, n_partitions=3, seed=1).leaf_labels, leaves) < 0.9
+    leaves = fit(X, n_partitions=3).leaf_labels_
+    assert_array_equal(fit(da.from_array(X, chunks=(7, -1)), n_partitions=3).leaf_labels_, leaves)
+    assert metrics.ari(fit(X, n_partitions=3, random_state=1).leaf_labels_, leaves) < 0.9
 
 
 @pytest.mark.parametrize(
@@ -72,7 +69,7 @@ def test_random_sites_follow_the_seed_and_not_the_blocks():
         ([[1, -1], [1, 1]], {}, "non-negative"),
         ([[1, -1], [1, 1]], {"shuffle": False}, "non-negative"),
         ([[0, 0], [0, 0]], {}, "nothing to cluster"),
-        ([[1, 1]], {"linkage": "ward"}, "must be one of"),
+        ([[1, 1]], {"linkage": "ward"}, "needs variant"),
         (da.ones((60_000, 1)), {"n_partitions": 2}, "n_partitions to 3 or more"),
         (da.ones((60_000, 1)), {"shuffle": False}, "smaller blocks"),
     ],

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from dskclust._methods.topics import profiles, sums
-from dskclust._methods.topics.profiles import Profiles
+from dskclust._methods.topics.model import Calibration, ProfileModel
 from dskclust._methods.topics.repairs import refilled
+from dskclust._methods.topics.space import DIRECTIONS, TERMS, Weighting
 from dskclust._methods.topics.sums import Sums
 from dskclust._numeric.matrix import as_block
 from dskclust._numeric.rows import unit_rows
@@ -40,13 +41,14 @@ def plain_score(point, members, everything, n_members, n_clusters, terms):
 @given(*cases)
 def test_scores_equal_the_dense_formula(seed, n_clusters, terms):
     points, labels = grouped_points(seed, n_clusters, terms)
-    model, dense = Profiles.of(Sums.of(points, labels, n_clusters), terms), points.toarray()
+    space, dense = TERMS if terms else DIRECTIONS, points.toarray()
+    model = space.profiles(Sums.of(points, labels, n_clusters))
     expected = [
         [plain_score(x, dense[labels == c], dense, 3, n_clusters, terms) for c in range(n_clusters)]
         for x in dense[:5]
     ]
     matrix, scores = model.all_scores(points)[:, :n_clusters], model.score(points)
-    assert_allclose(matrix[:5], expected, atol=model.step / 2 * terms + 1e-4)
+    assert_allclose(matrix[:5], expected, atol=model.table.step / 2 * terms + 1e-4)
     assert_array_equal(scores.labels, matrix.argmax(axis=1))
     assert_array_equal(scores.best, matrix.max(axis=1))
     if n_clusters > 1:
@@ -57,7 +59,8 @@ def test_scores_equal_the_dense_formula(seed, n_clusters, terms):
 @given(*cases)
 def test_held_out_scores_equal_leaving_each_point_out(seed, n_clusters, terms):
     points, labels = grouped_points(seed, n_clusters, terms)
-    model, dense = Profiles.of(Sums.of(points, labels, n_clusters), terms), points.toarray()
+    space, dense = TERMS if terms else DIRECTIONS, points.toarray()
+    model = space.profiles(Sums.of(points, labels, n_clusters))
     others = [(labels == label) & (np.arange(len(labels)) != i) for i, label in enumerate(labels)]
     expected = [
         plain_score(x, dense[rest], dense, 3, n_clusters, terms)
@@ -66,22 +69,22 @@ def test_held_out_scores_equal_leaving_each_point_out(seed, n_clusters, terms):
     assert_allclose(model.held_out(points, labels), expected, atol=1e-3)
 
 
-@pytest.mark.parametrize("terms", [True, False])
-def test_a_shut_out_cluster_is_refilled(terms):
-    points, labels = grouped_points(0, 5, terms)
+@pytest.mark.parametrize("space", [TERMS, DIRECTIONS])
+def test_a_shut_out_cluster_is_refilled(space):
+    points, labels = grouped_points(0, 5, space is TERMS)
     groups, offsets = Sums.of(points, labels, 5), np.array([0, 0, -9.0, 0, 0])
-    assert 2 not in Profiles.of(groups, terms, offsets).score(points).labels
-    groups, offsets = refilled(
-        Profiles.of(groups, terms, offsets), offsets, np.array([2]), points, -np.inf
-    )
-    assert set(Profiles.of(groups, terms, offsets).score(points).labels) == set(range(5))
+    weighting = Weighting(space, None, np.ones(400))
+    model = ProfileModel.flat(weighting, groups, offsets, Calibration(-np.inf, 0, 1))
+    assert 2 not in model.profiles.score(points).labels
+    groups, offsets = refilled(model, np.array([2]), points)
+    assert set(space.profiles(groups, offsets).score(points).labels) == set(range(5))
 
 
 def test_added_sums_stay_bounded_and_keep_their_masses(monkeypatch):
     monkeypatch.setattr(sums, "_MAX_ENTRIES", 600)
     rng = np.random.default_rng(0)
     blocks = [as_block(sp.random_array((30, 5000), density=0.05, rng=rng)) for _ in range(3)]
-    total = Sums.add(*(Sums.of(block, np.arange(30) % 3, 3) for block in blocks))
+    total = sums.add_sums(*(Sums.of(block, np.arange(30) % 3, 3) for block in blocks))
     assert total.vectors.nnz <= 600
     assert_array_equal(total.sizes, [30, 30, 30])
     assert_allclose(total.masses.sum(), sum(block.sum() for block in blocks), rtol=1e-5)

@@ -9,9 +9,10 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import adjusted_rand_score, v_measure_score
 
+from dskclust._methods.papers.dsnn import ClassicDSNN
 from dskclust._methods.papers.dsnn_tasks import weighted_draw
-from dskclust.estimators._classic_dsnn import fit_classic, predict_classic
-from dskclust.estimators._input import row_blocks, seed_from
+from dskclust._numeric.matrix import as_block
+from dskclust._runtime.matrices import as_row_blocks
 from dskclust.estimators.tuning import snn_grid_search
 from tests.oracles import neighbors_by_sorting, shared_by_sets, snn_by_sets
 
@@ -28,7 +29,7 @@ MOONS, SIDES = make_moons(1500, noise=0.05, random_state=0)
 
 def fit(X, **changes):
     rest = {"sample_fraction": 0.3, "metric": "euclidean", "mutual": False, "shuffle": True}
-    return fit_classic(row_blocks(X), **{**COUNTS, **rest, "seed": 0, **changes})
+    return ClassicDSNN(**COUNTS | rest | changes).fit(as_row_blocks(X)).model
 
 
 @pytest.mark.parametrize("mutual", [False, True])
@@ -62,7 +63,7 @@ def test_shapes_are_kept_and_new_points_are_labelled():
     assert 0.25 < len(found.sample_indices) / len(MOONS) <= 0.301
     new, sides = make_moons(200, noise=0.05, random_state=1)
     for rows in (new, sp.csr_array(new)):
-        labels = predict_classic(row_blocks(rows), found.model)
+        labels = found.assign(as_block(rows)).leaves
         assert adjusted_rand_score(np.r_[SIDES, sides], np.r_[found.labels, labels]) > 0.99
 
 
@@ -85,7 +86,9 @@ def test_the_seed_decides_and_neither_chunks_nor_scheduler():
         found = fit(da.from_array(MOONS, 400), min_shared="auto")
     assert_array_equal(found.sample_indices, expected.sample_indices)
     assert_array_equal(found.labels, expected.labels)
-    assert set(fit(MOONS, min_shared="auto", seed=1).sample_indices) != set(found.sample_indices)
+    assert set(fit(MOONS, min_shared="auto", random_state=1).sample_indices) != set(
+        found.sample_indices
+    )
 
 
 def test_the_draw_follows_the_papers_weight():
@@ -101,7 +104,7 @@ def test_no_core_point_gives_noise_and_names_the_parameter(name, metric):
     with pytest.warns(ConvergenceWarning, match=rf" {name} \(999\)"):
         found = fit(MOONS[:300], metric=metric, **{name: 999})
     assert (found.labels == -1).all()
-    assert (predict_classic(row_blocks(MOONS[:5]), found.model) == -1).all()
+    assert (found.assign(MOONS[:5]).leaves == -1).all()
 
 
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
@@ -115,5 +118,5 @@ def test_grid_search_scores_equal_separate_fits():
     grid = {"n_neighbors": [20], "min_shared": [8, 13], "min_samples": [10]}
     trials = snn_grid_search(MOONS, SIDES, metric="euclidean", n_partitions=3, **grid)
     for shared, score in zip(trials["min_shared"], trials["v_measure"], strict=True):
-        found = fit(MOONS, min_shared=shared, master_min_shared=shared, seed=seed_from(0))
+        found = fit(MOONS, min_shared=shared, master_min_shared=shared)
         assert score == pytest.approx(v_measure_score(SIDES, found.labels))

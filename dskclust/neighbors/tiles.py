@@ -4,35 +4,58 @@ from collections.abc import Callable, Sequence
 from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
-import scipy.sparse as sp
 from dask.delayed import Delayed, delayed
 
 from dskclust._numeric.matrix import Block, Floats, Ints, stack
 from dskclust._numeric.rows import document_frequency
+from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.reduce import tree_reduce
-from dskclust.neighbors._search import NO_NEIGHBOR, Table, merged, pair_tables, prepared
+from dskclust.neighbors._search import (
+    NO_NEIGHBOR,
+    Table,
+    merge_neighbors,
+    pair_tables,
+    prepared,
+    uses_tree,
+)
 
 Loader = Callable[[], Block]
+# The largest tile's accumulator still fits a core's first-level cache.
+_SMALLEST_TILE, _LARGEST_TILE = 1024, 10_000
+_TREE_TILE = 250_000
 
 
-def term_frequencies(blocks: RowBlocks) -> Delayed:
-    """The number of rows that hold each term."""
-    return tree_reduce(blocks.map(document_frequency), add_frequencies)
+def neighbor_table(blocks: RowBlocks, k: int, metric: str, max_terms: int | None = None) -> Table:
+    """Each row's `k` nearest other rows, in time that grows with the square of their number."""
+    shares = None
+    if max_terms is not None:
+        stage = Stage("count terms")
+        (frequencies,) = stage.compute(tree_reduce(blocks.map(document_frequency), add_frequencies))
+        shares = stage.share(frequencies / blocks.n_rows)
+    edges = _tile_edges(blocks, metric)
+    slots, _ = Stage("cut tiles").store(_tiles(blocks, edges, metric, shares, max_terms))
+    tables = _tables([slot.load for slot in slots], edges, k, metric)
+    indices, scores = zip(*Stage("find neighbours").compute(*tables), strict=True)
+    return np.concatenate(indices), np.concatenate(scores)
+
+
+def _tile_edges(blocks: RowBlocks, metric: str) -> list[int]:
+    """Tiles follow from the shape alone, so rounding never depends on chunks or workers."""
+    size = min(max(-(-blocks.n_rows // 4), _SMALLEST_TILE), _LARGEST_TILE)
+    if uses_tree(blocks.is_sparse, blocks.n_features, metric):
+        size = _TREE_TILE
+    return np.linspace(0, blocks.n_rows, -(-blocks.n_rows // size) + 1).astype(int).tolist()
 
 
 def add_frequencies(left: Ints, right: Ints) -> Ints:
     return left + right
 
 
-def count_values(block: Block) -> int:
-    return int(block.nnz if sp.issparse(block) else np.count_nonzero(block))
-
-
-def tiles(
+def _tiles(
     blocks: RowBlocks, edges: Sequence[int], metric: str, shares: Delayed | None, terms: int | None
 ) -> list[Delayed]:
-    """The rows between each two `edges`, ready for `neighbor_tables`."""
+    """The rows between each two `edges`, ready for `_tables`."""
     offsets, parts = blocks.offsets, []
     for start, stop in pairwise(edges):
         first, last = np.searchsorted(offsets, [start, stop - 1], side="right") - 1
@@ -54,7 +77,7 @@ def prepare_tile(
     return prepared(stack(pieces), metric, shares, max_terms)
 
 
-def neighbor_tables(
+def _tables(
     loaders: Sequence[Loader], offsets: Sequence[int], k: int, metric: str
 ) -> list[Delayed]:
     """One table for each tile. Tasks load their own two tiles, so none stays in memory."""
@@ -74,10 +97,6 @@ def compare_tiles(
     columns = rows if first_row == first_column else load_columns()
     of_rows, of_columns = pair_tables(rows, columns, k, metric)
     return _shifted(of_rows, first_column), _shifted(of_columns, first_row)
-
-
-def merge_neighbors(*tables: Table) -> Table:
-    return merged(*tables)
 
 
 def _shifted(table: Table, offset: int) -> Table:

@@ -1,4 +1,4 @@
-"""The tasks of k-means||: one pass over the blocks for each draw, and for each of Lloyd's steps."""
+"""The passes of k-means||: one over the blocks for each draw, and for each of Lloyd's steps."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,9 @@ import numpy as np
 import scipy.sparse as sp
 from dask.delayed import Delayed, delayed
 
-from dskclust._methods.baselines.kmeans import Centers, Draw, Totals, as_points, squared_lengths
+from dskclust._methods.baselines.centers import Centers, Draw, Totals, as_points, squared_lengths
 from dskclust._numeric.matrix import NOISE, Block, Ints
+from dskclust._runtime import Slot
 from dskclust._runtime.blocks import register_sizes
 from dskclust._runtime.reduce import tree_reduce
 
@@ -54,14 +55,15 @@ def add_weights(*counts: Ints) -> Ints:
     return np.sum(counts, axis=0)
 
 
-def reassign_points(
-    points: Block, old: Ints | None, centers: Centers, quantum: float
-) -> tuple[Ints, Totals]:
-    """New labels, and the change that they make to the totals, which soon becomes small."""
+def move_points(
+    points: Block, old: Slot | None, new: Slot, centers: Centers, quantum: float
+) -> Totals:
+    """Save the new labels, and give their change to the totals, which soon becomes small."""
     # Seeds have few terms: points that share none wait a step, or all would join cluster 0.
-    new, _ = centers.nearest(points, strict=old is None)
-    old = np.full_like(new, NOISE) if old is None else old
-    return new, Totals.of_moves(points, old, new, len(centers.squares), quantum)
+    labels, _ = centers.nearest(points, strict=old is None)
+    new.save(labels)
+    before = np.full_like(labels, NOISE) if old is None else old.load()
+    return Totals.of_moves(points, before, labels, len(centers.squares), quantum)
 
 
 def add_totals(first: Totals, *others: Totals) -> Totals:

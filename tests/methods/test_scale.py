@@ -3,6 +3,7 @@
 import numpy as np
 
 from dskclust._methods.topics.scale import Curve, Trial
+from dskclust._methods.topics.space import TERMS
 
 COUNTS = [2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 32, 40, 50, 64, 80]
 
@@ -13,7 +14,7 @@ def curve(n_points, gain_per_cost, separation):
         count: Trial(gain / 100 * np.log(count), np.log(count), clean / 100)
         for count, gain, clean in zip(COUNTS, gain_per_cost, separation, strict=True)
     }
-    return Curve(n_points, True, {1: Trial(0, 0, 0), **trials})
+    return Curve(n_points, TERMS, {1: Trial(0, 0, 0), **trials})
 
 
 def test_a_few_clean_fields_are_not_split_for_ever():

@@ -1,0 +1,138 @@
+"""What every fit leaves behind: a way to give a row its leaf, and the levels above the leaves."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
+
+import numpy as np
+from dask.delayed import Delayed
+
+from dskclust._numeric import tree
+from dskclust._numeric.levels import Levels, by_size
+from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
+from dskclust._parameters import option
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.calls import lazy
+from dskclust._store.schema.methods import LevelsRecord, ModelRecord
+
+
+class Assignment(NamedTuple):
+    """For each row of a block: its leaf, or -1, and a confidence from 0 to 1."""
+
+    leaves: Ints
+    confidence: Floats
+
+    @classmethod
+    def certain(cls, leaves: Ints) -> "Assignment":
+        """For a method that has no confidence: it is 1, or 0 for noise."""
+        return cls(leaves.astype(np.int32), (leaves >= 0).astype(np.float32))
+
+
+class Assigner(Protocol):
+    def assign(self, block: Block, assign_all: bool = False) -> Assignment: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Model(ABC):
+    """Where `has_tree` is false, each leaf is a cluster, and `levels` start out flat."""
+
+    has_tree: ClassVar[bool] = True
+    can_predict: ClassVar[bool] = True
+
+    levels: Levels
+    n_features: int
+
+    def assign(self, block: Block, assign_all: bool = False) -> Assignment:
+        """The leaf of each row of a canonical block. `levels` have no say in it."""
+        raise NotImplementedError
+
+    def assign_blocks(self, blocks: RowBlocks, assign_all: bool = False) -> list[Delayed]:
+        """`assign` for each block, lazily."""
+        self.check_can_predict(assign_all)
+        return blocks.map(assign_block, Stage("assign").share(self.for_workers()), assign_all)
+
+    def for_workers(self) -> Assigner:
+        """What workers need in order to assign: no more, and ready for use."""
+        return self
+
+    def check_can_predict(self, assign_all: bool = False) -> None:
+        if not self.can_predict:
+            raise ValueError(
+                "SNN and GraphBisection cannot label new documents. "
+                f"Fit with another {option('method')}: dsnn, rachet or kmeans."
+            )
+
+    def with_levels(self, levels: Levels) -> Self:
+        """The same leaves under other levels. Whatever the model has cached is kept."""
+        model = copy(self)
+        object.__setattr__(model, "levels", levels)
+        return model
+
+    @abstractmethod
+    def to_record(self) -> ModelRecord:
+        """The model as it is saved."""
+
+    @classmethod
+    @abstractmethod
+    def from_record(cls, record: Any) -> Self:
+        """The model that `to_record` was called on."""
+
+
+def assign_block(block: Block, model: Assigner, assign_all: bool) -> Assignment:
+    return model.assign(block, assign_all)
+
+
+def assign_and_count(blocks: RowBlocks, model: Model) -> tuple[list[Delayed], Ints]:
+    """Staged assignments, and the number of rows in each leaf."""
+    count = partial(count_leaves, model.levels.n_leaves)
+    slots, counts = Stage("assign").store(model.assign_blocks(blocks), count)
+    return [slot.lazy() for slot in slots], np.sum(counts, axis=0)
+
+
+def count_leaves(n_leaves: int, assignment: Assignment) -> Ints:
+    return np.bincount(assignment.leaves + 1, minlength=n_leaves + 1)[1:].astype(np.int32)
+
+
+def flat_levels(n_leaves: int) -> Levels:
+    """Each leaf is a cluster and a theme, and all join at one height."""
+    leaves = np.arange(n_leaves, dtype=np.int32)
+    return Levels(tree.flat(n_leaves), leaves, leaves)
+
+
+def numbered_levels(linkage: Floats, clusters: Ints, sizes: Ints | Floats) -> tuple[Levels, Ints]:
+    """Levels with clusters in order of size, and leaves by cluster and then by size.
+
+    Also the new id of each leaf. Where each leaf is a cluster, leaf i is thus cluster i.
+    """
+    clusters = by_size(clusters, sizes)
+    order = np.lexsort((-sizes, clusters))
+    ids = np.argsort(order).astype(np.int32)
+    return Levels.above(tree.renamed(linkage, ids), clusters[order], sizes[order]), ids
+
+
+def renumbered(parts: Sequence[Delayed], ids: Ints) -> list[Delayed]:
+    """Lazy assignments in which leaf i has become ``ids[i]``."""
+    shared = Stage("number the leaves").share(ids)
+    return [lazy(number_leaves, part, shared) for part in parts]
+
+
+def number_leaves(assignment: Assignment, ids: Ints) -> Assignment:
+    leaves = np.append(ids, NOISE).astype(np.int32)[assignment.leaves]
+    return Assignment(leaves, assignment.confidence)
+
+
+def levels_to_record(levels: Levels) -> LevelsRecord:
+    return {
+        "linkage": levels.linkage,
+        "clusters": levels.clusters,
+        "themes": levels.themes,
+        "agreement": levels.agreement,
+    }
+
+
+def levels_from_record(record: LevelsRecord) -> Levels:
+    return Levels(record["linkage"], record["clusters"], record["themes"], record["agreement"])

@@ -1,0 +1,232 @@
+"""D-SNN as Zamora, Allende-Cid and Mendoza describe it: Algorithm 1, stage by stage."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from dask.delayed import Delayed, delayed
+
+from dskclust._methods.method import Fit, MetricMethod, PartitionedMethod, seed_from
+from dskclust._methods.model import (
+    Assignment,
+    Model,
+    flat_levels,
+    levels_from_record,
+    levels_to_record,
+)
+from dskclust._methods.papers import dsnn_tasks as tasks
+from dskclust._methods.papers.dsnn_tasks import (
+    CorePoints,
+    GraphSettings,
+    MasterResult,
+    MasterSettings,
+)
+from dskclust._methods.papers.sites import given_sites, random_sites
+from dskclust._methods.papers.snn import chosen_n_neighbors, warn_of_no_core_point
+from dskclust._methods.papers.snn_clusters import Thresholds
+from dskclust._methods.papers.tuning import Auto, choose_thresholds, k_similarity_curves
+from dskclust._numeric.matrix import NOISE, Block, Ints
+from dskclust._parameters import check_choice, check_count, check_positive, option
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.reduce import tree_reduce
+from dskclust._store.schema.methods import ClassicDSNNRecord
+
+# "auto" is the paper's four partitions, unless that would make them smaller or larger than this.
+_SMALLEST_PARTITION, _LARGEST_PARTITION = 500, 10_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassicDSNN(MetricMethod, PartitionedMethod):
+    name = "dsnn"
+
+    variant: str = "classic"
+    min_shared: Auto = "auto"
+    min_samples: Auto = "auto"
+    master_min_shared: Auto = "auto"
+    master_min_samples: Auto = "auto"
+    sample_fraction: float = 0.3
+    mutual: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("min_shared", "min_samples", "master_min_shared", "master_min_samples"):
+            check_count(name, vars(self)[name], also=("auto",))
+        check_positive("sample_fraction", self.sample_fraction, most=1)
+        check_choice("mutual", self.mutual, (False, True))
+
+    def fit(self, blocks: RowBlocks) -> Fit:
+        """One task holds the master's whole sample."""
+        seed = seed_from(self.random_state)
+        sites = self.sites(blocks, seed)
+        k = chosen_n_neighbors(blocks, self.n_neighbors, len(sites))
+        graphs = with_graphs(sites, GraphSettings(k, self.metric, bool(self.mutual)), blocks.n_rows)
+        thresholds = _worker_thresholds(graphs.graphs, self.min_shared, self.min_samples)
+        master = MasterSettings(
+            self.master_min_shared, self.master_min_samples, self.n_neighbors == "auto"
+        )
+        model = cluster_partitions(graphs, thresholds, master, self.sample_fraction, seed)
+        if not len(model.sample_indices):
+            warn_of_no_core_point(k, thresholds)
+        elif not len(model.core_sample_indices):
+            thresholds = Thresholds(model.master_min_shared, model.master_min_samples)
+            warn_of_no_core_point(k, thresholds, at_master=True)
+        fit = Fit.of_leaves(model, model.labels, blocks)
+        return replace(fit, core_rows=lambda: model.core_sample_indices)
+
+    def sites(self, blocks: RowBlocks, seed: int) -> list[Delayed]:
+        if self.on_sites:
+            return given_sites(blocks)
+        usual = min(4, blocks.n_rows // _SMALLEST_PARTITION)
+        usual = max(usual, math.ceil(blocks.n_rows / _LARGEST_PARTITION))
+        return random_sites(blocks, self.partition_count(usual, blocks.n_rows), seed)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassicModel(Model):
+    """The master's core points, its sample with its own labels, and the labels of all rows."""
+
+    has_tree = False
+
+    cores: CorePoints
+    labels: Ints
+    core_sample_indices: Ints
+    sample_indices: Ints
+    sample_labels: Ints
+    n_partitions: int
+    n_neighbors: int
+    min_shared: int
+    min_samples: int
+    master_n_neighbors: int
+    master_min_shared: int
+    master_min_samples: int
+
+    def assign(self, block: Block, assign_all: bool = False) -> Assignment:
+        self.check_can_predict(assign_all)
+        return self.cores.assign(block)
+
+    def for_workers(self) -> CorePoints:
+        return self.cores
+
+    def check_can_predict(self, assign_all: bool = False) -> None:
+        if assign_all:
+            raise ValueError(
+                f"{option('assign_all')} needs {option('variant', 'adaptive')}: "
+                "the paper always leaves noise."
+            )
+
+    def to_record(self) -> ClassicDSNNRecord:
+        return {
+            "kind": "classic-dsnn",
+            "levels": levels_to_record(self.levels),
+            "n_features": self.n_features,
+            "core_rows": self.cores.core_rows,
+            "core_labels": self.cores.core_labels,
+            "metric": self.cores.metric,
+            "mutual": self.cores.mutual,
+            "labels": self.labels,
+            "core_sample_indices": self.core_sample_indices,
+            "sample_indices": self.sample_indices,
+            "sample_labels": self.sample_labels,
+            "n_partitions": self.n_partitions,
+            "n_neighbors": self.n_neighbors,
+            "min_shared": self.min_shared,
+            "min_samples": self.min_samples,
+            "master_n_neighbors": self.master_n_neighbors,
+            "master_min_shared": self.master_min_shared,
+            "master_min_samples": self.master_min_samples,
+        }
+
+    @classmethod
+    def from_record(cls, record: ClassicDSNNRecord) -> Self:
+        graph = record["n_neighbors"], record["min_shared"], record["metric"], record["mutual"]
+        return cls(
+            levels_from_record(record["levels"]),
+            record["n_features"],
+            CorePoints(record["core_rows"], record["core_labels"], *graph),
+            record["labels"],
+            record["core_sample_indices"],
+            record["sample_indices"],
+            record["sample_labels"],
+            record["n_partitions"],
+            record["n_neighbors"],
+            record["min_shared"],
+            record["min_samples"],
+            record["master_n_neighbors"],
+            record["master_min_shared"],
+            record["master_min_samples"],
+        )
+
+
+@dataclass(frozen=True)
+class SiteGraphs:
+    """Lazy points and their staged shared-neighbour graphs, which no threshold affects."""
+
+    points: list[Delayed]
+    graphs: list[Delayed]
+    settings: GraphSettings
+    n_rows: int
+
+
+def cluster_partitions(
+    partitions: SiteGraphs,
+    thresholds: Thresholds,
+    master_settings: MasterSettings,
+    fraction: float,
+    seed: int,
+) -> ClassicModel:
+    samples = [
+        delayed(tasks.sample_core_points)(points, graph, thresholds, fraction, [seed, i])
+        for i, (points, graph) in enumerate(zip(partitions.points, partitions.graphs, strict=True))
+    ]
+    (master,) = Stage("cluster the sample").compute(
+        delayed(tasks.cluster_sample)(samples, partitions.settings, master_settings)
+    )
+    k, metric, mutual = partitions.settings
+    cores = CorePoints(
+        master.cores.rows, master.core_labels, k, thresholds.min_shared, metric, mutual
+    )
+    order = np.argsort(master.numbers)
+    return ClassicModel(
+        levels=flat_levels(master.core_labels.max(initial=-1) + 1),
+        n_features=master.cores.rows.shape[1],
+        labels=_label_partitions(partitions, master, cores),
+        core_sample_indices=np.sort(master.cores.numbers),
+        sample_indices=master.numbers[order],
+        sample_labels=master.labels[order],
+        n_partitions=len(samples),
+        n_neighbors=k,
+        min_shared=thresholds.min_shared,
+        min_samples=thresholds.min_samples,
+        master_n_neighbors=master.n_neighbors,
+        master_min_shared=master.thresholds.min_shared,
+        master_min_samples=master.thresholds.min_samples,
+        cores=cores,
+    )
+
+
+def with_graphs(parts: list[Delayed], settings: GraphSettings, n_rows: int) -> SiteGraphs:
+    graphs = [delayed(tasks.find_shared_neighbors)(part, settings) for part in parts]
+    slots, _ = Stage("find neighbours").store(graphs)
+    return SiteGraphs(parts, [slot.lazy() for slot in slots], settings, n_rows)
+
+
+def _worker_thresholds(graphs: list[Delayed], min_shared: Auto, min_samples: Auto) -> Thresholds:
+    """One choice for all workers, from the k-sim curves of all partitions together."""
+    if min_shared != "auto" and min_samples != "auto":
+        return Thresholds(int(min_shared), int(min_samples))
+    curves = [delayed(k_similarity_curves)(graph, min_samples) for graph in graphs]
+    (pooled,) = Stage("choose thresholds").compute(tree_reduce(curves, tasks.pool_curves))
+    return choose_thresholds(pooled, min_shared)
+
+
+def _label_partitions(partitions: SiteGraphs, master: MasterResult, cores: CorePoints) -> Ints:
+    stage = Stage("label by shared neighbours")
+    shared = stage.share(cores), stage.share(master.cores.numbers, "numbers")
+    parts = [delayed(tasks.label_partition)(points, *shared) for points in partitions.points]
+    labels = np.full(partitions.n_rows, NOISE)
+    labels[master.cores.numbers] = master.core_labels
+    for numbers, found in stage.compute(*parts):
+        labels[numbers] = found
+    return labels

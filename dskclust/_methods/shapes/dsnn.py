@@ -1,0 +1,85 @@
+"""Adaptive D-SNN with the Euclidean metric."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from dask.delayed import Delayed, delayed
+
+from dskclust._methods.method import (
+    Fit,
+    TreeMethod,
+    check_enough,
+    find_core_rows,
+    seed_from,
+)
+from dskclust._methods.model import (
+    assign_and_count,
+    numbered_levels,
+    renumbered,
+)
+from dskclust._methods.shapes.master import cluster_sample
+from dskclust._methods.shapes.sample import Keys, PointSample, are_core, keyed_points, merge_samples
+from dskclust._numeric.matrix import Block
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks, constant, register_sizes
+from dskclust._runtime.reduce import tree_reduce
+from dskclust._runtime.shuffle import Routed, shuffle
+
+_PARTITION_ROWS = 4_000
+_SAMPLE_POINTS = 16_000
+
+register_sizes(PointSample)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EuclideanDSNN(TreeMethod):
+    name = "dsnn"
+    takes = "points"
+
+    metric: str = "euclidean"
+
+    def fit(self, blocks: RowBlocks) -> Fit:
+        seed, size = seed_from(self.random_state), max(_SAMPLE_POINTS, self.n_clusters or 0)
+        task = delayed(sample_core_points, nout=2)
+        drawn = [task(part, self.k, size) for part in self._partitions(blocks, seed)]
+        samples, core_keys = zip(*drawn, strict=True)
+        sample = tree_reduce(samples, merge_samples, split_every=4, size=size)
+        stage = Stage("cluster a sample")
+        slots, saves = stage.saving(core_keys, len)
+        model, _ = stage.compute(delayed(cluster_sample)(sample, constant(self)), saves)
+
+        assigned, sizes = assign_and_count(blocks, model)
+        n_filled = int(np.count_nonzero(np.bincount(model.levels.clusters, sizes)))
+        check_enough(self.n_clusters, n_filled, "distinct rows", blocks.n_rows)
+        levels, ids = numbered_levels(model.levels.linkage, model.levels.clusters, sizes)
+        model = replace(model, levels=levels, leaves=ids[model.leaves])
+        keys = blocks.map(hash_points, seed), [slot.lazy() for slot in slots]
+        return Fit(model, renumbered(assigned, ids), partial(find_core_rows, *keys))
+
+    def _partitions(self, blocks: RowBlocks, seed: int) -> list[Delayed]:
+        """Lazy tuples that begin with rows and their keys."""
+        if self.on_sites:
+            return blocks.map(keyed_points, seed)
+        count = self.partition_count(math.ceil(blocks.n_rows / _PARTITION_ROWS), blocks.n_rows)
+        return shuffle("partition by content", blocks, partition_by_content, count, seed)
+
+
+def partition_by_content(block: Block, offset: int, seed: int) -> Routed:
+    points, keys = keyed_points(block, seed)
+    keys, firsts, copies = np.unique(keys, return_index=True, return_counts=True)
+    return Routed(points[firsts], keys, copies)
+
+
+def sample_core_points(
+    part: tuple[Block, Keys], n_neighbors: int, size: int
+) -> tuple[PointSample, Keys]:
+    keys, firsts = np.unique(part[1], return_index=True)
+    points = part[0][firsts]
+    is_core = are_core(points, n_neighbors)
+    return merge_samples(PointSample(points, keys, is_core), size=size), keys[is_core]
+
+
+def hash_points(block: Block, seed: int) -> Keys:
+    return keyed_points(block, seed)[1]

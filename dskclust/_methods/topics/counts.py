@@ -1,0 +1,52 @@
+"""From term counts, or the tf-idf that was made of them, to their logarithms."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from dskclust._numeric.jit import kernel
+from dskclust._numeric.matrix import Floats, Ints, csr
+
+# How far a ratio of float32 weights may be from a whole number and still be taken for a count.
+_TOLERANCE = 2e-3
+
+
+def log_counts(rows: sp.csr_array, idf: Floats | None) -> sp.csr_array:
+    """``1 + ln(count)``. `idf` is what the rows are thought to have been multiplied by."""
+    if rows.data.min(initial=0) < 0:
+        raise ValueError("Negative values in data: this model was fitted on term counts.")
+    if idf is None:
+        data = np.maximum(rows.data, 1)
+        np.log(data, out=data)
+        data += 1
+    else:
+        data = rows.data.copy()
+        _recover_counts(rows.indptr, rows.indices, idf.astype(np.float32), data)
+    return csr(data, rows.indices, rows.indptr, rows.shape[1])
+
+
+@kernel
+def _recover_counts(indptr: Ints, indices: Ints, idf: Floats, data: Floats) -> None:
+    """Undo each row's scaling and idf. Rows that then prove to be counts get their logarithm."""
+    for row in range(len(indptr) - 1):
+        values = data[indptr[row] : indptr[row + 1]]
+        counts = _scale_to_least(values)
+        if not counts:
+            for at in range(len(values)):
+                values[at] /= idf[indices[indptr[row] + at]]
+            counts = _scale_to_least(values)
+        for at in range(len(values)):
+            # Anything else is sublinear already, or unknown: only rein in its extremes.
+            value = np.rint(values[at]) if counts else values[at]
+            values[at] = 1 + np.log(value) if counts else min(value, 4 + np.log(value))
+
+
+@kernel
+def _scale_to_least(values: Floats) -> bool:
+    """Divide by the least value, and tell whether that leaves whole numbers."""
+    least, whole = np.inf, True
+    for value in values:
+        least = min(least, value)
+    for at in range(len(values)):
+        values[at] = min(values[at] / least, 1e9)
+        whole &= abs(values[at] - np.rint(values[at])) < _TOLERANCE
+    return whole

@@ -1,0 +1,179 @@
+"""The kinds of data that topics are found in, and all that differs between them."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from dskclust._methods.survey import Survey
+from dskclust._methods.topics.counts import log_counts
+from dskclust._methods.topics.profiles import DirectionProfiles, Profiles, TermProfiles
+from dskclust._methods.topics.sums import Sums
+from dskclust._numeric.matrix import Block, Floats, as_csr, csr
+from dskclust._numeric.rows import document_frequency, heaviest, smooth_idf, unit_rows
+from dskclust.neighbors import Table, block_neighbors
+
+_COMPARED_ENTRIES = 500_000
+
+
+class View(NamedTuple):
+    """A way to search for neighbours among terms.
+
+    Terms in less than the share `damping` of the documents are played down, and each document
+    counts only `max_terms` of its common ones.
+    """
+
+    damping: float
+    max_terms: int
+
+
+QUICK_VIEW = View(0.002, 10)
+"""One heavily pruned view, for the many blocks of a large collection."""
+
+
+class Space(ABC):
+    """How points of one kind are compared, summed up and scored. It holds no data."""
+
+    name: ClassVar[str]
+    has_near_copies: ClassVar[bool]
+    """Whether rows that fill mostly the same columns are versions of one document."""
+    thorough_views: ClassVar[tuple[View, ...]]
+
+    @abstractmethod
+    def raw(self, rows: sp.csr_array, idf: Floats | None) -> sp.csr_array:
+        """The part of a row's weighting that needs no knowledge of the other rows."""
+
+    @abstractmethod
+    def column_weights(self, distinct: Survey) -> Floats:
+        """How much each column counts, given a survey of the distinct rows."""
+
+    @abstractmethod
+    def neighbors(self, points: sp.csr_array, k: int, view: View) -> Table:
+        """Each point's `k` nearest others."""
+
+    @abstractmethod
+    def profiles(self, sums: Sums, offsets: Floats | float = 0.0) -> Profiles:
+        """What scores points against the groups, with `offsets` added to each group's scores."""
+
+    @abstractmethod
+    def directions(self, sums: Sums) -> sp.csr_array:
+        """Unit vectors by which groups are compared with each other."""
+
+    @abstractmethod
+    def truncated(self, sums: Sums, n_terms: int) -> Sums:
+        """The sums, made small enough to send."""
+
+    @abstractmethod
+    def fence(self, low: float, high: float) -> float:
+        """The score under which a point is an outlier, given the quartiles of all scores."""
+
+
+class TermSpace(Space):
+    """Term counts or their tf-idf. A group is a distribution over terms."""
+
+    name = "terms"
+    has_near_copies = True
+    # Rare terms name the subject of a long text and mislead on a short one, so both views vote.
+    thorough_views = (View(0.0, 48), View(0.01, 48))
+
+    def raw(self, rows: sp.csr_array, idf: Floats | None) -> sp.csr_array:
+        return log_counts(rows, idf)
+
+    def column_weights(self, distinct: Survey) -> Floats:
+        """Play down the terms that most documents hold, such as those of a signature."""
+        # The added rows keep a handful of documents from making all their terms common.
+        share = distinct.frequency / (distinct.n_filled + 10)
+        return np.clip(2 - 2 * share, 0.01, 1).astype(np.float32)
+
+    def neighbors(self, points: sp.csr_array, k: int, view: View) -> Table:
+        """Under tf-idf, with idf from these points themselves."""
+        n_points, frequency = points.shape[0], np.maximum(document_frequency(points), 1)
+        damped = np.sqrt(frequency / (frequency + view.damping * n_points))
+        weighted = unit_rows(points, smooth_idf(frequency, n_points) * damped)
+        return block_neighbors(weighted, k, max_terms=view.max_terms)
+
+    def profiles(self, sums: Sums, offsets: Floats | float = 0.0) -> Profiles:
+        return TermProfiles.of(sums, offsets)
+
+    def directions(self, sums: Sums) -> sp.csr_array:
+        """Roots keep a few frequent terms from deciding."""
+        top = heaviest(sums.vectors, max(300, min(2_000, _COMPARED_ENTRIES // len(sums))))
+        return unit_rows(csr(np.sqrt(top.data), top.indices, top.indptr, top.shape[1]))
+
+    def truncated(self, sums: Sums, n_terms: int) -> Sums:
+        return sums.truncated(n_terms)
+
+    def fence(self, low: float, high: float) -> float:
+        return low - 0.5
+
+
+class DirectionSpace(Space):
+    """Embeddings, or any vectors that are compared by cosine. A group is its centroid."""
+
+    name = "directions"
+    has_near_copies = False
+    thorough_views = (QUICK_VIEW,)
+
+    def raw(self, rows: sp.csr_array, idf: Floats | None) -> sp.csr_array:
+        return rows
+
+    def column_weights(self, distinct: Survey) -> Floats:
+        return np.ones(len(distinct.frequency), np.float32)
+
+    def neighbors(self, points: sp.csr_array, k: int, view: View) -> Table:
+        """Exact in any view."""
+        is_dense = 4 * points.nnz > points.shape[0] * points.shape[1]
+        return block_neighbors(points.toarray() if is_dense else points, k)
+
+    def profiles(self, sums: Sums, offsets: Floats | float = 0.0) -> Profiles:
+        return DirectionProfiles.of(sums, offsets)
+
+    def directions(self, sums: Sums) -> sp.csr_array:
+        return unit_rows(sums.vectors)
+
+    def truncated(self, sums: Sums, n_terms: int) -> Sums:
+        """Every dimension matters, and they are few."""
+        return sums
+
+    def fence(self, low: float, high: float) -> float:
+        return low - 3 * (high - low) - 0.01
+
+
+TERMS, DIRECTIONS = TermSpace(), DirectionSpace()
+SPACES = {space.name: space for space in (TERMS, DIRECTIONS)}
+
+
+@dataclass(frozen=True)
+class Weighting:
+    """Turns the rows that the user gave into points of a space.
+
+    `idf` is what term weights are thought to have been multiplied by, and else None.
+    """
+
+    space: Space
+    idf: Floats | None
+    columns: Floats
+
+    @classmethod
+    def of(cls, survey: Survey, holds: str) -> Self:
+        contents, ones = survey.contents(holds), np.ones(len(survey.frequency), np.float32)
+        if contents == "weights":
+            return cls(TERMS, smooth_idf(survey.frequency, survey.n_filled), ones)
+        return cls(TERMS if contents == "counts" else DIRECTIONS, None, ones)
+
+    @property
+    def may_widen(self) -> bool:
+        """Only plain counts can gain columns, as their vocabulary grows."""
+        return isinstance(self.space, TermSpace) and self.idf is None
+
+    def widened(self, n_features: int) -> Self:
+        extra = n_features - len(self.columns)
+        return replace(self, columns=np.pad(self.columns, (0, extra), constant_values=1))
+
+    def raw(self, block: Block) -> sp.csr_array:
+        return self.space.raw(as_csr(block), self.idf)
+
+    def points(self, raw: sp.csr_array, lengths: Floats | None = None) -> sp.csr_array:
+        return unit_rows(raw, self.columns, lengths)
