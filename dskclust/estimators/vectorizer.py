@@ -38,6 +38,13 @@ class TfidfVectorizer(
         "auto" drops from each document the function words of its own language.
     extra_stop_words : list of str, optional
         Words to drop as well, such as your company's name. They are read as a document is.
+    stem : bool, default=False
+        Count the forms of a word in one column, named by the commonest. Ignored with `vocabulary`.
+    symbols : bool, default=False
+        Count error codes, letters that stand alone, and the emoji of very short texts.
+    drop_boilerplate : bool, default=False
+        Leave out signatures, disclaimers, unrelated quoted replies, and the markup of Jira,
+        Markdown and LaTeX. `dskclust.cluster` turns on this option and the two above.
     lowercase, strip_accents, preprocessor, tokenizer, analyzer, ngram_range
         As in scikit-learn. Callables must take and give str.
     min_df, max_df : int or float, default=1 and 1.0
@@ -83,6 +90,9 @@ class TfidfVectorizer(
         token_pattern: str | None = "auto",
         stop_words: str | Sequence[str] | None = "auto",
         extra_stop_words: Sequence[str] | None = None,
+        stem: bool = False,
+        symbols: bool = False,
+        drop_boilerplate: bool = False,
         ngram_range: tuple[int, int] = (1, 1),
         min_df: float = 1,
         max_df: float = 1.0,
@@ -106,6 +116,9 @@ class TfidfVectorizer(
         self.token_pattern = token_pattern
         self.stop_words = stop_words
         self.extra_stop_words = extra_stop_words
+        self.stem = stem
+        self.symbols = symbols
+        self.drop_boilerplate = drop_boilerplate
         self.ngram_range = ngram_range
         self.min_df = min_df
         self.max_df = max_df
@@ -153,10 +166,11 @@ class TfidfVectorizer(
     def build_analyzer(self) -> Callable[[str], list[str]]:
         """A function that gives a text's terms in order, in the vocabulary or not.
 
-        Before `fit`, ``stop_words="auto"`` knows of no language but English.
+        Before `fit`, ``stop_words="auto"`` knows of no language but English. Words are given
+        whole, also with `stem`.
         """
         conventions = self.core_.conventions if hasattr(self, "core_") else Conventions()
-        return Analyzer(self.settings(), conventions).terms_of
+        return Analyzer(self.settings(), conventions).words_of
 
     def get_feature_names_out(self, input_features: None = None) -> NDArray[np.object_]:
         """The term of each column."""
@@ -169,7 +183,7 @@ class TfidfVectorizer(
     @property
     def vocabulary_(self) -> dict[str, int]:
         """The column of each term, built on first use."""
-        return self.core_.index.positions
+        return self.core_.spellings.positions
 
     @property
     def idf_(self) -> NDArray[np.float64]:
@@ -178,7 +192,7 @@ class TfidfVectorizer(
 
     @property
     def terms_(self) -> Terms:
-        return self.core_.terms
+        return Terms.of(self.core_.spellings.terms)
 
     @property
     def document_frequency_(self) -> NDArray[np.int64]:

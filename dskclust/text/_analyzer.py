@@ -1,40 +1,45 @@
 """From a block of texts to counts of its own terms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
-from dskclust.text import _languages
-from dskclust.text._count import count_tokens, select_entries, sorted_rows
-from dskclust.text._tokens import scan, unicode
-from dskclust.text._tokens.markup import strip_markup
-from dskclust.text._tokens.strings import change_where, flags, narrow_buffers, strings
+from dskclust.text._boilerplate import Boilerplate
+from dskclust.text._count import (
+    Entries,
+    Masks,
+    column_totals,
+    count_tokens,
+    select_entries,
+    sorted_rows,
+)
+from dskclust.text._languages.detection import listed_in, spoken_in
+from dskclust.text._languages.forms import stems_and_starts
+from dskclust.text._tokenizer import Tokenizer
+from dskclust.text._tokens.strings import flags, number_strings, strings
 from dskclust.text._tokens.tokens import Tokens
-from dskclust.text._tokens.unspaced import split_runs
-from dskclust.text._word_lists import ENGLISH, language_codes
+from dskclust.text._vocabulary import Tally
 from dskclust.text.settings import Settings
-
-SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
 
 
 @dataclass(frozen=True)
 class Conventions:
-    """How a collection writes, which must be known before its terms can be counted."""
+    """How a collection writes, which must be known before its terms can be counted.
+
+    Of its `main_languages`, there is one for each script.
+    """
 
     languages: Sequence[str] = ("en",)
-
-
-class LocalCounts(NamedTuple):
-    """Canonical counts over the terms of one block, which are in sorted order."""
-
-    terms: pa.Array
-    counts: sp.csr_array
+    main_languages: Sequence[str] = ()
+    drops_quotes: bool = False
+    boilerplate: Boilerplate = field(default_factory=Boilerplate)
 
 
 @dataclass(frozen=True)
@@ -45,130 +50,85 @@ class Analyzer:
     conventions: Conventions
 
     @property
+    def tokenizer(self) -> Tokenizer:
+        if not self.settings.drop_boilerplate:
+            return Tokenizer(self.settings)
+        return Tokenizer(self.settings, self.conventions.drops_quotes, self.conventions.boilerplate)
+
+    @property
     def languages(self) -> Sequence[str]:
         """Those whose function words are dropped."""
         automatic = self.settings.stop_words == "auto" and self.settings.analyzer == "word"
         return self.conventions.languages if automatic else []
 
-    @property
-    def needs_sample(self) -> bool:
-        return bool(self.languages)
+    def count(self, texts: pa.Array) -> tuple[Tally, sp.csr_array]:
+        """A block's tally, sorted by term, and its canonical counts.
 
-    def learn(self, sample: pa.Array) -> Conventions:
-        """Add the conventions of some distinct texts to those known."""
-        terms, numbers, indptr = self.tokenize(sample)
-        entries = count_tokens(numbers, indptr, len(terms))
-        masks = _languages.listed_in(terms, language_codes(), lowercase=self.settings.lowercase)
-        evidence = _languages.count_languages(entries.terms, entries.indptr, masks)
-        return Conventions(_languages.choose_languages(evidence, len(sample), self.languages))
-
-    def count(self, texts: pa.Array) -> LocalCounts:
-        terms, numbers, indptr = self.tokenize(texts)
-        entries = count_tokens(numbers, indptr, len(terms))
-        masks = _languages.listed_in(terms, self.languages, lowercase=self.settings.lowercase)
-        spoken = _languages.spoken_in(entries.terms, entries.indptr, masks, self.languages)
+        A term's column is its first row in the tally. The columns of its other words are empty.
+        """
+        tokens = self.tokenizer.tokenize(texts)
+        entries, languages = self._entries(tokens)
+        stems, *starts = self.terms_for(tokens.terms)
+        terms = pa.concat_arrays([stems, *starts])
         order = pc.sort_indices(terms).to_numpy()
-        columns = np.empty(len(terms), np.int32)
-        columns[order] = np.arange(len(terms))
-        counts = sorted_rows(select_entries(entries, columns, len(terms), (masks, spoken)))
+        order = order[pc.binary_length(terms).to_numpy()[order] > 0] if self._stems else order
+        rows = np.full(len(terms), -1, np.int32)
+        rows[order] = np.arange(len(order))
+        by_word = [
+            select_entries(entries, columns, len(order), languages)
+            for columns in rows.reshape(1 + len(starts), -1)
+        ]
+        uses = sum(column_totals(part)[:, 1] for part in by_word)
+        terms, words = terms.take(order), pa.concat_arrays([tokens.terms, *starts]).take(order)
+        if self._stems:
+            numbers, first = number_strings(terms)
+            for part in by_word:
+                part.indices = first.astype(np.int32)[numbers].take(part.indices)
+        counts = reduce(add, map(sorted_rows, by_word))
+        documents = column_totals(counts)[:, 0].copy()
         if self.settings.binary:
             counts.data[:] = 1
-        return LocalCounts(terms.take(order), counts)
+        return Tally(terms, words, documents, documents if self.settings.binary else uses), counts
 
-    def terms_of(self, text: str) -> list[str]:
-        """One document's terms in order, exactly those that are counted."""
-        terms, numbers, indptr = self.tokenize(strings([text]))
-        entries = count_tokens(numbers, indptr, len(terms))
-        masks = _languages.listed_in(terms, self.languages, lowercase=self.settings.lowercase)
-        spoken = _languages.spoken_in(entries.terms, entries.indptr, masks, self.languages)
-        return terms.take(numbers[masks[numbers] & spoken == 0]).to_pylist()
+    def count_words(self, tokens: Tokens) -> sp.csr_array:
+        """Unsorted counts over the terms of `tokens`, without function words."""
+        entries, languages = self._entries(tokens)
+        columns = np.arange(len(tokens.terms), dtype=np.int32)
+        return select_entries(entries, columns, len(columns), languages)
 
-    def tokenize(self, texts: pa.Array) -> Tokens:
-        """Each text's terms in order, with the function words still in."""
-        settings = self.settings
-        scannable = settings.token_pattern in ("auto", SKLEARN_PATTERN) and not settings.tokenizer
-        if settings.analyzer != "word" or not scannable:
-            return Tokens.from_lists(map(self._reference().build_analyzer(), texts.to_pylist()))
-        if settings.token_pattern == "auto":
-            tokens = self._words(texts)
-        else:
-            tokens = _scan(self._preprocess(texts), lowercase=False, refined=False)
-        if listed := self._stop_words():
-            tokens = tokens.without(flags(pc.is_in(tokens.terms, strings(listed))))
-        return tokens if max(settings.ngram_range) == 1 else tokens.ngrams(*settings.ngram_range)
-
-    def _stop_words(self) -> list[str]:
-        """The words that go from every document, whatever its language."""
-        given = self.settings.stop_words
-        listed = {"auto": (), "english": ENGLISH}[given] if isinstance(given, str) else given
-        words = [] if listed is None else list(listed)
-        if self.settings.extra_stop_words is None:
-            return words
-        # People type these as they would write them, so they are read as a document is.
-        extra = list(self.settings.extra_stop_words)
-        bare = replace(self.settings, stop_words=None, extra_stop_words=None, ngram_range=(1, 1))
-        pieces = Analyzer(bare, Conventions()).tokenize(strings(extra)).terms.to_pylist()
-        # The characters of a Chinese word are terms too, and belong to other words as well.
-        return words + [piece for piece in pieces if len(piece) > 1 or piece in extra]
-
-    def _reference(self) -> Any:
-        """scikit-learn's vectorizer with these settings, for what the scanner cannot do."""
-        from sklearn.feature_extraction.text import CountVectorizer
-
-        settings = self.settings
-        pattern = settings.token_pattern
-        return CountVectorizer(
-            lowercase=settings.lowercase,
-            strip_accents=settings.strip_accents,
-            preprocessor=settings.preprocessor,
-            tokenizer=settings.tokenizer,
-            analyzer=settings.analyzer,
-            token_pattern=SKLEARN_PATTERN if pattern == "auto" else pattern,
-            stop_words=self._stop_words() or None,
-            ngram_range=tuple(settings.ngram_range),
+    def terms_for(self, words: pa.Array) -> list[pa.Array]:
+        """The term that each word counts for, and a second array if any has two. "" is none."""
+        if not self._stems:
+            return [words]
+        stems, starts = stems_and_starts(words, self.conventions.main_languages)
+        found = (
+            [stems, starts] if pc.any(pc.binary_length(starts).cast("bool")).as_py() else [stems]
         )
+        if self.settings.extra_stop_words is None:
+            return found
+        extra = strings(Tokenizer(replace(self.settings, stop_words=None)).stop_words())
+        unwanted = pc.is_in(stems, stems_and_starts(extra, self.conventions.main_languages)[0])
+        return [pc.if_else(unwanted, strings([""])[0], terms) for terms in found]
 
-    def _words(self, texts: pa.Array) -> Tokens:
-        preprocessor = self.settings.preprocessor
-        lowercase = self.settings.lowercase and preprocessor is None
-        if preprocessor is not None or self.settings.strip_accents:
-            texts = self._preprocess(texts)
-        texts = change_where(texts, scan.may_hold_markup(*narrow_buffers(texts)), strip_markup)
-        tokens = _scan(texts, lowercase=lowercase, refined=True)
-        foreign = ~flags(pc.string_is_ascii(tokens.terms))
-        if not foreign.any():
-            return tokens
-        fold = partial(unicode.fold, lowercase=lowercase)
-        return _split_unspaced(tokens.renamed(change_where(tokens.terms, foreign, fold)))
+    def words_of(self, text: str) -> list[str]:
+        """One document's words in order, exactly those that are counted."""
+        tokens = self.tokenizer.tokenize(strings([text]))
+        masks, spoken = self._entries(tokens)[1]
+        counted: NDArray[np.bool_] = masks & spoken == 0
+        if self._stems:
+            counted &= flags(pc.binary_length(self.terms_for(tokens.terms)[0])) > 0
+        return tokens.terms.take(tokens.numbers[counted[tokens.numbers]]).to_pylist()
 
-    def _preprocess(self, texts: pa.Array) -> pa.Array:
-        """As scikit-learn does. Plain ASCII needs no Python unless the user's code is to run."""
-        from sklearn.feature_extraction.text import CountVectorizer
+    def listed_in(self, terms: pa.Array, languages: Sequence[str]) -> Masks:
+        forms = self.settings.stem or self.settings.symbols
+        return listed_in(terms, languages, lowercase=self.settings.lowercase, forms=forms)
 
-        settings = self.settings
-        preprocess = CountVectorizer(
-            lowercase=settings.lowercase,
-            strip_accents=settings.strip_accents,
-            preprocessor=settings.preprocessor,
-        ).build_preprocessor()
-        if settings.preprocessor is not None or callable(settings.strip_accents):
-            return strings(list(map(preprocess, texts.to_pylist())))
-        foreign = ~flags(pc.string_is_ascii(texts))
-        texts = pc.ascii_lower(texts) if settings.lowercase else texts
-        return change_where(texts, foreign, lambda rows: list(map(preprocess, rows.to_pylist())))
+    @property
+    def _stems(self) -> bool:
+        return self.settings.stem and self.settings.vocabulary is None
 
-
-def _scan(texts: pa.Array, *, lowercase: bool, refined: bool) -> Tokens:
-    data, offsets = narrow_buffers(texts)
-    text = scan.scannable(data, lowercase=lowercase)
-    table = unicode.character_classes if refined else unicode.regex_classes
-    classes = table(ascii_only=bool(text.max() < 128))
-    return Tokens.from_spans(text, *scan.find_words(text, offsets, classes, refined=refined))
-
-
-def _split_unspaced(tokens: Tokens) -> Tokens:
-    """Cut runs of Chinese or Thai into words, and drop what folding left as a single letter."""
-    short = flags(pc.match_substring_regex(tokens.terms, f"^[^{unicode.NO_SPACES}]?$"))
-    tokens = tokens.without(short) if short.any() else tokens
-    runs = flags(pc.match_substring_regex(tokens.terms, f"^[{unicode.NO_SPACES}]"))
-    return tokens.expanded(runs, split_runs(tokens.terms.filter(runs))) if runs.any() else tokens
+    def _entries(self, tokens: Tokens) -> tuple[Entries, tuple[Masks, Masks]]:
+        """Counts of all words, the languages that list each word, and those of each document."""
+        entries = count_tokens(tokens.numbers, tokens.indptr, len(tokens.terms))
+        masks = self.listed_in(tokens.terms, self.languages)
+        return entries, (masks, spoken_in(entries.terms, entries.indptr, masks, self.languages))

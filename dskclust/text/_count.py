@@ -25,12 +25,6 @@ class Entries(NamedTuple):
     terms: NDArray[Any]
     indptr: NDArray[Any]
 
-    @classmethod
-    def narrowed(cls, counts: sp.csr_array) -> "Entries":
-        """Each array in the least type that holds it: mostly 3 bytes for an entry, not 8."""
-        arrays = counts.data, counts.indices, counts.indptr
-        return cls(*(a.astype(np.min_scalar_type(int(a.max(initial=0)))) for a in arrays))
-
 
 def count_tokens(numbers: Numbers, indptr: Pointers, n_terms: int) -> Entries:
     """Count each row's tokens, with the terms in order of appearance."""

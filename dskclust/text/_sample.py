@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import register_sizes
-from dskclust._runtime.reduce import tree_reduce
 from dskclust.io import DocumentBlocks
 from dskclust.text._tokens.strings import change_where, hash_strings, strings
 
@@ -41,8 +39,8 @@ def sample_texts(blocks: DocumentBlocks) -> pa.Array:
 
 
 def _sample(blocks: DocumentBlocks, share: float) -> Sample:
-    parts = [delayed(sample_block)(slot.lazy(), share) for slot in blocks.slots]
-    return Stage("sample the texts").compute(tree_reduce(parts, merge_samples, split_every=16))[0]
+    stage, parts = Stage("sample_texts", "sample the texts"), [slot.lazy() for slot in blocks.slots]
+    return stage.reduce(sample_block, merge_samples, parts, split_every=4, share=share)
 
 
 def sample_block(documents: pa.Table, share: float) -> Sample:

@@ -7,17 +7,15 @@ them gives each term's column, and reading a block renumbers it.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
-from dask.delayed import delayed
 
-from dskclust._runtime import Slot, Stage
-from dskclust._runtime.blocks import RowBlocks, constant
+from dskclust._runtime import Slot, Stage, lazy
+from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.graph import reader
 from dskclust.io import DocumentBlocks
 from dskclust.text._analyzer import Analyzer
-from dskclust.text._count import Entries, column_totals, select_entries, sorted_rows
+from dskclust.text._count import Entries, select_entries, sorted_rows
 from dskclust.text._tokens.strings import Index, strings
 from dskclust.text._vocabulary import Limits, Tally, merge_vocabularies
 
@@ -34,34 +32,28 @@ class StagedCounts:
 
     @classmethod
     def of(cls, blocks: DocumentBlocks, analyzer: Analyzer) -> "StagedCounts":
-        stage, task = Stage("count terms"), delayed(count_terms)
-        slots = [stage.slot(i) for i in range(len(blocks.slots))]
-        # It may hold the user's functions, which can travel in a graph but not in a staged file.
-        shared = constant(analyzer, "analyzer")
-        pairs = zip(blocks.slots, slots, strict=True)
-        sizes = stage.compute(*[task(source.lazy(), shared, slot) for source, slot in pairs])
+        stage, documents = Stage("count_terms", "count terms"), [s.lazy() for s in blocks.slots]
+        slots = stage.slots(len(documents))
+        sizes = stage.map(count_terms, documents, slots, analyzer=analyzer)
         return cls(slots, blocks.lengths, sizes)
 
     def tally(self, limits: Limits, known: pa.Array) -> Tally:
         """The totals of the `known` terms and of others within `limits`, in sorted order."""
-        stage = Stage("merge the vocabulary")
-        tallies = [slot.child(_TALLY).lazy() for slot in self.slots]
-        return stage.compute(merge_vocabularies(tallies, self.sizes, limits, stage.share(known)))[0]
+        tallies = [slot.child(_TALLY) for slot in self.slots]
+        return merge_vocabularies(tallies, self.sizes, limits, known)
 
     def over(self, index: Index) -> RowBlocks:
         """The counts, with a column for each term of `index`."""
-        stage = Stage("number the terms")
-        shared = stage.share(index)
-        stage.compute(*[delayed(number_terms)(slot, shared) for slot in self.slots])
-        parts = [delayed(load_counts)(slot, len(index.terms)) for slot in self.slots]
+        Stage("number_terms", "number the terms").map(number_terms, self.slots, index=index)
+        parts = [lazy(load_counts, slot, len(index.terms)) for slot in self.slots]
         return RowBlocks(parts, self.lengths, len(index.terms), is_sparse=True)
 
 
-def count_terms(documents: pa.Table, analyzer: Analyzer, slot: Slot) -> int:
-    terms, counts = analyzer.count(strings(documents["text"]))
-    slot.save(Entries.narrowed(counts))
-    slot.child(_TALLY).save(Tally(terms, column_totals(counts).astype(np.uint32)))
-    return len(terms)
+def count_terms(documents: pa.Table, slot: Slot, analyzer: Analyzer) -> int:
+    tally, counts = analyzer.count(strings(documents["text"]))
+    slot.save(Entries(counts.data, counts.indices, counts.indptr))
+    slot.child(_TALLY).save(tally)
+    return len(tally.terms)
 
 
 def number_terms(slot: Slot, index: Index) -> None:
@@ -76,6 +68,6 @@ def load_counts(slot: Slot, n_columns: int) -> sp.csr_array:
 def count_known(documents: pa.Table | pa.Array, analyzer: Analyzer, index: Index) -> sp.csr_array:
     """Counts over a vocabulary that is already fitted."""
     texts = documents["text"] if isinstance(documents, pa.Table) else documents
-    terms, counts = analyzer.count(strings(texts))
+    tally, counts = analyzer.count(strings(texts))
     entries = Entries(counts.data, counts.indices, counts.indptr)
-    return sorted_rows(select_entries(entries, index.find(terms), len(index.terms)))
+    return sorted_rows(select_entries(entries, index.find(tally.terms), len(index.terms)))

@@ -1,27 +1,27 @@
 """Merging the terms of all blocks into one pruned vocabulary, exactly and in bounded memory."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 from numpy.typing import NDArray
 
-from dskclust._runtime.blocks import RowBlocks, register_sizes
-from dskclust._runtime.reduce import tree_reduce
-from dskclust._runtime.shuffle import Routed, shuffle
-from dskclust.text._tokens.strings import Index, flags, hash_strings, number_strings, strings
+from dskclust._runtime import Slot, Stage, lazy
+from dskclust._runtime.shuffle import deliver
+from dskclust.text._tokens.scan import MAX_DIGITS
+from dskclust.text._tokens.strings import Index, flags, hash_strings, number_strings
 from dskclust.text.settings import Settings
 
 TERMS_PER_TASK = 1_000_000
-_FAN_IN = 16
-# The documents that a word needs to join a full vocabulary. Stray ids are in fewer.
+# The documents that a code needs, or a word that joins a full vocabulary. Stray ids are in fewer.
 _SUPPORT = 5
+_CODE = rf"^\pN+$|^(?:[^\pN ]*\pN){{{MAX_DIGITS + 1}}}[^ ]*$"
 
 
 class EmptyVocabularyError(ValueError):
@@ -34,27 +34,37 @@ class EmptyVocabularyError(ValueError):
     """
 
 
-@dataclass(frozen=True)
-class Tally:
-    """Distinct terms, and for each a row: the documents that hold it, and its occurrences."""
+class Tally(NamedTuple):
+    """A row for each distinct word: the term that it counts for, and its number of uses.
+
+    The documents that hold a term are the sum over its rows. Without stems, a word is its term.
+    """
 
     terms: pa.Array
-    totals: NDArray[np.int64]
+    words: pa.Array
+    documents: NDArray[np.int64]
+    uses: NDArray[np.int64]
 
-    def take(self, rows: NDArray[np.intp]) -> "Tally":
-        return Tally(self.terms.take(rows), self.totals[rows])
+    def take(self, rows: NDArray[np.integer]) -> "Tally":
+        return Tally(*(column.take(rows) for column in self))
 
-
-register_sizes(Tally)
+    def summed(self, numbers: NDArray[np.uint32], rows: NDArray[np.uint32]) -> "Tally":
+        """Add up the rows with each number, under the term and the word of one of `rows`."""
+        sums = (np.bincount(numbers, column).astype(np.int64) for column in self[2:])
+        return Tally(self.terms.take(rows), self.words.take(rows), *sums)
 
 
 @dataclass(frozen=True)
 class Limits:
-    """The least and most documents that a term may be in, and the most terms."""
+    """The least and most documents that a term may be in, and the most terms.
+
+    With `codes_among` documents, numbers must also recur more often than chance would have it.
+    """
 
     min_documents: float
     max_documents: float
     max_terms: int | None
+    codes_among: int = 0
 
     @classmethod
     def of(cls, settings: Settings, n_documents: int) -> "Limits":
@@ -65,30 +75,40 @@ class Limits:
             float(limit) if isinstance(limit, Integral) else limit * n_documents
             for limit in (settings.min_df, settings.max_df)
         )
-        return cls(least, most, settings.max_features)
+        return cls(least, most, settings.max_features, n_documents if settings.symbols else 0)
+
+    def allow(self, tally: Tally) -> NDArray[np.bool_]:
+        documents = tally.documents
+        allowed = (documents >= max(self.min_documents, 1)) & (documents <= self.max_documents)
+        if self.codes_among:
+            codes = np.flatnonzero(flags(pc.match_substring_regex(tally.terms, _CODE)))
+            digits = pc.count_substring_regex(tally.terms.take(codes), r"\pN").to_numpy()
+            # If each document held a random number of that length, one would recur this often.
+            chance = self.codes_among / 10.0**digits
+            support = np.clip(self.codes_among / 20, 2, _SUPPORT)
+            allowed[codes] &= documents[codes] >= np.floor(support + 3 * chance)
+        return allowed
 
 
 def merge_vocabularies(
-    tallies: Sequence[Delayed], sizes: Sequence[int], limits: Limits, known: Any
-) -> Delayed:
-    """The total tally of the `known` terms and of others within `limits`, in sorted order.
+    tallies: Sequence[Slot], sizes: Sequence[int], limits: Limits, known: pa.Array
+) -> Tally:
+    """One row for each of the `known` terms that occurs and each other within `limits`, sorted.
 
-    `sizes` bounds the length of each tally. If they are too long to merge in one task, they
-    are shuffled by a hash of the term, here and now, so that each shard can be pruned alone.
+    `sizes` are the lengths of the tallies. If they are too long to merge in one task, they are
+    shuffled by a hash of the term, so that each shard can be pruned alone.
     """
-    groups = _groups(tallies, sizes)
-    parts = [tree_reduce(group, merge_terms, split_every=_FAN_IN) for group in groups]
-    if len(parts) > 1:
-        n_shards = math.ceil(sum(sizes) / TERMS_PER_TASK)
-        blocks = RowBlocks(parts, [0] * len(parts), 2, is_sparse=False)
-        shards = shuffle("shard the vocabulary", blocks, route_terms, n_shards)
-        parts = [delayed(merge_shard)(shard) for shard in shards]
-    pruned = [delayed(prune_terms)(part, limits=limits, known=known) for part in parts]
-    return tree_reduce(pruned, prune_terms, split_every=4, limits=limits, known=known)
+    stage = Stage("merge_vocabulary", "merge the vocabulary")
+    shards: Sequence[Delayed] = [lazy(load_tallies, group) for group in _groups(tallies, sizes)]
+    if len(shards) > 1:
+        sources = [lazy(route_terms, part, len(shards)) for part in shards]
+        shards = deliver(stage, sources, len(shards)).parts
+    combine = partial(prune_terms, limits=limits, known=known)
+    return stage.reduce(prune_shard, combine, shards, split_every=4, limits=limits, known=known)
 
 
-def _groups(tallies: Sequence[Delayed], sizes: Sequence[int]) -> list[list[Delayed]]:
-    groups: list[list[Delayed]] = []
+def _groups(tallies: Sequence[Slot], sizes: Sequence[int]) -> list[list[Slot]]:
+    groups: list[list[Slot]] = []
     room = -1
     for tally, size in zip(tallies, sizes, strict=True):
         if size > room:
@@ -99,46 +119,50 @@ def _groups(tallies: Sequence[Delayed], sizes: Sequence[int]) -> list[list[Delay
     return groups
 
 
-def merge_terms(*tallies: Tally) -> Tally:
-    joined = _joined(tallies)
-    numbers, first = number_strings(joined.terms)
-    totals = [np.bincount(numbers, column) for column in joined.totals.T]
-    return Tally(joined.terms.take(first), np.stack(totals, axis=1).astype(np.int64))
+def load_tallies(slots: Sequence[Slot]) -> Tally:
+    return _joined([slot.load() for slot in slots])
 
 
-def route_terms(tally: Tally, offset: int) -> Routed:
-    terms = tally.terms.to_numpy(zero_copy_only=False)
-    return Routed(tally.totals, hash_strings(tally.terms), terms)
+def route_terms(tally: Tally, n_shards: int) -> tuple[NDArray[np.int64], Tally]:
+    tally = tally.summed(*number_strings(tally.words))
+    return (hash_strings(tally.terms) >> np.uint64(32)).astype(np.int64) % n_shards, tally
 
 
-def merge_shard(shard: Routed) -> Tally:
-    return merge_terms(Tally(strings(shard.tags), shard.rows))
+def prune_shard(tally: Tally, limits: Limits, known: pa.Array) -> Tally:
+    """Give each term one row, under its commonest word. Ties go to the shortest, then the first."""
+    tally = tally.summed(*number_strings(tally.words))
+    numbers, rows = number_strings(tally.terms)
+    shared = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
+    shared = shared[pc.sort_indices(tally.words.take(shared)).to_numpy()]
+    lengths = pc.utf8_length(tally.words.take(shared)).to_numpy()
+    ranked = shared[np.lexsort((lengths, -tally.uses[shared]))]
+    terms, best = np.unique(numbers[ranked], return_index=True)
+    rows[terms] = ranked[best]
+    return prune_terms(tally.summed(numbers, rows), limits=limits, known=known)
 
 
 def prune_terms(*tallies: Tally, limits: Limits, known: pa.Array) -> Tally:
     """Prune and sort tallies that share no term. Ties for the last places go by spelling."""
     tally = _joined(tallies)
-    documents = tally.totals[:, 0]
     is_known = flags(pc.is_in(tally.terms, known))
-    within = (documents >= max(limits.min_documents, 1)) & (documents <= limits.max_documents)
-    rows = np.flatnonzero(is_known | within)
+    rows = np.flatnonzero(is_known | limits.allow(tally))
     rows = rows[pc.sort_indices(tally.terms.take(rows)).to_numpy()]
     if limits.max_terms is not None:
         new = np.flatnonzero(~is_known[rows])
-        ranked = new[np.argsort(-tally.totals[rows[new], 1], kind="stable")]
+        ranked = new[np.argsort(-tally.uses[rows[new]], kind="stable")]
         rows = np.delete(rows, ranked[limits.max_terms :])
     return tally.take(rows)
 
 
-def appended(known: pa.Array, tally: Tally, cap: int | None) -> Tally:
-    """The `known` terms, and then those others of a sorted tally that there is room for."""
-    columns = Index(known).find(tally.terms)
-    totals = np.zeros((len(known), 2), np.int64)
-    totals[columns[columns >= 0]] = tally.totals[columns >= 0]
+def appended(terms: pa.Array, words: pa.Array, tally: Tally, cap: int | None) -> Tally:
+    """The known `terms` and `words`, and then those others of `tally` that there is room for."""
+    columns = Index(terms).find(tally.terms)
+    known = Tally(terms, words, *np.zeros((2, len(terms)), np.int64))
+    known.documents[columns[columns >= 0]] = tally.documents[columns >= 0]
     new = np.flatnonzero(columns < 0)
     if cap:
-        new = new[_admitted(tally.totals[new, 0], len(known), cap)]
-    return _joined([Tally(known, totals), tally.take(new)])
+        new = new[_admitted(tally.documents[new], len(terms), cap)]
+    return _joined([known, tally.take(new)])
 
 
 def _admitted(documents: NDArray[np.int64], n_known: int, cap: int) -> NDArray[np.bool_]:
@@ -156,5 +180,5 @@ def _admitted(documents: NDArray[np.int64], n_known: int, cap: int) -> NDArray[n
 
 
 def _joined(tallies: Sequence[Tally]) -> Tally:
-    terms = pa.concat_arrays([tally.terms for tally in tallies])
-    return Tally(terms, np.concatenate([tally.totals for tally in tallies], dtype=np.int64))
+    terms, words, documents, uses = zip(*tallies, strict=True)
+    return Tally(*map(pa.concat_arrays, (terms, words)), *map(np.concatenate, (documents, uses)))

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from dskclust._numeric.matrix import stack
 from dskclust._parameters import check_choice
-from dskclust._runtime import Stage
+from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks, to_dask_array
 from dskclust._store.schema.text import WeightsRecord
 
@@ -70,17 +69,17 @@ class Weighting:
         scaled = self.norm or self.sublinear_tf or self.weighting != "standard" or idf is not None
         if not scaled and np.dtype(self.dtype) == np.float32:
             return counts
-        shared = None if idf is None else Stage("weigh terms").share(idf)
+        shared = None if idf is None else Stage("weigh_terms").share(idf)
         return replace(counts, parts=counts.map(weigh_terms, self, shared))
 
     def to_matrix(self, blocks: RowBlocks) -> Any:
         """Join CSR blocks into a Dask array of the format asked for, or into one SciPy matrix."""
         parts, meta = blocks.parts, sp.csr_array((0, 0), dtype=self.dtype)
         if not self.lazy:
-            return stack(Stage("gather the matrix").compute(*parts))
+            return stack(Stage("gather_tfidf", "gather the matrix").compute(*parts))
         if self.block_format != "scipy":
             meta = convert_block(meta, self.block_format)
-            parts = [delayed(convert_block)(part, self.block_format) for part in parts]
+            parts = [lazy(convert_block, part, self.block_format) for part in parts]
         return to_dask_array(parts, blocks.lengths, meta, blocks.n_features, "tfidf")
 
     def to_record(self) -> WeightsRecord:

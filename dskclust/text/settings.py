@@ -13,6 +13,7 @@ from dskclust._store.schema.text import SettingsRecord
 from dskclust.text._weights import Weighting
 
 _TOPIC_TERMS = 200_000
+_FOR_TOPICS = ("stem", "symbols", "drop_boilerplate")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class Settings:
     token_pattern: str | None = "auto"
     stop_words: str | Collection[str] | None = "auto"
     extra_stop_words: Collection[str] | None = None
+    stem: bool = False
+    symbols: bool = False
+    drop_boilerplate: bool = False
     ngram_range: tuple[int, int] = (1, 1)
     min_df: float = 1
     max_df: float = 1.0
@@ -50,7 +54,7 @@ class Settings:
     lazy: bool = True
 
     def __post_init__(self) -> None:
-        for name in ("lowercase", "binary"):
+        for name in ("lowercase", "binary", *_FOR_TOPICS):
             check_choice(name, getattr(self, name), (True, False))
         for name, choices in (
             ("analyzer", ("word", "char", "char_wb")),
@@ -69,13 +73,24 @@ class Settings:
         _check_words("stop_words", self.stop_words, also=("auto", "english", None))
         _check_words("extra_stop_words", self.extra_stop_words, also=(None,))
         _check_ngram_range(self.ngram_range)
+        for name in _FOR_TOPICS:
+            if getattr(self, name) and not self.finds_words:
+                raise ValueError(
+                    f"{name} needs the built-in tokenizer. Leave it out, or else tokenizer, "
+                    "analyzer and token_pattern."
+                )
         Weighting.of(self)
+
+    @property
+    def finds_words(self) -> bool:
+        """Whether the built-in tokenizer is in use."""
+        return self.analyzer == "word" and self.token_pattern == "auto" and self.tokenizer is None
 
     @classmethod
     def for_topics(cls, **changes: Any) -> Self:
         """The settings with which `dskclust.cluster` reads text, but for `changes`."""
         usual: dict[str, Any] = {"min_df": 2, "max_features": _TOPIC_TERMS}
-        return cls(**usual | changes)
+        return cls(**usual | dict.fromkeys(_FOR_TOPICS, True) | changes)
 
     def given_terms(self) -> list[str]:
         """The terms of `vocabulary` in column order, or none."""
@@ -94,6 +109,9 @@ class Settings:
             "token_pattern": self.token_pattern,
             "stop_words": _listed(self.stop_words),
             "extra_stop_words": _listed(self.extra_stop_words),
+            "stem": bool(self.stem),
+            "symbols": bool(self.symbols),
+            "drop_boilerplate": bool(self.drop_boilerplate),
             "ngram_range": [int(n) for n in self.ngram_range],
             "min_df": _plain(self.min_df),
             "max_df": _plain(self.max_df),
@@ -115,6 +133,9 @@ class Settings:
             token_pattern=record["token_pattern"],
             stop_words=record["stop_words"],
             extra_stop_words=record["extra_stop_words"],
+            stem=record["stem"],
+            symbols=record["symbols"],
+            drop_boilerplate=record["drop_boilerplate"],
             ngram_range=(shortest, longest),
             min_df=record["min_df"],
             max_df=record["max_df"],

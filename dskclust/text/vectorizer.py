@@ -6,19 +6,22 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse as sp
-from dask.delayed import delayed
 from numpy.typing import NDArray
 
-from dskclust._runtime import Stage
-from dskclust._runtime.blocks import RowBlocks, constant
+from dskclust._runtime import Stage, lazy
+from dskclust._runtime.blocks import RowBlocks
 from dskclust._store.schema.text import VectorizerRecord
 from dskclust.io import as_documents
 from dskclust.text._analyzer import Analyzer, Conventions
-from dskclust.text._keywords import keyword_mask
+from dskclust.text._boilerplate import Boilerplate
+from dskclust.text._conventions import learn_conventions
+from dskclust.text._languages.forms import START_MARK, stems_and_starts, without_particles
+from dskclust.text._languages.keywords import keyword_mask
 from dskclust.text._sample import sample_texts
 from dskclust.text._stages import StagedCounts, count_known
-from dskclust.text._tokens.strings import Index, Terms, strings
+from dskclust.text._tokens.strings import Index, Terms, flags, number_strings, strings
 from dskclust.text._vocabulary import EmptyVocabularyError, Limits, appended
 from dskclust.text._weights import Weighting
 from dskclust.text.settings import Settings
@@ -28,24 +31,28 @@ from dskclust.text.settings import Settings
 class Vectorizer:
     """What `dskclust.TfidfVectorizer` learns, with no need of scikit-learn.
 
+    `index` holds what each column counts, which may be a stem, and `spellings` the commonest
+    word that it was counted for.
+
     Examples
     --------
     >>> vectorizer, rows = Vectorizer.fit(Settings(), ["The red fox", "A fox"])
-    >>> vectorizer.terms.take([0, 1]), rows.n_rows
+    >>> vectorizer.words().tolist(), rows.n_rows
     (['fox', 'red'], 2)
     """
 
     settings: Settings
     conventions: Conventions = field(repr=False)
     index: Index = field(repr=False)
+    spellings: Index = field(repr=False)
     document_frequency: NDArray[np.int64] = field(repr=False)
     n_documents: int
 
     @classmethod
     def fit(cls, settings: Settings, source: Any) -> tuple[Self, RowBlocks]:
         """Learn from anything that `as_documents` takes, and give its rows too."""
-        given = strings(settings.given_terms())
-        blank = cls(settings, Conventions(), Index(given), np.zeros(len(given), np.int64), 0)
+        given = Index(strings(settings.given_terms()))
+        blank = cls(settings, Conventions(), given, given, np.zeros(len(given.terms), np.int64), 0)
         return blank.extended(source)
 
     def extended(self, source: Any) -> tuple[Self, RowBlocks]:
@@ -54,28 +61,31 @@ class Vectorizer:
         blocks = as_documents(source).blocks()
         if not blocks.n_rows:
             raise ValueError("There are no documents. Give at least one.")
-        if self.analyzer.needs_sample:
-            conventions = self.analyzer.learn(sample_texts(blocks))
+        if self.analyzer.languages or settings.stem or settings.drop_boilerplate:
+            conventions = learn_conventions(self.analyzer, sample_texts(blocks))
         counts = StagedCounts.of(blocks, Analyzer(settings, conventions))
         tally = counts.tally(Limits.of(settings, blocks.n_rows), known)
-        tally = appended(known, tally, settings.max_features)
+        tally = appended(known, self.spellings.terms, tally, settings.max_features)
         if not len(tally.terms):
             raise EmptyVocabularyError(
                 f"No term is left in {blocks.n_rows:,} documents with min_df={settings.min_df} "
                 f"and max_df={settings.max_df}. Check that they hold more than stop words, or "
                 "widen those limits."
             )
-        frequency = tally.totals[:, 0].copy()
+        frequency = tally.documents.copy()
         frequency[: len(known)] += self.document_frequency
         n_documents = self.n_documents + blocks.n_rows
-        fitted = type(self)(settings, conventions, Index(tally.terms), frequency, n_documents)
+        words = without_particles(tally.words) if settings.stem else tally.words
+        columns = Index(tally.terms), Index(words)
+        fitted = type(self)(settings, conventions, *columns, frequency, n_documents)
         return fitted, fitted.weighting.weigh(counts.over(fitted.index), fitted._factors())
 
     def transform(self, source: Any) -> RowBlocks:
         """Rows that are tokenised whenever they are computed."""
         blocks = as_documents(source).blocks()
-        shared = constant(self.analyzer, "analyzer"), Stage("vectorize").share(self.index)
-        parts = [delayed(count_known)(slot.lazy(), *shared) for slot in blocks.slots]
+        stage = Stage("vectorize")
+        shared = stage.share(self.analyzer, "analyzer"), stage.share(self.index, "index")
+        parts = [lazy(count_known, slot.lazy(), *shared) for slot in blocks.slots]
         counts = RowBlocks(parts, blocks.lengths, len(self.index.terms), is_sparse=True)
         return self.weighting.weigh(counts, self._factors())
 
@@ -100,28 +110,45 @@ class Vectorizer:
         return list(self.analyzer.languages)
 
     @property
-    def terms(self) -> Terms:
-        """What each column counts."""
-        return Terms.of(self.index.terms)
-
-    @property
     def idf(self) -> NDArray[np.float64]:
         return self.weighting.idf(self.document_frequency, self.n_documents)
 
     def words(self) -> NDArray[np.object_]:
-        """Each column as a reader should see it."""
-        return np.array(self.index.terms.to_pylist(), object)
+        """Each column as a reader should see it: a whole word, and no two the same."""
+        return np.array(self.spellings.terms.to_pylist(), object)
 
     def keyword_mask(self) -> NDArray[np.bool_]:
         """Which columns are fit to show as keywords."""
-        return keyword_mask(self.index.terms, self.languages)
+        words = self.spellings.terms
+        readable = keyword_mask(words, self.languages, self.settings.symbols)
+        return (
+            readable & ~flags(pc.ends_with(words, START_MARK)) if self.settings.stem else readable
+        )
+
+    def families(self) -> NDArray[np.uint32]:
+        """A number for each column, shared by likely forms of one word that were counted apart."""
+        stems, starts = stems_and_starts(self.spellings.terms, self.conventions.main_languages)
+        return number_strings(pc.if_else(pc.equal(pc.binary_length(starts), 0), stems, starts))[0]
+
+    def columns_of(self, words: Sequence[str]) -> NDArray[np.int32]:
+        """The column that counts each word, or -1. Words are spelt as the tokenizer gives them."""
+        return self.index.find(self.analyzer.terms_for(strings(words))[0])
+
+    def cleaned(self, texts: pa.Array | Sequence[str]) -> pa.Array:
+        """The texts with spaces in place of the markup and boilerplate that are not counted."""
+        return self.analyzer.tokenizer.cleaned(strings(texts))
 
     def to_record(self) -> VectorizerRecord:
+        stemmed = not self.index.terms.equals(self.spellings.terms)
         return {
             "settings": self.settings.to_record(),
             "learnt": {
                 "languages": self.languages,
-                "terms": self.terms.to_record(),
+                "main_languages": list(self.conventions.main_languages),
+                "drops_quotes": self.conventions.drops_quotes,
+                "boilerplate": self.conventions.boilerplate.windows,
+                "terms": Terms.of(self.index.terms).to_record(),
+                "words": Terms.of(self.spellings.terms).to_record() if stemmed else None,
                 "document_frequency": self.document_frequency,
                 "n_documents": self.n_documents,
             },
@@ -131,10 +158,17 @@ class Vectorizer:
     def from_record(cls, record: VectorizerRecord) -> Self:
         if (learnt := record["learnt"]) is None:
             raise ValueError("the vectorizer is not fitted")
+        conventions = Conventions(
+            learnt["languages"],
+            learnt["main_languages"],
+            learnt["drops_quotes"],
+            Boilerplate(learnt["boilerplate"]),
+        )
         return cls(
             Settings.from_record(record["settings"]),
-            Conventions(learnt["languages"]),
+            conventions,
             Index(Terms.from_record(learnt["terms"]).to_arrow()),
+            Index(Terms.from_record(learnt["words"] or learnt["terms"]).to_arrow()),
             learnt["document_frequency"],
             learnt["n_documents"],
         )

@@ -2,7 +2,7 @@ import pytest
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from dskclust import TfidfVectorizer
-from dskclust.text._word_lists import ENGLISH, language_codes
+from dskclust.text._languages.word_lists import ENGLISH, language_codes
 
 # A sentence, words that must be keywords, and words that must not.
 SAMPLES = {

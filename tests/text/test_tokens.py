@@ -13,9 +13,8 @@ from icu4py.breakers import WordBreaker
 
 from dskclust import TfidfVectorizer
 from dskclust.text import Settings
-from dskclust.text._analyzer import Analyzer, Conventions
-from dskclust.text._tokens.markup import strip_markup
-from dskclust.text._tokens.scan import may_hold_markup
+from dskclust.text._tokenizer import Tokenizer
+from dskclust.text._tokens.markup import may_hold_markup, strip_markup
 from dskclust.text._tokens.strings import Index, narrow_buffers, number_strings, strings
 from dskclust.text._tokens.unicode import HAN
 
@@ -28,7 +27,7 @@ def texts_from(pieces):
 
 
 def rows_of(texts, **parameters):
-    tokens = Analyzer(Settings(**parameters), Conventions()).tokenize(strings(texts))
+    tokens = Tokenizer(Settings(**parameters)).tokenize(strings(texts))
     flat = tokens.terms.take(tokens.numbers).to_pylist()
     return [flat[start:stop] for start, stop in zip(tokens.indptr, tokens.indptr[1:], strict=False)]
 

@@ -38,6 +38,9 @@ class SettingsRecord(TypedDict):
     token_pattern: str | None
     stop_words: str | list[str] | None
     extra_stop_words: list[str] | None
+    stem: bool
+    symbols: bool
+    drop_boilerplate: bool
     ngram_range: list[int]
     min_df: int | float
     max_df: int | float
@@ -48,10 +51,19 @@ class SettingsRecord(TypedDict):
 
 
 class LearntRecord(TypedDict):
-    """What fitting found. `terms` and `document_frequency` have an item for each column."""
+    """What fitting found.
+
+    `main_languages` has one for each script, by whose rules words are stemmed. `boilerplate` holds
+    sorted hashes of runs of words. For each column, `terms` has what it counts and `words` its
+    commonest spelling, or is None if those are the terms.
+    """
 
     languages: list[str]
+    main_languages: list[str]
+    drops_quotes: bool
+    boilerplate: NDArray[np.uint64]
     terms: StringsRecord
+    words: StringsRecord | None
     document_frequency: NDArray[np.int64]
     n_documents: int
 
@@ -109,6 +121,9 @@ def _settings(tree: dict[str, Any]) -> SettingsRecord:
         "token_pattern": tree["token_pattern"],
         "stop_words": stop_words if isinstance(stop_words, str | None) else _listed(stop_words),
         "extra_stop_words": None,
+        "stem": False,
+        "symbols": False,
+        "drop_boilerplate": False,
         "ngram_range": list(tree["ngram_range"]),
         "min_df": tree["min_df"],
         "max_df": tree["max_df"],
@@ -122,7 +137,11 @@ def _settings(tree: dict[str, Any]) -> SettingsRecord:
 def _learnt(tree: dict[str, Any]) -> LearntRecord:
     return {
         "languages": tree["languages_"],
+        "main_languages": [],
+        "drops_quotes": False,
+        "boilerplate": np.zeros(0, np.uint64),
         "terms": {"data": tree["terms_"]["data"], "offsets": tree["terms_"]["offsets"]},
+        "words": None,
         "document_frequency": tree["document_frequency_"],
         "n_documents": tree["n_documents_"],
     }

@@ -3,6 +3,8 @@
 Positions are unsigned throughout, which spares numba's check for negative indices.
 """
 
+from string import ascii_lowercase, ascii_uppercase
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
@@ -14,7 +16,14 @@ Positions = NDArray[np.uint32]
 
 # The classes of code points. A word is a run of LETTER, DIGIT and MARK, or of UNSPACED and MARK.
 SEPARATOR, LETTER, DIGIT, MARK, UNSPACED = range(5)
+REFINED = 1
+"""A rule: "c++" and "c#" are words, and numbers, identifiers and the verb of "don't" are not."""
+SYMBOLS = 2
+"""A rule: so are emoji, letters that stand alone, and numbers that may be codes."""
+NO_COMMANDS = 4
+"""A rule: LaTeX's commands are not."""
 MAX_DIGITS = 4
+_LONGEST_CODE = 12
 MAX_LETTERS = 50
 # Unicode's own bound on the marks of one letter. Normalising more takes quadratic time.
 _MAX_MARK_BYTES = 30 * 4
@@ -24,13 +33,24 @@ PADDING = 24
 _0, _1, _2, _3, _8 = (np.uint64(n) for n in (0, 1, 2, 3, 8))
 # Adding _FROM_A to a byte sets its top bit from "a" on, and adding _PAST_Z does so after "z".
 _TOP_BITS, _FROM_A, _PAST_Z = (np.uint64(0x0101010101010101 * n) for n in (128, 31, 5))
-_ENDS_WORD = np.array([n < 128 and not (chr(n).isalnum() or chr(n) in "_'+#") for n in range(256)])
+_BACKSLASH, _SPACE, _FULL_STOP = b"\\ ."
+
+
+def _among(characters: str) -> NDArray[np.bool_]:
+    """A table of the 256 bytes."""
+    return np.isin(np.arange(256), list(characters.encode()))
+
+
+_SMALL, _CAPITAL, _DIGIT = map(_among, (ascii_lowercase, ascii_uppercase, "0123456789"))
+_ENDS_WORD = (np.arange(256) < 128) & ~(_SMALL | _CAPITAL | _DIGIT | _among("_'+#\\"))
+_BLANK, _PAUSE = _among(" \t\r\n"), _among(" \t\r\n,;:!?.")
+_OPERATOR, _IN_NUMBER = _among("=+*/<>^_$\\{}|"), _among(".,:/-")
 
 
 def scannable(data: Bytes, *, lowercase: bool) -> Bytes:
     """Copy `data` with padding, and with A to Z made small if `lowercase`."""
     text = np.zeros(len(data) + PADDING, np.uint8)
-    _copy(_read_only(data), 32 * lowercase, text)
+    _copy(read_only(data), 32 * lowercase, text)
     return text
 
 
@@ -40,7 +60,7 @@ def _copy(data: Bytes, to_small: int, text: Bytes) -> None:
         text[i] = data[i] + (to_small if np.uint8(data[i] - 65) < 26 else 0)
 
 
-def _read_only(data: Bytes) -> Bytes:
+def read_only(data: Bytes) -> Bytes:
     # Arrow's buffers may or may not be writable, and each kind would be compiled for.
     view = data.view()
     view.flags.writeable = False
@@ -52,58 +72,39 @@ def eights_of(text: Bytes) -> NDArray[np.uint64]:
     return np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
 
 
-def may_hold_markup(data: Bytes, offsets: Positions) -> NDArray[np.bool_]:
-    """Flag the documents with a sign of a tag, an entity, a link or an e-mail address."""
-    flags = np.zeros(len(offsets) - 1, np.bool_)
-    _flag_markup(_read_only(data), offsets, flags)
-    return flags
-
-
-@kernel
-def _flag_markup(data: Bytes, offsets: Positions, flags: NDArray[np.bool_]) -> None:
-    for row in range(len(flags)):
-        found = False
-        # No early exit and no short circuit, so that the loop is vectorised.
-        for i in range(np.uint64(offsets[row]) + _2, np.uint64(offsets[row + 1])):
-            a, b, c = data[i - _2], data[i - _1] | 32, data[i] | 32
-            opens = (np.uint8(b - 97) < 26) | (b == 33) | (b == 35) | (b == 47) | (b == 63)
-            found |= ((a == 60) | (a == 38)) & opens | (a == 64)  # <a <! </ <? &a &# @
-            domain = (b == 99) & (c == 111) | (b == 111) & (c == 114)  # .co .or
-            domain |= (b == 101) & (c == 100) | (b == 103) & (c == 111)  # .ed .go
-            found |= (a == 46) & domain | (a == 58) & (b == 47)  # :/
-            found |= (a | 32 == 119) & (b == 119) & (c == 46)  # ww.
-        flags[row] = found
-
-
 def find_words(
-    text: Bytes, offsets: Positions, classes: Bytes, *, refined: bool
+    data: Bytes, text: Bytes, offsets: Positions, classes: Bytes, rules: int
 ) -> tuple[Positions, Positions, NDArray[np.int64]]:
-    """Give the start and stop of each word of two characters or more, and each row's first word.
+    """Give the start and stop of each word, and each row's first word.
 
-    `classes` has the class of every code point. With `refined`, "c++" and "c#" are words, and
-    numbers, identifiers and the verb of "don't" are not.
+    `text` is `data` made `scannable`, and `classes` has the class of every code point. With no
+    `rules`, a word is any run of two characters or more.
     """
-    # Only the pages that are written to cost memory.
-    starts, stops = (np.empty(len(text) // 2, np.uint32) for _ in range(2))
+    # Only the pages that are written to cost memory. A word takes two bytes, or ends its row.
+    starts, stops = (np.empty(len(text) // 2 + len(offsets), np.uint32) for _ in range(2))
     indptr = np.zeros(len(offsets), np.int64)
-    _find_words(text, eights_of(text), offsets, classes, refined, starts, stops, indptr)
+    _find_words(
+        read_only(data), text, eights_of(text), offsets, classes, rules, starts, stops, indptr
+    )
     return starts[: indptr[-1]], stops[: indptr[-1]], indptr
 
 
 @kernel
 def _find_words(
+    data: Bytes,
     text: Bytes,
     eights: NDArray[np.uint64],
     offsets: Positions,
     classes: Bytes,
-    refined: bool,
+    rules: int,
     starts: Positions,
     stops: Positions,
     indptr: NDArray[np.int64],
 ) -> None:
     n_words = _0
     for row in range(len(offsets) - 1):
-        i, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        first, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        i = first
         while i < end:
             # Most words are a to z and then a space or comma. They take no branch per letter.
             length, more = _count_small(eights[i]), _count_small(eights[i + _8])
@@ -111,7 +112,9 @@ def _find_words(
             stop = i + length
             keep, following = bool(length > 1), stop + _1
             if not (_ENDS_WORD[text[stop]] & (stop < end)):
-                keep, stop, following = _read_word(text, i, end, classes, refined)
+                keep, stop, following = _read_word(text, first, i, end, classes, rules)
+            if rules & SYMBOLS and stop == i + _1 and _SMALL[text[i] | 32]:
+                keep = _is_named_letter(data, first, i, end)
             starts[n_words], stops[n_words] = i, stop
             n_words += np.uint64(keep)
             i = following
@@ -128,9 +131,11 @@ def _count_small(eight: np.uint64) -> np.uint64:
 
 @kernel
 def _read_word(
-    text: Bytes, start: np.uint64, end: np.uint64, classes: Bytes, refined: bool
+    text: Bytes, first: np.uint64, start: np.uint64, end: np.uint64, classes: Bytes, rules: int
 ) -> tuple[bool, np.uint64, np.uint64]:
     """Whether a word begins at `start`, where it stops, and where the next one may begin."""
+    if rules & NO_COMMANDS and text[start] == _BACKSLASH:
+        return False, start, _after_command(text, first, start, end)
     i, letters, digits, marks, unspaced, skip = start, _0, _0, _0, _0, _0
     base = start
     while i < end:
@@ -150,12 +155,22 @@ def _read_word(
         base = base if kind == MARK else i
         i += width
     keep = bool(letters + marks + digits > 1)
-    if refined and letters and i < end:
+    if rules & NO_COMMANDS and text[i] == _BACKSLASH and (letters < 2 or digits):
+        # As in "x\in" and "2\pi". After a whole word, it is more likely part of a path.
+        skip = _0
+    if rules & REFINED and letters and i < end:
         suffix = _suffix_length(text, i, end, letters + digits)
         keep = (keep or bool(suffix)) and not _is_negation(text, i, end, classes)
         i, skip = i + suffix, _0 if suffix else skip
-    if refined:
+    if rules & REFINED:
         keep &= bool((letters > 0) & (letters <= MAX_LETTERS) & (digits <= MAX_DIGITS))
+    if rules & SYMBOLS and not keep:
+        if i == start:
+            return _is_emoji(_decode(text, i)[0]), i + skip, i + skip
+        if digits > MAX_DIGITS or not letters:
+            keep = _is_code(text, first, start, i, end, letters, digits)
+        else:
+            keep = bool(letters == 1 and text[start] >= 128)
     return keep or bool(unspaced), i, i + skip
 
 
@@ -188,3 +203,66 @@ def _is_negation(text: Bytes, i: np.uint64, end: np.uint64, classes: Bytes) -> b
     if text[i - _1] != 110 or (point != 0x27 and point != 0x2019) or t >= end or text[t] != 116:
         return False
     return t + _1 == end or classes[_decode(text, t + _1)[0]] == SEPARATOR
+
+
+@kernel
+def _byte(text: Bytes, first: np.uint64, end: np.uint64, i: np.uint64, step: int) -> np.uint8:
+    """The byte `step` places from `i`. A row is taken to have spaces around it."""
+    at = np.int64(i) + step
+    return text[at] if np.int64(first) <= at < np.int64(end) else np.uint8(_SPACE)
+
+
+@kernel
+def _after_command(text: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) -> np.uint64:
+    """Skip a backslash, and the name after it unless this is a path such as "C:\\Users"."""
+    before = text[i - _1] if i > first else _SPACE
+    i += _1
+    while i < end and before != 58 and before != _BACKSLASH and _SMALL[text[i] | 32]:
+        i += _1
+    return i
+
+
+@kernel
+def _is_named_letter(data: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) -> bool:
+    """As in "vitamin C" or "R is slow", and not in "e-mail", "U.S." or "x = y"."""
+    if data[i] == 97 or data[i] | 32 == 105:  # a, i and I
+        return False
+    back, ahead = np.int64(-1), np.int64(1)
+    before, after = _byte(data, first, end, i, back), _byte(data, first, end, i, ahead)
+    earlier, later = _byte(data, first, end, i, 2 * back), _byte(data, first, end, i, 2 * ahead)
+    if data[i] == 65 and not (_SMALL[earlier] and before == _SPACE and not _CAPITAL[later]):
+        return False  # "A" is an article at the start of a sentence, and in a title.
+    alone = _BLANK[before] and (_BLANK[after] or (_PAUSE[after] and _PAUSE[later]))
+    return alone and not (_OPERATOR[earlier] or _OPERATOR[later])
+
+
+@kernel
+def _is_code(
+    text: Bytes,
+    first: np.uint64,
+    start: np.uint64,
+    stop: np.uint64,
+    end: np.uint64,
+    letters: np.uint64,
+    digits: np.uint64,
+) -> bool:
+    """As "404" and "0x80070005" may be, and years, prices and parts of longer numbers are not."""
+    if digits < 3 or letters + digits > _LONGEST_CODE:
+        return False
+    century = (text[start] - 48) * 10 + text[start + _1] - 48
+    is_year = digits == 4 and (century == 19 or century == 20)
+    back, here = np.int64(-1), np.int64(0)
+    before, after = _byte(text, first, end, start, back), _byte(text, first, end, stop, here)
+    earlier = _byte(text, first, end, start, 2 * back)
+    later = _byte(text, first, end, stop, here + 1)
+    is_part = (_IN_NUMBER[before] and _DIGIT[earlier]) or (_IN_NUMBER[after] and _DIGIT[later])
+    return not (is_year or is_part or before == 36 or after == 37)  # $ and %
+
+
+@kernel
+def _is_emoji(point: np.uint64) -> bool:
+    """Skin tones and the signs for female and male only modify another."""
+    modifies = 0x1F3FB <= point <= 0x1F3FF or point == 0x2640 or point == 0x2642
+    return (0x1F300 <= point <= 0x1FAFF or 0x2600 <= point <= 0x27BF or point == 0x2B50) and (
+        not modifies
+    )

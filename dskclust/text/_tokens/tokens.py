@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +10,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust.text._tokens.number import gather_words, number_words, pointers, ranges
-from dskclust.text._tokens.scan import Bytes, Positions
-from dskclust.text._tokens.strings import STRING, from_buffers, number_strings, strings
+from dskclust.text._tokens.scan import Bytes, Positions, find_words, scannable
+from dskclust.text._tokens.strings import (
+    STRING,
+    from_buffers,
+    narrow_buffers,
+    number_strings,
+    strings,
+)
+from dskclust.text._tokens.unicode import character_classes, regex_classes
 
 
 class Tokens(NamedTuple):
@@ -59,13 +66,26 @@ class Tokens(NamedTuple):
 
     def without(self, unwanted: NDArray[np.bool_]) -> "Tokens":
         """Drop the tokens of the terms that `unwanted` flags."""
-        wanted = ~unwanted.take(self.numbers)
-        numbers = (np.cumsum(~unwanted) - 1).astype(np.uint32).take(self.numbers[wanted])
-        return Tokens(self.terms.filter(~unwanted), numbers, pointers(wanted)[self.indptr])
+        kept = self.only(~unwanted.take(self.numbers))
+        numbers = (np.cumsum(~unwanted) - 1).astype(np.uint32).take(kept.numbers)
+        return Tokens(self.terms.filter(~unwanted), numbers, kept.indptr)
+
+    def only(self, wanted: NDArray[np.bool_]) -> "Tokens":
+        """Keep the tokens that `wanted` flags, and all the terms."""
+        dropped = np.searchsorted(np.flatnonzero(~wanted), self.indptr)
+        return Tokens(self.terms, self.numbers[wanted], self.indptr - dropped)
+
+    def per_row(self, flagged: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """How many tokens of each row are flagged."""
+        return np.diff(np.searchsorted(np.flatnonzero(flagged), self.indptr))
+
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Give each token the value of its row."""
+        return np.repeat(values, np.diff(self.indptr))
 
     def ngrams(self, shortest: int, longest: int) -> "Tokens":
         """Join neighbours by spaces. In each row the shorter n-grams come first."""
-        rows = np.repeat(np.arange(len(self.indptr) - 1), np.diff(self.indptr))
+        rows = self.spread(np.arange(len(self.indptr) - 1))
         remaining = self.indptr[rows + 1] - np.arange(len(rows))
         grams, owners = [], []
         for n in range(shortest, longest + 1):
@@ -77,3 +97,29 @@ class Tokens(NamedTuple):
         indptr = pointers(np.bincount(owner, minlength=len(self.indptr) - 1))
         tokens = Tokens.of(pa.concat_arrays(grams), indptr)
         return tokens._replace(numbers=tokens.numbers[np.argsort(owner, kind="stable")])
+
+
+class Scan(NamedTuple):
+    """Tokens that know their places: token `i` is ``data[starts[i] : stops[i]]``."""
+
+    tokens: Tokens
+    data: Bytes
+    offsets: Positions
+    starts: Positions
+    stops: Positions
+
+    @classmethod
+    def of(cls, texts: pa.Array, lowercase: bool, rules: int) -> "Scan":
+        """With no `rules` (see `find_words`), the words are those of scikit-learn's pattern."""
+        data, offsets = narrow_buffers(texts)
+        text = scannable(data, lowercase=lowercase)
+        classes = (character_classes if rules else regex_classes)(ascii_only=bool(text.max() < 128))
+        starts, stops, indptr = find_words(data, text, offsets, classes, rules)
+        return cls(Tokens.from_spans(text, starts, stops, indptr), data, offsets, starts, stops)
+
+    def line_starts(self) -> NDArray[np.bool_]:
+        """Whether each token is the first of its line, and then True for the end of the last."""
+        begins = np.zeros(len(self.starts) + 1, np.bool_)
+        breaks = np.flatnonzero(self.data == ord("\n")).astype(np.uint32)
+        begins[np.searchsorted(self.starts, breaks)] = begins[self.tokens.indptr] = True
+        return begins

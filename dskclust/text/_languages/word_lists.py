@@ -3,6 +3,8 @@
 Several were made from word frequencies, and so hold words that name topics, such as "money".
 """
 
+import unicodedata
+from collections import Counter
 from functools import cache
 
 from dskclust.text._tokens.strings import strings
@@ -60,6 +62,19 @@ _MORE_FUNCTION_WORDS = {
     "గా గురించి చాలా తన తర్వాత తో ద్వారా నుంచి నుండి నేను పై మరియు మీద మీరు యొక్క లేదా లేదు లో వారు",
     "th": "ครับ คะ ค่ะ คุณ ฉัน นะ บน ผม พวก มัน เธอ",
 }
+# Several lists hold the whole alphabet. Of a to z, only these are words.
+_LETTER_WORDS = {
+    **dict.fromkeys(["cs", "hr", "sk", "sl"], "kosuvz"),
+    **dict.fromkeys(["gl", "it", "pt", "ro"], "eo"),
+    "es": "oy",
+    "fr": "y",
+    "pl": "ouwz",
+}
+_KOREAN_SYLLABLES = "거 건 게 내 다 더 된 못 수 안 은 는 잘 줄 중 한 할 해"
+KOREAN_PARTICLES = (
+    "이 가 은 는 을 를 에 에서 에게 한테 께서 으로 로 와 과 의 도 만 까지 부터 보다 처럼 마다 "
+    "이나 이랑 랑 들 입니다 이다 이에요 예요 이야 하다 합니다 했다 한다 하는 하고 해요"
+)
 
 
 @cache
@@ -80,3 +95,29 @@ def function_words(language: str) -> frozenset[str]:
     words += _MORE_FUNCTION_WORDS.get(language, "").split()
     folded = frozenset(fold(strings(words)).to_pylist())
     return folded - {"", *_CONTENT_WORDS.get(language, "").split()}
+
+
+@cache
+def function_forms(language: str) -> frozenset[str]:
+    """`function_words` for a tokenizer that keeps single letters and joins the forms of words."""
+    words = {word for word in function_words(language) if len(word) > 1 or not word.isascii()}
+    words.update(_LETTER_WORDS.get(language, ""))
+    if language == "tr":
+        words.update([word.replace("ı", "i") for word in words])
+    elif language == "ar":
+        # "And" and "so" are written as part of the next word.
+        words.update([f"و{word}" for word in words if len(word) > 1])
+        words.update([f"ف{word}" for word in words if len(word) > 3])
+    elif language == "ko":
+        nouns = [word for word in words if len(word) > 1 or word in "것등때"]
+        words.update(noun + particle for noun in nouns for particle in KOREAN_PARTICLES.split())
+        words.update(_KOREAN_SYLLABLES.split())
+    return frozenset(words)
+
+
+@cache
+def script_of(language: str) -> str:
+    """The first word of the Unicode names of its letters, such as "LATIN"."""
+    words = sorted(function_words(language))
+    names = Counter(unicodedata.name(word[0], "?").split()[0] for word in words)
+    return max(names, key=names.__getitem__)

@@ -3,10 +3,8 @@
 So "war" stays in an English document and goes from a German one, in the same collection.
 """
 
-import unicodedata
-from collections import Counter
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -14,32 +12,32 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust.text._count import Masks, Numbers, Pointers, language_votes
+from dskclust.text._languages.word_lists import (
+    function_forms,
+    function_words,
+    language_codes,
+    script_of,
+)
 from dskclust.text._tokens.strings import Index, buffers, strings
-from dskclust.text._word_lists import function_words, language_codes
 
 _MANY_VOTES = 8
 
 
-@cache
-def _script(language: str) -> str:
-    words = sorted(function_words(language))
-    names = Counter(unicodedata.name(word[0], "?").split()[0] for word in words)
-    return max(names, key=names.__getitem__)
-
-
 @lru_cache(maxsize=16)
-def _table(languages: tuple[str, ...]) -> tuple[Index, Masks]:
+def _table(languages: tuple[str, ...], forms: bool) -> tuple[Index, Masks]:
     """All listed words, and the languages that list each. A last 0 serves for other words."""
     masks: dict[str, int] = {}
     for bit, language in enumerate(languages):
-        for word in function_words(language):
+        for word in (function_forms if forms else function_words)(language):
             masks[word] = masks.get(word, 0) | 1 << bit
     return Index(strings(list(masks))), np.array([*masks.values(), 0], np.uint64)
 
 
-def listed_in(terms: pa.Array, languages: Sequence[str], *, lowercase: bool = True) -> Masks:
+def listed_in(
+    terms: pa.Array, languages: Sequence[str], *, lowercase: bool = True, forms: bool = False
+) -> Masks:
     """Bit `i` is set for function words of ``languages[i]``, and phrases with one at an end."""
-    index, masks = _table(tuple(languages))
+    index, masks = _table(tuple(languages), forms)
     terms = terms if lowercase else pc.utf8_lower(terms)
     if ord(" ") not in buffers(terms)[0]:
         return masks[index.find(terms)]
@@ -72,9 +70,18 @@ def choose_languages(
     return sorted({*known, *(language_codes()[i] for i in present)})
 
 
+def main_languages(
+    evidence: NDArray[np.int64], languages: Sequence[str], known: Sequence[str]
+) -> list[str]:
+    """Of `languages`, the one with most evidence in each script. Those `known` keep their place."""
+    codes = language_codes()
+    rising = sorted(languages, key=lambda code: (evidence[codes.index(code)], code == "en"))
+    return sorted({script_of(code): code for code in (*rising, *known)}.values())
+
+
 def spoken_in(terms: Numbers, indptr: Pointers, masks: Masks, languages: Sequence[str]) -> Masks:
     """Each row's languages: the best in each script, and any that a good part of it is in."""
-    scripts = [_script(language) for language in languages]
+    scripts = [script_of(language) for language in languages]
     spoken = np.full(len(indptr) - 1, 2 ** len(languages) - 1, np.uint64)
     if len(set(scripts)) < len(scripts):
         votes = language_votes(terms, indptr, masks)

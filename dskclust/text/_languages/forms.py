@@ -1,0 +1,126 @@
+"""Which words are forms of one word.
+
+A word is stemmed by the rules of the collection's main language in its script, so its stem never
+depends on the document. Where stems fall short, the first letters count as a second term.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import Stemmer
+
+from dskclust.text._languages.word_lists import KOREAN_PARTICLES, script_of
+from dskclust.text._tokens.strings import change_where, flags, strings
+from dskclust.text._tokens.unicode import NO_SPACES
+
+START_MARK = "*"
+"""Ends a term that stands for all words that begin alike, such as "kitap*"."""
+
+# Titles and queries may hold too few function words to tell their language.
+_USUAL = {
+    "ARABIC": "ar",
+    "ARMENIAN": "hy",
+    "CYRILLIC": "ru",
+    "DEVANAGARI": "hi",
+    "GREEK": "el",
+    "HANGUL": "ko",
+    "LATIN": "en",
+    "TAMIL": "ta",
+}
+# Listed here, and not asked of the library, so that an upgrade changes no saved model's choice.
+_SNOWBALL = "ca cs da de el en eo es et eu fa fi fr ga hi hu hy id it lt nl no pl pt ro ru sv ta"
+# These pile up more endings than their stemmers take off.
+_AGGLUTINATIVE = "et eu fi hu ko ta tr"
+_START_LETTERS, _START_SYLLABLES = 5, 2
+
+_ARABIC_LETTERS = str.maketrans("أإآةى", "اااهي")
+_ARABIC_PREFIXES = re.compile("^(?:[وف]?(?:[بك]?ال|لل)(?=..))?(?:و+(?=...))?")
+_ARABIC_SUFFIXES = re.compile("(?<=..)(?:ها|ان|ات|ون|ين|ه|ي)+$")
+
+# Korean picks between two forms of a particle by whether a consonant ends the noun.
+_OPEN = "".join(map(chr, range(0xAC00, 0xD7A4, 28)))
+_OTHER_PARTICLES = sorted(set(KOREAN_PARTICLES.split()) - set("이가은을를"))
+_KOREAN_ENDING = re.compile(
+    # Many nouns of two syllables end as a particle does, so only the clearest may leave one.
+    f"(?<=[^{_OPEN}])(?:이|은|을|으로)$|(?<=[{_OPEN}])(?:가|를)$|(?<=.)(?:는|에|에서)$"
+    f"|(?<=..)(?:{'|'.join(_OTHER_PARTICLES)})$"
+)
+_SURE_PARTICLES = ("가", "은", "는", "을", "를", "에", "에서", "에게", "으로")
+
+Stem = Callable[[list[str]], list[str]]
+
+
+def stems_and_starts(words: pa.Array, main_languages: Sequence[str]) -> tuple[pa.Array, pa.Array]:
+    """Each word's stem, and its second term or "". Phrases and codes stay as they are."""
+    spellings = np.array(words.to_pylist(), object)
+    stems, starts = spellings.copy(), np.full(len(words), "", object)
+    is_word = flags(pc.match_substring_regex(words, rf"^[^\PL{NO_SPACES}][\pL\pM]*$"))
+    foreign = is_word & ~flags(pc.string_is_ascii(words))
+    rows = {"LATIN": np.flatnonzero(is_word & ~foreign).tolist()}
+    for row in np.flatnonzero(foreign).tolist():
+        rows.setdefault(_script(spellings[row][0]), []).append(row)
+    languages = _USUAL | {script_of(language): language for language in main_languages}
+    for script, chosen in rows.items():
+        language = languages.get(script, "")
+        stem = _stemmer(language)
+        found = (stem or list)(spellings[chosen].tolist())
+        # A stemmer may take all of a word that is spelt like an ending.
+        stems[chosen] = [each or word for each, word in zip(found, spellings[chosen], strict=True)]
+        if stem is None or language in _AGGLUTINATIVE.split():
+            length = _START_SYLLABLES if language == "ko" else _START_LETTERS
+            starts[chosen] = [each[:length] + START_MARK for each in stems[chosen]]
+    return strings(stems.tolist()), strings(starts.tolist())
+
+
+def without_particles(words: pa.Array) -> pa.Array:
+    """Korean nouns as a keyword should show them. Their stems stay the same."""
+
+    def bare(word: str) -> str:
+        ending = _KOREAN_ENDING.search(word)
+        is_sure = ending and ending.start() > 1 and ending[0] in _SURE_PARTICLES
+        return word[: ending.start()] if ending and is_sure else word
+
+    korean = flags(pc.match_substring_regex(words, "^[가-힣]{3,}$"))
+    return change_where(words, korean, lambda found: list(map(bare, found.to_pylist())))
+
+
+@cache
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "?").split()[0]
+
+
+def _stemmer(language: str) -> Stem | None:
+    if language in _SNOWBALL.split():
+        # One of these cannot be shared by threads, and its cache is of no use for distinct words.
+        return Stemmer.Stemmer(language, 0).stemWords
+    return {"ar": _arabic, "ko": _korean, "tr": _turkish}.get(language)
+
+
+def _turkish(words: list[str]) -> list[str]:
+    """The capital of "ı" is "I", which gives "i" in lower case. So stems spell both alike."""
+    dotted = "\n".join(words).replace("ı", "i")
+    # The stemmer needs vowel harmony, by which "ı" follows "a".
+    harmonic = re.sub("a[^eoöuü\n]*", lambda run: run[0].replace("i", "ı"), dotted)
+    stems = Stemmer.Stemmer("tr", 0).stemWords(harmonic.split("\n") if words else [])
+    return [stem.replace("ı", "i") for stem in stems]
+
+
+def _arabic(words: list[str]) -> list[str]:
+    """Light stemming. Snowball leaves "and the" on a word, and takes off first letters of roots."""
+    bare = (_ARABIC_PREFIXES.sub("", word.translate(_ARABIC_LETTERS)) for word in words)
+    return [_ARABIC_SUFFIXES.sub("", word) for word in bare]
+
+
+def _korean(words: list[str]) -> list[str]:
+    """Again and again, so that a noun that ends like a particle has one stem in all its forms."""
+    stems = []
+    for word in words:
+        while ending := _KOREAN_ENDING.search(word):
+            word = word[: ending.start()]
+        stems.append(word)
+    return stems
