@@ -1,20 +1,28 @@
 """Reading documents, tables of labels and count matrices."""
 
+from dskclust.io._arrow import as_numpy, common_type, numbers, strings
 from dskclust.io._blocks import DocumentBlocks, ids_of
+from dskclust.io._digest import Digest
 from dskclust.io._documents import Documents
-from dskclust.io._matrix import is_matrix_file, read_matrix, read_terms
 from dskclust.io._memory import as_documents
 from dskclust.io._read import column_names, read_columns, read_documents
+from dskclust.io.formats.matrix import is_matrix_file, read_matrix, read_matrix_and_base, read_terms
 
 __all__ = [
+    "Digest",
     "DocumentBlocks",
     "Documents",
     "as_documents",
+    "as_numpy",
     "column_names",
+    "common_type",
     "ids_of",
     "is_matrix_file",
+    "numbers",
     "read_columns",
     "read_documents",
     "read_matrix",
+    "read_matrix_and_base",
     "read_terms",
+    "strings",
 ]

@@ -1,12 +1,18 @@
 """The lazy collection that every reader returns."""
 
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import PurePath
+from typing import Any
 
 import pyarrow as pa
+from dask.delayed import Delayed, delayed
 from dask.utils import format_bytes
 
-from dskclust.io._blocks import DocumentBlocks
-from dskclust.io._columns import Columns
+from dskclust.io._arrow import common_type, decoded
+from dskclust.io._blocks import Block, DocumentBlocks, ids_of
+from dskclust.io._columns import OTHER_TIME, Batch, Columns, canonical
+from dskclust.io._times import EITHER, Evidence, is_month_first
 
 
 class Documents:
@@ -20,10 +26,12 @@ class Documents:
         An estimate of the bytes of text and vectors.
     text_column : str or list of str
         The column that holds the text, or those that are joined.
-    id_column, vector_column : str or None
+    id_column, vector_column, time_column, group_column, time_format : str or None
         With no `id_column`, ids are row numbers from 0.
     dimension : int
         The length of the vectors, or 0.
+    index : pandas.Index or None
+        The index of the pandas object that held the documents.
 
     Examples
     --------
@@ -31,9 +39,12 @@ class Documents:
     >>> documents = as_documents(["red fox", "grey wolf"])
     >>> documents
     <Documents from a list: about 16 B, text_column='text'>
-    >>> documents.blocks().n_rows
-    2
+    >>> documents.head(1)
+       id     text
+    0   0  red fox
     """
+
+    index: Any = None
 
     def __init__(self, source: str, columns: Columns, size: int) -> None:
         self._source = source
@@ -43,6 +54,9 @@ class Documents:
         self.text_column = columns.text[0] if len(columns.text) == 1 else list(columns.text)
         self.id_column = columns.id
         self.vector_column = columns.vector
+        self.time_column = columns.time
+        self.group_column = columns.group
+        self.time_format = columns.time_format
         self.dimension = columns.dimension
 
     @property
@@ -52,27 +66,101 @@ class Documents:
 
     @property
     def fingerprint(self) -> str:
-        """A digest that changes with the input or with any option."""
+        """A token that changes with the input or with any option, and needs no reading."""
         raise NotImplementedError
 
     @property
     def only_table(self) -> pa.Table | None:
-        """All documents, in the form of a block, if they are few and in memory already."""
+        """All documents, without times and groups, if they are few and in memory already."""
         return None
+
+    def head(self, n: int = 5) -> Any:
+        """Give the first `n` documents, as they will be clustered, in a pandas DataFrame."""
+        evidence: Evidence = {}
+        tables: list[pa.Table] = []
+        for batch in self._batches(self._columns.names):
+            left = max(n - sum(map(len, tables)), 0)
+            tables.append(canonical(batch, self._columns, evidence).slice(0, left))
+            # A later date may be the first to show whether the day or the month comes first.
+            if len(tables[-1]) == left and (self.time_format or set(evidence) != {EITHER}):
+                break
+        if not tables:
+            raise ValueError(f"{self._source} holds no documents.")
+        table = pa.concat_tables(_alike(tables, _common_schema(t.schema for t in tables)))
+        found = {"id": ids_of(table, 0)} | {name: table[name] for name in table.column_names}
+        if is_month_first([evidence], self.time_format):
+            found["time"] = found[OTHER_TIME]
+        found.pop(OTHER_TIME, None)
+        return pa.table(found).to_pandas(integer_object_nulls=True)
+
+    def rows(self) -> Iterator[tuple[pa.Table, pa.Table]]:
+        """Stream the source through this process, a few rows at a time.
+
+        Each pair holds the same rows twice. First as the user wrote them, with all columns and in
+        one schema throughout; then as documents, with `text`, `id` and `vector` as in a block.
+        """
+        schema, columns = _common_schema(self._schemas()), self._essentials
+        names = list(dict.fromkeys([*columns.names, *schema.names]))
+        for batch in self._batches(names):
+            own = pa.table(dict(zip(names, map(decoded, batch.columns), strict=True)))
+            essentials = Batch(batch.columns[: len(columns.names)], batch.place)
+            yield _alike([own], schema)[0], canonical(essentials, columns, {})
 
     def blocks(self) -> DocumentBlocks:
         """Read all documents into staged blocks, on the active Dask scheduler."""
         # Blocks are gone if they were staged for a run that has since cleaned up.
-        if self._blocks is None or not self._blocks.slots[0].exists():
+        if self._blocks is None or not self._blocks.slots[0].slot.exists():
             self._blocks = self._read()
         return self._blocks
+
+    def map(self, function: Callable[..., Any], *args: Any) -> list[Delayed]:
+        """Make tasks, in input order, that call ``function(blocks, number, *args)``.
+
+        `blocks` yields a task's tables, if any, with `text`, `id` and `vector`; the type of the
+        ids may differ between them. Files that tasks can share out evenly are not staged.
+        """
+        task, blocks = delayed(map_block), self.blocks().slots
+        return [task(function, block, number, *args) for number, block in enumerate(blocks)]
+
+    @property
+    def _essentials(self) -> Columns:
+        return replace(self._columns, time=None, group=None)
+
+    def _batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        """Stream some columns in this process."""
+        raise NotImplementedError
+
+    def _schemas(self) -> Iterable[pa.Schema]:
+        """The user's columns in each part of the source."""
+        raise NotImplementedError
 
     def _read(self) -> DocumentBlocks:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        options = ("text_column", "id_column", "vector_column")
+        options = ("text_column", "id_column", "vector_column", "time_column", "group_column")
         chosen = [f"{key}={getattr(self, key)!r}" for key in options if getattr(self, key)]
         return (
             f"<Documents from {self._source}: about {format_bytes(self.size)}, {', '.join(chosen)}>"
         )
+
+
+def map_block(function: Callable[..., Any], block: Block, number: int, *args: Any) -> Any:
+    return function(iter([block.load(["text", "id", "vector"])]), number, *args)
+
+
+def _common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
+    """All columns of `schemas`, where names that differ only in letter case are one column."""
+    spellings: dict[str, str] = {}
+    kinds: dict[str, set[pa.DataType]] = {}
+    for schema in schemas:
+        names = set(schema.names)
+        for field in schema:
+            name = spellings.setdefault(field.name.casefold(), field.name)
+            kind = decoded(pa.nulls(0, field.type)).type
+            kinds.setdefault(field.name if name in names else name, set()).add(kind)
+    return pa.schema([(name, common_type(types)) for name, types in kinds.items()])
+
+
+def _alike(tables: list[pa.Table], schema: pa.Schema) -> list[pa.Table]:
+    return [table.select(schema.names).cast(schema) for table in tables]

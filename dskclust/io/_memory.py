@@ -1,30 +1,30 @@
-"""Documents from lists, pandas objects and Dask collections."""
+"""Documents from lists, data frames and Dask collections."""
 
 import hashlib
 import os
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
-from numbers import Number
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from dask import is_dask_collection
 from dask.base import tokenize
 from dask.delayed import delayed
 
 from dskclust._runtime import Slot, Stage, block_bytes
 from dskclust._runtime.blocks import constant
-from dskclust.io._blocks import DocumentBlocks, Saved, block_target, collect_blocks, save_blocks
-from dskclust.io._columns import Columns, canonical, choose_columns
+from dskclust.io._arrow import byte_lengths
+from dskclust.io._blocks import BlockSize, DocumentBlocks, Saved, collect_blocks, in_blocks
+from dskclust.io._columns import Batch, canonical
+from dskclust.io._digest import Digest
 from dskclust.io._documents import Documents
 from dskclust.io._files import File
-from dskclust.io._read import read_documents
-from dskclust.io._reader import BATCH_BYTES, BATCH_ROWS, Batch, strings
-
-_INDEX = "(index)"
+from dskclust.io._frames import Frame
+from dskclust.io._guess import Request
+from dskclust.io._read import open_files
+from dskclust.io._times import Evidence
+from dskclust.io.formats.reader import BATCH_BYTES
 
 
 def as_documents(
@@ -33,17 +33,21 @@ def as_documents(
     text_column: str | Sequence[str] | None = None,
     id_column: str | None = None,
     vector_column: str | None = None,
+    time_column: str | None = None,
+    group_column: str | None = None,
+    time_format: str | None = None,
     encoding: str | None = None,
 ) -> Documents:
     """Take documents in any form.
 
     Parameters
     ----------
-    source : Documents, path, iterable of str, Series, DataFrame or Dask bag
+    source : Documents, path, iterable of str, data frame, dataset or Dask bag
         One string, a `Path` or a list of `Path` objects is read with `read_documents`. A list of
         strings is always texts, where None and NaN are empty ones. A pandas index gives the ids,
-        unless it is the default one or there is an id column.
-    text_column, id_column, vector_column, encoding
+        unless it is the default one or there is an id column. Lists of tokens, lists of dicts,
+        Polars frames, Arrow tables and Hugging Face datasets are taken too.
+    text_column, id_column, vector_column, time_column, group_column, time_format, encoding
         As for `read_documents`.
 
     Returns
@@ -53,34 +57,33 @@ def as_documents(
     Examples
     --------
     >>> import pandas as pd
-    >>> as_documents(pd.Series(["red fox", "grey wolf"], index=[7, 9])).blocks().ids(0).to_pylist()
-    [7, 9]
+    >>> as_documents(pd.Series(["red fox", "grey wolf"], index=[7, 9])).head()
+       id       text
+    0   7    red fox
+    1   9  grey wolf
     """
-    options = text_column, id_column, vector_column
+    request = Request(text_column, id_column, vector_column, time_column, group_column, time_format)
     if isinstance(source, Documents):
-        if any(option is not None for option in (*options, encoding)):
+        if request != Request() or encoding is not None:
             raise ValueError("These documents are open: give the columns to read_documents.")
         return source
-    if isinstance(source, Iterator):
+    # A streamed Hugging Face dataset has no length, and yields its rows.
+    if isinstance(source, Iterator) or (
+        hasattr(source, "features") and hasattr(source, "n_shards")
+    ):
         source = list(source)
     if isinstance(source, str | os.PathLike) or _is_paths(source):
-        return read_documents(
-            source,
-            text_column=text_column,
-            id_column=id_column,
-            vector_column=vector_column,
-            encoding=encoding,
-        )
+        return open_files(source, request, encoding)
     if isinstance(source, list | tuple) and source and all(map(_names_a_file, source)):
         raise ValueError(
             f"A list of str is taken as texts, but these name files, such as {source[0]!r}. "
             "Pass the list to dskclust.read_documents first."
         )
     if is_dask_collection(source):
-        return _DaskDocuments(source, options)
-    if isinstance(source, pa.Table):
+        return _DaskDocuments(source, request)
+    if isinstance(source, pa.Table) and source.schema.pandas_metadata:
         source = source.to_pandas(integer_object_nulls=True)
-    return _MemoryDocuments(source, options)
+    return _MemoryDocuments(source, request)
 
 
 def _is_paths(source: Any) -> bool:
@@ -94,156 +97,93 @@ def _names_a_file(text: Any) -> bool:
     return bool(file.extension and file.kind) and os.path.isfile(text)  # noqa: PTH113
 
 
-class _Frame:
-    """Named columns of data in memory, which become Arrow a few rows at a time."""
-
-    def __init__(self, source: Any, name: str, with_index: bool | None = None) -> None:
-        self.name = name
-        self.index: str | None = None
-        pandas = sys.modules.get("pandas")
-        self.is_table = pandas is not None and isinstance(source, pandas.DataFrame)
-        if pandas is None or not isinstance(source, pandas.DataFrame | pandas.Series):
-            self.columns = [("text", _texts(source))]
-            self.length = len(self.columns[0][1])
-            return
-        items = source.items() if self.is_table else [("text", source)]
-        self.columns = [(str(label), column.array) for label, column in items]
-        self.length = len(source)
-        if with_index is None:
-            with_index = not source.index.equals(pandas.RangeIndex(len(source)))
-        if with_index or source.index.name is not None:
-            index = source.index.map(str) if source.index.nlevels > 1 else source.index
-            taken = index.name is None or str(index.name) in dict(self.columns)
-            self.index = _INDEX if taken else str(index.name)
-            self.columns.append((self.index, index.array))
-
-    def choose(self, text_column: Any, id_column: Any, vector_column: Any) -> Columns:
-        names = [name for name, _ in self.columns]
-        if not self.is_table:
-            if id_column is not None or vector_column is not None:
-                raise ValueError(f"id_column and vector_column need a table, not {self.name}.")
-            return Columns(("text",), self.index)
-        if id_column is None and "id" not in (name.strip().casefold() for name in names):
-            id_column = self.index
-        return choose_columns(names, self._sample, self.name, text_column, id_column, vector_column)
-
-    def _sample(self, names: Sequence[str]) -> list[pa.Array]:
-        return [_arrow(dict(self.columns)[name][:1000]) for name in names]
-
-    def tables(self, columns: Columns) -> Iterator[pa.Table]:
-        values = dict(self.columns)
-        for start in range(0, self.length, BATCH_ROWS):
-            arrays = [_arrow(values[name][start : start + BATCH_ROWS]) for name in columns.names]
-            yield canonical(Batch(arrays, partial(self._error, start)), columns)
-
-    def _error(self, start: int, row: int, problem: str) -> ValueError:
-        return ValueError(f"Position {start + row} of {self.name}: {problem}.")
-
-
-def _texts(source: Any) -> list[str | None]:
-    is_flat = isinstance(source, Iterable) and getattr(source, "ndim", 1) == 1
-    if not is_flat or isinstance(source, Mapping | bytes | set | frozenset):
-        raise ValueError(
-            "Documents must be a path, a list of str, a Series or a DataFrame, "
-            f"not {type(source).__name__}{getattr(source, 'shape', '')}."
-        )
-    texts = source.to_pylist() if hasattr(source, "to_pylist") else list(source)
-    for i, text in enumerate(texts):
-        if not isinstance(text, str):
-            if not _is_missing(text):
-                raise ValueError(f"Document {i} must be str or None, not {type(text).__name__}.")
-            texts[i] = None
-    return texts
-
-
-def _is_missing(value: Any) -> bool:
-    is_nan = isinstance(value, Number) and value != value
-    return is_nan or value is None or type(value).__name__ in ("NAType", "NaTType")
-
-
-def _arrow(values: Any) -> pa.Array:
-    if isinstance(values, list):
-        return strings(values)
-    try:
-        array = pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
-        # Mixed types, such as a number among texts, or ids too long for 64 bits.
-        return strings([None if _is_missing(value) else str(value) for value in values])
-    return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-
-
 class _MemoryDocuments(Documents):
-    def __init__(self, source: Any, options: tuple[Any, Any, Any]) -> None:
-        frame = _Frame(
-            source, "an array" if isinstance(source, np.ndarray) else f"a {type(source).__name__}"
-        )
+    def __init__(self, source: Any, request: Request) -> None:
+        name = "an array" if isinstance(source, np.ndarray) else f"a {type(source).__name__}"
+        self._frame = frame = Frame(source, name)
         if not frame.length:
-            raise ValueError(f"There are no documents: got {frame.name} with no rows.")
-        columns = frame.choose(*options)
-        # Converting now means that later changes to the user's object cannot reach the run.
-        self._tables = list(frame.tables(columns))
-        size = sum(pc.sum(pc.binary_length(table["text"])).as_py() for table in self._tables)
-        super().__init__(frame.name, columns, size + 4 * columns.dimension * frame.length)
+            raise ValueError(f"There are no documents: got {name} with no rows.")
+        columns = frame.choose(request)
+        self._evidence: Evidence = {}
+        self._tables = [canonical(b, columns, self._evidence) for b in frame.batches(columns.names)]
+        self.index = frame.pandas_index
+        size = sum(int(byte_lengths(table["text"].chunk(0)).sum()) for table in self._tables)
+        super().__init__(name, columns, size + 4 * columns.dimension * frame.length)
 
     @property
     def only_table(self) -> pa.Table | None:
-        return self._tables[0] if len(self._tables) == 1 and self.size <= BATCH_BYTES else None
+        if len(self._tables) > 1 or self.size > BATCH_BYTES:
+            return None
+        table = self._tables[0]
+        return table.select([n for n in table.column_names if n in ("text", "id", "vector")])
 
     @cached_property
     def fingerprint(self) -> str:
         digest = hashlib.sha256(repr(self._columns).encode())
         for table in self._tables:
-            for name in table.column_names:
-                values = table[name].combine_chunks()
-                if name == "vector":
-                    digest.update(np.ascontiguousarray(values.flatten()).data)
-                else:
-                    digest.update(repr((values.type, values.to_pylist())).encode())
+            others = [table[n] for n in ("id", "time", "group") if n in table.column_names]
+            known = Digest.of(table), [(values.type, values.to_pylist()) for values in others]
+            digest.update(repr(known).encode())
         return digest.hexdigest()
+
+    def _batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        return self._frame.batches(names)
+
+    def _schemas(self) -> Iterable[pa.Schema]:
+        return [self._frame.schema()]
 
     def _read(self) -> DocumentBlocks:
         # Staging from here keeps the text out of the graph.
         slot = Stage("read").slot(0)
-        saved = save_blocks(
-            self._tables, slot, block_target(self.size, block_bytes()), block_bytes()
-        )
-        return collect_blocks([slot], [saved], self._source)
+        blocks = in_blocks(self._tables, BlockSize.of(self.size, block_bytes()))
+        saved = Saved(self._evidence).save(blocks, slot)
+        return collect_blocks([slot], [saved], self._columns, self._source)
 
 
 class _DaskDocuments(Documents):
-    def __init__(self, source: Any, options: tuple[Any, Any, Any]) -> None:
+    def __init__(self, source: Any, request: Request) -> None:
         name = f"a Dask {type(source).__name__}"
         if not hasattr(source, "to_delayed") or len(getattr(source, "chunks", [0])) != 1:
             raise ValueError(f"Documents must be texts, not {name}. Pass a matrix to an estimator.")
+        self._collection, self._source = source, name
         is_pandas = hasattr(source, "index")
         # An unnamed index of numbers often starts again in each partition.
         self._with_index = is_pandas and source._meta.index.dtype.kind not in "iu"
-        frame = _Frame(source._meta if is_pandas else [], name, self._with_index)
-        if frame.is_table and (options[0] is None or options[2] is not None):
-            heads = (source.partitions[i].compute() for i in range(source.npartitions))
-            frame = _Frame(next(filter(len, heads), source._meta), name, self._with_index)
-        columns = frame.choose(*options)
+        frame = Frame(source._meta if is_pandas else [], name, self._with_index)
         if frame.is_table:
-            source = source[[label for label in source.columns if str(label) in columns.names]]
-        self._collection = source
-        super().__init__(name, columns, source.npartitions * block_bytes())
+            frame = next((frame for frame in self._frames() if frame.length), frame)
+        super().__init__(name, frame.choose(request), source.npartitions * block_bytes())
 
     @property
     def fingerprint(self) -> str:
         return tokenize(self._collection, repr(self._columns))
 
+    def _frames(self) -> Iterator[Frame]:
+        for part in self._collection.to_delayed():
+            yield Frame(part.compute(), self._source, self._with_index)
+
+    def _batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        return (batch for frame in self._frames() for batch in frame.batches(names))
+
+    def _schemas(self) -> Iterable[pa.Schema]:
+        return (frame.schema() for frame in self._frames())
+
     def _read(self) -> DocumentBlocks:
-        stage, parts = Stage("read"), list(self._collection.to_delayed())
+        source, names = self._collection, self._columns.names
+        if getattr(source, "ndim", 1) == 2:
+            source = source[[label for label in source.columns if str(label) in names]]
+        stage, parts = Stage("read"), list(source.to_delayed())
         slots = [stage.slot(i) for i in range(len(parts))]
         options = constant((self._with_index, self._columns, len(parts), block_bytes()))
         tasks = [
             delayed(read_partition)(parts[i], i, slot, options) for i, slot in enumerate(slots)
         ]
-        return collect_blocks(slots, stage.compute(*tasks), "The Dask collection")
+        return collect_blocks(slots, stage.compute(*tasks), self._columns, "The Dask collection")
 
 
 def read_partition(part: Any, number: int, slot: Slot, options: tuple[Any, ...]) -> Saved:
     with_index, columns, n_parts, most = options
-    tables = list(_Frame(part, f"partition {number}", with_index).tables(columns))
-    total = n_parts * sum(table.nbytes for table in tables)
-    return save_blocks(tables, slot, block_target(total, most), most)
+    saved, frame = Saved(), Frame(part, f"partition {number}", with_index)
+    tables = [canonical(batch, columns, saved.evidence) for batch in frame.batches(columns.names)]
+    size = BlockSize.of(n_parts * sum(table.nbytes for table in tables), most)
+    return saved.save(in_blocks(tables, size), slot)

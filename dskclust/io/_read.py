@@ -1,44 +1,30 @@
-"""Reading files: choosing a reader for each, and sharing them out among tasks."""
+"""Documents from files, shared out among tasks."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
-from dask.delayed import delayed
+from dask.delayed import Delayed, delayed
 
-from dskclust._runtime import Slot, Stage, block_bytes
+from dskclust._runtime import Slot, Stage, active_client, block_bytes
 from dskclust._runtime.blocks import constant
-from dskclust.io._blocks import (
-    DocumentBlocks,
-    Saved,
-    block_target,
-    collect_blocks,
-    common_type,
-    even_target,
-    save_blocks,
-)
-from dskclust.io._columns import Columns, canonical, choose_columns, find_column, listed
-from dskclust.io._csv import CsvReader, starts_with_header
+from dskclust.io._arrow import common_type, decoded
+from dskclust.io._blocks import BlockSize, DocumentBlocks, Saved, collect_blocks, in_blocks
+from dskclust.io._columns import Batch, Columns, canonical
 from dskclust.io._documents import Documents
-from dskclust.io._files import File, find_files
-from dskclust.io._json import JsonReader
-from dskclust.io._parquet import ParquetReader
-from dskclust.io._reader import Batch, LinesReader, Reader, WholeFileReader, batched
-from dskclust.io._sheets import ExcelReader
-from dskclust.io._stream import Span
+from dskclust.io._files import File
+from dskclust.io._guess import Request, choose_columns
+from dskclust.io._names import listed
+from dskclust.io._tables import FileTable, Opener
+from dskclust.io._times import Evidence
+from dskclust.io.formats.reader import WHOLE, Part
 
-_READERS: dict[str | None, type[Reader]] = {
-    "parquet": ParquetReader,
-    "csv": CsvReader,
-    "json": JsonReader,
-    "excel": ExcelReader,
-    "text": WholeFileReader,
-}
 _FILES_CHECKED_AT_ONCE = 16
 _FILES_IN_A_TASK = 5000
+_BLOCKS_IN_A_TASK = 2
 
 
 def read_documents(
@@ -47,9 +33,12 @@ def read_documents(
     text_column: str | Sequence[str] | None = None,
     id_column: str | None = None,
     vector_column: str | None = None,
+    time_column: str | None = None,
+    group_column: str | None = None,
+    time_format: str | None = None,
     encoding: str | None = None,
 ) -> Documents:
-    """Open Parquet, CSV, JSON, xlsx or text files as a lazy collection of documents.
+    """Open Parquet, CSV, JSON, xlsx, RIS or text files as a lazy collection of documents.
 
     Parameters
     ----------
@@ -57,12 +46,19 @@ def read_documents(
         Files, folders, globs or fsspec URLs. A text file that is named alone has one document to
         a line; otherwise each text file is a document.
     text_column : str or list of str, optional
-        The column of text, or several to join. By default, the obvious one. Nested fields have
-        dotted names.
+        The column of text, or several to join. By default, the one with the most prose, after
+        a title if there is one. Nested fields have dotted names.
     id_column : str, optional
-        By default a column named id, else the names of text files, else row numbers from 0.
+        By default a column named id or another obvious key, else the names of text files, else
+        row numbers from 0.
     vector_column : str, optional
         A column of embeddings, as lists of numbers.
+    time_column : str, optional
+        A column of dates, times, years or Unix times.
+    group_column : str, optional
+        A column that tells each document's group, or "file" or "folder" for the name of that.
+    time_format : str, optional
+        "day-first", "month-first" or a `strptime` pattern, for dates that are ambiguous.
     encoding : str, optional
         Needed for anything but UTF-8, UTF-16 and Windows-1252.
 
@@ -75,28 +71,28 @@ def read_documents(
     >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     _ = pathlib.Path(folder, "tickets.csv").write_text("ID;Body\\n007;Printer on fire")
-    ...     read_documents(folder).blocks().slots[0].load().to_pylist()
-    [{'text': 'Printer on fire', 'id': '007'}]
+    ...     read_documents(folder).head()
+        id             text
+    0  007  Printer on fire
     """
-    wanted = [*listed(text_column), *listed(id_column), *listed(vector_column)]
-    files = _Files.find(source, wanted, encoding)
-    first = files.first_reader()
+    request = Request(text_column, id_column, vector_column, time_column, group_column, time_format)
+    return open_files(source, request, encoding)
 
-    def sample(names: Sequence[str]) -> Sequence[pa.Array]:
-        later = (batch for file in files.files[1:] for batch in files.batches(file, names))
-        batch = next(chain(first.batches(names), later), None)
-        if batch is None:
-            raise ValueError(f"{files.name} holds no documents.")
-        return batch.columns
 
-    options = text_column, id_column, vector_column
-    columns = choose_columns(first.names, sample, first.file.name, *options)
-    return _FileDocuments(files, columns, first)
+def open_files(source: Any, request: Request, encoding: str | None) -> Documents:
+    table = FileTable(source, request.wanted, encoding)
+    columns = choose_columns(table, request)
+    # Some of the files may lack a title that was not asked for, or the repeats of a column.
+    own = [name for name in columns.text if name.rpartition(".")[0] not in columns.text]
+    text = own if request.text_column is not None else own[-1:]
+    required = [*text, *(name for name in columns.names if name not in columns.text)]
+    opener = replace(table.opener, wanted=request.wanted or text, required=required)
+    return _FileDocuments(table, opener, columns)
 
 
 def column_names(source: Any, *, encoding: str | None = None) -> list[str]:
     """List the columns of the first file of `source`. See `read_columns` for an example."""
-    return list(_Files.find(source, [], encoding).first_reader().names)
+    return list(FileTable(source, [], encoding).names)
 
 
 def read_columns(source: Any, columns: Sequence[str], *, encoding: str | None = None) -> Any:
@@ -113,13 +109,14 @@ def read_columns(source: Any, columns: Sequence[str], *, encoding: str | None = 
     (['id', 'label'], [['007', 'NA']])
     """
     names = list(dict.fromkeys(listed(columns)))
-    files = _Files.find(source, names, encoding)
-    batches = [batch.columns for file in files.files for batch in files.batches(file, names)]
+    files = FileTable(source, names, encoding)
+    opener = replace(files.opener, required=names)
+    batches = [b.columns for b in opener.batches([(file, WHOLE) for file in files.files], names)]
     if not batches:
-        raise ValueError(f"{files.name} holds no rows.")
+        raise ValueError(f"{files.source} holds no rows.")
     table = {}
     for name, parts in zip(names, zip(*batches, strict=True), strict=True):
-        arrays = [p.dictionary_decode() if pa.types.is_dictionary(p.type) else p for p in parts]
+        arrays = list(map(decoded, parts))
         kind = common_type(array.type for array in arrays)
         table[name] = pa.chunked_array([array.cast(kind) for array in arrays])
     # As floats, long ids next to a null would lose their last digits.
@@ -127,149 +124,114 @@ def read_columns(source: Any, columns: Sequence[str], *, encoding: str | None = 
 
 
 @dataclass(frozen=True)
-class _Files:
-    """The files of a source, and what it takes to open them."""
+class _Share:
+    """What one task reads, and about how many bytes that gives."""
 
-    name: str
-    files: list[File]
-    alone: bool
-    wanted: Sequence[str]
-
-    @classmethod
-    def find(cls, source: Any, wanted: Sequence[str], encoding: str | None) -> "_Files":
-        try:
-            "a".encode("utf-8" if encoding is None else encoding)
-        except (LookupError, TypeError):
-            message = f"encoding must be a name such as 'utf-8' or 'cp1252', not {encoding!r}."
-            raise ValueError(message) from None
-        files, alone = find_files(source, encoding)
-        more = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
-        return cls(files[0].name + more, files, alone, wanted)
-
-    def reader_type(self, file: File) -> type[Reader]:
-        if file.kind is None:
-            raise ValueError(
-                f"{file.name}: cannot read {file.extension} files. "
-                "Use .parquet, .csv, .tsv, .jsonl, .json, .xlsx or .txt."
-            )
-        if file.kind == "text" and self.alone:
-            return CsvReader if starts_with_header(file, self.wanted) else LinesReader
-        return _READERS[file.kind]
-
-    def reader(self, file: File) -> Reader:
-        return self.reader_type(file)(file, self.wanted)
-
-    def first_reader(self) -> Reader:
-        for reader in map(self.reader, self.files):
-            if reader.names:
-                return reader
-        raise ValueError(f"{self.name} holds no documents.")
-
-    def batches(self, file: File, names: Sequence[str], span: Span = None) -> Iterator[Batch]:
-        reader = self.reader(file)
-        return reader.batches(_own_names(reader, names), span) if reader.names else iter(())
-
-
-def _own_names(reader: Reader, names: Sequence[str]) -> list[str]:
-    return [find_column(name, reader.names, reader.file.name) for name in names]
-
-
-class _Piece(NamedTuple):
-    file: File
-    span: Span
+    opener: Opener
+    parts: list[tuple[File, Part]]
     size: float
+    block_size: BlockSize
 
-
-@dataclass(frozen=True)
-class _Work:
-    """What one task reads, and the size of the blocks that it saves."""
-
-    files: _Files
-    pieces: list[_Piece]
-    columns: Columns
-    target: int
-    most: int
+    def blocks(self, columns: Columns, evidence: Evidence) -> Iterator[pa.Table]:
+        batches = self.opener.batches(self.parts, columns.names)
+        tables = (canonical(batch, columns, evidence) for batch in batches)
+        return in_blocks(tables, self.block_size.evened(self.size))
 
 
 class _FileDocuments(Documents):
-    def __init__(self, files: _Files, columns: Columns, first: Reader) -> None:
-        # Opening every one of many files here would be slow, so the rest are checked by tasks.
-        readers = [first]
-        for file in files.files[:_FILES_CHECKED_AT_ONCE]:
-            if file is not first.file and file.kind != "excel":
-                readers.append(files.reader(file))
-        stored: dict[Any, list[tuple[float, int]]] = {}
-        for reader in readers:
-            if reader.names:
-                ratio = reader.expansion(_own_names(reader, columns.names))
-                stored.setdefault(_form(reader.file), []).append((ratio, reader.file.size + 1))
+    def __init__(self, table: FileTable, opener: Opener, columns: Columns) -> None:
+        self._files, self._opener = table.files, opener
+        # Opening every one of many files here would be slow. The first stand for the rest.
+        readers = [
+            table.reader(number)
+            for number, file in enumerate(table.files[:_FILES_CHECKED_AT_ONCE])
+            if not number or file.kind != "excel"
+        ]
+        sizes: dict[Any, list[tuple[float, int]]] = {}
+        self._least_parts: dict[Any, float] = {}
+        for reader in filter(lambda reader: reader.names, readers):
+            form, size = _form(reader.file), reader.file.size + 1
+            own = list(filter(None, opener.own_names(reader, columns.names)))
+            sizes.setdefault(form, []).append((reader.expansion(own) * size, size))
+            least = min(reader.least_part(), self._least_parts.get(form, math.inf))
+            self._least_parts[form] = least
         ratios = {
-            form: sum(ratio * size for ratio, size in pairs) / sum(size for _, size in pairs)
-            for form, pairs in stored.items()
+            form: sum(read for read, _ in pairs) / sum(size for _, size in pairs)
+            for form, pairs in sizes.items()
         }
-        self._files = files
-        self._sizes = [file.size * ratios.get(_form(file), 2.0) for file in files.files]
-        super().__init__(files.name, columns, int(sum(self._sizes)))
+        self._sizes = [file.size * ratios.get(_form(file), 2.0) for file in self._files]
+        super().__init__(table.source, columns, int(sum(self._sizes)))
 
     @property
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(repr((self._columns, self._files.alone)).encode())
-        for file in self._files.files:
+        digest = hashlib.sha256(repr((self._columns, self._opener.for_text.__name__)).encode())
+        for file in self._files:
+            version = file.size, file.stamp, file.archive and file.archive.stamp
             url = file.fs.unstrip_protocol(file.path)
-            digest.update(repr((url, file.relative, file.size, file.stamp, file.encoding)).encode())
+            digest.update(repr((url, file.relative, version, file.encoding)).encode())
         return digest.hexdigest()
 
-    def _read(self) -> DocumentBlocks:
-        stage, most = Stage("read"), block_bytes()
-        target = block_target(self.size, most)
-        work = [
-            _Work(replace(self._files, files=[]), pieces, self._columns, target, most)
-            for pieces in self._shares(target)
+    def map(self, function: Callable[..., Any], *args: Any) -> list[Delayed]:
+        shares = [] if self._blocks else list(self._shares())
+        # One task would be left with all the work on a large file that cannot be cut.
+        most = 2 * _BLOCKS_IN_A_TASK * BlockSize.of(self.size, block_bytes()).target
+        if not shares or any(share.size > most for share in shares) or self._downloads():
+            return super().map(function, *args)
+        task, columns = delayed(map_files), constant(self._essentials)
+        return [
+            task(function, constant(share, "files"), columns, number, *args)
+            for number, share in enumerate(shares)
         ]
-        slots = [stage.slot(i) for i in range(len(work))]
-        tasks = [delayed(read_files)(constant(w, "files"), slots[i]) for i, w in enumerate(work)]
-        return collect_blocks(slots, stage.compute(*tasks), self._source)
 
-    def _shares(self, target: int) -> Iterator[list[_Piece]]:
-        """Split large files and gather small ones, into the work of one task each."""
-        share: list[_Piece] = []
+    def _batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        return self._opener.batches(((file, WHOLE) for file in self._files), names)
+
+    def _schemas(self) -> Iterator[pa.Schema]:
+        return (self._opener.reader(file).schema() for file in self._files)
+
+    def _read(self) -> DocumentBlocks:
+        stage = Stage("read")
+        if active_client():
+            # Workers on other hosts reach the work folder, but not the client's downloads.
+            for number in self._downloads():
+                self._files[number] = self._files[number].copied(stage.slot(f"file-{number}"))
+        shares = [constant(share, "files") for share in self._shares()]
+        slots, task = [stage.slot(i) for i in range(len(shares))], delayed(read_files)
+        columns = constant(self._columns)
+        tasks = [task(share, slot, columns) for share, slot in zip(shares, slots, strict=True)]
+        return collect_blocks(slots, stage.compute(*tasks), self._columns, self._source)
+
+    def _downloads(self) -> list[int]:
+        return [i for i, file in enumerate(self._files) if (file.archive or file).copy]
+
+    def _shares(self) -> Iterator[_Share]:
+        """Cut large files and gather small ones, into the work of one task each."""
+        block_size = BlockSize.of(self.size, block_bytes())
+        parts: list[tuple[File, Part]] = []
         held = 0.0
-        for file, size in zip(self._files.files, self._sizes, strict=True):
-            spans: list[Span] = [None]
-            if size >= 2 * target and file.kind != "excel":
-                reader = self._files.reader(file)
-                if reader.names:
-                    spans = reader.spans(_own_names(reader, self._columns.names), 2 * target)
-            for span in spans:
-                piece = _Piece(file, span, size / len(spans))
-                if share and (held + piece.size > target or len(share) == _FILES_IN_A_TASK):
-                    yield share
-                    share, held = [], 0.0
-                share.append(piece)
-                held += piece.size
-        yield share
+        for file, size in zip(self._files, self._sizes, strict=True):
+            most_parts = round(file.size / self._least_parts.get(_form(file), math.inf))
+            count = max(min(math.ceil(size / _BLOCKS_IN_A_TASK / block_size.target), most_parts), 1)
+            for number in range(count):
+                is_full = held + size / count > block_size.target or len(parts) == _FILES_IN_A_TASK
+                if parts and is_full:
+                    yield _Share(self._opener, parts, held, block_size)
+                    parts, held = [], 0.0
+                parts.append((file, (number, count)))
+                held += size / count
+        yield _Share(self._opener, parts, held, block_size)
 
 
 def _form(file: File) -> tuple[str | None, str | None]:
     return file.kind, file.compression
 
 
-def read_files(work: _Work, slot: Slot) -> Saved:
-    files, pieces, names = work.files, work.pieces, work.columns.names
-    if all(files.reader_type(piece.file) is WholeFileReader for piece in pieces):
-        batches = _text_files([piece.file for piece in pieces], names)
-    else:
-        batches = (batch for file, span, _ in pieces for batch in files.batches(file, names, span))
-    tables = (canonical(batch, work.columns) for batch in batches)
-    target = even_target(sum(piece.size for piece in pieces), work.target)
-    return save_blocks(tables, slot, target, work.most)
+def read_files(share: _Share, slot: Slot, columns: Columns) -> Saved:
+    saved = Saved()
+    return saved.save(share.blocks(columns, saved.evidence), slot)
 
 
-def _text_files(files: list[File], names: Sequence[str]) -> Iterator[Batch]:
-    """Put many files in each batch, as a table for each would cost more than reading it."""
-    readers = [WholeFileReader(file) for file in files]
-    names = _own_names(readers[0], names)
-    records = (
-        (i, values) for i, reader in enumerate(readers) for _, values in reader.records(names, None)
-    )
-    return batched(records, lambda i, problem: readers[i].error(1, problem))
+def map_files(
+    function: Callable[..., Any], share: _Share, columns: Columns, number: int, *args: Any
+) -> Any:
+    return function(share.blocks(columns, {}), number, *args)

@@ -3,9 +3,10 @@
 import codecs
 import io
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
+from dskclust._parameters import option
 from dskclust.io._files import File
 
 MAX_DOCUMENT = 32_000_000
@@ -16,14 +17,17 @@ Span = tuple[int, int] | None
 
 _CHUNK = 2**18
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_NOT_IN = "this is not {} text. Mend the file, or name its encoding"
+
+
+def place(file: File, line: int, span: Span = None) -> str:
+    """Name `line`, which counts from the start of `span`, for a message."""
+    if span and span[0]:
+        line += sum(chunk.count(b"\n") for chunk in _byte_chunks(file, (0, span[0])))
+    return f"{file.name}, line {line}"
 
 
 def broken(file: File, line: int, problem: str, span: Span = None) -> ValueError:
-    """The error for a problem at `line`, which counts from the start of `span`."""
-    if span and span[0]:
-        line += sum(chunk.count(b"\n") for chunk in _byte_chunks(file, (0, span[0])))
-    return ValueError(f"{file.name}, line {line}: {problem}.")
+    return ValueError(f"{place(file, line, span)}: {problem}.")
 
 
 def text_chunks(file: File, span: Span = None) -> Iterator[str]:
@@ -37,57 +41,88 @@ def text_chunks(file: File, span: Span = None) -> Iterator[str]:
                 stray_line = line + chunk.decode(errors="replace").split("\ufffd")[0].count("\n")
         # Any bytes pass for Windows-1252, so one stray byte would garble a whole UTF-8 file.
         if stray_line and _is_mostly_utf8(chunk):
-            raise broken(file, stray_line, _NOT_IN.format("utf-8"), span)
+            raise broken(file, stray_line, _not_in("utf-8"), span)
         if decoder is None and encoding:
             decoder = codecs.getincrementaldecoder(encoding)()
         try:
             text = decoder.decode(chunk, not chunk) if decoder else chunk.decode()
         except UnicodeError as error:
             line += chunk.count(b"\n", 0, getattr(error, "start", 0))
-            raise broken(file, line, _NOT_IN.format(encoding), span) from None
+            raise broken(file, line, _not_in(encoding), span) from None
         if not number and text.count("\0") > len(text) // 10:
-            problem = "this is not text, or it is UTF-16 with no byte-order mark: name its encoding"
-            raise broken(file, line, problem, span)
+            problem = "this is not text, or it is UTF-16 with no byte-order mark"
+            raise broken(file, line, f"{problem}: name its {option('encoding')}", span)
         line += text.count("\n")
         yield text if number else text.removeprefix("\ufeff")
 
 
-def lines(file: File, span: Span = None) -> Iterator[str]:
-    """Split the text at LF, CRLF or CR, keeping the ends."""
+def line_chunks(file: File, span: Span = None) -> Iterator[str]:
+    """Give the text in chunks of whole lines, which end in LF, CRLF or CR."""
     held: list[str] = []
-    count = 0
+    count = size = 0
     for chunk in text_chunks(file, span):
-        held.append(chunk)
-        if "\n" in chunk or "\r" in chunk:
-            # The last line waits for the next chunk, which may hold the rest of it.
-            *whole, last = io.StringIO("".join(held), newline="").readlines()
-            held = [last]
-            count += len(whole)
-            yield from whole
-        elif sum(map(len, held)) > MAX_DOCUMENT:
-            raise broken(file, count + 1 + held[0].endswith(("\n", "\r")), TOO_LONG, span)
-    yield from io.StringIO("".join(held), newline="")
+        # A CR at the very end may be half of a CRLF.
+        end = max(chunk.rfind("\n"), chunk.rfind("\r", 0, -1)) + 1
+        if end:
+            whole = "".join([*held, chunk[:end]])
+            held, size = [], 0
+            count += count_lines(whole)
+            yield whole
+        held.append(chunk[end:])
+        size += len(chunk) - end
+        if size > MAX_DOCUMENT:
+            raise broken(file, count + 1, TOO_LONG, span)
+    if size:
+        yield "".join(held)
 
 
-def line_spans(file: File, size: int) -> list[Span]:
-    """Cut a file of one record to a line into ranges of about `size` bytes, if it allows."""
-    if file.compression or file.size < 2 * size:
-        return [None]
+def count_lines(text: str) -> int:
+    """Count the ends of lines."""
+    return text.count("\n") + (text.count("\r") - text.count("\r\n") if "\r" in text else 0)
+
+
+def split_lines(text: str) -> list[str]:
+    """Split at LF, CRLF or CR only, keeping the ends."""
+    return io.StringIO(text, newline="").readlines()
+
+
+def lines(file: File, span: Span = None) -> Iterator[str]:
+    return chain.from_iterable(map(split_lines, line_chunks(file, span)))
+
+
+def first_lines(file: File) -> list[str]:
+    """Enough lines to tell a file's form by."""
+    top, size = [], 0
+    for line in islice(lines(file), 5000):
+        top.append(line)
+        size += len(line)
+        if size > 200_000 and len(top) > 1:
+            break
+    return top
+
+
+def has_byte_lines(file: File) -> bool:
+    """Tell whether a task can start at any byte, and find the next line."""
+    if file.compression:
+        return False
     with file.open() as stream:
         head = stream.read(_CHUNK)
     # In UTF-16 a newline byte need not be a newline.
-    if b"\0" in head or b"\n" not in head or "://" in file.path:
-        return [None]
-    count = file.size // size
-    return [(file.size * i // count, file.size * (i + 1) // count) for i in range(count)]
+    return b"\0" not in head and b"\n" in head
 
 
 def _encoding_of(sample: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # The library's own ranking would take valid UTF-8 for Windows-1252 in short texts.
-    fits = [match.encoding for match in from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.2)]
+    # A charset that a document mentions is not the file's, and the library's own ranking would
+    # take valid UTF-8 for Windows-1252 in short texts.
+    found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.2, preemptive_behaviour=False)
+    fits = [match.encoding for match in found]
     return min(fits, key=_ENCODINGS.index, default="utf_8").replace("_", "-")
+
+
+def _not_in(encoding: str | None) -> str:
+    return f"this is not {encoding} text. Mend the file, or name its {option('encoding')}"
 
 
 def _is_mostly_utf8(chunk: bytes) -> bool:

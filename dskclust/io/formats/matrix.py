@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust.io._files import File, locate, one_line
+from dskclust.io._files import File, locate, one_line, steady
 from dskclust.io._stream import broken, lines
 
 _MAX_ROWS = 10**8
@@ -18,7 +18,7 @@ _MAX_COLUMNS = 2**31 - 1
 _SVMLIGHT = (".svm", ".svmlight", ".libsvm")
 
 
-def read_matrix(path: Any, *, min_columns: int = 0) -> sp.csr_array:
+def read_matrix(path: Any, *, min_columns: int = 0, zero_based: bool | None = None) -> sp.csr_array:
     """Read a matrix with one row for each document. It is held in memory.
 
     Parameters
@@ -28,6 +28,9 @@ def read_matrix(path: Any, *, min_columns: int = 0) -> sp.csr_array:
         ``.mm``), svmlight (``.svm``, ``.svmlight``, ``.libsvm``) or SciPy's ``.npz``.
     min_columns : int, default 0
         Pad an svmlight matrix to this width, as that format records none.
+    zero_based : bool, optional
+        Whether svmlight's columns count from 0 or from 1. By default, from 1 unless the file has a
+        column 0. Files that belong together need the same: see `read_matrix_and_base`.
 
     Returns
     -------
@@ -42,12 +45,39 @@ def read_matrix(path: Any, *, min_columns: int = 0) -> sp.csr_array:
     ...     is_matrix_file(path), read_matrix(path).toarray().tolist(), read_terms(path)
     (True, [[2.0, 0.0, 1.0], [0.0, 5.0, 0.0]], None)
     """
+    return read_matrix_and_base(path, min_columns=min_columns, zero_based=zero_based)[0]
+
+
+def read_matrix_and_base(
+    path: Any, *, min_columns: int = 0, zero_based: bool | None = None
+) -> tuple[sp.csr_array, bool | None]:
+    """Like `read_matrix`, and also give the `zero_based` that was used: None unless svmlight.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "counts.svm").write_text("0 1:5 2:1\\n")
+    ...     matrix, zero_based = read_matrix_and_base(f"{folder}/counts.svm")
+    >>> matrix.toarray().tolist(), zero_based
+    ([[5.0, 1.0]], False)
+    """
     file = locate(path)
     if file.extension not in _READERS:
         raise ValueError(f"{file.name}: a matrix file must end in one of {', '.join(_READERS)}.")
-    matrix = _READERS[file.extension](file)
+    file = steady(file)
+    with file.unchanged():
+        matrix = _READERS[file.extension](file)
     if file.extension in _SVMLIGHT:
-        matrix.resize(matrix.shape[0], max(matrix.shape[1], min_columns))
+        has_zero = bool((matrix.indices == 0).any())
+        if has_zero and zero_based is False:
+            raise ValueError(f"{file.name} has a column 0, but its columns must count from 1.")
+        zero_based = has_zero if zero_based is None else zero_based
+        shift = int(not zero_based)
+        shape = matrix.shape[0], max(matrix.shape[1] - shift, min_columns)
+        matrix = sp.csr_array((matrix.data, matrix.indices - shift, matrix.indptr), shape=shape)
+    else:
+        zero_based = None
     if 0 in matrix.shape:
         raise ValueError(f"{file.name} holds no documents: the matrix has shape {matrix.shape}.")
     bad = np.flatnonzero(~np.isfinite(matrix.data))
@@ -55,7 +85,7 @@ def read_matrix(path: Any, *, min_columns: int = 0) -> sp.csr_array:
         row = np.searchsorted(matrix.indptr, bad[0], "right")
         raise ValueError(f"{file.name}, row {row}: the matrix holds NaN or infinity.")
     matrix.sum_duplicates()
-    return matrix
+    return matrix, zero_based
 
 
 def is_matrix_file(path: Any) -> bool:
@@ -79,7 +109,7 @@ def read_terms(path: Any) -> list[str] | None:
     for dropped in range(3 if file.compression else 2):
         beside, name = (f"{s.rsplit('.', dropped)[0]}.clabel" for s in (file.path, file.name))
         if file.fs.isfile(beside):
-            text = "".join(lines(replace(file, path=beside, name=name)))
+            text = "".join(lines(steady(replace(file, path=beside, name=name))))
             return [term.strip() for term in text.rstrip().splitlines()]
     return None
 
@@ -172,7 +202,7 @@ def _load_market(content: Any) -> Any:
 def _load_svmlight(content: Any) -> Any:
     from sklearn.datasets import load_svmlight_file
 
-    return load_svmlight_file(content, multilabel=True)[0]
+    return load_svmlight_file(content, multilabel=True, zero_based=True)[0]
 
 
 def _load_npz(content: Any) -> Any:

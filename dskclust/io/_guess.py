@@ -1,0 +1,219 @@
+"""Checking the columns that the user named, and guessing the text and the id otherwise."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dskclust._parameters import option
+from dskclust.io._arrow import TEXT, as_numpy, as_text, decoded, is_text, numbers
+from dskclust.io._columns import Columns, vector_length
+from dskclust.io._names import (
+    BODIES,
+    FILE,
+    FOLDER,
+    KEYS,
+    REMARKS,
+    TITLES,
+    find_column,
+    is_aside,
+    listed,
+    listing,
+    matching,
+    own_name,
+    plain,
+    repeats_of,
+    words_of,
+)
+from dskclust.io._times import check_time_format
+
+logger = logging.getLogger("dskclust")
+
+Sample = dict[str, list[pa.Array]]
+
+_JUDGED_ROWS, _JUDGED_CHARACTERS = 1000, 600
+_CLEAR_LEAD = 3
+"""A column with no telling name must hold this many times the prose of the next."""
+_NAME_WEIGHT = 10
+"""A telling name outweighs this many times the prose."""
+# In scripts that have no spaces, a word is about two characters.
+_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|\pL[\pL\pM]+|\pL "
+_CODE = r"[!-~]*[0-9/=_@|\\][!-~]*"
+_PLACES = {"file": FILE, "filename": FILE, "file name": FILE, "folder": FOLDER}
+
+
+class Table(Protocol):
+    """A source, as far as the choice of columns needs it."""
+
+    name: str
+    names: list[str]
+    index: str | None
+    """The column that holds a pandas index, unless that is the default one."""
+    is_files: bool
+
+    def sample(self, names: Sequence[str], *, spread: bool) -> Sample:
+        """Runs of rows: the first only, or some from all over the source."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The columns that the user named."""
+
+    text_column: Any = None
+    id_column: Any = None
+    vector_column: Any = None
+    time_column: Any = None
+    group_column: Any = None
+    time_format: str | None = None
+
+    @property
+    def wanted(self) -> list[str]:
+        """The names that a header must hold."""
+        group = [name for name in listed(self.group_column) if not _place(name)]
+        others = (self.text_column, self.id_column, self.vector_column, self.time_column)
+        return [name for names in others for name in listed(names)] + group
+
+
+def choose_columns(table: Table, request: Request) -> Columns:
+    def find(name: Any) -> str | None:
+        return None if name is None else find_column(str(name), table.names, table.name)
+
+    check_time_format(request.time_format)
+    if request.time_format is not None and request.time_column is None:
+        raise ValueError(f"{option('time_format')} needs {option('time_column')}.")
+    id_, vector, time = map(find, (request.id_column, request.vector_column, request.time_column))
+    group = request.group_column
+    is_place = table.is_files and _place(str(group)) and not matching(str(group), table.names)
+    group = _place(group) if is_place else find(group)
+    named = (find_column(name, table.names, table.name) for name in listed(request.text_column))
+    text = list(dict.fromkeys(each for name in named for each in repeats_of(name, table.names)))
+    free = [name for name in table.names if name not in (*text, id_, vector, time, group)]
+    if id_ is None and (id_ := _guess_id(table, free)) and plain(id_) != "id":
+        logger.info("Taking the ids from the column %r.", id_)
+    if not text:
+        others = [name for name in free if name not in (id_, table.index)]
+        # Vectors need no text, which gives them only their keywords.
+        text = _guess_text(table, others, required=vector is None)
+        if text and (len(others) > 1 or plain(text[0]) != "text"):
+            logger.info("Taking the text from %s.", " and ".join(map(repr, text)))
+    dimension = 0 if vector is None else _dimension(table, vector)
+    return Columns(tuple(text), id_, vector, time, group, request.time_format, dimension)
+
+
+def _place(name: str) -> str | None:
+    return _PLACES.get(" ".join(words_of(name)))
+
+
+def _dimension(table: Table, name: str) -> int:
+    for spread in (False, True):
+        for length in filter(None, map(vector_length, table.sample([name], spread=spread)[name])):
+            return length
+    raise ValueError(f"{table.name}: the column {name!r} must hold lists of numbers.")
+
+
+def _guess_id(table: Table, names: Sequence[str]) -> str | None:
+    """Take the column named id, else a pandas index, else a key that is filled and distinct."""
+    if name := matching("id", names):
+        ids = _values(table.sample([name], spread=False)[name])
+        # A few blanks or repeats do not undo such a name, but lists of keywords do.
+        distinct = [value for value in set(ids) if value and "; " not in value]
+        if len(distinct) >= 0.75 * len(ids):
+            return name
+    if table.index is not None:
+        return table.index
+    keys = [name for name in names if (own := set(own_name(name).split())) and own <= KEYS]
+    sample = table.sample(keys, spread=True) if keys else {}
+    # Not every paper has a DOI, even if all those sampled do.
+    for name in sorted(keys, key=lambda name: plain(name) == "doi"):
+        ids = _values(sample[name])
+        if all(ids) and len(set(ids)) == len(ids) and not any(" " in value for value in ids):
+            return name
+    return None
+
+
+def _values(runs: list[pa.Array]) -> list[str]:
+    try:
+        return [value.strip() for run in runs for value in as_text(run).to_pylist()]
+    except pa.ArrowException:
+        return [""]
+
+
+class _Prose(NamedTuple):
+    words: float
+    """In distinct values only: a notice or a category counts once, however often it comes."""
+    distinct: float
+    """The share of distinct values among those that are filled."""
+
+
+def _guess_text(table: Table, names: Sequence[str], *, required: bool) -> list[str]:
+    """Take the column with the most prose, after a title if there is one."""
+    titles = [name for title in TITLES for name in names if own_name(name) == title]
+    named_text = matching("text", names)
+    if named_text and not titles:
+        return [named_text]
+    judged = [named_text, *titles] if named_text else names
+    sample = table.sample(judged, spread=True) if judged else {}
+    prose = {name: _prose(runs) for name, runs in sample.items()}
+    # A "subject" may be a category, and a "title" that of a product.
+    title = [name for name in titles if prose[name].words and prose[name].distinct > 0.25][:1]
+    if named_text:
+        return [*title, named_text]
+    weights = {name: prose[name].words * _name_weight(name) for name in names if name not in title}
+    ranked = sorted(filter(weights.__getitem__, weights), key=weights.__getitem__, reverse=True)
+    if title and (not ranked or weights[ranked[0]] < prose[title[0]].words):
+        return [*title, *(name for name in ranked[:1] if _name_weight(name) > 1)]
+    if not ranked and required:
+        # Codes and emoji are no prose, but the name tells.
+        if named := [name for name in names if _name_weight(name) > 1]:
+            return named[:1]
+        found = f" among {listing(names)}" if names else ""
+        raise ValueError(f"{table.name} has no column of text{found}.")
+    if ranked:
+        _check_is_clear(table.name, ranked, weights)
+    return [*title, *(repeats_of(ranked[0], names) if ranked else [])]
+
+
+def _check_is_clear(source: str, ranked: list[str], weights: dict[str, float]) -> None:
+    best = ranked[0]
+    if (len(best.split()) > 4 or len(best) > 40) and not re.search(r"[?:]\W*$|^Q\d", best):
+        # Taking a first row for the header would lose a document. Surveys ask questions there.
+        raise ValueError(
+            f"{source} seems to have no header, as it starts with {best[:60]!r}. "
+            f"Add one, or if that is a column's name, give it as {option('text_column')}."
+        )
+    rivals = [name for name in ranked if name not in repeats_of(best, ranked)]
+    if rivals and _name_weight(best) <= 1 and weights[best] < _CLEAR_LEAD * weights[rivals[0]]:
+        raise ValueError(
+            f"{source}: name the text with {option('text_column')}. "
+            f"The candidates are {listing(ranked)}."
+        )
+
+
+def _name_weight(name: str) -> float:
+    words = words_of(name)
+    if is_aside(name):
+        return 1 / _NAME_WEIGHT
+    if not BODIES.isdisjoint(words[-1:]):
+        return _NAME_WEIGHT
+    return 1 if REMARKS.isdisjoint(words) else _NAME_WEIGHT / _CLEAR_LEAD
+
+
+def _prose(runs: list[pa.Array]) -> _Prose:
+    step = sum(map(len, runs)) // _JUDGED_ROWS + 1
+    thinned = [run.take(numbers(np.arange(0, len(run), step))) for run in map(decoded, runs)]
+    try:
+        texts = pa.chunked_array([as_text(run) for run in thinned if is_text(run.type)], TEXT)
+    except pa.ArrowInvalid:
+        return _Prose(0, 0)
+    counted = pc.value_counts(pc.utf8_slice_codeunits(texts, 0, _JUDGED_CHARACTERS))
+    values, counts = counted.field("values"), as_numpy(counted.field("counts"))
+    words = as_numpy(pc.count_substring_regex(pc.replace_substring_regex(values, _CODE, ""), _WORD))
+    # Lists of authors, keywords and references have a semicolon every few words.
+    is_list = 25 * (as_numpy(pc.count_substring(values, "; ")) - 1) > words
+    total = np.where(is_list, words / _NAME_WEIGHT, words).sum()
+    return _Prose(float(total), np.count_nonzero(words) / max(counts[words > 0].sum(), 1))

@@ -1,0 +1,244 @@
+"""JSON Lines, JSON arrays, and tables that are saved as one JSON object."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.json as arrow_json
+
+from dskclust.io._arrow import TEXT, flat
+from dskclust.io._columns import Batch
+from dskclust.io._files import File
+from dskclust.io._names import BODIES, INDEX, REMARKS, has_names, plain, words_of
+from dskclust.io._stream import Span, has_byte_lines, line_chunks, text_chunks
+from dskclust.io.formats.reader import BATCH_BYTES, Reader, Record, batched
+from dskclust.io.formats.scanner import Scanner
+
+Object = dict[str, Any]
+Path = tuple[str, ...]
+
+_FEW_RECORDS, _MANY_RECORDS = 200, 20_000
+
+
+class JsonReader(Reader):
+    """The columns are the fields of the first records, with dotted names if nested."""
+
+    has_header = False
+
+    def __init__(self, file: File, wanted: Sequence[str] = ()) -> None:
+        self.file = file
+        self._wanted = set(map(plain, wanted))
+        self._paths: dict[str, Path] = {}
+        scanner, lines = Scanner(text_chunks(file), self.error), []
+        for count, (line, record) in enumerate(self._objects(scanner), 1):
+            self._paths.update((".".join(path), path) for path in _leaves(record))
+            lines.append(line)
+            if count >= _MANY_RECORDS or scanner.consumed > 8 * BATCH_BYTES:
+                break
+            # The text may be absent from the first records.
+            if (count % _FEW_RECORDS == 0 or scanner.consumed > BATCH_BYTES) and self._has_text():
+                break
+        self.names = list(self._paths)
+        self.index = INDEX if INDEX in self._paths else None
+        self._by_line = not scanner.in_array and lines[1:2] == [2] and lines[-1] == len(lines)
+
+    def _has_text(self) -> bool:
+        if self._wanted:
+            return self._wanted <= set(map(plain, self._paths))
+        return any((BODIES | REMARKS).intersection(words_of(name)) for name in self._paths)
+
+    def schema(self) -> pa.Schema:
+        for _, record in self._objects(Scanner(text_chunks(self.file), self.error)):
+            self._paths.update((".".join(path), path) for path in _leaves(record))
+        return pa.schema([(name, TEXT) for name in self._paths])
+
+    def least_part(self) -> float:
+        return 1 if self._by_line and has_byte_lines(self.file) else math.inf
+
+    def batches(self, names: Sequence[str], span: Span) -> Iterator[Batch]:
+        paths = [self._paths.get(name) or tuple(name.split(".")) for name in names]
+        if not self._by_line:
+            objects = self._objects(Scanner(text_chunks(self.file), self.error))
+            yield from batched(_picked(objects, paths), self.place)
+            return
+        n_lines = 0
+        for text in line_chunks(self.file, span):
+            yield from self._lines(text, paths, n_lines, span)
+            n_lines += text.count("\n")
+
+    def _lines(self, text: str, paths: list[Path], above: int, span: Span) -> Iterator[Batch]:
+        def error(line: int, problem: str) -> ValueError:
+            return self.error(above + line, problem, span)
+
+        if columns := _at_once(text, paths):
+            yield Batch(columns, lambda row: self.place(above + row + 1, span))
+        else:
+            values = Scanner(iter([text]), error).values(may_be_array=False)
+            objects = ((line, _object(value, partial(error, line))) for line, value in values)
+            yield from batched(_picked(objects, paths), lambda line: self.place(above + line, span))
+
+    def _objects(self, scanner: Scanner) -> Iterator[tuple[int, Object]]:
+        values = scanner.values()
+        top = list(islice(values, 2))
+        if len(top) == 1 and not scanner.in_array:
+            top = [(top[0][0], value) for value in _unwrapped(top[0][1], self._wanted)]
+        elif top and scanner.in_array and isinstance(first := top[0][1], list):
+            # Rows as lists: below a header, or else with numbered columns, as pandas has them.
+            is_named = has_names(first, list(self._wanted)) and not "".join(self._wanted).isdigit()
+            names = list(map(str, first if is_named else range(len(first))))
+            rows = chain(top[is_named:], values)
+            top, values = [], ((line, _named(names, row)) for line, row in rows)
+        for line, value in chain(top, values):
+            yield line, _object(value, partial(self.error, line))
+
+
+def _object(value: Any, error: Any) -> Object:
+    if isinstance(value, list | bool):
+        raise error("a record must be an object or a string")
+    return value if isinstance(value, dict) else {"text": value}
+
+
+def _named(names: list[str], row: Any) -> Any:
+    is_row = isinstance(row, list) and len(row) <= len(names)
+    return dict(zip(names, row, strict=False)) if is_row else row
+
+
+def _picked(objects: Iterator[tuple[int, Object]], paths: list[Path]) -> Iterator[Record]:
+    for line, record in objects:
+        yield line, [_as_text(_field(record, path)) for path in paths]
+
+
+def _at_once(text: str, paths: list[Path]) -> list[pa.Array] | None:
+    """Let Arrow read lines of objects, where it gives the same: for strings and whole numbers."""
+    data = text.encode()
+    n_lines = data.count(b"\n", 0, -1) + 1
+    if data.count(b"\n{") + data.startswith(b"{") != n_lines:
+        return None
+    try:
+        first = json.loads(data[: data.find(b"\n") + 1 or None])
+        fields = _fields({path: _field(first, path) for path in paths})
+        parsing = arrow_json.ParseOptions(pa.schema(fields), unexpected_field_behavior="ignore")
+        reading = arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1)
+        table = flat(arrow_json.read_json(pa.py_buffer(data), reading, parsing))
+        table.validate(full=True)
+        columns = [table[".".join(path)].combine_chunks().cast(TEXT) for path in paths]
+    except (ValueError, KeyError, RecursionError, pa.ArrowException):
+        return None
+    # A field that seems to be missing may be there in another letter case.
+    keys = [
+        f'"{key}"'.encode()
+        for path, column in zip(paths, columns, strict=True)
+        for key in path
+        if column.null_count
+    ]
+    is_exact = all(data.lower().count(key.lower()) == data.count(key) for key in keys)
+    return columns if is_exact and len(table) == n_lines else None
+
+
+def _fields(examples: dict[Path, Any]) -> list[pa.Field]:
+    fields = []
+    for key in dict.fromkeys(path[0] for path in examples):
+        below = {path[1:]: value for path, value in examples.items() if path[0] == key}
+        if () in below:
+            fields.append(pa.field(key, pa.int64() if type(below[()]) is int else pa.string()))
+        else:
+            fields.append(pa.field(key, pa.struct(_fields(below))))
+    return fields
+
+
+def _unwrapped(value: Any, wanted: set[str]) -> list[Any]:
+    """Find the records in a file of one object: {"data": [...]}, or any table from pandas."""
+    if not isinstance(value, dict):
+        return [value]
+    if {"data"} < value.keys() <= {"columns", "index", "name", "data"}:
+        names = value.get("columns") or [value.get("name") or "text"]
+        if isinstance(value["data"], list) and isinstance(names, list):
+            rows = value["data"] if "columns" in value else [[item] for item in value["data"]]
+            return _indexed(value.get("index"), [_named(list(map(str, names)), r) for r in rows])
+    if value.keys() == {"schema", "data"} and _field(value, ("schema", "pandas_version")):
+        key = _as_text(_field(value, ("schema", "primaryKey")))
+        return _indexed([row.pop(key, None) for row in value["data"]], value["data"])
+    return _keyed(value, wanted) or _listed(value, wanted) or [value]
+
+
+def _indexed(labels: Any, records: list[Any]) -> list[Any]:
+    """Keep the labels of the rows as a column, unless they only count from 0."""
+    labels = [_as_text(label) for label in labels or ()]
+    is_usable = len(labels) == len(records) and all(isinstance(row, dict) for row in records)
+    if not is_usable or not any(labels) or labels == [str(i) for i in range(len(labels))]:
+        return records
+    return [{INDEX: label, **record} for label, record in zip(labels, records, strict=True)]
+
+
+def _keyed(value: Object, wanted: set[str]) -> list[Any]:
+    """Read {column: {row: value}}, {row: {column: value}} and {row: text}."""
+
+    def are_names(keys: Any) -> bool:
+        return has_names(list(keys), list(wanted))
+
+    def are_numbers(keys: Any) -> bool:
+        return all(key.isdigit() for key in keys)
+
+    items = list(value.values())
+    if all(isinstance(item, str | None) for item in items) and not are_names(value):
+        is_series = are_numbers(value) or (len(value) > 1 and not wanted - {"text", INDEX})
+        return _indexed(list(value), [{"text": item} for item in items]) if is_series else []
+    if not items or not all(isinstance(item, dict) for item in items):
+        return []
+    inner = items[0].keys()
+    if all(item.keys() == inner for item in items) and not are_names(inner):
+        is_longer = len(inner) > len(value) and not are_numbers(value)
+        if are_names(value) or is_longer or (are_numbers(inner) and len(inner) >= len(value)):
+            rows = [{name: column[row] for name, column in value.items()} for row in inner]
+            return _indexed(list(inner), rows)
+    is_table = len(items) > 1 and all(not inner.isdisjoint(item) for item in items)
+    return _indexed(list(value), items) if is_table or are_numbers(value) else []
+
+
+def _listed(value: Object, wanted: set[str]) -> list[Any]:
+    """Read {"data": [record, ...]} and {column: [value, ...]}."""
+    lists = [item for item in value.values() if isinstance(item, list) and item]
+    tables = [items for items in lists if all(isinstance(item, dict) for item in items)]
+    if tables:
+        own = {plain(".".join(path)) for path in _leaves(value)}
+        table = max(tables, key=len)
+        holder = {plain(key) for key, item in value.items() if item is table}
+        named = (wanted - {"id"} or {"comment", *BODIES}) & (own - holder)
+        bulk = 2 * len(_as_text(table) or "") > len(_as_text(value) or "")
+        return table if bulk and not named else []
+    if len(lists) == len(value) and len(set(map(len, lists))) == 1:
+        return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
+    return []
+
+
+def _leaves(record: Object) -> Iterator[Path]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from ((key, *path) for path in _leaves(value))
+        else:
+            yield (key,)
+
+
+def _field(value: Any, path: Path) -> Any:
+    for key in path:
+        if not isinstance(value, dict):
+            return None
+        if key in value:
+            value = value[key]
+        else:
+            value = next((item for name, item in value.items() if plain(name) == plain(key)), None)
+    return value
+
+
+def _as_text(value: Any) -> str | None:
+    """Give the items of a list, such as paragraphs or a vector's numbers, one to a line."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return json.dumps(value)
+    items = value.values() if isinstance(value, dict) else value
+    return "\n".join([item if type(item) is str else _as_text(item) or "" for item in items])

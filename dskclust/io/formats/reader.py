@@ -1,0 +1,94 @@
+"""What the readers of all formats share."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+import pyarrow as pa
+
+from dskclust.io._arrow import TEXT, strings
+from dskclust.io._columns import Batch
+from dskclust.io._files import File
+from dskclust.io._names import matching
+from dskclust.io._stream import Span, place
+
+BATCH_BYTES = 2**21
+BATCH_ROWS = 8192
+Record = tuple[int, Sequence[str | None]]
+"""The number of a line or row, and the values found there."""
+Part = tuple[int, int]
+"""Part i of a file that is cut into n."""
+WHOLE = (0, 1)
+
+
+class Reader:
+    """One file as a table. Making a reader finds the column `names`, and reads little else.
+
+    `wanted` holds the names that are looked for, which help to find a header. A file with no
+    content has no names.
+    """
+
+    names: list[str]
+    index: str | None = None
+    """The column that holds a pandas index, unless that is the default one."""
+    has_header = True
+    """Otherwise each record names its own fields, and may leave some out."""
+
+    def __init__(self, file: File, wanted: Sequence[str] = ()) -> None:
+        self.file = file
+
+    def column(self, name: str) -> str | None:
+        """The file's own spelling of a name, if it may have such a column."""
+        return matching(name, self.names) or (None if self.has_header else name)
+
+    def schema(self) -> pa.Schema:
+        """All columns. This may read the whole file."""
+        return pa.schema([(name, TEXT) for name in self.names])
+
+    def read(self, names: Sequence[str], part: Part = WHOLE) -> Iterator[Batch]:
+        """Read some columns of a part. Of a file that cannot be cut, part 0 is all."""
+        if part != WHOLE and self.least_part() < math.inf:
+            return self.batches(names, self.span(part))
+        return self.batches(names, None) if part[0] == 0 else iter(())
+
+    def least_part(self) -> float:
+        """The fewest bytes of the file that a task can read on its own."""
+        return math.inf
+
+    def expansion(self, names: Sequence[str]) -> float:
+        """Estimate the bytes in the named columns for each byte of the file."""
+        return 3.0 if self.file.compression else 1.0
+
+    def span(self, part: Part) -> Span:
+        number, count = part
+        return self.file.size * number // count, self.file.size * (number + 1) // count
+
+    def batches(self, names: Sequence[str], span: Span) -> Iterator[Batch]:
+        return batched(self.records(names, span), partial(self.place, span=span))
+
+    def records(self, names: Sequence[str], span: Span) -> Iterator[Record]:
+        raise NotImplementedError
+
+    def place(self, line: int, span: Span = None) -> str:
+        return place(self.file, line, span)
+
+    def error(self, line: int, problem: str, span: Span = None) -> ValueError:
+        return ValueError(f"{self.place(line, span)}: {problem}.")
+
+
+def batched(records: Iterable[Record], place: Callable[[int], str]) -> Iterator[Batch]:
+    held: list[Record] = []
+    size = 0
+    for record in records:
+        held.append(record)
+        size += sum(map(len, filter(None, record[1])))
+        if size >= BATCH_BYTES or len(held) == BATCH_ROWS:
+            yield _batch(held, place)
+            held, size = [], 0
+    if held:
+        yield _batch(held, place)
+
+
+def _batch(records: list[Record], place: Callable[[int], str]) -> Batch:
+    lines, rows = zip(*records, strict=True)
+    return Batch([strings(column) for column in zip(*rows, strict=True)], lambda i: place(lines[i]))

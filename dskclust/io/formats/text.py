@@ -1,0 +1,81 @@
+"""Plain text: one document to a line, or to a file."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from dskclust.io._files import File
+from dskclust.io._stream import MAX_DOCUMENT, TOO_LONG, Span, has_byte_lines, lines, text_chunks
+from dskclust.io.formats.reader import Reader, Record
+
+LINE = "line"
+"""As the text column, this asks for one document to a line, whatever the lines look like."""
+
+_STRUCTURES = {
+    "XML or HTML": r"\s*<(?:\?xml|!doctype|html|rss|feed|(\w+)[^>]*>\s*\n\s*<(?!\1)\w)",
+    "BibTeX": r"(?:.*\n){0,10}?\s*@\w+\s*\{[^\s,]*,\s*(?:\n|\w+\s*=)",
+    "a mailbox": r"From \S+ .*\d{4}\s*\n[\w-]+:",
+    "subtitles": r"(?:.*\n){0,5}?[\d:.,]+ --> [\d:.,]+",
+    "a table drawn in text": r"(?:.*\n){0,5}?[ |+:]*-{3,}[ |+:]+-{3,}[-\s|+:]*\n",
+    "an SQL dump": r"(?:.*\n){0,100}?INSERT INTO \S+ .*VALUES",
+}
+_FIELD = re.compile(r"^[ \t-]*(\w[\w /()-]{0,30}?) ?[:=](?:\s|$)", re.M)
+
+
+class LinesReader(Reader):
+    """One document to a line. Blank lines count, so that ids match line numbers."""
+
+    def __init__(self, file: File, wanted: Sequence[str] = ()) -> None:
+        self.file = file
+        self.names = [LINE if LINE in wanted else "text"]
+
+    def records(self, names: Sequence[str], span: Span) -> Iterator[Record]:
+        for number, line in enumerate(lines(self.file, span), 1):
+            yield number, [line.rstrip("\r\n")] * len(names)
+
+    def least_part(self) -> float:
+        return 1 if has_byte_lines(self.file) else math.inf
+
+
+class WholeFileReader(Reader):
+    """One document to a file, with the file's name as its id."""
+
+    names = ["id", "text"]  # noqa: RUF012
+
+    def records(self, names: Sequence[str], span: Span) -> Iterator[Record]:
+        values = {"id": self.file.relative, "text": self.text() if "text" in names else ""}
+        yield 1, [values[name] for name in names]
+
+    def text(self) -> str:
+        chunks, size = [], 0
+        for chunk in text_chunks(self.file):
+            chunks.append(chunk)
+            size += len(chunk)
+            if size > MAX_DOCUMENT:
+                raise self.error(1, TOO_LONG)
+        return "".join(chunks)
+
+
+def structure_of(top: Sequence[str]) -> str | None:
+    """Say what the first lines of a file are, if they are not one document each."""
+    text = "\n".join(line[:300].rstrip() for line in top[:1000]) + "\n"
+    for name, start in _STRUCTURES.items():
+        if re.match(start, text, re.I):
+            return name
+    return "records of several lines" if _has_records(text) else None
+
+
+def _has_records(text: str) -> bool:
+    """Look for fields, such as "Title:" and "Date:", that each record has once."""
+    keys = _FIELD.findall(text)
+    counts = Counter(keys)
+    n_lines = len(re.findall(r"^.*\w", text, re.M))
+    n_gaps = len(re.findall(r"\w.*\n(?:[^\w\n]*\n)+", text))
+    usual = [key for key, count in counts.items() if count >= 3 and abs(count - n_gaps) <= 1]
+    if len(usual) >= 2 and n_lines >= 2 * n_gaps:
+        return True
+    # With no gaps, the fields come in a cycle. Two could be the speakers of a dialogue.
+    cycle = len(counts)
+    is_cycle = cycle >= 3 and len(keys) >= 3 * cycle and keys[cycle:] == keys[:-cycle]
+    return is_cycle and 2 * len(keys) > n_lines
