@@ -1,7 +1,7 @@
 """Reading documents, tables of labels and count matrices."""
 
 from dskclust.io._arrow import as_numpy, common_type, numbers, strings
-from dskclust.io._blocks import DocumentBlocks, ids_of
+from dskclust.io._blocks import Block, DocumentBlocks, ids_of
 from dskclust.io._digest import Digest
 from dskclust.io._documents import Documents
 from dskclust.io._memory import as_documents
@@ -9,6 +9,7 @@ from dskclust.io._read import column_names, read_columns, read_documents
 from dskclust.io.formats.matrix import is_matrix_file, read_matrix, read_matrix_and_base, read_terms
 
 __all__ = [
+    "Block",
     "Digest",
     "DocumentBlocks",
     "Documents",

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 
-from dskclust._runtime import Slot
+from dskclust._runtime import Slot, lazy
 from dskclust._runtime.graph import reader
 from dskclust.io._arrow import as_numpy, byte_lengths, common_type, numbers
 from dskclust.io._columns import OTHER_TIME, Columns
@@ -24,47 +24,59 @@ logger = logging.getLogger("dskclust")
 
 MAX_ROWS = 100_000
 _MANY_BLANKS = 0.05
+_CONTENT, _KEYS = ("text", "vector"), ("id", "time", OTHER_TIME, "group")
+_READING = pa.ipc.IpcReadOptions(use_threads=False)
 
 
 class Block:
-    """A staged table, of which each column can be loaded alone.
+    """A staged table. Its ids, times and groups can be loaded without its text.
 
     It has `text` (large_string, valid UTF-8, no nulls), `id` unless ids are row numbers, and, if
     they were asked for, `vector`, `time` (timestamp[s]) and `group` (string), the last two with
     nulls.
+
+    Examples
+    --------
+    >>> from dskclust.io import as_documents
+    >>> block = as_documents([{"id": "a", "text": "red fox"}]).blocks().slots[0]
+    >>> block.load(["id", "time"]).to_pylist()
+    [{'id': 'a'}]
     """
 
-    def __init__(self, slot: Slot, id_type: pa.DataType, month_first: bool) -> None:
-        self.slot, self._id_type, self._month_first = slot, id_type, month_first
+    def __init__(self, slot: Slot, length: int, form: "_Form") -> None:
+        self.slot, self._length, self._form = slot, length, form
 
     def load(self, columns: Sequence[str] | None = None) -> pa.Table:
         """Load, in one chunk, all columns, or those among `columns` that the block has."""
-        with self.slot.open() as file:
-            try:
-                *names, _ = pa.ipc.open_file(file).schema.names
-                kept = [n for n in names if n != OTHER_TIME and (columns is None or n in columns)]
-                stored = [OTHER_TIME if n == "time" and self._month_first else n for n in kept]
-                fields = [*map(names.index, stored), len(names)]
-                options = pa.ipc.IpcReadOptions(included_fields=fields, use_threads=False)
-                table = pa.ipc.open_file(file, options=options).read_all()
-            except pa.ArrowInvalid as error:
-                raise EOFError from error
-        table = table.rename_columns([*kept, ""]).select(kept)
-        if "id" in kept:
-            table = table.set_column(kept.index("id"), "id", table["id"].cast(self._id_type))
-        return table
+        names = [name for name in self._form.names if columns is None or name in columns]
+        found = {"": pa.nulls(self._length)}
+        for slot, held in ((self.slot, _CONTENT), (self.slot.child("keys"), _KEYS)):
+            if any(name in held for name in names):
+                table = pa.ipc.open_stream(slot.load(), options=_READING).read_all()
+                found.update(zip(table.column_names, table.columns, strict=True))
+        if "id" in found:
+            found["id"] = found["id"].cast(self._form.id_type)
+        if "time" in found and self._form.is_month_first:
+            found["time"] = found[OTHER_TIME]
+        return pa.table(found).select(names)
 
     def lazy(self, columns: Sequence[str] | None = None) -> Delayed:
         """A task that calls `load`."""
-        return _load_task(self, None if columns is None else " ".join(columns))
+        return lazy(load_documents, self, None if columns is None else " ".join(columns))
+
+
+@dataclass(frozen=True)
+class _Form:
+    """What all blocks have in common, which is known only once all are saved."""
+
+    names: list[str]
+    id_type: pa.DataType
+    is_month_first: bool
 
 
 @reader
 def load_documents(block: Block, columns: str | None) -> pa.Table:
     return block.load(None if columns is None else columns.split())
-
-
-_load_task = delayed(load_documents)
 
 
 @dataclass(frozen=True)
@@ -153,12 +165,9 @@ class Saved:
         return self
 
     def _save(self, block: pa.Table, slot: Slot) -> None:
-        # Zstandard's first level leaves a third of the text, and is as quick as LZ4.
-        options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)
-        # A last column with no data lets a stage learn the length, and load nothing else.
-        table = block.append_column("", pa.nulls(len(block)))
-        with slot.writing() as file, pa.ipc.new_file(file, table.schema, options=options) as writer:
-            writer.write_table(table)
+        slot.save(_packed(block, _CONTENT))
+        if any(name in _KEYS for name in block.column_names):
+            slot.child("keys").save(_packed(block, _KEYS))
         text = block["text"].chunk(0)
         n_spaces = as_numpy(pc.utf8_is_space(text).cast(pa.int8())).sum()
         self.n_blank += int(np.count_nonzero(byte_lengths(text) == 0) + n_spaces)
@@ -166,6 +175,16 @@ class Saved:
         self.digest += Digest.of(block)
         if "id" in block.column_names:
             self.id_types.add(block["id"].type)
+
+
+def _packed(block: pa.Table, names: Sequence[str]) -> pa.Buffer:
+    table = block.select([name for name in names if name in block.column_names])
+    # Zstandard's first level leaves a third of the text, and is about as quick as LZ4.
+    options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
+        writer.write_table(table)
+    return sink.getvalue()
 
 
 def collect_blocks(
@@ -177,6 +196,10 @@ def collect_blocks(
         raise ValueError(f"{source} holds no documents.")
     id_type = common_type(kind for part in saved for kind in part.id_types)
     month_first = is_month_first((part.evidence for part in saved), columns.time_format)
+    keys = ("id", "vector", "time", "group")
+    form = _Form(
+        ["text", *(k for k in keys if getattr(columns, k) is not None)], id_type, month_first
+    )
     n_blank = sum(part.n_blank for part in saved)
     if n_blank > _MANY_BLANKS * sum(lengths) and columns.vector is None:
         logger.warning(
@@ -184,9 +207,9 @@ def collect_blocks(
             *(f"{n_blank:,}", f"{sum(lengths):,}", listing(columns.text), source),
         )
     blocks = [
-        Block(slot.child(i), id_type, month_first)
+        Block(slot.child(i), length, form)
         for slot, part in zip(slots, saved, strict=True)
-        for i in range(len(part.lengths))
+        for i, length in enumerate(part.lengths)
     ]
     return DocumentBlocks(blocks, lengths, sum((part.digest for part in saved), Digest()))
 

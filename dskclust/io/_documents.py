@@ -6,9 +6,10 @@ from pathlib import PurePath
 from typing import Any
 
 import pyarrow as pa
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 from dask.utils import format_bytes
 
+from dskclust._runtime import lazy
 from dskclust.io._arrow import common_type, decoded
 from dskclust.io._blocks import Block, DocumentBlocks, ids_of
 from dskclust.io._columns import OTHER_TIME, Batch, Columns, canonical
@@ -119,8 +120,10 @@ class Documents:
         `blocks` yields a task's tables, if any, with `text`, `id` and `vector`; the type of the
         ids may differ between them. Files that tasks can share out evenly are not staged.
         """
-        task, blocks = delayed(map_block), self.blocks().slots
-        return [task(function, block, number, *args) for number, block in enumerate(blocks)]
+        blocks = self.blocks().slots
+        return [
+            lazy(map_block, function, block, number, *args) for number, block in enumerate(blocks)
+        ]
 
     @property
     def _essentials(self) -> Columns:

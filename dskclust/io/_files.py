@@ -9,6 +9,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -121,7 +122,7 @@ class File:
         file.fs.invalidate_cache(file.path)
         with _naming(file):
             info = _followed(file.fs, file.path, file.fs.info(file.path))
-        if (info.get("size") or 0, str(info.get(key, value))) != (file.size, value):
+        if (info.get("size") or 0, _spelled(info.get(key, value))) != (file.size, value):
             raise ValueError(
                 f"{file.name} changed while it was being read. Run this again once it is complete."
             ) from None
@@ -179,8 +180,13 @@ def steady(file: File, info: dict[str, Any] | None = None) -> File:
         must_copy = is_web(file.fs) and not (info.get("ETag") and _serves_ranges(file, info))
     if must_copy:
         return file.copied(Stage("download").slot(hashlib.sha256(file.path.encode()).hexdigest()))
-    stamp = next(((key, str(info[key])) for key in _STAMPS if key in info), ("", ""))
+    stamp = next(((key, _spelled(info[key])) for key in _STAMPS if key in info), ("", ""))
     return replace(file, size=info.get("size") or 0, stamp=stamp)
+
+
+def _spelled(stamp: Any) -> str:
+    """Some file systems list a time as a number, and give it as a date when asked again."""
+    return str(stamp.timestamp() if isinstance(stamp, datetime) else stamp)
 
 
 def _followed(fs: Any, path: str, info: dict[str, Any]) -> dict[str, Any]:

@@ -124,6 +124,7 @@ def _guess_id(table: Table, names: Sequence[str]) -> str | None:
         distinct = [value for value in set(ids) if value and "; " not in value]
         if len(distinct) >= 0.75 * len(ids):
             return name
+        logger.info("The column %r is too often blank or repeated to give the ids.", name)
     if table.index is not None:
         return table.index
     keys = [name for name in names if (own := set(own_name(name).split())) and own <= KEYS]

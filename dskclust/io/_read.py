@@ -3,14 +3,13 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 
-from dskclust._runtime import Slot, Stage, active_client, block_bytes
-from dskclust._runtime.blocks import constant
+from dskclust._runtime import Slot, Stage, active_client, block_bytes, lazy
 from dskclust.io._arrow import common_type, decoded
 from dskclust.io._blocks import BlockSize, DocumentBlocks, Saved, collect_blocks, in_blocks
 from dskclust.io._columns import Batch, Columns, canonical
@@ -123,19 +122,24 @@ def read_columns(source: Any, columns: Sequence[str], *, encoding: str | None = 
     return pa.table(table).to_pandas(integer_object_nulls=True)
 
 
-@dataclass(frozen=True)
 class _Share:
-    """What one task reads, and about how many bytes that gives."""
+    """What one task reads, and about how many bytes that gives. Dask does not look inside."""
 
-    opener: Opener
-    parts: list[tuple[File, Part]]
-    size: float
-    block_size: BlockSize
+    def __init__(
+        self,
+        opener: Opener,
+        columns: Columns,
+        block_size: BlockSize,
+        parts: list[tuple[File, Part]],
+        size: float,
+    ) -> None:
+        self._opener, self._columns, self._parts = opener, columns, parts
+        self._block_size, self.size = block_size.evened(size), size
 
-    def blocks(self, columns: Columns, evidence: Evidence) -> Iterator[pa.Table]:
-        batches = self.opener.batches(self.parts, columns.names)
-        tables = (canonical(batch, columns, evidence) for batch in batches)
-        return in_blocks(tables, self.block_size.evened(self.size))
+    def blocks(self, evidence: Evidence) -> Iterator[pa.Table]:
+        batches = self._opener.batches(self._parts, self._columns.names)
+        tables = (canonical(batch, self._columns, evidence) for batch in batches)
+        return in_blocks(tables, self._block_size)
 
 
 class _FileDocuments(Documents):
@@ -172,16 +176,12 @@ class _FileDocuments(Documents):
         return digest.hexdigest()
 
     def map(self, function: Callable[..., Any], *args: Any) -> list[Delayed]:
-        shares = [] if self._blocks else list(self._shares())
+        shares = [] if self._blocks else self._shares(self._essentials)
         # One task would be left with all the work on a large file that cannot be cut.
         most = 2 * _BLOCKS_IN_A_TASK * BlockSize.of(self.size, block_bytes()).target
         if not shares or any(share.size > most for share in shares) or self._downloads():
             return super().map(function, *args)
-        task, columns = delayed(map_files), constant(self._essentials)
-        return [
-            task(function, constant(share, "files"), columns, number, *args)
-            for number, share in enumerate(shares)
-        ]
+        return [lazy(map_files, function, share, i, *args) for i, share in enumerate(shares)]
 
     def _batches(self, names: Sequence[str]) -> Iterator[Batch]:
         return self._opener.batches(((file, WHOLE) for file in self._files), names)
@@ -195,43 +195,43 @@ class _FileDocuments(Documents):
             # Workers on other hosts reach the work folder, but not the client's downloads.
             for number in self._downloads():
                 self._files[number] = self._files[number].copied(stage.slot(f"file-{number}"))
-        shares = [constant(share, "files") for share in self._shares()]
-        slots, task = [stage.slot(i) for i in range(len(shares))], delayed(read_files)
-        columns = constant(self._columns)
-        tasks = [task(share, slot, columns) for share, slot in zip(shares, slots, strict=True)]
-        return collect_blocks(slots, stage.compute(*tasks), self._columns, self._source)
+        shares = self._shares(self._columns)
+        slots = stage.slots(len(shares))
+        saved = stage.map(read_files, shares, slots)
+        return collect_blocks(slots, saved, self._columns, self._source)
 
     def _downloads(self) -> list[int]:
         return [i for i, file in enumerate(self._files) if (file.archive or file).copy]
 
-    def _shares(self) -> Iterator[_Share]:
+    def _shares(self, columns: Columns) -> list[_Share]:
+        size = BlockSize.of(self.size, block_bytes())
+        return [_Share(self._opener, columns, size, *parts) for parts in self._parts(size.target)]
+
+    def _parts(self, target: int) -> Iterator[tuple[list[tuple[File, Part]], float]]:
         """Cut large files and gather small ones, into the work of one task each."""
-        block_size = BlockSize.of(self.size, block_bytes())
         parts: list[tuple[File, Part]] = []
         held = 0.0
         for file, size in zip(self._files, self._sizes, strict=True):
             most_parts = round(file.size / self._least_parts.get(_form(file), math.inf))
-            count = max(min(math.ceil(size / _BLOCKS_IN_A_TASK / block_size.target), most_parts), 1)
+            count = max(min(math.ceil(size / _BLOCKS_IN_A_TASK / target), most_parts), 1)
             for number in range(count):
-                is_full = held + size / count > block_size.target or len(parts) == _FILES_IN_A_TASK
+                is_full = held + size / count > target or len(parts) == _FILES_IN_A_TASK
                 if parts and is_full:
-                    yield _Share(self._opener, parts, held, block_size)
+                    yield parts, held
                     parts, held = [], 0.0
                 parts.append((file, (number, count)))
                 held += size / count
-        yield _Share(self._opener, parts, held, block_size)
+        yield parts, held
 
 
 def _form(file: File) -> tuple[str | None, str | None]:
     return file.kind, file.compression
 
 
-def read_files(share: _Share, slot: Slot, columns: Columns) -> Saved:
+def read_files(share: _Share, slot: Slot) -> Saved:
     saved = Saved()
-    return saved.save(share.blocks(columns, saved.evidence), slot)
+    return saved.save(share.blocks(saved.evidence), slot)
 
 
-def map_files(
-    function: Callable[..., Any], share: _Share, columns: Columns, number: int, *args: Any
-) -> Any:
-    return function(share.blocks(columns, {}), number, *args)
+def map_files(function: Callable[..., Any], share: _Share, number: int, *args: Any) -> Any:
+    return function(share.blocks({}), number, *args)

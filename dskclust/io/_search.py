@@ -89,9 +89,8 @@ def _refuse_tables_above(file: File) -> None:
         folder = posixpath.dirname(folder)
         # A user may be let into a folder, and not into those above it.
         with suppress(OSError):
-            logs = [
-                f"/{log}/" for log in ("_delta_log", ".hoodie") if file.fs.isdir(f"{folder}/{log}")
-            ]
+            logs = [f"{folder}/{name}/" for name in ("_delta_log", ".hoodie")]
+            logs = list(filter(file.fs.isdir, logs))
             if file.path.startswith(f"{folder}/data/"):
                 logs += file.fs.glob(f"{folder}/metadata/*.metadata.json")
             _refuse_tables(file.name, "\n".join(logs))

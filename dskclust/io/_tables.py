@@ -159,7 +159,7 @@ class FileTable:
                         break
 
     def _leave_out_side_tables(self) -> None:
-        """An export may keep its messages in folders, and lists of users or channels beside them."""
+        """An export may keep its messages in folders, and a list of users beside them."""
         beside = [file for file in self.files if "/" not in file.relative]
         below = [file for file in self.files if "/" in file.relative]
         if not below or not 0 < len(beside) <= _MOST_SIDE_TABLES or below[0].kind == "text":

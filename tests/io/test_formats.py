@@ -155,7 +155,7 @@ def test_json_field_that_first_appears_late(write, rows):
 
 
 def test_xlsx(tmp_path, rows, caplog):
-    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+    with pd.ExcelWriter(tmp_path / "a.xlsx", engine="openpyxl") as book:
         pd.DataFrame({"About": ["this export"]}).to_excel(book, sheet_name="Cover", index=False)
         frame = pd.DataFrame([*ROWS, (42, 2.5)], columns=["Id", "Text"])
         frame.to_excel(book, sheet_name="Data", index=False, startrow=3, startcol=1)
@@ -175,7 +175,7 @@ COMPRESSORS = {
 @pytest.mark.parametrize("ending", COMPRESSORS)
 def test_compression(write, rows, ending):
     packed = COMPRESSORS[ending](JSONL.encode())
-    assert rows(write(f"a.jsonl.{ending}", packed * 2)) == ROWS * 2
+    assert rows(write(f"a.jsonl.{ending}", packed * 2), id_column="id") == ROWS * 2
     assert rows(write(f"a.csv.{ending}", COMPRESSORS[ending](as_csv().encode()))) == ROWS
     with pytest.raises(ValueError, match=r"cut\.jsonl\.\w+ cannot be read"):
         rows(write(f"cut.jsonl.{ending}", packed[:-6]))

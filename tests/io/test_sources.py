@@ -111,8 +111,10 @@ def test_blocks_are_bounded_and_in_order(tmp_path, name):
     assert [len(table) for table in tables] == blocks.lengths
     assert all(table.schema == pa.schema({"text": pa.large_string()}) for table in tables)
     assert all(table["text"].num_chunks == 1 for table in tables)
-    assert max(Path(slot.path).stat().st_size for slot in blocks.slots) < 56_000
-    n_tasks = len({slot.path.rpartition("-")[0] for slot in blocks.slots})
+    assert max(table["text"].nbytes for table in tables) < 56_000
+    staged = sum(Path(block.slot.path).stat().st_size for block in blocks.slots)
+    assert staged < sum(map(len, TEXTS)) / 2
+    n_tasks = len({block.slot.path.rpartition("-")[0] for block in blocks.slots})
     assert (n_tasks > 5) == (name in ["groups.parquet", "a.jsonl", "a.txt"])
 
 

@@ -37,6 +37,7 @@ from dskclust.io.formats.sheets import Row, SheetReader, table_likeness
 _DELIMITERS = ",;\t|"
 _QUOTED_WITH_SPACES = re.compile(r'"[^"]*"(?: "[^"]*")+\s*')
 _MAX_SAMPLED_CELLS = 100_000
+_LEAST_PART = 2**19
 
 
 class CsvReader(SheetReader):
@@ -59,9 +60,8 @@ class CsvReader(SheetReader):
         # character looks like a delimiter.
         if self._delimiter == "\t" or self.file.encoding or not has_byte_lines(self.file):
             return math.inf
-        return 16 * sum(
-            len(cell) + 1 for row in self.top_rows[: self._n_header_rows] for cell in row
-        )
+        header = self.top_rows[: self._n_header_rows]
+        return _LEAST_PART + 16 * sum(len(cell) + 1 for row in header for cell in row)
 
     def span(self, part: Part) -> Span:
         edges = super().span(part)
@@ -123,9 +123,15 @@ class CsvReader(SheetReader):
         with suppress(pa.ArrowInvalid):
             return arrow_csv.read_csv(
                 pa.py_buffer(data),
-                arrow_csv.ReadOptions(False, len(data) + 1, column_names=self.names),
-                arrow_csv.ParseOptions(self._delimiter, is_quoted and '"', newlines_in_values=True),
-                arrow_csv.ConvertOptions(False, kinds, include_columns=list(kinds)),
+                arrow_csv.ReadOptions(
+                    use_threads=False, block_size=len(data) + 1, column_names=self.names
+                ),
+                arrow_csv.ParseOptions(
+                    delimiter=self._delimiter, quote_char=is_quoted and '"', newlines_in_values=True
+                ),
+                arrow_csv.ConvertOptions(
+                    check_utf8=False, column_types=kinds, include_columns=list(kinds)
+                ),
             )
         return None
 

@@ -121,7 +121,9 @@ def _at_once(text: str, paths: list[Path]) -> list[pa.Array] | None:
     try:
         first = json.loads(data[: data.find(b"\n") + 1 or None])
         fields = _fields({path: _field(first, path) for path in paths})
-        parsing = arrow_json.ParseOptions(pa.schema(fields), unexpected_field_behavior="ignore")
+        parsing = arrow_json.ParseOptions(
+            explicit_schema=pa.schema(fields), unexpected_field_behavior="ignore"
+        )
         reading = arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1)
         table = flat(arrow_json.read_json(pa.py_buffer(data), reading, parsing))
         table.validate(full=True)
