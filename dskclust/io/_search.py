@@ -77,8 +77,8 @@ def _refuse_tables(source: str, paths: str) -> None:
     for kind, log in _TABLE_LOGS.items():
         if re.search(log, paths):
             raise ValueError(
-                f"{source} is part of a table in the {kind} format, whose files may hold deleted rows. "
-                f"Export the table to plain Parquet first."
+                f"{source} is part of a table in the {kind} format, whose files may hold deleted "
+                "rows. Export the table to plain Parquet first."
             )
 
 

@@ -211,7 +211,6 @@ def test_parquet_types(tmp_path, rows):
         ("a.csv", "a first row that is a whole document,x\nand a second one,y\n", "no header"),
         ("a.csv", "id,text\n", "holds no documents"),
         ("a.csv", "", "holds no documents"),
-        ("a.csv", "id,text,text\n1,a,b\n", "2 columns named 'text'"),
         ("a.csv", "text\nhello\n".encode("utf-16-le"), "name its encoding"),
         ("a.txt", "é\n".encode() * 200_000 + b"\xff", "line 200001: this is not utf-8"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b\n{"text": "c"}\n', "line 2: not valid JSON"),

@@ -58,7 +58,8 @@ def test_round_trip_wherever_chunks_and_tasks_end(write, rows, monkeypatch, form
         expected = random_rows(rng)
         monkeypatch.setattr(_stream, "_CHUNK", rng.choice([8, 14, 100, 4096]))
         with dask.config.set({"dskclust.block-size": rng.choice([40, 1000])}):
-            assert rows(write(f"a.{form}", written(rng, expected, form))) == expected
+            path = write(f"a.{form}", written(rng, expected, form))
+            assert rows(path, id_column="id") == expected
 
 
 @pytest.mark.parametrize("form", ["csv", "json", "jsonl"])
