@@ -6,13 +6,15 @@ depends on the document. Where stems fall short, the first letters count as a se
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import Stemmer
+from numpy.typing import NDArray
 
 from dskclust.text._languages.word_lists import KOREAN_PARTICLES, script_of
 from dskclust.text._tokens.strings import change_where, flags, strings
@@ -57,24 +59,18 @@ Stem = Callable[[list[str]], list[str]]
 
 def stems_and_starts(words: pa.Array, main_languages: Sequence[str]) -> tuple[pa.Array, pa.Array]:
     """Each word's stem, and its second term or "". Phrases and codes stay as they are."""
-    spellings = np.array(words.to_pylist(), object)
-    stems, starts = spellings.copy(), np.full(len(words), "", object)
-    is_word = flags(pc.match_substring_regex(words, rf"^[^\PL{NO_SPACES}][\pL\pM]*$"))
-    foreign = is_word & ~flags(pc.string_is_ascii(words))
-    rows = {"LATIN": np.flatnonzero(is_word & ~foreign).tolist()}
-    for row in np.flatnonzero(foreign).tolist():
-        rows.setdefault(_script(spellings[row][0]), []).append(row)
     languages = _USUAL | {script_of(language): language for language in main_languages}
-    for script, chosen in rows.items():
+    stems, starts = words, pa.repeat(strings([""])[0], len(words))
+    for script, chosen in _by_script(words).items():
         language = languages.get(script, "")
         stem = _stemmer(language)
-        found = (stem or list)(spellings[chosen].tolist())
-        # A stemmer may take all of a word that is spelt like an ending.
-        stems[chosen] = [each or word for each, word in zip(found, spellings[chosen], strict=True)]
+        if stem is not None:
+            stems = change_where(stems, chosen, partial(_stemmed, stem))
         if stem is None or language in _AGGLUTINATIVE.split():
             length = _START_SYLLABLES if language == "ko" else _START_LETTERS
-            starts[chosen] = [each[:length] + START_MARK for each in stems[chosen]]
-    return strings(stems.tolist()), strings(starts.tolist())
+            found = pc.utf8_replace_slice(stems.filter(chosen), length, 2**20, START_MARK)
+            starts = pc.replace_with_mask(starts, chosen, found)
+    return stems, starts
 
 
 def without_particles(words: pa.Array) -> pa.Array:
@@ -87,6 +83,24 @@ def without_particles(words: pa.Array) -> pa.Array:
 
     korean = flags(pc.match_substring_regex(words, "^[가-힣]{3,}$"))
     return change_where(words, korean, lambda found: list(map(bare, found.to_pylist())))
+
+
+def _by_script(words: pa.Array) -> dict[str, NDArray[np.bool_]]:
+    """For each script that has spaces between words, which of `words` are all letters of it."""
+    latin = flags(pc.ascii_is_alpha(words))
+    others = np.flatnonzero(~flags(pc.string_is_ascii(words)))
+    pattern = rf"^[^\PL{NO_SPACES}][\pL\pM]*$"
+    others = others[flags(pc.match_substring_regex(words.take(others), pattern))]
+    chosen = defaultdict(lambda: np.zeros(len(words), np.bool_), LATIN=latin.copy())
+    for row, word in zip(others.tolist(), words.take(others).to_pylist(), strict=True):
+        chosen[_script(word[0])][row] = True
+    return chosen
+
+
+def _stemmed(stem: Stem, words: pa.Array) -> pa.Array:
+    stems = strings(stem(words.to_pylist()))
+    # A stemmer may take all of a word that is spelt like an ending.
+    return pc.if_else(pc.binary_length(stems).cast("bool"), stems, words)
 
 
 @cache

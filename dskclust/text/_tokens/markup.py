@@ -60,13 +60,20 @@ _FORMATTING = "|".join(
         _WROTE,
     ]
 )
-_SIGNS = (
-    *(".pn", ".jp", ".gi", "{co", "{no", "{pa", "{qu", "[~", "[^", "[ci", "[im"),
-    *("h1.", "h2.", "h3.", "h4.", "h5.", "h6.", "](", "```", "[/"),
-    *("in{", "te{", "ep{", "et{", "ef{", "el{", "ge{", "om:", "te:"),
+# Signs of it, as pairs of bytes end to end. Short tuples are unrolled, and so can be vectorised.
+_IMAGES, _MACROS, _LINKS, _PAIRS, _COMMANDS, _HEADERS, _HEADINGS = (
+    tuple(np.frombuffer(pairs.replace(b" ", b""), np.uint8))
+    for pairs in (
+        b"pn jp gi",
+        b"co no pa qu",
+        b"ci im",
+        b"[~ [^ [/ ]( ``",
+        b"in te ep et ef el ge",
+        b"om te",
+        b"h1 h2 h3 h4 h5 h6",
+    )
 )
-"""Whatever `_FORMATTING` matches holds one of these, or stands in a text that does."""
-_SIGN_BYTES = np.array([list(sign.encode().ljust(3, b"\0")) for sign in _SIGNS], np.uint8)
+_DOT, _BRACE, _BRACKET, _COLON = np.frombuffer(b".{[:", np.uint8)
 _QUOTES = "|".join(
     [
         r"(?m:^(?:[^\n]*:\s*\n)?[ \t]*(?:>|&gt;)[^\n]*)",
@@ -135,6 +142,7 @@ def _flag_markup(data: Bytes, offsets: Positions, flags: NDArray[np.bool_]) -> N
 
 
 def may_hold_formatting(data: Bytes, offsets: Positions) -> NDArray[np.bool_]:
+    """Flag the documents with a sign of anything that `strip_formatting` takes out."""
     flags = np.zeros(len(offsets) - 1, np.bool_)
     _flag_formatting(read_only(data), offsets, flags)
     return flags
@@ -146,7 +154,18 @@ def _flag_formatting(data: Bytes, offsets: Positions, flags: NDArray[np.bool_]) 
         found = False
         for i in range(np.uint64(offsets[row]) + _2, np.uint64(offsets[row + 1])):
             a, b, c = data[i - _2], data[i - _1], data[i]
-            for k in range(len(_SIGN_BYTES)):
-                third = (_SIGN_BYTES[k, 2] == c) | (_SIGN_BYTES[k, 2] == 0)
-                found |= (_SIGN_BYTES[k, 0] == a) & (_SIGN_BYTES[k, 1] == b) & third
+            found |= (a == _DOT) & _among(b, c, _IMAGES) | (a == _BRACE) & _among(b, c, _MACROS)
+            found |= (a == _BRACKET) & _among(b, c, _LINKS) | _among(a, b, _PAIRS)
+            found |= _among(a, b, _COMMANDS) & (c == _BRACE) | _among(a, b, _HEADERS) & (
+                c == _COLON
+            )
+            found |= _among(a, b, _HEADINGS) & (c == _DOT)
         flags[row] = found
+
+
+@kernel
+def _among(first: np.uint8, second: np.uint8, pairs: tuple[np.uint8, ...]) -> bool:
+    found = False
+    for k in range(0, len(pairs), 2):
+        found |= (first == pairs[k]) & (second == pairs[k + 1])
+    return found

@@ -33,7 +33,8 @@ PADDING = 24
 _0, _1, _2, _3, _8 = (np.uint64(n) for n in (0, 1, 2, 3, 8))
 # Adding _FROM_A to a byte sets its top bit from "a" on, and adding _PAST_Z does so after "z".
 _TOP_BITS, _FROM_A, _PAST_Z = (np.uint64(0x0101010101010101 * n) for n in (128, 31, 5))
-_BACKSLASH, _SPACE, _FULL_STOP = b"\\ ."
+_BACKSLASH, _SPACE = b"\\ "
+_FIRST_OF_CJK = "ぁ".encode()[0]
 
 
 def _among(characters: str) -> NDArray[np.bool_]:
@@ -232,6 +233,8 @@ def _is_named_letter(data: Bytes, first: np.uint64, i: np.uint64, end: np.uint64
     earlier, later = _byte(data, first, end, i, 2 * back), _byte(data, first, end, i, 2 * ahead)
     if data[i] == 65 and not (_SMALL[earlier] and before == _SPACE and not _CAPITAL[later]):
         return False  # "A" is an article at the start of a sentence, and in a title.
+    if _CAPITAL[data[i]] and max(after, _byte(data, first, end, i, 3 * back)) >= _FIRST_OF_CJK:
+        return True
     alone = _BLANK[before] and (_BLANK[after] or (_PAUSE[after] and _PAUSE[later]))
     return alone and not (_OPERATOR[earlier] or _OPERATOR[later])
 

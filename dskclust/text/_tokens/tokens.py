@@ -54,15 +54,21 @@ class Tokens(NamedTuple):
 
     def expanded(self, where: NDArray[np.bool_], pieces: "Tokens") -> "Tokens":
         """Replace each term that `where` flags by the tokens in its row of `pieces`."""
-        n_kept = np.count_nonzero(~where)
-        # One table has a row for every term: first those that stay, each alone, then `pieces`.
-        table = np.concatenate([np.arange(n_kept), pieces.numbers + n_kept]).astype(np.uint32)
-        starts, lengths = np.cumsum(~where) - 1, np.ones(len(where), np.int64)
-        starts[where], lengths[where] = pieces.indptr[:-1] + n_kept, np.diff(pieces.indptr)
-        starts, lengths = starts[self.numbers], lengths[self.numbers]
-        terms = pa.concat_arrays([self.terms.filter(~where), pieces.terms])
-        indptr = pointers(lengths)[self.indptr]
-        return Tokens(terms, table[ranges(starts, lengths)], indptr).renamed(terms)
+        merged = Tokens.of(pa.concat_arrays([self.terms.filter(~where), pieces.terms]), self.indptr)
+        # The work on all tokens is kept to a few passes: often only a handful are replaced.
+        places = np.flatnonzero(where.take(self.numbers))
+        rows = (np.cumsum(where) - 1)[self.numbers[places]]
+        lengths = np.diff(pieces.indptr)[rows]
+        growth = pointers(lengths - 1)
+        is_piece = np.zeros(len(self.numbers) + growth[-1], np.bool_)
+        is_piece[ranges(places + growth[:-1], lengths)] = True
+        numbers = np.empty(len(is_piece), np.uint32)
+        of_others = (np.cumsum(~where) - 1).astype(np.uint32)
+        numbers[~is_piece] = of_others.take(np.delete(self.numbers, places))
+        of_pieces = merged.numbers[np.count_nonzero(~where) :]
+        numbers[is_piece] = of_pieces[pieces.numbers[ranges(pieces.indptr[rows], lengths)]]
+        indptr = self.indptr + growth[np.searchsorted(places, self.indptr)]
+        return Tokens(merged.terms, numbers, indptr)
 
     def without(self, unwanted: NDArray[np.bool_]) -> "Tokens":
         """Drop the tokens of the terms that `unwanted` flags."""
