@@ -10,6 +10,8 @@ import dskclust as dc
 from dskclust._cli import options as shared
 from dskclust._cli import printing
 
+_ALL_COLUMNS = (*shared.COLUMNS, *shared.TIMES_AND_GROUPS)
+
 
 class _InOrder(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -27,11 +29,12 @@ def commands() -> None:
 @commands.command()
 @shared.output("out", "The folder to write.")
 @shared.documents
+@shared.times_and_groups
 @shared.method
 @shared.resources
 @shared.tuning
 def fit(inputs: tuple[str, ...], no_text: bool, **options: Any) -> None:
-    """Cluster the documents in INPUTS: files, folders, globs or URLs.
+    """Find the topics of INPUTS: files, folders, globs or URLs.
 
     INPUTS may be Parquet, CSV, JSON, xlsx or text, or one matrix of counts (.mat, .mtx, .svm,
     .npz). The options after --quiet are for research; the defaults need no tuning.
@@ -40,7 +43,7 @@ def fit(inputs: tuple[str, ...], no_text: bool, **options: Any) -> None:
 
     source: Any = inputs[0]
     if len(inputs) > 1 or not is_matrix_file(source):
-        source = dc.read_documents(list(inputs), **shared.taken(options, shared.COLUMNS))
+        source = dc.read_documents(list(inputs), **shared.taken(options, _ALL_COLUMNS))
     _fit(source, options | {"keep_text": not no_text})
 
 
@@ -62,14 +65,16 @@ def demo(**options: Any) -> None:
 @click.option("--assign-all", is_flag=True, help="Give off-topic documents a cluster too.")
 @shared.resources
 def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) -> None:
-    """Label the documents in INPUTS with the clusters of MODEL.
+    """Label the documents in INPUTS with the topics of MODEL.
 
     MODEL is the output of a fit, or its model folder. Columns default to those of the fit.
     """
+    from dskclust.pipeline.result import assign_to
+
     result = _load(model)
-    source = result.read(list(inputs), **shared.taken(options, shared.COLUMNS))
+    source = _read(result, inputs, options)
     with _running(source, options) as loud:
-        sizes = result.assign_to(output, source, **options)
+        sizes = assign_to(result, output, source, **options)
     if loud:
         printing.show_labelled(sizes, output)
 
@@ -78,15 +83,16 @@ def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) ->
 @click.argument("model")
 @shared.output(None, "The folder to write.")
 @shared.documents
+@shared.times_and_groups
 @shared.resources
 def update(model: str, inputs: tuple[str, ...], **options: Any) -> None:
     """Add the documents in INPUTS to MODEL.
 
-    Its clusters keep their ids, and new topics become new clusters. The output's labels are
-    those of INPUTS, and changes.csv tells what each cluster gained.
+    Its topics keep their ids and the names that you gave, and new ones get higher ids. The
+    output's labels are those of INPUTS, and changes.csv tells what each cluster gained.
     """
     result = _load(model)
-    source = result.read(list(inputs), **shared.taken(options, shared.COLUMNS))
+    source = result.read(list(inputs), **shared.taken(options, _ALL_COLUMNS))
     with _running(source, options) as loud:
         updated = result.update(source, **options)
     if loud:
@@ -101,13 +107,98 @@ def update(model: str, inputs: tuple[str, ...], **options: Any) -> None:
 @click.option("--height", type=float, metavar="X", help="Or: cut at this height of tree.csv.")
 @shared.quiet
 def cut(folder: str, output: str, overwrite: bool, quiet: bool, **level: Any) -> None:
-    """Take another level of the tree in FOLDER, with no refit."""
+    """Make the clusters of FOLDER finer or coarser, with no refit."""
     if sum(value is not None for value in level.values()) != 1:
         raise click.UsageError("Give either --n-clusters or --height.")
     result = _load(folder).cut(**level)
     result.save(output, overwrite=overwrite)
     if not quiet:
-        printing.show_clusters(result, output)
+        printing.show_topics(result, output)
+
+
+@commands.command()
+@click.argument("folder")
+@shared.output(None, "The folder to write. It may be FOLDER, with --overwrite.")
+@click.option("--rename", type=shared.NAMING, multiple=True, help='As in 3="Lost card".')
+@click.option("--merge", type=shared.IDS, multiple=True, help="Join these under the lowest id.")
+@click.option("--split", type=int, metavar="ID", multiple=True, help="Part this by its subtopics.")
+@click.option("--into", type=shared.COUNT, default=2, help="The parts of a split. Default: 2.")
+@shared.words("--hide-keywords", "Keep these out of keywords and automatic names.")
+@click.option("--names", metavar="FILE", help="A clusters.csv whose names you have edited.")
+@shared.level("Whose ids these are")
+@shared.quiet
+def edit(folder: str, output: str, overwrite: bool, quiet: bool, **edits: Any) -> None:
+    """Rename, merge or split the topics of FOLDER, with no refit.
+
+    Options may be repeated. They apply in the order --names, --hide-keywords, --merge, --split,
+    --rename. If any of them fails, nothing is written.
+    """
+    if not any(edits[name] for name in ("rename", "merge", "split", "hide_keywords", "names")):
+        raise click.UsageError("Give --rename, --merge, --split, --hide-keywords or --names.")
+    before = _load(folder)
+    result = _edited(before, **edits)
+    result.save(output, overwrite=overwrite)
+    if not quiet:
+        printing.show_edits(before, result, output)
+
+
+@commands.command()
+@click.argument("folder")
+@shared.output("topics.xlsx", "The .xlsx, .csv or .parquet file to write.")
+@shared.documents
+@shared.one_topic
+@shared.quiet
+def export(folder: str, inputs: tuple[str, ...], output: str, quiet: bool, **options: Any) -> None:
+    """Write the rows of INPUTS with their topics.
+
+    INPUTS are those that FOLDER was fitted on. All their columns are kept.
+    """
+    result = _load(folder)
+    n_rows = result.export(output, _read(result, inputs, options), **options)
+    if not quiet:
+        printing.show_exported(n_rows, output)
+
+
+@commands.command()
+@click.argument("folder")
+@click.argument("query")
+@click.argument("inputs", nargs=-1)
+@click.option("-n", type=shared.COUNT, help="How many. Default: 10 documents, or 5 topics a level.")
+@shared.columns
+@shared.resources
+def search(folder: str, query: str, inputs: tuple[str, ...], n: int | None, **options: Any) -> None:
+    """Rank the topics of FOLDER for QUERY, or the documents in INPUTS."""
+    result = _load(folder)
+    if not inputs:
+        printing.show_found_topics(result.search_topics(query, n or 5))
+        return
+    import dask
+
+    source, work_dir = _read(result, inputs, options), options["work_dir"]
+    with (
+        dask.config.set({"dskclust.work-dir": work_dir} if work_dir else {}),
+        _running(source, options),
+    ):
+        found = result.search(query, n or 10, source=source)
+    printing.show_documents(found, "No document holds a word of the query that the model knows.")
+
+
+@commands.command()
+@click.argument("folder")
+@shared.documents
+@shared.one_topic
+@click.option("-n", type=shared.COUNT, default=10, help="How many. Default: 10.")
+def documents(folder: str, inputs: tuple[str, ...], n: int, **options: Any) -> None:
+    """Print the most typical documents of one topic.
+
+    INPUTS are those that FOLDER was fitted on. To have all of a topic in a file, use export.
+    """
+    levels = [name for name in ("theme", "cluster", "subtopic") if options[name] is not None]
+    if len(levels) != 1:
+        raise click.UsageError("Give one of --cluster, --theme and --subtopic.")
+    result, (level,) = _load(folder), levels
+    found = result.documents(options[level], n, level=level, source=_read(result, inputs, options))
+    printing.show_documents(found, "It holds none of these documents.")
 
 
 @commands.command()
@@ -116,10 +207,11 @@ def cut(folder: str, output: str, overwrite: bool, quiet: bool, **level: Any) ->
 @click.option("--label-column", metavar="NAME", default="label", help="Of TRUTH. Default: label.")
 @click.option("--id-column", metavar="NAME", help="Of TRUTH. Default: id, else match in order.")
 @click.option("--encoding", metavar="NAME", help="Of TRUTH, if it is not detected.")
+@shared.level("The level to score")
 @click.option("--exclude-noise", is_flag=True, help="Score only the documents with a cluster.")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
 def evaluate(labels: str, truth: str, exclude_noise: bool, as_json: bool, **columns: Any) -> None:
-    """Score the clusters in LABELS against the classes in TRUTH.
+    """Score the topics in LABELS against the classes in TRUTH.
 
     LABELS is a file of labels, or the output of a fit. TRUTH is a table, or a .txt or .rclass
     file with one class to a line.
@@ -136,7 +228,38 @@ def _fit(source: Any, options: dict[str, Any]) -> None:
     with _running(source, options) as loud:
         result = dc.cluster(source, **options)
     if loud:
-        printing.show_clusters(result, options["output"])
+        printing.show_topics(result, options["output"])
+
+
+def _edited(
+    result: Any,
+    *,
+    names: str | None,
+    hide_keywords: list[str] | None,
+    merge: tuple[list[int], ...],
+    split: tuple[int, ...],
+    into: int,
+    rename: tuple[tuple[int, str], ...],
+    level: str,
+) -> Any:
+    if len(dict(rename)) < len(set(rename)):
+        raise click.UsageError("--rename gives one id two names.")
+    if names:
+        result = result.rename(names)
+    if hide_keywords:
+        result = result.hide_keywords(hide_keywords)
+    for ids in merge:
+        result = result.merge(ids, level=level)
+    for number in split:
+        result = result.split(number, into, level=level)
+    if rename:
+        result = result.rename({number: name or None for number, name in rename}, level=level)
+    return result
+
+
+def _read(result: Any, inputs: tuple[str, ...], options: dict[str, Any]) -> Any:
+    """Take the options about columns, and open the documents."""
+    return result.read(list(inputs), dated=False, **shared.taken(options, shared.COLUMNS))
 
 
 def _load(path: str) -> Any:

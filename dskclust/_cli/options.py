@@ -8,6 +8,7 @@ import click
 
 Decorator = Callable[[Any], Any]
 COLUMNS = ("text_column", "id_column", "vector_column", "encoding")
+TIMES_AND_GROUPS = ("time_column", "time_format", "group_column")
 RESOURCES = ("workers", "memory_limit", "scheduler")
 
 
@@ -25,7 +26,27 @@ class _Whole(click.ParamType):
         return int(value)
 
 
-COUNT = _Whole(1)
+class _Ids(click.ParamType):
+    name = "id,id"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> list[int]:
+        parts = [part.strip() for part in value.split(",")]
+        if not all(part.removeprefix("-").isdecimal() for part in parts):
+            self.fail(f"give ids with commas between, such as 2,31, not {value!r}.", param, ctx)
+        return list(map(int, parts))
+
+
+class _Naming(click.ParamType):
+    name = "id=name"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[int, str]:
+        number, equals, name = value.partition("=")
+        if not (equals and number.strip().removeprefix("-").isdecimal()):
+            self.fail(f'give an id and a name, such as 3="Lost card", not {value!r}.', param, ctx)
+        return int(number), name
+
+
+COUNT, IDS, NAMING = _Whole(1), _Ids(), _Naming()
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -50,8 +71,30 @@ def output(default: str | None, what: str) -> Decorator:
     )
 
 
-documents = _together(
-    click.argument("inputs", nargs=-1, required=True),
+def words(name: str, what: str) -> Decorator:
+    """Words parted by commas, in an option that may be repeated."""
+
+    def listed(context: Any, option: Any, values: tuple[str, ...]) -> list[str] | None:
+        return [
+            word.strip() for value in values for word in value.split(",") if word.strip()
+        ] or None
+
+    return click.option(name, metavar="A,B", multiple=True, callback=listed, help=what)
+
+
+def level(what: str) -> Decorator:
+    kind = click.Choice(["theme", "cluster", "subtopic"])
+    listed = f"{what}: theme, cluster (default) or subtopic."
+    return click.option("--level", type=kind, default="cluster", metavar="NAME", help=listed)
+
+
+one_topic = _together(
+    click.option("--cluster", type=int, metavar="ID", help="Only this cluster; -1 is none."),
+    click.option("--theme", type=int, metavar="ID", help="Or only this theme."),
+    click.option("--subtopic", type=int, metavar="ID", help="Or only this subtopic."),
+)
+
+columns = _together(
     click.option(
         "--text-column",
         metavar="NAME",
@@ -62,6 +105,15 @@ documents = _together(
     click.option("--id-column", metavar="NAME", help="Default: id, else the row or file name."),
     click.option("--vector-column", metavar="NAME", help="Cluster these embeddings, not the text."),
     click.option("--encoding", metavar="NAME", help="Of text files, if it is not detected."),
+)
+
+
+documents = _together(click.argument("inputs", nargs=-1, required=True), columns)
+
+times_and_groups = _together(
+    click.option("--time-column", metavar="NAME", help="Dates, for trends and rising topics."),
+    click.option("--time-format", metavar="FORM", help="If dates are ambiguous, as %d/%m/%Y."),
+    click.option("--group-column", metavar="NAME", help="Groups to compare; or file, or folder."),
 )
 
 
@@ -104,10 +156,12 @@ method = _together(
     _tuning("--granularity", float, "2 for twice as many clusters as found, 0.5 for half."),
     _choice("--method", "dsnn", "rachet", "snn", "kmeans", "bisection", default="dsnn"),
     click.option("--seed", "random_state", type=_Whole(0), default=0, help="Default: 0."),
+    words("--extra-stop-words", "Words to leave out, beside the usual ones."),
     click.option("--no-text", is_flag=True, help="Keep document text out of the output."),
 )
 
 tuning = _together(
+    _choice("--holds", "auto", "counts", "vectors", what="What a matrix holds."),
     _choice("--variant", "adaptive", "classic", what="Classic is the paper's algorithm."),
     _choice("--metric", "cosine", "euclidean", what="For all methods but rachet."),
     _choice("--linkage", "ward", "average", "complete", "single", what="For rachet."),

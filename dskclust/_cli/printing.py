@@ -3,38 +3,90 @@
 import json
 import math
 import shutil
+import textwrap
 import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
-_ROWS = 20
+Row = dict[str, Any]
+
+_ROWS, _THEMES, _RISING = 24, 12, 5
+_TEXT_LINES = 4
 
 
-def show_clusters(result: Any, output: str) -> None:
+def show_topics(result: Any, output: str) -> None:
     description = result.description
-    noise = f", with {description.n_noise:,} in none (-1)" if description.n_noise else ""
-    documents = _count(description.n_documents, "document")
-    click.echo(f"\n{_count(result.n_clusters, 'cluster')} of {documents}{noise}.\n")
-    _table(result.clusters, ["cluster", "size"], output)
+    themes, clusters = (_rows(description.table(level)) for level in ("theme", "cluster"))
+    line = f"{_count(len(clusters), 'cluster')} of {_count(description.n_documents, 'document')}"
+    if description.n_noise:
+        line += f", with {description.n_noise:,} in none (-1)"
+    others = {"theme": len(themes), "subtopic": description.levels.n_leaves}
+    more = [_count(n, level) for level, n in others.items() if n != len(clusters)]
+    click.echo(f"\n{line}." + (f" Also {' and '.join(more)}." if more else "") + "\n")
+    _print(_tree(themes, clusters) if len(themes) < len(clusters) else _list(clusters))
+    _show_end(description, output)
 
 
 def show_changes(result: Any, n_noise: int, output: str) -> None:
-    table = result.changes.assign(keywords=result.clusters["keywords"])
-    new, old = table[table["is_new"]], table[~table["is_new"]]
+    changes = result.changes.to_dict("records")
+    new, old = ([row for row in changes if row["is_new"] == is_new] for is_new in (True, False))
+    joined, formed = (sum(row["added"] for row in rows) for rows in (old, new))
     click.echo(
-        f"\n{_count(old['added'].sum(), 'document')} joined old clusters, "
-        f"{new['added'].sum():,} formed {_count(len(new), 'new cluster')}, "
-        f"and {n_noise:,} joined none (-1).\n"
+        f"\n{_count(joined, 'document')} joined old clusters, {formed:,} formed "
+        f"{_count(len(new), 'new cluster')}, and {n_noise:,} joined none (-1).\n"
     )
-    table = table[table["added"] > 0].sort_values(["is_new", "added"], ascending=False)
-    table["status"] = table["is_new"].map({True: "new", False: "old"})
-    _table(table, ["cluster", "status", "added", "size"], output)
+    rows = [row for row in changes if row["added"] or row["old_name"]]
+    rows.sort(key=lambda row: (not row["is_new"], not row["old_name"], -row["added"]))
+    lines = [f"{'cluster':>7} {'added':>9} {'size':>11}  name"] if rows else []
+    for row in rows[:_ROWS]:
+        note = "  (new)" if row["is_new"] else row["old_name"] and f"  (was: {row['old_name']})"
+        lines.append(
+            f"{row['cluster']:>7} {row['added']:>9,} {row['size']:>11,}  {row['name']}{note}"
+        )
+    _print([*lines, *_rest(len(rows) - _ROWS, "cluster")])
+    _show_end(result.description, output)
 
 
-def show_labelled(sizes: Any, output: str) -> None:
-    click.echo(f"Wrote {output}: {_count(sizes.sum(), 'document')}, {sizes[-1]:,} in no cluster.")
+def show_edits(before: Any, after: Any, output: str) -> None:
+    """The themes and clusters whose name or size changed, and any subtopic that alone did."""
+    lines = [line for level in ("cluster", "theme") for line in _edits(before, after, level)]
+    lines = lines or list(_edits(before, after, "subtopic"))
+    _print([*lines[:_ROWS], *_rest(len(lines) - _ROWS, "change")] or ["No name or size changed."])
+    _show_written(output)
+
+
+def show_labelled(sizes: Mapping[int, int], output: str) -> None:
+    documents = _count(sum(sizes.values()), "document")
+    click.echo(f"Wrote {output}: {documents}, {sizes[-1]:,} in no cluster.")
+
+
+def show_exported(n_rows: int, output: str) -> None:
+    click.echo(f"Wrote {output}: {_count(n_rows, 'row')}.")
+
+
+def show_found_topics(found: Any) -> None:
+    lines = [
+        f"{row['score']:>5.2f}  {row['level']:<8} {row['id']:>5} {row['size']:>10,}  {row['name']}"
+        for row in found.to_dict("records")
+    ]
+    header = f"score  {'level':<8} {'id':>5} {'size':>10}  name"
+    _print([header, *lines] if lines else ["No topic is marked by a word of the query."])
+
+
+def show_documents(found: Any, if_none: str) -> None:
+    for row in found.to_dict("records"):
+        topic = f"cluster {row['cluster']}: {row['name']}" if row["cluster"] >= 0 else "no cluster"
+        text = " ".join(row["text"][: 2 * _TEXT_LINES * _width()].split())
+        indents = {"initial_indent": "    ", "subsequent_indent": "    "}
+        lines = textwrap.wrap(text, _width(), max_lines=_TEXT_LINES, placeholder=" ...", **indents)
+        _print([f"{row['id']}  ({topic})"])
+        # Wide scripts overrun these lines, and the terminal folds them.
+        click.echo("\n".join(map(_safe, [*lines, ""])))
+    if not len(found):
+        click.echo(if_none)
 
 
 def show_scores(scores: dict[str, float], as_json: bool) -> None:
@@ -44,26 +96,106 @@ def show_scores(scores: dict[str, float], as_json: bool) -> None:
     click.echo(json.dumps(defined) if as_json else "\n".join(lines))
 
 
+def _list(clusters: list[Row]) -> Iterator[str]:
+    if clusters:
+        yield f"{'cluster':>7} {'size':>10}  name"
+    for row in _largest(clusters)[:_ROWS]:
+        yield f"{row['cluster']:>7} {row['size']:>10,}  {row['name']}"
+    yield from _rest(len(clusters) - _ROWS, "cluster")
+
+
+def _tree(themes: list[Row], clusters: list[Row]) -> Iterator[str]:
+    """The largest themes, each with its largest cluster and its share of the other lines."""
+    members: dict[int, list[Row]] = {row["theme"]: [] for row in _largest(themes)[:_THEMES]}
+    for row in _largest(clusters):
+        members.get(row["theme"], []).append(row)
+    ranked = [
+        (bool(i), -row["size"], row["cluster"])
+        for own in members.values()
+        for i, row in enumerate(own)
+    ]
+    chosen = {cluster for *_, cluster in sorted(ranked)[:_ROWS]}
+    yield f"{'size':>10}  theme, and its clusters"
+    for theme in _largest(themes)[:_THEMES]:
+        own = members[theme["theme"]]
+        branches = [
+            (f"{row['size']:,}", f"{row['cluster']:<3} {row['name']}")
+            for row in own
+            if row["cluster"] in chosen
+        ]
+        if rest := [row["size"] for row in own if row["cluster"] not in chosen]:
+            branches.append((f"{sum(rest):,}", f"... {len(rest):,} more"))
+        yield f"{theme['size']:>10,}  {theme['name']}  (theme {theme['theme']})"
+        for i, (size, text) in enumerate(branches, 1):
+            yield f"{size:>10}    {'`-' if i == len(branches) else '|-'} {text}"
+    yield from _rest(len(themes) - _THEMES, "theme")
+
+
+def _edits(before: Any, after: Any, level: str) -> Iterator[str]:
+    old, new = (
+        {row[level]: row for row in _rows(result.description.table(level))}
+        for result in (before, after)
+    )
+    if level == "theme" and all(
+        len(r.description.table("cluster")["size"]) == len(rows)
+        for r, rows in ((before, old), (after, new))
+    ):
+        return
+    for number, row in new.items():
+        was = old.get(number)
+        if was is None or (was["size"], was["name"]) != (row["size"], row["name"]):
+            size = (
+                f"{row['size']:,}"
+                if was is None or was["size"] == row["size"]
+                else f"{was['size']:,} -> {row['size']:,}"
+            )
+            yield f"{level} {number}{'' if was else ' (new)'}: {row['name']} ({size})"
+
+
+def _show_end(description: Any, output: str) -> None:
+    rising = _rows(description.rising_table)
+    if rising:
+        click.echo("\nNew or rising:")
+        lines = map(_rise, rising[:_RISING])
+        _print([*lines, *_rest(len(rising) - _RISING, "topic", " in rising.csv")])
+    _show_written(output)
+
+
+def _rise(row: Row) -> str:
+    when = row["period"] if row["period"] == row["until"] else f"{row['period']} to {row['until']}"
+    usual = "new" if row["is_new"] else f"{row['expected']:,.0f} expected"
+    return f"  {when}: {row['name']}  ({row['level']} {row['id']}; {row['size']:,}, {usual})"
+
+
+def _show_written(output: str) -> None:
+    click.echo(f"\nWrote {output}. Open {Path(output) / 'report.html'} to browse the topics.")
+
+
+def _rows(columns: Mapping[str, Any]) -> list[Row]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _largest(rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: -row["size"])
+
+
+def _rest(number: int, noun: str, where: str = "") -> list[str]:
+    return [f"  ... and {_count(number, f'more {noun}')}{where}"] if number > 0 else []
+
+
 def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _table(table: Any, columns: list[str], output: str) -> None:
-    from rich.cells import cell_len
-
-    header = {name: name for name in columns} | {"keywords": ["keywords"]}
-    for row in [header, *table.head(_ROWS).to_dict("records")] if len(table) else []:
-        figures = "".join(f"{row[name]:>7}  " for name in columns)
-        # Keywords hold users' text, which must not control the terminal.
-        words = ["".join(filter(_is_safe, word)) for word in row["keywords"][:8]]
-        room = shutil.get_terminal_size((100, 0)).columns - len(figures)
-        while len(words) > 1 and cell_len(", ".join(words)) > room:
-            words.pop()
-        click.echo(figures + ", ".join(words))
-    if len(table) > _ROWS:
-        click.echo(f"... and {len(table) - _ROWS:,} more")
-    click.echo(f"\nWrote {output}. Open {Path(output) / 'report.html'} to browse the clusters.")
+def _width() -> int:
+    return max(shutil.get_terminal_size((100, 0)).columns, 40)
 
 
-def _is_safe(character: str) -> bool:
-    return unicodedata.category(character) != "Cc"
+def _print(lines: Iterable[str]) -> None:
+    for line in lines:
+        click.echo(_safe(line))
+
+
+def _safe(text: str) -> str:
+    """Users' text must not control the terminal."""
+    return "".join(character for character in text if unicodedata.category(character) != "Cc")

@@ -7,12 +7,17 @@ from dskclust.io import column_names, read_columns
 
 
 def matched_labels(
-    labels: str, truth: str, label_column: str, id_column: str | None, encoding: str | None
+    labels: str,
+    truth: str,
+    level: str,
+    label_column: str,
+    id_column: str | None,
+    encoding: str | None,
 ) -> tuple[Any, Any]:
-    """The true class and the cluster of every row of `labels`: by id, else in order."""
+    """The true class and the topic of every row of `labels`: by id, else in order."""
     if (Path(labels) / "labels.parquet").is_file():
         labels = str(Path(labels) / "labels.parquet")
-    found = read_columns(labels, ["id", "cluster"]).set_axis(["id", "cluster"], axis=1)
+    found = read_columns(labels, ["id", level]).set_axis(["id", "cluster"], axis=1)
     known = _read_truth(truth, label_column, id_column, encoding)
     if "id" in known and known["id"].astype(str).tolist() != found["id"].astype(str).tolist():
         known = known.astype({"id": str}).drop_duplicates()

@@ -1,14 +1,14 @@
 """What is written to disk: the saved format, and outputs that appear whole or not at all."""
 
-from dskclust._store.atomic import check_target, replacing
-from dskclust._store.format import FILES, Savable, read_object, save_object, write_object
+from dskclust._store.atomic import StrPath, check_target, replacing
+from dskclust._store.format import FILES, Savable, read_record, write_record
 
 __all__ = [
     "FILES",
     "Savable",
+    "StrPath",
     "check_target",
-    "read_object",
+    "read_record",
     "replacing",
-    "save_object",
-    "write_object",
+    "write_record",
 ]

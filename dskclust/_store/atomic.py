@@ -4,8 +4,11 @@ import os
 import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 from uuid import uuid4
+
+from dskclust._parameters import option
 
 StrPath = str | os.PathLike[str]
 # File managers and Jupyter leave hidden files of their own, which nobody will miss.
@@ -13,7 +16,7 @@ _LITTER = (".DS_Store", ".ipynb_checkpoints", "Thumbs.db")
 
 
 def check_target(path: StrPath, overwrite: bool, contents: Collection[str] | None = None) -> Path:
-    """Refuse a path whose writing would lose something. A folder may hold only `contents`."""
+    """Refuse a path whose writing would lose something. `contents` are a folder's globs."""
     if "://" in str(path):
         raise ValueError(f"The output must be a local path, not {path}. Copy it there afterwards.")
     target = Path(path).expanduser().resolve()
@@ -37,13 +40,13 @@ def check_target(path: StrPath, overwrite: bool, contents: Collection[str] | Non
         if not any(target.iterdir()):
             return target
     if not overwrite:
-        raise FileExistsError(f"{path} exists. Replace it with --overwrite (overwrite=True).")
+        raise FileExistsError(f"{path} exists. Replace it with {option('overwrite', True)}.")
     return target
 
 
 def _strangers(folder: Path, contents: Collection[str], prefix: str = "") -> Iterator[str]:
     for child in sorted(folder.iterdir()):
-        if prefix + child.name not in contents:
+        if not any(fnmatchcase(prefix + child.name, pattern) for pattern in contents):
             if child.name not in _LITTER:
                 yield prefix + child.name
         elif child.is_dir():

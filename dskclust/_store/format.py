@@ -1,72 +1,59 @@
-"""The saved format: a tree of values in JSON, whose arrays stand in one `.npz` beside it.
+"""A saved object: a record in JSON, whose arrays stand in one `.npz` beside it.
 
-docs/saved-format.md describes it. Nothing is unpickled, and only the types listed here are built.
+docs/saved-format.md describes the files, and `schema` the records. Nothing is unpickled.
 """
 
-import dataclasses
 import hashlib
 import io
 import json
-import math
-import re
 import zipfile
-from collections.abc import Callable, Collection, Mapping
-from importlib import import_module
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-import scipy.sparse as sp
 
 from dskclust import __version__
+from dskclust._store import values
 from dskclust._store.atomic import StrPath, replacing
+from dskclust._store.schema import methods, result, text
 
-VERSION = 1
+T = TypeVar("T")
+
+VERSION = 2
 _JSON = "model.json"
 _ARRAYS = "arrays.npz"
 FILES: tuple[str, ...] = (_JSON, _ARRAYS)
 
-# These names, and the fields of their types, are the format: changing one needs a migration.
-_HOMES = {
-    "DSNN": "estimators.dsnn",
-    "GraphBisection": "estimators.bisection",
-    "KMeans": "estimators.kmeans",
-    "RACHET": "estimators.rachet",
-    "SNN": "estimators.snn",
-    "TfidfTransformer": "estimators.transformer",
-    "TfidfVectorizer": "estimators.vectorizer",
-    "Summary": "_describe.summary",
-    "TopicModel": "pipeline.model",
-}
-# The module of `schema` that turns each of these types of format 1 into a record.
-_PARTS = {
-    **dict.fromkeys(("DSNN", "GraphBisection", "KMeans", "RACHET", "SNN"), "methods"),
-    **dict.fromkeys(("TfidfTransformer", "TfidfVectorizer"), "text"),
-    "Summary": "summary",
+# The types that a folder can hold, and the schema of each.
+_SCHEMAS = {
+    "Result": result,
+    **dict.fromkeys(("DSNN", "GraphBisection", "KMeans", "RACHET", "SNN"), methods),
+    **dict.fromkeys(("TfidfTransformer", "TfidfVectorizer"), text),
 }
 _DAMAGE = (ValueError, LookupError, TypeError, RuntimeError, OSError, EOFError, zipfile.BadZipFile)
 
 
 class Savable:
-    """Gives an estimator its `save`."""
+    """Gives `save` to an estimator that has `to_record`."""
+
+    def to_record(self) -> Mapping[str, Any]:
+        raise NotImplementedError
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write a folder of JSON and arrays, which `dskclust.load` reads."""
-        save_object(self, path, overwrite)
+        ours = (kind for kind in type(self).__mro__ if kind.__module__.startswith("dskclust."))
+        with replacing(path, overwrite, FILES) as draft:
+            write_record(next(ours).__name__, self.to_record(), draft)
 
 
 class WrongFunctionsError(ValueError):
     """The functions handed in are not those of the user's that the model was fitted with."""
 
 
-def save_object(value: Any, path: StrPath, overwrite: bool) -> None:
-    with replacing(path, overwrite, FILES) as draft:
-        write_object(value, draft)
-
-
-def write_object(value: Any, folder: Path) -> None:
+def write_record(kind: str, record: Mapping[str, Any], folder: Path) -> None:
     arrays: dict[str, Any] = {}
-    content = _encode(value, arrays, "the object")
+    content = {"type": kind, "record": values.encode(record, arrays)}
     folder.mkdir(exist_ok=True)
     np.savez(folder / _ARRAYS, **arrays)
     header = {"format": "dskclust", "version": VERSION, "written_by": __version__}
@@ -74,16 +61,14 @@ def write_object(value: Any, folder: Path) -> None:
     (folder / _JSON).write_text(json.dumps(document, allow_nan=False), encoding="ascii")
 
 
-def read_object(folder: Path, functions: Mapping[str, Callable[..., Any]]) -> Any:
+def read_record(folder: Path, functions: values.Functions, build: Callable[[str, Any], T]) -> T:
+    """Give ``build(type, record)``, where the record is of today's format whatever was saved."""
     if not (folder / _JSON).is_file():
         raise FileNotFoundError(f"{folder} is not a saved dskclust model: it has no {_JSON}.")
     try:
         document = json.loads((folder / _JSON).read_bytes())
         if document["version"] <= VERSION:
-            if document["checksum"] != _checksum(document["content"], folder):
-                raise ValueError("its checksum does not match")
-            _check_functions(document["content"], functions)
-            return _decode(document["content"], _read_arrays(folder), functions)
+            return build(*_current(document, folder, functions))
     except (WrongFunctionsError, PermissionError):
         raise
     except _DAMAGE as error:
@@ -95,15 +80,26 @@ def read_object(folder: Path, functions: Mapping[str, Callable[..., Any]]) -> An
     )
 
 
-def _check_functions(content: Any, given: Collection[str]) -> None:
-    # Within a JSON string the quotes would be escaped, so users' text cannot match.
-    needed = set(re.findall(r'\{"function": "(\w+)"\}', json.dumps(content)))
-    if missing := sorted(needed.difference(given)):
+def _current(document: Any, folder: Path, functions: values.Functions) -> tuple[str, Any]:
+    content, is_old = document["content"], document["version"] == 1
+    if document["checksum"] != _checksum(content, folder):
+        raise ValueError("its checksum does not match")
+    if is_old:
+        content = values.retagged(content)
+    _check_functions(set(values.functions_in(content)), set(functions))
+    tree = values.decode(content, _read_arrays(folder), functions)
+    kind = "Result" if tree["type"] == "TopicModel" else tree["type"]
+    schema = _SCHEMAS[kind]
+    return kind, schema.from_format_1(tree) if is_old else tree["record"]
+
+
+def _check_functions(needed: set[str], given: set[str]) -> None:
+    if missing := sorted(needed - given):
         raise WrongFunctionsError(
             f"This model was fitted with a custom {missing[0]}, which cannot be saved. "
             f"Hand it in again, in Python: dskclust.load(path, {missing[0]}=...)."
         )
-    if extra := sorted(set(given) - needed):
+    if extra := sorted(given - needed):
         raise WrongFunctionsError(f"This model was fitted with no custom {extra[0]}. Leave it out.")
 
 
@@ -121,121 +117,3 @@ def _checksum(content: Any, folder: Path) -> str:
     with zipfile.ZipFile(folder / _ARRAYS) as archive:
         members = [(member.filename, member.CRC) for member in archive.infolist()]
     return hashlib.sha256(json.dumps([content, members], sort_keys=True).encode()).hexdigest()
-
-
-def _encode(value: Any, arrays: dict[str, Any], name: str) -> Any:
-    def each(items: Any) -> list[Any]:
-        return [_encode(item, arrays, name) for item in items]
-
-    if isinstance(value, np.generic):
-        value = value.item()
-    if isinstance(value, float) and not math.isfinite(value):
-        return {"float": str(value)}
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, list):
-        return each(value)
-    if isinstance(value, tuple | set | frozenset):
-        return {"tuple": each(value)} if isinstance(value, tuple) else {"set": each(sorted(value))}
-    if isinstance(value, Mapping):
-        return {"dict": [[*each([k]), _encode(v, arrays, str(k))] for k, v in value.items()]}
-    if isinstance(value, np.ndarray):
-        if value.dtype == object:
-            return {"objects": each(value.tolist())}
-        arrays[key := f"a{len(arrays)}"] = value
-        return {"array": key}
-    if sp.issparse(value):
-        value = value.tocsr()
-        return {"csr": each([value.data, value.indices, value.indptr, value.shape[1]])}
-    if isinstance(value, np.dtype) or value in (float, np.float32, np.float64):
-        return {"dtype": np.dtype(value).name}
-    if isinstance(value, np.random.RandomState):
-        return {"random": each(value.get_state())}
-    return _encode_instance(value, arrays, name)
-
-
-def _encode_instance(value: Any, arrays: dict[str, Any], name: str) -> Any:
-    kind = type(value).__name__
-    if hasattr(value, "to_record"):
-        own = next(c for c in type(value).__mro__ if c.__module__.startswith("dskclust."))
-        return {"record": [own.__name__, _encode(value.to_record(), arrays, name)]}
-    if type(value).__module__ != f"dskclust.{_HOMES.get(kind)}":
-        if callable(value) and name in ("tokenizer", "preprocessor", "analyzer", "strip_accents"):
-            return {"function": name}
-        raise ValueError(f"Cannot save {name}, which is a {kind}.")
-    fitted = {}
-    if dataclasses.is_dataclass(value):
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    else:
-        fields = value.get_params(deep=False)
-        fitted = {key: item for key, item in vars(value).items() if key.endswith("_")}
-    fields, fitted = (
-        {key: _encode(item, arrays, key) for key, item in items.items()}
-        for items in (fields, fitted)
-    )
-    return {"instance": {"type": kind, "fields": fields, "fitted": fitted}}
-
-
-def _decode(node: Any, arrays: Any, functions: Mapping[str, Callable[..., Any]]) -> Any:
-    if isinstance(node, list):
-        return [_decode(item, arrays, functions) for item in node]
-    if not isinstance(node, dict):
-        return node
-    ((tag, body),) = node.items()
-    if tag == "record":
-        return _class(body[0]).from_record(_decode(body[1], arrays, functions))
-    if tag == "instance":
-        kind = _class(body["type"])
-        if hasattr(kind, "from_record"):
-            part = import_module(f"dskclust._store.schema.{_PARTS[body['type']]}")
-            return kind.from_record(part.from_format_1(_decode(_plain(node), arrays, functions)))
-        fields, fitted = (
-            {key: _decode(item, arrays, functions) for key, item in body[part].items()}
-            for part in ("fields", "fitted")
-        )
-        instance = kind(**fields)
-        vars(instance).update(fitted)
-        return instance
-    builders: dict[str, Callable[[Any], Any]] = {
-        "array": lambda key: arrays[key],
-        "csr": _checked_csr,
-        "dict": dict,
-        "dtype": lambda name: np.dtype(name).type,
-        "float": float,
-        "function": lambda name: functions[name],
-        "objects": lambda items: np.array(items, dtype=object),
-        "random": _random_state,
-        "set": frozenset,
-        "tuple": tuple,
-    }
-    return builders[tag](_decode(body, arrays, functions))
-
-
-def _class(name: str) -> Any:
-    return getattr(import_module(f"dskclust.{_HOMES[name]}"), name)
-
-
-def _plain(node: Any) -> Any:
-    """The same tree, with each instance as a dictionary of its type, fields and fitted values."""
-    if isinstance(node, list):
-        return [_plain(item) for item in node]
-    if not isinstance(node, dict):
-        return node
-    ((tag, body),) = node.items()
-    if tag != "instance":
-        return {tag: _plain(body)}
-    items = {"type": body["type"], **body["fields"], **body["fitted"]}
-    return {"dict": [[key, _plain(item)] for key, item in items.items()]}
-
-
-def _checked_csr(parts: list[Any]) -> sp.csr_array:
-    data, indices, indptr, n_columns = parts
-    matrix = sp.csr_array((data, indices, indptr), shape=(len(indptr) - 1, n_columns))
-    matrix.check_format(full_check=True)
-    return matrix
-
-
-def _random_state(state: list[Any]) -> np.random.RandomState:
-    generator = np.random.RandomState()
-    generator.set_state(tuple(state))
-    return generator

@@ -1,18 +1,19 @@
 """`cluster`: the whole job in one call."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from dask.base import tokenize
-from sklearn.base import clone
 
+from dskclust._parameters import option
 from dskclust._runtime import active_client
-from dskclust._store import check_target
-from dskclust._store.atomic import StrPath
-from dskclust.estimators.vectorizer import TfidfVectorizer
-from dskclust.pipeline.inputs import Source
+from dskclust._store import StrPath
+from dskclust.pipeline.features import TextOptions
+from dskclust.pipeline.folder import check_folder
 from dskclust.pipeline.methods import make_method
 from dskclust.pipeline.model import TopicModel
-from dskclust.pipeline.result import OUTPUT_FILES, Result, produce
+from dskclust.pipeline.result import Result, produce
+from dskclust.pipeline.sources import Source
 
 
 def cluster(
@@ -21,10 +22,14 @@ def cluster(
     text_column: str | list[str] | None = None,
     id_column: str | None = None,
     vector_column: str | None = None,
+    time_column: str | None = None,
+    group_column: str | None = None,
+    time_format: str | None = None,
     encoding: str | None = None,
     n_clusters: int | None = None,
     method: Any = "dsnn",
     random_state: int | None = None,
+    extra_stop_words: Iterable[str] | None = None,
     vectorizer: Any = None,
     keep_text: bool = True,
     output: StrPath | None = None,
@@ -32,21 +37,25 @@ def cluster(
     work_dir: str | None = None,
     **options: Any,
 ) -> Result:
-    """Cluster documents on the active Dask scheduler, and describe the clusters.
+    """Find the topics of documents on the active Dask scheduler, and describe them.
 
     Parameters
     ----------
     source : path, list of str, Series, DataFrame, Documents or matrix
         A file, folder, glob or fsspec URL (several: a list of `Path`); texts in a list or in a
-        pandas or Dask object; or a matrix of term counts, in memory or in a file.
+        pandas, Polars, Arrow or Dask object; or a matrix, in memory or in a file.
     text_column, id_column, vector_column, encoding
         As for `read_documents`. With `vector_column`, those vectors are clustered, and the text
         gives only the keywords.
+    time_column, group_column, time_format
+        As for `read_documents`. They give `Result.trends` and `Result.groups`, and change no label.
     n_clusters : int, optional
         By default the number is found.
     method : {"dsnn", "rachet", "snn", "kmeans", "bisection"} or estimator, default "dsnn"
     random_state : int, optional
         The seed. By default the method's own, which is 0.
+    extra_stop_words : list of str, optional
+        Words to leave out, beside the usual ones.
     vectorizer : TfidfVectorizer, optional
         For a tokenizer, stop words or n-grams of your own. It is copied, not changed. The
         adaptive methods take its plain counts, as they weight terms themselves.
@@ -60,7 +69,8 @@ def cluster(
         Where blocks are staged: any fsspec location that all workers share. By default the
         Dask setting ``dskclust.work-dir``, else beside `output`, else a temporary folder.
     **options
-        Parameters of the method, such as ``granularity=2`` for twice as many clusters.
+        Parameters of the method, such as ``granularity=2`` for twice as many clusters. For a
+        matrix, ``holds="counts"`` or ``holds="vectors"`` says what it holds.
 
     Examples
     --------
@@ -70,20 +80,32 @@ def cluster(
     [0, 0, 0, 1, 1, -1]
     """
     settings = make_method(method, {"n_clusters": n_clusters, **options}, random_state)
-    if not isinstance(vectorizer, TfidfVectorizer | None):
-        kind = f"{type(vectorizer).__module__}.{type(vectorizer).__name__}"
-        raise ValueError(f"vectorizer must be a dskclust.TfidfVectorizer, not a {kind}.")
-    vectorizer = vectorizer and clone(vectorizer)
-    target = None if output is None else check_target(output, overwrite, OUTPUT_FILES)
+    text = _text_options(vectorizer, extra_stop_words)
+    target = None if output is None else check_folder(output, overwrite)
     columns = {"text_column": text_column, "id_column": id_column, "vector_column": vector_column}
-    opened = Source.open(source, encoding=encoding, **columns)
-    if vectorizer and opened.documents is None:
-        raise ValueError("vectorizer is for documents, not for a matrix. Leave it out.")
-    parameters = [(type(part), vars(part)) for part in (settings, vectorizer) if part is not None]
+    columns |= {"time_column": time_column, "group_column": group_column}
+    opened = Source.open(source, columns | {"time_format": time_format, "encoding": encoding})
+    if opened.documents is None and text != TextOptions():
+        name = option("extra_stop_words" if text.extra_stop_words else "vectorizer")
+        raise ValueError(f"{name} is for documents, not a matrix. Leave it out.")
     # Sites are staged in one way under a distributed client, and in another without.
     on_sites = settings.on_sites and active_client() is not None
     return produce(
-        lambda: Result(*TopicModel.fit(opened, vectorizer, settings, keep_text, method)),
-        lambda: tokenize(opened.fingerprint, parameters, keep_text, on_sites),
+        lambda: Result(*TopicModel.fit(opened, settings, text, keep_text), opened, like=method),
+        lambda: tokenize(opened.fingerprint, settings.to_record(), text, keep_text, on_sites),
         *(target, overwrite, work_dir),
     )
+
+
+def _text_options(vectorizer: Any, extra_stop_words: Iterable[str] | None) -> TextOptions:
+    if isinstance(extra_stop_words, str):
+        raise ValueError(f"extra_stop_words must be a list, such as [{extra_stop_words!r}].")
+    words = () if extra_stop_words is None else tuple(sorted(extra_stop_words))
+    if vectorizer is None:
+        return TextOptions(None, words)
+    from dskclust.estimators.vectorizer import TfidfVectorizer
+
+    if not isinstance(vectorizer, TfidfVectorizer):
+        kind = f"{type(vectorizer).__module__}.{type(vectorizer).__name__}"
+        raise ValueError(f"vectorizer must be a dskclust.TfidfVectorizer, not a {kind}.")
+    return TextOptions(vectorizer.settings(), words)

@@ -1,34 +1,38 @@
 """One label for each input row, joined to its id, and streamed so that none need be held."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from dask.delayed import Delayed, delayed
 
-from dskclust._describe import write_csv
-from dskclust._methods import Assignment
 from dskclust._numeric.matrix import NOISE, Ints
-from dskclust._runtime import Slot, Stage
-from dskclust._store import check_target, replacing
-from dskclust._store.atomic import StrPath
-from dskclust.io import ids_of
-from dskclust.pipeline.inputs import Features
+from dskclust._store import StrPath, check_target, replacing
+from dskclust.io import as_numpy, numbers, strings
+from dskclust.pipeline.tables import write_parquet, writer_for
+from dskclust.pipeline.topics import Topics
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 LABELS_FILE = "labels.parquet"
 LEAVES_FILE = "leaves.parquet"
+"""Format 1 had no `subtopic` among the labels, and kept each row's leaf in this file."""
+
+Reader = Callable[[], Iterator[pa.Table]]
+"""Gives tables of `id`, `subtopic` and `confidence`. The topics tell all else."""
+
+_MARK = "dskclust.mark"
+_ENDINGS = (".parquet", ".csv")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Labels:
-    """The id, cluster and confidence of each document, in input order. Many are kept on disk.
+    """The id and topics of each document, in input order. Many are kept on disk.
 
     Examples
     --------
@@ -40,144 +44,153 @@ class Labels:
     1   1       -1
     """
 
-    _read: Callable[[], Iterator[pa.Table]]
-    _leaf_clusters: Ints
-    _folder: Path | None = None
+    _read: Reader
+    _topics: Topics
 
     @classmethod
-    def join(
-        cls,
-        features: Features,
-        assignments: Sequence[Delayed],
-        leaf_clusters: Ints,
-        fallback: int = NOISE,
-    ) -> "Labels":
-        """A text that is not blank but has no leaf gets the leaf `fallback`."""
-        documents = features.documents
-        tables = (
-            [slot.lazy() for slot in documents.slots] if documents else [None] * len(assignments)
-        )
-        rows = zip(tables, assignments, features.counts.offsets, strict=True)
-        slots, _ = Stage("label").store([delayed(join_ids)(*row, fallback) for row in rows])
-        return cls(partial(_staged, slots), leaf_clusters)
+    def saved(cls, folder: Path, mark: str, topics: Topics) -> "Labels":
+        return cls(partial(_saved, folder, mark), topics)
 
     @classmethod
-    def saved(cls, folder: Path, leaf_clusters: Ints) -> "Labels":
-        return cls(partial(_saved, folder, _stamp(folder), leaf_clusters), leaf_clusters, folder)
+    def held(cls, table: pa.Table, topics: Topics) -> "Labels":
+        return cls(partial(iter, [table]), topics)
 
-    @classmethod
-    def held(cls, table: pa.Table, leaf_clusters: Ints) -> "Labels":
-        return cls(partial(iter, [table]), leaf_clusters)
-
-    def are_in(self, folder: Path) -> bool:
-        return folder == self._folder
-
-    def regrouped(self, leaf_clusters: Ints) -> "Labels":
-        return replace(self, _leaf_clusters=leaf_clusters)
+    def under(self, topics: Topics) -> "Labels":
+        """The same leaves, grouped or named otherwise."""
+        return replace(self, _topics=topics)
 
     def batches(self) -> Iterator[pa.Table]:
-        """Tables of `id`, `cluster` and `confidence`, a block of documents at a time."""
-        return map(self._public, self._read())
+        """Tables with the columns of `labels.parquet`, a block of documents at a time."""
+        for table in self._compact():
+            names = table["name"].cast(pa.string())
+            yield table.set_column(table.column_names.index("name"), "name", names)
 
-    def to_pandas(self) -> pd.DataFrame:
+    def ids_at(self, level: str) -> Iterator[Ints]:
+        """Only the ids of the documents' topics at one level, a block at a time."""
+        return (self._topics.levels.labels(_leaves(table), level) for table in self._read())
+
+    def take(self, rows: Ints) -> "Labels":
+        """The labels of a few rows, by their positions, in the order given."""
+        parts, start = [], 0
+        for table in self._read():
+            own = np.sort(rows[(rows >= start) & (rows < start + len(table))])
+            parts.append(table.take(numbers(own - start)))
+            start += len(table)
+        order = numbers(np.argsort(np.argsort(rows)))
+        return Labels.held(pa.concat_tables(parts).take(order), self._topics)
+
+    def to_pandas(self) -> "pd.DataFrame":
         """All rows, in memory."""
         return pa.concat_tables(self.batches()).to_pandas(integer_object_nulls=True)
 
-    def sizes(self) -> pd.Series:
+    def sizes(self) -> "pd.Series":
         """The number of documents in each cluster, from -1 up."""
-        counts = np.zeros(self._leaf_clusters.max(initial=NOISE) + 2, np.int64)
-        for table in self.batches():
-            counts += np.bincount(table["cluster"].to_numpy() + 1, minlength=len(counts))
-        return pd.Series(counts, pd.Index(np.arange(len(counts)) - 1, name="cluster"), name="size")
+        return as_series(self.count())
+
+    def count(self) -> dict[int, int]:
+        """The same as `sizes`, as a dictionary."""
+        ids = [NOISE, *self._topics.ids("cluster")]
+        counts = np.zeros(ids[-1] + 2, np.int64)
+        for clusters in self.ids_at("cluster"):
+            counts += np.bincount(clusters + 1, minlength=len(counts))
+        return {number: int(counts[number + 1]) for number in ids}
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write a Parquet or CSV file, by the ending of `path`."""
-        as_csv = check_labels_target(path, overwrite).suffix.lower() == ".csv"
+        write = writer_for(path, _ENDINGS)
         with replacing(path, overwrite) as draft:
-            (_write_csv if as_csv else _write_parquet)(self.batches(), draft)
+            write(self._compact(), draft)
 
-    def write_into(self, folder: Path) -> None:
-        _write_parquet(self.batches(), folder / LABELS_FILE)
-        _write_parquet((table.select(["leaf"]) for table in self._read()), folder / LEAVES_FILE)
+    def write_into(self, folder: Path, mark: str) -> None:
+        """Write an output's labels. `mark` ties them to the leaves of its model."""
+        write_parquet(self._compact(), folder / LABELS_FILE, lambda n: {_MARK: f"{mark}/{n}"})
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle outlives the staged files.
-        return Labels.held, (pa.concat_tables(self._read()), self._leaf_clusters)
+        return Labels.held, (pa.concat_tables(self._read()), self._topics)
 
     def __repr__(self) -> str:
         return "<Labels: read them with to_pandas(), batches() or save(path)>"
 
-    def _public(self, table: pa.Table) -> pa.Table:
-        clusters = clusters_of(table["leaf"].to_numpy(), self._leaf_clusters)
-        return pa.table({"id": table["id"], "cluster": clusters, "confidence": table["confidence"]})
-
-
-def check_labels_target(path: StrPath, overwrite: bool) -> Path:
-    if Path(path).suffix.lower() not in (".parquet", ".pq", ".csv"):
-        raise ValueError(f"Labels are written as .parquet or .csv, not as {Path(path).name}.")
-    return check_target(path, overwrite)
-
-
-def join_ids(
-    table: pa.Table | None, assignment: Assignment, offset: int, fallback: int
-) -> pa.Table:
-    leaves, confidence = assignment
-    if table is None:
-        ids = pa.array(offset + np.arange(len(leaves)))
-    else:
-        ids = ids_of(table, offset)
-        if fallback != NOISE:
-            filled = pc.match_substring_regex(table["text"], r"[^\s\pZ]").to_numpy()
-            leaves = np.where(filled & (leaves == NOISE), np.int32(fallback), leaves)
-    return pa.table({"id": ids, "leaf": leaves, "confidence": confidence})
-
-
-def _staged(slots: Sequence[Slot]) -> Iterator[pa.Table]:
-    return (slot.load() for slot in slots)
-
-
-def _stamp(folder: Path) -> tuple[int, int] | None:
-    if not (folder / LEAVES_FILE).exists():
-        return None
-    status = (folder / LEAVES_FILE).stat()
-    return status.st_ino, status.st_mtime_ns
-
-
-def _saved(folder: Path, stamp: tuple[int, int] | None, leaf_clusters: Ints) -> Iterator[pa.Table]:
-    if _stamp(folder) != stamp:
-        raise ValueError(f"{folder} held these labels, and was moved or replaced. Load it again.")
-    edited = ValueError(f"{folder / LABELS_FILE} was changed after the fit. Restore it.")
-    with (
-        pq.ParquetFile(folder / LABELS_FILE) as labels,
-        pq.ParquetFile(folder / LEAVES_FILE) as leaves,
-    ):
-        has_columns = {"id", "cluster", "confidence"} <= set(labels.schema_arrow.names)
-        if labels.metadata.num_rows != leaves.metadata.num_rows or not has_columns:
-            raise edited
-        for rows, more in zip(labels.iter_batches(), leaves.iter_batches(), strict=True):
-            # The two files match only by position, which sorting one of them would break.
-            if not np.array_equal(
-                rows["cluster"], clusters_of(more["leaf"].to_numpy(), leaf_clusters)
-            ):
-                raise edited
+    def _compact(self) -> Iterator[pa.Table]:
+        """Names are left as a dictionary, which Parquet writes with no work for each row."""
+        levels, names = self._topics.levels, strings(self._topics.description.names("cluster"))
+        for table in self._read():
+            leaves = _leaves(table)
+            clusters = levels.labels(leaves)
             yield pa.table(
-                {"id": rows["id"], "leaf": more["leaf"], "confidence": rows["confidence"]}
+                {
+                    "id": table["id"],
+                    "cluster": numbers(clusters),
+                    "confidence": table["confidence"],
+                    "name": named(clusters, names),
+                    "theme": numbers(levels.labels(leaves, "theme")),
+                    "subtopic": table["subtopic"],
+                }
             )
 
 
-def _write_parquet(tables: Iterator[pa.Table], path: Path) -> None:
-    first = next(tables)
-    with pq.ParquetWriter(path, first.schema, use_dictionary=False) as writer:
-        writer.write_table(first)
-        for table in tables:
-            writer.write_table(table)
+def named(ids: Ints, names: pa.Array) -> pa.Array:
+    """The name of each id, and null for -1."""
+    return pa.DictionaryArray.from_arrays(numbers(np.maximum(ids, 0), ids != NOISE), names)
 
 
-def _write_csv(tables: Iterator[pa.Table], path: Path) -> None:
-    with path.open("wb") as file:
-        for number, table in enumerate(tables):
-            write_csv(table.to_pandas(integer_object_nulls=True), file, header=not number)
+def as_series(sizes: dict[int, int]) -> "pd.Series":
+    import pandas as pd
+
+    return pd.Series(sizes, name="size").rename_axis("cluster")
 
 
-def clusters_of(leaves: Ints, leaf_clusters: Ints) -> Ints:
-    return np.append(leaf_clusters, -1).astype(np.int32)[leaves]
+def check_labels_target(path: StrPath, overwrite: bool) -> Path:
+    writer_for(path, _ENDINGS)
+    return check_target(path, overwrite)
+
+
+def mark_of(folder: Path) -> str | None:
+    """The mark of an output's labels; None if they have none, or were changed since."""
+    try:
+        footer = pq.read_metadata(folder / LABELS_FILE)
+    except (FileNotFoundError, pa.ArrowInvalid):
+        return None
+    mark, _, n_rows = (footer.metadata or {}).get(_MARK.encode(), b"").decode().partition("/")
+    return mark if n_rows == str(footer.num_rows) else None
+
+
+def _leaves(table: pa.Table) -> Ints:
+    return as_numpy(table["subtopic"].combine_chunks())
+
+
+def _saved(folder: Path, mark: str) -> Iterator[pa.Table]:
+    found = mark_of(folder)
+    if not (folder / LABELS_FILE).exists() or found not in (mark, None):
+        raise ValueError(f"{folder} held these labels, and was moved or replaced. Load it again.")
+    if found is None:
+        yield from _of_format_1(folder)
+        return
+    yield from _tables(folder, LABELS_FILE, ["id", "subtopic", "confidence"])
+
+
+def _of_format_1(folder: Path) -> Iterator[pa.Table]:
+    """The two files match only by position. A leaf in two clusters shows that one was sorted."""
+    files = [folder / LABELS_FILE, folder / LEAVES_FILE]
+    if not files[1].exists() or len({pq.read_metadata(file).num_rows for file in files}) > 1:
+        raise _changed(folder)
+    labels = _tables(folder, LABELS_FILE, ["id", "cluster", "confidence"])
+    pairs: set[tuple[int, int]] = set()
+    for rows, more in zip(labels, _tables(folder, LEAVES_FILE, ["leaf"]), strict=True):
+        pairs.update(zip(more["leaf"].to_pylist(), rows["cluster"].to_pylist(), strict=True))
+        if len(dict(pairs)) < len(pairs):
+            raise _changed(folder)
+        yield rows.set_column(1, "subtopic", more["leaf"])
+
+
+def _tables(folder: Path, name: str, columns: list[str]) -> Iterable[pa.Table]:
+    with pq.ParquetFile(folder / name) as file:
+        if not set(columns) <= set(file.schema_arrow.names):
+            raise _changed(folder)
+        for batch in file.iter_batches(columns=columns):
+            yield pa.Table.from_batches([batch]).replace_schema_metadata()
+
+
+def _changed(folder: Path) -> ValueError:
+    return ValueError(f"{folder / LABELS_FILE} was changed after the fit. Restore it.")

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from dskclust._store import read_object
-from dskclust._store.atomic import StrPath
-from dskclust.pipeline.labels import LABELS_FILE, LEAVES_FILE, Labels
+import dskclust
+from dskclust._store import StrPath, read_record
+from dskclust.pipeline.folder import MODEL_FOLDER, read_changes
+from dskclust.pipeline.labels import LABELS_FILE, Labels
 from dskclust.pipeline.model import TopicModel
-from dskclust.pipeline.result import CHANGES_FILE, MODEL_FOLDER, Result
+from dskclust.pipeline.result import Result
 
 
 def load(path: StrPath, **functions: Callable[..., Any]) -> Any:
@@ -36,12 +35,15 @@ def load(path: StrPath, **functions: Callable[..., Any]) -> Any:
     folder = Path(path).expanduser()
     if not folder.exists():
         raise FileNotFoundError(f"{path}: no such folder. Name the output of a fit.")
-    if not (folder / MODEL_FOLDER).is_dir():
-        value = read_object(folder, functions)
-        return Result(value, None) if isinstance(value, TopicModel) else value
-    model, labels, changes = read_object(folder / MODEL_FOLDER, functions), None, None
-    if (folder / LABELS_FILE).exists() and (folder / LEAVES_FILE).exists():
-        labels = Labels.saved(folder.resolve(), model.leaf_clusters)
-    if (folder / CHANGES_FILE).exists():
-        changes = pd.read_csv(folder / CHANGES_FILE, dtype={"name": str}, keep_default_na=False)
-    return Result(model, labels, changes)
+    is_output = (folder / MODEL_FOLDER).is_dir()
+    model = read_record(folder / MODEL_FOLDER if is_output else folder, functions, _built)
+    if not isinstance(model, TopicModel):
+        return model
+    labels = None
+    if (folder / LABELS_FILE).exists():
+        labels = Labels.saved(folder.resolve(), model.origin.marks[-1], model.topics)
+    return Result(model, labels, changes=read_changes(folder))
+
+
+def _built(kind: str, record: Any) -> Any:
+    return (TopicModel if kind == "Result" else getattr(dskclust, kind)).from_record(record)

@@ -1,42 +1,40 @@
 """The result of a fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import dask
 import numpy as np
-import pandas as pd
 from dask.base import tokenize
 
-from dskclust._describe import Description, describe, write_csv
-from dskclust._numeric.levels import Levels
+from dskclust._describe import Description
 from dskclust._numeric.matrix import Ints
+from dskclust._parameters import check_count
 from dskclust._runtime.resume import resumable
-from dskclust._store import FILES, check_target, replacing, write_object
-from dskclust._store.atomic import StrPath
-from dskclust.pipeline.labels import LABELS_FILE, LEAVES_FILE, Labels, check_labels_target
+from dskclust._store import StrPath
+from dskclust.io import Documents
+from dskclust.pipeline import folder, naming, search
+from dskclust.pipeline.export import chosen_topic, export
+from dskclust.pipeline.labels import Labels, as_series, check_labels_target
+from dskclust.pipeline.methods import as_estimator
 from dskclust.pipeline.model import TopicModel
-from dskclust.report import render_report, render_summary
+from dskclust.pipeline.sources import Source
+from dskclust.pipeline.topics import Topics
+from dskclust.report import render_summary
 
-MODEL_FOLDER, CHANGES_FILE = "model", "changes.csv"
-OUTPUT_FILES = (
-    *(LABELS_FILE, LEAVES_FILE, MODEL_FOLDER, CHANGES_FILE),
-    *("clusters.csv", "tree.csv", "report.html"),
-    *(f"{MODEL_FOLDER}/{name}" for name in FILES),
-)
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Result:
-    """Clusters with their descriptions, the documents' labels, and a model for new documents.
+    """Topics at three levels, the documents' labels, and a model for new documents.
 
-    `cluster` and `load` make these.
-
-    Attributes
-    ----------
-    changes : pandas.DataFrame or None
-        From `update`: for each cluster, the documents `added` and whether it `is_new`.
+    `cluster` and `load` make these. A `level` is "theme", "cluster" or "subtopic". Methods that
+    change topics return a new result. Those that read documents take the fitted ones as `source`,
+    which only a loaded result needs.
 
     Examples
     --------
@@ -46,69 +44,126 @@ class Result:
     [3, 1]
     >>> result.predict(["a whale", "the fox"]).tolist()
     [1, 0]
+    >>> result.rename({0: "Foxes"}).search("cub")[["id", "text", "name"]]
+       id         text   name
+    0   2  red fox cub  Foxes
     """
 
     def __init__(
-        self, model: TopicModel, labels: Labels | None, changes: pd.DataFrame | None = None
+        self,
+        model: TopicModel,
+        labels: Labels | None,
+        source: Source | None = None,
+        *,
+        changes: folder.Changes | None = None,
+        like: Any = None,
     ) -> None:
-        self._model, self._labels, self.changes = model, labels, changes
+        self._known, self._labels, self._changes, self._like = model, labels, changes, like
+        self._documents = source.documents if source else None
+        self._index = self._documents.index if self._documents else None
+        self._shown: dict[str, pd.DataFrame] = {}
+        self._table: pd.DataFrame | None = None
 
-    @cached_property
+    @property
     def description(self) -> Description:
-        model = self._model
-        levels = Levels.above(model.linkage, model.leaf_clusters, model.summary.sizes)
-        return describe(model.summary, levels)
+        return self._model.topics.description
 
     @property
-    def clusters(self) -> pd.DataFrame:
-        """A row for each cluster: size, name, keywords, cohesion, nearest clusters, examples."""
-        return self.description.clusters
+    def themes(self) -> "pd.DataFrame":
+        """A row for each theme, described as the clusters are."""
+        return self._topics_at("theme")
 
     @property
-    def tree(self) -> pd.DataFrame:
+    def clusters(self) -> "pd.DataFrame":
+        """A row for each cluster: size, name, keywords, examples. A name that you set is kept."""
+        return self._topics_at("cluster")
+
+    @property
+    def subtopics(self) -> "pd.DataFrame":
+        """A row for each subtopic, described as the clusters are."""
+        return self._topics_at("subtopic")
+
+    @property
+    def tree(self) -> "pd.DataFrame":
         """A row for each node of the tree, with its parent, described as the clusters are."""
         return self.description.tree
 
-    @cached_property
-    def table(self) -> pd.DataFrame:
-        """The `id`, `cluster` and `confidence` of every document, read into memory."""
-        return self._own_labels().to_pandas()
+    @property
+    def trends(self) -> "pd.DataFrame":
+        """Each cluster's `size` and `share` in each `period`. Empty without a time column."""
+        return self.description.trends
 
     @property
-    def labels(self) -> pd.Series:
-        """The cluster of every document, in input order, indexed by id."""
+    def rising(self) -> "pd.DataFrame":
+        """The topics of any level that are new or rose beyond chance, the clearest first."""
+        return self.description.rising
+
+    @property
+    def groups(self) -> "pd.DataFrame":
+        """Each cluster's `size` and `share` in each `group`. Empty without a group column."""
+        return self.description.groups
+
+    @property
+    def changes(self) -> "pd.DataFrame | None":
+        """From `update`: the documents `added` to each cluster, `is_new`, and any `old_name`."""
+        import pandas as pd
+
+        if self._changes is None:
+            return None
+        table = folder.changes_table(self._changes, self._model.topics)
+        return pd.DataFrame(table, index=table["cluster"])
+
+    @property
+    def table(self) -> "pd.DataFrame":
+        """The id, topics and confidence of every document, read into memory."""
+        labels = self._own_labels()
+        if self._table is None:
+            self._table = labels.to_pandas()
+        return self._table
+
+    @property
+    def labels(self) -> "pd.Series":
+        """The cluster of every document, in input order. The index is a pandas input's, or ids."""
+        if self._index is not None:
+            return self.table["cluster"].set_axis(self._index)
         return self.table.set_index("id")["cluster"]
 
     @property
     def n_clusters(self) -> int:
         return self.description.n_clusters
 
-    @property
+    @cached_property
     def estimator(self) -> Any:
-        return self._model.estimator
+        return as_estimator(self._model.method, self._model.model, self._like)
 
-    @property
+    @cached_property
     def vectorizer(self) -> Any:
-        return self._model.vectorizer
+        return self._model.featurizer.estimator()
 
-    def read(self, paths: Any, **columns: Any) -> Any:
-        """Open files for `predict`, `assign` or `update`. The fit's columns are the default."""
-        return self._model.open(self._model.read(paths, **columns))
+    def read(self, paths: Any, *, dated: bool = True, **columns: Any) -> Any:
+        """Open files for any method that takes a `source`. The fit's columns are the default.
 
-    def predict(self, source: Any, *, assign_all: bool = False, **columns: Any) -> Ints:
-        """The cluster of each new document, as an array. Takes what `assign` does."""
-        if isinstance(source, list | tuple | pd.Series | pd.DataFrame) and not len(source):
+        Only `update` has a use for times and groups, which are left out unless `dated`.
+        """
+        return self._model.read(paths, columns, dated=dated)
+
+    def predict(
+        self, source: Any, *, level: str = "cluster", assign_all: bool = False, **columns: Any
+    ) -> Ints:
+        """The id of each new document's topic, as an array. Takes what `assign` does."""
+        self._model.topics.check([], level)
+        if not isinstance(source, str) and _is_empty(source):
             return np.empty(0, np.int32)
-        batches = self.assign(source, assign_all=assign_all, **columns).batches()
-        return np.concatenate([table["cluster"].to_numpy() for table in batches])
+        labels = self.assign(source, assign_all=assign_all, **columns)
+        return np.concatenate(list(labels.ids_at(level)))
 
     def assign(self, source: Any, *, assign_all: bool = False, **columns: Any) -> Labels:
-        """Label new documents out of core, with their ids and a confidence.
+        """Label new documents out of core: ids, topics at all levels, names and a confidence.
 
         `source` and the column options are as for `cluster`. A document that resembles no
         cluster gets -1; with `assign_all`, only a blank one does.
         """
-        return self._model.assign(self._model.open(source, **columns), assign_all)
+        return self._model.assign(self._model.open(source, columns), assign_all)
 
     def assign_to(
         self,
@@ -119,18 +174,13 @@ class Result:
         overwrite: bool = False,
         work_dir: str | None = None,
         **columns: Any,
-    ) -> pd.Series:
+    ) -> "pd.Series":
         """Like `assign` and then `Labels.save`, but it resumes if run again after a fault.
 
         Returns the number of documents given to each cluster, from -1 up.
         """
-        target = check_labels_target(output, overwrite)
-        self.estimator.model_.check_can_predict()
-        opened = self._model.open(source, **columns)
-        with resumable(target, work_dir, self._token("assign", opened.fingerprint, assign_all)):
-            labels = self._model.assign(opened, assign_all)
-            labels.save(target, overwrite=overwrite)
-            return labels.sizes()
+        opened = self._model.open(source, columns)
+        return as_series(assign_to(self, output, opened, assign_all, overwrite, work_dir))
 
     def update(
         self,
@@ -141,67 +191,160 @@ class Result:
         work_dir: str | None = None,
         **columns: Any,
     ) -> "Result":
-        """A new result that has learned from more documents, and holds their labels.
+        """A new result that has learnt from more documents, and holds their labels.
 
-        Clusters keep their ids, and new topics become clusters with higher ones. The options
-        are as for `cluster`.
+        Topics keep their ids and the names that you gave, and new ones get higher ids. The
+        options are as for `cluster`.
         """
-        self._model.check_can_update()
-        target = None if output is None else check_target(output, overwrite, OUTPUT_FILES)
-        opened = self._model.open(source, **columns)
-        return produce(
-            lambda: self._changed_to(*self._model.updated(opened)),
-            lambda: self._token("update", opened.fingerprint),
-            *(target, overwrite, work_dir),
-        )
+        model = self._model
+        if not model.method.can_update:
+            raise ValueError("Only adaptive dsnn and rachet models, by cosine, can be updated.")
+        target = None if output is None else folder.check_folder(output, overwrite)
+        opened = model.open(source, columns, dated=True)
+
+        def updated() -> Result:
+            later, labels = model.updated(opened)
+            changes = folder.changes_between(model.topics, later.topics)
+            return Result(later, labels, opened, changes=changes, like=self._like)
+
+        token = "update", opened.fingerprint, model.origin.marks, model.topics.levels.clusters
+        return produce(updated, lambda: tokenize(token), target, overwrite, work_dir)
 
     def cut(self, n_clusters: int | None = None, *, height: float | None = None) -> "Result":
-        """The same fit at another level of its tree, by count or by height."""
-        model = self._model.cut(n_clusters, height)
-        return Result(model, self._labels and self._labels.regrouped(model.leaf_clusters))
+        """The same fit with finer or coarser clusters, by count or by height in the tree."""
+        return self._with(self._model.topics.cut(n_clusters, height))
+
+    def rename(
+        self, names: Mapping[int, str | None] | naming.Namer | StrPath, *, level: str | None = None
+    ) -> "Result":
+        """Name clusters, or the topics of another `level`.
+
+        Parameters
+        ----------
+        names : dict, function or path
+            Names by id; or ``function(keywords, examples)``, which is given two lists of `str`
+            for each topic and returns its name, or None to leave it; or a `clusters.csv`,
+            `themes.csv` or `subtopics.csv` with edited names. In a dict None, and in a file a
+            blank, brings back the automatic name.
+        """
+        return self._with(naming.renamed(self._model.topics, names, level), self._changes)
+
+    def merge(self, ids: Iterable[int], *, level: str = "cluster") -> "Result":
+        """Join clusters or themes into one, which takes the lowest of their ids."""
+        return self._with(self._model.topics.merged(ids, level))
+
+    def split(self, topic: int, into: int = 2, *, level: str = "cluster") -> "Result":
+        """Part a cluster by its subtopics, or a theme by its clusters.
+
+        The largest part keeps the id, and the others get ids that no topic has had.
+        """
+        return self._with(self._model.topics.split(topic, into, level))
+
+    def hide_keywords(self, words: Iterable[str]) -> "Result":
+        """Keep words out of all keywords and automatic names. No label changes."""
+        words = [words] if isinstance(words, str) else words
+        return self._with(self._model.topics.hiding(words), self._changes)
+
+    def export(
+        self,
+        path: StrPath,
+        source: Any = None,
+        *,
+        cluster: int | None = None,
+        theme: int | None = None,
+        subtopic: int | None = None,
+        overwrite: bool = False,
+        **columns: Any,
+    ) -> int:
+        """Write the input's own rows with their topics, as .xlsx, .csv or .parquet.
+
+        Give one of `cluster`, `theme` and `subtopic` for its rows alone. Returns their number.
+        """
+        topic = chosen_topic(self._model.topics, theme=theme, cluster=cluster, subtopic=subtopic)
+        labels, documents = self._own_labels(), self._source(source, columns)
+        return export(self._model, labels, documents, topic, path, overwrite)
+
+    def documents(
+        self,
+        topic: int,
+        n: int | None = None,
+        *,
+        level: str = "cluster",
+        source: Any = None,
+        **columns: Any,
+    ) -> "pd.DataFrame":
+        """A topic's documents, or the first `n`, the most typical first. -1 is those in none."""
+        chosen_topic(self._model.topics, **{level: topic})
+        check_count("n", n, also=(None,))
+        labels, documents = self._own_labels(), self._source(source, columns)
+        found = search.typical(self._model, labels, documents, (level, topic), n)
+        return found.to_pandas(integer_object_nulls=True)
+
+    def search_topics(self, query: str, n: int = 10) -> "pd.DataFrame":
+        """The `n` topics of each level that best match some words, best first."""
+        check_count("n", n)
+        return self.description.rank_topics(search.Query.of(self._model, query).terms, n)
+
+    def search(
+        self, query: str, n: int = 10, *, source: Any = None, **columns: Any
+    ) -> "pd.DataFrame":
+        """The `n` documents that best match some words, best first, with their topics.
+
+        `source` may also hold documents that the model has not seen.
+        """
+        check_count("n", n)
+        model = self._model
+        parsed, documents = search.Query.of(model, query), self._source(source, columns)
+        found = search.search(model, self._labels and self._own_labels(), documents, parsed, n)
+        return found.to_pandas(integer_object_nulls=True)
 
     def report(self) -> str:
         """The HTML of `report.html`."""
-        facts = {"Input": self._model.name, "Method": self.estimator.to_method().title}
-        title = f"Clusters of {self._model.name}"
-        return render_report(self.description, title=title, facts=facts)
+        return folder.report_of(self._model)
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write the output folder: labels, tables, report and model. `load` reads it back."""
-        with replacing(path, overwrite, OUTPUT_FILES) as draft:
-            if self._labels is not None:
-                self._labels.write_into(draft)
-            write_object(self._model, draft / MODEL_FOLDER)
-            tables = {"clusters.csv": self.clusters, "tree.csv": self.tree}
-            if self.changes is not None:
-                tables[CHANGES_FILE] = self.changes
-            for name, table in tables.items():
-                with (draft / name).open("wb") as file:
-                    write_csv(table, file)
-            (draft / "report.html").write_text(self.report(), encoding="utf-8", errors="replace")
-        folder = Path(path).expanduser().resolve()
-        if self._labels is not None and self._labels.are_in(folder):
-            self._labels = Labels.saved(folder, self._model.leaf_clusters)
+        labels = self._labels and self._own_labels()
+        folder.write_folder(path, overwrite, self._model, labels, self._changes)
+
+    @property
+    def _model(self) -> TopicModel:
+        """The model, with any names that were set in the tables since it was last asked for."""
+        topics = naming.adopted(self._known.topics, self._shown)
+        if topics is not self._known.topics:
+            self._known, self._table = replace(self._known, topics=topics), None
+        return self._known
+
+    def _topics_at(self, level: str) -> "pd.DataFrame":
+        """A table that is out already is not checked here, so that a bad name can be mended."""
+        if level not in self._shown:
+            self._shown[level] = getattr(self.description, f"{level}s").copy()
+        return self._shown[level]
+
+    def _with(self, topics: Topics, changes: folder.Changes | None = None) -> "Result":
+        result = Result(
+            replace(self._model, topics=topics), self._labels, changes=changes, like=self._like
+        )
+        result._documents, result._index = self._documents, self._index
+        return result
 
     def _own_labels(self) -> Labels:
         if self._labels is None:
             raise ValueError("A model alone has no labels. Load the folder that holds model/.")
-        return self._labels
+        return self._labels.under(self._model.topics)
 
-    def _changed_to(self, model: TopicModel, labels: Labels) -> "Result":
-        result = Result(model, labels)
-        before = np.bincount(
-            self._model.leaf_clusters, self._model.summary.sizes, result.n_clusters
-        )
-        result.changes = result.clusters[["cluster", "size", "name"]].assign(
-            added=result.clusters["size"] - before.astype(np.int64),
-            is_new=result.clusters["cluster"] >= self.n_clusters,
-        )
-        return result
+    def _source(self, source: Any, columns: dict[str, Any]) -> Documents:
+        documents = self._documents
+        if source is not None:
+            documents = self._model.open(source, columns).documents
+        if documents is None:
+            self._model.check_has_text()
+            raise ValueError("A loaded result does not hold its documents. Give them as source=.")
+        return documents
 
-    def _token(self, *settings: Any) -> str:
-        summary = self._model.summary
-        return tokenize(settings, summary.sizes, summary.term_totals, self._model.leaf_clusters)
+    def __getstate__(self) -> dict[str, Any]:
+        # The documents are not the result's to copy: it may have been told to keep no text.
+        return vars(self) | {"_documents": None}
 
     def __repr__(self) -> str:
         count = self.description.n_documents
@@ -209,6 +352,28 @@ class Result:
 
     def _repr_html_(self) -> str:
         return render_summary(self.description)
+
+
+def _is_empty(source: Any) -> bool:
+    return (isinstance(source, list | tuple) or hasattr(source, "empty")) and not len(source)
+
+
+def assign_to(
+    result: Result,
+    output: StrPath,
+    source: Source,
+    assign_all: bool = False,
+    overwrite: bool = False,
+    work_dir: str | None = None,
+) -> dict[int, int]:
+    """`Result.assign_to` for an open source, with no need of pandas."""
+    target, model = check_labels_target(output, overwrite), result._model
+    model.leaves.check_can_predict(assign_all)
+    token = tokenize("assign", source.fingerprint, model.origin.marks, assign_all)
+    with resumable(target, work_dir, token):
+        labels = model.assign(source, assign_all)
+        labels.save(target, overwrite=overwrite)
+        return labels.count()
 
 
 def produce(
@@ -226,5 +391,6 @@ def produce(
         result = make()
         result.save(target, overwrite=overwrite)
     # The staged labels are gone with the workspace.
-    result._labels = Labels.saved(target, result._model.leaf_clusters)
+    model = result._model
+    result._labels = Labels.saved(target, model.origin.marks[-1], model.topics)
     return result

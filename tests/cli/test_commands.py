@@ -31,10 +31,10 @@ def labels(path="out/labels.parquet"):
 
 def test_fit_predict_update_cut(cli):
     fit = cli("fit news.csv --n-clusters 5")
-    assert "Taking the text from the column 'body'" in fit.err
+    assert "Taking the text from 'body'" in fit.err
     assert "describe" in fit.err
     assert "5 clusters of 300 documents" in fit.out
-    assert pd.read_csv("out/clusters.csv")["keywords"][0][:20] in fit.out
+    assert pd.read_csv("out/clusters.csv")["name"][0] in fit.out
     assert labels()["id"][:2].tolist() == ["0000", "0001"]
 
     cli("predict out/model news.csv")

@@ -27,7 +27,7 @@ import dskclust as dc
             1,
             "--min-shared has a meaning only with --variant classic",
         ),
-        ("fit news.csv --linkage ward", 1, "DSNN has no option linkage"),
+        ("fit news.csv --linkage ward", 1, "DSNN has no option --linkage"),
         ("fit news.csv --encoding klingon", 1, "not 'klingon'"),
         ("fit news.csv --memory-limit lots", 1, "--memory-limit must be a size"),
         ("fit news.csv --n-cluster 3", 2, "--n-clusters"),
@@ -49,7 +49,7 @@ def test_one_line_before_any_work(cli, line, status, message):
     *notices, error = done.err.splitlines()
     assert error.startswith("Error: ")
     assert message in error
-    assert notices in ([], ["Taking the text from the column 'body'."])
+    assert notices in ([], ["Taking the text from 'body'."])
     assert not done.out
     assert [path.name for path in Path().iterdir()] == ["news.csv"]
 
@@ -67,7 +67,7 @@ def test_mistakes_with_a_model(cli):
         "predict bare news.csv": "holds a bare KMeans",
         "cut out --n-clusters 9999 -o fine": "too few to cut into 9999",
         "evaluate out absent.txt": "absent.txt: no such file",
-        "fit news.csv --n-clusters 301 -q -o many": "--n-clusters 301, but only 300",
+        "fit news.csv --n-clusters 301 -q -o many": "--n-clusters 301, but there are only 300",
     }.items():
         assert message in cli(line, 1).err.splitlines()[-1]
     assert {path.name for path in Path().iterdir()} == {"news.csv", "a.mtx", "out", "bare"}

@@ -21,7 +21,14 @@ def test_topics_are_found_and_described(result, corpus):
     texts, topics = corpus
     assert adjusted_rand_score(topics, result.labels) > 0.95
     assert result.labels.index.tolist() == list(range(600))
-    assert result.table.columns.tolist() == ["id", "cluster", "confidence"]
+    assert result.table.columns.tolist() == [
+        "id",
+        "cluster",
+        "confidence",
+        "name",
+        "theme",
+        "subtopic",
+    ]
     assert result.clusters["size"].tolist() == np.bincount(result.labels + 1)[1:].tolist()
     assert result.clusters["size"].is_monotonic_decreasing
     for row in result.clusters.itertuples():
@@ -47,7 +54,7 @@ def test_every_form_of_input_gives_the_same_labels(result, corpus, tmp_path, for
         "documents": lambda: (dc.read_documents(tmp_path, **columns), {}),
     }[form]()
     other = dc.cluster(source, n_clusters=5, **options)
-    assert other.labels.index.tolist() == frame["key"].tolist()
+    assert other.table["id"].tolist() == frame["key"].tolist()
     assert_array_equal(other.labels, result.labels)
     # The columns of the fit need not be named again.
     assert other.assign(source).to_pandas().equals(other.table)

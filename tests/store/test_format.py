@@ -1,7 +1,6 @@
 import json
 import re
 import zipfile
-from importlib import import_module
 
 import dask
 import numpy as np
@@ -69,12 +68,10 @@ def test_estimators_round_trip(estimator, X, tmp_path):
         loaded.save(tmp_path / "a")
 
 
-def test_every_public_estimator_is_tested_and_every_saved_type_exists():
+def test_every_public_estimator_is_tested():
     public = [getattr(dc, name) for name in dc.__all__ if name[0].isupper()]
     tested = {type(estimator) for estimator, _ in ESTIMATORS}
     assert {kind for kind in public if issubclass(kind, BaseEstimator)} == tested
-    for name, home in saved_format._HOMES.items():
-        assert getattr(import_module(f"dskclust.{home}"), name).__module__ == f"dskclust.{home}"
 
 
 def test_a_custom_tokenizer_must_be_handed_in_again(tmp_path):
@@ -95,8 +92,8 @@ def test_a_function_that_the_model_would_ignore_is_refused(folder):
 
 
 def test_a_newer_format_is_refused(folder):
-    (folder / "model.json").write_text('{"format": "dskclust", "version": 2}')
-    with pytest.raises(ValueError, match=r"has format 2.* Upgrade dskclust"):
+    (folder / "model.json").write_text('{"format": "dskclust", "version": 3}')
+    with pytest.raises(ValueError, match=r"has format 3.* Upgrade dskclust"):
         dc.load(folder)
 
 

@@ -1,0 +1,112 @@
+"""The record in the `model/` of a fit's output."""
+
+import hashlib
+from typing import Any, Literal, TypeAlias, TypedDict
+
+import numpy as np
+
+from dskclust._numeric.levels import Levels
+from dskclust._store.schema import methods, summary, text
+
+
+class TextFeaturizerRecord(TypedDict):
+    kind: Literal["text"]
+    vectorizer: text.VectorizerRecord
+
+
+class VectorFeaturizerRecord(TypedDict):
+    """The vectors of a column are clustered. The vectorizer counts words for the keywords."""
+
+    kind: Literal["vectors"]
+    vectorizer: text.VectorizerRecord
+    dimension: int
+
+
+class MatrixFeaturizerRecord(TypedDict):
+    """`terms` name the columns. `zero_based` is the index base of an svmlight file."""
+
+    kind: Literal["matrix"]
+    transformer: text.TransformerRecord | None
+    terms: list[str] | None
+    zero_based: bool | None
+
+
+FeaturizerRecord: TypeAlias = TextFeaturizerRecord | VectorFeaturizerRecord | MatrixFeaturizerRecord
+
+
+class TopicsRecord(TypedDict):
+    """The levels are in the model's record.
+
+    `names` are a person's. `kept` are automatic ones that an update or an edit left as they were.
+    `n_issued` tells, for themes and clusters, how many ids have ever been used.
+    """
+
+    summary: summary.SummaryRecord
+    names: summary.NamesRecord
+    kept: summary.NamesRecord
+    n_issued: dict[str, int]
+
+
+class OriginRecord(TypedDict):
+    """What the model has learnt from.
+
+    `columns` holds options such as `text_column`, and nothing for a matrix. There is one of the
+    `marks` for the fit and for each update, which is also in the footer of its labels. `digest`
+    stands for the texts of the last of those inputs.
+    """
+
+    name: str
+    columns: dict[str, Any]
+    keep_text: bool
+    marks: list[str]
+    digest: str | None
+
+
+class ResultRecord(TypedDict):
+    featurizer: FeaturizerRecord
+    method: methods.MethodRecord
+    model: methods.ModelRecord
+    topics: TopicsRecord
+    origin: OriginRecord
+
+
+def mark_for(digest: str | None, sizes: Any, leaf_totals: Any) -> str:
+    """Tell fits apart by their input and by what each of their leaves holds."""
+    parts = (str(digest).encode(), sizes.tobytes(), leaf_totals.tobytes())
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
+
+
+def from_format_1(old: dict[str, Any]) -> ResultRecord:
+    """Format 1 had no themes, names or digest, and kept a cut beside its estimator."""
+    estimator, described = methods.from_format_1(old["estimator"]), old["summary"]
+    linkage = np.asarray(old["linkage"], np.float64).reshape(-1, 4)
+    levels = Levels.above(linkage, old["leaf_clusters"].astype(np.int32), described["sizes"])
+    model: Any = estimator["model"]
+    model["levels"] = methods.LevelsRecord(
+        linkage=linkage, clusters=levels.clusters, themes=levels.themes, agreement=None
+    )
+    no_names = summary.NamesRecord(given=[], hidden=[])
+    return ResultRecord(
+        featurizer=_featurizer_1(old, model["n_features"]),
+        method=estimator["method"],
+        model=model,
+        topics=TopicsRecord(
+            summary=summary.from_format_1(described), names=no_names, kept=no_names, n_issued={}
+        ),
+        origin=OriginRecord(
+            name=old["name"],
+            columns=old["columns"],
+            keep_text=old["keep_text"],
+            marks=[mark_for(None, described["sizes"], described["leaf_totals"])],
+            digest=None,
+        ),
+    )
+
+
+def _featurizer_1(old: dict[str, Any], n_features: int) -> FeaturizerRecord:
+    part: Any = old["vectorizer"] and text.from_format_1(old["vectorizer"])
+    if not old["columns"]:
+        return {"kind": "matrix", "transformer": part, "terms": old["terms"], "zero_based": None}
+    if old["columns"]["vector_column"]:
+        return {"kind": "vectors", "vectorizer": part, "dimension": n_features}
+    return {"kind": "text", "vectorizer": part}

@@ -1,0 +1,117 @@
+"""Records as JSON, with their arrays set aside.
+
+What JSON lacks is written as an object whose one key starts with "$".
+"""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+
+Functions = Mapping[str, Callable[..., Any]]
+_FUNCTION_KEYS = ("tokenizer", "preprocessor", "analyzer", "strip_accents")
+
+
+def encode(value: Any, arrays: dict[str, Any], key: str = "the object") -> Any:
+    """Return JSON values, and add to `arrays`. `key` is the name under which `value` stands."""
+
+    def each(items: Any) -> list[Any]:
+        return [encode(item, arrays, key) for item in items]
+
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and not math.isfinite(value):
+        return {"$float": str(value)}
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list):
+        return each(value)
+    if isinstance(value, tuple):
+        return {"$tuple": each(value)}
+    if isinstance(value, set | frozenset):
+        return {"$set": each(sorted(value))}
+    if isinstance(value, Mapping):
+        if all(isinstance(name, str) and not name.startswith("$") for name in value):
+            return {name: encode(item, arrays, name) for name, item in value.items()}
+        return {"$dict": [each(pair) for pair in value.items()]}
+    if isinstance(value, np.ndarray):
+        if value.dtype == object:
+            return {"$objects": each(value.tolist())}
+        arrays[name := f"a{len(arrays)}"] = value
+        return {"$array": name}
+    if sp.issparse(value):
+        value = value.tocsr()
+        return {"$csr": each([value.data, value.indices, value.indptr, value.shape[1]])}
+    if isinstance(value, np.dtype) or value in (float, np.float32, np.float64):
+        return {"$dtype": np.dtype(value).name}
+    if isinstance(value, np.random.RandomState):
+        return {"$random": each(value.get_state())}
+    if callable(value) and key in _FUNCTION_KEYS:
+        return {"$function": key}
+    raise ValueError(f"Cannot save {key}, which is a {type(value).__name__}.")
+
+
+def decode(node: Any, arrays: Mapping[str, Any], functions: Functions) -> Any:
+    builders: dict[str, Callable[[Any], Any]] = {
+        "$array": lambda name: arrays[name],
+        "$csr": _checked_csr,
+        "$dict": dict,
+        "$dtype": lambda name: np.dtype(name).type,
+        "$float": float,
+        "$function": lambda name: functions[name],
+        "$objects": lambda items: np.array(items, dtype=object),
+        "$random": _random_state,
+        "$set": frozenset,
+        "$tuple": tuple,
+    }
+
+    def built(node: Any) -> Any:
+        if isinstance(node, list):
+            return [built(item) for item in node]
+        if not isinstance(node, dict):
+            return node
+        if (tag := next(iter(node), "")).startswith("$"):
+            return builders[tag](built(node[tag]))
+        return {key: built(item) for key, item in node.items()}
+
+    return built(node)
+
+
+def functions_in(node: Any) -> Iterator[str]:
+    """The names of the functions that `decode` will need."""
+    if isinstance(node, dict):
+        if "$function" in node:
+            yield node["$function"]
+        node = list(node.values())
+    if isinstance(node, list):
+        for item in node:
+            if isinstance(item, dict | list):
+                yield from functions_in(item)
+
+
+def retagged(node: Any) -> Any:
+    """A tree of format 1 in today's notation. An instance becomes a plain record with a `type`."""
+    if isinstance(node, list):
+        return [retagged(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    ((tag, body),) = node.items()
+    if tag != "instance":
+        return {f"${tag}": retagged(body)}
+    items = body["fields"] | body["fitted"]
+    return {"type": body["type"]} | {key: retagged(item) for key, item in items.items()}
+
+
+def _checked_csr(parts: list[Any]) -> sp.csr_array:
+    data, indices, indptr, n_columns = parts
+    matrix = sp.csr_array((data, indices, indptr), shape=(len(indptr) - 1, n_columns))
+    matrix.check_format(full_check=True)
+    return matrix
+
+
+def _random_state(state: list[Any]) -> np.random.RandomState:
+    generator = np.random.RandomState()
+    generator.set_state(tuple(state))
+    return generator

@@ -1,0 +1,115 @@
+"""The fitted documents beside their labels, streamed through this process."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+
+from dskclust._numeric.levels import LEVELS
+from dskclust._numeric.matrix import NOISE
+from dskclust._parameters import option
+from dskclust._store import StrPath, check_target, replacing
+from dskclust.io import Digest, Documents, as_numpy, ids_of, numbers, strings
+from dskclust.pipeline.labels import Labels, named
+from dskclust.pipeline.model import TopicModel
+from dskclust.pipeline.tables import SHEET_ROWS, writer_for
+from dskclust.pipeline.topics import Topics
+
+Choice = tuple[str, int] | None
+"""A level and the id of one topic there, or None for all documents."""
+
+
+def chosen_topic(topics: Topics, **ids: int | None) -> Choice:
+    """Check that at most one of `theme`, `cluster` and `subtopic` is given, and that it exists."""
+    given = [(level, number) for level, number in ids.items() if number is not None]
+    if len(given) > 1:
+        raise ValueError(f"Give only one of {', '.join(map(option, LEVELS))}.")
+    for level, number in given:
+        topics.check([] if number == NOISE else [number], level)
+    return given[0] if given else None
+
+
+def export(
+    model: TopicModel,
+    labels: Labels,
+    documents: Documents,
+    topic: Choice,
+    path: StrPath,
+    overwrite: bool,
+) -> int:
+    """Write the user's rows, each followed by its topics. Return their number."""
+    write = writer_for(path, (".xlsx", ".csv", ".parquet"))
+    target = check_target(path, overwrite)
+    level, number = topic or ("cluster", None)
+    n_rows = sum(
+        len(ids) if topic is None else (ids == number).sum() for ids in labels.ids_at(level)
+    )
+    if target.suffix.lower() == ".xlsx" and n_rows > SHEET_ROWS:
+        raise ValueError(
+            f"A sheet holds {SHEET_ROWS:,} rows, and this export has {n_rows:,}. "
+            f"Write .csv or .parquet, or one topic with {option('cluster')}."
+        )
+    names = {level: strings(model.topics.description.names(level)) for level in LEVELS}
+    rows = labelled_rows(model, labels, documents, topic)
+    with replacing(path, overwrite) as draft:
+        write((_with_topics(own, found, names) for own, _, found in rows), draft)
+    return int(n_rows)
+
+
+def labelled_rows(
+    model: TopicModel, labels: Labels, documents: Documents, topic: Choice
+) -> Iterator[tuple[pa.Table, pa.Table, pa.Table]]:
+    """The same rows three times: as the user wrote them, as documents, and their labels.
+
+    Rows match by position. Whether the texts are the fitted ones is known only at the end, so
+    keep nothing unless the stream ends without an error.
+    """
+    batches, digest = labels.batches(), Digest()
+    waiting = next(batches)
+    for own, table in documents.rows():
+        while len(waiting) < len(table) and (more := next(batches, None)) is not None:
+            waiting = pa.concat_tables([waiting, more])
+        found, waiting = waiting[: len(table)], waiting[len(table) :]
+        if len(found) < len(table):
+            raise _other_source(model, documents, "it has more rows")
+        if not _same_ids(ids_of(table, digest.n_rows), found["id"].combine_chunks()):
+            raise _other_source(model, documents, "its ids differ, or their order")
+        digest += Digest.of(table)
+        if topic is not None:
+            rows = np.flatnonzero(as_numpy(found[topic[0]].combine_chunks()) == topic[1])
+            own, table, found = (part.take(numbers(rows)) for part in (own, table, found))
+        yield own, table, found
+    if any(map(len, chain([waiting], batches))):
+        raise _other_source(model, documents, "it has fewer rows")
+    if model.origin.digest not in (None, str(digest)):
+        raise _other_source(model, documents, "its texts differ, or their order")
+
+
+def _same_ids(first: pa.Array, second: pa.Array) -> bool:
+    """A CSV file gives as text the ids that a Parquet file gives as numbers."""
+    if first.type != second.type:
+        first, second = (ids.cast(pa.large_string()) for ids in (first, second))
+    return first.equals(second)
+
+
+def _other_source(model: TopicModel, documents: Documents, why: str) -> ValueError:
+    step = "last update" if len(model.origin.marks) > 1 else "fit"
+    return ValueError(
+        f"{documents.name} is not the input of the {step}: {why}. "
+        "To label other documents, use predict."
+    )
+
+
+def _with_topics(own: pa.Table, found: pa.Table, names: dict[str, pa.Array]) -> pa.Table:
+    """The user's columns keep their names. One of ours gets a prefix if its name is taken."""
+    added = {name: found[name] for name in ("cluster", "name", "confidence")}
+    for level in ("theme", "subtopic"):
+        added[level] = found[level]
+        added[f"{level}_name"] = named(as_numpy(found[level].combine_chunks()), names[level])
+    taken = {name.casefold() for name in own.column_names}
+    for name, column in added.items():
+        while name in taken:
+            name = f"topic_{name}"
+        own = own.append_column(name, column)
+    return own

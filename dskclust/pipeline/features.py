@@ -1,0 +1,250 @@
+"""From documents to features: the rows that a method clusters, and the counts that describe them.
+
+There is one `Featurizer` for each kind of input. The rest of the pipeline knows only that class.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import pyarrow as pa
+
+from dskclust._describe import Words
+from dskclust._methods import Method, holds_counts
+from dskclust._numeric.matrix import Block, as_block
+from dskclust._runtime import lazy
+from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.matrices import as_row_blocks
+from dskclust._store.schema.result import FeaturizerRecord
+from dskclust.io import DocumentBlocks, Documents, as_numpy
+from dskclust.pipeline.sources import Source, kind_of
+from dskclust.text import EmptyVocabularyError, Settings, Vectorizer
+
+_FEW_DOCUMENTS = 100
+PLAIN_COUNTS: dict[str, Any] = {
+    "use_idf": False,
+    "norm": None,
+    "sublinear_tf": False,
+    "weighting": "standard",
+}
+
+
+@dataclass(frozen=True)
+class Features:
+    """`rows` are clustered, and `counts` give the keywords. All three are in the same blocks."""
+
+    rows: RowBlocks
+    counts: RowBlocks
+    documents: DocumentBlocks | None
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    """The settings of a vectorizer of the user's own, if any, and further words to leave out."""
+
+    settings: Settings | None = None
+    extra_stop_words: Sequence[str] = ()
+
+
+class Featurizer(ABC):
+    """What a fit learnt about turning its input into rows."""
+
+    @property
+    @abstractmethod
+    def kind(self) -> str:
+        """The `Source.kind` that this takes."""
+
+    @property
+    @abstractmethod
+    def words(self) -> Words | None:
+        """What the columns of the counts are called."""
+
+    @abstractmethod
+    def extended(self, source: Source) -> tuple[Self, Features]:
+        """Learn from a further input, and give its features. Old columns keep their numbers."""
+
+    @abstractmethod
+    def estimator(self) -> Any:
+        """What `Result.vectorizer` gives."""
+
+    @abstractmethod
+    def to_record(self) -> FeaturizerRecord:
+        """As it is saved."""
+
+    def adapt(self, method: Method) -> Method:
+        """Tell the method what the rows hold, where that is known."""
+        return method
+
+
+@dataclass(frozen=True, eq=False)
+class TextFeaturizer(Featurizer):
+    """Documents are compared by their terms. Every featurizer of documents is one of these."""
+
+    vectorizer: Vectorizer
+
+    @property
+    def kind(self) -> str:
+        return kind_of(0)
+
+    @property
+    def words(self) -> Words:
+        return Words.of(self.vectorizer)
+
+    def extended(self, source: Source) -> tuple[Self, Features]:
+        assert source.documents is not None
+        vectorizer, counts = self.vectorizer.extended(source.documents)
+        extended = replace(self, vectorizer=vectorizer)
+        return extended, extended.features(source.documents.blocks(), counts)
+
+    def features(self, documents: DocumentBlocks, counts: RowBlocks) -> Features:
+        """The features of staged documents, whose terms are counted already."""
+        return Features(counts, counts, documents)
+
+    def rows_of(self, documents: pa.Table) -> Block:
+        """What `features` would give as the rows of one block, here and now."""
+        return as_block(self.vectorizer.transform_block(documents["text"]))
+
+    def adapt(self, method: Method) -> Method:
+        return replace(method, holds="counts")
+
+    def estimator(self) -> Any:
+        from dskclust.estimators.vectorizer import TfidfVectorizer
+
+        return TfidfVectorizer.from_core(self.vectorizer)
+
+    def to_record(self) -> FeaturizerRecord:
+        return {"kind": "text", "vectorizer": self.vectorizer.to_record()}
+
+
+@dataclass(frozen=True, eq=False)
+class VectorFeaturizer(TextFeaturizer):
+    """Documents are compared by the vectors that they bring. Their text gives only keywords."""
+
+    dimension: int
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.dimension)
+
+    def features(self, documents: DocumentBlocks, counts: RowBlocks) -> Features:
+        parts = [lazy(read_vectors, block.lazy(["vector"])) for block in documents.slots]
+        vectors = RowBlocks(parts, documents.lengths, self.dimension, is_sparse=False)
+        return Features(vectors, counts, documents)
+
+    def rows_of(self, documents: pa.Table) -> Block:
+        return read_vectors(documents)
+
+    def adapt(self, method: Method) -> Method:
+        return replace(method, holds="vectors")
+
+    def to_record(self) -> FeaturizerRecord:
+        vectorizer = self.vectorizer.to_record()
+        return {"kind": "vectors", "vectorizer": vectorizer, "dimension": self.dimension}
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixFeaturizer(Featurizer):
+    """A matrix is clustered as it is, or after a fitted `TfidfTransformer`."""
+
+    transformer: Any
+    terms: list[str] | None
+    zero_based: bool | None
+
+    @property
+    def kind(self) -> str:
+        return "a matrix"
+
+    @property
+    def words(self) -> Words | None:
+        return None if self.terms is None else Words(self.terms)
+
+    def extended(self, source: Source) -> tuple[Self, Features]:
+        rows = self.rows_of(source.matrix)
+        return replace(self, terms=source.terms or self.terms), Features(rows, rows, None)
+
+    def rows_of(self, matrix: Any) -> RowBlocks:
+        return as_row_blocks(self.transformer.transform(matrix) if self.transformer else matrix)
+
+    def estimator(self) -> Any:
+        return self.transformer
+
+    def to_record(self) -> FeaturizerRecord:
+        return {
+            "kind": "matrix",
+            "transformer": self.transformer and self.transformer.to_record(),
+            "terms": self.terms,
+            "zero_based": self.zero_based,
+        }
+
+
+def fit_featurizer(
+    source: Source, method: Method, text: TextOptions
+) -> tuple[Featurizer, Features]:
+    """Learn the features that suit the input and the method."""
+    documents = source.documents
+    if documents is None:
+        return _fit_matrix(source, method)
+    plain = method.takes == "counts" or documents.vector_column is not None
+    vectorizer, counts = _fit_vectorizer(documents, text, PLAIN_COUNTS if plain else {})
+    featurizer = TextFeaturizer(vectorizer)
+    if documents.vector_column is not None:
+        featurizer = VectorFeaturizer(vectorizer, documents.dimension)
+    return featurizer, featurizer.features(documents.blocks(), counts)
+
+
+def featurizer_from_record(record: FeaturizerRecord) -> Featurizer:
+    if record["kind"] == "text":
+        return TextFeaturizer(Vectorizer.from_record(record["vectorizer"]))
+    if record["kind"] == "vectors":
+        return VectorFeaturizer(Vectorizer.from_record(record["vectorizer"]), record["dimension"])
+    saved = record["transformer"]
+    transformer = saved and _transformer_type().from_record(saved)
+    return MatrixFeaturizer(transformer, record["terms"], record["zero_based"])
+
+
+def read_vectors(documents: pa.Table) -> Block:
+    values = as_numpy(documents["vector"].combine_chunks().flatten())
+    return as_block(values.reshape(len(documents), -1))
+
+
+def _fit_matrix(source: Source, method: Method) -> tuple[Featurizer, Features]:
+    featurizer = MatrixFeaturizer(None, source.terms, source.zero_based)
+    rows = featurizer.rows_of(source.matrix)
+    # Coordinates, embeddings and weights that are finished must stay as they are.
+    if method.takes == "tfidf" and holds_counts(rows, method.holds):
+        featurizer = replace(featurizer, transformer=_transformer_type()().fit(source.matrix))
+        rows = featurizer.rows_of(source.matrix)
+    return featurizer, Features(rows, rows, None)
+
+
+def _transformer_type() -> Any:
+    from dskclust.estimators.transformer import TfidfTransformer
+
+    return TfidfTransformer
+
+
+def _fit_vectorizer(
+    documents: Documents, text: TextOptions, weights: dict[str, Any]
+) -> tuple[Vectorizer, RowBlocks]:
+    def fit(settings: Settings) -> tuple[Vectorizer, RowBlocks]:
+        words = [*(settings.extra_stop_words or ()), *text.extra_stop_words] or None
+        return Vectorizer.fit(replace(settings, extra_stop_words=words, **weights), documents)
+
+    if text.settings is not None:
+        return fit(text.settings)
+    # A word in only one document links it to no other, but among a few it may be all there is.
+    tries = [] if documents.blocks().n_rows < _FEW_DOCUMENTS else [Settings.for_topics()]
+    tries.append(Settings.for_topics(min_df=1))
+    if documents.vector_column is not None:
+        # Vectors need no text, but descriptions need a column to count.
+        tries.append(Settings(vocabulary=[" "]))
+    for settings in tries:
+        try:
+            return fit(settings)
+        except EmptyVocabularyError:
+            continue
+    raise ValueError(
+        f"The {documents.text_column!r} of {documents.name} is empty, or only stop words and "
+        "numbers."
+    )

@@ -1,0 +1,118 @@
+"""The output folder."""
+
+import csv
+import shutil
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from dskclust._describe import CSV_FILES, write_csv
+from dskclust._store import FILES, StrPath, check_target, replacing, write_record
+from dskclust.pipeline.labels import LABELS_FILE, LEAVES_FILE, Labels, mark_of
+from dskclust.pipeline.model import TopicModel
+from dskclust.pipeline.topics import Topics
+from dskclust.report import render_report
+
+MODEL_FOLDER = "model"
+_CHANGES_FILE, _REPORT_FILE, _EARLIER = "changes.csv", "report.html", "earlier"
+_CONTENTS = (
+    *(LABELS_FILE, LEAVES_FILE, _CHANGES_FILE, _REPORT_FILE, *CSV_FILES),
+    *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
+    *(_EARLIER, f"{_EARLIER}/labels-[0-9]*.parquet"),
+)
+
+
+class Change(NamedTuple):
+    """What an update did to a cluster. `old_name` is blank unless it changed the name."""
+
+    added: int
+    is_new: bool
+    old_name: str
+
+
+Changes = dict[int, Change]
+
+
+def check_folder(path: StrPath, overwrite: bool) -> Path:
+    return check_target(path, overwrite, _CONTENTS)
+
+
+def write_folder(
+    path: StrPath,
+    overwrite: bool,
+    model: TopicModel,
+    labels: Labels | None,
+    changes: Changes | None,
+) -> None:
+    target = check_folder(path, overwrite)
+    if labels is None and (target / LABELS_FILE).exists():
+        raise FileExistsError(
+            f"{path} holds labels, and a model alone has none to put in their place. "
+            "Start from the folder that holds model/, or choose another output."
+        )
+    with replacing(path, overwrite, _CONTENTS) as draft:
+        if labels is not None:
+            labels.write_into(draft, model.origin.marks[-1])
+        _keep_earlier_labels(target, draft, model.origin.marks)
+        write_record("Result", model.to_record(), draft / MODEL_FOLDER)
+        tables = model.topics.description.files()
+        if changes:
+            tables[_CHANGES_FILE] = changes_table(changes, model.topics)
+        for name, table in tables.items():
+            with (draft / name).open("wb") as file:
+                write_csv(table, file)
+        (draft / _REPORT_FILE).write_text(report_of(model), encoding="utf-8", errors="replace")
+
+
+def report_of(model: TopicModel) -> str:
+    name = model.origin.name
+    facts = {"Input": name, "Method": model.method.title}
+    return render_report(model.topics.description, title=f"Topics of {name}", facts=facts)
+
+
+def _keep_earlier_labels(old: Path, draft: Path, marks: list[str]) -> None:
+    """An update has only the new documents' labels. Those that it would replace are set aside."""
+    # Labels with no mark are of format 1 or were edited, and may well be of this model.
+    found = mark_of(old)
+    if len(marks) == 1 or found not in (*marks, None):
+        return
+    if (old / _EARLIER).is_dir():
+        shutil.copytree(old / _EARLIER, draft / _EARLIER)
+    if found != marks[-1] and (old / LABELS_FILE).exists():
+        (draft / _EARLIER).mkdir(exist_ok=True)
+        names = (draft / _EARLIER / f"labels-{number}.parquet" for number in range(1, 10**6))
+        shutil.copy2(old / LABELS_FILE, next(name for name in names if not name.exists()))
+
+
+def changes_between(old: Topics, new: Topics) -> Changes:
+    before, after = (topics.description.table("cluster") for topics in (old, new))
+    sizes = dict(zip(before["cluster"].tolist(), before["size"].tolist(), strict=True))
+    names = dict(zip(sizes, before["name"], strict=True))
+    rows = zip(after["cluster"].tolist(), after["size"].tolist(), after["name"], strict=True)
+    return {
+        i: Change(
+            size - sizes.get(i, 0), i not in sizes, "" if names.get(i, name) == name else names[i]
+        )
+        for i, size, name in rows
+    }
+
+
+def changes_table(changes: Changes, topics: Topics) -> dict[str, Any]:
+    """The columns of `changes.csv`."""
+    table = topics.description.table("cluster")
+    rows = [changes.get(number, Change(0, False, "")) for number in table["cluster"].tolist()]
+    own = {name: table[name] for name in ("cluster", "size", "name")}
+    return own | {name: [getattr(row, name) for row in rows] for name in Change._fields}
+
+
+def read_changes(folder: Path) -> Changes | None:
+    """The file is for people, who may have saved it in any form. Then there is none to read."""
+    try:
+        with (folder / _CHANGES_FILE).open(encoding="utf-8-sig", newline="") as file:
+            return {
+                int(row["cluster"]): Change(
+                    int(row["added"]), row["is_new"].lower() == "true", row.get("old_name", "")
+                )
+                for row in csv.DictReader(file)
+            }
+    except (FileNotFoundError, KeyError, ValueError):
+        return None

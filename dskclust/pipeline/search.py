@@ -1,0 +1,132 @@
+"""Finding documents: those that match a query, and the most typical of a topic."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import scipy.sparse as sp
+
+from dskclust._numeric.matrix import Floats
+from dskclust._numeric.rows import unit_rows
+from dskclust._runtime import Stage
+from dskclust.io import Digest, Documents, as_numpy, common_type, numbers
+from dskclust.pipeline.export import labelled_rows
+from dskclust.pipeline.features import PLAIN_COUNTS
+from dskclust.pipeline.labels import Labels
+from dskclust.pipeline.model import TopicModel
+from dskclust.text import Vectorizer
+
+# The usual constants of BM25: how soon repeats stop counting, and how much length is held
+# against a document.
+_K1, _B = 1.2, 0.75
+_TINY = 1e-6
+
+
+@dataclass(frozen=True)
+class Query:
+    """Scores documents by BM25, with the fit's frequencies, so that no block affects another."""
+
+    vectorizer: Vectorizer
+    terms: sp.csr_array
+
+    @classmethod
+    def of(cls, model: TopicModel, query: str) -> "Query":
+        if not isinstance(query, str) or not query.strip():
+            raise ValueError(f"The query must be some words in one string, not {query!r}.")
+        vectorizer = _counting(model)
+        return cls(vectorizer, vectorizer.transform_block([query]))
+
+    def scores(self, documents: pa.Table) -> Floats:
+        frequency, n_documents = self.vectorizer.document_frequency, self.vectorizer.n_documents
+        counts, columns = self.vectorizer.transform_block(documents["text"]), self.terms.indices
+        lengths = np.diff(counts.indptr) * n_documents / max(frequency.sum(), 1)
+        found = counts[:, columns].tocoo()
+        idf = np.log1p((n_documents - frequency[columns] + 0.5) / (frequency[columns] + 0.5))
+        repeats = found.data * (_K1 + 1) / (found.data + _K1 * (1 - _B + _B * lengths[found.row]))
+        return np.bincount(found.row, repeats * idf[found.col], len(documents))
+
+
+def search(
+    model: TopicModel, labels: Labels | None, documents: Documents, query: Query, n: int
+) -> pa.Table:
+    """The `n` best matches, with their labels. Of equal ones, the earlier come first."""
+    stage, digest, parts = Stage("search", "search"), Digest(), []
+    for hits, own in stage.compute(*documents.map(search_blocks, stage.share(query), n)):
+        parts += [_from_row(part, digest.n_rows) for part in hits]
+        digest += own
+    if not parts:
+        raise ValueError(f"{documents.name} holds no documents.")
+    hits = _best(parts, n)
+    if "id" not in hits.column_names:
+        hits = hits.append_column("id", hits["row"])
+    if labels is not None and model.origin.digest == str(digest):
+        found = labels.take(_column(hits, "row"))
+    else:
+        found = Labels.held(model.labeller()(hits), model.topics)
+    return _shown(pa.concat_tables(found.batches()), hits["text"], hits["score"])
+
+
+def search_blocks(
+    blocks: Iterator[pa.Table], number: int, query: Query, n: int
+) -> tuple[list[pa.Table], Digest]:
+    """The best matches, if there were any blocks, with their rows as counted within this task."""
+    best: list[pa.Table] = []
+    digest = Digest()
+    for documents in blocks:
+        scores = query.scores(documents)
+        rows = np.argsort(-scores, stable=True)[: min(n, np.count_nonzero(scores))]
+        hits = documents.take(numbers(rows)).append_column("score", numbers(scores[rows]))
+        best = [_best([*best, hits.append_column("row", numbers(rows + digest.n_rows))], n)]
+        digest += Digest.of(documents)
+    return best, digest
+
+
+def typical(
+    model: TopicModel, labels: Labels, documents: Documents, topic: tuple[str, int], n: int | None
+) -> pa.Table:
+    """A topic's documents, or the first `n`, by how near they are to its centre."""
+    level, number = topic
+    summary, vectorizer = model.topics.summary, _counting(model)
+    inside = model.topics.levels.groups(level) == number
+    center = unit_rows(sp.csr_array(inside[None].astype(np.float32)) @ summary.centers).toarray()[0]
+    idf = np.log1p(summary.sizes.sum() / np.maximum(summary.term_totals, 1)).astype(np.float32)
+    best: list[pa.Table] = []
+    for _, table, found in labelled_rows(model, labels, documents, topic):
+        scores = np.zeros(len(table))
+        if len(table):
+            rows = vectorizer.transform_block(table["text"])
+            rows.data = idf[rows.indices]
+            # The confidence counts too, as it does for examples. Without text, it alone does.
+            scores = (unit_rows(rows) @ center + _TINY) * (1 + _column(found, "confidence")) / 2
+        best.append(_shown(found, table["text"], numbers(scores.astype(np.float64))))
+        best = best if n is None else [_best(best, n)]
+    return _best(best, n)
+
+
+def _counting(model: TopicModel) -> Vectorizer:
+    """The model's vectorizer, but one that gives plain counts whatever the method takes."""
+    vectorizer = model.text.vectorizer
+    return replace(vectorizer, settings=replace(vectorizer.settings, **PLAIN_COUNTS))
+
+
+def _best(parts: list[pa.Table], n: int | None) -> pa.Table:
+    if "id" in parts[0].column_names:
+        kind = common_type(part["id"].type for part in parts)
+        at = parts[0].column_names.index("id")
+        parts = [part.set_column(at, "id", part["id"].cast(kind)) for part in parts]
+    table = pa.concat_tables(parts)
+    return table.take(numbers(np.argsort(-_column(table, "score"), stable=True)[:n]))
+
+
+def _from_row(hits: pa.Table, first: int) -> pa.Table:
+    return hits.drop_columns("row").append_column("row", numbers(_column(hits, "row") + first))
+
+
+def _column(table: pa.Table, name: str) -> Any:
+    return as_numpy(table[name].combine_chunks())
+
+
+def _shown(labels: pa.Table, texts: Any, scores: Any) -> pa.Table:
+    return labels.add_column(1, "text", texts).add_column(2, "score", scores)

@@ -1,0 +1,111 @@
+"""What the pipeline is given: documents, or a matrix."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dask.base import tokenize
+
+from dskclust._parameters import option
+from dskclust.io import Documents, as_documents, is_matrix_file, read_matrix_and_base, read_terms
+
+COLUMNS = ("text_column", "id_column", "vector_column", "time_column", "group_column")
+_TIMES_AND_GROUPS = ("time_column", "group_column")
+
+
+@dataclass(frozen=True)
+class Source:
+    """Documents, or else a matrix with what its file tells of its columns."""
+
+    name: str
+    documents: Documents | None = None
+    matrix: Any = None
+    terms: list[str] | None = None
+    zero_based: bool | None = None
+
+    @classmethod
+    def open(
+        cls, source: Any, columns: Mapping[str, Any], width: int = 0, zero_based: bool | None = None
+    ) -> "Source":
+        """Check what is cheap to check. Only a matrix file is read at once.
+
+        An svmlight file records neither its `width` nor its first index, so a model gives them.
+        """
+        if not is_matrix(source):
+            documents = as_documents(source, **columns)
+            return cls(documents.name, documents)
+        if given := [name for name, value in columns.items() if value is not None]:
+            raise ValueError(f"{option(given[0])} is for documents, not a matrix. Leave it out.")
+        if not is_paths(source):
+            return cls("a matrix", matrix=source)
+        file = _first(source)
+        terms = read_terms(file)
+        width = max(width, len(terms or []))
+        matrix, zero_based = read_matrix_and_base(file, min_columns=width, zero_based=zero_based)
+        # A URL may hold a signature, which must not reach the report.
+        name = Path(file).name.partition("?")[0]
+        if terms is not None and len(terms) != matrix.shape[1]:
+            raise ValueError(
+                f"{name} has {matrix.shape[1]:,} columns, but its .clabel names {len(terms):,}."
+            )
+        return cls(name, None, matrix, terms, zero_based)
+
+    @property
+    def fingerprint(self) -> str:
+        return self.documents.fingerprint if self.documents else tokenize(self.matrix)
+
+    @property
+    def size(self) -> int:
+        return self.documents.size if self.documents else 0
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        names = (*COLUMNS, "time_format") if self.documents else ()
+        return {name: getattr(self.documents, name) for name in names}
+
+    @property
+    def kind(self) -> str:
+        """What a model must have been fitted on to take this, in words."""
+        return "a matrix" if self.documents is None else kind_of(self.documents.dimension)
+
+
+def kind_of(dimension: int) -> str:
+    return f"vectors of {dimension} numbers" if dimension else "text alone"
+
+
+def is_paths(source: Any) -> bool:
+    """One string is a path. A list of strings is texts, and a list of `Path` objects is paths."""
+    return isinstance(source, str) or isinstance(_first(source), os.PathLike)
+
+
+def is_matrix(source: Any) -> bool:
+    if is_paths(source):
+        is_one = not isinstance(source, list | tuple) or len(source) == 1
+        return is_one and is_matrix_file(_first(source))
+    return getattr(source, "ndim", 1) == 2 and not hasattr(source, "columns")
+
+
+def with_usual_columns(
+    asked: Mapping[str, Any], usual: Mapping[str, Any], found: Any, *, dated: bool
+) -> dict[str, Any]:
+    """Fill in a fit's columns, where the input has them and no others were asked for.
+
+    Times and groups are read only if `dated`: a label depends on neither.
+    """
+    columns, found = dict(asked), set(found)
+    for key in COLUMNS:
+        if columns.get(key) is None and (dated or key not in _TIMES_AND_GROUPS):
+            name = usual.get(key)
+            if isinstance(name, list):
+                columns[key] = [each for each in name if each in found] or None
+            elif name in found:
+                columns[key] = name
+    if columns.get("time_column") is not None and columns.get("time_format") is None:
+        columns["time_format"] = usual.get("time_format")
+    return columns
+
+
+def _first(source: Any) -> Any:
+    return source[0] if isinstance(source, list | tuple) and source else source

@@ -1,0 +1,128 @@
+"""Write the made-up files that the guides in docs/ use, into the current folder.
+
+Each text is a few phrases of its subject, among phrases that any text may have.
+"""
+
+import csv
+import json
+import random
+from datetime import date, timedelta
+from pathlib import Path
+
+REQUESTS = {
+    "card": "lost my card, card was stolen, freeze the card, stolen wallet, replacement card, "
+    "lost wallet, block my card",
+    "transfer": "transfer is pending, transfer never arrived, sent money abroad, wrong recipient, "
+    "money transfer failed, recipient is waiting",
+    "refund": "refund is missing, charged twice, merchant promised a refund, duplicate charge, "
+    "refund the purchase, dispute the charge",
+    "password": "forgot my password, password reset link, reset email expired, new password, "
+    "password is rejected, login link",
+    "code": "verification code, no text message, code never came, changed phone number, "
+    "authenticator code, phone verification",
+    "app": "app crashes on start, latest app update, blank screen, reinstalled the app, "
+    "android update, screen freezes",
+}
+POLITE = "hello, please help, need an answer, thanks, urgent, since yesterday, kind regards"
+
+THREADS = {
+    "baking": "sourdough starter, bread flour, oven temperature, dough rises, crust of the bread",
+    "cycling": "bike chain, flat tyre, disc brakes, road bike, gears slip, bike commute",
+    "garden": "tomato seedlings, compost heap, watering the seedlings, clay soil, tomato blight",
+    "chess": "chess opening, queen sacrifice, rook endgame, blitz rating, chess puzzles",
+    "flood": "river flood, sandbags, flood warning, bridge closed, river level, evacuation",
+}
+CHAT = "any advice, first post, last weekend, good idea, worked well, quick question, long story"
+
+FIELDS = {
+    "telescope, survey, luminosity, observations": {
+        "exoplanet, planets, host star, orbit": [
+            "transit spectroscopy, atmospheres, water vapour, clouds, hot jupiter",
+            "radial velocity, doppler, planet mass, stellar jitter, spectrograph",
+        ],
+        "galaxies, redshift, halo, galactic": [
+            "dark matter, rotation curves, lensing, dwarf satellites",
+            "star formation, molecular gas, dust, starburst",
+        ],
+    },
+    "cells, protein, mice, tissue": {
+        "tumour, cancer, patients, therapy": [
+            "immunotherapy, checkpoint, lymphocytes, antigen",
+            "metastasis, invasion, migration, adhesion",
+        ],
+        "neurons, brain, cortex, synapses": [
+            "memory, hippocampus, sleep, replay",
+            "vision, retina, receptive fields, contrast",
+        ],
+    },
+    "algorithm, benchmark, computation, software": {
+        "neural network, training, learning, dataset": [
+            "translation, language model, tokens, grammar",
+            "images, segmentation, convolution, pixels",
+        ],
+        "security, attack, adversary, protocol": [
+            "encryption, lattice, keys, signatures",
+            "malware, fuzzing, exploits, sandbox",
+        ],
+    },
+}
+SCHOLARLY = "we show, new method, results suggest, previous work, we measure, in this paper"
+
+rng = random.Random(0)
+
+
+def text(*parts):
+    """Take so many phrases from each list, and shuffle them."""
+    phrases = [phrase for listed, n in parts for phrase in rng.sample(listed.split(", "), n)]
+    rng.shuffle(phrases)
+    return ", ".join(phrases).capitalize() + "."
+
+
+def write_messages(path, first_ticket, counts):
+    subjects = [subject for subject, count in counts.items() for _ in range(count)]
+    rng.shuffle(subjects)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["ticket", "channel", "message"])
+        for ticket, subject in enumerate(subjects, first_ticket):
+            message = text((REQUESTS[subject], 3), (POLITE, 2))
+            writer.writerow([f"T-{ticket}", rng.choice(["chat", "email"]), message])
+
+
+def write_posts(path):
+    """The flood comes in October, and mostly to one board."""
+    with path.open("w", encoding="utf-8") as file:
+        for number in range(2000):
+            day, board = (
+                date(2025, 1, 1) + timedelta(rng.randrange(365)),
+                rng.choice(["north", "south"]),
+            )
+            flooded = day.month == 10 and rng.random() < (0.9 if board == "north" else 0.3)
+            subject = "flood" if flooded else rng.choice(list(THREADS)[:-1])
+            body = text((THREADS[subject], 3), (CHAT, 2))
+            post = {"id": number, "posted": str(day), "board": board, "text": body}
+            file.write(json.dumps(post) + "\n")
+
+
+def write_papers(path):
+    subjects = [
+        (field, topic, subject)
+        for field, topics in FIELDS.items()
+        for topic, own in topics.items()
+        for subject in own
+    ]
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", "abstract"])
+        weights = range(len(subjects) + 10, 10, -1)
+        for number, (field, topic, subject) in enumerate(rng.choices(subjects, weights, k=2400)):
+            abstract = text((field, 2), (topic, 3), (subject, 3), (SCHOLARLY, 2))
+            writer.writerow([f"P{number:04}", abstract])
+
+
+if __name__ == "__main__":
+    usual = {"card": 400, "transfer": 320, "refund": 250, "password": 180, "code": 120}
+    write_messages(Path("messages.csv"), 1000, usual)
+    write_messages(Path("next_week.csv"), 5000, dict.fromkeys(usual, 40) | {"app": 120})
+    write_posts(Path("posts.jsonl"))
+    write_papers(Path("papers.csv"))
