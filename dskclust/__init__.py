@@ -19,6 +19,7 @@ _HOMES = {
     "cluster": "pipeline",
     "load": "pipeline",
     "nearest_neighbors": "estimators.neighbors",
+    "owner_only": "_runtime.private",
     "progress": "_runtime.progress",
     "read_documents": "io",
     "read_matrix": "io",

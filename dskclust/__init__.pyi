@@ -2,6 +2,7 @@
 
 from dskclust import io as io
 from dskclust import metrics, plot
+from dskclust._runtime.private import owner_only
 from dskclust._runtime.progress import progress
 from dskclust.estimators.bisection import GraphBisection
 from dskclust.estimators.dsnn import DSNN
@@ -30,6 +31,7 @@ __all__ = [
     "load",
     "metrics",
     "nearest_neighbors",
+    "owner_only",
     "plot",
     "progress",
     "read_documents",

@@ -8,6 +8,7 @@ run it again: it resumes. Needs the extra `jobqueue`.
 
 import argparse
 import logging
+from pathlib import Path
 
 from dask_jobqueue import SLURMCluster
 from distributed import Client
@@ -35,16 +36,15 @@ cluster = SLURMCluster(
     processes=options.cores,
     memory=f"{2 * options.cores}GB",
     interface=options.interface,
-    scheduler_options={"dashboard_address": "127.0.0.1:0"},
-    # Even with no dashboard, a worker would serve its metrics to every network.
-    worker_extra_args=["--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
     job_name="dskclust",
     log_directory="slurm-logs",
+    # The workers read the cluster's key from here. Only you can open the file.
+    shared_temp_directory=str(Path.cwd()),
+    **dc.owner_only(),
 )
-with cluster, Client(cluster) as client:
+with cluster, Client(cluster):
     # The fit starts with the first job that leaves the queue, and the others join in.
     cluster.scale(jobs=options.jobs)
-    print("Dashboard:", client.dashboard_link, flush=True)
     with dc.progress():
         result = dc.cluster(options.source, output=options.output)
 

@@ -9,7 +9,7 @@ import dask.threaded
 from dask.system import CPU_COUNT
 from dask.utils import parse_bytes
 
-from dskclust._cli.clusters import joined, started
+from dskclust._runtime.clusters import joined, started
 
 _MB = 1_000_000
 _CLIENT = 450 * _MB
@@ -21,6 +21,7 @@ _TASK = 300 * _MB
 _BLOCK_COPIES = 12
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 2 * _MB, 16 * _MB
 _LARGE_INPUT, _MANY_CORES = 500 * _MB, 8
+_MODULES = ("dskclust.pipeline", "dskclust._methods.topics.dsnn")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def scheduler_for(
         if scheduler:
             stack.enter_context(joined(scheduler))
         elif chosen.processes:
-            stack.enter_context(started(chosen.n_tasks, chosen.worker_memory))
+            stack.enter_context(started(chosen.n_tasks, chosen.worker_memory, _MODULES))
         else:
             # Given the name "threads", Dask would import distributed to look for a client.
             stack.enter_context(

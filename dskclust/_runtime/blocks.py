@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from dask.delayed import Delayed, delayed
 from dask.sizeof import sizeof
+from dask.task_spec import TaskRef
 
 from dskclust._numeric.matrix import Block, as_block
 from dskclust._runtime.calls import lazy, new_key
@@ -45,13 +46,19 @@ def from_dask_array(array: Any) -> RowBlocks:
     if isinstance(array, StagedArray):
         parts = array.row_parts()
     else:
-        # Fusing tasks drops their annotations.
-        layers = array.__dask_graph__().layers.values()
-        optimize = not any(layer.annotations for layer in layers)
-        parts = array.to_delayed(optimize_graph=optimize).ravel()
+        parts = array.to_delayed(optimize_graph=not _is_placed(array)).ravel()
     is_sparse = not isinstance(array._meta, np.ndarray)
     loaded = [lazy(load_rows, part) for part in parts]
     return RowBlocks(loaded, array.chunks[0], array.shape[1], is_sparse)
+
+
+def _is_placed(array: Any) -> bool:
+    """Whether the graph has annotations or futures, both of which fusing its tasks would drop."""
+    return any(
+        layer.annotations
+        or (layer.is_materialized() and any(isinstance(task, TaskRef) for task in layer.values()))
+        for layer in array.__dask_graph__().layers.values()
+    )
 
 
 @reader

@@ -4,6 +4,7 @@ Dask gives every `Delayed` call a layer of its own, and culls each layer against
 that is quadratic in the blocks.
 """
 
+import weakref
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -22,6 +23,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _READERS: set[Callable[..., Any]] = set()
 _WRITERS: set[Callable[..., Any]] = set()
 _PLACEMENT = ("workers", "allow_other_workers")
+_pinned: dict[Any, dict[str, Any]] = {}
 
 
 class Graph(NamedTuple):
@@ -50,6 +52,12 @@ def writer(function: F) -> F:
     """Mark a task that only saves its first argument. It joins, and is named after, its source."""
     _WRITERS.add(function)
     return function
+
+
+def pin(future: TaskRef, annotations: dict[str, Any]) -> None:
+    """Remember where a future must stay. `delayed` drops the layers of values in a list."""
+    _pinned[future.key] = annotations
+    weakref.finalize(future, _pinned.pop, future.key, None)
 
 
 def merged(parts: Sequence[Delayed]) -> Graph:
@@ -81,8 +89,9 @@ def flattened(parts: Sequence[Delayed]) -> tuple[Graph, list[Any]]:
     keys = [part.key for part in parts]
     tasks, annotations = merged(parts)
     tasks, needs = cull(tasks, keys)
-    if any("workers" in each for each in annotations.values()):
-        _inherit_placement(annotations, tasks, needs)
+    # A future's task is a reference to its own key.
+    needs = {key: [need for need in each if need != key] for key, each in needs.items()}
+    _inherit_placement(annotations, tasks, needs)
     uses = Counter(need for key in tasks for need in set(needs[key]))
     inner = {key: [need for need in needs[key] if _folds(tasks[key], tasks[need])] for key in tasks}
     wanted = set(keys)
@@ -110,13 +119,18 @@ def _inherit_placement(
     annotations: dict[Any, dict[str, Any]], tasks: dict[Any, Any], needs: dict[Any, Any]
 ) -> None:
     """A task whose pinned inputs are all at one site runs there, or it would draw them away."""
+    if not _pinned and not any("workers" in each for each in annotations.values()):
+        return
     for key in toposort(tasks, needs):
+        task = tasks[key]
+        inputs = {task.key} if isinstance(task, TaskRef) else getattr(task, "dependencies", ())
+        known = [_pinned.get(need) or annotations.get(need, {}) for need in {*inputs, *needs[key]}]
         pins = [
-            {kind: annotations[need][kind] for kind in _PLACEMENT if kind in annotations[need]}
-            for need in needs[key]
-            if "workers" in annotations.get(need, ())
+            {kind: each[kind] for kind in _PLACEMENT if kind in each}
+            for each in known
+            if "workers" in each
         ]
-        if pins and all(pin == pins[0] for pin in pins):
+        if pins and all(other == pins[0] for other in pins):
             annotations[key] = pins[0] | annotations.get(key, {})
 
 

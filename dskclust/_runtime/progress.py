@@ -1,18 +1,22 @@
 """Progress bars, one for each stage, in a terminal or a notebook."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 from dask.callbacks import Callback
 
-from dskclust._runtime.schedulers import active_client
+from dskclust._runtime.schedulers import active_client, meanwhile
 from dskclust._runtime.stage import watcher
 
 Report = Callable[[int, int], None]
+
+_LONG_STAGE = 5.0
+"""After this many seconds, a bar tells how long is left at the pace so far."""
+_LOG_EVERY = 60.0
 
 
 @contextmanager
@@ -56,6 +60,7 @@ class _Bars:
             refresh_per_second=5,
         )
         self._title, self._clock, self._bar = "", _Clock(), rich.TaskID(0)
+        self._logged = 0.0
 
     @contextmanager
     def watch(self, title: str) -> Iterator[None]:
@@ -63,32 +68,59 @@ class _Bars:
             self.finish()
             self._title, self._clock = title, _Clock()
             self._bar = self.display.add_task(title, total=None, took=self._clock)
-        client = active_client()
-        with _polling(client, self._report) if client and self._live else _Counter(self._report):
-            yield
+        report = partial(self._report, self._bar, self._clock, time.perf_counter())
+        if client := active_client():
+            seconds = 0.5 if self._live else _LONG_STAGE
+            with meanwhile(lambda: report(*client.run_on_scheduler(_count, client.id)), seconds):
+                yield
+        else:
+            with _Counter(report):
+                yield
 
     def finish(self) -> None:
         if self._title:
             self._clock.stop()
-            self._report(1, 1)
+            self.display.update(self._bar, completed=1, total=1)
             if not self._live:
                 self._console.print(f"{self._title:<28} {self._clock}")
 
-    def _report(self, done: int, total: int) -> None:
-        self.display.update(self._bar, completed=done, total=total or None)
+    def _report(self, bar: Any, clock: "_Clock", start: float, done: int, total: int) -> None:
+        if clock.has_stopped:
+            return
+        self.display.update(bar, completed=done, total=total or None)
+        now = time.perf_counter()
+        if done and now - start >= _LONG_STAGE:
+            clock.expect(now + (now - start) * (total - done) / done)
+            if not self._live and done < total and now >= max(start, self._logged) + _LOG_EVERY:
+                self._console.print(f"{self._title:<28} {clock}")
+                self._logged = now
 
 
 class _Clock:
     """It is read at each redraw, so it ticks during a long task too."""
 
     def __init__(self) -> None:
-        self._start, self._end = time.perf_counter(), 0.0
+        self._start, self._end, self._expected = time.perf_counter(), 0.0, 0.0
+
+    @property
+    def has_stopped(self) -> bool:
+        return bool(self._end)
+
+    def expect(self, end: float) -> None:
+        self._expected = end
 
     def stop(self) -> None:
-        self._end = time.perf_counter()
+        self._end, self._expected = time.perf_counter(), 0.0
 
     def __str__(self) -> str:
-        return f"{(self._end or time.perf_counter()) - self._start:5.1f} s"
+        now = self._end or time.perf_counter()
+        took, left = f"{now - self._start:5.1f} s", self._expected - now
+        if left < 1:
+            return took
+        if left < 90:
+            return f"{took}, about {left:.0f} s left"
+        rest = f"{left / 60:.0f} min" if left < 5400 else f"{left / 3600:.1f} h"
+        return f"{took}, about {rest} left"
 
 
 class _Counter(Callback):
@@ -101,27 +133,7 @@ class _Counter(Callback):
         self._report(len(state["finished"]), len(state["finished"]) + left)
 
 
-@contextmanager
-def _polling(client: Any, report: Report) -> Iterator[None]:
-    """Ask the scheduler from another thread, so that the end of a stage waits for nothing."""
-    over = threading.Event()
-
-    def poll() -> None:
-        # The stage itself reports a lost scheduler.
-        with suppress(Exception):
-            while not over.wait(0.5):
-                counts = client.run_on_scheduler(_count_tasks, client.id)
-                if not over.is_set():
-                    report(*counts)
-
-    threading.Thread(target=poll, daemon=True).start()
-    try:
-        yield
-    finally:
-        over.set()
-
-
-def _count_tasks(client: str, dask_scheduler: Any) -> tuple[int, int]:
+def _count(client: str, dask_scheduler: Any) -> tuple[int, int]:
     """Count the tasks, done and in all, that this client waits for: a cluster may have others."""
     tasks: set[Any] = set()
     level = set(dask_scheduler.clients[client].wants_what)

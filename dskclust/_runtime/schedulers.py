@@ -1,8 +1,9 @@
 """Whichever scheduler is active: how wide it is, and running a graph on it."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import dask
@@ -13,9 +14,11 @@ from dask.utils import key_split
 
 from dskclust._runtime.calls import new_key
 from dskclust._runtime.graph import Graph, flattened
+from dskclust._runtime.versions import check_versions
 
 _TASKS_PER_WORKER_THREAD, _TASKS_PER_LOCAL_THREAD = 4, 32
 """More tasks end more evenly, but on a cluster each costs milliseconds of the one scheduler."""
+_SECONDS_BETWEEN_CHECKS = 2.0
 
 
 def _scheduler() -> Any:
@@ -47,13 +50,52 @@ def run(parts: Sequence[Delayed]) -> Sequence[Any]:
     if not parts:
         return []
     graph, keys = flattened(parts)
-    return _scheduler()(submittable(graph), keys)
+    if (client := active_client()) is None:
+        return _scheduler()(graph.tasks, keys)
+    futures, refusals = submit(graph, keys), []
+
+    def check_newcomers() -> None:
+        try:
+            check_versions(client)
+        except ImportError as error:
+            refusals.append(error)
+            client.cancel(futures)
+
+    try:
+        with meanwhile(check_newcomers, _SECONDS_BETWEEN_CHECKS):
+            return client.gather(futures)
+    except Exception:
+        if refusals:
+            raise refusals[0] from None
+        raise
+    finally:
+        for future in futures:
+            future.release()
 
 
-def submittable(graph: Graph) -> Any:
-    return (
-        graph.as_layer(new_key("stage")) if graph.annotations and active_client() else graph.tasks
-    )
+@contextmanager
+def meanwhile(action: Callable[[], None], seconds: float) -> Iterator[None]:
+    """Repeat `action` in another thread, so that the end of the block waits for nothing."""
+    over = threading.Event()
+
+    def repeat() -> None:
+        # The block itself reports a lost scheduler.
+        with suppress(Exception):
+            while not over.wait(seconds):
+                action()
+
+    threading.Thread(target=repeat, daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
+
+
+def submit(graph: Graph, keys: list[Any]) -> list[Any]:
+    """Start `graph` on the cluster, and return a future for each key."""
+    check_versions(client := active_client())
+    tasks = graph.as_layer(new_key("stage")) if graph.annotations else graph.tasks
+    return client.get(tasks, keys, sync=False)
 
 
 @contextmanager

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from dask.delayed import Delayed
 from dask.task_spec import TaskRef
 
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.calls import new_key
-from dskclust._runtime.graph import Graph, flattened, merged
-from dskclust._runtime.schedulers import active_client, submittable
+from dskclust._runtime.graph import flattened, merged, pin
+from dskclust._runtime.schedulers import active_client, submit
 
 
 def at_sites(blocks: RowBlocks) -> RowBlocks:
@@ -28,17 +27,14 @@ def at_sites(blocks: RowBlocks) -> RowBlocks:
     wait(futures)
     for key, workers in client.who_has(futures).items():
         graph.annotations.setdefault(key, {}).setdefault("workers", sorted(workers))
-    return replace(blocks, parts=_parts_of(graph, [part.key for part in blocks.parts]))
+    layer = graph.as_layer(name := new_key("site"))
+    return replace(blocks, parts=[Delayed(part.key, layer, layer=name) for part in blocks.parts])
 
 
 def kept_in_memory(parts: Sequence[Delayed]) -> list[Delayed]:
     """Start `parts` on the cluster, and keep each where it is made. Like `dask.persist`."""
     graph, keys = flattened(parts)
-    futures = active_client().get(submittable(graph), keys, sync=False)
-    kept = Graph(dict(zip(keys, futures, strict=True)), graph.annotations)
-    return _parts_of(kept, keys)
-
-
-def _parts_of(graph: Graph, keys: Sequence[Any]) -> list[Delayed]:
-    layer = graph.as_layer(name := new_key("site"))
-    return [Delayed(key, layer, layer=name) for key in keys]
+    futures = submit(graph, keys)
+    for future in futures:
+        pin(future, graph.annotations.get(future.key, {}))
+    return [Delayed(future.key, {future.key: future}) for future in futures]

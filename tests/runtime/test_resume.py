@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 
@@ -116,3 +117,21 @@ def test_a_work_dir_need_not_be_local(corpus, tmp_path):
     result = dc.cluster(corpus[0], n_partitions=2, output=tmp_path / "out", work_dir="memory://far")
     assert result.table.equals(dc.cluster(corpus[0], n_partitions=2).table)
     assert not fsspec.filesystem("memory").find("/far")
+
+
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.ENOSYS, 524])
+def test_a_mount_without_locks_will_do(code, tmp_path, monkeypatch):
+    def refuse(*args):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    assert run(tmp_path / "out", 2) == 2
+
+
+def test_a_checkpoint_follows_the_name_and_not_the_title(tmp_path):
+    with pytest.raises(KeyboardInterrupt), resumable(tmp_path / "out", None, ""):  # noqa: PT012
+        Stage("first", "count").map(abs, [1])
+        Stage("second", "count").map(abs, [2])
+        raise KeyboardInterrupt
+    with resumable(tmp_path / "out", None, ""):
+        assert Stage("second", "count again").map(abs, [9]) == [2]

@@ -1,23 +1,19 @@
-"""What the command line's worker processes load before their first task."""
+"""What the worker processes of our own clusters do before their first task."""
 
 import gc
 import logging
 import os
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any
 
-_MODULES = (
-    "distributed",
-    "dskclust.pipeline",
-    "dskclust._methods.topics.dsnn",
-    "dskclust._methods.topics.rachet",
-)
+MODULES_VARIABLE = "DSKCLUST_FORK_SERVER"
 
 
 def dask_setup(worker: Any) -> None:
-    """Pass on to the client that kernels are being compiled. Dask calls this in each worker."""
-    from dskclust._numeric.jit import compile_log
-
+    """Close the web server, and tell the client of compiling. Dask calls this in each worker."""
+    worker.http_server.stop()
+    compile_log = logging.getLogger("dskclust.kernels")
     compile_log.addHandler(_Relay(worker))
     compile_log.setLevel(logging.INFO)
 
@@ -31,11 +27,11 @@ class _Relay(logging.Handler):
         self._worker.log_event(record.name, record.getMessage())
 
 
-def load_libraries() -> None:
+def load_libraries(modules: Iterable[str]) -> None:
     # Imports make no garbage, and collecting would later copy the pages that workers share.
     gc.disable()
     try:
-        for name in _MODULES:
+        for name in modules:
             import_module(name)
         gc.freeze()
     finally:
@@ -43,5 +39,5 @@ def load_libraries() -> None:
 
 
 # A fork server can be told to import modules, but not to call anything.
-if os.environ.pop("DSKCLUST_FORK_SERVER", None):
-    load_libraries()
+if _modules := os.environ.pop(MODULES_VARIABLE, None):
+    load_libraries(_modules.split())

@@ -6,73 +6,88 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import dask
 from dask.utils import parse_timedelta
 
-from dskclust import __version__
-from dskclust._cli import worker
+from dskclust._runtime import worker
+from dskclust._runtime.versions import check_versions
 
 logger = logging.getLogger("dskclust")
 
-_LOOPBACK = "127.0.0.1"
 _SETTINGS = {
-    # Tasks that share an input all go to its worker, and the others idle until they steal some.
-    "distributed.scheduler.work-stealing-interval": "20ms",
-    "distributed.scheduler.bandwidth": "2GB",
     # Pausing frees nothing in a worker with one thread, which might then never wake.
     "distributed.worker.memory.pause": False,
     # Dask gives up a worker for good if it is away 15 s after any crash, even to restart.
     "distributed.deploy.lost-worker-timeout": "7d",
+    # The folder is this run's alone, and may be on a mount without locks.
+    "distributed.worker.use-file-locking": False,
+    "distributed.worker.http.routes": [],
+    # Watching itself costs each process about 3% of a core.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.tick.interval": "500ms",
 }
 
 
 @contextmanager
-def started(n_workers: int, worker_memory: int | None) -> Iterator[None]:
-    """Run on worker processes of this machine, which listen on the loopback address only."""
-    method = _start_importing(trim_memory=worker_memory is not None)
-    worker.load_libraries()
-    from distributed import Client, LocalCluster
+def started(n_workers: int, worker_memory: int | None, modules: Sequence[str]) -> Iterator[None]:
+    """Run on worker processes of this machine that admit only this process (see `private`).
+
+    They share the memory of the machine unless given `worker_memory`, and start with `modules`.
+    """
+    modules = ["distributed", *modules]
+    method = _start_importing(modules, trim_memory=worker_memory is not None)
+    worker.load_libraries(modules)
+    from distributed import Client
 
     from dskclust._numeric.jit import announce
 
     _silence_libraries()
+    with TemporaryDirectory(prefix="dskclust-", ignore_cleanup_errors=True) as scratch:
+        own = {"distributed.worker.multiprocessing-method": method, "temporary-directory": scratch}
+        with (
+            dask.config.set(_SETTINGS | own),
+            _private_cluster(n_workers, worker_memory) as cluster,
+            Client(cluster) as client,
+        ):
+            client.subscribe_topic("dskclust.kernels", lambda event: announce(event[1]))
+            try:
+                yield
+            finally:
+                _await_restarts(cluster)
+
+
+def _private_cluster(n_workers: int, worker_memory: int | None) -> Any:
+    from distributed import Nanny, Security, SpecCluster
+    from distributed.system import MEMORY_LIMIT
+
+    from dskclust._runtime.private import LOOPBACK, WORKER_PRELOAD, PrivateScheduler
+
+    security, anywhere = Security.temporary(), f"{LOOPBACK}:0"
+    both = {"host": LOOPBACK, "protocol": "tls://", "security": security}
     dashboard = logger.isEnabledFor(logging.INFO) and find_spec("bokeh") is not None
-    with (
-        dask.config.set(_SETTINGS | {"distributed.worker.multiprocessing-method": method}),
-        LocalCluster(
-            n_workers=n_workers,
-            threads_per_worker=1,
-            memory_limit=worker_memory or "auto",
-            host=_LOOPBACK,
-            dashboard_address=f"{_LOOPBACK}:0",
-            scheduler_kwargs={"dashboard": dashboard},
-            preload=[worker.__name__],
-            death_timeout=300,
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        Client(cluster) as client,
-    ):
-        # Each stage would wait 10 ms at both ends for more messages to fill a batch.
-        for stream in (client.scheduler_comm, cluster.scheduler.client_comms[client.id]):
-            stream.interval = 0.001
-        client.subscribe_topic("dskclust.kernels", lambda event: announce(event[1]))
-        if dashboard:
-            logger.info("Dashboard: %s", client.dashboard_link)
-        else:
-            logger.info("For Dask's dashboard, install bokeh (the extra 'dashboard').")
-        try:
-            yield
-        finally:
-            _await_restarts(cluster)
+    scheduler = both | {"port": 0, "dashboard": dashboard, "dashboard_address": anywhere}
+    nanny = both | {
+        "nthreads": 1,
+        "memory_limit": worker_memory or MEMORY_LIMIT // n_workers,
+        "dashboard": False,
+        "dashboard_address": anywhere,
+        "preload": [WORKER_PRELOAD],
+        "death_timeout": 300,
+        "silence_logs": logging.CRITICAL,
+    }
+    return SpecCluster(
+        scheduler={"cls": PrivateScheduler, "options": scheduler},
+        workers={i: {"cls": Nanny, "options": nanny} for i in range(n_workers)},
+        security=security,
+    )
 
 
 def _await_restarts(cluster: Any) -> None:
@@ -85,7 +100,7 @@ def _await_restarts(cluster: Any) -> None:
         time.sleep(0.02)
 
 
-def _start_importing(*, trim_memory: bool) -> str:
+def _start_importing(modules: Sequence[str], *, trim_memory: bool) -> str:
     """Have one process import the libraries, while the client does, and fork workers from it.
 
     They start at once, also after a crash, and share those pages. Return the start method.
@@ -96,7 +111,7 @@ def _start_importing(*, trim_memory: bool) -> str:
 
     # These are read when a process starts, so Dask would set them too late for forked workers.
     names = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "PYTHONSAFEPATH")
-    wanted = dict.fromkeys((*names, "DSKCLUST_FORK_SERVER"), "1")
+    wanted = dict.fromkeys(names, "1") | {worker.MODULES_VARIABLE: " ".join(modules)}
     if trim_memory:
         # Give large arrays back at once. Doing so for small ones too costs a third more time.
         wanted |= {"MALLOC_MMAP_THRESHOLD_": str(4 << 20), "MALLOC_TRIM_THRESHOLD_": str(16 << 20)}
@@ -107,6 +122,9 @@ def _start_importing(*, trim_memory: bool) -> str:
     try:
         forkserver.set_forkserver_preload([worker.__name__])
         forkserver.ensure_running()
+    except OSError:
+        # Its socket lies in the temporary folder, and a socket's path must be short.
+        return "spawn"
     finally:
         signal.signal(signal.SIGINT, handler)
         for name in added:
@@ -127,7 +145,7 @@ def joined(scheduler: str) -> Iterator[None]:
     except OSError:
         raise ConnectionError(f"No scheduler answers at {address}. Check --scheduler.") from None
     with client:
-        _check_version(client)
+        check_versions(client)
         if "dashboard" in client.scheduler_info()["services"]:
             logger.info("Dashboard: %s", client.dashboard_link)
         if not client.nthreads():
@@ -152,14 +170,3 @@ def _address(scheduler: str) -> str:
         raise ValueError(
             f"{scheduler} is not a file that `dask scheduler --scheduler-file` wrote."
         ) from None
-
-
-def _check_version(client: Any) -> None:
-    try:
-        version = client.run_on_scheduler(metadata.version, "dskclust")
-    except metadata.PackageNotFoundError:
-        version = "none"
-    if version != __version__:
-        raise ImportError(
-            f"The scheduler and workers need dskclust {__version__}; the scheduler has {version}."
-        )
