@@ -91,6 +91,7 @@ def _merged_phrases(old: Phrases, new: Phrases) -> Phrases:
     counts = [new.counts, padded(old.counts, (new.counts.shape[0], len(old.names)))]
     both = Phrases(
         names=names,
+        is_form=np.concatenate([new.is_form, old.is_form])[first],
         is_negative=np.concatenate([new.is_negative, old.is_negative])[first],
         terms=terms[first],
         counts=sp.hstack(counts, format="csr") @ grouping(numbers, len(names)).T,

@@ -32,9 +32,13 @@ class Vocabulary:
 
 @dataclass(frozen=True)
 class Phrases:
-    """`terms` is phrases x terms, and `counts` estimates each leaf's documents with each phrase."""
+    """Runs of words as they were written, and single words that are one form of their term.
+
+    `terms` is phrases x terms, and `counts` estimates each leaf's documents with each phrase.
+    """
 
     names: list[str]
+    is_form: NDArray[np.bool_]
     is_negative: NDArray[np.bool_]
     terms: Block
     counts: Block
@@ -42,11 +46,11 @@ class Phrases:
     def take(self, rows: Ints) -> "Phrases":
         names = [self.names[i] for i in rows.tolist()]
         counts = as_block(self.counts[:, rows])
-        return Phrases(names, self.is_negative[rows], self.terms[rows], counts)
+        return Phrases(names, self.is_form[rows], self.is_negative[rows], self.terms[rows], counts)
 
     def among_commonest(self) -> Ints:
         """The phrases that are among the commonest of some leaf."""
-        return np.unique(truncated(self.counts, terms_per_leaf(self.counts.shape[0]) // 4).indices)
+        return np.unique(truncated(self.counts, terms_per_leaf(self.counts.shape[0])).indices)
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,7 @@ class Summary:
             },
             "phrases": {
                 "names": self.phrases.names,
+                "is_form": self.phrases.is_form,
                 "is_negative": self.phrases.is_negative,
                 "terms": self.phrases.terms,
                 "counts": self.phrases.counts,
@@ -129,7 +134,11 @@ class Summary:
                 words["columns"], words["names"], words["negated"], words["weights"]
             ),
             phrases=Phrases(
-                phrases["names"], phrases["is_negative"], phrases["terms"], phrases["counts"]
+                phrases["names"],
+                phrases["is_form"],
+                phrases["is_negative"],
+                phrases["terms"],
+                phrases["counts"],
             ),
             excerpts=Excerpts.from_record(record["excerpts"], record["centers"]),
             timeline=None if timeline is None else Timeline.from_record(timeline),

@@ -1,4 +1,4 @@
-"""Keywords for any set of leaves: words and phrases that are common there, and rarer elsewhere."""
+"""Keywords for any set of leaves: its best words, in the phrases and forms that it has them in."""
 
 import re
 from collections.abc import Sequence
@@ -8,25 +8,24 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dskclust._describe.rows import entry_rows, ranks_by, truncated, values_at
+from dskclust._describe.rows import entry_rows, truncated
 from dskclust._describe.summary import Summary
-from dskclust._describe.wording.words import FILLER, singular
+from dskclust._describe.wording.scores import N_TERMS, Scored, Scorer
+from dskclust._describe.wording.words import singular
 from dskclust._numeric.matrix import Block, Floats, Ints
 
 N_KEYWORDS = 10
-_N_TERMS, _N_CANDIDATES = 32, 28
-_FILLER_WEIGHT = 0.15
-# A word is shown only with its negation if this share of its uses have one. It is under a half
-# because the other uses are often questions about the same trouble: "when will it arrive?"
-_NEGATED_SHARE = 0.4
-# A word is common in a topic if this share of its documents hold it, or half as many as hold
-# the topic's best word.
-_COMMON_SHARE = 0.12
-# A phrase scores what its words do, each times this bonus and the root of its share of them.
-_PHRASE_BONUS = 1.25
-# A name takes further keywords while they score this part of the first.
-_NAME_SHARE = 0.2
+_START_LETTERS = 6
+# A phrase earns each word's score times this power of its share of the word's uses. The power
+# is low because a phrase that one in ten wrote tends to say what the other nine meant.
+_SHARE_POWER = 0.25
+# A word is shown as the phrase that has this share of its uses. Other phrases must be in
+# `_PHRASE_SHARE` of the topic's documents, for each word after their first.
+_TIGHT_SHARE, _PHRASE_SHARE, _PHRASE_DOCUMENTS = 0.5, 0.05, 2.5
+# A name takes keywords while they score this part of the topic's best word.
+_NAME_SHARE = 0.12
 _NAME_PARTS, _NAME_WORDS, _NAME_LENGTH = 3, 6, 48
+_ALL_WORDS = -1
 
 
 class Wording(NamedTuple):
@@ -36,156 +35,139 @@ class Wording(NamedTuple):
     n_in_name: int
 
 
-class _Words(NamedTuple):
-    """For each group and family of forms, sorted by `codes`. `terms` are the commonest forms."""
-
-    codes: Ints
-    groups: Ints
-    terms: Ints
-    counts: Floats
-    scores: Floats
-    is_negated: NDArray[np.bool_]
-    is_common: NDArray[np.bool_]
-
-
 class _Candidates(NamedTuple):
-    """`labels` number the terms, then the negated terms, and then the phrases."""
+    """`labels` number the terms, then the negated terms, and then the phrases.
+
+    A candidate is there for `_ALL_WORDS` of its label, or stands for the one term in `terms`.
+    """
 
     groups: Ints
     labels: Ints
     scores: Floats
     is_common: NDArray[np.bool_]
+    terms: Ints
 
 
 class KeywordFinder:
     def __init__(self, summary: Summary, hidden: Sequence[str] = ()) -> None:
-        self._summary, vocabulary = summary, summary.vocabulary
-        columns = vocabulary.columns
-        self._counts, self._negated = summary.counts[:, columns], summary.negated[:, columns]
-        self._totals = summary.term_totals[columns].astype(np.float64)
-        self._families = summary.families[columns].astype(np.int64)
-        self._phrase_terms = summary.phrases.terms[:, columns]
+        self._summary, self._scorer, vocabulary = summary, Scorer(summary), summary.vocabulary
+        self._n_terms = len(vocabulary.names)
         self._labels = vocabulary.names + vocabulary.negated + summary.phrases.names
-        self._parts: dict[int, frozenset[int]] = {}
-        self._is_filler = np.array([name in FILLER for name in vocabulary.names], bool)
-        self._is_shown = self._shown(hidden)
-        # Words such as "writes" are a little more common in many leaves; topical words are
-        # much more common in a few. This is the information that a use gives about the leaf.
-        lifts = self._log_lifts(self._counts, summary.leaf_totals)
-        gains = np.bincount(self._counts.indices, self._counts.data * lifts, len(columns))
-        self._weights = vocabulary.weights * np.minimum(0.02 + gains / self._totals, 1)
+        self._phrase_terms = summary.phrases.terms[:, vocabulary.columns]
+        self._parts: dict[int, frozenset[int | str]] = {}
+        self._is_shown = ~self._matches(hidden)
 
     def __call__(self, members: Block) -> list[Wording]:
         """Word each group; `members` is groups x leaves."""
-        words = self._words(members)
-        singles = words.terms + words.is_negated * len(self._families)
+        words = self._scorer(members)
+        singles = words.terms + words.is_negated * self._n_terms
         # A term's usual negation is that of all topics, so a phrase from this one comes first.
-        scores = words.scores * np.where(words.is_negated, 0.8, 1)
-        found = (
-            _Candidates(words.groups, singles, scores, words.is_common),
-            self._phrases(members, words),
-        )
-        groups, labels, scores, is_common = map(np.concatenate, zip(*found, strict=True))
-        scores = scores * self._is_shown[labels]
-        ranks = ranks_by(groups, ~is_common, -scores, labels)
-        kept = np.flatnonzero((ranks < _N_CANDIDATES) & (scores > 0))
-        kept = kept[np.argsort(groups[kept] * _N_CANDIDATES + ranks[kept])]
+        worth = words.scores * np.where(words.is_negated, 0.8, 1)
+        whole = np.full(len(singles), _ALL_WORDS)
+        plain = _Candidates(words.groups, singles, worth, words.is_common, whole)
+        found = zip(plain, *self._phrases(members, words), strict=True)
+        groups, labels, scores, is_common, terms = map(np.concatenate, found)
+        kept = np.flatnonzero(scores * self._is_shown[labels] > 0)
+        kept = kept[np.lexsort((-scores[kept], 2 * groups[kept] + ~is_common[kept]))]
+        bars = np.zeros(members.shape[0])
+        np.maximum.at(bars, words.groups, _NAME_SHARE * words.scores * self._is_shown[singles])
+        is_strong = is_common & (scores >= bars[groups])
         edges = np.searchsorted(groups[kept], np.arange(members.shape[0] + 1)).tolist()
-        ranked, worth = labels[kept].tolist(), (scores * is_common)[kept].tolist()
-        return [self._chosen(ranked[a:b], worth[a:b]) for a, b in pairwise(edges)]
+        columns = [column[kept].tolist() for column in (labels, terms, is_strong)]
+        return [self._chosen(*(column[a:b] for column in columns)) for a, b in pairwise(edges)]
 
-    def _shown(self, hidden: Sequence[str]) -> NDArray[np.bool_]:
-        """Hiding a word hides its other forms, and the phrases that hold any of them."""
+    def _matches(self, hidden: Sequence[str]) -> NDArray[np.bool_]:
+        """The labels that hold any of some words or phrases, or another form of the words."""
         if not hidden:
-            return np.ones(len(self._labels), bool)
+            return np.zeros(len(self._labels), bool)
         either = "|".join(re.escape(word) for word in hidden)
         pattern = re.compile(rf"(?<!\w)(?:{either})(?!\w)", re.IGNORECASE)
-        is_hidden = np.array([bool(pattern.search(label)) for label in self._labels], bool)
-        n = len(self._families)
-        is_form = np.isin(self._families, self._families[is_hidden[:n]])
-        return ~(is_hidden | np.concatenate([is_form, is_form, self._phrase_terms @ is_form > 0]))
-
-    def _log_lifts(self, counts: Block, totals: Floats) -> Floats:
-        """The log of how much more often each term is used than by chance, or 0 if less."""
-        shares = totals / max(self._summary.leaf_totals.sum(), 1e-30)
-        expected = self._totals[counts.indices] * np.repeat(shares, np.diff(counts.indptr))
-        return np.log(np.maximum(counts.data / expected, 1))
-
-    def _scores(self, counts: Block, totals: Floats) -> Floats:
-        weights = self._weights[counts.indices]
-        # The small addend ranks the most topical terms first in a group of all documents.
-        lifts = self._log_lifts(counts, totals) + 0.01 * weights
-        return (counts.data - 0.5).clip(0.01) * lifts * weights
-
-    def _words(self, members: Block) -> _Words:
-        counts, totals = members @ self._counts, members @ self._summary.leaf_totals
-        counts = truncated(counts, _N_TERMS, self._scores(counts, totals))
-        groups, terms = entry_rows(counts), counts.indices
-        negated = values_at(members @ self._negated, groups, terms)
-        codes, forms = np.unique(self._codes(groups, terms), return_inverse=True)
-        order = np.lexsort((-counts.data, forms))
-        best = order[np.searchsorted(forms[order], np.arange(len(codes)))]
-        pooled = np.bincount(forms, counts.data)
-        # Of the form that is shown, or of them all.
-        is_negated = negated[best] >= _NEGATED_SHARE * counts.data[best]
-        is_negated |= (np.bincount(forms, negated) >= _NEGATED_SHARE * pooled) & (negated[best] > 0)
-        groups, terms = groups[best], terms[best]
-        sizes = (members @ self._summary.sizes)[groups]
-        # Forms share documents, as if by chance.
-        shares = np.minimum(counts.data / np.maximum(sizes[forms], 1), 1 - 1e-6)
-        holders = sizes * -np.expm1(np.bincount(forms, np.log1p(-shares)))
-        scores = np.bincount(forms, self._scores(counts, totals)) * holders / pooled
-        scores[self._is_filler[terms] & ~is_negated] *= _FILLER_WEIGHT
-        tops = np.flatnonzero(ranks_by(groups, -scores) == 0)
-        bars = np.minimum(
-            _COMMON_SHARE * sizes, holders[tops][np.searchsorted(groups[tops], groups)] / 2
+        matches = np.array([bool(pattern.search(label)) for label in self._labels], bool)
+        forms = np.flatnonzero(matches[2 * self._n_terms :] & self._summary.phrases.is_form)
+        terms = np.append(
+            np.flatnonzero(matches[: self._n_terms]), self._phrase_terms[forms].indices
         )
-        return _Words(codes, groups, terms, holders, scores, is_negated, holders >= bars)
+        is_kin = np.isin(self._scorer.families, self._scorer.families[terms])
+        return matches | np.concatenate([is_kin, is_kin, self._phrase_terms @ is_kin > 0])
 
-    def _codes(self, groups: Ints, terms: Ints) -> Ints:
-        return groups * np.int64(2**32) + self._families[terms]
-
-    def _phrases(self, members: Block, words: _Words) -> _Candidates:
+    def _phrases(self, members: Block, words: Scored) -> tuple[_Candidates, _Candidates]:
+        """Phrases for all their words, and pairs in place of a word that seldom goes without."""
         phrases = self._summary.phrases
-        uses = truncated(members @ phrases.counts, 2 * _N_TERMS)
-        groups, held = entry_rows(uses), self._phrase_terms[uses.indices]
-        entries = entry_rows(held)
-        codes = self._codes(groups[entries], held.indices)
+        uses = truncated(members @ phrases.counts, 4 * N_TERMS)
+        groups, labels = entry_rows(uses), uses.indices + 2 * self._n_terms
+        held = self._phrase_terms[uses.indices]
+        n_terms, entries = np.diff(held.indptr), entry_rows(held)
+        codes = self._scorer.codes(groups[entries], held.indices)
         at = np.searchsorted(words.codes, codes)
-        is_known = np.append(words.codes, -1)[at] == codes
-        entries, at = entries[is_known], at[is_known]
+        is_scored = np.append(words.codes, -1)[at] == codes
+        entries, at = entries[is_scored], at[is_scored]
+        shares = np.minimum(uses.data[entries] / words.counts[at], 1)
 
         def total(values: Floats | NDArray[np.bool_]) -> Floats:
             return np.bincount(entries, values, uses.nnz)
 
-        shares = np.minimum(uses.data[entries] / words.counts[at], 1)
-        scores = _PHRASE_BONUS * total(words.scores[at] ** 2 * shares) ** 0.5
+        tightness = np.zeros(uses.nnz)
+        np.maximum.at(tightness, entries, shares * words.is_common[at])
+        # A word that does not mark the topic comes in only if the others seldom go without it.
+        scores = total(words.scores[at] * shares**_SHARE_POWER)
+        scores = scores * tightness ** (n_terms - total(words.is_common[at]))
+        least = _PHRASE_SHARE * (n_terms - 1) * (members @ self._summary.sizes)[groups]
+        scores *= (uses.data >= np.maximum(least, _PHRASE_DOCUMENTS)) | (tightness >= _TIGHT_SHARE)
+        # What stands in for one word goes just ahead of it, the commonest first.
+        ahead = words.scores[at] * (1 + shares / 100)
+        scores = np.where(phrases.is_form[uses.indices], total(ahead), scores)
         # A phrase must agree with the topic on whether its words are negated.
-        scores *= phrases.is_negative[uses.indices] == (total(words.is_negated[at]) > 0)
-        is_common = total(words.is_common[at] & (shares >= 0.2)) > 0
-        labels = uses.indices + 2 * len(self._families)
-        return _Candidates(groups, labels, scores * is_common, is_common)
+        is_true = phrases.is_negative[uses.indices] == (total(words.is_negated[at]) > 0)
+        is_pair = is_true & (n_terms <= 2) & ~phrases.is_form[uses.indices]
+        is_pair &= uses.data >= _PHRASE_DOCUMENTS
+        tight = np.flatnonzero((shares >= _TIGHT_SHARE) & is_pair[entries])
+        entries, at = entries[tight], at[tight]
+        terms = words.terms[at]
+        return (
+            _Candidates(
+                groups, labels, scores * is_true, tightness > 0, np.full(uses.nnz, _ALL_WORDS)
+            ),
+            _Candidates(
+                groups[entries], labels[entries], ahead[tight] * 1.02, words.is_common[at], terms
+            ),
+        )
 
-    def _chosen(self, labels: list[int], scores: list[float]) -> Wording:
-        """Take candidates in order, unless an earlier keyword holds one of their words."""
-        keywords: list[str] = []
-        seen: set[int] = set()
+    def _chosen(self, labels: list[int], terms: list[int], is_strong: list[bool]) -> Wording:
+        """Take candidates in order, unless an earlier keyword holds a word that they are for."""
+        chosen: list[int] = []
+        seen: set[int | str] = set()
         n_strong = 0
-        for label, score in zip(labels, scores, strict=True):
+        for label, term, strong in zip(labels, terms, is_strong, strict=True):
             parts = self._parts.get(label) or self._parts_of(label)
             if seen.isdisjoint(parts):
-                keywords.append(self._labels[label])
-                seen |= parts
-                n_strong += score >= _NAME_SHARE * scores[0]
-                if len(keywords) == N_KEYWORDS:
-                    break
-        return Wording(keywords, _n_fitting(keywords[:n_strong]))
+                chosen.append(label)
+                n_strong += strong
+            elif term == _ALL_WORDS or not seen.isdisjoint(self._parts_of(term)):
+                continue
+            elif within := [i for i, other in enumerate(chosen) if self._parts[other] < parts]:
+                # "Pin" and then "change my pin" say no more than the second does.
+                if strong:
+                    chosen[within[0]] = label
+            else:
+                chosen.append(label)
+                n_strong += strong
+            seen |= parts
+            if len(chosen) == N_KEYWORDS:
+                break
+        keywords = [self._labels[label] for label in chosen]
+        return Wording(keywords, _n_fitting(keywords[: max(n_strong, 1)]))
 
-    def _parts_of(self, label: int) -> frozenset[int]:
-        n, held = len(self._families), self._phrase_terms
-        row = label - 2 * n
-        terms = [label % n] if row < 0 else held.indices[held.indptr[row] : held.indptr[row + 1]]
-        self._parts[label] = frozenset(self._families[terms].tolist())
+    def _parts_of(self, label: int) -> frozenset[int | str]:
+        """What two keywords must not share. "Israel" and "Israeli" count apart, but read alike."""
+        if label not in self._parts:
+            row, held = label - 2 * self._n_terms, self._phrase_terms
+            if row < 0:
+                term = label % self._n_terms
+                start = singular(self._labels[term])[:_START_LETTERS]
+                self._parts[label] = frozenset([int(self._scorer.families[term]), start])
+            else:
+                terms = held.indices[held.indptr[row] : held.indptr[row + 1]].tolist()
+                self._parts[label] = frozenset().union(*map(self._parts_of, terms))
         return self._parts[label]
 
 

@@ -8,12 +8,7 @@ from numpy.typing import NDArray
 
 from dskclust._describe.wording.units import Units, Uses, between, find_uses
 from dskclust._numeric.matrix import Ints
-
-
-def negations(language: str) -> list[str]:
-    words = "not no never cannot can't don't doesn't won't isn't didn't hasn't haven't unable"
-    return words.split()
-
+from dskclust.text import negations
 
 # Languages in which a negation often follows its word: "funktioniert nicht", "marche pas".
 _NEGATION_FOLLOWS = "af bn br da de fr gu hi ja ko mr nl no sv ta te tr ur"
@@ -21,6 +16,8 @@ _NEGATION_FOLLOWS = "af bn br da de fr gu hi ja ko mr nl no sv ta te tr ur"
 _PASSED_OVER = """
     able actually allow allowed currently fully letting let longer really want
 """
+# No negations to a grammarian, but "stopped working" is as far from "working".
+_DENIALS = ("stopped", "failed to", "fails to", "refuses to")
 _REACH_AHEAD, _REACH_BACK = 4, 3
 
 
@@ -54,7 +51,8 @@ def find_scopes(units: Units, terms: Uses, languages: Sequence[str]) -> Scopes:
     A term that is itself a negation, or a part of one ("don" in "don't"), is no use of a term.
     """
     n, languages = len(units), languages or ["en"]
-    found = find_uses(units, sorted({word for code in languages for word in negations(code)}))
+    words = sorted({word for code in languages for word in negations(code)}.union(_DENIALS))
+    found = find_uses(units, words)
     if not len(found.firsts) or not len(terms.firsts):
         return Scopes(terms, terms, terms)
     is_negation = found.covered(n)
@@ -73,7 +71,9 @@ def find_scopes(units: Units, terms: Uses, languages: Sequence[str]) -> Scopes:
     by_first = found.where(np.lexsort((-found.lasts, found.firsts)))
     after = by_first.where(np.searchsorted(by_first.firsts, terms.lasts + 1) % len(found.firsts))
     is_led = reaches(before.lasts, terms.firsts, _REACH_AHEAD) & ~is_passed[terms.firsts]
-    is_trailed = reaches(terms.lasts, after.firsts, _REACH_BACK) & _may_follow(languages, after)
+    codes = set(languages).intersection(_NEGATION_FOLLOWS.split())
+    may_follow = np.isin(words, [word for code in codes for word in negations(code)])
+    is_trailed = reaches(terms.lasts, after.firsts, _REACH_BACK) & may_follow[after.numbers]
 
     def either(leading: Ints, trailing: Ints, plain: Ints) -> Ints:
         return np.where(is_trailed, trailing, np.where(is_led, leading, plain))
@@ -89,13 +89,3 @@ def find_scopes(units: Units, terms: Uses, languages: Sequence[str]) -> Scopes:
             terms.numbers,
         ),
     )
-
-
-def _may_follow(languages: Sequence[str], uses: Uses) -> NDArray[np.bool_]:
-    words = sorted({word for code in languages for word in negations(code)})
-    following = {
-        word
-        for code in set(languages).intersection(_NEGATION_FOLLOWS.split())
-        for word in negations(code)
-    }
-    return np.array([word in following for word in words])[uses.numbers]

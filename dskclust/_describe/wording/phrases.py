@@ -21,7 +21,7 @@ _PRIOR_USES, _USUAL_SHARE, _LEAST_SHARE = 2, 0.3, 0.08
 # A run is only a fragment if a longer one takes this share of its uses.
 _FRAGMENT_SHARE = 0.7
 # "Log in" often ends a clause and "depends on" never does, which tells a particle from the rest.
-_FINAL_SHARE = 0.1
+_FINAL_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -54,14 +54,16 @@ def recurring(units: Units, firsts: Ints, length: int) -> Runs:
     return runs.where(runs.total(in_document == np.arange(len(in_document))) >= _MIN_DOCUMENTS)
 
 
-def find_phrases(units: Units, scopes: Scopes, leaves: Ints, seen: Block, counts: Block) -> Phrases:
+def count_phrases(
+    runs: list[Runs], units: Units, scopes: Scopes, leaves: Ints, seen: Block, counts: Block
+) -> Phrases:
     """`leaves` gives each unit's leaf, and `seen` is leaves x terms: the uses among the units.
 
     A leaf's count of a phrase's rarest term is shared out as the sample's uses of it are. Its few
     uses are padded with `_PRIOR_USES` that follow the whole sample, so that a term seen twice is
     not tied to its one phrase, and "carlo" follows "monte" even where it is unseen.
     """
-    uses, spans = _numbered(_whole_phrases(units, scopes))
+    uses, spans = _numbered(runs)
     terms, is_negative = _terms_within(spans, scopes, counts.shape[1])
     totals, n = seen.sum(axis=0), len(spans.firsts)
     order = np.lexsort((totals[terms.indices], entry_rows(terms)))
@@ -76,11 +78,28 @@ def find_phrases(units: Units, scopes: Scopes, leaves: Ints, seen: Block, counts
     where = entry_rows(table), anchors[table.indices]
     shares = table.data / (values_at(seen, *where) + _PRIOR_USES)
     estimates = shares * values_at(counts, *where) * (shares >= _LEAST_SHARE)
-    found = Phrases([""] * n, is_negative, terms, csr(estimates, table.indices, table.indptr, n))
+    found = Phrases(
+        [""] * n,
+        spans.firsts == spans.lasts,
+        is_negative,
+        terms,
+        csr(estimates, table.indices, table.indptr, n),
+    )
     kept = found.among_commonest()
     lengths = spans.lasts - spans.firsts + 1
     names = list(map(units.spelled, spans.firsts[kept].tolist(), lengths[kept].tolist()))
     return replace(found.take(kept), names=names)
+
+
+def word_forms(units: Units, scopes: Scopes) -> Runs:
+    """The uses of the terms that are written in several ways, as phrases of one word.
+
+    "Universe" and "university" may be one term, and a topic must be named by its own form.
+    """
+    words = scopes.terms.where((scopes.terms.firsts == scopes.terms.lasts) & ~scopes.is_negated)
+    numbers = first_places(units.hashes[words.firsts])
+    n_forms = np.bincount(words.numbers, numbers == np.arange(len(numbers)))
+    return Runs(1, words.firsts, numbers).where(n_forms[words.numbers] > 1)
 
 
 def _recurring_runs(units: Units, firsts: Ints) -> list[Runs]:
@@ -93,7 +112,7 @@ def _recurring_runs(units: Units, firsts: Ints) -> list[Runs]:
     return levels
 
 
-def _whole_phrases(units: Units, scopes: Scopes) -> list[Runs]:
+def whole_phrases(units: Units, scopes: Scopes) -> list[Runs]:
     """Drop the runs that start or end with a function word, or are part of something longer."""
     is_hyphened = units.joined & (units.preceding == ord("-"))
     opens, closes = np.roll(is_hyphened, -1), is_hyphened.copy()

@@ -5,13 +5,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._describe.rows import empty, entry_rows, ranks_by, values_at, with_data
+from dskclust._describe.rows import entry_rows, ranks_by, values_at, with_data
 from dskclust._describe.sample import Sample, both_ends
 from dskclust._describe.summary import Phrases
 from dskclust._describe.wording.negation import Scopes, find_scopes
-from dskclust._describe.wording.phrases import find_phrases, recurring
-from dskclust._describe.wording.units import Units, Uses, between, find_uses, split_units
+from dskclust._describe.wording.phrases import count_phrases, recurring, whole_phrases, word_forms
+from dskclust._describe.wording.units import (
+    Units,
+    Uses,
+    between,
+    find_uses,
+    first_places,
+    in_order,
+    split_units,
+)
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block
+from dskclust.text import function_words
 
 _HEAD, _TAIL = 500, 200
 _BOILERPLATE_UNITS = 8
@@ -33,22 +42,19 @@ def read_sample(
 ) -> Reading:
     """`vocabulary` is leaves x terms counts, the columns that occur in them, and their names.
 
-    Only a bounded number of characters is read from each leaf. A phrase is copied from the
-    documents, and may be the whole of a short one, so there are none without `keep_text`.
+    Only a bounded number of characters is read from each leaf.
     """
     counts, columns, names = vocabulary
     rows, passages = _passages(sample, counts.shape[0])
-    units = split_units(passages)
-    found = find_uses(units, names, exact=True)
-    found = Uses(found.firsts, found.lasts, columns[found.numbers])
+    units = split_units(vectorizer.cleaned(passages).to_pylist() if vectorizer else passages)
+    found = _term_uses(units, columns, names, vectorizer)
     scopes = find_scopes(units, found, vectorizer.languages if vectorizer else [])
     picks = sample.picks[rows]
     leaves, copies = picks["leaf"][units.owners], picks["copies"][units.owners]
-    if keep_text:
-        seen = _by_leaf(scopes.terms, leaves, np.ones(len(units)), counts.shape)
-        phrases = find_phrases(units, scopes, leaves, seen, counts)
-    else:
-        phrases = Phrases([], np.zeros(0, bool), empty(0, counts.shape[1]), counts[:, :0])
+    seen = _by_leaf(scopes.terms, leaves, np.ones(len(units)), counts.shape)
+    # A phrase is copied from the documents, and may be the whole of a short one.
+    runs = [word_forms(units, scopes), *(whole_phrases(units, scopes) if keep_text else [])]
+    phrases = count_phrases(runs, units, scopes, leaves, seen, counts)
     negated = _negated_counts(scopes, leaves, copies, counts)
     spellings = _negated_names(units, scopes, np.unique(negated.indices), keep_text)
     return Reading(
@@ -67,6 +73,28 @@ def _passages(sample: Sample, n_leaves: int) -> tuple[Ints, list[str]]:
     is_read = before - before[np.searchsorted(leaves, leaves)] < budget
     rows = np.flatnonzero(is_read & (leaves >= 0))
     return rows, [both_ends(sample.texts[row], _HEAD, _TAIL) for row in rows.tolist()]
+
+
+def _term_uses(units: Units, columns: Ints, names: list[str], vectorizer: Any) -> Uses:
+    """The uses of the terms, numbered by column: as they are named, and in their other forms."""
+    dropped = frozenset().union(*map(function_words, vectorizer.languages if vectorizer else []))
+    # The term of "vitamin A" is not the article.
+    sought = ["" if len(name) == 1 and name in dropped else name for name in names]
+    named = find_uses(units, sought, exact=True)
+    named = Uses(named.firsts, named.lasts, columns[named.numbers])
+    if vectorizer is None or not vectorizer.settings.stem:
+        return named
+    others = np.flatnonzero(~named.covered(len(units)) & ~units.unspaced)
+    firsts = others[first_places(units.hashes[others])]
+    distinct = others[firsts == others]
+    spans = zip(units.starts[distinct].tolist(), units.stops[distinct].tolist(), strict=True)
+    words = [units.text[start:stop] for start, stop in spans]
+    found = vectorizer.columns_of(words)
+    is_term = np.isin(found, columns) & ~np.array([word in dropped for word in words], bool)
+    numbers = np.full(len(units), -1)
+    numbers[distinct[is_term]] = found[is_term]
+    forms = Uses(others, others, numbers[firsts])
+    return in_order([named, forms.where(forms.numbers >= 0)])
 
 
 def _by_leaf(uses: Uses, leaves: Ints, weights: Floats | Ints, shape: tuple[int, int]) -> Block:
@@ -92,8 +120,10 @@ def _negated_names(units: Units, scopes: Scopes, terms: Ints, keep_text: bool) -
         uses.where(at) for uses in (scopes.terms, scopes.wholes, scopes.negations)
     )
     lengths = wholes.lasts - wholes.firsts + 1
-    # The same term, negation and length are nearly always the same words.
-    kinds = np.rec.fromarrays([words.numbers, units.hashes[signs.firsts], lengths])
+    # The same word, negation and length are nearly always the same words.
+    kinds = np.rec.fromarrays(
+        [words.numbers, units.hashes[words.firsts], units.hashes[signs.firsts], lengths]
+    )
     _, first, n = np.unique(kinds, return_index=True, return_counts=True)
     names = {}
     for i in first[ranks_by(words.numbers[first], -n, lengths[first]) == 0].tolist():

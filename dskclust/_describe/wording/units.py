@@ -101,7 +101,7 @@ def find_uses(units: Units, sought: Sequence[str], *, exact: bool = False) -> Us
     if exact:
         letters = np.bincount(spelled.owners, spelled.stops - spelled.starts, len(sought))
         lengths[letters < [len(string) - string.count(" ") for string in sought]] = 0
-    found = [np.empty((3, 0), np.int64)]
+    found = []
     firsts: Ints = np.arange(len(units))
     for length in range(1, lengths.max(initial=0) + 1):
         if length > 1:
@@ -110,8 +110,18 @@ def find_uses(units: Units, sought: Sequence[str], *, exact: bool = False) -> Us
         alike = np.flatnonzero(lengths == length)
         places = _find(spelled.run_hashes(starts[alike], length), units.run_hashes(firsts, length))
         at = np.flatnonzero(places >= 0)
-        found.append(np.array([firsts[at], firsts[at] + length - 1, alike[places[at]]]))
-    uses = Uses(*np.hstack(found))
+        found.append(Uses(firsts[at], firsts[at] + length - 1, alike[places[at]]))
+    return in_order(found)
+
+
+def in_order(parts: Sequence[Uses]) -> Uses:
+    """All uses in `parts`, by first unit."""
+    none = np.zeros(0, np.int64)
+    uses = Uses(
+        np.concatenate([none, *(part.firsts for part in parts)]),
+        np.concatenate([none, *(part.lasts for part in parts)]),
+        np.concatenate([none, *(part.numbers for part in parts)]),
+    )
     return uses.where(np.argsort(uses.firsts, stable=True))
 
 

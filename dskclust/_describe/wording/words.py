@@ -12,18 +12,18 @@ from dskclust._numeric.matrix import Ints
 
 # Common in every topic of conversation or of research. They name one only if nothing else does.
 _FILLER = """
-    able actually ago approach article ask asked asking bad based believe best better big bit
+    able actually ago approach article ask asked asking back bad based believe best better big bit
     came case come comes coming consider considered currently day days different does doing edit
-    feel feeling feels fine gets getting given goes going gone good got great guess guy guys
-    happen happened happening happens hello help hey hi high idea im instead issue issues ive
-    kind know known large let like likely little lol long look looked looking looks lot love
-    make makes making maybe mean means need needed needs new nice obtain obtained ok okay old
-    paper people possible present pretty probably problem problems propose proposed provide
-    question questions quite really reason recently result results right said saw say saying
-    says seen shown showing shows similar small start started studied study stuff sure takes
-    taking tell thank thanks thing things think thinking thought time times today told took
-    tried try trying understand use used uses using want wanted wanting wants way ways went
-    wondering work worked working works writes wrote year years yes yesterday
+    feel feeling feels fine gets getting given goes going gone good got great guess guy guys happen
+    happened happening happens hello help hey hi high idea im instead issue issues ive keep keeps
+    kind know known large let like likely little lol long look looked looking looks lot love make
+    makes making maybe mean means need needed needs new nice obtain obtained ok okay old paper
+    people possible present pretty probably problem problems propose proposed provide question
+    questions quite really reason recently result results right said saw say saying says seen
+    showing shown shows similar small start started studied study stuff sure takes taking tell thank
+    thanks thing things think thinking thought time times today told took tried try trying
+    understand use used uses using want wanted wanting wants way ways week weeks went wondering work
+    worked working works writes wrote year years yes yesterday
 """
 FILLER = frozenset(_FILLER.split())
 _PLURAL = re.compile(r"(?<=\w{3})(ies?|y|[es]+|x)$|^ال(?=\w{3})")
@@ -54,7 +54,9 @@ class Words:
 
     def families(self, columns: Ints, n_columns: int) -> Ints:
         """A number that the forms of one word share, for `columns` at least."""
-        return plural_families(columns, self.names(columns), n_columns)
+        if self.vectorizer is None:
+            return plural_families(columns, self.names(columns), n_columns)
+        return self.vectorizer.families().astype(np.int32)
 
 
 def plural_families(columns: Ints, names: list[str], n_columns: int) -> Ints:

@@ -17,9 +17,10 @@ class VocabularyRecord(TypedDict):
 
 
 class PhrasesRecord(TypedDict):
-    """`terms` is phrases x terms, and `counts` leaves x phrases."""
+    """`terms` is phrases x terms, and `counts` leaves x phrases. A form is a single word."""
 
     names: list[str]
+    is_form: NDArray[np.bool_]
     is_negative: NDArray[np.bool_]
     terms: sp.csr_array
     counts: sp.csr_array
@@ -117,6 +118,7 @@ def _phrases(old: dict[str, Any], n_terms: int) -> PhrasesRecord:
     ones = np.ones(len(numbers), np.float32)
     return PhrasesRecord(
         names=names.tolist(),
+        is_form=np.zeros(len(names), bool),
         is_negative=np.zeros(len(names), bool),
         terms=sp.csr_array((ones, (numbers, old["terms"])), shape=(len(names), n_terms)),
         counts=old["counts"][:, first],

@@ -1,0 +1,95 @@
+"""Scoring words for sets of leaves: common there, rarer elsewhere, and telling of some topic."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dskclust._describe.rows import entry_rows, ranks_by, truncated, values_at
+from dskclust._describe.summary import Summary
+from dskclust._describe.wording.words import FILLER
+from dskclust._numeric.matrix import Block, Floats, Ints
+
+N_TERMS = 24
+_FILLER_WEIGHT = 0.15
+# A word is shown only with its negation if this share of its uses have one. It is under a half
+# because the other uses are often questions about the same trouble: "when will it arrive?"
+_NEGATED_SHARE = 0.4
+# A word is common in a topic if this share of its documents hold it, or half as many as hold
+# the topic's best word.
+_COMMON_SHARE = 0.12
+
+
+class Scored(NamedTuple):
+    """An item for each group and word, sorted by `codes`. A word may be a family of terms.
+
+    `terms` are the words' commonest terms, and `counts` the documents that hold any of them.
+    """
+
+    codes: Ints
+    groups: Ints
+    terms: Ints
+    counts: Floats
+    scores: Floats
+    is_negated: NDArray[np.bool_]
+    is_common: NDArray[np.bool_]
+
+
+class Scorer:
+    """Terms are numbered here by their place in the summary's vocabulary."""
+
+    def __init__(self, summary: Summary) -> None:
+        self._summary, vocabulary = summary, summary.vocabulary
+        columns = vocabulary.columns
+        self.families = summary.families[columns].astype(np.int64)
+        self._counts, self._negated = summary.counts[:, columns], summary.negated[:, columns]
+        self._totals = summary.term_totals[columns]
+        self._is_filler = np.array([name in FILLER for name in vocabulary.names], bool)
+        # Words such as "writes" are a little more common in many leaves; topical words are
+        # much more common in a few. This is the information that a use gives about the leaf.
+        lifts = self._log_lifts(self._counts, summary.leaf_totals)
+        gains = np.bincount(self._counts.indices, self._counts.data * lifts, len(columns))
+        topicality = np.minimum(0.02 + gains / self._totals, 1)
+        self._weights = (vocabulary.weights * topicality).astype(np.float32)
+
+    def __call__(self, members: Block) -> Scored:
+        """The best words of each group; `members` is groups x leaves."""
+        counts, totals = members @ self._counts, members @ self._summary.leaf_totals
+        counts = truncated(counts, N_TERMS, self._scores(counts, totals))
+        codes, words = np.unique(
+            self.codes(entry_rows(counts), counts.indices), return_inverse=True
+        )
+        best = np.flatnonzero(ranks_by(words, -counts.data) == 0)
+        best = best[np.argsort(words[best])]
+        groups, terms = entry_rows(counts)[best], counts.indices[best]
+        negated = values_at(members @ self._negated, groups, terms)
+        is_negated = negated >= _NEGATED_SHARE * counts.data[best]
+        sizes = (members @ self._summary.sizes)[groups]
+        # The terms of a family are taken to share documents as they would by chance.
+        shares = np.minimum(counts.data / np.maximum(sizes[words], 1), 1 - 1e-6)
+        holders = sizes * -np.expm1(np.bincount(words, np.log1p(-shares)))
+        scores = np.bincount(
+            words, self._scores(counts, totals) / np.bincount(words, counts.data)[words]
+        )
+        scores = (
+            scores * holders * np.where(self._is_filler[terms] & ~is_negated, _FILLER_WEIGHT, 1)
+        )
+        tops = np.flatnonzero(ranks_by(groups, -scores) == 0)
+        of_top = holders[tops][np.searchsorted(groups[tops], groups)]
+        is_common = holders >= np.minimum(_COMMON_SHARE * sizes, of_top / 2)
+        return Scored(codes, groups, terms, holders, scores, is_negated, is_common)
+
+    def codes(self, groups: Ints, terms: Ints) -> Ints:
+        return groups * np.int64(2**32) + self.families[terms]
+
+    def _log_lifts(self, counts: Block, totals: Floats) -> Floats:
+        """The log of how much more often each term is used than by chance, or 0 if less."""
+        shares = (totals / max(self._summary.leaf_totals.sum(), 1e-30)).astype(np.float32)
+        expected = self._totals[counts.indices] * np.repeat(shares, np.diff(counts.indptr))
+        return np.log(np.maximum(counts.data / expected, 1))
+
+    def _scores(self, counts: Block, totals: Floats) -> Floats:
+        weights = self._weights[counts.indices]
+        # The small addend ranks the most topical terms first in a group of all documents.
+        lifts = self._log_lifts(counts, totals) + 0.01 * weights
+        return (counts.data - 0.5).clip(0.01) * lifts * weights
