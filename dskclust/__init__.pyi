@@ -1,20 +1,20 @@
-# The names that __init__.py loads lazily, for type checkers and editors.
+# The public names. __init__.py reads this file, and loads each of them on first use.
 
-from dskclust import io as io
-from dskclust import metrics, plot
-from dskclust._runtime.private import owner_only
-from dskclust._runtime.progress import progress
-from dskclust.estimators.bisection import GraphBisection
-from dskclust.estimators.dsnn import DSNN
-from dskclust.estimators.kmeans import KMeans
-from dskclust.estimators.neighbors import nearest_neighbors
-from dskclust.estimators.rachet import RACHET
-from dskclust.estimators.snn import SNN
-from dskclust.estimators.transformer import TfidfTransformer
-from dskclust.estimators.tuning import snn_grid_search
-from dskclust.estimators.vectorizer import TfidfVectorizer
-from dskclust.io import read_documents, read_matrix
-from dskclust.pipeline import Labels, Result, cluster, load
+from . import io as io
+from . import metrics, plot
+from ._runtime.private import owner_only
+from ._runtime.progress import progress
+from .estimators.bisection import GraphBisection
+from .estimators.dsnn import DSNN
+from .estimators.kmeans import KMeans
+from .estimators.neighbors import nearest_neighbors
+from .estimators.rachet import RACHET
+from .estimators.snn import SNN
+from .estimators.transformer import TfidfTransformer
+from .estimators.tuning import snn_grid_search
+from .estimators.vectorizer import TfidfVectorizer
+from .io import read_documents, read_matrix
+from .pipeline import Labels, Result, cluster, load
 
 __version__: str
 __all__ = [

@@ -11,9 +11,9 @@ from dskclust._parameters import option
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, register_sizes
 
-# The share of entries other than 0 from which a matrix is taken for vectors. Whole numbers get
-# more room, as the counts of a handful of texts can fill half their matrix.
-_FULL_OF_WEIGHTS, _FULL_OF_COUNTS = 0.5, 0.75
+# A matrix with this share of entries other than 0 is full, and is taken for vectors. The counts
+# of a handful of texts, over the few words that they have, may be fuller.
+_FULL, _FULL_FOR_A_HANDFUL, _HANDFUL = 0.5, 0.75, 20
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,8 @@ class Survey:
         """Term counts, term weights such as tf-idf, or vectors, given the caller's `holds`."""
         if holds == "auto":
             density = self.n_entries / max(1, self.n_filled * len(self.frequency))
-            is_full = density >= (_FULL_OF_COUNTS if self.whole else _FULL_OF_WEIGHTS)
+            is_handful = self.whole and self.n_filled <= _HANDFUL
+            is_full = density >= (_FULL_FOR_A_HANDFUL if is_handful else _FULL)
             holds = "vectors" if self.signed or is_full else "counts"
         if holds == "vectors":
             return "vectors"

@@ -3,19 +3,17 @@
 Left to itself, LLVM vectorises only long loops, and these rows often have 16 or 32 columns.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
+from dskclust._numeric.bits import instruction
 from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import Floats, Ints
 
 LANES = 16
-_instruction: Callable[[Any], Callable[..., Any]] = intrinsic
 
 
 def padded(n_columns: int) -> int:
@@ -38,7 +36,7 @@ def add_rows(total: Floats, table: Any, rows: Ints, weights: Floats, start: Any,
             _add_lanes(total, table, column, (rows[rest] * width,), (weights[rest],))
 
 
-@_instruction
+@instruction
 def _add_lanes(typing: Any, total: Any, table: Any, column: Any, offsets: Any, factors: Any) -> Any:
     floats = ir.VectorType(ir.FloatType(), LANES)
     first = ir.Constant(ir.VectorType(ir.IntType(32), LANES), [0] * LANES)

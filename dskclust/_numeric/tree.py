@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from dskclust._numeric.blas import single_threaded_blas
 from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import Block, Floats, Ints
+from dskclust._parameters import option
 
 METHODS = ("ward", "average", "complete", "single")
 _WARD, _AVERAGE, _COMPLETE, _SINGLE = range(4)
@@ -45,12 +46,14 @@ def cut(
     n = len(linkage) + 1
     if height is not None and n_clusters is None:
         if np.isnan(height):
-            raise ValueError("height must be a number, not nan.")
+            raise ValueError(f"{option('height')} must be a number, not nan.")
         n_clusters = n - int(np.searchsorted(linkage[:, 2], height, side="right"))
     elif height is not None or n_clusters is None:
-        raise ValueError("Give either n_clusters or height, and not both.")
+        raise ValueError(f"Give either {option('n_clusters')} or {option('height')}, and not both.")
     if not 1 <= n_clusters <= n:
-        raise ValueError(f"n_clusters must be from 1 to the tree's {n} leaves, not {n_clusters}.")
+        raise ValueError(
+            f"{option('n_clusters')} must be from 1 to the tree's {n} leaves, not {n_clusters}."
+        )
     parent = parents(linkage)
     top = np.where((parent < 0) | (parent >= 2 * n - n_clusters), np.arange(len(parent)), parent)
     for _ in range(n.bit_length()):

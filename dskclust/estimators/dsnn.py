@@ -20,7 +20,7 @@ class DSNN(TreeClusterer):
     metric : {"cosine", "euclidean"}, default "cosine"
     holds : {"auto", "counts", "vectors"}, default "auto"
         What `X` holds: term counts or their tf-idf, or vectors such as embeddings. "auto" takes
-        a matrix for vectors if it has negative values or is mostly full.
+        a matrix for vectors if it has negative values or is at least half full.
     n_partitions : int or "auto", default "auto"
     n_neighbors : int or "auto", default "auto"
     min_shared, min_samples, master_min_shared, master_min_samples : int or "auto"

@@ -24,7 +24,7 @@ class RACHET(TreeClusterer):
         with the root of the number of documents up to 256, or as `n_clusters` needs.
     holds : {"auto", "counts", "vectors"}, default "auto"
         What `X` holds: term counts or their tf-idf, or vectors such as embeddings. "auto" takes
-        a matrix for vectors if it has negative values or is mostly full.
+        a matrix for vectors if it has negative values or is at least half full.
     n_partitions : int or "auto", default "auto"
     n_neighbors : int or "auto", default "auto"
     shuffle : bool, default True

@@ -6,19 +6,15 @@ shortlist is cut back to k, which raises the floor. Candidates must arrive by ri
 ties then go to the lower one.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from dskclust._numeric.bits import LANES, above, count_bits, lowest_bit
 from dskclust._numeric.jit import kernel
 
 NO_NEIGHBOR = -1
-LANES = 64
 
 Scores = NDArray[np.float32]
 Indices = NDArray[np.int32]
@@ -52,45 +48,6 @@ def ranked(lists: Shortlists, k: int) -> tuple[Indices, Scores]:
     scores = np.full(indices.shape, -np.inf, np.float32)
     _rank(lists.scores, lists.indices, lists.lengths, indices, scores)
     return indices, scores
-
-
-# LLVM does not find these by itself. They are portable IR: it picks the instructions.
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-# Callers leave out an intrinsic's first parameter, which type checkers cannot follow.
-_instruction: Callable[[Any], Callable[..., Any]] = intrinsic
-
-
-def _lanes(context: Any, builder: Any, kind: Any, value: Any, start: Any) -> Any:
-    """``value[start : start + LANES]`` of an array, or a scalar in every lane."""
-    if isinstance(kind, types.Array):
-        address = builder.gep(context.make_array(kind)(context, builder, value).data, [start])
-        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4)
-    first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
-
-
-@_instruction
-def above(_: Any, scores: Any, floors: Any, start: Any) -> Any:
-    """One bit for each of the 64 scores from `start`: is it above its floor, or the one floor?"""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        left, right = (
-            _lanes(context, builder, signature.args[i], args[i], args[2]) for i in (0, 1)
-        )
-        return builder.bitcast(builder.fcmp_ordered(">", left, right), ir.IntType(LANES))
-
-    floors = floors if isinstance(floors, types.Array) else types.float32
-    return types.int64(scores, floors, types.int64), generate
-
-
-@_instruction
-def lowest_bit(_: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda _, b, __, args: b.cttz(args[0], ir.IntType(1)(1))
-
-
-@_instruction
-def count_bits(_: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda _, b, __, args: b.ctpop(args[0])
 
 
 @kernel

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
+from dskclust._numeric.bits import lowest_bit
 from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import csr
 
@@ -79,7 +79,7 @@ def _language_votes(
         for i in range(n_found):
             mask = found[i]
             while mask:
-                language: int = trailing_zeros(mask)  # type: ignore[call-arg]
+                language: int = lowest_bit(mask)
                 votes[row, language] += votes[row, language] < 255
                 mask &= mask - _1
 

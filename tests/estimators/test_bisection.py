@@ -54,7 +54,7 @@ def test_every_count_is_met_despite_ties_and_components(X, n_clusters):
 
 
 def test_too_many_clusters():
-    with pytest.raises(ValueError, match="more than the 1 distinct"):
+    with pytest.raises(ValueError, match="only 1 distinct"):
         GraphBisection(2).fit(np.ones((3, 2)))
     with pytest.raises(ValueError, match="0 rows that have a neighbour"):
         GraphBisection(2).fit(sp.eye_array(3))

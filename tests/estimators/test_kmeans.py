@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dskclust import KMeans, metrics
 from dskclust._methods.baselines.centers import Draw
-from dskclust._methods.baselines.kmeans import _Run
+from dskclust._methods.baselines.kmeans import _Passes
 from dskclust._runtime.matrices import as_row_blocks
 
 EVERY_FORM = pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
@@ -75,7 +75,7 @@ def test_more_starts_never_fit_worse(metric):
 
 @EVERY_FORM
 def test_an_empty_cluster_starts_again(form):
-    run = _Run(as_row_blocks(form([[1.0], [2], [10], [20]])), 3, False, np.random.default_rng(0))
+    run = _Passes(as_row_blocks(form([[1.0], [2], [10], [20]])), 3, False, np.random.default_rng(0))
     centers = run.lloyd(form(np.array([[1], [500], [900]], np.float32)), 20, 0).centers
     assert sorted(sp.csr_array(centers).data) == [1.5, 10, 20]
 
@@ -90,7 +90,7 @@ def test_only_empty_and_unrelated_rows_are_noise(form):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"n_clusters": 3}, "more than the 2 distinct rows"),
+        ({"n_clusters": 3}, "only 2 distinct rows"),
         ({"n_clusters": 0}, "n_clusters must"),
         ({"metric": "manhattan"}, "metric must"),
         ({"tol": -1}, "tol must"),

@@ -151,7 +151,7 @@ def test_a_row_of_zeros_is_a_point(form, n_features):
     X = np.outer([0.0, -0.0, 0.0, 5.0], np.ones(n_features))
     assert euclidean().fit_predict(form(X[:1])).tolist() == [0]
     assert euclidean(2, n_partitions=9).fit_predict(form(X)).tolist() == [0, 0, 0, 1]
-    with pytest.raises(ValueError, match="n_clusters=3, but X has only 2 distinct rows"):
+    with pytest.raises(ValueError, match="n_clusters=3, but there are only 2 distinct rows"):
         euclidean(3).fit(form(X))
 
 

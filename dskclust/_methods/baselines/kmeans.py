@@ -54,7 +54,7 @@ class ParallelKMeans(MetricMethod):
 
     def fit(self, blocks: RowBlocks) -> Fit:
         k, spherical = int(self.n_clusters), self.metric == "cosine"
-        run = _Run(blocks, k, spherical, np.random.default_rng(seed_from(self.random_state)))
+        run = _Passes(blocks, k, spherical, np.random.default_rng(seed_from(self.random_state)))
         starts = (run.lloyd(run.seeds(), self.max_iter, self.tol) for _ in range(self.n_init))
         best = max(starts, key=lambda start: start.explained)
         centers = best.centers.toarray() if blocks.is_sparse else best.centers
@@ -117,7 +117,7 @@ class _Start:
     explained: float
 
 
-class _Run:
+class _Passes:
     """Staged points, and the passes over them."""
 
     def __init__(

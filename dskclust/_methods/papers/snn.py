@@ -107,5 +107,5 @@ def warn_of_no_core_point(k: int, thresholds: Thresholds, *, at_master: bool = F
         f"({thresholds.min_shared}) or {option(f'{prefix}min_samples')} "
         f"({thresholds.min_samples}), or raise {option('n_neighbors')} ({k}){other}.",
         ConvergenceWarning,
-        stacklevel=4,
+        stacklevel=5,
     )

@@ -6,9 +6,9 @@ Positions are unsigned throughout, which spares numba's check for negative indic
 from string import ascii_lowercase, ascii_uppercase
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
+from dskclust._numeric.bits import lowest_bit
 from dskclust._numeric.jit import kernel
 
 Bytes = NDArray[np.uint8]
@@ -127,7 +127,7 @@ def _count_small(eight: np.uint64) -> np.uint64:
     """How many of eight bytes are a to z before the first that is not."""
     low = eight & ~_TOP_BITS
     others = ~((low + _FROM_A) & ~(low + _PAST_Z) & ~eight) & _TOP_BITS
-    return trailing_zeros(others) >> _3  # type: ignore[call-arg]
+    return lowest_bit(others) >> _3
 
 
 @kernel
