@@ -128,7 +128,7 @@ class TreeClusterer(Clusterer):
     def _adopt(self, model: Any) -> None:
         super()._adopt(model)
         for name in _PER_ROW:
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         self.n_clusters_ = len(np.unique(model.levels.clusters))
         self.stability_ = model.levels.stability("cluster")
 

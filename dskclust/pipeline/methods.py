@@ -14,12 +14,9 @@ def make_method(method: Any, options: dict[str, Any], random_state: int | None) 
     """Checked settings from a method's name or an estimator. An option of None is not given."""
     options = {name: value for name, value in options.items() if value is not None}
     check_count("random_state", random_state, least=0, also=(None,))
-    if isinstance(method, str):
-        if method in _NEED_A_COUNT and "n_clusters" not in options:
-            raise ValueError(f"The method {method} needs {option('n_clusters')}.")
-        name, parameters = method, {}
-    else:
-        name, parameters = _named(method)
+    if method in _NEED_A_COUNT and "n_clusters" not in options:
+        raise ValueError(f"The method {method} needs {option('n_clusters')}.")
+    name, parameters = (method, {}) if isinstance(method, str) else _named(method)
     if random_state is not None and name not in _UNSEEDED:
         options["random_state"] = random_state
     return build_method(name, parameters | options)

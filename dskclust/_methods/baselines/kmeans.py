@@ -103,9 +103,15 @@ class CenterModel(Model):
 
     @classmethod
     def from_record(cls, record: KMeansRecord) -> Self:
-        shape = levels_from_record(record["levels"]), record["n_features"]
-        found = record["labels"], record["inertia"], record["n_steps"]
-        return cls(*shape, record["centers"], record["spherical"], *found)
+        return cls(
+            levels_from_record(record["levels"]),
+            record["n_features"],
+            record["centers"],
+            record["spherical"],
+            record["labels"],
+            record["inertia"],
+            record["n_steps"],
+        )
 
 
 @dataclass(frozen=True)

@@ -82,9 +82,14 @@ class SNNModel(Model):
 
     @classmethod
     def from_record(cls, record: SNNRecord) -> Self:
-        shape = levels_from_record(record["levels"]), record["n_features"]
-        used = record["n_neighbors"], Thresholds(record["min_shared"], record["min_samples"])
-        return cls(*shape, record["labels"], record["core_sample_indices"], *used)
+        return cls(
+            levels_from_record(record["levels"]),
+            record["n_features"],
+            record["labels"],
+            record["core_sample_indices"],
+            record["n_neighbors"],
+            Thresholds(record["min_shared"], record["min_samples"]),
+        )
 
 
 def chosen_n_neighbors(blocks: RowBlocks, n_neighbors: int | str, n_partitions: int = 1) -> int:

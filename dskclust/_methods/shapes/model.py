@@ -61,6 +61,11 @@ class ShapeModel(Model):
 
     @classmethod
     def from_record(cls, record: ShapesRecord) -> Self:
-        shape = levels_from_record(record["levels"]), record["n_features"]
-        each = record["prototypes"], record["leaves"], record["groups"], record["reach"]
-        return cls(*shape, *each)
+        return cls(
+            levels_from_record(record["levels"]),
+            record["n_features"],
+            record["prototypes"],
+            record["leaves"],
+            record["groups"],
+            record["reach"],
+        )
