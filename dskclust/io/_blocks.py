@@ -16,7 +16,7 @@ from dskclust._runtime import Slot, lazy
 from dskclust._runtime.graph import reader
 from dskclust.io._arrow import as_numpy, byte_lengths, common_type, numbers
 from dskclust.io._columns import OTHER_TIME, Columns
-from dskclust.io._digest import Digest
+from dskclust.io._digest import Digest, checksums
 from dskclust.io._names import listing
 from dskclust.io._times import Evidence, is_month_first
 
@@ -24,7 +24,7 @@ logger = logging.getLogger("dskclust")
 
 MAX_ROWS = 100_000
 _MANY_BLANKS = 0.05
-_CONTENT, _KEYS = ("text", "vector"), ("id", "time", OTHER_TIME, "group")
+_CONTENT, _KEYS = ("text", "vector"), ("id", "time", OTHER_TIME, "group", "length")
 _READING = pa.ipc.IpcReadOptions(use_threads=False)
 
 
@@ -33,7 +33,7 @@ class Block:
 
     It has `text` (large_string, valid UTF-8, no nulls), `id` unless ids are row numbers, and, if
     they were asked for, `vector`, `time` (timestamp[s]) and `group` (string), the last two with
-    nulls.
+    nulls. `length`, the bytes of each text, is given only to those who name it.
 
     Examples
     --------
@@ -48,11 +48,12 @@ class Block:
 
     def load(self, columns: Sequence[str] | None = None) -> pa.Table:
         """Load, in one chunk, all columns, or those among `columns` that the block has."""
-        names = [name for name in self._form.names if columns is None or name in columns]
+        known = self._form.names
+        names = known if columns is None else [n for n in (*known, "length") if n in columns]
         found = {"": pa.nulls(self._length)}
         for slot, held in ((self.slot, _CONTENT), (self.slot.child("keys"), _KEYS)):
             if any(name in held for name in names):
-                table = pa.ipc.open_stream(slot.load(), options=_READING).read_all()
+                table = load_packed(slot)
                 found.update(zip(table.column_names, table.columns, strict=True))
         if "id" in found:
             found["id"] = found["id"].cast(self._form.id_type)
@@ -63,6 +64,10 @@ class Block:
     def lazy(self, columns: Sequence[str] | None = None) -> Delayed:
         """A task that calls `load`."""
         return lazy(load_documents, self, None if columns is None else " ".join(columns))
+
+    def lazy_sixteenth(self) -> Delayed:
+        """A task that loads about a sixteenth of the texts, chosen by their content alone."""
+        return lazy(load_packed, self.slot.child("sixteenth"))
 
 
 @dataclass(frozen=True)
@@ -77,6 +82,11 @@ class _Form:
 @reader
 def load_documents(block: Block, columns: str | None) -> pa.Table:
     return block.load(None if columns is None else columns.split())
+
+
+@reader
+def load_packed(slot: Slot) -> pa.Table:
+    return pa.ipc.open_stream(slot.load(), options=_READING).read_all()
 
 
 @dataclass(frozen=True)
@@ -165,14 +175,17 @@ class Saved:
         return self
 
     def _save(self, block: pa.Table, slot: Slot) -> None:
-        slot.save(_packed(block, _CONTENT))
-        if any(name in _KEYS for name in block.column_names):
-            slot.child("keys").save(_packed(block, _KEYS))
         text = block["text"].chunk(0)
+        lengths, sums = byte_lengths(text), checksums(text)
+        keys = block.append_column("length", numbers(lengths.astype(np.int32)))
+        sixteenth = block.select(["text"]).take(numbers(np.flatnonzero(np.array(sums) % 16 == 0)))
+        slot.save(_packed(block, _CONTENT))
+        slot.child("keys").save(_packed(keys, _KEYS))
+        slot.child("sixteenth").save(_packed(sixteenth, _CONTENT))
         n_spaces = as_numpy(pc.utf8_is_space(text).cast(pa.int8())).sum()
-        self.n_blank += int(np.count_nonzero(byte_lengths(text) == 0) + n_spaces)
+        self.n_blank += int(np.count_nonzero(lengths == 0) + n_spaces)
         self.lengths.append(len(block))
-        self.digest += Digest.of(block)
+        self.digest += Digest.of(block, sums)
         if "id" in block.column_names:
             self.id_types.add(block["id"].type)
 

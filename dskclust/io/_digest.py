@@ -32,9 +32,9 @@ class Digest:
     value: int = 0
 
     @classmethod
-    def of(cls, table: pa.Table) -> Self:
+    def of(cls, table: pa.Table, text_checksums: list[int] | None = None) -> Self:
         """Digest a table in the form of a block."""
-        sums = [checksum for part in table["text"].chunks for checksum in _checksums(part)]
+        sums = text_checksums or [n for part in table["text"].chunks for n in checksums(part)]
         if "vector" in table.column_names:
             vectors = as_numpy(table["vector"].combine_chunks().flatten())
             sums = list(map(zlib.crc32, vectors.reshape(len(table), -1), sums))
@@ -49,7 +49,7 @@ class Digest:
         return f"{self.n_rows}-{self.value:016x}"
 
 
-def _checksums(texts: pa.Array) -> list[int]:
+def checksums(texts: pa.Array) -> list[int]:
     _, offsets, data = texts.buffers()
     edges = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset).tolist()
     view = memoryview(data or b"")

@@ -214,7 +214,8 @@ def _prose(runs: list[pa.Array]) -> _Prose:
     counted = pc.value_counts(pc.utf8_slice_codeunits(texts, 0, _JUDGED_CHARACTERS))
     values, counts = counted.field("values"), as_numpy(counted.field("counts"))
     words = as_numpy(pc.count_substring_regex(pc.replace_substring_regex(values, _CODE, ""), _WORD))
-    # Lists of authors, keywords and references have a semicolon every few words.
-    is_list = 25 * (as_numpy(pc.count_substring(values, "; ")) - 1) > words
+    # Lists of authors, keywords and references have far more commas and semicolons than prose.
+    commas, semicolons = (as_numpy(pc.count_substring(values, mark)) for mark in (", ", "; "))
+    is_list = commas + 4 * semicolons > 4 + words / 4
     total = np.where(is_list, words / _NAME_WEIGHT, words).sum()
     return _Prose(float(total), np.count_nonzero(words) / max(counts[words > 0].sum(), 1))

@@ -26,7 +26,7 @@ _EPOCH, _EXCEL_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 _NO_TIME = np.iinfo(np.int64).min
 _MISSING = re.compile(r"[-0/:. ?]*|#?n/?a|n\.\s?d\.?|na[nt]|null|none|unknown|\\n", re.I)
 _CLOCK = re.compile(
-    r"(?:T|\bat |(?<![\d:+-]))(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
+    r"(?:(?<=\d)T|\bat |(?<=/\d{4}):|(?<![\d:+-]))(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-6]\d)(?:[.,]\d+)?)?\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*"
     r"(?-i:Z\b|UTC|GMT|[A-Z]{1,3}[SDE]T\b)?\s*"
     r"(?:(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?\b)?(?:\s*\([a-z ]+\)|\s*UTC)?",
@@ -68,6 +68,8 @@ def read_times(
     if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
         times = values.cast(TIME, safe=False)
         return times, times
+    if pa.types.is_temporal(values.type):
+        raise ValueError(f"{place(0)}: cannot read {values.type} as a date.")
     if pa.types.is_floating(values.type):
         # As text, a large float has an exponent.
         values = pc.if_else(pc.is_finite(values), values, pa.nulls(len(values), values.type))
@@ -181,7 +183,7 @@ def _read_day(text: str) -> _Reading:
     numeric = _DAY_AND_MONTH.fullmatch(text)
     # What a value leaves out comes from the default: the first month and day, but never a year.
     day_first, month_first = (
-        parse(text, datetime(4, 1, 1), dayfirst=first, ignoretz=True)
+        parse(text, default=datetime(4, 1, 1), dayfirst=first, ignoretz=True)
         for first in (bool(numeric), False)
     )
     # 24-01-13 may as well start with its year.

@@ -36,6 +36,7 @@ from dskclust.io.formats.sheets import Row, SheetReader, table_likeness
 
 _DELIMITERS = ",;\t|"
 _QUOTED_WITH_SPACES = re.compile(r'"[^"]*"(?: "[^"]*")+\s*')
+_NAME = re.compile(r"(?:[^\s\d]\S*(?: \S+){0,5})?")
 _MAX_SAMPLED_CELLS = 100_000
 _LEAST_PART = 2**19
 
@@ -49,18 +50,30 @@ class CsvReader(SheetReader):
         self._delimiter = max(
             samples, key=lambda delimiter: table_likeness(samples[delimiter], wanted)
         )
-        self.top_rows = samples[self._delimiter]
-        self._take_header(self.top_rows, wanted)
+        self._top_rows = samples[self._delimiter]
+        self._take_header(self._top_rows, wanted)
         if not self.names and any(map(str.strip, top)):
             for _ in self._parse(Feed(top), self._delimiter, TabQuoting()):
                 pass
+
+    def is_even_table(self) -> bool:
+        """Prose and logs have commas too, but not as many in each line, nor below a header."""
+        rows = [row for row in self._top_rows[self._n_header_rows :] if row][-20:]
+        width = len(self.names)
+        if width < 2 or len(rows) < 2 or not set(map(len, rows)) <= {width, width + 1}:
+            return False
+        if self._delimiter == "\t":
+            return any(row[0] for row in rows)
+        is_spaced = any(row[1].startswith(" ") for row in rows)
+        are_names = all(_NAME.fullmatch(name) for name in self._header)
+        return are_names and (has_names(self.names, []) or not is_spaced)
 
     def least_part(self) -> float:
         # Whether tabs are quoted is for the whole file to show, and in some encodings half a
         # character looks like a delimiter.
         if self._delimiter == "\t" or self.file.encoding or not has_byte_lines(self.file):
             return math.inf
-        header = self.top_rows[: self._n_header_rows]
+        header = self._top_rows[: self._n_header_rows]
         return _LEAST_PART + 16 * sum(len(cell) + 1 for row in header for cell in row)
 
     def span(self, part: Part) -> Span:
@@ -179,11 +192,5 @@ def is_table(file: File, top: Sequence[str], wanted: Sequence[str]) -> bool:
     if (len(cells) > 1 and has_names(cells, wanted)) or _QUOTED_WITH_SPACES.fullmatch(first):
         return True
     with suppress(ValueError):
-        reader = CsvReader(file, wanted)
-        rows = [row for row in reader.top_rows if row][-20:]
-        widths, names = set(map(len, rows)), reader.names
-        # Prose has commas too, but with a space after them, and not as many in every line.
-        is_prose = any(cell.startswith(" ") for row in rows for cell in row[1:2])
-        is_even = len(names) > 1 and len(rows) > 2 and widths <= {len(names), len(names) + 1}
-        return is_even and (has_names(names, wanted) or not is_prose)
+        return CsvReader(file, wanted).is_even_table()
     return False

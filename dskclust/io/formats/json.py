@@ -187,7 +187,8 @@ def _keyed(value: Object, wanted: set[str]) -> list[Any]:
 
     items = list(value.values())
     if all(isinstance(item, str | None) for item in items) and not are_names(value):
-        is_series = are_numbers(value) or (len(value) > 1 and not wanted - {"text", INDEX})
+        is_prose = len(value) > 1 and sum(" " in (item or " ") for item in items) > 0.8 * len(value)
+        is_series = are_numbers(value) or (is_prose and not wanted - {"text", INDEX})
         return _indexed(list(value), [{"text": item} for item in items]) if is_series else []
     if not items or not all(isinstance(item, dict) for item in items):
         return []

@@ -20,6 +20,7 @@ _STRUCTURES = {
     "a table drawn in text": r"(?:.*\n){0,5}?[ |+:]*-{3,}[ |+:]+-{3,}[-\s|+:]*\n",
     "an SQL dump": r"(?:.*\n){0,100}?INSERT INTO \S+ .*VALUES",
 }
+_MOST_LINES = 60
 _FIELD = re.compile(r"^[ \t-]*(\w[\w /()-]{0,30}?) ?[:=](?:\s|$)", re.M)
 
 
@@ -72,8 +73,8 @@ def _has_records(text: str) -> bool:
     counts = Counter(keys)
     n_lines = len(re.findall(r"^.*\w", text, re.M))
     n_gaps = len(re.findall(r"\w.*\n(?:[^\w\n]*\n)+", text))
-    usual = [key for key, count in counts.items() if count >= 3 and abs(count - n_gaps) <= 1]
-    if len(usual) >= 2 and n_lines >= 2 * n_gaps:
+    alike = Counter(count for count in counts.values() if 3 <= count <= n_gaps + 1)
+    if any(n_keys >= 2 and 3 <= n_lines / count <= _MOST_LINES for count, n_keys in alike.items()):
         return True
     # With no gaps, the fields come in a cycle. Two could be the speakers of a dialogue.
     cycle = len(counts)
