@@ -36,9 +36,9 @@ def literal() -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": fonts}
 
 
-def rows_of_axes(ax: Any, labels: list[str]) -> Any:
+def rows_of_axes(ax: Any, labels: list[str], size: tuple[float, float] | None = None) -> Any:
     """Axes with a labelled row for each of `labels`, from the top down."""
-    ax = axes_or_new(ax, (8, 1 + 0.25 * len(labels)))
+    ax = axes_or_new(ax, size or (8, 1 + 0.25 * len(labels)))
     ax.set_yticks(range(len(labels)), labels, **literal())
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)

@@ -1,23 +1,23 @@
-"""Figures of a result's clusters."""
+"""Figures of a result's topics."""
 
 from typing import Any
 
-import numpy as np
-
 from dskclust._parameters import check_count
 from dskclust.plot._axes import axes_or_new, literal, rows_of_axes
+from dskclust.plot._topics import by_size, captions, chosen, colors, description_of, short
 
 
-def sizes(result: Any, ax: Any = None, *, top: int = 25) -> Any:
-    """Draw a bar for each of the largest clusters.
+def sizes(result: Any, ax: Any = None, *, level: str = "cluster", top: int = 25) -> Any:
+    """Draw a bar for each of the largest topics.
 
     Parameters
     ----------
     result : Result
     ax : matplotlib.axes.Axes, optional
         By default, those of a new figure.
+    level : {"theme", "cluster", "subtopic"}, default="cluster"
     top : int, default=25
-        The most clusters to show.
+        The most topics to show.
 
     Returns
     -------
@@ -30,24 +30,27 @@ def sizes(result: Any, ax: Any = None, *, top: int = 25) -> Any:
     >>> dc.plot.sizes(result).get_xlabel()
     'Documents'
     """
-    table = _largest(result, top)
-    ax = rows_of_axes(ax, [f"{row.name} ({row.cluster})" for row in table.itertuples()])
-    bars = ax.barh(range(len(table)), table["size"], color=_colors(table["cluster"]))
+    table = chosen(result, level, top)
+    ax = rows_of_axes(ax, captions(table))
+    bars = ax.barh(range(len(table)), table["size"], color=colors(table.index))
     ax.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize="small")
     ax.set_xlabel("Documents")
     return ax
 
 
-def keywords(result: Any, ax: Any = None, *, top: int = 25, n_keywords: int = 6) -> Any:
-    """List the keywords of the largest clusters, most distinctive first.
+def keywords(
+    result: Any, ax: Any = None, *, level: str = "cluster", top: int = 25, n_keywords: int = 6
+) -> Any:
+    """List the keywords of the largest topics, most distinctive first.
 
     Parameters
     ----------
     result : Result
     ax : matplotlib.axes.Axes, optional
         By default, those of a new figure.
+    level : {"theme", "cluster", "subtopic"}, default="cluster"
     top : int, default=25
-        The most clusters to show.
+        The most topics to show.
     n_keywords : int, default=6
         The most keywords to show for each. Ten are kept.
 
@@ -63,27 +66,30 @@ def keywords(result: Any, ax: Any = None, *, top: int = 25, n_keywords: int = 6)
     'Cluster'
     """
     check_count("n_keywords", n_keywords)
-    table = _largest(result, top)
-    ax, style = rows_of_axes(ax, [str(cluster) for cluster in table["cluster"]]), literal()
+    table = chosen(result, level, top)
+    ax, style = rows_of_axes(ax, [str(topic) for topic in table.index]), literal()
     shares = table["size"] / table["size"].max()
-    ax.barh(range(len(table)), shares, color=_colors(table["cluster"]), alpha=0.25)
+    ax.barh(range(len(table)), shares, color=colors(table.index), alpha=0.25)
     for row, words in enumerate(table["keywords"]):
         ax.text(0.01, row, ", ".join(words[:n_keywords]), va="center", clip_on=True, **style)
-    ax.set(xlim=(0, 1), xticks=[], xlabel="Bars show the clusters' sizes", ylabel="Cluster")
+    ax.set(
+        xlim=(0, 1), xticks=[], xlabel=f"Bars show the {level}s' sizes", ylabel=level.capitalize()
+    )
     ax.spines["bottom"].set_visible(False)
     return ax
 
 
-def cluster_map(result: Any, ax: Any = None, *, n_labels: int = 40) -> Any:
-    """Draw the report's map: sampled documents, with similar clusters side by side.
+def cluster_map(result: Any, ax: Any = None, *, level: str = "cluster", n_labels: int = 40) -> Any:
+    """Draw the report's map: sampled documents, with similar ones together.
 
     Parameters
     ----------
     result : Result
     ax : matplotlib.axes.Axes, optional
         By default, those of a new figure.
+    level : {"theme", "cluster", "subtopic"}, default="cluster"
     n_labels : int, default=40
-        The most clusters to name. The largest go first, and any that would crowd them are left.
+        The most topics to name. The largest go first, and any that would crowd them are left.
 
     Returns
     -------
@@ -97,14 +103,14 @@ def cluster_map(result: Any, ax: Any = None, *, n_labels: int = 40) -> Any:
     1
     """
     check_count("n_labels", n_labels, least=0)
-    points = _description(result).map
-    ax = axes_or_new(ax, (10, 6.5))
-    ax.scatter(points["x"], points["y"], s=10, c=_colors(points["cluster"]), linewidths=0)
+    table, points = by_size(result, level), description_of(result).map
+    ax = axes_or_new(ax, (10, 7.5))
+    area = min(30, max(3, 30_000 / max(len(points), 1)))
+    ax.scatter(points["x"], points["y"], s=area, c=colors(points[level]), linewidths=0)
     ax.set_aspect("equal")
     ax.set_axis_off()
-    middles = points.groupby("cluster")[["x", "y"]].median()
-    table = _description(result).clusters.join(middles, on="cluster", how="inner")
-    _label(ax, table.sort_values("size", ascending=False, kind="stable"), n_labels)
+    middles = points.groupby(points[level].to_numpy())[["x", "y"]].median()
+    _label(ax, table.join(middles, how="inner"), n_labels)
     return ax
 
 
@@ -118,31 +124,9 @@ def _label(ax: Any, table: Any, n_labels: int) -> None:
     ax.apply_aspect()
     for row in table.head(5 * n_labels).itertuples():
         words = row.name.split(", ")[: 2 if len(table) <= 12 else 1]
-        text = ax.text(row.x, row.y, ", ".join(words), **style)
+        text = ax.text(row.x, row.y, short(", ".join(words)), **style)
         box = text.get_window_extent().padded(3)
         if len(boxes) == n_labels or box.count_overlaps(boxes):
             text.remove()
         else:
             boxes.append(box)
-
-
-def _description(result: Any) -> Any:
-    if not hasattr(result, "description"):
-        kind = type(result).__name__
-        raise TypeError(f"result must come from dskclust.cluster or dskclust.load, not be {kind}.")
-    return result.description
-
-
-def _largest(result: Any, top: int) -> Any:
-    check_count("top", top)
-    return _description(result).clusters.sort_values("size", ascending=False, kind="stable")[:top]
-
-
-def _colors(clusters: Any) -> Any:
-    """The same colour for a cluster in every figure. Golden-ratio steps keep hues apart."""
-    from matplotlib.colors import hsv_to_rgb
-
-    ids = np.asarray(clusters)
-    return hsv_to_rgb(
-        np.column_stack([(0.6 + 0.618 * ids) % 1, np.full(len(ids), 0.65), 0.9 - ids % 3 / 10])
-    )

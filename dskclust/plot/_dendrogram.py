@@ -9,22 +9,30 @@ import scipy.sparse as sp
 from dskclust._describe.rows import best_columns
 from dskclust._describe.wording.keywords import short_name
 from dskclust._numeric import tree
+from dskclust._numeric.levels import LEVELS
 from dskclust._numeric.matrix import Floats, as_block
-from dskclust._parameters import check_count
+from dskclust._parameters import check_choice, check_count
 from dskclust.plot._axes import rows_of_axes
+from dskclust.plot._topics import short
 
 
 def dendrogram(
-    result: Any, ax: Any = None, *, terms: Sequence[str] | None = None, top: int = 30
+    result: Any,
+    ax: Any = None,
+    *,
+    level: str = "cluster",
+    terms: Sequence[str] | None = None,
+    top: int = 30,
 ) -> Any:
     """Draw the top of the tree, with the keywords and size of each branch.
 
     Parameters
     ----------
     result : Result or fitted estimator
-        A result's tree is drawn down to its clusters at most, an estimator's to its leaves.
+        A result's tree is drawn down to `level` at most, an estimator's to its leaves.
     ax : matplotlib.axes.Axes, optional
         By default, those of a new figure.
+    level : {"theme", "cluster", "subtopic"}, default="cluster"
     terms : sequence of str, optional
         For an estimator, the names of its columns. Without them, branches are numbered.
     top : int, default=30
@@ -42,10 +50,12 @@ def dendrogram(
     'Height'
     """
     check_count("top", top)
+    check_choice("level", level, LEVELS)
     if hasattr(result, "description"):
-        table, linkage = result.description.tree, result.description.linkage
-        tips, joins = _top(linkage, table["cluster"].to_numpy() < 0, top)
-        names, sizes = table["name"][tips], table["size"][tips]
+        table, linkage = result.description.tree, result.description.levels.linkage
+        is_mixed = table["node"] > len(linkage) if level == "subtopic" else table[level] < 0
+        tips, joins = _top(linkage, is_mixed.to_numpy(), top)
+        names, sizes = table["name"][tips].map(short), table["size"][tips]
     elif hasattr(result, "linkage_matrix_"):
         linkage = result.linkage_matrix_
         tips, joins = _top(linkage, np.arange(2 * len(linkage) + 1) > len(linkage), top)

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from dskclust import plot
 from dskclust._describe import Words
 from tests.describe.corpus import described, generate, summary_of, summary_of_matrix
+from tests.report.corpus import COMETS, MARKUP, marked_up, thousands, three_levels
 
 PLOTS = [plot.cluster_map, plot.dendrogram, plot.keywords, plot.sizes]
 
@@ -90,3 +91,65 @@ def test_errors(draw, result, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(ImportError, match=r"dskclust\[plot\]"):
         draw(result)
+
+
+@pytest.fixture
+def nested():
+    return SimpleNamespace(description=three_levels())
+
+
+@pytest.mark.parametrize(
+    ("level", "sizes"),
+    [
+        ("theme", [144, 96, 30]),
+        ("cluster", [84, 60, 54, 42, 30]),
+        ("subtopic", [48, 42, 36, 36, 30, 24, 24, 18, 12]),
+    ],
+)
+def test_each_level(nested, level, sizes):
+    def drawn(draw):
+        return draw(nested, Figure().subplots(), level=level)
+
+    assert [bar.get_width() for bar in drawn(plot.sizes).patches] == sizes
+    assert drawn(plot.keywords).get_ylabel() == level.capitalize()
+    dots = drawn(plot.cluster_map).collections[0]
+    assert len(np.unique(dots.get_facecolors(), axis=0)) >= len(sizes)
+    tips = tick_labels(drawn(plot.dendrogram))
+    names = nested.description.table(level)
+    assert set(tips) == set(map("{} ({})".format, names["name"], names["size"]))
+
+
+def test_trends(nested, ax):
+    plot.trends(nested, ax, level="subtopic", ids=[COMETS, 0], measure="size")
+    assert [line.get_ydata().tolist() for line in ax.lines] == [[0] * 11 + [24], [4] * 12]
+    assert ax.get_legend().get_texts()[0].get_text().endswith(f"({COMETS})")
+    (line,) = plot.trends(nested, Figure().subplots(), top=1).lines
+    shares = nested.description.trends.query("cluster == 0")["share"]
+    np.testing.assert_allclose(line.get_ydata(), shares, atol=1e-4)
+
+
+def test_groups(nested, ax):
+    plot.groups(nested, ax, ids=[3, 0], measure="size")
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["east", "west"]
+    assert ax.images[0].get_array().tolist() == [[42, 0], [56, 28]]
+    ax = plot.groups(SimpleNamespace(description=marked_up()), Figure().subplots())
+    ax.figure.savefig(io.BytesIO())
+    assert [text.get_text() for text in ax.texts] == ["67%", "33%"]
+    assert ax.get_xticklabels()[0].get_text()[:20] == MARKUP[:20]
+
+
+@pytest.mark.parametrize("draw", PLOTS)
+def test_thousands_of_subtopics_get_few_labels(draw, ax):
+    draw(SimpleNamespace(description=thousands()), ax, level="subtopic")
+    assert 0 < max(len(ax.texts), len(tick_labels(ax))) <= 40
+
+
+def test_what_cannot_be_drawn_is_named(result, nested, ax):
+    with pytest.raises(ValueError, match=r"no dates\. Fit it with time_column"):
+        plot.trends(result, ax)
+    with pytest.raises(ValueError, match=r"no groups\. Fit it with group_column"):
+        plot.groups(result, ax)
+    with pytest.raises(ValueError, match="there is no cluster 4"):
+        plot.trends(nested, ax, ids=[4])
+    with pytest.raises(ValueError, match="level must be one of 'theme', 'cluster', 'subtopic'"):
+        plot.sizes(nested, ax, level="leaf")

@@ -1,0 +1,100 @@
+"""A description as the plain values that the page's scripts read. Tables are columns."""
+
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dskclust._numeric.matrix import Block, Floats
+from dskclust.report._summary import distinct_levels
+
+if TYPE_CHECKING:
+    from dskclust._describe import Description
+
+# The search knows each leaf's frequent terms: fewer of them where there are very many leaves.
+_TERMS_PER_LEAF, _TERMS_IN_ALL = 30, 100_000
+
+
+def page_data(description: "Description") -> dict[str, Any]:
+    levels, timeline, groups = description.levels, description.timeline, description.group_counts
+    tables = {level: _topics(description, level) for level in distinct_levels(description)}
+    data = {
+        "size": description.n_documents,
+        "noise": description.n_noise,
+        "tables": tables,
+        "leaves": {
+            "theme": levels.themes.tolist(),
+            "cluster": levels.clusters.tolist(),
+            "terms": _leaf_terms(description),
+        },
+        "documents": _documents(description.documents),
+    }
+    if timeline is not None:
+        data["periods"] = _counts(_times(timeline.starts), timeline.counts)
+        data["periods"]["unit"] = timeline.unit
+        data["rising"] = _rising(description.rising_table)
+    if groups is not None:
+        data["groups"] = _counts(list(groups.names), groups.counts)
+    return data
+
+
+def _topics(description: "Description", level: str) -> dict[str, Any]:
+    table = description.table(level)
+    return {
+        "id": table[level].tolist(),
+        "size": table["size"].tolist(),
+        "stability": _rounded(table["stability"], 2),
+        "cohesion": _rounded(table["cohesion"], 2),
+        **{name: table[name] for name in ("name", "keywords", "nearest")},
+    }
+
+
+def _leaf_terms(description: "Description") -> list[str]:
+    n_terms = min(_TERMS_PER_LEAF, max(_TERMS_IN_ALL // description.levels.n_leaves, 1))
+    terms, counts = description.leaf_terms(n_terms)
+    words = [terms[column] for column in counts.indices.tolist()]
+    return [" ".join(words[start:stop]) for start, stop in pairwise(counts.indptr.tolist())]
+
+
+def _documents(documents: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "id": documents["id"],
+        "leaf": documents["subtopic"].tolist(),
+        "text": documents["text"],
+        "typical": documents["is_example"].astype(int).tolist(),
+        "time": _times(documents["time"]),
+        "group": documents["group"],
+        "x": _rounded(documents["x"], 4),
+        "y": _rounded(documents["y"], 4),
+    }
+
+
+def _counts(labels: list[str], counts: Block) -> dict[str, Any]:
+    """A sparse row of documents for each leaf, and a last one for those in no cluster."""
+    return {
+        "labels": labels,
+        "starts": counts.indptr.tolist(),
+        "columns": counts.indices.tolist(),
+        "sizes": counts.data.astype(np.int64).tolist(),
+    }
+
+
+def _rising(table: dict[str, Any]) -> dict[str, Any]:
+    return {
+        **{name: np.asarray(table[name]).tolist() for name in ("level", "id", "size", "is_new")},
+        "expected": _rounded(table["expected"], 1),
+        "from": _times(table["period"]),
+        "until": _times(table["until"]),
+    }
+
+
+def _times(times: Any) -> list[str]:
+    """Such as ``2013-06-09T14:30``, or empty where the time is unknown."""
+    minutes = np.asarray(times, dtype="datetime64[m]")
+    return np.where(np.isnat(minutes), "", np.datetime_as_string(minutes)).tolist()
+
+
+def _rounded(values: Floats, digits: int) -> list[float | None]:
+    """JSON has no NaN, so it becomes null."""
+    rounded = np.asarray(values, dtype=np.float64).round(digits)
+    return np.where(np.isnan(rounded), np.array(None), rounded).tolist()

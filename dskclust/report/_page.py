@@ -1,0 +1,93 @@
+"""The report. Users' text reaches the page only escaped, or as JSON that becomes text nodes."""
+
+import json
+from base64 import b64encode
+from hashlib import sha256
+from html import escape
+from typing import TYPE_CHECKING
+
+from dskclust.report import _assets
+from dskclust.report._data import page_data
+from dskclust.report._summary import distinct_levels, render_summary
+
+if TYPE_CHECKING:
+    from dskclust._describe import Description
+
+_NO_CLUSTER = (
+    "<section>No cluster was found: the documents are empty, or have too little in common."
+    "</section>"
+)
+
+
+def render_report(description: "Description", *, title: str, facts: dict[str, str]) -> str:
+    """Make the report: one page in which to explore the topics and read their documents.
+
+    Parameters
+    ----------
+    description : Description
+        A result's ``description``.
+    title : str
+        The page's heading.
+    facts : dict of str to str
+        Lines under the heading, such as the method and the input.
+
+    Returns
+    -------
+    str
+        HTML, to be saved as UTF-8. It loads nothing, and forbids the browser to.
+
+    Examples
+    --------
+    >>> import dskclust as dc
+    >>> result = dc.cluster(["red fox", "red fox den", "blue whale", "blue whale song"])
+    >>> render_report(result.description, title="Animals", facts={})[:15]
+    '<!doctype html>'
+    """
+    style, script = _assets.style(), _assets.script()
+    content = _explorer(description, script) if description.n_clusters else _NO_CLUSTER
+    page = _assets.filled(
+        "report",
+        title=escape(title),
+        style=style,
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
+        body=_header(description, title, facts) + content,
+    )
+    # File names that are not valid UTF-8 hold lone surrogates, which could not be saved.
+    return page.encode("utf-8", "replace").decode()
+
+
+def _header(description: "Description", title: str, facts: dict[str, str]) -> str:
+    figures = {"Documents": f"{description.n_documents:,}"}
+    for level, count in distinct_levels(description).items():
+        figures[f"{level.capitalize()}s"] = f"{count:,}"
+    noise = f"{description.n_noise:,}"
+    if description.n_noise and description.n_clusters:
+        noise = f'<a id="noise" href="#no-cluster" aria-label="{noise} in no cluster">{noise}</a>'
+    return _assets.filled(
+        "header",
+        title=escape(title),
+        facts=_definitions({name: f"<bdi>{escape(value)}</bdi>" for name, value in facts.items()}),
+        figures=_definitions(figures | {"In no cluster": noise}),
+    )
+
+
+def _definitions(html: dict[str, str]) -> str:
+    return "".join(f"<div><dt>{escape(name)}</dt><dd>{html[name]}</dd></div>" for name in html)
+
+
+def _explorer(description: "Description", script: str) -> str:
+    data = json.dumps(
+        page_data(description), ensure_ascii=False, allow_nan=False, separators=(",", ":")
+    )
+    return _assets.filled(
+        "explorer",
+        summary=render_summary(description),
+        levels=" › ".join(f"{level}s" for level in distinct_levels(description)),
+        # With no "<" in it, nothing in the data can close its element or open a comment.
+        data=data.replace("<", "\\u003c"),
+        script=script,
+    )
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"

@@ -1,0 +1,161 @@
+// The details: all that is known of the selection.
+
+import { byId, element, fill } from "./dom.js";
+import { counted, number, percent } from "./format.js";
+import { groupBars } from "./groups.js";
+import { dot, kindOf, marked, topicList } from "./parts.js";
+import { documentList, openedDocument } from "./reading.js";
+import { riseInWords, risesOf } from "./rising.js";
+import { bestFirst } from "./search.js";
+import { follow, setQuery, state } from "./state.js";
+import { holds, isAt, levels, noise, root, shareOf, topicAt, topics } from "./topics.js";
+import { periods, trendChart } from "./trends.js";
+
+const FEW = 8;
+
+function part(heading, content, { tools, kind } = {}) {
+  const bar = element("div", { class: "bar" }, element("h3", {}, heading), tools);
+  return !!content && element("div", { class: `part ${kind ?? ""}` }, bar, content);
+}
+
+const heading = (text) => element("h2", { id: "title", tabindex: -1 }, marked(text));
+const paragraph = (...text) => element("p", { class: "lead" }, text);
+
+function overTime(topic) {
+  const { chart, tools } = trendChart(topic);
+  const rises = risesOf(topic).map((rise) => element("p", { class: "rise" }, riseInWords(rise)));
+  return [
+    part(`By ${periods?.unit}`, chart && [rises, chart], { tools }),
+    part("Groups", groupBars(topic)),
+  ];
+}
+
+function overview() {
+  const clusters = topics.filter((topic) => isAt(topic, "cluster")).sort((a, b) => b.size - a.size);
+  const largest = clusters.slice(0, 10);
+  const held = largest.reduce((share, topic) => share + shareOf(topic), 0);
+  return [
+    heading("Overview"),
+    paragraph(
+      `${counted(root.size - noise.size, "document")} in ${counted(clusters.length, "cluster")}.`,
+      clusters.length > largest.length && ` The ten largest hold ${percent(held)} of all.`,
+    ),
+    part("Largest clusters", topicList(largest)),
+    overTime(root),
+  ];
+}
+
+function searchResults({ topics: scores, documents, missing }) {
+  const found = bestFirst(scores).filter((topic) => topic !== noise);
+  return [
+    heading("Search results"),
+    paragraph(
+      `${counted(found.length, "topic")} and ${counted(documents.size, "sampled document")}.`,
+      missing.length > 0 && [" Not in this report: ", element("bdi", {}, missing.join(", ")), "."],
+    ),
+    part("Best topics", topicList(found.slice(0, FEW), { withKind: true })),
+    part("Documents", documentList(bestFirst(documents), 5)),
+  ];
+}
+
+function figures(topic) {
+  const figure = (name, value) =>
+    element("div", {}, element("dt", {}, name), element("dd", {}, value));
+  return element(
+    "dl",
+    { class: "figures" },
+    figure("Documents", number(topic.size)),
+    figure("Share", percent(shareOf(topic))),
+    Number.isFinite(topic.stability) && figure("Stability", topic.stability.toFixed(2)),
+    Number.isFinite(topic.cohesion) && figure("Cohesion", topic.cohesion.toFixed(2)),
+  );
+}
+
+function unclustered() {
+  return [
+    heading(noise.name),
+    figures(noise),
+    paragraph("These documents are empty, or resemble no cluster. Their label is -1."),
+    overTime(noise),
+    part("Some of them", documentList(noise.documents, FEW)),
+  ];
+}
+
+function keywordList(topic) {
+  const item = (keyword) => {
+    const onclick = () => {
+      setQuery(keyword);
+      byId("title").focus();
+    };
+    return element(
+      "li",
+      {},
+      element("button", { title: "Search for this keyword", onclick }, marked(keyword)),
+    );
+  };
+  return (
+    topic.keywords.length > 0 && element("ul", { class: "keywords" }, topic.keywords.map(item))
+  );
+}
+
+// Take in turn from a topic's parts, largest first, so that even a few documents span it.
+function spanning(topic, isWanted) {
+  if (!topic.children.length) return topic.documents.filter(isWanted);
+  const turns = topic.children.flatMap((child) =>
+    spanning(child, isWanted).map((sampled, turn) => [turn, sampled]),
+  );
+  return turns.sort(([a], [b]) => a - b).map(([, sampled]) => sampled);
+}
+
+function documentParts(topic) {
+  const matching = state.matches
+    ? bestFirst(state.matches.documents).filter((d) => holds(topic, d.topic))
+    : [];
+  return [
+    part("Documents that match", documentList(matching, 3)),
+    part(
+      "Typical documents",
+      documentList(
+        spanning(topic, ({ typical }) => typical),
+        3,
+      ),
+    ),
+    part(
+      "Drawn at random",
+      documentList(
+        spanning(topic, ({ typical }) => !typical),
+        3,
+      ),
+    ),
+  ];
+}
+
+function topicDetails(topic) {
+  const aliases = topic.aliases.map((alias) => ` · all of ${alias.level} ${alias.id}`);
+  const below = levels[levels.indexOf(topic.level) + 1];
+  const nearest = [...new Set(topic.nearest.map((id) => topicAt(topic.level, id)))].filter(Boolean);
+  return [
+    element("p", { class: "kind" }, dot(topic), kindOf(topic), aliases),
+    heading(topic.name),
+    figures(topic),
+    part("Keywords", keywordList(topic)),
+    part(`Largest ${below}s`, topicList(topic.children.slice(0, 5)), { kind: "parts" }),
+    overTime(topic),
+    documentParts(topic),
+    part(`Similar ${topic.level}s`, topicList(nearest)),
+  ];
+}
+
+function contents({ topic, matches }) {
+  if (topic === root) return matches ? searchResults(matches) : overview();
+  return topic === noise ? unclustered() : topicDetails(topic);
+}
+
+export function startDetails() {
+  follow(() => {
+    const hadFocus = byId("details").contains(document.activeElement);
+    fill(byId("details"), state.opened && openedDocument(state.opened), contents(state)).scrollTop =
+      0;
+    if (hadFocus) byId("details").querySelector("h2").focus({ preventScroll: true });
+  });
+}

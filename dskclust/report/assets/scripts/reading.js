@@ -1,0 +1,69 @@
+// Sampled documents: in a list, and one opened in full.
+
+import { element, fill } from "./dom.js";
+import { timeInWords } from "./format.js";
+import { growingList, highlighted, link, marked } from "./parts.js";
+import { select, state } from "./state.js";
+import { folded } from "./words.js";
+
+const EXCERPT = 320;
+const NO_TEXT = "This report holds no text for it. Look up its id in your own data.";
+
+function byline(sampled) {
+  const facts = [sampled.time && timeInWords(sampled.time), sampled.group]
+    .filter(Boolean)
+    .map((fact) => [" · ", element("bdi", {}, fact)]);
+  return ["id ", element("bdi", { class: "id" }, sampled.id), facts];
+}
+
+// The start of a text, or the part around the first word of the search, cut between words.
+export function excerpt(text, length = EXCERPT) {
+  if (text.length <= length) return text;
+  const places = (state.matches?.patterns ?? []).map((pattern) => folded(text).search(pattern));
+  const first = Math.min(...places.filter((place) => place >= 0));
+  const start = first < 0.7 * length || first === Infinity ? 0 : first - length / 4;
+  let piece = text.slice(start, start + length);
+  if (start > 0) piece = piece.replace(/^(\S{0,20}\s+|[\udc00-\udfff])?/, "…");
+  if (start + length < text.length) piece = piece.replace(/(\s+\S{0,20}|[\ud800-\udbff])?$/, "…");
+  return piece;
+}
+
+function documentCard(sampled) {
+  const shown = excerpt(sampled.text);
+  const brief = shown.replace(/\s*\n\s*/g, "\n");
+  const text = element("p", { dir: "auto" }, highlighted(brief));
+  const readOn = ({ currentTarget }) => {
+    const isWhole = text.classList.toggle("text");
+    fill(text, highlighted(isWhole ? sampled.text : brief));
+    currentTarget.textContent = isWhole ? "Less" : "Read on";
+  };
+  const topic = state.topic.level ? state.topic : sampled.topic;
+  const choice = { opened: sampled, ...(topic === state.topic && { scope: state.scope }) };
+  const action =
+    shown !== sampled.text && element("button", { class: "action", onclick: readOn }, "Read on");
+  return [
+    shown !== "" && text,
+    element("p", { class: "byline" }, link(topic, choice, {}, byline(sampled)), " ", action),
+  ];
+}
+
+export const documentList = (listed, step) =>
+  growingList(listed, step, documentCard, { class: "documents" });
+
+export function openedDocument(sampled) {
+  const close = () => select(state.topic, { scope: state.scope });
+  const home =
+    sampled.topic !== state.topic && link(sampled.topic, {}, {}, marked(sampled.topic.name));
+  return element(
+    "article",
+    { id: "opened" },
+    element("button", { class: "close", "aria-label": "Close the document", onclick: close }, "×"),
+    element("h2", { tabindex: -1 }, "Document"),
+    element("p", { class: "byline" }, byline(sampled), home && [" · in ", home]),
+    element(
+      "p",
+      { class: "text", dir: "auto" },
+      sampled.text ? highlighted(sampled.text) : NO_TEXT,
+    ),
+  );
+}

@@ -1,0 +1,110 @@
+// Ranking topics and sampled documents for a query.
+
+import { data, documents, noise, topics } from "./topics.js";
+import { folded, wholeWord, wordStart, wordsOf } from "./words.js";
+
+// What a word counts for in a topic's name, its keywords and its other frequent terms.
+const PLACE_WEIGHTS = [1, 0.8, 0.4];
+// How much of the query a match holds, compared with the text that holds the most of it.
+// A topic has few words to show, so less is asked of it.
+const LEAST_COVER = { topic: 0.4, document: 0.65 };
+const SHORTEST_START = 4;
+
+let entries = null;
+
+function allEntries() {
+  const ofTopic = (topic) => {
+    const names = [topic, ...topic.aliases].map(({ name }) => name);
+    const terms = topic.children.length ? [] : topic.leaves.map((leaf) => data.leaves.terms[leaf]);
+    return [names, topic.keywords, terms].map((words) => words.join("\n"));
+  };
+  entries ??= [
+    ...topics.map((topic) => ({ item: topic, places: ofTopic(topic).map(folded) })),
+    ...documents.map((sampled) => ({ item: sampled, places: [folded(sampled.text)] })),
+  ];
+  return entries;
+}
+
+function hitsOf(pattern) {
+  const hits = [];
+  for (const { item, places } of allEntries()) {
+    const place = places.findIndex((text) => pattern.test(text));
+    if (place >= 0) hits.push({ item, weight: PLACE_WEIGHTS[place] });
+  }
+  return { pattern, hits };
+}
+
+// A word that is nowhere may be one that the reader has not finished typing.
+function lookUp(word) {
+  const whole = hitsOf(wholeWord(word));
+  return {
+    word,
+    ...(whole.hits.length || word.length < SHORTEST_START ? whole : hitsOf(wordStart(word))),
+  };
+}
+
+// Scores from 0 to 1 for the topics and documents whose own words match. Rare words count more.
+function ownScores(found) {
+  const sums = new Map();
+  for (const { hits } of found) {
+    const rarity = Math.log(1 + allEntries().length / hits.length);
+    for (const { item, weight } of hits) {
+      const { cover, score } = sums.get(item) ?? { cover: 0, score: 0 };
+      sums.set(item, { cover: cover + rarity, score: score + rarity * weight });
+    }
+  }
+  const best = [...sums.values()].reduce((most, { cover }) => Math.max(most, cover), 0);
+  const kept = [...sums].filter(
+    ([item, { cover }]) => cover >= best * LEAST_COVER[item.level ? "topic" : "document"],
+  );
+  return new Map(kept.map(([item, { cover, score }]) => [item, (cover * score) / best ** 2]));
+}
+
+// A topic's own words count for a third, and what it holds for the rest, so the narrowest one wins.
+function topicScores(own) {
+  const scores = new Map();
+  const total = (items, value) => items.reduce((sum, item) => sum + (value(item) || 0), 0);
+  for (const topic of [noise, ...topics].reverse()) {
+    const { children, documents: sample, size } = topic;
+    const ofWords = own.get(topic) ?? 0;
+    const inside = children.length
+      ? total(children, (child) => scores.get(child) * child.size) / (size || 1)
+      : (ofWords + total(sample, (sampled) => own.get(sampled)) / (sample.length + 1)) / 2;
+    const score = (ofWords + 2 * inside) / 3;
+    if (score > 0 || children.some((child) => scores.has(child))) scores.set(topic, score);
+  }
+  return scores;
+}
+
+// Null for a blank query. Otherwise `topics` and `documents` map each match to its score,
+// `named` are the topics whose own words match, `patterns` match the words that were found,
+// and `missing` lists the others.
+export function search(query) {
+  const typed = query.trim();
+  if (!typed) return null;
+  const byId = documents.filter(({ id }) => id === typed);
+  const isNumber = /^\d+$/.test(typed);
+  const words = (byId.length && /\d/.test(typed) && !isNumber ? [] : wordsOf(typed)).map(lookUp);
+  const found = words.filter(({ hits }) => hits.length);
+  const own = ownScores(found);
+  for (const sampled of byId) own.set(sampled, 1);
+  const scores = topicScores(own);
+  const [, level, id] = /^(theme|cluster|subtopic)?[ -]?(\d+)$/.exec(typed.toLowerCase()) ?? [];
+  const isNamed = (topic) => topic.id === Number(id) && topic.level === (level ?? topic.level);
+  for (const topic of id ? topics : []) {
+    if ([topic, ...topic.aliases].some(isNamed)) scores.set(topic, 1);
+  }
+  return {
+    topics: scores,
+    named: new Set(topics.filter((topic) => own.has(topic))),
+    documents: new Map(
+      documents.filter((sampled) => own.has(sampled)).map((sampled) => [sampled, own.get(sampled)]),
+    ),
+    patterns: found.map(({ pattern }) => pattern),
+    missing:
+      id || byId.length ? [] : words.filter(({ hits }) => !hits.length).map(({ word }) => word),
+  };
+}
+
+export const bestFirst = (scores) =>
+  [...scores.keys()].sort((a, b) => scores.get(b) - scores.get(a));

@@ -1,0 +1,143 @@
+// The table: the parts of the selection or the matches of the search, sorted, a page at a time.
+
+import { columnsFor, sizeIn, tableRow } from "./columns.js";
+import { byId, element, fill, itemForKey, keepTabStop } from "./dom.js";
+import { showDetails } from "./focus.js";
+import { capitalized, number } from "./format.js";
+import { groups } from "./groups.js";
+import { dot, marked, muted, switcher } from "./parts.js";
+import { follow, select, state } from "./state.js";
+import { holds, isAt, levels, root, topics } from "./topics.js";
+
+const PAGE = 25;
+const collator = new Intl.Collator(undefined, { numeric: true });
+// `sort` is a column's title. A `level` of null is all levels, and a `group` of null all groups.
+const listing = { level: "cluster", group: null, sort: "Size", ascends: false, page: 0 };
+
+const levelsOffered = () =>
+  state.matches ? levels : levels.slice(levels.indexOf(state.scope.level) + 1);
+
+function topicsAt(level) {
+  const isListed = (topic) =>
+    state.matches ? state.matches.topics.has(topic) : holds(state.scope, topic);
+  const isInGroup = (topic) => listing.group === null || sizeIn(topic, listing.group) > 0;
+  return topics.filter(
+    (topic) => (!level || isAt(topic, level)) && isListed(topic) && isInGroup(topic),
+  );
+}
+
+function change(changes) {
+  Object.assign(listing, { page: 0 }, changes);
+  drawTable();
+}
+
+function drawTableBar() {
+  const { scope, matches } = state;
+  const inScope = scope !== root && ["Inside ", dot(scope), " ", marked(scope.name)];
+  fill(byId("table-title"), matches ? "Matching topics" : inScope || "All topics");
+  const label = (level) => [
+    level ? `${capitalized(level)}s ` : "All ",
+    muted(number(topicsAt(level).length)),
+  ];
+  const offered = matches && levels.length > 1 ? [null, ...levels] : levelsOffered();
+  const choices = offered.map((level) => [level, label(level)]);
+  fill(
+    byId("levels"),
+    switcher(choices, listing.level, (level) => change({ level })),
+  );
+}
+
+function header({ title, kind, value, ascends = false }) {
+  const isSorted = title === listing.sort;
+  const onclick = () => {
+    change({ sort: title, ascends: isSorted ? !listing.ascends : ascends });
+    byId("columns").querySelector("[aria-sort] button").focus();
+  };
+  const order = isSorted && (listing.ascends ? "ascending" : "descending");
+  const content = value ? element("button", { onclick }, title) : title;
+  return element("th", { scope: "col", class: kind, "aria-sort": order }, content);
+}
+
+function sorted(rows, { value }) {
+  const compare = (a, b) => (typeof a === "string" ? collator.compare(a, b) : a - b);
+  return rows.sort(
+    (a, b) => (listing.ascends ? 1 : -1) * compare(value(a), value(b)) || b.size - a.size,
+  );
+}
+
+function drawRows(shown, columns) {
+  const row = (topic) => {
+    const onclick = ({ target }) => {
+      if (target.closest("a") || !getSelection().isCollapsed) return;
+      select(topic, { scope: state.scope });
+      showDetails(byId("table-section"), false);
+    };
+    return tableRow(topic, columns, { onclick, "aria-current": topic === state.topic && "true" });
+  };
+  const links = [...fill(byId("rows"), shown.map(row)).querySelectorAll("a")];
+  keepTabStop(links, links[shown.indexOf(state.topic)] ?? links[0]);
+}
+
+function drawTable({ findSelection = false } = {}) {
+  const rows = topicsAt(listing.level);
+  const columns = columnsFor(rows, { ...listing, scores: state.matches?.topics });
+  sorted(
+    rows,
+    columns.find(({ title }) => title === listing.sort),
+  );
+  if (findSelection && rows.includes(state.topic))
+    listing.page = Math.floor(rows.indexOf(state.topic) / PAGE);
+  const [start, end] = [listing.page * PAGE, Math.min((listing.page + 1) * PAGE, rows.length)];
+  drawTableBar();
+  fill(byId("columns"), columns.map(header));
+  drawRows(rows.slice(start, end), columns);
+  byId("range").textContent = rows.length
+    ? `${number(start + 1)}–${number(end)} of ${number(rows.length)}`
+    : "None";
+  byId("previous").disabled = start === 0;
+  byId("next").disabled = end === rows.length;
+  byId("pager").hidden = rows.length > 0 && rows.length <= PAGE;
+}
+
+function followInTable(before) {
+  const { topic, scope, matches, query } = state;
+  if (query !== before.query) {
+    Object.assign(listing, { sort: matches ? "Match" : "Size", ascends: false });
+    if (!matches || !before.matches)
+      listing.level = matches && levels.length > 1 ? null : "cluster";
+  }
+  if (!matches && (scope !== before.scope || query !== before.query)) {
+    listing.level = scope.level === "cluster" ? "subtopic" : "cluster";
+  }
+  const isListable = listing.level && topic.level && topic !== scope && !isAt(topic, listing.level);
+  if (isListable && levelsOffered().includes(topic.level)) listing.level = topic.level;
+  if (scope !== before.scope || query !== before.query || isListable) listing.page = 0;
+  byId("table-section").classList.toggle("whole", scope === root && !matches);
+  drawTable({ findSelection: true });
+}
+
+function onRowKey(event) {
+  const links = [...byId("rows").querySelectorAll("a")];
+  const next = itemForKey(links, event);
+  if (!next) return;
+  event.preventDefault();
+  keepTabStop(links, next);
+  next.focus();
+}
+
+function turnPage(step) {
+  change({ page: listing.page + step });
+  byId("table-section").scrollIntoView({ block: "nearest" });
+}
+
+export function startTable() {
+  byId("rows").addEventListener("keydown", onRowKey);
+  byId("previous").addEventListener("click", () => turnPage(-1));
+  byId("next").addEventListener("click", () => turnPage(1));
+  byId("group").hidden = !groups;
+  for (const label of groups?.labels ?? []) byId("group").append(element("option", {}, label));
+  byId("group").addEventListener("change", ({ target }) => {
+    change({ group: target.selectedIndex ? target.selectedIndex - 1 : null });
+  });
+  follow(followInTable);
+}

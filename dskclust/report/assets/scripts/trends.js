@@ -1,0 +1,144 @@
+// Charts of a topic over time.
+
+import { colorOf } from "./colors.js";
+import { element, fill, shape } from "./dom.js";
+import { counted, number, percent, timeInWords } from "./format.js";
+import { switcher } from "./parts.js";
+import { data, root, shareOf, tally } from "./topics.js";
+
+export const { periods } = data;
+const periodNames = periods?.labels.map((start) => timeInWords(start, periods.unit));
+
+// A period with far fewer documents than most has a share that says little. It sets no scale.
+const totals = periods ? tally(root, periods) : [];
+const ascending = totals.filter(Boolean).sort((a, b) => a - b);
+const isThin = (period) => totals[period] < ascending[ascending.length >> 1] / 10;
+
+let measure = "share";
+
+const canvasFor = (topic, attributes, ...children) =>
+  shape("svg", { preserveAspectRatio: "none", "--color": colorOf(topic), ...attributes }, children);
+
+// The period in which a topic is furthest above its usual share, counted in standard deviations.
+function peakOf(topic) {
+  const excess = tally(topic, periods).map((size, period) => {
+    const expected = totals[period] * shareOf(topic);
+    return (size - expected) / Math.sqrt(expected + 1);
+  });
+  return excess.indexOf(Math.max(...excess));
+}
+
+// The share over time, with each period leaning on its neighbours so that chance shows less.
+export function sparkline(topic) {
+  const smoothed = (values, period) =>
+    3 * values[period] + (values[period - 1] ?? 0) + (values[period + 1] ?? 0);
+  const shown = [...totals.keys()].filter((period) => !isThin(period));
+  const shares = shown.map(
+    (period) => smoothed(tally(topic, periods), period) / (smoothed(totals, period) || 1),
+  );
+  const top = Math.max(...shares) || 1;
+  const line = shown.map((period, i) => `${period},${(1 - shares[i] / top).toFixed(2)}`).join(" ");
+  const [first, last] = [shown[0], shown.at(-1)];
+  const label = `Stands out in ${periodNames[peakOf(topic)]}`;
+  return canvasFor(
+    topic,
+    {
+      class: "sparkline",
+      viewBox: `${first} 0 ${last - first || 1} 1`,
+      role: "img",
+      "aria-label": label,
+    },
+    shape("polygon", { points: `${line} ${last},1 ${first},1` }),
+    shape("polyline", { points: line }),
+  );
+}
+
+// Heights from 0 to 1, the value at 1, and the period to point at first.
+function scaled(topic, asShare) {
+  const values = tally(topic, periods).map((size, period) =>
+    asShare ? size / (totals[period] || 1) : size,
+  );
+  const top =
+    Math.max(...values.filter((_, period) => !(asShare && isThin(period))), 0) ||
+    Math.max(...values);
+  const heights = values.map((value) => Math.min(value / top, 1));
+  return { heights, top, peak: asShare ? peakOf(topic) : values.indexOf(top) };
+}
+
+function inWords(topic, period) {
+  const size = tally(topic, periods)[period];
+  const share = topic === root ? "" : `, ${percent(size / (totals[period] || 1))} of all`;
+  return `${periodNames[period]}: ${counted(size, "document")}${share}`;
+}
+
+function barChart(topic, asShare) {
+  const { heights, peak, top } = scaled(topic, asShare);
+  const caption = element("figcaption", { "aria-live": "polite" });
+  const bars = heights.map((height, period) =>
+    shape("rect", {
+      x: period + 0.08,
+      y: 1 - height,
+      width: 0.84,
+      height,
+      class: asShare && isThin(period) && "thin",
+    }),
+  );
+  let current = peak;
+  const point = (period) => {
+    bars[current].classList.remove("current");
+    current = Math.min(Math.max(period, 0), bars.length - 1);
+    bars[current].classList.add("current");
+    caption.textContent = inWords(topic, current);
+  };
+  const onpointermove = ({ clientX, currentTarget }) => {
+    const { left, width } = currentTarget.getBoundingClientRect();
+    point(Math.floor((bars.length * (clientX - left)) / width));
+  };
+  const onkeydown = ({ key }) => point(current + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0));
+  const label = `Documents by ${periods.unit}. The left and right arrows read each one.`;
+  const listeners = { onpointermove, onpointerdown: onpointermove, onkeydown };
+  const attributes = {
+    viewBox: `0 0 ${bars.length} 1`,
+    role: "img",
+    "aria-label": label,
+    tabindex: 0,
+    ...listeners,
+  };
+  const axis = (...labels) =>
+    element(
+      "div",
+      { class: "axis" },
+      labels.map((text) => element("span", {}, text)),
+    );
+  point(peak);
+  return [
+    axis(asShare ? percent(top) : number(top)),
+    canvasFor(topic, attributes, bars),
+    axis(periodNames[0], periodNames.at(-1)),
+    caption,
+  ];
+}
+
+// The chart, and the switch between its measures, if there are any dates to show.
+export function trendChart(topic) {
+  if (!periods || !tally(topic, periods).some(Boolean)) return {};
+  const chart = element("figure", { class: "trend" });
+  const tools = element("div", { class: "switcher", role: "group", "aria-label": "Measure" });
+  const draw = (chosen) => {
+    measure = chosen;
+    fill(chart, barChart(topic, topic !== root && measure === "share"));
+    fill(
+      tools,
+      switcher(
+        [
+          ["share", "Share"],
+          ["size", "Count"],
+        ],
+        measure,
+        draw,
+      ),
+    );
+  };
+  draw(measure);
+  return { chart, tools: topic !== root && tools };
+}

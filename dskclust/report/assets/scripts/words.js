@@ -1,0 +1,71 @@
+// Matching a reader's word: whole, in any of its forms, whatever its case or accents.
+
+const ACCENTED = /[\u00c0-\u024f\u0386-\u03ce\u1e00-\u1fffёЁ]/g;
+// Scripts with no spaces, or with particles joined to the word.
+const UNSPACED =
+  /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+const LETTER = "[\\p{L}\\p{N}\\p{M}]";
+// Where a word ends: at any other character, or at a change to an unspaced script.
+const JOINED = `(?!${UNSPACED.source})${LETTER}`;
+
+// The result is as long as the text, so a match's place in one is its place in the other.
+export const folded = (text) =>
+  text.replace(ACCENTED, (letter) => letter.normalize("NFD")[0]).toLowerCase();
+
+export function wordsOf(query) {
+  const pieces = new Intl.Segmenter(undefined, { granularity: "word" }).segment(
+    folded(query.normalize("NFKC")),
+  );
+  const words = [...pieces].flatMap(
+    ({ segment }) => segment.match(new RegExp(`${LETTER}+`, "gu")) ?? [],
+  );
+  return [...new Set(words)];
+}
+
+// Each rule leads from an inflected word to one that it may come from.
+const TO_BASE = [
+  [/(..[^s])s$/, "$1"],
+  [/(..[sxzo]|.[cs]h)es$/, "$1"],
+  [/(..)ie[sd]$/, "$1y"],
+  [/(.[^aeiou]|[aeiou]{2})(?:ed|ing)$/, "$1e"],
+  [/(....|.[^aeiou]{2}|..[wxy])(?:ed|ing)$/, "$1"],
+  [/(..)([^aeiou])\2(?:ed|ing)$/, "$1$2"],
+  [/(....e)n$/, "$1"],
+];
+// And each of these back again. "pin" doubles its last letter, so it does not lead to "pined".
+const FROM_BASE = [
+  [/$/, "s"],
+  [/([sxzo]|[cs]h)$/, "$1es"],
+  [/y$/, "ie[sd]"],
+  [/e$/, "(?:ed|ing)"],
+  [/(....|.[^aeiou]{2}|..[wxy])$/, "$1(?:ed|ing)"],
+  [/([aeiou])([^aeiou])$/, "$1$2$2(?:ed|ing)"],
+  [/(....e)$/, "$1n"],
+];
+
+function rewritten(word, rules) {
+  return [
+    word,
+    ...rules.filter(([from]) => from.test(word)).map(([from, to]) => word.replace(from, to)),
+  ];
+}
+
+function forms(word) {
+  if (/^[a-z]{3,}$/.test(word))
+    return rewritten(word, TO_BASE).flatMap((base) => rewritten(base, FROM_BASE));
+  // In other alphabets, let the last letters vary.
+  if (/^[\p{L}\p{M}]{4,}$/u.test(word))
+    return [`${word.slice(0, Math.max(4, word.length - 2))}${LETTER}{0,3}`];
+  return [word];
+}
+
+// A word holds only letters and digits, so it needs no escaping. The test of the word's start
+// comes second, where it runs only after a likely match.
+function bounded(word, pattern) {
+  const [first] = word;
+  return new RegExp(`(?=${first})(?<!${JOINED})(?:${pattern})(?!${JOINED})`, "u");
+}
+
+export const wholeWord = (word) =>
+  UNSPACED.test(word) ? new RegExp(word, "u") : bounded(word, forms(word).join("|"));
+export const wordStart = (word) => bounded(word, `${word}${LETTER}*`);

@@ -1,0 +1,113 @@
+"""What the report and the notebook's table hold, for unusual results and on paper."""
+
+from html import escape
+from html.parser import HTMLParser
+
+import pytest
+from playwright.sync_api import expect
+
+from dskclust._describe import describe
+from dskclust.report import render_report, render_summary
+from tests.describe.corpus import summary_of
+from tests.report.corpus import MARKUP, levels_of, marked_up, one_level, thousands, three_levels
+
+
+def parsed(html):
+    parser, tags, texts = HTMLParser(), set(), []
+    parser.handle_starttag = lambda tag, _: tags.add(tag)
+    parser.handle_data = texts.append
+    parser.feed(html)
+    return tags, texts
+
+
+def test_markup_stays_text_in_the_report(show):
+    page = show(marked_up(), title=MARKUP, facts={MARKUP: MARKUP})
+    assert page.title() == MARKUP
+    page.fill("#search", MARKUP)
+    page.click(".documents a")
+    shown = (
+        "h1, .facts dt, .facts dd, #title, .keywords li, #opened .id, #opened .text, .groups bdi"
+    )
+    for selector in shown.split(", "):
+        expect(page.locator(selector)).to_have_text(MARKUP)
+    assert page.locator("img, b").count() == 0
+
+
+def test_markup_stays_text_in_the_notebook_table():
+    tags, texts = parsed(render_summary(marked_up()))
+    assert MARKUP in texts
+    assert not tags & {"script", "img", "b"}
+
+
+def test_the_notebook_table_shows_the_levels_that_differ():
+    texts = parsed(render_summary(three_levels()))[1]
+    assert {"3 themes › 5 clusters › 9 subtopics", "Theme", "Subtopics"} <= set(texts)
+    assert three_levels().names("theme")[1] in texts
+    assert not {"Theme", "Subtopics"} & set(parsed(render_summary(one_level()))[1])
+    assert "and 80 more clusters" in render_summary(thousands())
+
+
+def test_equal_levels_are_shown_once(show):
+    page = show(one_level(), "#cluster-3")
+    expect(page.locator("header .figures dt")).to_have_text(
+        ["Documents", "Clusters", "In no cluster"]
+    )
+    expect(page.locator("#levels button")).to_have_text(["Clusters 9"])
+    expect(page.locator("#details .kind")).to_have_text("Cluster 3")
+    expect(page.locator("#tree [aria-expanded]")).to_have_count(0)
+
+
+def test_thousands_of_subtopics_make_few_elements(show):
+    page = show(thousands(), "#subtopic-1234")
+    expect(page.locator("#rows [aria-current] .id")).to_have_text("1234")
+    page.get_by_role("link", name="All topics").click()
+    page.get_by_role("button", name="Subtopics").click()
+    for _ in range(2):
+        page.get_by_role("button", name="Id").click()
+    page.click("#next")
+    expect(page.locator("#range")).to_have_text("26–50 of 2,000")
+    expect(page.locator("#rows td").first).to_have_text("1974")
+    assert page.locator("body *").count() < 1500
+
+
+def test_print_has_the_details_and_every_cluster_in_dark_ink(show):
+    page = show(thousands(), "#cluster-7", color_scheme="dark")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(18, 21, 27)")
+    assert page.pdf().startswith(b"%PDF")
+    assert sorted(map(int, page.locator("#appendix td.id").all_text_contents())) == [*range(100)]
+    page.emulate_media(media="print")
+    expect(page.locator("#appendix")).to_be_visible()
+    expect(page.locator("#details .kind")).to_be_visible()
+    expect(page.locator("#title")).to_have_css("color", "rgb(28, 34, 48)")
+
+
+def test_without_text_there_are_still_keywords_ids_and_search(show):
+    page = show(three_levels(keep_text=False), "#q=boosters")
+    assert "so it is" not in page.content()
+    page.locator("#details .topics a").first.click()
+    expect(page.locator("#details .kind")).to_contain_text("Cluster 3")
+    page.locator(".documents a").first.click()
+    expect(page.locator("#opened")).to_contain_text("id train-")
+    expect(page.locator("#opened")).to_contain_text("holds no text")
+
+
+def test_it_works_in_a_frame_that_has_no_address(show):
+    page = show()
+    html = render_report(three_levels(), title="Test", facts={})
+    page.goto("about:blank")
+    page.set_content(f'<iframe width="1300" height="800" srcdoc="{escape(html)}"></iframe>')
+    frame = page.frame_locator("iframe")
+    frame.locator("#rows a").nth(1).click()
+    expect(frame.locator("#details .kind")).to_have_text("Cluster 1")
+
+
+def test_without_scripts_the_largest_clusters_are_listed(show):
+    page = show(java_script_enabled=False)
+    expect(page.locator("noscript tbody tr")).to_have_count(5)
+
+
+@pytest.mark.parametrize(("n_leaves", "text"), [(0, "No cluster was found"), (2, "cluster 1")])
+def test_nothing_but_noise(show, n_leaves, text):
+    levels = levels_of(range(n_leaves), range(n_leaves))
+    page = show(describe(summary_of(["comet", "flour"], [-1, -1], n_leaves), levels))
+    expect(page.locator("body")).to_contain_text(text, use_inner_text=True)
