@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Install dskclust outside the checkout, from a built wheel and then from a git URL (which takes
-# the last commit), and run the demo each time. PYTHON names the interpreter.
+# Install dskclust outside the checkout, with the lowest stated version of each dependency: from a
+# built wheel and then from a git URL (which takes the last commit). Run the demo each time, on
+# threads and then on worker processes. PYTHON names the interpreter.
 set -euo pipefail
 
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-unset PYTHONPATH NUMBA_CACHE_DIR
+unset PYTHONPATH PYTHONDONTWRITEBYTECODE
+export NUMBA_CACHE_DIR=$scratch/kernels
 
 "${PYTHON:-python3}" -m venv venv
 
@@ -16,7 +18,7 @@ pip() {
 }
 
 run_demo() {
-    venv/bin/dskclust demo --quiet -o "$1"
+    venv/bin/dskclust demo --quiet -o "$@"
     venv/bin/python - "$1" <<'PYTHON'
 import sys
 from importlib.resources import files
@@ -35,11 +37,12 @@ PYTHON
 }
 
 pip wheel --no-deps --wheel-dir dist "$checkout"
-pip install --no-compile dist/dskclust-*.whl
+venv/bin/python "$checkout/ci/lowest.py" > lowest.txt
+pip install --no-compile --constraint lowest.txt dist/dskclust-*.whl
 run_demo from-wheel
 
 # The first install showed that the declared dependencies are enough, so they can stay.
 pip uninstall --yes dskclust
 rm -rf venv/lib/python*/site-packages/dskclust
 pip install "git+file://$checkout"
-run_demo from-git
+run_demo from-git --workers 2

@@ -115,6 +115,8 @@ echo "Cancelled job ${jobs[0]} midway."
 await 90 fit_has_passed label
 wait "$fit"
 cat fit.log listeners.log
+grep -q "^Dashboard: .*token=\|install bokeh" fit.log
+grep -q "Registered to: *tls://" slurm-logs/*
 if grep -v '^127\.0\.0\.1:' listeners.log; then echo "Those are not on loopback." >&2; exit 1; fi
 "$python" -c '
 import pandas as pd

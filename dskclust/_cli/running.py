@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import re
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -13,9 +12,6 @@ import click
 
 from dskclust._cli.commands import commands
 from dskclust._parameters import spelled_as
-
-# A parameter as the library names it: n_clusters, n_clusters=5 or variant="classic".
-_PARAMETER = re.compile(r"""(?<![^\s(])([a-z_]+)(?:="?(\w+)"?)?(?=[,.:;)]?(?:\s|$))""")
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -33,7 +29,7 @@ def run(arguments: Sequence[str]) -> int:
     except OSError as error:
         return _fail("The disk is full." if error.errno == errno.ENOSPC else _described(error))
     except (ValueError, ImportError, MemoryError) as error:
-        return _fail(_with_flags(str(error)) or "Out of memory. Set --memory-limit.")
+        return _fail(str(error) or "Out of memory. Set --memory-limit.")
 
 
 @contextmanager
@@ -60,7 +56,7 @@ class _Notices(logging.Handler):
 
 
 def _show_warning(message: Any, *details: Any, **more: Any) -> None:
-    sys.stderr.write(f"Warning: {_with_flags(str(message))}\n")
+    sys.stderr.write(f"Warning: {message}\n")
 
 
 def _flags() -> dict[str, str]:
@@ -73,22 +69,10 @@ def _flags() -> dict[str, str]:
     }
 
 
-def _with_flags(message: str) -> str:
-    flags = _flags()
-
-    def spell(match: re.Match[str]) -> str:
-        name, value = match.groups()
-        if name not in flags or not (value or "_" in name or name == "granularity"):
-            return match[0]
-        return f"{flags[name]} {value}" if value else flags[name]
-
-    return _PARAMETER.sub(spell, message)
-
-
 def _described(error: OSError) -> str:
     if error.filename and error.strerror:
         return f"{error.filename}: {error.strerror.lower()}."
-    return str(error).replace(" (overwrite=True)", "")
+    return str(error)
 
 
 def _fail(message: str, status: int = 1) -> int:

@@ -74,9 +74,12 @@ class _Cache(NullCache):
         # Dynamic globals are addresses in this process.
         if folder is None or data.library.has_dynamic_globals:
             return
+        *parts, environments = data._reduce()
+        # Loading an environment imports its module, and those of numba's own helpers are empty.
+        environments = tuple(each for each in environments if each.consts)
         draft = folder / f"{uuid4().hex}.part"
         try:
-            draft.write_bytes(dumps(data._reduce()))
+            draft.write_bytes(dumps((*parts, environments)))
             draft.replace(folder / self._file_name(sig, data.target_context))
         except OSError:
             draft.unlink(missing_ok=True)
