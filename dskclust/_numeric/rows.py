@@ -78,7 +78,7 @@ def by_group(labels: Ints, n_groups: int) -> tuple[Ints, Ints]:
 def group_sums(rows: sp.csr_array, labels: Ints, n_groups: int) -> sp.csr_array:
     """Add up the rows of each group. The columns of a sum are in order of first appearance."""
     rows = csr(rows.data, rows.indices, rows.indptr, rows.shape[1])
-    size = min(rows.nnz, n_groups * rows.shape[1]) + 1
+    size = min(rows.nnz, int(n_groups) * rows.shape[1]) + 1
     out = np.zeros(n_groups + 1, np.int32), np.empty(size, np.int32), np.empty(size, np.float32)
     totals, seen_by = np.zeros(rows.shape[1], np.float32), np.full(rows.shape[1], -1, np.int32)
     order, starts = by_group(labels, n_groups)

@@ -61,3 +61,9 @@ def test_walk_step_equals_the_matrix_product(seed, width):
     expected = 2 * (square @ x - 0.5 * x) - out
     rows.walk_step(as_block(sp.csr_array(square)), x, 2, 0.5, out)
     assert_allclose(out, expected, atol=1e-3)
+
+
+def test_sums_of_many_groups_over_many_columns():
+    labels = np.array([0, 19_999], np.int32)
+    sums = rows.group_sums(sp.eye_array(2, 120_000, format="csr"), labels, labels.max() + 1)
+    assert sums[19_999, 1] == sums[0, 0] == 1
