@@ -5,6 +5,7 @@ import shutil
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_array_equal
@@ -58,6 +59,53 @@ def test_every_form_of_input_gives_the_same_labels(result, corpus, tmp_path, for
     assert_array_equal(other.labels, result.labels)
     # The columns of the fit need not be named again.
     assert other.assign(source).to_pandas().equals(other.table)
+
+
+@pytest.mark.parametrize("ids", [np.arange(200)[::-1], [f"k{i}" for i in range(200)]])
+@pytest.mark.parametrize("index", [None, np.arange(200)[::-1] + 50, [7] * 200])
+def test_labels_line_up_with_a_pandas_input(corpus, ids, index):
+    frame = pd.DataFrame({"id": ids, "text": corpus[0][:200]}, index=index)
+    result = dc.cluster(frame, n_clusters=5)
+    assert result.table["id"].tolist() == list(ids)
+    for each in (result, result.rename({0: "Mine"}), result.update(frame)):
+        assert frame.assign(topic=each.labels)["topic"].tolist() == each.table["cluster"].tolist()
+
+
+@pytest.mark.parametrize("form", ["arrow", "polars", "tokens"])
+def test_other_containers(result, corpus, form):
+    source = [text.split() for text in corpus[0]]
+    if form != "tokens":
+        source = pa.table({"note": ["x"] * 600, "text": corpus[0]})
+    if form == "polars":
+        source = pytest.importorskip("polars").from_arrow(source)
+    other = dc.cluster(source, n_clusters=5)
+    assert_array_equal(other.labels, result.labels)
+    assert_array_equal(other.predict(source), result.labels)
+    assert len(other.documents(0)) == other.clusters["size"][0]
+
+
+def test_extra_stop_words_are_left_out_of_fits_and_updates(result, corpus):
+    words = [keywords[0].split()[0] for keywords in result.clusters["keywords"]]
+    other = dc.cluster(corpus[0], n_clusters=5, extra_stop_words=words).update(corpus[0][:100])
+    assert not set(words) & set(other.vectorizer.get_feature_names_out())
+    assert other.predict([" ".join(words)]).tolist() == [-1]
+
+
+def test_times_and_groups_are_counted_through_edits_and_updates(corpus, tmp_path):
+    days = [f"{1 + i % 28}/{1 + i % 12}/2024" for i in range(600)]
+    frame = pd.DataFrame({"text": corpus[0], "day": days, "team": ["a", "b", "c"] * 200})
+    fit = dc.cluster(frame[:400], n_clusters=5, time_column="day", group_column="team")
+    fit.merge([0, 1]).save(tmp_path / "out")
+    first = dc.load(tmp_path / "out")
+    second = first.update(frame[400:])
+    frame["cluster"] = [*first.labels, *second.labels]
+    groups = second.groups.set_index(["cluster", "group"])["size"]
+    assert groups[groups > 0].to_dict() == frame.groupby(["cluster", "team"]).size().to_dict()
+    totals = second.trends.groupby("cluster")["size"].sum()
+    assert totals[totals > 0].to_dict() == frame["cluster"].value_counts().to_dict()
+    assert pd.read_csv(tmp_path / "out/trends.csv").columns.tolist() == [*first.trends]
+    # A label does not depend on the date, so a bad one stops no prediction.
+    assert_array_equal(first.predict(frame[:400].assign(day="soon")), first.labels)
 
 
 def test_rows_without_words_keep_their_place(corpus):
@@ -132,6 +180,7 @@ def test_coordinates_are_not_taken_for_counts(metric):
         (["red fox", "red fox"], {"n_clusters": 2}, "Ask for 1 or fewer"),
         ([__file__.replace(".py", ".csv"), 5], {}, "Document 1 must be str"),
         (sp.eye_array(3), {"text_column": "a"}, "text_column is for documents"),
+        (["red fox"], {"extra_stop_words": "red"}, "must be a list"),
         (sp.eye_array(3), {"vectorizer": dc.TfidfVectorizer()}, "vectorizer is for documents"),
         # The source of these is missing too, which shows that nothing was read.
         ("absent", {"n_clusters": 0}, "n_clusters must be"),

@@ -77,7 +77,8 @@ def test_no_two_words_of_a_document_are_kept_without_text(tmp_path, keep_text):
     new = marked(topic_corpus(60, 3, topics=[2] * 60)[0], "Bob")
     dc.cluster(old, n_clusters=2, keep_text=keep_text, output=tmp_path / "fit")
     dc.load(tmp_path / "fit").update(new, output=tmp_path / "update")
-    dc.load(tmp_path / "update").cut(2).save(tmp_path / "cut")
+    edited = dc.load(tmp_path / "update").cut(2).merge([0, 1]).split(0)
+    edited.rename(lambda keywords, examples: (examples or keywords)[0]).save(tmp_path / "cut")
     pairs = {" ".join(text.split()[:2]) for text in old + new} | {"ann quimby", "bob quimby"}
     for name in ("fit", "update", "cut"):
         written = all_text(tmp_path / name).lower()

@@ -5,10 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from sklearn.datasets import dump_svmlight_file
 from sklearn.metrics import adjusted_rand_score
 
 import dskclust as dc
-from tests.topics import topic_corpus
+from tests.topics import topic_corpus, topic_counts
 
 
 def of_topic(topic, count=100):
@@ -134,6 +135,36 @@ def test_vectors_are_clustered_and_text_gives_keywords():
         result.predict(["red fox"])
     with pytest.raises(ValueError, match="cannot take vectors of 2 numbers"):
         result.predict(pd.DataFrame({"vector": [[1.0, 2.0]]}))
+
+
+def test_whole_vectors_are_not_taken_for_counts():
+    topics = np.arange(400) % 4
+    frame = embedded(topics, 1)
+    frame["vector"] = [np.clip(128 + 20 * row, 0, 255).astype(np.uint8) for row in frame["vector"]]
+    result = dc.cluster(frame, vector_column="vector", n_clusters=4)
+    assert adjusted_rand_score(topics, result.labels) > 0.95
+
+
+def test_an_svmlight_model_keeps_its_index_base(tmp_path):
+    counts = topic_counts(200, 3)[0].toarray()
+    rows = np.flatnonzero(counts[:, 0] == 0)
+    dump_svmlight_file(counts, np.zeros(200), str(tmp_path / "all.svm"), zero_based=True)
+    dump_svmlight_file(counts[rows], rows, str(tmp_path / "some.svm"), zero_based=True)
+    dc.cluster(tmp_path / "all.svm", n_clusters=3, output=tmp_path / "out")
+    result = dc.load(tmp_path / "out")
+    found = result.assign(tmp_path / "some.svm").to_pandas()
+    assert_array_equal(found["confidence"], result.table["confidence"][rows])
+    with pytest.raises(ValueError, match=r"(?i)negative"):
+        result.predict(-counts)
+
+
+def test_predicting_from_files_stages_no_text(result, corpus, tmp_path):
+    pd.DataFrame({"text": corpus[0]}).to_parquet(tmp_path / "a.parquet")
+    with dask.config.set({"dskclust.work-dir": tmp_path / "work"}):
+        labels = result.assign(tmp_path / "a.parquet")
+    staged = sum(path.stat().st_size for path in (tmp_path / "work").rglob("*") if path.is_file())
+    assert staged < 20 * 600
+    assert labels.to_pandas().equals(result.table)
 
 
 def test_vectors_need_no_text():
