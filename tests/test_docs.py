@@ -2,15 +2,18 @@
 
 import re
 import runpy
+import shlex
 import sys
 from pathlib import Path
 
 import pytest
 
 import dskclust as dc
+from dskclust._cli.running import run
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+GUIDES = sorted((ROOT / "docs" / "guides").glob("*.md"))
 
 
 def python_blocks(page):
@@ -27,7 +30,24 @@ def test_python_blocks_run_and_print_what_they_say(page, tmp_path, monkeypatch, 
         assert set(re.findall(r"^print\(.*\)  # (\[.*\])$", block, re.MULTILINE)) <= set(printed)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
+def test_guides_run_from_top_to_bottom(page, tmp_path, monkeypatch, capsys):
+    """A `# shows:` comment names words that the command before it must print."""
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(ROOT / "examples" / "made_up_data.py"), run_name="__main__")
+    blocks = re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+    for language, block in blocks:
+        if language == "python":
+            exec(compile(block, page.name, "exec"), {})
+            continue
+        for line in block.replace("\\\n", "").splitlines():
+            program, *arguments = shlex.split(line, comments=True)
+            if program == "dskclust":
+                assert run(arguments) == 0, capsys.readouterr().err
+                assert line.partition("# shows: ")[2] in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", PAGES + GUIDES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []

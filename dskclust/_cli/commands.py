@@ -180,7 +180,7 @@ def search(folder: str, query: str, inputs: tuple[str, ...], n: int | None, **op
         _running(source, options),
     ):
         found = result.search(query, n or 10, source=source)
-    printing.show_documents(found, "No document holds a word of the query that the model knows.")
+    printing.show_documents(result, found, "No document matches a word that the model knows.")
 
 
 @commands.command()
@@ -198,7 +198,7 @@ def documents(folder: str, inputs: tuple[str, ...], n: int, **options: Any) -> N
         raise click.UsageError("Give one of --cluster, --theme and --subtopic.")
     result, (level,) = _load(folder), levels
     found = result.documents(options[level], n, level=level, source=_read(result, inputs, options))
-    printing.show_documents(found, "It holds none of these documents.")
+    printing.show_documents(result, found, "It holds none of these documents.")
 
 
 @commands.command()

@@ -112,7 +112,7 @@ documents = _together(click.argument("inputs", nargs=-1, required=True), columns
 
 times_and_groups = _together(
     click.option("--time-column", metavar="NAME", help="Dates, for trends and rising topics."),
-    click.option("--time-format", metavar="FORM", help="If dates are ambiguous, as %d/%m/%Y."),
+    click.option("--time-format", metavar="FORM", help="day-first, month-first or as %d/%m/%Y."),
     click.option("--group-column", metavar="NAME", help="Groups to compare; or file, or folder."),
 )
 

@@ -6,6 +6,7 @@ import shutil
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import click
 
 Row = dict[str, Any]
 
-_ROWS, _THEMES, _RISING = 24, 12, 5
+_ROWS, _THEMES, _RISING = 24, 12, 10
 _TEXT_LINES = 4
 
 
@@ -51,9 +52,7 @@ def show_changes(result: Any, n_noise: int, output: str) -> None:
 
 
 def show_edits(before: Any, after: Any, output: str) -> None:
-    """The themes and clusters whose name or size changed, and any subtopic that alone did."""
-    lines = [line for level in ("cluster", "theme") for line in _edits(before, after, level)]
-    lines = lines or list(_edits(before, after, "subtopic"))
+    lines = _edits(before, after, ("cluster", "theme")) or _edits(before, after, ("subtopic",))
     _print([*lines[:_ROWS], *_rest(len(lines) - _ROWS, "change")] or ["No name or size changed."])
     _show_written(output)
 
@@ -70,15 +69,19 @@ def show_exported(n_rows: int, output: str) -> None:
 def show_found_topics(found: Any) -> None:
     lines = [
         f"{row['score']:>5.2f}  {row['level']:<8} {row['id']:>5} {row['size']:>10,}  {row['name']}"
-        for row in found.to_dict("records")
+        # One name at two levels is one topic.
+        for row in found.drop_duplicates(["name", "size"]).to_dict("records")
     ]
     header = f"score  {'level':<8} {'id':>5} {'size':>10}  name"
     _print([header, *lines] if lines else ["No topic is marked by a word of the query."])
 
 
-def show_documents(found: Any, if_none: str) -> None:
+def show_documents(result: Any, found: Any, if_none: str) -> None:
+    subtopics = result.description.names("subtopic")
     for row in found.to_dict("records"):
         topic = f"cluster {row['cluster']}: {row['name']}" if row["cluster"] >= 0 else "no cluster"
+        if row["cluster"] >= 0 and subtopics[row["subtopic"]] != row["name"]:
+            topic += f"; subtopic {row['subtopic']}: {subtopics[row['subtopic']]}"
         text = " ".join(row["text"][: 2 * _TEXT_LINES * _width()].split())
         indents = {"initial_indent": "    ", "subsequent_indent": "    "}
         lines = textwrap.wrap(text, _width(), max_lines=_TEXT_LINES, placeholder=" ...", **indents)
@@ -105,60 +108,55 @@ def _list(clusters: list[Row]) -> Iterator[str]:
 
 
 def _tree(themes: list[Row], clusters: list[Row]) -> Iterator[str]:
-    """The largest themes, each with its largest cluster and its share of the other lines."""
-    members: dict[int, list[Row]] = {row["theme"]: [] for row in _largest(themes)[:_THEMES]}
-    for row in _largest(clusters):
-        members.get(row["theme"], []).append(row)
-    ranked = [
-        (bool(i), -row["size"], row["cluster"])
-        for own in members.values()
-        for i, row in enumerate(own)
-    ]
-    chosen = {cluster for *_, cluster in sorted(ranked)[:_ROWS]}
+    """The largest themes, each with its largest cluster, and then the largest of the others."""
+    shown, clusters = _largest(themes)[:_THEMES], _largest(clusters)
+    members = [[row for row in clusters if row["theme"] == theme["theme"]] for theme in shown]
+    others = _largest([row for own in members for row in own[1:]])[: _ROWS - len(shown)]
     yield f"{'size':>10}  theme, and its clusters"
-    for theme in _largest(themes)[:_THEMES]:
-        own = members[theme["theme"]]
-        branches = [
-            (f"{row['size']:,}", f"{row['cluster']:<3} {row['name']}")
-            for row in own
-            if row["cluster"] in chosen
-        ]
-        if rest := [row["size"] for row in own if row["cluster"] not in chosen]:
-            branches.append((f"{sum(rest):,}", f"... {len(rest):,} more"))
+    for theme, (first, *own) in zip(shown, members, strict=True):
+        listed = [first, *(row for row in own if row in others)]
+        branches = [(row["size"], f"{row['cluster']:<3} {row['name']}") for row in listed]
+        if rest := [row["size"] for row in own if row not in others]:
+            branches.append((sum(rest), f"... {len(rest):,} more"))
         yield f"{theme['size']:>10,}  {theme['name']}  (theme {theme['theme']})"
         for i, (size, text) in enumerate(branches, 1):
-            yield f"{size:>10}    {'`-' if i == len(branches) else '|-'} {text}"
+            yield f"{size:>10,}    {'`-' if i == len(branches) else '|-'} {text}"
     yield from _rest(len(themes) - _THEMES, "theme")
 
 
-def _edits(before: Any, after: Any, level: str) -> Iterator[str]:
-    old, new = (
-        {row[level]: row for row in _rows(result.description.table(level))}
-        for result in (before, after)
-    )
-    if level == "theme" and all(
-        len(r.description.table("cluster")["size"]) == len(rows)
-        for r, rows in ((before, old), (after, new))
-    ):
-        return
-    for number, row in new.items():
-        was = old.get(number)
-        if was is None or (was["size"], was["name"]) != (row["size"], row["name"]):
-            size = (
-                f"{row['size']:,}"
-                if was is None or was["size"] == row["size"]
-                else f"{was['size']:,} -> {row['size']:,}"
-            )
-            yield f"{level} {number}{'' if was else ' (new)'}: {row['name']} ({size})"
+def _edits(before: Any, after: Any, levels: tuple[str, ...]) -> list[str]:
+    """A line for each topic whose name or size changed. One name at two levels is one topic."""
+    lines: dict[str, str] = {}
+    for level in levels:
+        old = {row[level]: row for row in _rows(before.description.table(level))}
+        for row in _rows(after.description.table(level)):
+            was, size = old.get(row[level]), f"{row['size']:,}"
+            if was is None:
+                size += ", new"
+            elif was["size"] != row["size"]:
+                size = f"{was['size']:,} -> {size}"
+            elif was["name"] == row["name"]:
+                continue
+            lines.setdefault(row["name"], f"{level} {row[level]}: {row['name']} ({size})")
+    return list(lines.values())
 
 
 def _show_end(description: Any, output: str) -> None:
-    rising = _rows(description.rising_table)
-    if rising:
+    if rising := _rows(description.rising_table):
         click.echo("\nNew or rising:")
-        lines = map(_rise, rising[:_RISING])
-        _print([*lines, *_rest(len(rising) - _RISING, "topic", " in rising.csv")])
+        lines = [_rise(row) for row in islice(_unnested(rising, description.levels), _RISING)]
+        _print([*lines, *_rest(len(rising) - len(lines), "topic", " in rising.csv")])
     _show_written(output)
+
+
+def _unnested(rising: list[Row], levels: Any) -> Iterator[Row]:
+    """Leave out a topic that holds, or lies in, one that came before it."""
+    seen: set[int] = set()
+    for row in rising:
+        leaves = (levels.groups(row["level"]) == row["id"]).nonzero()[0].tolist()
+        if seen.isdisjoint(leaves):
+            seen.update(leaves)
+            yield row
 
 
 def _rise(row: Row) -> str:

@@ -4,6 +4,11 @@ import re
 from typing import IO, Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from dskclust.io import strings
 
 LIST_SEPARATOR = " | "
 # Tabs and line breaks are text. Format characters, such as the joiners of Persian, are too.
@@ -12,6 +17,8 @@ CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 # Where lists are parted by semicolons, as in much of Europe, Excel starts a cell after each.
 _AFTER_SEMICOLON = re.compile(r';(?=[\s"]*[=+\-@])')
+# In Arrow's syntax: every text that `as_cell` would change, and a few more.
+_SUSPECT = rf'(^|;)[\s\pZ"]*[=+\-@]|^[\t\r]|{CONTROLS.pattern}'
 _NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
@@ -20,10 +27,10 @@ def write_csv(table: Any, file: IO[bytes], *, header: bool = True) -> None:
 
     `table` is a dict of columns, an Arrow table or a DataFrame. See `as_cell` for its values.
     """
-    is_arrow = hasattr(table, "column_names")
-    columns = list(
-        zip(table.column_names, table.columns, strict=True) if is_arrow else table.items()
-    )
+    if isinstance(table, pa.Table):
+        _write_arrow(table, file, header)
+        return
+    columns = list(table.items())
     rows = list(zip(*(_cells(values) for _, values in columns), strict=True))
     if header:
         rows.insert(0, tuple(_quoted(as_cell(name)) for name, _ in columns))
@@ -55,6 +62,27 @@ def one_line(text: str) -> str:
     return line if line.isprintable() else " ".join(CONTROLS.sub("", line).split())
 
 
+def _write_arrow(table: pa.Table, file: IO[bytes], header: bool) -> None:
+    """Labels and exports have millions of cells, so only the odd ones go through Python."""
+    if header:
+        write_csv({name: [] for name in table.column_names}, file)
+    cells = pa.table([_arrow_cells(column) for column in table.columns], table.column_names)
+    pyarrow.csv.write_csv(cells, file, pyarrow.csv.WriteOptions(include_header=False, eol="\r\n"))
+
+
+def _arrow_cells(column: pa.ChunkedArray) -> pa.Array:
+    values, kind = column.combine_chunks(), column.type
+    if pa.types.is_dictionary(kind):
+        return _arrow_cells(pa.chunked_array([values.dictionary])).take(values.indices)
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_date(kind):
+        return values
+    if kind not in (pa.string(), pa.large_string()):
+        return strings([as_cell(value) or None for value in values.to_pylist()])
+    is_odd = pc.match_substring_regex(values, _SUSPECT)
+    mended = strings([as_cell(text) for text in values.filter(is_odd).to_pylist()])
+    return pc.replace_with_mask(values, is_odd, mended.cast(kind)) if len(mended) else values
+
+
 def _cells(values: Any) -> list[str]:
     if isinstance(values, np.ndarray):
         if values.dtype.kind == "M":
@@ -62,8 +90,6 @@ def _cells(values: Any) -> list[str]:
         if values.dtype.kind in "iu":
             return list(map(str, values.tolist()))
         values = values.tolist()
-    elif hasattr(values, "to_pylist"):
-        values = values.to_pylist()
     elif hasattr(values, "isna"):
         values = values.astype(object).where(~values.isna(), None).tolist()
     return [_quoted(as_cell(value)) for value in values]

@@ -3,7 +3,10 @@ import csv
 import io
 
 import pandas as pd
+import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dskclust._describe import write_csv
 
@@ -49,3 +52,11 @@ def test_a_semicolon_cannot_start_a_formula_cell():
     data = written(pd.DataFrame({"id": ["a;=1+1"], "cluster": [0]})).decode("utf-8-sig")
     row = list(csv.reader(io.StringIO(data), delimiter=";"))[1]
     assert not any(cell.startswith("=") for cell in row)
+
+
+@given(st.lists(st.none() | st.text(' \t\r\n\x00\x1f\x85\xa0\u3000"=+-@;,1aé', max_size=5)))
+def test_arrow_tables_give_the_same_cells(texts):
+    columns = {"text": texts, "n": [1] * len(texts), "list": [[text] for text in texts]}
+    table = pa.table(columns).set_column(0, "text", pa.array(texts, pa.string()))
+    assert cells(table) == cells(columns)
+    assert cells(table.set_column(0, "text", table["text"].dictionary_encode())) == cells(columns)
