@@ -1,4 +1,4 @@
-"""Cluster support tickets, label new ones, and learn a new topic a week later.
+"""Cluster support tickets, name a topic, label new tickets, and learn a new topic a week later.
 
 Run it with `python examples/quickstart.py`. It makes up its tickets, and writes only to a
 temporary folder.
@@ -36,13 +36,19 @@ def main(folder):
     result = dc.cluster(folder / "tickets.csv", text_column="body", id_column="ticket")
     print(result.clusters[["cluster", "size", "name"]].to_string(index=False))
     print(result.table.head())
+
+    # Find the cluster about refunds, name it, and hand over a spreadsheet.
+    best = result.search_topics("refund").query("level == 'cluster'")["id"].iloc[0]
+    result = result.rename({best: "Billing"})
+    print(result.documents(best, n=2)[["id", "text", "name"]])
+    result.export(folder / "topics.xlsx")
     result.save(folder / "out")
 
     # The third text is about nothing that the model has seen, and gets -1.
     result = dc.load(folder / "out")
     print(result.predict(["The printer is out of toner", "I want a refund", "The wifi dropped"]))
 
-    # Old clusters keep their ids, and the new topic gets a higher one.
+    # Old clusters keep their ids and names, and the new topic gets a higher one.
     updated = result.update(make_tickets(["billing", "network"], 400, "B"))
     print(updated.changes.to_string(index=False))
 

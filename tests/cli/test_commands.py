@@ -1,6 +1,8 @@
 import json
+import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +59,55 @@ def test_fit_predict_update_cut(cli):
     assert labels("out8/labels.parquet")["cluster"].max() == 1
     assert labels("out8/labels.parquet")["id"].equals(labels()["id"])
     assert not list(Path().glob("dskclust-*")) + list(Path().glob(".*"))
+
+
+def test_the_print_out_is_a_tree_of_the_largest_topics(cli):
+    pd.DataFrame({"text": topic_corpus(1200, 30, length=30)[0]}).to_csv("many.csv", index=False)
+    out = cli("fit many.csv --method rachet --n-leaves 32 --n-clusters 30").out
+    result = dc.load("out")
+    assert len(out.splitlines()) < 50
+    assert f"Also {len(result.themes)} themes and {len(result.subtopics)} subtopics" in out
+    theme, totals = None, Counter()
+    for line in out.splitlines():
+        if found := re.search(r"\(theme (\d+)\)$", line):
+            theme = int(found[1])
+        elif found := re.match(r" *(\d+) +[|`]- (\d*) *(.*)", line):
+            totals[theme] += int(found[1])
+            if found[2]:
+                row = result.clusters.loc[int(found[2])]
+                assert (row["theme"], row["name"]) == (theme, found[3])
+    assert totals == result.themes["size"].to_dict()
+
+
+def test_edit_export_search_and_read(cli):
+    cli("fit news.csv --n-clusters 5")
+    before = labels()
+    out = cli("edit out --rename '3=Lost = found' --merge 1,2 -o out --overwrite").out
+    assert "cluster 3: Lost = found" in out
+    assert labels()["cluster"].equals(before["cluster"].replace(2, 1))
+    cli("predict out/model news.csv")
+    assert labels("labels.parquet").equals(labels())
+    assert set(labels().query("cluster == 3")["name"]) == {"Lost = found"}
+
+    cli("export out news.csv --cluster 3 -o three.csv")
+    three = pd.read_csv("three.csv", dtype={"id": str})
+    assert three["id"].tolist() == labels().query("cluster == 3")["id"].tolist()
+    query = " ".join(dc.load("out").clusters["keywords"][3][:3])
+    assert "Lost = found" in cli(f"search out '{query}'").out
+    assert "No topic" in cli("search out unheard").out
+    for line in (f"search out '{query}' news.csv -n 2", "documents out news.csv --cluster 3 -n 2"):
+        ids = re.findall(r"^(\d{4})  \(cluster 3: Lost = found", cli(line).out, re.MULTILINE)
+        assert len(set(ids) & set(three["id"])) == 2
+    assert ", new)" in cli("edit out --split 1 -o out2").out
+    assert sorted(set(labels("out2/labels.parquet")["cluster"]) - {-1}) == [0, 1, 3, 4, 5]
+
+
+def test_text_cannot_control_the_terminal(cli):
+    Path("a.txt").write_text("red fox \x1b[2J den\nred fox \x9b cub\nblue whale\n")
+    cli("fit a.txt")
+    out = cli("search out fox a.txt").out
+    assert "cub" in out
+    assert not set(out) & {"\x1b", "\x9b"}
 
 
 def test_a_new_process_predicts_the_labels_of_the_fit(cli):

@@ -40,6 +40,10 @@ import dskclust as dc
         ("predict . news.csv", 1, "not a saved dskclust model"),
         ("update absent news.csv", 2, "Missing option '-o'"),
         ("cut absent -o out", 2, "Give either --n-clusters or --height"),
+        ("edit absent -o out", 2, "Give --rename, --merge"),
+        ("edit absent -o out --rename Cards", 2, "give an id and a name"),
+        ("edit absent -o out --merge 2+3", 2, "give ids with commas"),
+        ("documents absent news.csv", 2, "Give one of --cluster"),
         ("evaluate absent.parquet news.csv", 1, "absent.parquet: no such file"),
         ("evaluate news.csv news.csv", 1, "no column 'cluster'"),
     ],
@@ -56,6 +60,7 @@ def test_one_line_before_any_work(cli, line, status, message):
 
 def test_mistakes_with_a_model(cli):
     cli("fit news.csv --n-clusters 3")
+    saved = Path("out/model/model.json").read_bytes()
     dc.KMeans(2).save("bare")
     Path("a.mtx").write_text("%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2\n")
     for line, message in {
@@ -66,11 +71,20 @@ def test_mistakes_with_a_model(cli):
         "predict out a.mtx": "cannot take a matrix",
         "predict bare news.csv": "holds a bare KMeans",
         "cut out --n-clusters 9999 -o fine": "too few to cut into 9999",
+        "edit out --rename 7=Cards -o out --overwrite": "There is no cluster 7",
+        "edit out --rename 0=Cards --rename 1=cards -o out --overwrite": "would both be named",
+        "edit out --rename 0=Cards --merge 1 -o out --overwrite": "two different clusters",
+        "edit out --names news.csv -o out --overwrite": "no column 'cluster'",
+        "edit out/model --rename 0=Cards -o out --overwrite": "a model alone has none",
+        "export out news.csv -o news.csv": "news.csv exists",
+        "export out news.csv --text-column label": "not the input of the fit",
+        "export out news.csv --cluster 0 --theme 0": "only one of --theme, --cluster, --subtopic",
         "evaluate out absent.txt": "absent.txt: no such file",
         "fit news.csv --n-clusters 301 -q -o many": "--n-clusters 301, but there are only 300",
     }.items():
         assert message in cli(line, 1).err.splitlines()[-1]
     assert {path.name for path in Path().iterdir()} == {"news.csv", "a.mtx", "out", "bare"}
+    assert Path("out/model/model.json").read_bytes() == saved
 
 
 def test_help_loads_no_heavy_library():

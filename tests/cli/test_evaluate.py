@@ -29,6 +29,14 @@ def test_rows_are_matched_by_id_or_in_order(cli, truth):
         assert scores(cli, line) == dc.metrics.evaluate(CLASSES, CLUSTERS)
 
 
+def test_any_level_can_be_scored(cli, truth):
+    truth.to_csv("a.csv")
+    pd.read_parquet("labels.parquet").assign(subtopic=[0, 0, 1, 1, 0, 1]).to_parquet(
+        "labels.parquet"
+    )
+    assert scores(cli, "a.csv --level subtopic")["ari"] == 1 > scores(cli, "a.csv")["ari"]
+
+
 def test_noise_counts_unless_excluded(cli, truth):
     truth.to_csv("a.csv")
     assert scores(cli, "a.csv --exclude-noise")["purity"] == 4 / 5
