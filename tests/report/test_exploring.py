@@ -138,6 +138,7 @@ def test_search_finds_whole_words_in_any_form(show):
         "launching of boosters": ["6"],
         "train": [],
         "(.*": [],
+        "pin++": [],
     }
     for query, subtopics in expected.items():
         search(page, query)

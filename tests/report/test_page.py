@@ -91,6 +91,21 @@ def test_without_text_there_are_still_keywords_ids_and_search(show):
     expect(page.locator("#opened")).to_contain_text("holds no text")
 
 
+def test_search_in_other_scripts(show):
+    texts = [
+        "я потерял карту вчера",
+        "我的银行卡丢了iphone也丢了",
+        "카드를 잃어버렸어요",
+        "C++ or F#",
+        "C or F",
+    ]
+    page = show(describe(summary_of(texts, range(5)), levels_of(range(5), range(5))))
+    queries = {"Карта": "карту", "银行": "银行", "iPhone": "iphone", "카드": "카드", "c++": "C++"}
+    for query, word in queries.items():
+        page.fill("#search", query)
+        expect(page.locator(".documents mark")).to_have_text([word])
+
+
 def test_it_works_in_a_frame_that_has_no_address(show):
     page = show()
     html = render_report(three_levels(), title="Test", facts={})

@@ -3,8 +3,8 @@
 import { byId, element, fill } from "./dom.js";
 import { counted, number, percent } from "./format.js";
 import { groupBars } from "./groups.js";
-import { dot, kindOf, marked, topicList } from "./parts.js";
-import { documentList, openedDocument } from "./reading.js";
+import { dot, kindOf, marked, meter, muted, topicList } from "./parts.js";
+import { documentList, openedDocument, randomOf, typicalOf } from "./reading.js";
 import { riseInWords, risesOf } from "./rising.js";
 import { bestFirst } from "./search.js";
 import { follow, setQuery, state } from "./state.js";
@@ -14,8 +14,8 @@ import { periods, trendChart } from "./trends.js";
 const FEW = 8;
 
 function part(heading, content, { tools, kind } = {}) {
-  const bar = element("div", { class: "bar" }, element("h3", {}, heading), tools);
-  return !!content && element("div", { class: `part ${kind ?? ""}` }, bar, content);
+  const top = element("div", { class: "bar" }, element("h3", {}, heading), tools);
+  return !!content && element("div", { class: `part ${kind ?? ""}` }, top, content);
 }
 
 const heading = (text) => element("h2", { id: "title", tabindex: -1 }, marked(text));
@@ -33,6 +33,7 @@ function overTime(topic) {
 function overview() {
   const clusters = topics.filter((topic) => isAt(topic, "cluster")).sort((a, b) => b.size - a.size);
   const largest = clusters.slice(0, 10);
+  const bar = (topic) => meter(topic, topic.size / (largest[0].size || 1));
   const held = largest.reduce((share, topic) => share + shareOf(topic), 0);
   return [
     heading("Overview"),
@@ -40,12 +41,13 @@ function overview() {
       `${counted(root.size - noise.size, "document")} in ${counted(clusters.length, "cluster")}.`,
       clusters.length > largest.length && ` The ten largest hold ${percent(held)} of all.`,
     ),
-    part("Largest clusters", topicList(largest)),
+    part("Largest clusters", topicList(largest, bar)),
     overTime(root),
   ];
 }
 
 function searchResults({ topics: scores, documents, missing }) {
+  const levelNote = ({ level }) => levels.length > 1 && muted(` · ${level}`);
   const found = bestFirst(scores).filter((topic) => topic !== noise);
   return [
     heading("Search results"),
@@ -53,7 +55,7 @@ function searchResults({ topics: scores, documents, missing }) {
       `${counted(found.length, "topic")} and ${counted(documents.size, "sampled document")}.`,
       missing.length > 0 && [" Not in this report: ", element("bdi", {}, missing.join(", ")), "."],
     ),
-    part("Best topics", topicList(found.slice(0, FEW), { withKind: true })),
+    part("Best topics", topicList(found.slice(0, FEW), levelNote)),
     part("Documents", documentList(bestFirst(documents), 5)),
   ];
 }
@@ -87,51 +89,26 @@ function keywordList(topic) {
       setQuery(keyword);
       byId("title").focus();
     };
-    return element(
-      "li",
-      {},
-      element("button", { title: "Search for this keyword", onclick }, marked(keyword)),
-    );
+    const button = element("button", { title: "Search for it", onclick }, marked(keyword));
+    return element("li", {}, button);
   };
-  return (
-    topic.keywords.length > 0 && element("ul", { class: "keywords" }, topic.keywords.map(item))
-  );
-}
-
-// Take in turn from a topic's parts, largest first, so that even a few documents span it.
-function spanning(topic, isWanted) {
-  if (!topic.children.length) return topic.documents.filter(isWanted);
-  const turns = topic.children.flatMap((child) =>
-    spanning(child, isWanted).map((sampled, turn) => [turn, sampled]),
-  );
-  return turns.sort(([a], [b]) => a - b).map(([, sampled]) => sampled);
+  const items = topic.keywords.map(item);
+  return items.length > 0 && element("ul", { class: "keywords" }, items);
 }
 
 function documentParts(topic) {
-  const matching = state.matches
-    ? bestFirst(state.matches.documents).filter((d) => holds(topic, d.topic))
-    : [];
+  const found = state.matches ? bestFirst(state.matches.documents) : [];
+  const matching = found.filter((sampled) => holds(topic, sampled.topic));
   return [
     part("Documents that match", documentList(matching, 3)),
-    part(
-      "Typical documents",
-      documentList(
-        spanning(topic, ({ typical }) => typical),
-        3,
-      ),
-    ),
-    part(
-      "Drawn at random",
-      documentList(
-        spanning(topic, ({ typical }) => !typical),
-        3,
-      ),
-    ),
+    part("Typical documents", documentList(typicalOf(topic), 3)),
+    part("Drawn at random", documentList(randomOf(topic), 3)),
   ];
 }
 
 function topicDetails(topic) {
   const aliases = topic.aliases.map((alias) => ` · all of ${alias.level} ${alias.id}`);
+  const partsKind = topic === state.scope ? "parts in-table" : "parts";
   const below = levels[levels.indexOf(topic.level) + 1];
   const nearest = [...new Set(topic.nearest.map((id) => topicAt(topic.level, id)))].filter(Boolean);
   return [
@@ -139,7 +116,7 @@ function topicDetails(topic) {
     heading(topic.name),
     figures(topic),
     part("Keywords", keywordList(topic)),
-    part(`Largest ${below}s`, topicList(topic.children.slice(0, 5)), { kind: "parts" }),
+    part(`Largest ${below}s`, topicList(topic.children.slice(0, 5)), { kind: partsKind }),
     overTime(topic),
     documentParts(topic),
     part(`Similar ${topic.level}s`, topicList(nearest)),
@@ -154,8 +131,8 @@ function contents({ topic, matches }) {
 export function startDetails() {
   follow(() => {
     const hadFocus = byId("details").contains(document.activeElement);
-    fill(byId("details"), state.opened && openedDocument(state.opened), contents(state)).scrollTop =
-      0;
+    fill(byId("details"), state.opened && openedDocument(state.opened), contents(state));
+    byId("details").scrollTop = 0;
     if (hadFocus) byId("details").querySelector("h2").focus({ preventScroll: true });
   });
 }

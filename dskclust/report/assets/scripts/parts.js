@@ -15,16 +15,13 @@ export const kindOf = (topic) => (topic.level ? `${capitalized(topic.level)} ${t
 export function highlighted(text) {
   const patterns = state.matches?.patterns ?? [];
   if (!patterns.length) return text;
+  const anyWord = new RegExp(patterns.map(({ source }) => source).join("|"), "gu");
   const pieces = [];
   let end = 0;
-  for (const match of folded(text).matchAll(
-    new RegExp(patterns.map(({ source }) => source).join("|"), "gu"),
-  )) {
-    const start = match.index;
-    pieces.push(
-      text.slice(end, start),
-      element("mark", {}, text.slice(start, (end = start + match[0].length))),
-    );
+  for (const { index, 0: word } of folded(text).matchAll(anyWord)) {
+    pieces.push(text.slice(end, index));
+    end = index + word.length;
+    pieces.push(element("mark", {}, text.slice(index, end)));
   }
   return [pieces, text.slice(end)];
 }
@@ -56,20 +53,12 @@ export function meter(topic, share) {
   });
 }
 
-// A list of topics with their sizes.
-export function topicList(listed, { withKind = false } = {}) {
+// A list of topics with their sizes. `note` gives what to show after a topic's name.
+export function topicList(listed, note = () => null) {
   const row = (topic) => {
-    const name = element(
-      "span",
-      { class: "name" },
-      marked(topic.name),
-      withKind && muted(` · ${topic.level}`),
-    );
-    return element(
-      "li",
-      {},
-      link(topic, {}, { class: "row" }, dot(topic), name, muted(number(topic.size))),
-    );
+    const name = element("span", { class: "name" }, marked(topic.name), note(topic));
+    const content = [dot(topic), name, muted(number(topic.size))];
+    return element("li", {}, link(topic, {}, { class: "row" }, content));
   };
   return listed.length > 0 && element("ul", { class: "topics" }, listed.map(row));
 }

@@ -9,6 +9,19 @@ import { folded } from "./words.js";
 const EXCERPT = 320;
 const NO_TEXT = "This report holds no text for it. Look up its id in your own data.";
 
+// Take in turn from a topic's parts, largest first, so that even a few documents span it.
+export function typicalOf(topic) {
+  if (!topic.children.length) return topic.documents.filter(({ typical }) => typical);
+  const turns = topic.children.flatMap((child) => [...typicalOf(child).entries()]);
+  return turns.sort(([a], [b]) => a - b).map(([, sampled]) => sampled);
+}
+
+// In a fixed, mixed order. Those on the map come first: they were drawn evenly from all documents.
+export function randomOf(topic) {
+  const turn = ({ index, x }) => ((index * Math.SQRT2) % 1) + (x === null ? 1 : 0);
+  return topic.documents.filter(({ typical }) => !typical).sort((a, b) => turn(a) - turn(b));
+}
+
 function byline(sampled) {
   const facts = [sampled.time && timeInWords(sampled.time), sampled.group]
     .filter(Boolean)

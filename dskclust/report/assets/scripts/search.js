@@ -37,10 +37,8 @@ function hitsOf(pattern) {
 // A word that is nowhere may be one that the reader has not finished typing.
 function lookUp(word) {
   const whole = hitsOf(wholeWord(word));
-  return {
-    word,
-    ...(whole.hits.length || word.length < SHORTEST_START ? whole : hitsOf(wordStart(word))),
-  };
+  const isUnfinished = !whole.hits.length && word.length >= SHORTEST_START;
+  return { word, ...(isUnfinished ? hitsOf(wordStart(word)) : whole) };
 }
 
 // Scores from 0 to 1 for the topics and documents whose own words match. Rare words count more.
@@ -76,33 +74,37 @@ function topicScores(own) {
   return scores;
 }
 
+// The topics that a query such as "12" or "cluster 12" names, and the documents with it for an id.
+function withId(typed) {
+  const [, level, id] = /^(theme|cluster|subtopic)?[ -]?(\d+)$/.exec(typed.toLowerCase()) ?? [];
+  const isNamed = (topic) => topic.id === Number(id) && topic.level === (level ?? topic.level);
+  return [
+    ...topics.filter((topic) => id && [topic, ...topic.aliases].some(isNamed)),
+    ...documents.filter((sampled) => sampled.id === typed),
+  ];
+}
+
 // Null for a blank query. Otherwise `topics` and `documents` map each match to its score,
 // `named` are the topics whose own words match, `patterns` match the words that were found,
 // and `missing` lists the others.
 export function search(query) {
   const typed = query.trim();
   if (!typed) return null;
-  const byId = documents.filter(({ id }) => id === typed);
-  const isNumber = /^\d+$/.test(typed);
-  const words = (byId.length && /\d/.test(typed) && !isNumber ? [] : wordsOf(typed)).map(lookUp);
+  const identified = withId(typed);
+  // "2013" may be a word as well as an id, but the "train" of "train-7" is not meant as one.
+  const words = identified.length && wordsOf(typed).length > 1 ? [] : wordsOf(typed).map(lookUp);
   const found = words.filter(({ hits }) => hits.length);
   const own = ownScores(found);
-  for (const sampled of byId) own.set(sampled, 1);
+  for (const item of identified) own.set(item, 1);
   const scores = topicScores(own);
-  const [, level, id] = /^(theme|cluster|subtopic)?[ -]?(\d+)$/.exec(typed.toLowerCase()) ?? [];
-  const isNamed = (topic) => topic.id === Number(id) && topic.level === (level ?? topic.level);
-  for (const topic of id ? topics : []) {
-    if ([topic, ...topic.aliases].some(isNamed)) scores.set(topic, 1);
-  }
+  for (const item of identified) if (item.level) scores.set(item, 1);
+  const missing = words.filter(({ hits }) => !hits.length && !identified.length);
   return {
     topics: scores,
     named: new Set(topics.filter((topic) => own.has(topic))),
-    documents: new Map(
-      documents.filter((sampled) => own.has(sampled)).map((sampled) => [sampled, own.get(sampled)]),
-    ),
+    documents: new Map([...own].filter(([item]) => !item.level)),
     patterns: found.map(({ pattern }) => pattern),
-    missing:
-      id || byId.length ? [] : words.filter(({ hits }) => !hits.length).map(({ word }) => word),
+    missing: missing.map(({ word }) => word),
   };
 }
 

@@ -58,11 +58,10 @@ function header({ title, kind, value, ascends = false }) {
   return element("th", { scope: "col", class: kind, "aria-sort": order }, content);
 }
 
-function sorted(rows, { value }) {
+function sortRows(rows, columns) {
+  const { value } = columns.find(({ title }) => title === listing.sort);
   const compare = (a, b) => (typeof a === "string" ? collator.compare(a, b) : a - b);
-  return rows.sort(
-    (a, b) => (listing.ascends ? 1 : -1) * compare(value(a), value(b)) || b.size - a.size,
-  );
+  rows.sort((a, b) => (listing.ascends ? 1 : -1) * compare(value(a), value(b)) || b.size - a.size);
 }
 
 function drawRows(shown, columns) {
@@ -81,12 +80,9 @@ function drawRows(shown, columns) {
 function drawTable({ findSelection = false } = {}) {
   const rows = topicsAt(listing.level);
   const columns = columnsFor(rows, { ...listing, scores: state.matches?.topics });
-  sorted(
-    rows,
-    columns.find(({ title }) => title === listing.sort),
-  );
-  if (findSelection && rows.includes(state.topic))
-    listing.page = Math.floor(rows.indexOf(state.topic) / PAGE);
+  sortRows(rows, columns);
+  const place = findSelection ? rows.indexOf(state.topic) : -1;
+  if (place >= 0) listing.page = Math.floor(place / PAGE);
   const [start, end] = [listing.page * PAGE, Math.min((listing.page + 1) * PAGE, rows.length)];
   drawTableBar();
   fill(byId("columns"), columns.map(header));
@@ -99,19 +95,24 @@ function drawTable({ findSelection = false } = {}) {
   byId("pager").hidden = rows.length > 0 && rows.length <= PAGE;
 }
 
+// Keep the reader's choice of level while it still shows the selection.
+function levelAfter(before) {
+  const { topic, scope, matches } = state;
+  let { level } = listing;
+  if (matches && !before.matches) level = levels.length > 1 ? null : "cluster";
+  if (!matches && (before.matches || scope !== before.scope)) {
+    level = scope.level === "cluster" ? "subtopic" : "cluster";
+  }
+  const isMissed = level && topic !== scope && !isAt(topic, level);
+  return isMissed && levelsOffered().includes(topic.level) ? topic.level : level;
+}
+
 function followInTable(before) {
-  const { topic, scope, matches, query } = state;
-  if (query !== before.query) {
-    Object.assign(listing, { sort: matches ? "Match" : "Size", ascends: false });
-    if (!matches || !before.matches)
-      listing.level = matches && levels.length > 1 ? null : "cluster";
-  }
-  if (!matches && (scope !== before.scope || query !== before.query)) {
-    listing.level = scope.level === "cluster" ? "subtopic" : "cluster";
-  }
-  const isListable = listing.level && topic.level && topic !== scope && !isAt(topic, listing.level);
-  if (isListable && levelsOffered().includes(topic.level)) listing.level = topic.level;
-  if (scope !== before.scope || query !== before.query || isListable) listing.page = 0;
+  const { scope, matches } = state;
+  const [level, isNewSearch] = [levelAfter(before), matches !== before.matches];
+  if (isNewSearch) Object.assign(listing, { sort: matches ? "Match" : "Size", ascends: false });
+  if (isNewSearch || scope !== before.scope || level !== listing.level) listing.page = 0;
+  listing.level = level;
   byId("table-section").classList.toggle("whole", scope === root && !matches);
   drawTable({ findSelection: true });
 }

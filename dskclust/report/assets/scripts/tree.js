@@ -127,17 +127,19 @@ function onTreeKey(event) {
   event.preventDefault();
 }
 
+// Open the way to the selection, or to the best matches of a search.
+function followInTree() {
+  const { topic, matches } = state;
+  const best = matches && topic === root ? bestFirst(matches.topics).slice(0, 5) : [];
+  const wanted = [root, ...pathTo(topic), ...best.flatMap(({ parent }) => pathTo(parent))];
+  // Folding other branches under the reader's pointer would move what was just clicked.
+  if (!byId("tree").contains(document.activeElement)) unfolded.clear();
+  for (const branch of wanted) unfolded.set(branch, unfolded.get(branch) ?? BRANCHES_AT_FIRST);
+  drawTree(topic);
+}
+
 export function startTree() {
   byId("tree").addEventListener("click", onTreeClick);
   byId("tree").addEventListener("keydown", onTreeKey);
-  follow(() => {
-    const best =
-      state.matches && state.topic === root ? bestFirst(state.matches.topics).slice(0, 5) : [];
-    const wanted = [root, ...pathTo(state.topic), ...best.flatMap((topic) => pathTo(topic.parent))];
-    const open = wanted.map((topic) => [topic, unfolded.get(topic) ?? BRANCHES_AT_FIRST]);
-    // Folding other branches under the reader's pointer would move what was just clicked.
-    if (!byId("tree").contains(document.activeElement)) unfolded.clear();
-    for (const [topic, limit] of open) unfolded.set(topic, limit);
-    drawTree(state.topic);
-  });
+  follow(followInTree);
 }

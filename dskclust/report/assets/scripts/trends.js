@@ -14,6 +14,7 @@ const totals = periods ? tally(root, periods) : [];
 const ascending = totals.filter(Boolean).sort((a, b) => a - b);
 const isThin = (period) => totals[period] < ascending[ascending.length >> 1] / 10;
 
+const MEASURES = Object.entries({ share: "Share", size: "Count" });
 let measure = "share";
 
 const canvasFor = (topic, attributes, ...children) =>
@@ -71,6 +72,11 @@ function inWords(topic, period) {
   return `${periodNames[period]}: ${counted(size, "document")}${share}`;
 }
 
+function axis(...labels) {
+  const spans = labels.map((text) => element("span", {}, text));
+  return element("div", { class: "axis" }, spans);
+}
+
 function barChart(topic, asShare) {
   const { heights, peak, top } = scaled(topic, asShare);
   const caption = element("figcaption", { "aria-live": "polite" });
@@ -104,12 +110,6 @@ function barChart(topic, asShare) {
     tabindex: 0,
     ...listeners,
   };
-  const axis = (...labels) =>
-    element(
-      "div",
-      { class: "axis" },
-      labels.map((text) => element("span", {}, text)),
-    );
   point(peak);
   return [
     axis(asShare ? percent(top) : number(top)),
@@ -127,17 +127,7 @@ export function trendChart(topic) {
   const draw = (chosen) => {
     measure = chosen;
     fill(chart, barChart(topic, topic !== root && measure === "share"));
-    fill(
-      tools,
-      switcher(
-        [
-          ["share", "Share"],
-          ["size", "Count"],
-        ],
-        measure,
-        draw,
-      ),
-    );
+    fill(tools, switcher(MEASURES, measure, draw));
   };
   draw(measure);
   return { chart, tools: topic !== root && tools };

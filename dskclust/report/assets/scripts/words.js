@@ -12,14 +12,15 @@ const JOINED = `(?!${UNSPACED.source})${LETTER}`;
 export const folded = (text) =>
   text.replace(ACCENTED, (letter) => letter.normalize("NFD")[0]).toLowerCase();
 
+// A word may end in signs, as "c++" and "f#" do.
 export function wordsOf(query) {
-  const pieces = new Intl.Segmenter(undefined, { granularity: "word" }).segment(
-    folded(query.normalize("NFKC")),
-  );
-  const words = [...pieces].flatMap(
-    ({ segment }) => segment.match(new RegExp(`${LETTER}+`, "gu")) ?? [],
-  );
-  return [...new Set(words)];
+  const runs = folded(query.normalize("NFKC")).match(new RegExp(`${LETTER}+[+#]{0,2}`, "gu")) ?? [];
+  const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
+  const divided = (run) =>
+    [...segmenter.segment(run)]
+      .filter(({ isWordLike }) => isWordLike)
+      .map(({ segment }) => segment);
+  return [...new Set(runs.flatMap((run) => (UNSPACED.test(run) ? divided(run) : run)))];
 }
 
 // Each rule leads from an inflected word to one that it may come from.
@@ -59,11 +60,13 @@ function forms(word) {
   return [word];
 }
 
-// A word holds only letters and digits, so it needs no escaping. The test of the word's start
-// comes second, where it runs only after a likely match.
+// The lookahead is there for speed: it spares most places the slow test of a word's start.
 function bounded(word, pattern) {
   const [first] = word;
-  return new RegExp(`(?=${first})(?<!${JOINED})(?:${pattern})(?!${JOINED})`, "u");
+  return new RegExp(
+    `(?=${first})(?<!${JOINED})(?:${pattern.replaceAll("+", "\\+")})(?!${JOINED})`,
+    "u",
+  );
 }
 
 export const wholeWord = (word) =>

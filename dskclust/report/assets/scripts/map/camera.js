@@ -5,6 +5,7 @@ import { boxOf } from "./places.js";
 
 const MARGIN = 18;
 const MOST_ZOOM = 60;
+const MOST_STRETCH = 1.4;
 const FLIGHT_MS = 320;
 const whole = boxOf(root);
 
@@ -12,20 +13,26 @@ const whole = boxOf(root);
 export const camera = { x: whole.x, y: whole.y, zoom: 1, width: 1, height: 1, onMove: () => {} };
 let flight = null;
 
-function scaleToFit({ width, height }) {
-  const fit = (pixels, length) => Math.max(pixels - 2 * MARGIN, 1) / Math.max(length, 1e-3);
-  return Math.min(fit(camera.width, width), fit(camera.height, height));
+const clamped = (value, least, most) => Math.min(Math.max(value, least), most);
+
+// The pixels for a unit of x and of y at which a box fills the frame.
+function scalesToFill({ width, height }) {
+  const filling = (pixels, length) => Math.max(pixels - 2 * MARGIN, 1) / Math.max(length, 1e-3);
+  return [filling(camera.width, width), filling(camera.height, height)];
 }
 
-const scale = () => camera.zoom * scaleToFit(whole);
-const clamped = (value, least, most) => Math.min(Math.max(value, least), most);
+// The map's axes mean nothing, so one may be stretched a little to use the room.
+function scales(zoom = camera.zoom) {
+  const filling = scalesToFill(whole);
+  return filling.map((scale) => zoom * Math.min(scale, MOST_STRETCH * Math.min(...filling)));
+}
 
 // A function from a place on the map to pixels.
 export function projection() {
-  const factor = scale();
+  const [across, up] = scales();
   return ({ x, y }) => [
-    camera.width / 2 + (x - camera.x) * factor,
-    camera.height / 2 - (y - camera.y) * factor,
+    camera.width / 2 + (x - camera.x) * across,
+    camera.height / 2 - (y - camera.y) * up,
   ];
 }
 
@@ -45,19 +52,16 @@ function moveTo(view) {
   Object.assign(camera, allowed(view)).onMove();
 }
 
-export function panBy(right, down) {
-  moveTo({ x: camera.x - right / scale(), y: camera.y + down / scale(), zoom: camera.zoom });
+export function panBy(right, down, zoom = camera.zoom) {
+  const [across, up] = scales();
+  moveTo({ x: camera.x - right / across, y: camera.y + down / up, zoom });
 }
 
 // Zoom, keeping in place what lies at a pixel.
 export function zoomBy(factor, [x, y] = [camera.width / 2, camera.height / 2]) {
   const zoom = clamped(camera.zoom * factor, 1, MOST_ZOOM);
-  const shift = (1 - camera.zoom / zoom) / scale();
-  moveTo({
-    x: camera.x + (x - camera.width / 2) * shift,
-    y: camera.y - (y - camera.height / 2) * shift,
-    zoom,
-  });
+  const shift = 1 - camera.zoom / zoom;
+  panBy((camera.width / 2 - x) * shift, (camera.height / 2 - y) * shift, zoom);
 }
 
 export function flyTo(view) {
@@ -79,8 +83,6 @@ export function flyTo(view) {
 // The view that shows a topic with some of its surroundings, and is zoomed by `most` at most.
 export function viewOf(topic, most) {
   const box = boxOf(topic);
-  return {
-    ...box,
-    zoom: topic === root ? 1 : Math.min(most, (0.7 * scaleToFit(box)) / scaleToFit(whole)),
-  };
+  const zooms = scalesToFill(box).map((scale, axis) => (0.7 * scale) / scales(1)[axis]);
+  return { ...box, zoom: topic === root ? 1 : Math.min(most, ...zooms) };
 }

@@ -9,67 +9,64 @@ import { camera, isInView, projection } from "./camera.js";
 import { dotsOf, heartOf } from "./places.js";
 
 // Pixels of the map for each label at the least, so that the dots still show.
-const ROOM = 8500;
+const ROOM = 9500;
+// A label stands above the heart of its topic, which may be all the dots that it has.
+const LIFT = 11;
 const MOST_TRIED = 400;
 const ruler = document.createElement("canvas").getContext("2d");
 
 const mapped = topics.filter((topic) => dotsOf(topic).length).sort((a, b) => b.size - a.size);
 
+function labelsFor(kind, listed) {
+  const named = listed.filter((topic) => topic !== noise && dotsOf(topic).length);
+  return named.map((topic) => ({ topic, kind }));
+}
+
 // The topics that may be named, in order. `kind` is the label's class.
 export function labelCandidates() {
   const { topic: chosen, matches } = state;
-  const as = (kind, listed) =>
-    listed.filter((topic) => dotsOf(topic).length).map((topic) => ({ topic, kind }));
-  if (matches && chosen === root)
-    return as(
-      "minor",
-      bestFirst(matches.topics).filter((topic) => topic !== noise),
-    );
+  if (matches && chosen === root) return labelsFor("minor", bestFirst(matches.topics));
   const major = chosen.children.length ? chosen.children : [chosen];
-  const isMajor = new Set([chosen, ...major]);
-  const others = mapped.filter((topic) => !isMajor.has(topic) && !holds(topic, chosen));
+  const others = mapped.filter((topic) => topic.parent !== chosen && !holds(topic, chosen));
+  const inside = others.filter((topic) => holds(chosen, topic));
+  const outside = others.filter((topic) => !holds(chosen, topic));
   return [
-    ...as("major", major),
-    ...as(
-      "minor",
-      others.filter((topic) => holds(chosen, topic)),
-    ),
-    ...as(
-      "outside",
-      others.filter((topic) => !holds(chosen, topic)),
-    ),
+    ...labelsFor("major", major),
+    ...labelsFor("minor", inside),
+    ...labelsFor("outside", outside),
   ];
 }
 
-// A name's first part that no label has yet, with a second part if there is room for it.
+// A name's first part, with its second if the first is `taken` or a major label has room.
 function wording({ topic, kind }, taken) {
-  const parts = topic.name.split(", ");
-  const fresh = parts.filter((part) => !taken.has(part));
-  const [first, second] = fresh.length ? fresh : parts;
-  const isRoomy = kind === "major" && second && first.length + second.length < camera.width / 36;
-  return { first, text: shortened(isRoomy ? `${first}, ${second}` : first, 32) };
+  const [first, second] = topic.name.split(", ");
+  const hasRoom = kind === "major" && first.length + second?.length < camera.width / 36;
+  return {
+    first,
+    text: shortened(second && (hasRoom || taken.has(first)) ? `${first}, ${second}` : first, 32),
+  };
+}
+
+function crowds(label, earlier) {
+  const [across, down] = label.kind === "major" ? [4, 18] : [16, 26];
+  const gap = Math.abs(label.x - earlier.x) - label.half - earlier.half;
+  return gap < across && Math.abs(label.y - earlier.y) < down;
 }
 
 function placeLabels(candidates, family) {
   const [project, placed, taken] = [projection(), [], new Set()];
   let tried = 0;
   for (const candidate of candidates) {
-    const [middle, y] = project(heartOf(candidate.topic));
-    if (!isInView([middle, y]) || y < 10 || y > camera.height - 10) continue;
+    const heart = project(heartOf(candidate.topic));
+    if (!isInView(heart)) continue;
     if (++tried > MOST_TRIED || placed.length >= (camera.width * camera.height) / ROOM) break;
     const { first, text } = wording(candidate, taken);
     ruler.font = `${candidate.kind === "major" ? "700 13px" : "500 11.5px"} ${family}`;
     const half = ruler.measureText(text).width / 2 + 3;
-    const x = Math.min(Math.max(middle, half), camera.width - half);
-    const [across, down] = candidate.kind === "major" ? [4, 18] : [14, 24];
-    if (
-      placed.some(
-        (label) =>
-          Math.abs(label.x - x) < label.half + half + across && Math.abs(label.y - y) < down,
-      )
-    )
-      continue;
-    placed.push({ ...candidate, text, x, y, half });
+    const x = Math.min(Math.max(heart[0], half), camera.width - half);
+    const label = { ...candidate, text, half, x, y: Math.max(heart[1] - LIFT, LIFT) };
+    if (placed.some((earlier) => crowds(label, earlier))) continue;
+    placed.push(label);
     taken.add(first);
   }
   return placed;

@@ -21,11 +21,8 @@ const ZOOM_STEP = 1.6;
 const scene = { layers: {}, candidates: [], labelAt: () => null, cursor: null };
 
 function drawMap() {
-  paintDots(
-    byId("map"),
-    scene.layers,
-    [state.opened, scene.cursor].filter((sampled) => sampled && isMapped(sampled)),
-  );
+  const ringed = [state.opened, scene.cursor].filter((sampled) => sampled && isMapped(sampled));
+  paintDots(byId("map"), scene.layers, ringed);
   scene.labelAt = drawLabels(byId("labels"), scene.candidates);
 }
 
