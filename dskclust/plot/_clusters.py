@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import numpy as np
+
+from dskclust._numeric.matrix import Floats
 from dskclust._parameters import check_count
 from dskclust.plot._axes import axes_or_new, literal, rows_of_axes
 from dskclust.plot._topics import by_size, captions, chosen, colors, description_of, short
@@ -109,22 +112,29 @@ def cluster_map(result: Any, ax: Any = None, *, level: str = "cluster", n_labels
     ax.scatter(points["x"], points["y"], s=area, c=colors(points[level]), linewidths=0)
     ax.set_aspect("equal")
     ax.set_axis_off()
-    middles = points.groupby(points[level].to_numpy())[["x", "y"]].median()
-    _label(ax, table.join(middles, how="inner"), n_labels)
+    _label(ax, table[table.index.isin(points[level])], points.groupby(level), n_labels)
     return ax
 
 
-def _label(ax: Any, table: Any, n_labels: int) -> None:
+def _heart(places: Floats) -> Floats:
+    """The place with a third of the others nearest around it: a middle may lie between pieces."""
+    sample = places[:: len(places) // 200 + 1]
+    distances = np.sort(np.linalg.norm(sample[:, None] - sample, axis=2))
+    return sample[distances[:, len(sample) // 3].argmin()]
+
+
+def _label(ax: Any, table: Any, dots: Any, n_labels: int) -> None:
     from matplotlib.patheffects import withStroke
 
-    style = literal() | {"ha": "center", "va": "center", "fontsize": "small", "color": "black"}
+    style = literal() | {"ha": "center", "va": "bottom", "fontsize": "small", "color": "black"}
     style["path_effects"] = [withStroke(linewidth=3, foreground="white")]
     boxes: list[Any] = []
     ax.autoscale_view()
     ax.apply_aspect()
-    for row in table.head(5 * n_labels).itertuples():
-        words = row.name.split(", ")[: 2 if len(table) <= 12 else 1]
-        text = ax.text(row.x, row.y, short(", ".join(words)), **style)
+    for topic, name in table["name"].head(5 * n_labels).items():
+        x, y = _heart(dots.get_group(topic)[["x", "y"]].to_numpy())
+        words = name.split(", ")[: 2 if len(table) <= 12 else 1]
+        text = ax.text(x, y, short(", ".join(words)), **style)
         box = text.get_window_extent().padded(3)
         if len(boxes) == n_labels or box.count_overlaps(boxes):
             text.remove()

@@ -2,6 +2,8 @@
 
 import { root } from "../topics.js";
 
+const HEART_SAMPLE = 80;
+
 export const isMapped = (sampled) => Number.isFinite(sampled.x);
 export const dotsOf = (topic) => (topic.dots ??= topic.documents.filter(isMapped));
 
@@ -19,16 +21,15 @@ export function boxOf(topic) {
   return { x: (left + right) / 2, y: (low + high) / 2, width: right - left, height: high - low };
 }
 
-// The mean of the nearer half of the dots, found twice over: the bulk of a topic in several pieces.
+// The dot with a third of the others nearest around it: a topic's middle may lie between its pieces.
 export function heartOf(topic) {
   if (topic.heart) return topic.heart;
-  let dots = dotsOf(topic);
-  let heart = { x: quantiles(dots, "x", [0.5])[0], y: quantiles(dots, "y", [0.5])[0] };
-  for (let round = 0; round < 2; round++) {
-    const distance = ({ x, y }) => (x - heart.x) ** 2 + (y - heart.y) ** 2;
-    dots = dots.toSorted((a, b) => distance(a) - distance(b)).slice(0, Math.ceil(dots.length / 2));
-    const mean = (axis) => dots.reduce((sum, sampled) => sum + sampled[axis], 0) / dots.length;
-    heart = { x: mean("x"), y: mean("y") };
-  }
-  return (topic.heart = heart);
+  const step = Math.ceil(dotsOf(topic).length / HEART_SAMPLE);
+  const dots = dotsOf(topic).filter((_, i) => i % step === 0);
+  const reaches = dots.map(({ x, y }) => {
+    const distances = Float64Array.from(dots, (other) => Math.hypot(other.x - x, other.y - y));
+    return distances.sort()[Math.floor(dots.length / 3)];
+  });
+  const { x, y } = dots[reaches.indexOf(Math.min(...reaches))];
+  return (topic.heart = { x, y });
 }
