@@ -106,7 +106,9 @@ def _with_topics(own: pa.Table, found: pa.Table, names: dict[str, pa.Array]) -> 
     added = {name: found[name] for name in ("cluster", "name", "confidence")}
     for level in ("theme", "subtopic"):
         added[level] = found[level]
-        added[f"{level}_name"] = named(as_numpy(found[level].combine_chunks()), names[level])
+        added[f"{level}_name"] = named(as_numpy(found[level].combine_chunks()), names[level]).cast(
+            pa.string()
+        )
     taken = {name.casefold() for name in own.column_names}
     for name, column in added.items():
         while name in taken:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dskclust._describe import CSV_FILES, write_csv
+from dskclust._numeric.levels import LEVELS
 from dskclust._store import FILES, StrPath, check_target, replacing, write_record
 from dskclust.pipeline.labels import LABELS_FILE, LEAVES_FILE, Labels, mark_of
 from dskclust.pipeline.model import TopicModel
@@ -14,6 +15,7 @@ from dskclust.report import render_report
 
 MODEL_FOLDER = "model"
 _CHANGES_FILE, _REPORT_FILE, _EARLIER = "changes.csv", "report.html", "earlier"
+_SECONDS_TO_COPY = 2
 _CONTENTS = (
     *(LABELS_FILE, LEAVES_FILE, _CHANGES_FILE, _REPORT_FILE, *CSV_FILES),
     *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
@@ -53,7 +55,6 @@ def write_folder(
         if labels is not None:
             labels.write_into(draft, model.origin.marks[-1])
         _keep_earlier_labels(target, draft, model.origin.marks)
-        write_record("Result", model.to_record(), draft / MODEL_FOLDER)
         tables = model.topics.description.files()
         if changes:
             tables[_CHANGES_FILE] = changes_table(changes, model.topics)
@@ -61,6 +62,19 @@ def write_folder(
             with (draft / name).open("wb") as file:
                 write_csv(table, file)
         (draft / _REPORT_FILE).write_text(report_of(model), encoding="utf-8", errors="replace")
+        # Last, so that a table that is newer has been changed.
+        write_record("Result", model.to_record(), draft / MODEL_FOLDER)
+
+
+def changed_tables(folder: Path) -> dict[str, Path]:
+    """The tables of topics, by level, that someone has saved since the folder was written."""
+    model = folder / MODEL_FOLDER / FILES[0]
+    files = {level: folder / f"{level}s.csv" for level in LEVELS if model.exists()}
+    return {
+        level: file
+        for level, file in files.items()
+        if file.exists() and file.stat().st_mtime > model.stat().st_mtime + _SECONDS_TO_COPY
+    }
 
 
 def report_of(model: TopicModel) -> str:

@@ -28,6 +28,15 @@ Reader = Callable[[], Iterator[pa.Table]]
 
 _MARK = "dskclust.mark"
 _ENDINGS = (".parquet", ".csv")
+# One process writes all labels while the workers wait, and compressing would double its time.
+# Without Arrow's own schema in the file, the names are read back as plain text.
+_write_parquet = partial(
+    write_parquet,
+    use_dictionary=["cluster", "name", "theme", "subtopic"],
+    compression="none",
+    write_statistics=False,
+    store_schema=False,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,11 +108,11 @@ class Labels:
         """Write a Parquet or CSV file, by the ending of `path`."""
         write = writer_for(path, _ENDINGS)
         with replacing(path, overwrite) as draft:
-            write(self._compact(), draft)
+            (_write_parquet if write is write_parquet else write)(self._compact(), draft)
 
     def write_into(self, folder: Path, mark: str) -> None:
         """Write an output's labels. `mark` ties them to the leaves of its model."""
-        write_parquet(self._compact(), folder / LABELS_FILE, lambda n: {_MARK: f"{mark}/{n}"})
+        _write_parquet(self._compact(), folder / LABELS_FILE, lambda n: {_MARK: f"{mark}/{n}"})
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle outlives the staged files.

@@ -42,7 +42,8 @@ def load(path: StrPath, **functions: Callable[..., Any]) -> Any:
     labels = None
     if (folder / LABELS_FILE).exists():
         labels = Labels.saved(folder.resolve(), model.origin.marks[-1], model.topics)
-    return Result(model, labels, changes=read_changes(folder))
+    home = folder.resolve() if is_output else folder.resolve().parent
+    return Result(model, labels, changes=read_changes(folder), home=(home, model.topics))
 
 
 def _built(kind: str, record: Any) -> Any:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from dskclust._describe import as_cell
+from dskclust._describe.spreadsheet import one_line
 from dskclust._numeric.levels import LEVELS
 from dskclust._store import StrPath
 from dskclust.io import column_names, read_columns
@@ -19,7 +20,9 @@ Namer = Callable[[list[str], list[str]], str | None]
 
 def renamed(topics: Topics, names: Any, level: str | None) -> Topics:
     if isinstance(names, str | os.PathLike):
-        return _from_file(topics, names, level)
+        found = {name.strip().lower() for name in column_names(names)}
+        level = level or next((name for name in reversed(LEVELS) if name in found), "cluster")
+        return topics.renamed(_typed(topics, names, level), level)
     level = level or "cluster"
     if callable(names):
         return topics.renamed(_from_function(topics, names, level), level)
@@ -43,6 +46,17 @@ def adopted(topics: Topics, shown: Mapping[str, "pd.DataFrame"]) -> Topics:
     return named
 
 
+def check_typed_names(files: Mapping[str, Path], written: Topics, topics: Topics) -> None:
+    """Refuse to replace files of `written` topics in which there are names that `topics` lack."""
+    for level, file in files.items():
+        typed = {one_line(name) for name in _typed(written, file, level).values() if name}
+        if lost := sorted(typed.difference(topics.description.names(level))):
+            raise FileExistsError(
+                f"{file} has names that the model lacks, such as {lost[0]!r}. Take them in first, "
+                "with `dskclust edit --names` or `rename`, or choose another output."
+            )
+
+
 def _or_none(name: Any) -> Any:
     """A blank or missing name asks for the automatic one."""
     return (name.strip() or None) if isinstance(name, str) else None
@@ -55,10 +69,8 @@ def _from_function(topics: Topics, function: Namer, level: str) -> Mapping[int, 
     return {number: name for number, name in names.items() if name is not None}
 
 
-def _from_file(topics: Topics, path: StrPath, level: str | None) -> Topics:
-    """Only the names that differ count as given, so that the others can follow their topics."""
-    found = {name.strip().lower() for name in column_names(path)}
-    level = level or next((name for name in reversed(LEVELS) if name in found), "cluster")
+def _typed(topics: Topics, path: StrPath, level: str) -> dict[int, str | None]:
+    """The names of a file that differ. Only they count as given: the others follow their topics."""
     names: dict[int, str | None] = {}
     for cells in read_columns(path, [level, "name"]).fillna("").astype(str).to_numpy():
         number, name = cells[0].strip().removesuffix(".0"), _or_none(cells[1])
@@ -71,7 +83,7 @@ def _from_file(topics: Topics, path: StrPath, level: str | None) -> Topics:
     topics.check(names, level)
     shown = topics.description.names(level)
     changed = {i: name for i, name in names.items() if name not in (shown[i], as_cell(shown[i]))}
-    return topics.renamed({i: name and _unguarded(name) for i, name in changed.items()}, level)
+    return {number: name and _unguarded(name) for number, name in changed.items()}
 
 
 def _unguarded(name: str) -> str:

@@ -1,5 +1,6 @@
 """The result of a fit."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -57,12 +58,15 @@ class Result:
         *,
         changes: folder.Changes | None = None,
         like: Any = None,
+        home: tuple[Path, Topics] | None = None,
     ) -> None:
         self._known, self._labels, self._changes, self._like = model, labels, changes, like
         self._documents = source.documents if source else None
         self._index = self._documents.index if self._documents else None
         self._shown: dict[str, pd.DataFrame] = {}
         self._table: pd.DataFrame | None = None
+        # The folder that this, or what it was made from, was last read from or written to.
+        self._home = home
 
     @property
     def description(self) -> Description:
@@ -199,13 +203,13 @@ class Result:
         model = self._model
         if not model.method.can_update:
             raise ValueError("Only adaptive dsnn and rachet models, by cosine, can be updated.")
-        target = None if output is None else folder.check_folder(output, overwrite)
+        target = None if output is None else self._check_folder(output, overwrite)
         opened = model.open(source, columns, dated=True)
 
         def updated() -> Result:
             later, labels = model.updated(opened)
             changes = folder.changes_between(model.topics, later.topics)
-            return Result(later, labels, opened, changes=changes, like=self._like)
+            return Result(later, labels, opened, changes=changes, like=self._like, home=self._home)
 
         token = "update", opened.fingerprint, model.origin.marks, model.topics.levels.clusters
         return produce(updated, lambda: tokenize(token), target, overwrite, work_dir)
@@ -227,7 +231,11 @@ class Result:
             `themes.csv` or `subtopics.csv` with edited names. In a dict None, and in a file a
             blank, brings back the automatic name.
         """
-        return self._with(naming.renamed(self._model.topics, names, level), self._changes)
+        topics = naming.renamed(self._model.topics, names, level)
+        result = self._with(topics, self._changes)
+        if self._home and isinstance(names, str | os.PathLike):
+            result._home = self._home[0], topics
+        return result
 
     def merge(self, ids: Iterable[int], *, level: str = "cluster") -> "Result":
         """Join clusters or themes into one, which takes the lowest of their ids."""
@@ -304,8 +312,9 @@ class Result:
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write the output folder: labels, tables, report and model. `load` reads it back."""
-        labels = self._labels and self._own_labels()
+        target, labels = self._check_folder(path, overwrite), self._labels and self._own_labels()
         folder.write_folder(path, overwrite, self._model, labels, self._changes)
+        self._home = target, self._model.topics
 
     @property
     def _model(self) -> TopicModel:
@@ -325,8 +334,15 @@ class Result:
         result = Result(
             replace(self._model, topics=topics), self._labels, changes=changes, like=self._like
         )
-        result._documents, result._index = self._documents, self._index
+        result._documents, result._index, result._home = self._documents, self._index, self._home
         return result
+
+    def _check_folder(self, path: StrPath, overwrite: bool) -> Path:
+        target = folder.check_folder(path, overwrite)
+        if self._home and self._home[0] == target:
+            files = folder.changed_tables(target)
+            naming.check_typed_names(files, self._home[1], self._model.topics)
+        return target
 
     def _own_labels(self) -> Labels:
         if self._labels is None:
@@ -344,7 +360,7 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         # The documents are not the result's to copy: it may have been told to keep no text.
-        return vars(self) | {"_documents": None}
+        return vars(self) | {"_documents": None, "_home": None}
 
     def __repr__(self) -> str:
         count = self.description.n_documents

@@ -36,13 +36,14 @@ def writer_for(path: StrPath, endings: tuple[str, ...]) -> Writer:
 
 
 def write_parquet(
-    tables: Iterator[pa.Table], path: Path, notes: Callable[[int], dict[str, str]] | None = None
+    tables: Iterator[pa.Table],
+    path: Path,
+    notes: Callable[[int], dict[str, str]] | None = None,
+    **options: Any,
 ) -> None:
-    """`notes` gives the footer's metadata from the number of rows."""
+    """`notes` gives the footer's metadata from the number of rows. `options` are the writer's."""
     first, n_rows = next(tables), 0
-    coded = [field.name for field in first.schema if pa.types.is_dictionary(field.type)]
-    # Without Arrow's own schema in the file, a dictionary is read back as plain text.
-    with pq.ParquetWriter(path, first.schema, use_dictionary=coded, store_schema=False) as writer:
+    with pq.ParquetWriter(path, first.schema, **options) as writer:
         for table in _row_groups(chain([first], tables)):
             writer.write_table(table)
             n_rows += len(table)

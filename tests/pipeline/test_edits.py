@@ -1,6 +1,8 @@
 """Renaming, merging, splitting and hiding keywords, and that all of it lasts."""
 
 import csv
+import os
+import time
 
 import numpy as np
 import openpyxl
@@ -185,6 +187,21 @@ def test_names_come_back_from_a_spreadsheet(deep, tmp_path, form):
     # Names that were left alone still follow their keywords.
     word = deep.clusters["keywords"][5][0]
     assert word not in names_of(named.hide_keywords([word]))[5]
+
+
+def test_names_typed_into_the_folder_are_not_overwritten(deep, many, tmp_path):
+    out, file = tmp_path / "out", tmp_path / "out/clusters.csv"
+    deep.save(out)
+    table = pd.read_csv(file)
+    table.loc[[1, 2], "name"] = ["Typed", "Typed too"]
+    table.to_csv(file, index=False)
+    os.utime(file, (time.time() + 60,) * 2)
+    with pytest.raises(FileExistsError, match="names that the model lacks, such as 'Typed'"):
+        dc.load(out).merge([4, 5]).save(out, overwrite=True)
+    with pytest.raises(FileExistsError, match="names that the model lacks"):
+        dc.load(out / "model").update(many[:20], output=out, overwrite=True)
+    dc.load(out).rename(file).merge([1, 2]).save(out, overwrite=True)
+    assert names_of(dc.load(out))[1] == "Typed"
 
 
 @pytest.mark.parametrize(

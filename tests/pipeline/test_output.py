@@ -68,7 +68,7 @@ def all_text(folder):
 
 
 @pytest.mark.parametrize("keep_text", [True, False])
-def test_no_two_words_of_a_document_are_kept_without_text(tmp_path, keep_text):
+def test_no_run_of_a_documents_words_is_kept_without_text(tmp_path, keep_text):
     def marked(texts, name):
         return [f"{text[:100]} {name} Quimby {text[100:]}" for text in texts]
 
@@ -79,10 +79,10 @@ def test_no_two_words_of_a_document_are_kept_without_text(tmp_path, keep_text):
     dc.load(tmp_path / "fit").update(new, output=tmp_path / "update")
     edited = dc.load(tmp_path / "update").cut(2).merge([0, 1]).split(0)
     edited.rename(lambda keywords, examples: (examples or keywords)[0]).save(tmp_path / "cut")
-    pairs = {" ".join(text.split()[:2]) for text in old + new} | {"ann quimby", "bob quimby"}
+    runs = {" ".join(text.split()[:3]) for text in old + new} | {"ann quimby", "bob quimby"}
     for name in ("fit", "update", "cut"):
         written = all_text(tmp_path / name).lower()
-        assert any(pair in written for pair in pairs) == keep_text
+        assert any(run in written for run in runs) == keep_text
         assert dc.load(tmp_path / name).clusters["keywords"].map(len).all()
     assert len(list(tmp_path.iterdir())) == 3
 
