@@ -21,9 +21,9 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.preprocessing import normalize
 from tables import write_table
 
-from dskclust._describe import Words, describe, summarize, tally_blocks
+from dskclust._describe import Words, add_tallies, describe, summarize, tally_block
 from dskclust._numeric.levels import Levels
-from dskclust._runtime.blocks import constant
+from dskclust._runtime import Stage
 from dskclust.io import read_documents
 from dskclust.text import Settings, Vectorizer
 
@@ -65,8 +65,11 @@ def summarize_now(source, leaves, confidence, n_leaves, **columns):
     documents = read_documents(source, text_column="text", **columns)
     vectorizer, counts = Vectorizer.fit(Settings.for_topics(use_idf=False, norm=None), documents)
     pieces = (np.split(column, counts.offsets[1:]) for column in (leaves, confidence))
-    assignments = [constant(pair) for pair in zip(*pieces, strict=True)]
-    tally = tally_blocks(counts, assignments, n_leaves, documents.blocks())
+    tables = [block.lazy(["length", "time", "group"]) for block in documents.blocks().slots]
+    blocks = counts.parts, list(zip(*pieces, strict=True)), counts.offsets
+    tally = Stage("tally").reduce(
+        tally_block, add_tallies, *blocks, [n_leaves] * len(tables), tables, split_every=8
+    )
     summary = summarize(tally, counts, documents=documents.blocks(), words=Words.of(vectorizer))
     return summary, vectorizer
 

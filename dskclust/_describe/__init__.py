@@ -7,7 +7,7 @@
 from dskclust._describe.description import CSV_FILES, Description, describe
 from dskclust._describe.merging import merge_summaries
 from dskclust._describe.spreadsheet import as_cell, write_csv
-from dskclust._describe.summarize import summarize, tally_blocks
+from dskclust._describe.summarize import summarize
 from dskclust._describe.summary import Summary
 from dskclust._describe.tally import Tally, add_tallies, tally_block
 from dskclust._describe.wording.names import Names
@@ -26,6 +26,5 @@ __all__ = [
     "merge_summaries",
     "summarize",
     "tally_block",
-    "tally_blocks",
     "write_csv",
 ]

@@ -187,7 +187,8 @@ class Description:
         summary = self.summary
         counts = summary.counts[:, summary.vocabulary.columns]
         idf = np.log1p(summary.sizes.sum() / summary.term_totals[summary.vocabulary.columns])
-        counts = truncated(counts, n_terms, counts.data * idf[counts.indices])
+        weights = idf * self._describer.finder.shown_terms
+        counts = truncated(counts, n_terms, counts.data * weights[counts.indices])
         used = np.unique(counts.indices)
         return [summary.vocabulary.names[term] for term in used.tolist()], counts[:, used]
 

@@ -50,7 +50,7 @@ def choose_excerpts(sample: Sample, directions: Block, keep_text: bool) -> Excer
     )
     points = np.flatnonzero(excerpts.on_map() & (np.diff(sample.vectors.indptr) > 0))
     vectors = sample.vectors[points]
-    likeness = likeness_to_leaves(vectors, directions)
+    likeness = likeness_to_leaves(vectors, leaves[points], directions)
     excerpts.places[points] = places_by_likeness(likeness, directions, vectors)
     return replace(excerpts, likeness=grouping(points, len(leaves)) @ likeness).within_budget()
 

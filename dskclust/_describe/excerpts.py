@@ -26,8 +26,8 @@ class Excerpts:
     """Distinct documents, sorted by leaf (-1 for noise) and by key, a hash of the content.
 
     `ranks` number each leaf's examples from 0; the others, at -1, were drawn at random.
-    `likeness` is documents x leaves: the cosines with the most similar leaves. It and `places`,
-    which are NaN otherwise, are known for the points of the map. `texts` may all be empty.
+    `likeness` is documents x leaves: how much each resembles its most similar leaves. It and
+    `places`, otherwise NaN, are known for the points of the map. `texts` may all be empty.
     """
 
     leaves: Ints

@@ -1,28 +1,39 @@
-"""Placing documents in the plane, each near those that it resembles. Labels play no part."""
+"""Placing documents in the plane, each near those that it resembles. Clusters play no part."""
 
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._describe.rows import are_embeddings, empty, shortened
+from dskclust._describe.rows import are_embeddings, empty, grouping, shortened
 from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block
-from dskclust._numeric.rows import mix, unit_rows
+from dskclust._numeric.rows import document_frequency, mix, unit_rows
 from dskclust.neighbors._search import block_neighbors, pair_tables
+from dskclust.neighbors._shared import shared_neighbor_counts
 
-_N_LEAVES = 4
+_N_LEAVES = 8
+_MANY_LEAVES = 1000
 _N_TERMS = 24
-_N_NEIGHBORS = 8
-_N_EPOCHS, _N_PUSHES = 80, 4
+_N_NEIGHBORS = 12
+_N_EPOCHS, _N_PUSHES = 80, 48
+# Neighbours stop pulling at about the root of this distance, so that dots do not pile up.
+_ROOM = 0.15
 
 
-def likeness_to_leaves(vectors: Block, directions: Block) -> Block:
-    """Documents x leaves: each unit vector's highest cosines with the leaves' centres."""
+def likeness_to_leaves(vectors: Block, leaves: Ints, directions: Block) -> Block:
+    """Documents x leaves: each unit vector's highest cosines with the leaves' centres.
+
+    The method's own choice of leaf is better evidence than a cosine. It is given a say only as
+    leaves get so many that each has a few points, which cannot make a mixed cluster look clean.
+    """
     if not vectors.shape[0] or not directions.shape[0]:
         return empty(vectors.shape[0], directions.shape[0])
-    rows, columns = searchable(vectors, 2 * _N_TERMS), searchable(directions, 2 * _N_TERMS)
-    if sp.issparse(rows) != sp.issparse(columns):
+    rows, columns = vectors, _sharpened(directions)
+    if are_embeddings(directions):
         rows, columns = vectors.toarray(), directions.toarray()
-    return as_matrix(*pair_tables(rows, columns, _N_LEAVES, "cosine")[0], directions.shape[0])
+    n_leaves = directions.shape[0]
+    cosines = as_matrix(*pair_tables(rows, columns, _N_LEAVES, "cosine")[0], n_leaves)
+    say = min(n_leaves / _MANY_LEAVES, 1) / 2
+    return as_block(unit_rows(cosines) + say * grouping(leaves, n_leaves).T)
 
 
 def places_by_likeness(likeness: Block, centers: Block, vectors: Block | None = None) -> Floats:
@@ -34,13 +45,16 @@ def places_by_likeness(likeness: Block, centers: Block, vectors: Block | None = 
     n = likeness.shape[0]
     if n < 2:
         return np.full((n, 2), 0.5, np.float32)
-    rows = unit_rows(likeness.power(2) @ unit_rows(shortened(centers, _N_TERMS)))
+    rows = unit_rows(likeness.power(2) @ shortened(_sharpened(centers), _N_TERMS))
     if vectors is not None:
-        rows = rows + shortened(vectors, _N_TERMS)
+        rows = rows + 0.5 * shortened(vectors, _N_TERMS)
     rows = searchable(unit_rows(rows), 2 * _N_TERMS)
-    neighbors, _ = block_neighbors(rows, min(_N_NEIGHBORS, n - 1), max_terms=12)
+    neighbors, cosines = block_neighbors(rows, min(_N_NEIGHBORS, n - 1), max_terms=12)
     places = _principal_plane(rows, neighbors)
-    _settle(places, neighbors.astype(np.int32))
+    pulls = (cosines.clip(0) / np.maximum(cosines[:, :1], 1e-9)) ** 2
+    pulls = pulls * (1 + shared_neighbor_counts(neighbors))
+    pulls = (pulls / max(pulls.mean(), 1e-9)).clip(max=2.5)
+    _settle(places, neighbors.astype(np.int32).clip(0), pulls.astype(np.float32))
     low, high = places.min(axis=0), places.max(axis=0)
     return 0.5 + (places - (low + high) / 2) / max((high - low).max(), np.float32(1e-9))
 
@@ -55,6 +69,13 @@ def as_matrix(neighbors: Ints, cosines: Floats, n_columns: int) -> Block:
     rows, places = np.nonzero((neighbors >= 0) & (cosines > 0))
     entries = cosines[rows, places], (rows, neighbors[rows, places])
     return as_block(sp.csr_array(entries, shape=(len(neighbors), n_columns)))
+
+
+def _sharpened(centers: Block) -> Block:
+    """Unit rows in which a term counts for less the more leaves have it."""
+    if are_embeddings(centers):
+        return unit_rows(centers)
+    return unit_rows(centers, np.log1p(centers.shape[0] / (1 + document_frequency(centers))))
 
 
 def _principal_plane(rows: Block, neighbors: Ints) -> Floats:
@@ -73,27 +94,30 @@ def _principal_plane(rows: Block, neighbors: Ints) -> Floats:
 
 
 @kernel
-def _settle(places: Floats, neighbors: Ints) -> None:
+def _settle(places: Floats, neighbors: Ints, pulls: Floats) -> None:
     """Stochastic gradient descent on UMAP's loss, with the similarity 1 / (1 + distance ** 2)."""
     n, draw = len(places), np.uint64(0)
     for epoch in range(_N_EPOCHS):
-        rate = 1 - epoch / _N_EPOCHS
+        rate = 0.5 * (1 - epoch / _N_EPOCHS)
+        # Pushing weakly at first lets groups pass through each other to find their kin.
+        force = rate * (0.3 if 3 * epoch < _N_EPOCHS else 1.0)
         for i in range(n):
-            for j in neighbors[i]:
-                if j >= 0:
-                    dx, dy = places[i, 0] - places[j, 0], places[i, 1] - places[j, 1]
-                    pull = 0.5 * rate / (1 + dx * dx + dy * dy)
-                    places[i, 0] -= pull * dx
-                    places[i, 1] -= pull * dy
-                    places[j, 0] += pull * dx
-                    places[j, 1] += pull * dy
+            for k in range(neighbors.shape[1]):
+                j = neighbors[i, k]
+                dx, dy = places[i, 0] - places[j, 0], places[i, 1] - places[j, 1]
+                square = dx * dx + dy * dy
+                pull = rate * pulls[i, k] * square / ((_ROOM + square) * (1 + square))
+                places[i, 0] -= pull * dx
+                places[i, 1] -= pull * dy
+                places[j, 0] += pull * dx
+                places[j, 1] += pull * dy
             x, y = 0.0, 0.0
-            for _ in range(_N_PUSHES * _N_NEIGHBORS):
+            for _ in range(_N_PUSHES):
                 draw += np.uint64(1)
                 other = (mix(draw) >> np.uint64(32)) * np.uint64(n) >> np.uint64(32)
                 dx, dy = places[i, 0] - places[other, 0], places[i, 1] - places[other, 1]
                 square = dx * dx + dy * dy
-                push = 0.5 * rate / ((0.05 + square) * (1 + square))
+                push = force / ((0.05 + square) * (1 + square))
                 x, y = x + push * dx, y + push * dy
             places[i, 0] += min(max(x, -2.0), 2.0)
             places[i, 1] += min(max(y, -2.0), 2.0)

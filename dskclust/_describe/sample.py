@@ -12,7 +12,9 @@ from dskclust._describe.trends import Times
 from dskclust._numeric.matrix import Block, Floats, Ints, stack
 from dskclust._numeric.rows import unit_rows
 from dskclust._runtime.blocks import register_sizes
+from dskclust.io import numbers
 
+COLUMNS = ["id", "text", "time", "group"]
 _TERMS_PER_DOCUMENT = 200
 _HEAD, _TAIL = 2000, 300
 
@@ -39,11 +41,8 @@ def fetch_sample(block: Block, table: Any, rows: Ints, offset: int, idf: Floats)
     if sp.issparse(block):
         vectors = truncated(vectors, _TERMS_PER_DOCUMENT)
     names = [] if table is None else table.column_names
-    found = {
-        name: table[name].take(rows - offset).to_pylist()
-        for name in ("id", "text", "time", "group")
-        if name in names
-    }
+    wanted = numbers(rows - offset)
+    found = {name: table[name].take(wanted).to_pylist() for name in COLUMNS if name in names}
     missing = [None] * len(rows)
     return Sample(
         vectors=unit_rows(vectors),

@@ -1,6 +1,5 @@
 """From the tally of all documents to their summary, by fetching and reading the tally's sample."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -8,7 +7,7 @@ from dask.delayed import Delayed, delayed
 
 from dskclust._describe.examples import choose_excerpts, measure_cohesion
 from dskclust._describe.rows import empty, shortened, truncated, with_data
-from dskclust._describe.sample import fetch_sample, gather_sample
+from dskclust._describe.sample import COLUMNS, fetch_sample, gather_sample
 from dskclust._describe.summary import (
     MAX_GROUPS,
     Summary,
@@ -16,7 +15,7 @@ from dskclust._describe.summary import (
     terms_per_center,
     terms_per_leaf,
 )
-from dskclust._describe.tally import Tally, add_tallies, tally_block
+from dskclust._describe.tally import Tally
 from dskclust._describe.wording.reading import read_sample
 from dskclust._describe.wording.words import Words
 from dskclust._numeric.matrix import Block, Floats, Ints
@@ -24,18 +23,6 @@ from dskclust._numeric.rows import unit_rows
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
 from dskclust.io import DocumentBlocks
-
-
-def tally_blocks(
-    counts: RowBlocks,
-    assignments: Sequence[Delayed],
-    n_leaves: int,
-    documents: DocumentBlocks | None,
-) -> Tally:
-    """Tally in a pass of its own, given each block's leaves (-1 for none) and confidences."""
-    tables = [slot.lazy() for slot in documents.slots] if documents else [None] * len(assignments)
-    columns = counts.parts, assignments, counts.offsets, [n_leaves] * len(tables), tables
-    return Stage("describe").reduce(tally_block, add_tallies, *columns, split_every=8)
 
 
 def summarize(
@@ -63,11 +50,9 @@ def summarize(
     """
     n_leaves, words = len(tally.sizes), words or Words([])
     idf = _idf(tally) if counts.is_sparse else np.ones(counts.n_features, dtype=np.float32)
-    # A term that its documents repeat is what they are about.
-    emphasis = 1 + np.log(np.maximum(tally.term_uses / np.maximum(tally.term_totals, 1), 1))
     weighted = with_data(tally.sums, tally.sums.data * idf[tally.sums.indices])
     directions = unit_rows(shortened(weighted, terms_per_center(n_leaves)))
-    kept = _keyword_counts(tally.sums, idf * emphasis * words.allowed(counts.n_features))
+    kept = _keyword_counts(tally.sums, idf * words.allowed(counts.n_features))
     columns = np.unique(kept.indices)
     names = words.names(columns)
 
@@ -80,7 +65,6 @@ def summarize(
         delayed(read_sample)(sample, terms, stage.share(words.vectorizer, "words"), keep_text),
         delayed(measure_cohesion)(sample, constant(tally.sizes)),
     )
-    weights = (reading.weights * emphasis[columns]).astype(np.float32)
     return Summary(
         sizes=tally.sizes,
         n_noise=tally.n_noise,
@@ -90,7 +74,7 @@ def summarize(
         term_totals=tally.term_totals.astype(np.float32),
         families=words.families(columns, len(idf)),
         centers=unit_rows(directions, lengths=tally.sizes * cohesion),
-        vocabulary=Vocabulary(columns, names, reading.negated_names, weights),
+        vocabulary=Vocabulary(columns, names, reading.negated_names, reading.weights),
         phrases=reading.phrases,
         excerpts=excerpts,
         timeline=tally.timeline,
@@ -117,6 +101,6 @@ def _fetch_tasks(
     edges = np.searchsorted(rows, [*offsets, counts.n_rows])
     for i, (start, stop) in enumerate(pairwise(edges)):
         if stop > start:
-            table = None if documents is None else documents.slots[i].lazy()
+            table = None if documents is None else documents.slots[i].lazy(COLUMNS)
             tasks.append(task(counts.parts[i], table, rows[start:stop], offsets[i], idf))
     return tasks

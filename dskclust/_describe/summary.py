@@ -20,8 +20,7 @@ MAX_GROUPS = 1000
 class Vocabulary:
     """The terms that can become keywords, by sorted column.
 
-    `negated` spells each with its usual negation, or is "". A weight is low for boilerplate, and
-    high for a term that its documents repeat.
+    `negated` spells each with its usual negation, or is "". Boilerplate has a weight under 1.
     """
 
     columns: Ints

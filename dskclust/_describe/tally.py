@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
@@ -21,13 +20,16 @@ from dskclust._numeric.rows import (
     unit_rows,
 )
 from dskclust._runtime.blocks import register_sizes
+from dskclust.io import as_numpy
 
 # Sums are exact up to this many entries. Past it, each leaf's rarest terms are dropped.
 _MAX_ENTRIES = 8_000_000
 _MAX_GROUPS = 50_000
 _SAMPLE_SIZE = 24_000
+_PASSAGE = 200
 _SEED = 0x5A3D1E
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_NO_TIME = np.iinfo(np.int64).min
 _PICK = np.dtype(
     [("leaf", "i4"), ("key", "u8"), ("row", "i8"), ("copies", "i8"), ("confidence", "f4")]
 )
@@ -35,17 +37,13 @@ _PICK = np.dtype(
 
 @dataclass(frozen=True)
 class Tally:
-    """Sums of `presence` rows by leaf, and picks (of dtype `_PICK`) sorted by leaf and key.
-
-    `term_totals` counts the documents that hold each term, and `term_uses` all its uses in them.
-    """
+    """Sums of `presence` rows by leaf, and picks (of dtype `_PICK`) sorted by leaf and key."""
 
     sizes: Ints
     n_noise: int
     sums: Block
     leaf_totals: Floats
     term_totals: Floats
-    term_uses: Floats
     picks: NDArray[np.void]
     timeline: Timeline | None
     groups: GroupCounts | None
@@ -55,43 +53,51 @@ register_sizes(Tally, Timeline, GroupCounts)
 
 
 def presence(block: Block) -> Block:
-    """Rows as CSR in which no document outweighs another: signs, or unit vectors if dense."""
-    if sp.issparse(block):
-        return with_data(block, np.sign(block.data))
-    return unit_rows(as_block(sp.csr_array(block)))
+    """Rows as CSR in which no document outweighs another: signs, or unit vectors if dense.
+
+    A long document holds nearly every word once, so there a term is present only as far as a
+    passage would hold it. That is rounded up to eighths, which add up exactly in any order.
+    """
+    if not sp.issparse(block):
+        return unit_rows(as_block(sp.csr_array(block)))
+    lengths = row_totals(block, np.abs(block.data)).astype(np.float32)
+    held = np.sign(block.data)
+    if lengths.max(initial=0) > _PASSAGE:
+        scales = np.repeat(8 * _PASSAGE / np.maximum(lengths, _PASSAGE), np.diff(block.indptr))
+        held *= np.minimum(np.ceil(np.maximum(np.abs(block.data), 1) * scales) / 8, 1)
+    return with_data(block, held)
 
 
 def tally_block(
     block: Block, assignment: tuple[Ints, Floats], offset: int, n_leaves: int, table: Any = None
 ) -> Tally:
-    """Tally the rows from number `offset` on. `table` holds their documents, if there are any."""
+    """Tally the rows from number `offset` on.
+
+    If they are documents, `table` has the `length` of each text, and any `time` and `group`.
+    """
     leaves, confidence = assignment
     rows = presence(block)
-    values = block if sp.issparse(block) else rows
     sums = group_sums(rows, leaves, n_leaves)
     positive = np.maximum(sums.data, 0)
-    uses = column_totals(values, np.maximum(values.data, 0))
     picks = np.ones(len(leaves), _PICK)
     picks["leaf"], picks["confidence"] = leaves, confidence
-    picks["key"] = content_keys(values, _SEED)
+    picks["key"] = content_keys(block if sp.issparse(block) else rows, _SEED)
     picks["row"] = offset + np.arange(len(leaves))
     timeline = groups = None
     if table is not None:
         # "Working" and "not working" have the same terms, but are no copies of each other.
-        lengths = np.from_dlpack(pc.binary_length(table["text"]).combine_chunks())
-        picks["key"] += lengths.astype(np.uint64) * _ODD
+        picks["key"] += as_numpy(table["length"].combine_chunks()).astype(np.uint64) * _ODD
         if "time" in table.column_names:
-            timeline = Timeline.of(table["time"].to_numpy(), leaves, n_leaves)
+            seconds = as_numpy(table["time"].combine_chunks().cast("int64"), _NO_TIME)
+            timeline = Timeline.of(seconds.view("M8[s]"), leaves, n_leaves)
         if "group" in table.column_names:
             groups = GroupCounts.of(table["group"].to_pylist(), leaves, n_leaves)
-    noise = values[np.flatnonzero(leaves < 0)]
     return Tally(
         sizes=np.bincount(leaves[leaves >= 0], minlength=n_leaves),
-        n_noise=noise.shape[0],
+        n_noise=int(np.count_nonzero(leaves < 0)),
         sums=sums,
         leaf_totals=row_totals(sums, positive),
         term_totals=column_totals(sums, positive),
-        term_uses=uses - column_totals(noise, np.maximum(noise.data, 0)),
         picks=_sample(picks, n_leaves),
         timeline=timeline,
         groups=groups,
@@ -111,7 +117,6 @@ def add_tallies(*parts: Tally) -> Tally:
         sums=sums,
         leaf_totals=np.sum([part.leaf_totals for part in parts], axis=0),
         term_totals=np.sum([part.term_totals for part in parts], axis=0),
-        term_uses=np.sum([part.term_uses for part in parts], axis=0),
         picks=_sample(np.concatenate([part.picks for part in parts]), n_leaves),
         timeline=added([part.timeline for part in parts], n_leaves),
         groups=groups and groups.largest(_MAX_GROUPS),

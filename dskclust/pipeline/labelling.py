@@ -50,7 +50,7 @@ def label_fitted(features: Features, fit: Fit) -> tuple[Reader, Tally]:
     stage, counts, documents = Stage("label", "label"), features.counts, features.documents
     slots, tables = stage.slots(len(fit.parts)), [None] * len(fit.parts)
     if documents is not None:
-        tables = [block.lazy(["id", "text", "time", "group"]) for block in documents.slots]
+        tables = [block.lazy(["id", "length", "time", "group"]) for block in documents.slots]
     columns = counts.parts, fit.parts, tables, counts.offsets, slots
     tally = stage.reduce(
         label_and_tally, add_tallies, *columns, split_every=8, n_leaves=fit.model.levels.n_leaves

@@ -5,10 +5,11 @@ from itertools import pairwise
 import dask
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from dskclust import TfidfVectorizer
-from dskclust._describe import Words, describe, summarize, tally_blocks
+from dskclust._describe import Words, add_tallies, describe, summarize, tally_block
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import as_block
@@ -40,20 +41,34 @@ def summary_of_matrix(X, leaves, n_leaves=None, *, edges=(), table=None, words=N
     X, leaves = as_block(X), np.asarray(leaves, dtype=np.int32)
     lengths = [stop - start for start, stop in spans]
     parts = [stage.share(X[start:stop], f"X{i}") for i, (start, stop) in enumerate(spans)]
-    assigned = [constant((leaves[a:b], np.ones(b - a, np.float32))) for a, b in spans]
-    documents = None
+    tables, documents = [None] * len(spans), None
     if table is not None:
-        slots = [stage.slot(i).save(table[a:b]) for i, (a, b) in enumerate(spans)]
-        documents = DocumentBlocks(slots, lengths)
-    counts = RowBlocks(parts, lengths, X.shape[1], sp.issparse(X))
+        tables = [table[a:b].append_column("length", _lengths(table[a:b])) for a, b in spans]
+        documents = DocumentBlocks([HeldBlock(part) for part in tables], lengths)
     n_leaves = leaves.max() + 1 if n_leaves is None else n_leaves
-    tally = tally_blocks(counts, assigned, n_leaves, documents)
-    return summarize(tally, counts, documents=documents, words=words, **options)
+    tallies = [
+        tally_block(X[a:b], (leaves[a:b], np.ones(b - a, np.float32)), a, n_leaves, part)
+        for (a, b), part in zip(spans, tables, strict=True)
+    ]
+    counts = RowBlocks(parts, lengths, X.shape[1], sp.issparse(X))
+    return summarize(add_tallies(*tallies), counts, documents=documents, words=words, **options)
 
 
-def fitted_vectorizer(texts):
+def _lengths(table):
+    return pc.binary_length(table["text"])
+
+
+class HeldBlock:
+    def __init__(self, table):
+        self.table = table
+
+    def lazy(self, columns):
+        return constant(self.table)
+
+
+def fitted_vectorizer(texts, **settings):
     with dask.config.set(scheduler="sync"):
-        return TfidfVectorizer(use_idf=False, norm=None).fit(texts)
+        return TfidfVectorizer(use_idf=False, norm=None, **settings).fit(texts)
 
 
 def summary_of(texts, leaves, n_leaves=None, *, columns=None, vectorizer=None, **options):

@@ -3,8 +3,17 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from dskclust._describe import describe
+from dskclust._describe.tables import nodes
 from dskclust._numeric.levels import Levels
-from tests.describe.corpus import FOOD, SKY, described, generate, summary_of
+from tests.describe.corpus import (
+    FOOD,
+    SKY,
+    SPORT,
+    described,
+    fitted_vectorizer,
+    generate,
+    summary_of,
+)
 
 
 @pytest.fixture(scope="module")
@@ -98,3 +107,55 @@ def test_nothing_but_noise(n_leaves):
     assert len(description.clusters) == len(description.tree) == n_leaves
     assert set(description.documents["text"]) == {"comet", "flour"}
     assert description.n_documents == description.n_noise == 2
+
+
+def test_a_mixed_cluster_looks_mixed_on_the_map():
+    texts, topics = generate([SKY, FOOD, SPORT], 100)
+    leaves = np.where(topics == 0, 0, np.where(np.arange(300) % 2, 1, 0))
+    points = described(summary_of(texts, leaves)).map
+    places, topics = points[["x", "y"]].to_numpy(), topics[points["id"].astype(int)]
+    middles = [places[topics == topic].mean(axis=0) for topic in range(3)]
+    assert (cdist(places, middles).argmin(axis=1) == topics).mean() > 0.95
+
+
+def test_examples_span_a_leaf_in_proportion():
+    phones = generate([["phone", "mobile", "handset", "lost", "app"]], 70)[0]
+    cards = generate([["card", "wallet", "stolen", "lost", "freeze"]], 50)[0]
+    ids = described(summary_of(phones + cards, [0] * 120)).clusters["example_ids"][0]
+    assert sorted(int(i) >= 70 for i in ids) in ([0, 0, 1, 1], [0, 0, 0, 1])
+
+
+def test_whole_documents_are_kept_within_a_budget(monkeypatch):
+    monkeypatch.setattr("dskclust._describe.excerpts._CHARACTERS", 20_000)
+    texts, leaves = generate(n=10)
+    texts = [f"{text}\n" * 10 for text in [*texts, "zebra yak"]]
+    documents = described(summary_of(texts, [*leaves, -1])).documents
+    pairs = zip(documents["id"], documents["text"], strict=True)
+    is_whole = np.array([texts[int(i)] == text for i, text in pairs])
+    assert set(documents["subtopic"][is_whole]) == {-1, 0, 1, 2, 3}
+    assert 15_000 < sum(len(text) for text in np.array(documents["text"])[is_whole]) <= 20_000
+    assert not is_whole.all()
+
+
+def test_a_query_ranks_topics_at_every_level():
+    texts, leaves = generate()
+    vectorizer = fitted_vectorizer(texts, stem=True)
+    description = described(summary_of(texts, leaves, vectorizer=vectorizer), 3)
+    found = description.rank_topics(vectorizer.transform_block(["orbiting boosters, zebra"]))
+    assert found.iloc[0][["level", "id"]].tolist() == ["subtopic", 1]
+    assert found.groupby("level")["id"].agg(list).to_dict() == {
+        "subtopic": [1, 0],
+        "cluster": [0],
+        "theme": [0],
+    }
+    assert found["score"].is_monotonic_decreasing
+    assert description.rank_topics(vectorizer.transform_block(["zebra"])).empty
+
+
+def test_the_highest_nodes_of_a_lopsided_tree_take_a_bounded_sample_of_leaves():
+    n = 3000
+    chain = np.array([[n + i - 1 if i else 0, i + 1, i, i + 2] for i in range(n - 1)], float)
+    members = nodes._members(chain, np.arange(n, 2 * n - 1))
+    assert members.nnz <= 8 * n
+    assert members[[1]].indices.tolist() == [0, 1, 2]
+    assert np.ptp(members[[-1]].indices) > 0.8 * n

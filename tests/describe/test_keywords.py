@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dskclust._describe.wording.keywords import short_name
-from dskclust._describe.wording.units import split_units
+from dskclust._describe.wording.units import first_places, split_units
 from tests.describe.corpus import FOOD, SKY, SPORT, TOPICS, described, generate, summary_of
 
 
@@ -93,3 +93,9 @@ def test_units_equal_those_of_a_regular_expression(seed):
     assert (
         len(set(zip(words, units.hashes, strict=True))) == len(set(words)) == len(set(units.hashes))
     )
+
+
+@pytest.mark.parametrize("n", [0, 1, 1000])
+def test_first_places_equal_a_search(n):
+    hashes = np.random.default_rng(0).integers(300, size=n).astype(np.uint64) << np.uint64(40)
+    assert first_places(hashes).tolist() == [hashes.tolist().index(h) for h in hashes.tolist()]

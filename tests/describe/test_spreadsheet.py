@@ -60,3 +60,8 @@ def test_arrow_tables_give_the_same_cells(texts):
     table = pa.table(columns).set_column(0, "text", pa.array(texts, pa.string()))
     assert cells(table) == cells(columns)
     assert cells(table.set_column(0, "text", table["text"].dictionary_encode())) == cells(columns)
+
+
+def test_no_control_character_reaches_a_cell():
+    table = {"na\x07me": ["a\x1b[31m\x00b\x9b"], "list": [["\x08=1", "می\u200cشود"]]}
+    assert cells(table) == [["name", "list"], ["a[31mb", "'=1 | می\u200cشود"]]

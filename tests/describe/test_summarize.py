@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.preprocessing import normalize
 
 from dskclust._describe import Summary, Words, merge_summaries, tally
-from dskclust._describe.rows import truncated
+from dskclust._describe.rows import products_with, truncated
 from tests.describe.corpus import (
     FOOD,
     SKY,
@@ -157,3 +157,15 @@ def test_merging_summaries_without_names_or_documents():
     description = described(merge_summaries(old, new))
     assert (description.n_documents, description.n_noise) == (20, 10)
     assert description.clusters["size"].tolist() == [5, 5]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_products_with_equal_dense_ones(seed):
+    rng = np.random.default_rng(seed)
+    rows, targets, groups = (
+        rng.poisson(0.5, (30, 9)),
+        rng.poisson(1, (4, 9)),
+        rng.integers(4, size=30),
+    )
+    found = products_with(sp.csr_array(rows), groups, sp.csr_array(targets))
+    assert_array_equal(found, (rows * targets[groups]).sum(axis=1))

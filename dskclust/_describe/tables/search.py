@@ -4,19 +4,23 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from dskclust._describe.rows import grouping
+from dskclust._describe.rows import entry_rows, grouping, with_data
 from dskclust._describe.summary import Summary
 from dskclust._describe.tables.topics import Columns
 from dskclust._numeric.levels import LEVELS, Levels
-from dskclust._numeric.matrix import Block
+from dskclust._numeric.matrix import Block, Floats, Ints
 
 # A share of a few documents says little, so each topic is padded with some that hold no word.
 _PRIOR_DOCUMENTS = 3
 
 
 class Search:
-    """A topic's score, from 0 to 1, is the root of the share of its documents that hold a word
-    in any form, averaged over the query's words with the rarer ones weighing more."""
+    """Scores topics from 0 to 1.
+
+    A topic's own score is the root of the share of its documents that hold a word, averaged over
+    the query's words, of which the rarer weigh more. That is averaged with its best subtopic's,
+    so that a broad topic is found by the narrow one that it holds.
+    """
 
     def __init__(self, summary: Summary, levels: Levels, names: Mapping[str, list[str]]) -> None:
         self._summary, self._levels, self._names = summary, levels, names
@@ -29,17 +33,24 @@ class Search:
         families = np.unique(self._summary.families[query.indices[query.data > 0]])
         families = families[np.diff(self._counts.indptr)[families] > 0]
         weights = np.log1p(self._summary.sizes.sum() / np.maximum(self._totals[families], 1)) ** 2
-        rows = []
+        counts, rows = self._counts[families].T.tocsr(), []
+        weights /= max(weights.sum(), 1e-30)
+        of_leaves = _scores(counts, self._summary.sizes, weights)
         for level in LEVELS:
             groups, names = self._levels.groups(level), self._names[level]
             sizes = np.bincount(groups, self._summary.sizes).astype(np.int64)
-            shares = grouping(groups, len(sizes)) @ self._counts[families].T
-            lengths = np.repeat(sizes, np.diff(shares.indptr))
-            shares.data = np.sqrt(np.minimum(shares.data, lengths) / (lengths + _PRIOR_DOCUMENTS))
-            scores = shares @ (weights / max(weights.sum(), 1e-30))
+            within = np.zeros(len(sizes))
+            np.maximum.at(within, groups, of_leaves)
+            scores = (_scores(grouping(groups, len(sizes)) @ counts, sizes, weights) + within) / 2
             best = [i for i in np.argsort(-scores, stable=True)[:n].tolist() if scores[i] > 0]
             rows += [(level, i, names[i], int(sizes[i]), round(float(scores[i]), 3)) for i in best]
         # Of one topic at two levels, the cluster comes first.
         rows.sort(key=lambda row: (-row[-1], row[0] != "cluster"))
         columns = ("level", "id", "name", "size", "score")
         return {name: [row[i] for row in rows] for i, name in enumerate(columns)}
+
+
+def _scores(counts: Block, sizes: Ints, weights: Floats) -> Floats:
+    lengths = sizes[entry_rows(counts)]
+    shares = np.minimum(counts.data, lengths) / (lengths + _PRIOR_DOCUMENTS)
+    return with_data(counts, np.sqrt(shares)) @ weights

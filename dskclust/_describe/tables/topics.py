@@ -30,7 +30,7 @@ class Describer:
     """In each method, `members` is groups x leaves."""
 
     def __init__(self, summary: Summary, hidden: tuple[str, ...]) -> None:
-        self.summary, self._finder = summary, KeywordFinder(summary, hidden)
+        self.summary, self.finder = summary, KeywordFinder(summary, hidden)
         excerpts = summary.excerpts
         rows = np.flatnonzero(excerpts.ranks >= 0)
         leaves = excerpts.leaves[rows]
@@ -41,7 +41,7 @@ class Describer:
         self._snippets: dict[int, str] = {}
 
     def wordings(self, members: Block) -> list[Wording]:
-        return [found for rows in self._batches(members) for found in self._finder(members[rows])]
+        return [found for rows in self._batches(members) for found in self.finder(members[rows])]
 
     def cohesion(self, members: Block) -> Floats:
         lengths = [norms(members[rows] @ self.summary.centers) for rows in self._batches(members)]

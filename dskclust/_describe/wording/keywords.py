@@ -70,11 +70,17 @@ class KeywordFinder:
         kept = np.flatnonzero(scores * self._is_shown[labels] > 0)
         kept = kept[np.lexsort((-scores[kept], 2 * groups[kept] + ~is_common[kept]))]
         bars = np.zeros(members.shape[0])
-        np.maximum.at(bars, words.groups, _NAME_SHARE * words.scores * self._is_shown[singles])
+        is_fit = words.is_common & self._is_shown[singles]
+        np.maximum.at(bars, words.groups, _NAME_SHARE * words.scores * is_fit)
         is_strong = is_common & (scores >= bars[groups])
         edges = np.searchsorted(groups[kept], np.arange(members.shape[0] + 1)).tolist()
         columns = [column[kept].tolist() for column in (labels, terms, is_strong)]
         return [self._chosen(*(column[a:b] for column in columns)) for a, b in pairwise(edges)]
+
+    @property
+    def shown_terms(self) -> NDArray[np.bool_]:
+        """Which terms of the vocabulary are not hidden."""
+        return self._is_shown[: self._n_terms]
 
     def _matches(self, hidden: Sequence[str]) -> NDArray[np.bool_]:
         """The labels that hold any of some words or phrases, or another form of the words."""

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dskclust._describe.wording.units import Units, Uses, between, find_uses
 from dskclust._numeric.matrix import Ints
-from dskclust.text import negations
+from dskclust.text import function_words, negations
 
 # Languages in which a negation often follows its word: "funktioniert nicht", "marche pas".
 _NEGATION_FOLLOWS = "af bn br da de fr gu hi ja ko mr nl no sv ta te tr ur"
@@ -50,8 +50,7 @@ def find_scopes(units: Units, terms: Uses, languages: Sequence[str]) -> Scopes:
 
     A term that is itself a negation, or a part of one ("don" in "don't"), is no use of a term.
     """
-    n, languages = len(units), languages or ["en"]
-    words = sorted({word for code in languages for word in negations(code)}.union(_DENIALS))
+    n, words = len(units), _negations(languages)
     found = find_uses(units, words)
     if not len(found.firsts) or not len(terms.firsts):
         return Scopes(terms, terms, terms)
@@ -89,3 +88,10 @@ def find_scopes(units: Units, terms: Uses, languages: Sequence[str]) -> Scopes:
             terms.numbers,
         ),
     )
+
+
+def _negations(languages: Sequence[str]) -> list[str]:
+    """English strays into most corpora, so its words count unless they mean something else."""
+    taken = frozenset().union(*map(function_words, languages))
+    english = {*negations("en"), *_DENIALS} - taken
+    return sorted(english.union(*map(negations, languages)))

@@ -16,7 +16,7 @@ from dskclust._describe.wording.units import Units, Uses, first_places
 from dskclust._numeric.matrix import Block, Ints, as_block, csr
 
 _MAX_WORDS, _MAX_SIGNS = 5, 9
-_MIN_DOCUMENTS = 3
+_MIN_DOCUMENTS, _MIN_LIFT = 3, 4
 _PRIOR_USES, _USUAL_SHARE, _LEAST_SHARE = 2, 0.3, 0.08
 # A run is only a fragment if a longer one takes this share of its uses.
 _FRAGMENT_SHARE = 0.7
@@ -140,10 +140,20 @@ def whole_phrases(units: Units, scopes: Scopes) -> list[Runs]:
         is_fragment = runs.total(longer >= _FRAGMENT_SHARE * uses) > 0
         is_fragment |= 2 * runs.total(is_glued[firsts]) > uses
         is_fragment |= 2 * runs.total(np.append(is_hyphened, False)[lasts + 1]) > uses
-        phrases.append(runs.where(is_sound & ~is_long & ~is_fragment & (uses >= _MIN_DOCUMENTS)))
+        phrases.append(
+            runs.where(is_sound & ~is_long & ~is_fragment & _beyond_chance(runs, frequency))
+        )
         np.maximum.at(from_here, firsts[is_sound], uses[is_sound])
         np.maximum.at(to_here, lasts[is_sound], uses[is_sound])
     return phrases
+
+
+def _beyond_chance(runs: Runs, frequency: Ints) -> NDArray[np.bool_]:
+    """Some runs recur though no one meant them: this is a Poisson test, with Bonferroni's bar."""
+    n, uses = max(len(frequency), 1), runs.uses()
+    chances = [frequency[runs.firsts + step] / n for step in range(runs.length)]
+    expected = np.minimum(_MIN_LIFT * n * np.prod(chances, axis=0), uses)
+    return uses * np.log(uses / expected) - uses + expected > np.log(n)
 
 
 def _numbered(levels: list[Runs]) -> tuple[Uses, Uses]:

@@ -146,4 +146,4 @@ def _weights(units: Units, found: Uses, proper: Uses, n_terms: int) -> Floats:
     is_copied |= units.preceding == ord("\\")
     uses = np.bincount(found.numbers, minlength=n_terms)
     copies = uses - np.bincount(proper.numbers, ~is_copied[proper.firsts], n_terms)
-    return np.clip(1.5 - 2 * copies / np.maximum(uses, 1), 0.05, 1)
+    return np.clip(1.5 - 2 * copies / np.maximum(uses, 1), 0.05, 1).astype(np.float32)

@@ -16,7 +16,7 @@ _FILLER_WEIGHT = 0.15
 # because the other uses are often questions about the same trouble: "when will it arrive?"
 _NEGATED_SHARE = 0.4
 # A word is common in a topic if this share of its documents hold it, or half as many as hold
-# the topic's best word.
+# the commonest of its words.
 _COMMON_SHARE = 0.12
 
 
@@ -74,9 +74,9 @@ class Scorer:
         scores = (
             scores * holders * np.where(self._is_filler[terms] & ~is_negated, _FILLER_WEIGHT, 1)
         )
-        tops = np.flatnonzero(ranks_by(groups, -scores) == 0)
-        of_top = holders[tops][np.searchsorted(groups[tops], groups)]
-        is_common = holders >= np.minimum(_COMMON_SHARE * sizes, of_top / 2)
+        most = np.zeros(members.shape[0])
+        np.maximum.at(most, groups, holders * ~self._is_filler[terms])
+        is_common = holders >= np.minimum(_COMMON_SHARE * sizes, most[groups] / 2)
         return Scored(codes, groups, terms, holders, scores, is_negated, is_common)
 
     def codes(self, groups: Ints, terms: Ints) -> Ints:
