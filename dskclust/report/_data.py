@@ -18,7 +18,7 @@ _TERMS_PER_LEAF, _TERMS_IN_ALL = 30, 100_000
 def page_data(description: "Description") -> dict[str, Any]:
     levels, timeline, groups = description.levels, description.timeline, description.group_counts
     tables = {level: _topics(description, level) for level in distinct_levels(description)}
-    data = {
+    data: dict[str, Any] = {
         "size": description.n_documents,
         "noise": description.n_noise,
         "tables": tables,
