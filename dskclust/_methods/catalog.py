@@ -65,11 +65,11 @@ def _home(name: str, parameters: Mapping[str, Any]) -> str:
         case "dsnn", _, "euclidean":
             return "shapes.dsnn:EuclideanDSNN"
         case "dsnn", _, _:
-            return "topics.dsnn:AdaptiveDSNN"
+            return "topics.method:AdaptiveDSNN"
         case "rachet", "classic", _:
             return "papers.rachet:ClassicRACHET"
         case "rachet", _, _:
-            return "topics.rachet:AdaptiveRACHET"
+            return "topics.method:AdaptiveRACHET"
         case "snn", _, _:
             return "papers.snn:CentralSNN"
         case "kmeans", _, _:

@@ -11,8 +11,8 @@ import numpy as np
 from dask.delayed import Delayed
 
 from dskclust._numeric import tree
-from dskclust._numeric.levels import Levels, by_size
-from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
+from dskclust._numeric.levels import Levels, Repeats, by_size
+from dskclust._numeric.matrix import Block, Floats, Ints, mapped
 from dskclust._parameters import option
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
@@ -121,18 +121,20 @@ def renumbered(parts: Sequence[Delayed], ids: Ints) -> list[Delayed]:
 
 
 def number_leaves(assignment: Assignment, ids: Ints) -> Assignment:
-    leaves = np.append(ids, NOISE).astype(np.int32)[assignment.leaves]
-    return Assignment(leaves, assignment.confidence)
+    return Assignment(mapped(assignment.leaves, ids), assignment.confidence)
 
 
 def levels_to_record(levels: Levels) -> LevelsRecord:
+    repeats = levels.repeats
     return {
         "linkage": levels.linkage,
         "clusters": levels.clusters,
         "themes": levels.themes,
-        "agreement": levels.agreement,
+        "repeats": {"sizes": repeats.sizes, "overlaps": repeats.overlaps} if repeats else None,
     }
 
 
 def levels_from_record(record: LevelsRecord) -> Levels:
-    return Levels(record["linkage"], record["clusters"], record["themes"], record["agreement"])
+    saved = record["repeats"]
+    repeats = None if saved is None else Repeats(saved["sizes"], saved["overlaps"])
+    return Levels(record["linkage"], record["clusters"], record["themes"], repeats)

@@ -1,5 +1,7 @@
 """Modularity communities of a weighted graph, by Louvain's method."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -7,60 +9,87 @@ from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import Floats, Ints, csr
 from dskclust._numeric.rows import group_sums, row_totals
 
+_DISSENT = 0.2
+"""What is left of an edge's weight if no run keeps it within a community."""
 
-def communities(graph: sp.csr_array, resolution: float = 1.0, max_levels: int = 8) -> Ints:
+
+def communities(graph: sp.csr_array, resolution: float, rng: np.random.Generator) -> Ints:
     """Label the nodes of a symmetric graph from 0 up. A higher `resolution` gives more labels.
 
-    Nodes are visited in their given order, which for a partition is that of their hashes.
+    Nodes move singly, then as the groups that they formed, and then singly again.
     """
-    labels = np.arange(graph.shape[0], dtype=np.int32)
-    for _ in range(max_levels):
-        degrees = row_totals(graph)
-        moved = np.arange(graph.shape[0], dtype=np.int32)
-        penalty = resolution / max(degrees.sum(), 1e-30)
-        _move_nodes(graph.indptr, graph.indices, graph.data, degrees, penalty, moved)
-        moved = renumber(moved)
-        labels = moved[labels]
-        if moved.max(initial=-1) + 1 == graph.shape[0]:
-            break
-        graph = contract(graph, moved)
-    return labels
+    labels = polished(graph, np.arange(graph.shape[0]), resolution, rng)
+    if labels.max(initial=-1) + 1 == graph.shape[0]:
+        return labels
+    merged = communities(contract(graph, labels), resolution, rng)
+    return polished(graph, merged[labels], resolution, rng)
+
+
+def polished(
+    graph: sp.csr_array, labels: Ints, resolution: float, rng: np.random.Generator
+) -> Ints:
+    """Move single nodes, in a random order, for as long as that raises the modularity."""
+    labels, degrees = labels.astype(np.int32), row_totals(graph)
+    penalty = resolution / max(degrees.sum(), 1e-30)
+    edges = graph.indptr, graph.indices, graph.data
+    _move_nodes(edges, degrees, penalty, rng.permutation(len(labels)), labels)
+    return renumber(labels)
+
+
+def consensus(
+    graph: sp.csr_array, runs: Sequence[Ints], resolution: float, rng: np.random.Generator
+) -> Ints:
+    """The communities of the graph in which edges are weakened by each run that cuts them."""
+    kept = np.zeros(graph.nnz, np.float32)
+    _count_kept(graph.indptr, graph.indices, np.stack(runs, axis=1).astype(np.int32), kept)
+    weights = graph.data * (_DISSENT + (1 - _DISSENT) / len(runs) * kept)
+    return communities(csr(weights, graph.indices, graph.indptr, graph.shape[0]), resolution, rng)
 
 
 def contract(graph: sp.csr_array, labels: Ints) -> sp.csr_array:
-    """The graph between groups, with each group's inner weight on the diagonal."""
+    """The graph between groups, with each group's inner weight on the diagonal. -1 is in none."""
     n_groups = int(labels.max()) + 1
+    if labels.min() < 0:
+        placed = np.flatnonzero(labels >= 0)
+        graph, labels = graph[placed][:, placed], labels[placed]
     renamed = csr(graph.data, labels[graph.indices], graph.indptr, n_groups)
     return group_sums(renamed, labels, n_groups)
 
 
-def group_weights(graph: sp.csr_array, labels: Ints) -> tuple[Floats, Floats]:
-    """For each group, the weight of its edges that stay within it, and of all its edges."""
+def modularity(graph: sp.csr_array, labels: Ints) -> float:
+    """The share of edge weight inside groups, less that share by chance."""
     between = contract(graph, labels)
-    return between.diagonal(), row_totals(between)
-
-
-def inner_shares(graph: sp.csr_array, labels: Ints) -> tuple[float, float]:
-    """The share of edge weight inside groups, and by chance. Modularity is their difference."""
-    inner, degrees = group_weights(graph, labels)
+    degrees = row_totals(between)
     total = max(degrees.sum(), 1e-30)
-    return float(inner.sum() / total), float(((degrees / total) ** 2).sum())
+    return float(between.diagonal().sum() / total - ((degrees / total) ** 2).sum())
 
 
 def renumber(labels: Ints) -> Ints:
-    """Close the gaps between labels, keeping their order."""
-    return np.unique(labels, return_inverse=True)[1].astype(np.int32)
+    """Close the gaps between labels, keeping their order. -1 stays."""
+    used = np.bincount(labels + 1, minlength=1) > 0
+    used[0] = False
+    return (np.cumsum(used, dtype=np.int32) - 1)[labels + 1]
 
 
 @kernel
-def _move_nodes(
-    indptr: Ints, indices: Ints, weights: Floats, degrees: Floats, penalty: float, labels: Ints
-) -> None:
-    n_nodes = len(labels)
-    volume, pull, near = degrees.copy(), np.zeros(n_nodes), np.empty(n_nodes + 1, np.uint32)
+def _count_kept(indptr: Ints, indices: Ints, runs: Ints, kept: Floats) -> None:
+    for node in range(len(runs)):
+        for at in range(np.uint32(indptr[node]), np.uint32(indptr[node + 1])):
+            other, count = np.uint32(indices[at]), 0
+            for run in range(runs.shape[1]):
+                count += runs[node, run] == runs[other, run]
+            kept[at] = count
+
+
+@kernel
+def _move_nodes(edges: tuple, degrees: Floats, penalty: float, order: Ints, labels: Ints) -> None:
+    (indptr, indices, weights), n_nodes = edges, len(labels)
+    volume, pull, near = np.zeros(n_nodes), np.zeros(n_nodes), np.empty(n_nodes + 1, np.uint32)
+    for node in range(n_nodes):
+        volume[labels[node]] += degrees[node]
     for _ in range(8):
         moves = 0
-        for node in range(n_nodes):
+        for node in order:
             n_near = 0
             for at in range(np.uint32(indptr[node]), np.uint32(indptr[node + 1])):
                 if indices[at] != node:

@@ -21,18 +21,21 @@ def padded(n_columns: int) -> int:
 
 
 @kernel
-def add_rows(total: Floats, table: Any, rows: Ints, weights: Floats, start: Any, stop: Any) -> None:
-    """``total += weights[start:stop] @ table[rows[start:stop]]``, for a `padded` table."""
-    width, at = table.shape[1], start
+def add_rows(total: Floats, table: Any, rows: Ints, weights: Floats, span: tuple) -> None:
+    """``total[a:b] += weights[i:j] @ table[rows[i:j], a:b]``, where `span` is ``(i, j, a, b)``.
+
+    The table is `padded`, and `a` and `b` are whole lanes.
+    """
+    width, (at, stop, first, last) = table.shape[1], span
     while at + 4 <= stop:
         i, j, k, m = np.uint64(at), np.uint64(at + 1), np.uint64(at + 2), np.uint64(at + 3)
         offsets = rows[i] * width, rows[j] * width, rows[k] * width, rows[m] * width
         factors = weights[i], weights[j], weights[k], weights[m]
-        for column in range(0, width, LANES):
+        for column in range(first, last, LANES):
             _add_lanes(total, table, column, offsets, factors)
         at += 4
     for rest in range(at, stop):
-        for column in range(0, width, LANES):
+        for column in range(first, last, LANES):
             _add_lanes(total, table, column, (rows[rest] * width,), (weights[rest],))
 
 

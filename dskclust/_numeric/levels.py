@@ -1,28 +1,60 @@
 """The three named levels of a tree: themes hold clusters, and clusters hold subtopics."""
 
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from dskclust._numeric import tree
-from dskclust._numeric.matrix import NOISE, Floats, Ints
+from dskclust._numeric.matrix import Floats, Ints, mapped
+from dskclust._numeric.rows import column_totals, group_sums
 
 LEVELS = ("theme", "cluster", "subtopic")
+
+
+class Repeats(NamedTuple):
+    """How the leaves' documents fell in repeats of the fit under other seeds.
+
+    Each of `overlaps` is leaves by one repeat's groups, of any level, and counts the documents
+    that the two share. `sizes` counts those of each leaf.
+    """
+
+    sizes: Floats
+    overlaps: list[sp.csr_array]
+
+    def regroup(self, groups: Ints, n_groups: int) -> "Repeats":
+        overlaps = [group_sums(overlap, groups, n_groups) for overlap in self.overlaps]
+        return Repeats(np.bincount(groups + 1, self.sizes, n_groups + 1)[1:], overlaps)
+
+    def beside(self, other: "Repeats") -> "Repeats":
+        """Both, where each knows other leaves. The one with fewer repeats uses some twice."""
+        count = max(len(self.overlaps), len(other.overlaps))
+        pairs = islice(zip(cycle(self.overlaps), cycle(other.overlaps)), count)
+        return Repeats(self.sizes + other.sizes, [sp.hstack(pair, format="csr") for pair in pairs])
+
+    def recurrence(self) -> Floats:
+        """Each leaf's F1 with its best match in a repeat, on average. NaN for an unseen leaf."""
+        best = np.zeros((len(self.overlaps), len(self.sizes)))
+        for matches, overlap in zip(best, self.overlaps, strict=True):
+            leaves = np.repeat(np.arange(len(self.sizes)), np.diff(overlap.indptr))
+            theirs = column_totals(overlap, overlap.data)[overlap.indices]
+            np.maximum.at(matches, leaves, 2 * overlap.data / (self.sizes[leaves] + theirs))
+        return np.where(self.sizes > 0, best.mean(axis=0).clip(max=1), np.nan)
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
     """A subtopic is a leaf of `linkage`. `clusters` and `themes` give each leaf's ids.
 
-    Every cluster and theme is a subtree. After a merge, ids may have gaps. `agreement` is leaves
-    by leaves: how much of each leaf a repeated fit put with each other one, if that is known.
+    Every cluster and theme is a subtree. After a merge, ids may have gaps.
     """
 
     linkage: Floats
     clusters: Ints
     themes: Ints
-    agreement: sp.csr_array | None = None
+    repeats: Repeats | None = None
 
     @classmethod
     def above(cls, linkage: Floats, clusters: Ints, sizes: Ints | Floats) -> "Levels":
@@ -44,20 +76,15 @@ class Levels:
 
     def labels(self, leaves: Ints, level: str = "cluster") -> Ints:
         """The ids of documents that lie in `leaves`; -1 stays -1."""
-        return np.append(self.groups(level), NOISE).astype(np.int32)[leaves]
+        return mapped(leaves, self.groups(level))
 
     def stability(self, level: str) -> Floats:
         """From 0 to 1 for each id at a level, or NaN where it is unknown."""
         groups = self.groups(level)
-        if self.agreement is None:
-            return np.full(groups.max(initial=-1) + 1, np.nan)
-        pairs = self.agreement.tocoo()
-        inside = groups[pairs.row] == groups[pairs.col]
-        kept, total = (
-            np.bincount(groups[pairs.row], weights, groups.max() + 1)
-            for weights in (pairs.data * inside, pairs.data)
-        )
-        return np.divide(kept, total, out=np.full(len(total), np.nan), where=total > 0)
+        n_groups = int(groups.max(initial=-1)) + 1
+        if self.repeats is None:
+            return np.full(n_groups, np.nan)
+        return self.repeats.regroup(groups, n_groups).recurrence()
 
     def cut(self, sizes: Ints | Floats, n_clusters: int | None, height: float | None) -> "Levels":
         """Take the clusters at another level of the tree, numbered anew by size."""

@@ -59,3 +59,8 @@ def _canonical_csr(rows: Any) -> sp.csr_array:
 def _canonical_dense(rows: Any) -> Floats:
     rows = np.asarray(rows)
     return np.require(rows, np.float32 if rows.dtype == np.float32 else np.float64, ("C", "W"))
+
+
+def mapped(labels: Ints, groups: Ints) -> Ints:
+    """``groups[labels]``, where -1 stays -1."""
+    return np.append(groups, NOISE).astype(np.int32)[labels]

@@ -170,19 +170,13 @@ def smooth_idf(frequency: Ints, n_rows: int) -> Floats:
     return (np.log((1 + n_rows) / (1 + frequency)) + 1).astype(np.float32)
 
 
-def walk_step(graph: sp.csr_array, x: Floats, factor: float, shift: float, out: Floats) -> None:
-    """``out = factor * (graph @ x - shift * x) - out``, for `padded` float32 `x` and `out`."""
-    _step(graph.indptr, graph.indices, graph.data, x, float(factor), float(shift), out)
+def add_product(graph: sp.csr_array, x: Floats, out: Floats) -> None:
+    """``out += graph @ x``, for `padded` float32 `x` and `out`."""
+    _add_product(graph.indptr, graph.indices, graph.data, x, out)
 
 
 @kernel
-def _step(
-    indptr: Ints, indices: Ints, data: Floats, x: Floats, factor: float, shift: float, out: Floats
-) -> None:
-    total = np.empty(x.shape[1], np.float32)
-    for row in range(len(x)):
-        for j in range(len(total)):
-            total[j] = -np.float32(shift) * x[row, j]
-        add_rows(total, x, indices, data, np.int64(indptr[row]), np.int64(indptr[row + 1]))
-        for j in range(len(total)):
-            out[row, j] = np.float32(factor) * total[j] - out[row, j]
+def _add_product(indptr: Ints, indices: Ints, data: Floats, x: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        span = np.int64(indptr[row]), np.int64(indptr[row + 1]), np.int64(0), np.int64(x.shape[1])
+        add_rows(out[row], x, indices, data, span)

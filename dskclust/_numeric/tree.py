@@ -126,6 +126,28 @@ def constrained(linkage: Floats, levels: Sequence[Ints]) -> Floats:
     return from_merges(np.array(merges, np.intp).reshape(-1, 2), np.array(heights))
 
 
+def pruned(linkage: Floats, kept: NDArray[np.bool_]) -> tuple[Floats, Ints]:
+    """The tree over the `kept` leaves, and for every leaf a kept one: itself, or a near one."""
+    n_kept = int(kept.sum())
+    stand_ins = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
+    # For each node: its number in the new tree, one kept leaf, and the leaves that wait for one.
+    nodes, leaves = stand_ins.tolist(), stand_ins.tolist()
+    waiting = [[] if keep else [leaf] for leaf, keep in enumerate(kept)]
+    merges: list[tuple[int, int]] = []
+    rows = []
+    for row, (left, right) in enumerate(children(linkage).tolist()):
+        nodes.append(max(nodes[left], nodes[right]))
+        leaves.append(max(leaves[left], leaves[right]))
+        waiting.append(waiting[left] + waiting[right])
+        if leaves[-1] >= 0 and waiting[-1]:
+            stand_ins[waiting[-1]], waiting[-1] = leaves[-1], []
+        if min(nodes[left], nodes[right]) >= 0:
+            nodes[-1] = n_kept + len(merges)
+            merges.append((nodes[left], nodes[right]))
+            rows.append(row)
+    return from_merges(np.array(merges, np.intp).reshape(-1, 2), linkage[rows, 2]), stand_ins
+
+
 def flat(n_leaves: int) -> Floats:
     """A tree that says nothing: all its leaves join at height 1."""
     leaves = np.arange(1, max(n_leaves, 1))
@@ -168,7 +190,7 @@ def agglomerate(vectors: Block, weights: Any, method: str, *, centered: bool = F
     pairs = np.empty((len(weights) - 1, 2), dtype=np.int64)
     heights = np.empty(len(pairs))
     if len(pairs):
-        products = _centered(gram(vectors), weights) if centered else gram(vectors)
+        products = centered_products(gram(vectors), weights) if centered else gram(vectors)
         distances = _distances(products, weights, code)
         nodes = np.arange(len(weights), dtype=np.int64)
         _follow_chains(distances, weights, code, nodes, nodes.copy(), pairs, heights)
@@ -193,7 +215,8 @@ def gram(vectors: Block) -> NDArray[np.float32]:
     return products
 
 
-def _centered(products: NDArray[np.float32], weights: Floats) -> NDArray[np.float32]:
+def centered_products(products: NDArray[np.float32], weights: Floats) -> NDArray[np.float32]:
+    """Overwrite dot products with the cosines as seen from the weighted mean."""
     shares = weights / weights.sum()
     with_mean = np.array([(row * shares).sum() for row in products])
     shift = with_mean - (with_mean * shares).sum() / 2

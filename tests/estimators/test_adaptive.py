@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import dskclust as dc
-from dskclust._methods.topics import master, partitions
+from dskclust._methods.topics import partitions
 from tests.topics import topic_counts
 
 both = pytest.mark.parametrize("method", [dc.DSNN, dc.RACHET])
@@ -148,8 +148,7 @@ def test_the_count_found_in_embeddings_follows_the_true_one(n_topics, n_rows):
 
 
 def test_a_sample_smaller_than_the_collection_finds_a_rare_topic(monkeypatch):
-    monkeypatch.setattr(partitions, "_LONE_PARTITION_ROWS", 2_000)
-    monkeypatch.setattr(master, "_SAMPLE_ROWS", 6_000)
+    monkeypatch.setattr(partitions, "_WHOLE_ROWS", 2_000)
     topics = np.repeat(np.arange(6), [4_000] * 5 + [100])
     model = dc.DSNN().fit(topic_counts(None, 6, topics=topics)[0])
     assert adjusted_rand_score(topics, model.labels_) > 0.98

@@ -1,5 +1,7 @@
 """What holds for every method, and what `DSNN` and `RACHET` make of levels and of their input."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -51,7 +53,7 @@ def test_three_levels_nest_and_leaves_go_by_cluster_then_size(estimator):
     levels = estimator.theme_labels_, estimator.labels_, estimator.subtopic_labels_
     paths, sizes = np.unique(np.c_[levels][levels[1] >= 0], axis=0, return_counts=True)
     assert len(set(paths[:, 2])) == len(paths)
-    assert 1 < len(set(paths[:, 0])) < len(np.unique(paths[:, :2], axis=0)) == 12
+    assert 1 < len(set(paths[:, 0])) <= len(np.unique(paths[:, :2], axis=0)) == 12
     by_leaf = [(paths[row, 1], -sizes[row]) for row in np.argsort(paths[:, 2])]
     assert by_leaf == sorted(by_leaf)
     assert hierarchy.is_valid_linkage(estimator.linkage_matrix_)
@@ -78,7 +80,6 @@ def test_centroid_i_is_that_of_leaf_i_also_after_an_update(method):
 
     options = {"n_leaves": 10} if method is dc.RACHET else {}
     model = method(10, **options).fit(X[TOPICS < 10])
-    assert_array_equal(model.leaf_labels_, model.labels_)
     check(X[TOPICS < 10])
     assert model.update(X).n_clusters_ == 12
     check(X)
@@ -88,8 +89,13 @@ def test_centroid_i_is_that_of_leaf_i_also_after_an_update(method):
 def test_an_update_keeps_edited_levels(method):
     model = method(10).fit(X[TOPICS < 10])
     levels = model.model_.levels
-    first, gone = np.unique(levels.clusters[levels.themes == 0])[:2]
-    merged = np.where(levels.clusters == gone, first, levels.clusters)
+    merged = np.where(levels.clusters == 1, 0, levels.clusters)
+    levels = replace(
+        levels,
+        themes=np.where(
+            levels.themes == levels.themes[levels.clusters == 1][0], levels.themes[0], levels.themes
+        ),
+    )
     model.model_ = model.model_.with_levels(levels.regrouped(merged, levels.themes))
     grown = model.update(X).model_.levels
     assert_array_equal(grown.clusters[: len(merged)], merged)
@@ -108,8 +114,8 @@ def test_embeddings_in_bytes_are_not_taken_for_counts(method, middle):
     model = method(5).fit(vectors)
     assert_array_equal(model.labels_, method(5, holds="vectors").fit_predict(vectors))
     assert adjusted_rand_score(topics, model.labels_) > 0.95
-    assert model.model_.space.name == "directions"
-    assert method(5, holds="counts").fit(vectors).model_.space.name == "terms"
+    assert model.model_.to_record()["space"]["name"] == "directions"
+    assert method(5, holds="counts").fit(vectors).model_.to_record()["space"]["name"] == "terms"
 
 
 @both

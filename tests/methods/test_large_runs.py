@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 
 import dskclust as dc
-from dskclust._methods.topics import refine
+from dskclust._methods.topics import partitions, regions
 from tests.topics import topic_counts
 
 ROWS = 4_000
@@ -26,25 +26,42 @@ def lazy_counts(n_blocks):
 
 
 @pytest.mark.parametrize("method", [dc.DSNN, dc.RACHET])
-def test_passes_over_a_part_of_the_partitions_keep_every_promise(method, monkeypatch):
+def test_learning_from_a_share_of_the_rows_keeps_every_promise(method, monkeypatch):
+    monkeypatch.setattr(partitions, "_LEARNED_ROWS", 1_500)
     counts, topics = topic_counts(4_000, 4, length=20)
-    read, whole_pass = [], refine._pass
-
-    def recorded(parts, profiles, labels):
-        read.append(len(labels))
-        return whole_pass(parts, profiles, labels)
-
-    monkeypatch.setattr(refine, "_pass", recorded)
-    monkeypatch.setattr(refine, "_LEAST_DRAW", 1_000)
-    monkeypatch.setattr(refine, "_DRAW_PER_CLUSTER", 1)
-    model = method(4, n_partitions=16).fit(counts)
-    assert read[0] < read[-1] == 16
+    model = method(4, n_partitions=3).fit(counts)
+    assert 1_300 < model.model_.sums.sizes.sum() < 1_700
     assert adjusted_rand_score(topics, model.labels_) > 0.97
     assert_array_equal(model.predict(counts), model.labels_)
-    assert_array_equal(method(4, n_partitions=16).fit_predict(counts[::-1])[::-1], model.labels_)
+    assert_array_equal(method(4, n_partitions=3).fit_predict(counts[::-1])[::-1], model.labels_)
 
 
-def test_peak_memory_does_not_grow_with_the_rows():
+def test_copies_do_not_use_up_the_share_that_is_learned_from(monkeypatch):
+    monkeypatch.setattr(partitions, "_LEARNED_ROWS", 500)
+    counts, topics = topic_counts(200, 10)
+    labels = dc.DSNN().fit_predict(counts[np.arange(20_000) % 200])
+    assert adjusted_rand_score(topics, labels[:200]) > 0.97
+
+
+def test_regions_that_are_too_large_are_divided_again(monkeypatch):
+    sizes, find = [], regions.deliver
+
+    def recorded(stage, sources, count):
+        sizes.append((delivered := find(stage, sources, count)).lengths)
+        return delivered
+
+    monkeypatch.setattr(regions, "deliver", recorded)
+    monkeypatch.setattr(regions, "_MOST_PARTS", 3)
+    counts, topics = topic_counts(6_000, 30)
+    model = dc.DSNN(n_partitions=30).fit(counts)
+    assert len(sizes) > 1
+    assert max(sizes[-1]) < 4 * 200
+    assert adjusted_rand_score(topics, model.labels_) > 0.97
+
+
+def test_peak_memory_does_not_grow_with_the_rows(monkeypatch):
+    monkeypatch.setattr(partitions, "_WHOLE_ROWS", 10_000)
+
     def peak(n_blocks):
         counts = lazy_counts(n_blocks)
         tracemalloc.start()

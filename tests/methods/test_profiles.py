@@ -5,86 +5,87 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from dskclust._methods.topics import profiles, sums
-from dskclust._methods.topics.model import Calibration, ProfileModel
-from dskclust._methods.topics.repairs import refilled
-from dskclust._methods.topics.space import DIRECTIONS, TERMS, Weighting
-from dskclust._methods.topics.sums import Sums
+from dskclust._methods.topics.space import DIRECTIONS, TERMS, Descent, Sums, profiles, sums
 from dskclust._numeric.matrix import as_block
 from dskclust._numeric.rows import unit_rows
 
-cases = st.integers(0, 10_000), st.sampled_from([1, 3, 17, 70]), st.booleans()
+cases = (
+    st.integers(0, 10_000),
+    st.sampled_from([1, 3, 17, 70]),
+    st.sampled_from([TERMS, DIRECTIONS]),
+)
 
 
-def grouped_points(seed, n_clusters, terms):
+def grouped_points(seed, n_groups, space):
     rng = np.random.default_rng(seed)
-    shape = 3 * n_clusters, 400
-    values = rng.integers(1, 4, shape) if terms else rng.standard_normal(shape)
-    # The first rows are longer than the kernel's buffers, and many terms are in one cluster only.
+    shape = 3 * n_groups, 400
+    values = rng.integers(1, 4, shape) if space is TERMS else rng.standard_normal(shape)
+    # The first rows are longer than the kernel's buffers, and many terms are in one group only.
     density = np.where(np.arange(shape[0]) < 1, 0.9, 0.004)[:, None] + (np.arange(400) < 9)
     points = unit_rows(as_block(sp.csr_array(values * (rng.random(shape) < density))))
-    return points, np.arange(shape[0], dtype=np.int32) % n_clusters
+    labels = np.arange(shape[0], dtype=np.int32) % n_groups
+    return points, labels, Sums.of(points, labels, n_groups, np.ones(shape[0]))
 
 
-def plain_score(point, members, everything, n_members, n_clusters, terms):
+def plain_score(point, members, everything, space):
     total = members.sum(axis=0)
-    if not terms:
+    if space is DIRECTIONS:
         return point @ total / np.linalg.norm(total)
     corpus = everything.sum(axis=0) / everything.sum() + 1e-30
     own = (total + profiles._PSEUDO_MASS * corpus) / (total.sum() + profiles._PSEUDO_MASS)
-    mixed = (1 - profiles._SMOOTHING) * own + profiles._SMOOTHING * corpus
-    prior = profiles._PRIOR * np.log(n_members * n_clusters / len(everything))
-    return point @ np.log(mixed / corpus) / point.sum() + prior
+    mixed = (1 - space.smoothing) * own + space.smoothing * corpus
+    return point @ np.log(mixed / corpus) / point.sum()
 
 
 @settings(max_examples=15)
 @given(*cases)
-def test_scores_equal_the_dense_formula(seed, n_clusters, terms):
-    points, labels = grouped_points(seed, n_clusters, terms)
-    space, dense = TERMS if terms else DIRECTIONS, points.toarray()
-    model = space.profiles(Sums.of(points, labels, n_clusters))
+def test_scores_equal_the_dense_formula(seed, n_groups, space):
+    points, labels, groups = grouped_points(seed, n_groups, space)
+    model, dense = space.profiles(groups), points.toarray()
     expected = [
-        [plain_score(x, dense[labels == c], dense, 3, n_clusters, terms) for c in range(n_clusters)]
+        [plain_score(x, dense[labels == c], dense, space) for c in range(n_groups)]
         for x in dense[:5]
     ]
-    matrix, scores = model.all_scores(points)[:, :n_clusters], model.score(points)
-    assert_allclose(matrix[:5], expected, atol=model.table.step / 2 * terms + 1e-4)
-    assert_array_equal(scores.labels, matrix.argmax(axis=1))
-    assert_array_equal(scores.best, matrix.max(axis=1))
-    if n_clusters > 1:
-        assert_array_equal(scores.second, np.sort(matrix)[:, -2])
+    matrix, n_best = model.all_scores(points)[:, :n_groups], min(n_groups, 3)
+    assert_allclose(matrix[:5], expected, atol=model.table.step / 2 * (space is TERMS) + 1e-4)
+    scores = model.score(points, n_best=n_best)
+    assert_array_equal(scores.groups, np.argsort(-matrix, stable=True)[:, :n_best])
+    assert_array_equal(scores.values, -np.sort(-matrix)[:, :n_best])
 
 
 @settings(max_examples=15)
 @given(*cases)
-def test_held_out_scores_equal_leaving_each_point_out(seed, n_clusters, terms):
-    points, labels = grouped_points(seed, n_clusters, terms)
-    space, dense = TERMS if terms else DIRECTIONS, points.toarray()
-    model = space.profiles(Sums.of(points, labels, n_clusters))
+def test_held_out_scores_equal_leaving_each_point_out(seed, n_groups, space):
+    points, labels, groups = grouped_points(seed, n_groups, space)
+    dense = points.toarray()
     others = [(labels == label) & (np.arange(len(labels)) != i) for i, label in enumerate(labels)]
     expected = [
-        plain_score(x, dense[rest], dense, 3, n_clusters, terms)
-        for x, rest in zip(dense, others, strict=True)
+        plain_score(x, dense[rest], dense, space) for x, rest in zip(dense, others, strict=True)
     ]
-    assert_allclose(model.held_out(points, labels), expected, atol=1e-3)
+    assert_allclose(space.profiles(groups).held_out(points, labels), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("space", [TERMS, DIRECTIONS])
-def test_a_shut_out_cluster_is_refilled(space):
-    points, labels = grouped_points(0, 5, space is TERMS)
-    groups, offsets = Sums.of(points, labels, 5), np.array([0, 0, -9.0, 0, 0])
-    weighting = Weighting(space, None, np.ones(400))
-    model = ProfileModel.flat(weighting, groups, offsets, Calibration(-np.inf, 0, 1))
-    assert 2 not in model.profiles.score(points).labels
-    groups, offsets = refilled(model, np.array([2]), points)
-    assert set(space.profiles(groups, offsets).score(points).labels) == set(range(5))
+@pytest.mark.parametrize("seed", range(3))
+def test_descent_equals_scoring_every_leaf_of_the_three_best_branches(seed, space):
+    points, _, leaves = grouped_points(seed, 70, space)
+    rng = np.random.default_rng(seed)
+    branches, families = (rng.permutation(70).astype(np.int32) % count for count in (7, 20))
+    of_branches = space.profiles(leaves.regroup(branches, 7)).all_scores(points)[:, :7]
+    both = (space.profiles(leaves).all_scores(points)[:, :70] + of_branches[:, branches]) / 2
+    both[(of_branches < np.sort(of_branches)[:, [-3]])[:, branches]] = -np.inf
+    rivals = np.where(families == families[both.argmax(axis=1), None], -np.inf, both)
+
+    scores = Descent(space, leaves, branches, families).score(points, n_best=2)
+    assert_allclose(scores.values, np.c_[both.max(axis=1), rivals.max(axis=1)], atol=1e-5)
+    assert_allclose(both[np.arange(len(both)), scores.labels], both.max(axis=1), atol=1e-5)
 
 
 def test_added_sums_stay_bounded_and_keep_their_masses(monkeypatch):
     monkeypatch.setattr(sums, "_MAX_ENTRIES", 600)
     rng = np.random.default_rng(0)
     blocks = [as_block(sp.random_array((30, 5000), density=0.05, rng=rng)) for _ in range(3)]
-    total = sums.add_sums(*(Sums.of(block, np.arange(30) % 3, 3) for block in blocks))
+    total = sums.add_sums(*(Sums.of(each, np.arange(30) % 3, 3, np.ones(30)) for each in blocks))
     assert total.vectors.nnz <= 600
     assert_array_equal(total.sizes, [30, 30, 30])
     assert_allclose(total.masses.sum(), sum(block.sum() for block in blocks), rtol=1e-5)

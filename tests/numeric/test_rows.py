@@ -54,12 +54,12 @@ def test_keys_are_equal_exactly_for_equal_rows(seed):
 
 
 @given(seeds, st.sampled_from([16, 48]))
-def test_walk_step_equals_the_matrix_product(seed, width):
+def test_add_product_equals_the_matrix_product(seed, width):
     _, dense, rng = random_rows(seed)
     square = dense[: min(dense.shape), : min(dense.shape)]
     x, out = rng.standard_normal((2, len(square), width), np.float32)
-    expected = 2 * (square @ x - 0.5 * x) - out
-    rows.walk_step(as_block(sp.csr_array(square)), x, 2, 0.5, out)
+    expected = out + square @ x
+    rows.add_product(as_block(sp.csr_array(square)), x, out)
     assert_allclose(out, expected, atol=1e-3)
 
 

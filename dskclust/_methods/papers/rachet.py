@@ -16,8 +16,7 @@ from dskclust._methods.papers.rachet_site import Dendrogram, local_dendrogram
 from dskclust._methods.papers.sites import Points, given_sites, random_sites
 from dskclust._methods.topics.linking import natural_count
 from dskclust._methods.topics.model import Calibration, ProfileModel
-from dskclust._methods.topics.space import DIRECTIONS, Weighting
-from dskclust._methods.topics.sums import Sums
+from dskclust._methods.topics.space import DIRECTIONS, Sums, Weighting
 from dskclust._numeric import tree
 from dskclust._numeric.matrix import NOISE, Ints, stack
 from dskclust._numeric.rows import group_sums, heaviest, row_totals, unit_rows
@@ -59,7 +58,7 @@ class ClassicRACHET(RachetMethod):
         levels, ids = numbered_levels(linkage, tree.cut(linkage, n_clusters=n_clusters), sizes)
 
         plain = Weighting(DIRECTIONS, None, np.ones(blocks.n_features, np.float32))
-        model = ProfileModel.flat(plain, sums, np.zeros(len(sums)), _NEAREST)
+        model = ProfileModel.flat(plain, sums, _NEAREST)
         # The merge sees the dendrograms alone, so the centroids are not counted.
         sent = sum(site.dendrogram.nbytes for site in sites)
         model = replace(model, levels=levels, leaves=ids, bytes_sent=sent)

@@ -12,7 +12,6 @@ from dskclust._numeric.rows import document_frequency, mix
 
 _ROUNDS, _BAND = 4, 3
 _MIN_OVERLAP, _LOOSE_OVERLAP = 0.6, 0.5
-LEAST_COPIES = 50
 _MIN_TERMS = 8
 _CROWD = 30
 """Fewer near-copies than this in a block, such as replies that quote one post, stay apart."""
@@ -37,15 +36,10 @@ class Distinct:
         return cls(rows[first[filled]], keys[filled], totals[filled])
 
     @classmethod
-    def none(cls, n_features: int) -> "Distinct":
-        rows = sp.csr_array((0, n_features), dtype=np.float32)
-        return cls(rows, np.empty(0, np.uint64), np.empty(0, np.int64))
-
-    @classmethod
     def join(cls, *parts: "Distinct") -> "Distinct":
         keys = np.concatenate([part.keys for part in parts])
         copies = np.concatenate([part.copies for part in parts])
-        return cls(stack([part.rows for part in parts]), keys, copies)
+        return cls.of(stack([part.rows for part in parts]), keys, copies)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -53,28 +47,15 @@ class Distinct:
     def take(self, rows: Ints) -> "Distinct":
         return Distinct(self.rows[rows], self.keys[rows], self.copies[rows])
 
-    def crowds(self) -> "Distinct":
-        """The rows that stand for the most documents, most first."""
-        most = np.argsort(-self.copies, kind="stable")[:_MAX_CROWDS]
-        return self.take(most[self.copies[most] >= _CROWD])
-
-    def large(self, n_points: int, n_clusters: int | None) -> "Distinct":
-        """The crowds so large that each deserves a cluster, and would swamp any other."""
-        large = np.flatnonzero(self.copies >= max(LEAST_COPIES, n_points / (n_clusters or 20)))
-        # Where the crowds are many of the distinct texts, they are simply the collection.
-        too_many = len(large) > min(n_points / 20, (n_clusters or np.inf) / 2)
-        return self.take(large[:0] if too_many else large)
-
-    def without(self, crowds: "Distinct", *, near: bool) -> "Distinct":
-        """Drop the rows that are among the `crowds`, or, if `near`, stand for one of them."""
-        if not len(crowds):
+    def with_crowds_joined(self, everywhere: NDArray[np.bool_] | None) -> "Distinct":
+        """Merge the rows that stand for one template, each from another partition."""
+        is_crowd = self.copies >= _CROWD
+        if everywhere is None or np.count_nonzero(is_crowd) < 2:
             return self
-        dropped, many = np.isin(self.keys, crowds.keys), np.flatnonzero(self.copies >= _CROWD)
-        both, nowhere = Distinct.join(self.take(many), crowds), np.zeros(self.rows.shape[1], bool)
-        for crowd in range(len(many), len(both) if near else 0):
-            pairs = np.arange(len(many)), np.full(len(many), crowd)
-            dropped[many] |= _overlap(both.rows, nowhere, *pairs) >= _LOOSE_OVERLAP
-        return self.take(np.flatnonzero(~dropped))
+        crowds = self.take(np.flatnonzero(is_crowd)).without_templates(everywhere, 0)
+        copies = self.copies * ~is_crowd
+        copies[np.searchsorted(self.keys, crowds.keys)] = crowds.copies
+        return Distinct(self.rows, self.keys, copies).take(np.flatnonzero(copies))
 
     def without_templates(
         self, everywhere: NDArray[np.bool_], least_others: int = _LEAST_OTHERS

@@ -1,29 +1,78 @@
-"""The tree over groups."""
+"""Trees over groups."""
+
+from collections.abc import Sequence
 
 import numpy as np
+import scipy.sparse as sp
 
-from dskclust._methods.topics.space import Space
-from dskclust._methods.topics.sums import Sums
+from dskclust._methods.topics.space import Space, Sums
 from dskclust._numeric import tree
-from dskclust._numeric.matrix import Floats
+from dskclust._numeric.matrix import Floats, Ints
+from dskclust._numeric.rows import by_group, group_sums, unit_rows
 
 _APART = 0.9
+_MOST_AT_ONCE = 2_000
+"""Linking takes time and memory in the square of the groups, so more are linked in runs."""
 
 
-def link(sums: Sums, space: Space, method: str = "average", n_apart: int = 0) -> Floats:
-    """The tree over the groups. The last `n_apart` of them join it one by one at the very top."""
-    n_linked = max(1, len(sums) - n_apart)
-    linked = sums.take(np.arange(n_linked))
-    # Without centring, every linkage but Ward's peels off odd leaves one at a time.
-    weights, centered = np.maximum(linked.sizes, 1), method != "ward"
-    linkage = tree.agglomerate(space.directions(linked), weights, method, centered=centered)
-    pairs, apart = tree.children(linkage), np.arange(n_linked, len(sums))
-    pairs[pairs >= n_linked] += len(apart)
-    roots = np.where(apart > 1, len(sums) + apart - 2, 0)
-    top = np.full(len(apart), 1.05 * linkage[:, 2].max(initial=1))
-    return tree.from_merges(np.vstack([pairs, np.c_[roots, apart]]), np.r_[linkage[:, 2], top])
+def link(sums: Sums, space: Space, method: str) -> Floats:
+    """The tree over the groups, by one of `tree.METHODS`."""
+    if method == "ward":
+        return link_nested(sums, space, [])
+    # Without centring, every other linkage peels off odd leaves one at a time.
+    weights = np.maximum(sums.sizes, 1)
+    return tree.agglomerate(space.directions(sums), weights, method, centered=True)
 
 
-def natural_count(sums: Sums, space: Space, n_apart: int = 0) -> int:
+def natural_count(sums: Sums, space: Space) -> int:
     """How many groups of leaves have no more in common with each other than with the rest."""
-    return 1 + int(np.count_nonzero(link(sums, space, n_apart=n_apart)[:, 2] > _APART))
+    return 1 + int(np.count_nonzero(link(sums, space, "average")[:, 2] > _APART))
+
+
+def link_nested(sums: Sums, space: Space, levels: Sequence[Ints]) -> Floats:
+    """Ward's tree within each group of each level, finest first, and then over all.
+
+    A level's merges lie above all those of the level below, so each level is a cut of the tree.
+    """
+    n_leaves = len(sums)
+    means, weights = space.directions(sums), np.maximum(sums.sizes, 1)
+    nodes, members = np.arange(n_leaves), np.arange(n_leaves)
+    merges, heights = [np.empty((0, 2), np.intp)], [np.zeros(0)]
+    for level in (*levels, np.zeros(n_leaves, np.int32)):
+        while len(nodes) > len(np.unique(level)):
+            groups = _bounded(level[members])
+            floor = max(each.max(initial=0) for each in heights)
+            first = 2 * n_leaves - len(nodes)
+            pairs, rises, nodes = _ward_within(means, weights, groups, nodes, first)
+            merges.append(pairs)
+            heights.append(floor + rises + 1e-6)
+            totals = np.bincount(groups, weights)
+            shares = weights / totals[groups] * np.sqrt((means * means).sum(axis=1))
+            means = group_sums(unit_rows(means, lengths=shares), groups, len(totals))
+            weights, members = totals, members[np.unique(groups, return_index=True)[1]]
+    return tree.from_merges(np.concatenate(merges), np.concatenate(heights))
+
+
+def _bounded(groups: Ints) -> Ints:
+    """Cut each large group into runs. Neighbours in the order of leaves share a region."""
+    order, starts = by_group(groups, groups.max() + 1)
+    ranks = np.empty(len(groups), np.int64)
+    ranks[order] = np.arange(len(groups)) - starts[groups[order]]
+    runs = groups.astype(np.int64) * len(groups) + ranks // _MOST_AT_ONCE
+    return np.unique(runs, return_inverse=True)[1].astype(np.int32)
+
+
+def _ward_within(
+    means: sp.csr_array, weights: Floats, groups: Ints, nodes: Ints, first: int
+) -> tuple[Ints, Floats, Ints]:
+    """The merges and heights within each group, numbered from `first`, and each group's top."""
+    order, starts = by_group(groups, groups.max() + 1)
+    merges, heights, tops = [], [], nodes[order[starts[:-1]]]
+    for group in np.flatnonzero(np.diff(starts) > 1):
+        rows = order[starts[group] : starts[group + 1]]
+        linkage = tree.agglomerate(means[rows], weights[rows], "ward")
+        names = np.concatenate([nodes[rows], first + np.arange(len(linkage))])
+        merges.append(names[tree.children(linkage)])
+        heights.append(linkage[:, 2])
+        tops[group], first = names[-1], first + len(linkage)
+    return np.concatenate(merges), np.concatenate(heights), tops

@@ -1,10 +1,11 @@
-"""The fitted model of the topic methods: a profile for each leaf."""
+"""The fitted model of the topic methods: profiles, and the leaf that each gives its rows to."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+import scipy.sparse as sp
 
 from dskclust._methods.model import (
     Assignment,
@@ -13,104 +14,154 @@ from dskclust._methods.model import (
     levels_from_record,
     levels_to_record,
 )
-from dskclust._methods.topics.profiles import DirectionProfiles, Profiles, TermProfiles
-from dskclust._methods.topics.scoring import ScoreTable
-from dskclust._methods.topics.space import SPACES, Space, Weighting
-from dskclust._methods.topics.sums import Sums
+from dskclust._methods.topics.space import Descent, Space, Sums, Weighting, space_from_record
 from dskclust._numeric.levels import Levels
-from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
+from dskclust._numeric.matrix import NOISE, Block, Floats, Ints, as_csr, mapped
+from dskclust._numeric.rows import content_keys
 from dskclust._runtime.blocks import register_sizes
 from dskclust._store.schema.methods import ProfilesRecord
 
 _NOISE_QUANTILE = 0.02
+_WEAK_QUANTILE = 0.25
+
+
+class Evidence(NamedTuple):
+    """For each point: its best profile and score, and how far that can be trusted.
+
+    `fit` tells a point that belongs from one off topic. `margin` is the lead over the best rival,
+    and `support` is the score, both weighed by how much the point has to tell.
+    """
+
+    profiles: Ints
+    best: Floats
+    fit: Floats
+    margin: Floats
+    support: Floats
+
+
+def evidence_of(descent: Descent, points: sp.csr_array, labels: Ints | None = None) -> Evidence:
+    scores = descent.score(points, labels, 2)
+    is_empty = scores.groups[:, :1] == NOISE
+    (first, second), best = (
+        np.where(is_empty, 0, scores.values).T,
+        np.where(is_empty[:, 0], 0, scores.best),
+    )
+    amounts, surprise = descent.profiles.amounts(points), descent.profiles.surprise(points)
+    margin = (first.astype(np.float64) - second) * np.sqrt(amounts)
+    return Evidence(scores.labels, best, best - surprise, margin, best * amounts)
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """What scores look like for documents that the model has not seen, but that belong."""
+    """What scores look like for documents that the model has not seen, but that belong.
+
+    Confidence falls to 0 with the support under `weak_evidence`, unless that is None.
+    """
 
     threshold: float
     typical_score: float
     typical_margin: float
+    weak_evidence: float | None = None
 
     @classmethod
-    def of(cls, best: Floats, surprise: Floats, margins: Floats, space: Space) -> "Calibration":
-        lowest, low, high = np.quantile(best - surprise, [_NOISE_QUANTILE, 0.25, 0.75])
-        # In a tidy collection even the lowest scores are good, and nothing should be noise.
-        fence = space.fence(low, high)
-        margin = np.median(np.minimum(margins, 1e6))
-        return cls(float(min(lowest, fence)), float(np.median(best)), float(max(margin, 1e-3)))
+    def of(cls, held_out: Evidence, space: Space) -> "Calibration":
+        lowest, low, high = np.quantile(held_out.fit, [_NOISE_QUANTILE, 0.25, 0.75])
+        weak = float(np.quantile(held_out.support, _WEAK_QUANTILE))
+        return cls(
+            # In a tidy collection even the lowest scores are good, and nothing should be noise.
+            float(min(lowest, space.fence(low, high))),
+            float(np.median(held_out.best)),
+            float(max(np.median(np.minimum(held_out.margin, 1e6)), 1e-3)),
+            weak if weak > 0 else None,
+        )
 
-    def accepts(self, best: Floats, surprise: Floats) -> Any:
-        return best - surprise >= self.threshold
+    def confidence(self, evidence: Evidence) -> Floats:
+        # 1 - 1 / (1 + x)^2 needs no library function, whose rounding could depend on the batch.
+        lead = 1 + np.maximum(evidence.margin, 0) / self.typical_margin
+        confidence = 1 - 1 / (lead * lead)
+        if self.weak_evidence is None:
+            return confidence
+        return confidence * np.clip(evidence.support / self.weak_evidence, 0, 1)
+
+
+class Pins(NamedTuple):
+    """Rows that are given a profile outright: their sorted hashes under `seed`, and theirs."""
+
+    seed: int
+    keys: Ints
+    profiles: Ints
+
+    @classmethod
+    def of(cls, seed: int, anchors: Ints, profiles: Ints) -> "Pins":
+        profiles = profiles[np.argsort(anchors[profiles])]
+        return cls(seed, anchors[profiles], profiles)
+
+    def find(self, block: Block) -> Ints:
+        keys = content_keys(as_csr(block), self.seed)
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return np.where(self.keys[places] == keys, self.profiles[places], NOISE)
 
 
 @dataclass(frozen=True, eq=False)
 class ProfileModel(Model):
-    """Row i of `sums` is the profile of leaf ``leaves[i]``.
+    """Each array from `sums` to `families` has a row for each profile.
 
-    Leaves are numbered by their sizes, once every row has one. Sorting the profiles then could
-    change the rounding of a score, and so a label. `offsets` shift each profile's scores; they
-    are 0 but for those that needed a nudge. `bytes_sent` is RACHET's.
+    Leaves are numbered once every row has one. Sorting or dropping profiles then could change a
+    label, so `leaves` maps them. `branches` and `families` are as for `Descent`, and `offsets`
+    shift the scores. `bytes_sent` is what RACHET's merges received.
     """
 
     weighting: Weighting
     sums: Sums
     offsets: Floats
-    calibration: Calibration
     leaves: Ints
+    branches: Ints
+    families: Ints
+    calibration: Calibration
+    pins: Pins | None = None
     bytes_sent: int = 0
 
     @classmethod
-    def flat(
-        cls, weighting: Weighting, sums: Sums, offsets: Floats, calibration: Calibration
-    ) -> Self:
+    def flat(cls, weighting: Weighting, sums: Sums, calibration: Calibration) -> Self:
         """A model with no tree yet, in which profile i is leaf i."""
         levels, n_features = flat_levels(len(sums)), len(weighting.columns)
-        return cls(levels, n_features, weighting, sums, offsets, calibration, levels.clusters)
-
-    @property
-    def space(self) -> Space:
-        return self.weighting.space
+        own = levels.clusters
+        arrays = np.zeros(len(own)), own, np.zeros_like(own), own
+        return cls(levels, n_features, weighting, sums, *arrays, calibration)
 
     @cached_property
-    def profiles(self) -> Profiles:
-        return self.space.profiles(self.sums, self.offsets)
+    def descent(self) -> Descent:
+        return Descent(self.weighting.space, self.sums, self.branches, self.families, self.offsets)
 
     @property
     def leaf_sums(self) -> Sums:
-        """The sums in order of leaf."""
-        return self.sums.take(np.argsort(self.leaves))
+        return self.sums.regroup(self.leaves, self.levels.n_leaves)
 
     def assign(self, block: Block, assign_all: bool = False) -> Assignment:
         """Each row's result is a function of the model and that row."""
-        points = self.weighting.points(self.weighting.raw(block))
-        scores = self.profiles.score(points)
-        placed = scores.labels != NOISE
-        if not assign_all:
-            placed &= self.calibration.accepts(scores.best, self.profiles.surprise(points))
-        # 1 - 1 / (1 + x)^2 needs no library function, whose rounding could depend on the batch.
-        lead = 1 + self.profiles.margins(points, scores) / self.calibration.typical_margin
-        confidence = np.where(placed, 1 - 1 / (lead * lead), 0).astype(np.float32)
-        leaves = np.where(placed, self.leaves[scores.labels], NOISE)
-        return Assignment(leaves.astype(np.int32), confidence)
-
-    def for_workers(self) -> Self:
-        """The model with its profiles built, so that no worker builds them again."""
-        return self.arranged(self.levels, self.leaves)
+        evidence = evidence_of(self.descent, self.weighting.points(block))
+        placed = assign_all | (evidence.fit >= self.calibration.threshold)
+        profiles = np.where(placed, evidence.profiles, NOISE)
+        confidence = np.where(profiles == NOISE, 0, self.calibration.confidence(evidence))
+        if self.pins is not None:
+            pinned = self.pins.find(block)
+            moved = (pinned != NOISE) & (pinned != profiles)
+            profiles[moved], confidence[moved] = pinned[moved], 0
+        return Assignment(mapped(profiles, self.leaves), confidence.astype(np.float32))
 
     def arranged(self, levels: Levels, leaves: Ints) -> Self:
         """The same profiles, built once, as other leaves of another tree."""
         model = replace(self, levels=levels, leaves=leaves)
-        vars(model)["profiles"] = self.profiles
+        vars(model)["descent"] = self.descent
         return model
 
     def to_record(self) -> ProfilesRecord:
+        pins = self.pins
         return {
             "kind": "profiles",
             "levels": levels_to_record(self.levels),
             "n_features": self.n_features,
-            "space": self.space.name,
+            "space": self.weighting.space.to_record(),
             "idf": self.weighting.idf,
             "column_weights": self.weighting.columns,
             "sums": self.sums.vectors,
@@ -118,24 +169,39 @@ class ProfileModel(Model):
             "masses": self.sums.masses,
             "offsets": self.offsets,
             "leaves": self.leaves,
+            "branches": self.branches,
+            "families": self.families,
+            "pins": {"seed": pins.seed, "keys": pins.keys, "profiles": pins.profiles}
+            if pins
+            else None,
             "threshold": self.calibration.threshold,
             "typical_score": self.calibration.typical_score,
             "typical_margin": self.calibration.typical_margin,
+            "weak_evidence": self.calibration.weak_evidence,
             "bytes_sent": self.bytes_sent,
         }
 
     @classmethod
     def from_record(cls, record: ProfilesRecord) -> Self:
+        pins = record["pins"]
         return cls(
             levels_from_record(record["levels"]),
             record["n_features"],
-            Weighting(SPACES[record["space"]], record["idf"], record["column_weights"]),
+            Weighting(space_from_record(record["space"]), record["idf"], record["column_weights"]),
             Sums(record["sums"], record["sizes"], record["masses"]),
             record["offsets"],
-            Calibration(record["threshold"], record["typical_score"], record["typical_margin"]),
             record["leaves"],
+            record["branches"],
+            record["families"],
+            Calibration(
+                record["threshold"],
+                record["typical_score"],
+                record["typical_margin"],
+                record["weak_evidence"],
+            ),
+            Pins(pins["seed"], pins["keys"], pins["profiles"]) if pins else None,
             record["bytes_sent"],
         )
 
 
-register_sizes(DirectionProfiles, ProfileModel, ScoreTable, Sums, TermProfiles, Weighting)
+register_sizes(ProfileModel, Sums, Weighting)

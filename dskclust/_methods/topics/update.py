@@ -3,150 +3,156 @@
 from dataclasses import replace
 
 import numpy as np
-from dask.delayed import Delayed, delayed
 
 from dskclust._methods.method import Fit, TreeMethod
-from dskclust._methods.model import Model, assign_and_count, renumbered
-from dskclust._methods.topics.graph import Neighborhood
-from dskclust._methods.topics.linking import link
-from dskclust._methods.topics.master import master_groups
-from dskclust._methods.topics.model import Calibration, ProfileModel
+from dskclust._methods.model import Model, assign_and_count, flat_levels
+from dskclust._methods.topics.copies import Distinct
+from dskclust._methods.topics.drafting import draft_topics
+from dskclust._methods.topics.linking import link, link_nested
+from dskclust._methods.topics.merging import twin_groups
+from dskclust._methods.topics.model import ProfileModel, evidence_of
 from dskclust._methods.topics.partitions import Partitions, partition
-from dskclust._methods.topics.profiles import Profiles
-from dskclust._methods.topics.repairs import LEAST_TOPIC, unexplained
-from dskclust._methods.topics.space import Space, TermSpace
-from dskclust._methods.topics.sums import Sums, add_sums
+from dskclust._methods.topics.plan import Draft, Plan
+from dskclust._methods.topics.space import Descent, Sums, add_sums
+from dskclust._methods.topics.space.profiles import Profiles
 from dskclust._numeric import tree
 from dskclust._numeric.communities import renumber
 from dskclust._numeric.levels import Levels, by_size
-from dskclust._numeric.matrix import NOISE, Floats, Ints
+from dskclust._numeric.matrix import NOISE, Floats, Ints, mapped
+from dskclust._numeric.rows import column_totals
 from dskclust._runtime import Stage
-from dskclust._runtime.blocks import RowBlocks, constant
-from dskclust._runtime.reduce import tree_reduce
+from dskclust._runtime.blocks import RowBlocks
 
-_CLOSER = 0.75
+_EXPLAINED = 0.7
+"""A cluster is new if the old subtopics give its documents less than this share of its score."""
+_LEAST_NEW = 10
+_TWIN_SHARE = 0.5
+"""New clusters can be tiny, and their signatures noisy, so they count as twins sooner."""
 
 
-def update_model(old: Model, blocks: RowBlocks, method: TreeMethod, linkage: str) -> Fit:
-    """Cluster the new rows alone, keep the groups that no old cluster explains, add the rest."""
-    model = _widened(old, blocks.n_features)
-    method, n_old = replace(method, n_clusters=None, granularity=1.0), len(model.sums)
+def update_model(fitted: Model, blocks: RowBlocks, method: TreeMethod, linkage: str) -> Fit:
+    """Cluster the new rows alone, keep the clusters that the model cannot explain, add the rest."""
+    old = _widened(fitted, blocks.n_features)
+    method = replace(method, n_clusters=None, granularity=1.0)
     blocks = method.placed(blocks)
-    parts = partition(blocks, method, model.weighting)
-    novel = _novel_groups(model, parts, method)
-    sums = Sums.join(model.sums, novel)
-    base = model.sums.regroup(np.arange(n_old, dtype=np.int32), len(sums))
-    for _ in range(3 if len(novel) else 1):
-        offsets = np.pad(model.offsets, (0, len(sums) - n_old))
-        added = _added(parts, parts.space.profiles(sums, offsets), model.calibration)
-        kept = np.flatnonzero((np.arange(len(sums)) < n_old) | (added.sizes >= LEAST_TOPIC))
-        base = base.take(kept)
-        sums = add_sums(base, added.take(kept))
-
-    n_new = len(sums) - n_old
-    offsets = np.pad(model.offsets, (0, n_new))
-    grown = ProfileModel.flat(model.weighting, sums, offsets, model.calibration)
-    grown = replace(grown, bytes_sent=model.bytes_sent)
-    assigned, sizes = assign_and_count(blocks, grown)
-    ids = by_size(grown.leaves, sizes, n_fixed=n_old)
-    levels = model.levels
-    if n_new:
-        levels = _grown_levels(levels, sums.take(np.argsort(ids)), model.space, linkage)
-    return Fit(grown.arranged(levels, ids), renumbered(assigned, ids))
+    parts = partition(blocks, method, old.weighting)
+    draft = draft_topics(parts)
+    clusters = _new_clusters(old, parts, draft)
+    while True:
+        grown = _learned(old, _grown(old, draft, clusters), parts)
+        assigned, sizes = assign_and_count(blocks, grown)
+        sizes, new = sizes[old.levels.n_leaves :], np.flatnonzero(clusters != NOISE)
+        stays = (sizes > 0) & (np.bincount(clusters[new], sizes) >= _LEAST_NEW)[clusters[new]]
+        if stays.all():
+            break
+        clusters[new[~stays]] = NOISE
+        clusters = renumber(clusters)
+    levels = (
+        _grown_levels(old.levels, grown, draft, clusters, sizes, linkage)
+        if len(new)
+        else old.levels
+    )
+    return Fit(grown.arranged(levels, grown.leaves), assigned)
 
 
 def _widened(model: Model, n_features: int) -> ProfileModel:
-    """The model for rows of this width, with its profiles in order of leaf."""
     if not isinstance(model, ProfileModel):
         raise ValueError("This model was fitted with another variant or metric. Fit it again.")
     may_widen = model.weighting.may_widen
     if n_features < model.n_features or (n_features > model.n_features and not may_widen):
         raise ValueError(f"X has {n_features} features, but the model has {model.n_features}.")
+    weighting, sums = model.weighting.widened(n_features), model.sums.widened(n_features)
+    return replace(model, n_features=n_features, weighting=weighting, sums=sums)
+
+
+def _new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
+    """The new cluster of each leaf of the draft, or -1."""
+    space, n_clusters = parts.plan.space, int(draft.clusters.max()) + 1
+    clusters = draft.sums.regroup(draft.clusters, n_clusters)
+    both = Sums.join(old.sums, clusters)
+    common = {
+        "plan": parts.plan,
+        "new": Descent(space, draft.sums, draft.clusters),
+        # Both sides are scored against one background, but only an old profile can be chosen.
+        "both": space.profiles(both, np.repeat([0, -np.inf], [len(old.sums), n_clusters])),
+    }
+    stage = Stage("compare", "look for new topics")
+    explained, own = stage.reduce(compare_scores, np.add, parts.parts, **common)
+    novel = np.flatnonzero((explained < _EXPLAINED * own) & (own > 0))
+    groups = np.full(n_clusters, NOISE, np.int32)
+    if len(novel):
+        # A batch on one subject falls into clusters that differ only among themselves.
+        frequency = column_totals(both.vectors, np.abs(both.vectors.data))
+        likeness = _TWIN_SHARE * space.twin_likeness
+        signatures = space.signatures(clusters.take(novel), frequency)
+        groups[novel] = twin_groups(signatures, clusters.sizes[novel], likeness)[0]
+    return groups[draft.clusters]
+
+
+def compare_scores(part: Distinct, plan: Plan, new: Descent, both: Profiles) -> Floats:
+    """For each new cluster, its points' total scores: under the old leaves, and under itself."""
+    points, n_clusters = plan.points(part), int(new.branches.max()) + 1
+    found = new.score(points.vectors)
+    labels = np.maximum(mapped(found.labels, new.branches), 0)
+    own = labels + np.int32(len(both.sums) - n_clusters)
+    scores = both.held_out(points.vectors, own)
+    # A text that could be a topic alone has no others to be predicted from.
+    scores = np.where(
+        plan.held_out(points, labels) == NOISE, np.maximum(scores, found.best), scores
+    )
+    totals = (both.score(points.vectors).best.clip(min=-1), scores)
+    return np.array([np.bincount(labels, each, n_clusters) for each in totals])
+
+
+def _grown(old: ProfileModel, draft: Draft, clusters: Ints) -> ProfileModel:
+    """The model with a profile and a leaf for each of the draft's leaves in a new cluster."""
+    new = np.flatnonzero(clusters != NOISE)
+    n_leaves, ids = old.levels.n_leaves + len(new), clusters[new] + 1
     return replace(
-        model,
-        n_features=n_features,
-        weighting=model.weighting.widened(n_features),
-        sums=model.leaf_sums.widened(n_features),
-        offsets=model.offsets[np.argsort(model.leaves)],
-        leaves=np.sort(model.leaves),
+        old,
+        levels=flat_levels(n_leaves),
+        sums=Sums.join(old.sums, draft.sums.take(new)),
+        offsets=np.pad(old.offsets, (0, len(new))),
+        leaves=np.append(old.leaves, np.arange(old.levels.n_leaves, n_leaves, dtype=np.int32)),
+        branches=np.append(old.branches, (old.branches.max() + ids) * old.branches.any()),
+        families=np.append(old.families, old.families.max() + ids),
     )
 
 
-def _grown_levels(old: Levels, sums: Sums, space: Space, method: str) -> Levels:
-    """Each new leaf is a cluster and a theme. Old clusters keep their ids and their insides."""
-    new = 1 + np.arange(len(sums) - old.n_leaves, dtype=np.int32)
-    clusters, themes = (np.append(ids, ids.max() + new) for ids in (old.clusters, old.themes))
-    linkage = _relink(old.linkage, sums, renumber(clusters), space, method)
-    agreement = old.agreement
-    if agreement is not None:
-        agreement = agreement.copy()
-        agreement.resize((len(sums), len(sums)))
-    return Levels(linkage, clusters, themes, agreement).regrouped(clusters, themes)
-
-
-def _relink(old: Floats, sums: Sums, leaf_clusters: Ints, space: Space, method: str) -> Floats:
-    """A tree for a model that gained leaves, each a cluster. Old clusters keep their insides."""
-    n_old, n_leaves = len(old) + 1, len(leaf_clusters)
-    pairs: list[tuple[int, int]] = []
-    heights: list[float] = []
-    owner, node = leaf_clusters[:n_old].tolist(), list(range(n_old))
-    roots = dict(zip(leaf_clusters.tolist(), range(n_leaves), strict=True))
-    for (left, right), height in zip(tree.children(old), old[:, 2], strict=True):
-        inside = owner[left] == owner[right] != NOISE
-        owner.append(owner[left] if inside else NOISE)
-        node.append(n_leaves + len(pairs))
-        if inside:
-            roots[owner[left]] = node[-1]
-            pairs.append((node[left], node[right]))
-            heights.append(height)
-    top = link(sums.regroup(leaf_clusters, len(roots)), space, method)
-    names = [roots[cluster] for cluster in range(len(roots))]
-    names += range(n_leaves + len(pairs), 2 * n_leaves - 1)
-    merges = np.vstack(
-        [np.array(pairs, np.intp).reshape(-1, 2), np.take(names, tree.children(top))]
+def _learned(old: ProfileModel, grown: ProfileModel, parts: Partitions) -> ProfileModel:
+    """Add each new point to the profile that it scores best."""
+    stage = Stage("add", "add the new documents")
+    added = stage.reduce(
+        sum_members, add_sums, parts.parts, split_every=4, plan=parts.plan, model=grown
     )
-    above = np.maximum(top[:, 2], np.nextafter(max(heights, default=0.0), np.inf))
-    return tree.from_merges(merges, np.concatenate([heights, above]))
+    before = old.sums.regroup(np.arange(len(old.sums), dtype=np.int32), len(added))
+    return replace(grown, sums=add_sums(before, added))
 
 
-def _novel_groups(model: ProfileModel, parts: Partitions, method: TreeMethod) -> Sums:
-    groups = master_groups(parts, method, least_size=2 * LEAST_TOPIC)
-    stage = Stage("look for new topics")
-    shared = stage.share(model), stage.share(groups.sums, "groups")
-    (novel,) = stage.compute(delayed(find_new_topics)(groups.witnesses, *shared))
-    return novel
+def sum_members(part: Distinct, plan: Plan, model: ProfileModel) -> Sums:
+    points = plan.points(part)
+    evidence = evidence_of(model.descent, points.vectors)
+    labels = np.where(evidence.fit >= model.calibration.threshold, evidence.profiles, NOISE)
+    return points.sums(labels, len(model.sums))
 
 
-def find_new_topics(sample: Neighborhood, model: ProfileModel, groups: Sums) -> Sums:
-    """New topics are told apart no more finely than the old clusters are."""
-    space, calibration = model.space, model.calibration
-    labels = renumber(space.profiles(groups).score(sample.points).labels)
-    floor = 0.0 if isinstance(space, TermSpace) else calibration.threshold
-    found = unexplained(
-        sample.points, labels, model.profiles, space, calibration.typical_score, floor
-    )
-    novel = Sums.of(sample.points, labels, labels.max() + 1).take(found)
-    if len(novel) < 2:
-        return novel
-    clusters = renumber(model.levels.clusters)
-    n_old = int(clusters.max()) + 1
-    linkage = link(Sums.join(model.sums.regroup(clusters, n_old), novel), space)
-    with_old = tree.node_sums(linkage, (np.arange(n_old + len(novel)) < n_old).astype(int))
-    height = _CLOSER * linkage[with_old[n_old + len(novel) :] > 0, 2].min()
-    merged = renumber(tree.cut(linkage, height=height)[n_old:])
-    return novel.regroup(merged, merged.max() + 1)
-
-
-def _added(parts: Partitions, profiles: Profiles, calibration: Calibration) -> Sums:
-    stage = Stage("add the new documents")
-    shared: Delayed = stage.share(profiles)
-    sums = [delayed(sum_members)(block, shared, constant(calibration)) for block in parts.blocks]
-    return stage.compute(tree_reduce(sums, add_sums, split_every=4))[0]
-
-
-def sum_members(block: Neighborhood, profiles: Profiles, calibration: Calibration) -> Sums:
-    scores = profiles.score(block.points)
-    labels = np.where(
-        calibration.accepts(scores.best, profiles.surprise(block.points)), scores.labels, -1
-    )
-    return Sums.of(block.points, labels, len(profiles.sums))
+def _grown_levels(
+    old: Levels, model: ProfileModel, draft: Draft, clusters: Ints, sizes: Ints, linkage: str
+) -> Levels:
+    """Old topics keep their ids. New ones follow by size, in themes of their own."""
+    new = np.flatnonzero(clusters != NOISE)
+    ids = by_size(clusters[new], sizes)
+    # Twins from two of the draft's themes take the first one's.
+    themes = draft.themes[new][np.unique(ids, return_index=True)[1]][ids]
+    themes = by_size(renumber(themes), sizes)
+    ids = np.append(old.clusters, old.clusters.max() + 1 + ids)
+    themes = np.append(old.themes, old.themes.max() + 1 + themes)
+    places = np.full(len(clusters), NOISE, np.int32)
+    places[new] = old.n_leaves + np.arange(len(new))
+    repeats = draft.repeats.regroup(places, len(ids))
+    if old.repeats is not None:
+        repeats = repeats.beside(old.repeats.regroup(np.arange(old.n_leaves), len(ids)))
+    sums, space, nested = model.leaf_sums, model.weighting.space, [renumber(ids), renumber(themes)]
+    if linkage == "ward":
+        return Levels(link_nested(sums, space, nested), ids, themes, repeats)
+    return Levels(tree.constrained(link(sums, space, linkage), nested), ids, themes, repeats)

@@ -17,13 +17,20 @@ class MethodRecord(TypedDict):
     parameters: dict[str, Any]
 
 
+class RepeatsRecord(TypedDict):
+    """The documents in each leaf and, for each repeat of the fit, in each leaf and group of it."""
+
+    sizes: Floats
+    overlaps: list[sp.csr_array]
+
+
 class LevelsRecord(TypedDict):
-    """A SciPy linkage over the leaves, each leaf's ids, and leaves by leaves in a repeated fit."""
+    """A SciPy linkage over the leaves, and each leaf's ids."""
 
     linkage: Floats
     clusters: Ints
     themes: Ints
-    agreement: sp.csr_array | None
+    repeats: RepeatsRecord | None
 
 
 class _AnyModel(TypedDict):
@@ -31,11 +38,30 @@ class _AnyModel(TypedDict):
     n_features: int
 
 
+class SpaceRecord(TypedDict):
+    """`name` is "terms" or "directions". `smoothing` is the corpus's share in a term profile."""
+
+    name: str
+    smoothing: float | None
+
+
+class PinsRecord(TypedDict):
+    """Sorted hashes of rows under `seed`, and the profile that each of those rows is given."""
+
+    seed: int
+    keys: Ints
+    profiles: Ints
+
+
 class ProfilesRecord(_AnyModel):
-    """Row i of `sums`, `sizes`, `masses` and `offsets` is the profile of leaf ``leaves[i]``."""
+    """Each array from `sums` to `families` has a row for each profile.
+
+    A profile gives its rows to one of `leaves`, is reached through one of `branches`, and has
+    no rival within its own of `families`.
+    """
 
     kind: Literal["profiles"]
-    space: str
+    space: SpaceRecord
     idf: Floats | None
     column_weights: Floats
     sums: sp.csr_array
@@ -43,9 +69,13 @@ class ProfilesRecord(_AnyModel):
     masses: Floats
     offsets: Floats
     leaves: Ints
+    branches: Ints
+    families: Ints
+    pins: PinsRecord | None
     threshold: float
     typical_score: float
     typical_margin: float
+    weak_evidence: float | None
     bytes_sent: int
 
 
@@ -179,17 +209,27 @@ def _model_1(old: dict[str, Any]) -> Any:
 
 def _profiles_1(old: dict[str, Any]) -> dict[str, Any]:
     weighting, sums, calibration = old["weighting"], old["sums"], old["calibration"]
+    sizes, offsets, own = sums["sizes"], old["offsets"], np.arange(len(old["offsets"]), dtype="i4")
+    space: SpaceRecord = {"name": "directions", "smoothing": None}
+    if weighting["terms"]:
+        # Format 1 left unsaid its smoothing, and a slight prior for large clusters.
+        space = {"name": "terms", "smoothing": 0.35}
+        offsets = offsets + 0.02 * np.log(np.maximum(sizes, 1) / max(sizes.mean(), 1))
     return {
         "kind": "profiles",
         "levels": _tree_levels(old, sums["sizes"]),
-        "space": "terms" if weighting["terms"] else "directions",
+        "space": space,
         "idf": weighting["idf"] if len(weighting["idf"]) else None,
         "column_weights": weighting["columns"],
         "sums": sums["vectors"],
         "sizes": sums["sizes"],
         "masses": sums["masses"],
-        "offsets": old["offsets"],
-        "leaves": np.arange(len(old["offsets"]), dtype=np.int32),
+        "offsets": offsets,
+        "leaves": own,
+        "branches": np.zeros_like(own),
+        "families": own,
+        "pins": None,
+        "weak_evidence": None,
         "threshold": calibration["threshold"],
         "typical_score": calibration["typical_score"],
         "typical_margin": calibration["typical_margin"],
@@ -217,9 +257,9 @@ def _classic_dsnn_1(old: dict[str, Any]) -> dict[str, Any]:
 def _tree_levels(old: dict[str, Any], sizes: Ints | Floats) -> LevelsRecord:
     linkage, clusters = old["linkage"], old["leaf_clusters"]
     themes = Levels.above(linkage, clusters, sizes).themes
-    return {"linkage": linkage, "clusters": clusters, "themes": themes, "agreement": None}
+    return {"linkage": linkage, "clusters": clusters, "themes": themes, "repeats": None}
 
 
 def _flat_levels(n_leaves: int) -> LevelsRecord:
     leaves = np.arange(n_leaves, dtype=np.int32)
-    return {"linkage": tree.flat(n_leaves), "clusters": leaves, "themes": leaves, "agreement": None}
+    return {"linkage": tree.flat(n_leaves), "clusters": leaves, "themes": leaves, "repeats": None}

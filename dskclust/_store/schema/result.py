@@ -83,7 +83,7 @@ def from_format_1(old: dict[str, Any]) -> ResultRecord:
     levels = Levels.above(linkage, old["leaf_clusters"].astype(np.int32), described["sizes"])
     model: Any = estimator["model"]
     model["levels"] = methods.LevelsRecord(
-        linkage=linkage, clusters=levels.clusters, themes=levels.themes, agreement=None
+        linkage=linkage, clusters=levels.clusters, themes=levels.themes, repeats=None
     )
     no_names = summary.NamesRecord(given=[], hidden=[])
     return ResultRecord(

@@ -8,14 +8,16 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._methods.survey import Survey
-from dskclust._methods.topics.counts import log_counts
-from dskclust._methods.topics.profiles import DirectionProfiles, Profiles, TermProfiles
-from dskclust._methods.topics.sums import Sums
-from dskclust._numeric.matrix import Block, Floats, as_csr, csr
+from dskclust._methods.topics.space.counts import log_counts
+from dskclust._methods.topics.space.profiles import DirectionProfiles, Profiles, TermProfiles
+from dskclust._methods.topics.space.sums import Sums
+from dskclust._numeric.matrix import Block, Floats, Ints, as_block, as_csr, csr
 from dskclust._numeric.rows import document_frequency, heaviest, smooth_idf, unit_rows
+from dskclust._store.schema.methods import SpaceRecord
 from dskclust.neighbors import Table, block_neighbors
 
 _COMPARED_ENTRIES = 500_000
+_SIGNATURE_TERMS = 60
 
 
 class View(NamedTuple):
@@ -29,17 +31,20 @@ class View(NamedTuple):
     max_terms: int
 
 
-QUICK_VIEW = View(0.002, 10)
-"""One heavily pruned view, for the many blocks of a large collection."""
+QUICK_VIEW = View(0.0, 16)
+"""One heavily pruned view, for the many regions of a large collection."""
 
 
 class Space(ABC):
     """How points of one kind are compared, summed up and scored. It holds no data."""
 
-    name: ClassVar[str]
     has_near_copies: ClassVar[bool]
     """Whether rows that fill mostly the same columns are versions of one document."""
     thorough_views: ClassVar[tuple[View, ...]]
+    twin_likeness: ClassVar[float]
+    """The cosine between `signatures` from which two subtopics are one."""
+    most_likeness: ClassVar[float]
+    """How like their nearest siblings clusters may be, before they count as too fine."""
 
     @abstractmethod
     def raw(self, rows: sp.csr_array, idf: Floats | None) -> sp.csr_array:
@@ -62,6 +67,14 @@ class Space(ABC):
         """Unit vectors by which groups are compared with each other."""
 
     @abstractmethod
+    def signatures(self, sums: Sums, frequency: Ints | Floats) -> sp.csr_array:
+        """Short unit vectors of what sets each group apart, given each column's `frequency`."""
+
+    @abstractmethod
+    def to_record(self) -> SpaceRecord:
+        """The space as it is saved."""
+
+    @abstractmethod
     def truncated(self, sums: Sums, n_terms: int) -> Sums:
         """The sums, made small enough to send."""
 
@@ -70,10 +83,18 @@ class Space(ABC):
         """The score under which a point is an outlier, given the quartiles of all scores."""
 
 
+@dataclass(frozen=True)
 class TermSpace(Space):
-    """Term counts or their tf-idf. A group is a distribution over terms."""
+    """Term counts or their tf-idf. A group is a distribution over terms.
 
-    name = "terms"
+    `smoothing` is the corpus's share in every profile. A large one leaves the choice to the
+    terms that set a group apart.
+    """
+
+    smoothing: float = 0.7
+
+    twin_likeness = 0.5
+    most_likeness = 0.16
     has_near_copies = True
     # Rare terms name the subject of a long text and mislead on a short one, so both views vote.
     thorough_views = (View(0.0, 48), View(0.01, 48))
@@ -95,12 +116,25 @@ class TermSpace(Space):
         return block_neighbors(weighted, k, max_terms=view.max_terms)
 
     def profiles(self, sums: Sums, offsets: Floats | float = 0.0) -> Profiles:
-        return TermProfiles.of(sums, offsets)
+        return TermProfiles.of(sums, offsets, self.smoothing)
 
     def directions(self, sums: Sums) -> sp.csr_array:
         """Roots keep a few frequent terms from deciding."""
         top = heaviest(sums.vectors, max(300, min(2_000, _COMPARED_ENTRIES // len(sums))))
         return unit_rows(csr(np.sqrt(top.data), top.indices, top.indptr, top.shape[1]))
+
+    def signatures(self, sums: Sums, frequency: Ints | Floats) -> sp.csr_array:
+        """Each term's part in the group's divergence from the corpus."""
+        vectors = sums.vectors
+        shares = vectors.data / np.repeat(sums.masses, np.diff(vectors.indptr))
+        lifts = shares * frequency.sum() / np.maximum(frequency[vectors.indices], 1e-9)
+        parts = csr(
+            shares * np.log(lifts.clip(min=1)), vectors.indices, vectors.indptr, len(frequency)
+        )
+        return unit_rows(as_block(heaviest(parts, _SIGNATURE_TERMS)))
+
+    def to_record(self) -> SpaceRecord:
+        return {"name": "terms", "smoothing": self.smoothing}
 
     def truncated(self, sums: Sums, n_terms: int) -> Sums:
         return sums.truncated(n_terms)
@@ -112,7 +146,8 @@ class TermSpace(Space):
 class DirectionSpace(Space):
     """Embeddings, or any vectors that are compared by cosine. A group is its centroid."""
 
-    name = "directions"
+    twin_likeness = 0.9
+    most_likeness = 0.4
     has_near_copies = False
     thorough_views = (QUICK_VIEW,)
 
@@ -133,6 +168,12 @@ class DirectionSpace(Space):
     def directions(self, sums: Sums) -> sp.csr_array:
         return unit_rows(sums.vectors)
 
+    def signatures(self, sums: Sums, frequency: Ints | Floats) -> sp.csr_array:
+        return unit_rows(as_block(sums.vectors))
+
+    def to_record(self) -> SpaceRecord:
+        return {"name": "directions", "smoothing": None}
+
     def truncated(self, sums: Sums, n_terms: int) -> Sums:
         """Every dimension matters, and they are few."""
         return sums
@@ -142,7 +183,10 @@ class DirectionSpace(Space):
 
 
 TERMS, DIRECTIONS = TermSpace(), DirectionSpace()
-SPACES = {space.name: space for space in (TERMS, DIRECTIONS)}
+
+
+def space_from_record(record: SpaceRecord) -> Space:
+    return DIRECTIONS if record["smoothing"] is None else TermSpace(record["smoothing"])
 
 
 @dataclass(frozen=True)
@@ -172,8 +216,6 @@ class Weighting:
         extra = n_features - len(self.columns)
         return replace(self, columns=np.pad(self.columns, (0, extra), constant_values=1))
 
-    def raw(self, block: Block) -> sp.csr_array:
-        return self.space.raw(as_csr(block), self.idf)
-
-    def points(self, raw: sp.csr_array, lengths: Floats | None = None) -> sp.csr_array:
-        return unit_rows(raw, self.columns, lengths)
+    def points(self, block: Block, lengths: Floats | None = None) -> sp.csr_array:
+        """Each row at length 1, or at its entry in `lengths`."""
+        return unit_rows(self.space.raw(as_csr(block), self.idf), self.columns, lengths)

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._numeric.jit import kernel
-from dskclust._numeric.lanes import add_rows, padded
+from dskclust._numeric.lanes import LANES, add_rows, padded
 from dskclust._numeric.matrix import NOISE, Floats, Ints, csr
 from dskclust._numeric.rows import by_group, document_frequency
 
@@ -16,11 +16,29 @@ _RUN = 256
 
 
 class Scores(NamedTuple):
-    """Each point's best cluster (-1 for an empty point), its score, and the runner-up's."""
+    """Each point's best groups and their scores, best first, padded with -1 and -infinity."""
 
-    labels: Ints
-    best: Floats
-    second: Floats
+    groups: Ints
+    values: Floats
+
+    @property
+    def labels(self) -> Ints:
+        return self.groups[:, 0]
+
+    @property
+    def best(self) -> Floats:
+        return self.values[:, 0]
+
+
+class Choices(NamedTuple):
+    """The groups that each point may choose among: runs from `starts` to `stops`, in order.
+
+    All three arrays are points by runs. `bonuses` are added to the scores in a run.
+    """
+
+    starts: Ints
+    stops: Ints
+    bonuses: Floats
 
 
 @dataclass(frozen=True)
@@ -66,19 +84,45 @@ class ScoreTable:
         return cls(norm, bias.astype(np.float32), dense_row, dense, step, sparse)
 
     def score(
-        self, points: sp.csr_array, own: tuple[Ints, Floats], n_kept: int
-    ) -> tuple[Scores, Floats]:
-        """The two best scores, and all scores if `n_kept` is the number of points and not 0.
+        self,
+        points: sp.csr_array,
+        own: tuple[Ints, Floats],
+        n_best: int,
+        choices: Choices | None = None,
+        families: Ints | None = None,
+    ) -> Scores:
+        """The `n_best` scores, at most one from each of the groups' `families`.
 
         `own` is empty, or gives each point a group and the score to take for that group.
         """
-        n_points = points.shape[0]
-        scores = Scores(np.empty(n_points, np.int32), *np.empty((2, n_points), np.float32))
+        return self._run(points, own, n_best, choices, families, 0)[0]
+
+    def all_scores(self, points: sp.csr_array, own: tuple[Ints, Floats]) -> Floats:
+        """Points by groups, padded with columns of zeros."""
+        return self._run(points, own, 1, None, None, points.shape[0])[1]
+
+    def _run(
+        self,
+        points: sp.csr_array,
+        own: tuple[Ints, Floats],
+        n_best: int,
+        choices: Choices | None,
+        families: Ints | None,
+        n_kept: int,
+    ) -> tuple[Scores, Floats]:
+        n_points, n_groups = points.shape[0], len(self.bias)
+        if choices is None:
+            first = np.zeros((n_points, 1), np.int32)
+            choices = Choices(first, first + np.int32(n_groups), first.astype(np.float32))
+        if families is None:
+            families = np.arange(n_groups, dtype=np.int32)
+        shape = n_points, n_best
+        scores = Scores(np.full(shape, NOISE, np.int32), np.full(shape, -np.inf, np.float32))
         matrix = np.zeros((n_kept, self.dense.shape[1]), np.float32)
-        table = self.bias, self.dense_row, self.dense, np.float32(self.step)
+        table = self.bias, families, self.dense_row, self.dense, np.float32(self.step)
         rare = self.sparse.indptr, self.sparse.indices, self.sparse.data
         rows = points.indptr, points.indices, points.data
-        _score(rows, self.norm == 1, table, rare, own, (*scores, matrix))
+        _score(rows, self.norm == 1, table, rare, tuple(choices), own, (*scores, matrix))
         return scores, matrix
 
 
@@ -129,22 +173,26 @@ def _others_entries(points: tuple, sums: tuple, groups: tuple, scales: tuple, ou
                 term = np.uint32(indices[at])
                 rest = lookup[term] - data[at]
                 out[at] = max(rest, np.float32(0)) * rarity[term] * gain[row] if len(gain) else rest
-        lookup[:] = 0
+        for at in range(np.uint32(sum_indptr[cluster]), np.uint32(sum_indptr[cluster + 1])):
+            lookup[np.uint32(sum_indices[at])] = 0
 
 
 @kernel
-def _score(points: tuple, is_l1: bool, table: tuple, rare: tuple, own: tuple, out: tuple) -> None:
-    (indptr, indices, data), (bias, dense_row, dense, step) = points, table
-    (own_labels, own_scores), (labels, best, second, matrix) = own, out
+def _score(
+    points: tuple, is_l1: bool, table: tuple, rare: tuple, choices: tuple, own: tuple, out: tuple
+) -> None:
+    (indptr, indices, data), (bias, families, dense_row, dense, step) = points, table
+    (starts, stops, bonuses), (own_labels, own_scores) = choices, own
+    groups, values, matrix = out
     total = np.empty(dense.shape[1], np.float32)
     wide, weights = np.empty(_RUN, np.int32), np.empty(_RUN, np.float32)
     narrow = np.empty(_RUN, np.uint32)
-    for row in range(len(labels)):
+    for row in range(len(groups)):
         total[:] = 0
         norm = np.float32(0)
         for start in range(indptr[row], indptr[row + 1], _RUN):
             # Sorting the terms into two lists, without a branch, lets their loads overlap.
-            n_wide = n_narrow = 0
+            n_wide = n_narrow = done = np.int64(0)
             for at in range(np.uint32(start), np.uint32(min(start + _RUN, indptr[row + 1]))):
                 norm += data[at] if is_l1 else data[at] * data[at]
                 place = dense_row[np.uint32(indices[at])]
@@ -152,32 +200,40 @@ def _score(points: tuple, is_l1: bool, table: tuple, rare: tuple, own: tuple, ou
                 narrow[np.uint32(n_narrow)] = at
                 n_wide += place >= 0
                 n_narrow += place < 0
-            add_rows(total, dense, wide, weights, np.int64(0), np.int64(n_wide))
+            for run in range(starts.shape[1]):
+                first = max(done, starts[row, run] // LANES * LANES)
+                done = max(done, (stops[row, run] + LANES - 1) // LANES * LANES)
+                add_rows(total, dense, wide, weights, (np.int64(0), n_wide, first, done))
             for i in range(n_narrow):
                 term, weight = np.uint32(indices[narrow[i]]), data[narrow[i]]
                 for entry in range(np.uint32(rare[0][term]), np.uint32(rare[0][term + 1])):
                     total[np.uint32(rare[1][entry])] += weight * rare[2][entry]
         if norm == 0:
-            labels[row], best[row], second[row] = NOISE, 0, 0
             continue
         scale = np.float32(1) / (norm if is_l1 else np.sqrt(norm))
-        for cluster in range(len(bias)):
-            total[cluster] = total[cluster] * scale + bias[cluster]
-        if len(own_labels) and own_labels[row] != NOISE:
-            total[own_labels[row]] = own_scores[row]
-        if len(matrix):
-            for cluster in range(len(bias)):
-                matrix[row, cluster] = total[cluster]
-        labels[row], best[row], second[row] = _top_two(total, len(bias))
+        own_group = own_labels[row] if len(own_labels) else NOISE
+        for run in range(starts.shape[1]):
+            for group in range(np.uint32(starts[row, run]), np.uint32(stops[row, run])):
+                value = total[group] * scale + bias[group]
+                value = (own_scores[row] if group == own_group else value) + bonuses[row, run]
+                if len(matrix):
+                    matrix[row, group] = value
+                elif value > values[row, values.shape[1] - 1]:
+                    _insert(groups, values, row, families, group, value)
 
 
 @kernel
-def _top_two(scores: Floats, count: int) -> tuple[int, float, float]:
-    label, top, next_ = 0, np.float32(-np.inf), np.float32(-np.inf)
-    for at in range(count):
-        if scores[at] > next_:
-            if scores[at] > top:
-                label, top, next_ = at, scores[at], top
-            else:
-                next_ = scores[at]
-    return label, top, next_  # type: ignore[return-value]
+def _insert(
+    groups: Ints, values: Floats, row: int, families: Ints, group: int, value: float
+) -> None:
+    """Put a score among a row's best, in place of the last or of its own family's."""
+    place, family = groups.shape[1] - 1, families[group]
+    for at in range(place):
+        if groups[row, at] == NOISE or families[groups[row, at]] == family:
+            place = at
+            break
+    if value > values[row, place]:
+        while place and value > values[row, place - 1]:
+            groups[row, place], values[row, place] = groups[row, place - 1], values[row, place - 1]
+            place -= 1
+        groups[row, place], values[row, place] = group, value

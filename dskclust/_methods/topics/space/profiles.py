@@ -7,18 +7,13 @@ from typing import Self
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._methods.topics.scoring import Scores, ScoreTable, others_entries
-from dskclust._methods.topics.sums import Sums
+from dskclust._methods.topics.space.scoring import Choices, Scores, ScoreTable, others_entries
+from dskclust._methods.topics.space.sums import Sums
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust._numeric.rows import column_totals, row_totals, unit_rows
 
-_SMOOTHING = 0.35
-"""The corpus's share in every profile."""
 _PSEUDO_MASS = 10.0
-"""Further corpus mass in every profile, which matters only to small clusters."""
-_PRIOR = 0.02
-"""The weight of a cluster's log size."""
-_ODDS = (1 - _SMOOTHING) / _SMOOTHING
+"""Further corpus mass in every profile, which matters only to small groups."""
 
 
 @dataclass(frozen=True)
@@ -28,13 +23,20 @@ class Profiles(ABC):
     sums: Sums
     table: ScoreTable
 
-    def score(self, points: sp.csr_array, labels: Ints | None = None) -> Scores:
-        """Each point's two best scores. `labels` say where the points are in these profiles."""
-        return self.table.score(points, self._own(points, labels), 0)[0]
+    def score(
+        self,
+        points: sp.csr_array,
+        labels: Ints | None = None,
+        n_best: int = 1,
+        choices: Choices | None = None,
+        families: Ints | None = None,
+    ) -> Scores:
+        """Each point's best scores. `labels` say where the points are in these profiles."""
+        return self.table.score(points, self._own(points, labels), n_best, choices, families)
 
     def all_scores(self, points: sp.csr_array, labels: Ints | None = None) -> Floats:
         """Like `score`, but as a matrix of points by groups, padded with columns of zeros."""
-        return self.table.score(points, self._own(points, labels), points.shape[0])[1]
+        return self.table.all_scores(points, self._own(points, labels))
 
     @abstractmethod
     def held_out(self, points: sp.csr_array, labels: Ints) -> Floats:
@@ -47,9 +49,9 @@ class Profiles(ABC):
         """What to take from a score so that it tells a point that belongs from one off topic."""
         return np.zeros(points.shape[0])
 
-    def margins(self, points: sp.csr_array, scores: Scores) -> Floats:
-        """Each point's lead over the runner-up."""
-        return scores.best.astype(np.float64) - scores.second
+    def amounts(self, points: sp.csr_array) -> Floats:
+        """How much each point has to tell. The same score means more in a longer text."""
+        return np.ones(points.shape[0])
 
     def _own(self, points: sp.csr_array, labels: Ints | None) -> tuple[Ints, Floats]:
         if labels is None:
@@ -65,30 +67,32 @@ class TermProfiles(Profiles):
     then adds only a constant, so profiles stay sparse. `rarity` is 1 over a term's share.
     """
 
+    smoothing: float
     rarity: Floats
     log_rarity: Floats
 
     @classmethod
-    def of(cls, sums: Sums, offsets: Floats | float = 0.0) -> Self:
+    def of(cls, sums: Sums, offsets: Floats | float, smoothing: float) -> Self:
         vectors = sums.vectors
         totals = column_totals(vectors, vectors.data)
         rarity = (sums.masses.sum() / np.maximum(totals, 1e-20)).astype(np.float32)
-        gain, bias = _gain_and_bias(sums.masses)
+        gain, bias = _gain_and_bias(sums.masses, smoothing)
         values = vectors.data * rarity.take(vectors.indices)
         values *= np.repeat(gain.astype(np.float32), np.diff(vectors.indptr))
         np.log1p(values, out=values)
-        bias = np.where(sums.sizes > 0, bias + _prior(sums) + offsets, -np.inf)
+        bias = np.where(sums.sizes > 0, bias + offsets, -np.inf)
         # A term that no profile holds is about as rare as one that a single document does.
         logs = np.log(np.minimum(rarity, np.float32(10 * sums.masses.sum())))
-        return cls(sums, ScoreTable.of(vectors, values, bias, norm=1, dtype=np.uint8), rarity, logs)
+        table = ScoreTable.of(vectors, values, bias, norm=1, dtype=np.uint8)
+        return cls(sums, table, smoothing, rarity, logs)
 
     def held_out(self, points: sp.csr_array, labels: Ints) -> Floats:
         mass = row_totals(points)
-        gain, bias = _gain_and_bias(np.maximum(self.sums.masses[labels] - mass, 0))
+        gain, bias = _gain_and_bias(np.maximum(self.sums.masses[labels] - mass, 0), self.smoothing)
         others = others_entries(points, labels, self.sums.vectors, (self.rarity, gain))
         np.log1p(others, out=others)
         totals = row_totals(points, np.multiply(others, points.data, out=others))
-        scores = totals / np.maximum(mass, 1e-30) + bias + _prior(self.sums)[labels]
+        scores = totals / np.maximum(mass, 1e-30) + bias
         return scores.astype(np.float32)
 
     def surprise(self, points: sp.csr_array) -> Floats:
@@ -96,9 +100,8 @@ class TermProfiles(Profiles):
         weighted = points.data * self.log_rarity.take(points.indices)
         return row_totals(points, weighted) / np.maximum(row_totals(points), 1e-30)
 
-    def margins(self, points: sp.csr_array, scores: Scores) -> Floats:
-        """The same lead means more in a longer text."""
-        return super().margins(points, scores) * np.sqrt(np.maximum(row_totals(points), 1e-9))
+    def amounts(self, points: sp.csr_array) -> Floats:
+        return np.maximum(row_totals(points), 1e-9)
 
 
 @dataclass(frozen=True)
@@ -118,11 +121,8 @@ class DirectionProfiles(Profiles):
         return (totals / np.sqrt(np.maximum(own * rest, 1e-4))).astype(np.float32)
 
 
-def _gain_and_bias(masses: Floats) -> tuple[Floats, Floats]:
+def _gain_and_bias(masses: Floats, smoothing: float) -> tuple[Floats, Floats]:
     """Split a term's log-likelihood ratio into ``bias + log1p(gain * sum * rarity)``."""
-    gain = _ODDS / (masses + _PSEUDO_MASS * (1 + _ODDS))
-    return gain, np.log(_SMOOTHING) + np.log1p(_ODDS * _PSEUDO_MASS / (masses + _PSEUDO_MASS))
-
-
-def _prior(sums: Sums) -> Floats:
-    return _PRIOR * np.log(np.maximum(sums.sizes, 1) / max(sums.sizes.mean(), 1))
+    odds = (1 - smoothing) / smoothing
+    gain = odds / (masses + _PSEUDO_MASS * (1 + odds))
+    return gain, np.log(smoothing) + np.log1p(odds * _PSEUDO_MASS / (masses + _PSEUDO_MASS))

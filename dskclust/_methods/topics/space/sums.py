@@ -25,9 +25,10 @@ class Sums:
         return len(self.sizes)
 
     @classmethod
-    def of(cls, points: sp.csr_array, labels: Ints, n_groups: int) -> Self:
+    def of(cls, points: sp.csr_array, labels: Ints, n_groups: int, copies: Ints) -> Self:
+        """`copies` are the documents that each point stands for."""
         vectors = group_sums(points, labels, n_groups)
-        sizes = np.bincount(labels + 1, minlength=n_groups + 1)[1:].astype(np.float64)
+        sizes = np.bincount(labels + 1, copies, n_groups + 1)[1:].astype(np.float64)
         return cls(vectors, sizes, row_totals(vectors))
 
     @classmethod

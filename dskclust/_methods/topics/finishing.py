@@ -1,0 +1,72 @@
+"""The last stage: from a draft to a model, with every row assigned and the tree in order."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from dskclust._methods.method import Fit, check_enough, find_core_rows
+from dskclust._methods.model import assign_and_count, renumbered
+from dskclust._methods.topics.linking import link_nested
+from dskclust._methods.topics.model import Pins, ProfileModel
+from dskclust._methods.topics.partitions import row_keys
+from dskclust._methods.topics.plan import Draft, Plan
+from dskclust._methods.topics.space import Space, Sums
+from dskclust._numeric import tree
+from dskclust._numeric.communities import renumber
+from dskclust._numeric.levels import Levels, by_size
+from dskclust._numeric.matrix import Floats, Ints
+from dskclust._runtime.blocks import RowBlocks
+
+_LEAVES_PER_BRANCH, _MOST_BRANCHES = 48, 256
+
+
+def branches_for(sums: Sums, space: Space, clusters: Ints, themes: Ints) -> Ints:
+    return _branches(link_nested(sums, space, [clusters, themes]), int(clusters.max()) + 1)
+
+
+def _branches(linkage: Floats, n_clusters: int) -> Ints:
+    """The clusters are the branches, unless they are too few or too many to save much work."""
+    fewest = (len(linkage) + 1) // _LEAVES_PER_BRANCH
+    return tree.cut(linkage, n_clusters=min(max(n_clusters, fewest), _MOST_BRANCHES))
+
+
+def finish(blocks: RowBlocks, draft: Draft, linkage: Floats, plan: Plan) -> Fit:
+    """Assign every row, drop the leaves that none chose, and number all levels by size."""
+    n_clusters = int(draft.clusters.max()) + 1
+    check_enough(plan.n_clusters, n_clusters, "groups that can be told apart", blocks.n_rows)
+    model = replace(
+        ProfileModel.flat(plan.weighting, draft.sums, draft.calibration),
+        branches=_branches(linkage, n_clusters),
+        families=draft.clusters,
+        bytes_sent=draft.bytes_sent,
+    )
+    assigned, sizes = assign_and_count(blocks, model)
+    is_exact = plan.n_clusters is not None or plan.granularity != 1
+    pinned = np.zeros(len(sizes), bool)
+    while (is_exact or not sizes.any()) and not (
+        filled := np.bincount(draft.clusters, sizes)
+    ).all():
+        # A count is a promise: a cluster that no row chose is given the row that it grew from.
+        pinned[np.unique(draft.clusters, return_index=True)[1][filled < 2]] = True
+        model = replace(model, pins=Pins.of(plan.seed, draft.anchors, np.flatnonzero(pinned)))
+        assigned, sizes = assign_and_count(blocks, model)
+
+    levels, leaves = _numbered(draft, linkage, sizes)
+    core_rows = partial(find_core_rows, blocks.map(row_keys, plan.seed), draft.core_keys)
+    return Fit(model.arranged(levels, leaves), renumbered(assigned, leaves), core_rows)
+
+
+def _numbered(draft: Draft, linkage: Floats, sizes: Ints) -> tuple[Levels, Ints]:
+    """The levels over the leaves with rows, by cluster and size, and each profile's leaf."""
+    kept = sizes > 0
+    linkage, stand_ins = tree.pruned(linkage, kept)
+    clusters, themes = (
+        by_size(renumber(ids[kept]), sizes[kept]) for ids in (draft.clusters, draft.themes)
+    )
+    order = np.lexsort((-sizes[kept], clusters))
+    ids = np.argsort(order).astype(np.int32)
+    repeats = draft.repeats.regroup(ids[stand_ins], len(ids))
+    return Levels(tree.renamed(linkage, ids), clusters[order], themes[order], repeats), ids[
+        stand_ins
+    ]

@@ -1,0 +1,87 @@
+"""Adaptive D-SNN, the default method, and adaptive RACHET, which gives its leaves another tree."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dskclust._methods.method import Fit, RachetMethod, TreeMethod, check_enough
+from dskclust._methods.model import Model
+from dskclust._methods.topics.drafting import draft_topics
+from dskclust._methods.topics.finishing import finish
+from dskclust._methods.topics.linking import link, link_nested, natural_count
+from dskclust._methods.topics.partitions import Partitions, partition
+from dskclust._methods.topics.update import update_model
+from dskclust._numeric import tree
+from dskclust._numeric.levels import Levels
+from dskclust._parameters import check_choice
+from dskclust._runtime.blocks import RowBlocks
+from dskclust.neighbors import METRICS
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdaptiveDSNN(TreeMethod):
+    name = "dsnn"
+    takes = "counts"
+    can_update = True
+
+    metric: str = "cosine"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("metric", self.metric, METRICS)
+
+    def fit(self, blocks: RowBlocks) -> Fit:
+        blocks = self.placed(blocks)
+        parts = _checked_partitions(blocks, self)
+        draft = draft_topics(parts)
+        linkage = link_nested(draft.sums, parts.plan.space, [draft.clusters, draft.themes])
+        return finish(blocks, draft, linkage, parts.plan)
+
+    def update(self, model: Model, blocks: RowBlocks) -> Fit:
+        return update_model(model, blocks, self, "ward")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdaptiveRACHET(RachetMethod):
+    takes = "counts"
+    can_update = True
+
+    def fit(self, blocks: RowBlocks) -> Fit:
+        """The leaves are what D-SNN would call clusters, if asked for that many."""
+        blocks = self.placed(blocks)
+        parts = _checked_partitions(blocks, self)
+        plan, n_leaves = parts.plan, min(self._n_leaves(parts.plan.n_points), parts.plan.n_points)
+        fine = draft_topics(replace(parts, plan=replace(plan, n_clusters=n_leaves, granularity=1)))
+        groups, firsts = np.unique(fine.clusters, return_index=True)
+        sums = fine.sums.regroup(fine.clusters, len(groups))
+        linkage = link(sums, plan.space, self.linkage)
+        count = min(self.scaled(natural_count(sums, plan.space), len(sums)), len(sums))
+        levels = Levels.above(linkage, tree.cut(linkage, n_clusters=count), sums.sizes)
+        draft = replace(
+            fine,
+            sums=sums,
+            clusters=levels.clusters,
+            themes=levels.themes,
+            anchors=fine.anchors[firsts],
+            repeats=fine.repeats.regroup(fine.clusters, len(groups)),
+        )
+        return finish(blocks, draft, linkage, plan)
+
+    def update(self, model: Model, blocks: RowBlocks) -> Fit:
+        return update_model(model, blocks, self, self.linkage)
+
+    def _n_leaves(self, n_points: int) -> int:
+        """Smaller leaves have noisier centroids, which costs the whole tree."""
+        if self.n_leaves != "auto":
+            return int(self.n_leaves)
+        n_clusters = self.n_clusters or 1
+        usual = max(min(int(0.5 * math.sqrt(n_points)), 256), min(math.ceil(n_points / 2), 20))
+        return max(usual, min(2 * n_clusters, math.ceil(1.1 * n_clusters) + 50))
+
+
+def _checked_partitions(blocks: RowBlocks, method: TreeMethod) -> Partitions:
+    parts = partition(blocks, method)
+    what = "distinct documents with any terms"
+    check_enough(method.n_clusters, parts.plan.n_points, what, blocks.n_rows)
+    return parts

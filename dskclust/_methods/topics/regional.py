@@ -1,0 +1,101 @@
+"""The topics of a large collection, or of one that lies at several sites, region by region."""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse as sp
+from dask.delayed import Delayed
+
+from dskclust._methods.topics import choosing
+from dskclust._methods.topics.choosing import Atoms
+from dskclust._methods.topics.finishing import branches_for
+from dskclust._methods.topics.graph import symmetric
+from dskclust._methods.topics.merging import (
+    Region,
+    find_local_subtopics,
+    merge_dendrograms,
+    send_subtopics,
+)
+from dskclust._methods.topics.model import Calibration, Evidence
+from dskclust._methods.topics.partitions import Partitions, keep
+from dskclust._methods.topics.plan import Draft, Keys, Plan
+from dskclust._methods.topics.refine import Leaves, refine
+from dskclust._methods.topics.regions import route_to_regions
+from dskclust._methods.topics.settling import overlaps
+from dskclust._numeric.communities import communities, contract
+from dskclust._numeric.levels import Repeats
+from dskclust._numeric.matrix import Ints, as_block
+from dskclust._runtime import Stage, lazy
+
+_SURPLUS = 1.4
+"""For a given count: how many more communities to find, and then join."""
+
+
+def draft_regional(parts: Partitions) -> Draft:
+    """Subtopics within regions, merged and refined across them; clusters and themes above."""
+    plan = parts.plan
+    regions, homes = _regions(parts)
+    counts, merged = Stage("merge", "merge subtopics").map_reduce(
+        send_subtopics, merge_dendrograms, regions, range(len(regions)), plan=plan
+    )
+    firsts = np.cumsum([0, *(count for count, _ in counts)])[:-1].tolist()
+    start = merged.sums, homes[merged.homes], merged.anchors, [None] * len(regions)
+    leaves, _ = refine(regions, Leaves(*start, firsts, merged.members), plan)
+    leaves, found = refine(regions, leaves.without_small(plan), plan)
+
+    small = leaves.without_small(plan)
+    atoms = Atoms(symmetric(contract(as_block(found.rivals), small.renamed)), small.sums)
+    clusters, cluster_runs = _clusters(atoms, plan)
+    above = Atoms(contract(atoms.graph, clusters), atoms.sums.regroup(clusters, clusters.max() + 1))
+    themes, theme_runs = choosing.choose_themes(above, plan)
+    branches = branches_for(atoms.sums, plan.space, clusters, themes[clusters])
+    leaves, found = refine(regions, replace(small, branches=branches), plan, clusters)
+
+    own, sizes = np.arange(len(clusters)), leaves.sums.sizes
+    seen = [
+        as_block(sp.hstack([fine, overlaps(own, len(own), sizes, [run, above[clusters]])]))
+        for fine, run, above in zip(found.seen, cluster_runs, theme_runs, strict=False)
+    ]
+    evidence = Evidence(*map(np.concatenate, zip(*found.evidence, strict=True)))
+    return Draft(
+        *(leaves.sums, clusters, themes[clusters], leaves.anchors),
+        Calibration.of(evidence, plan.space),
+        Repeats(sizes, seen),
+        [lazy(core_keys, region) for region in regions],
+        merged.bytes_sent,
+    )
+
+
+def _regions(parts: Partitions) -> tuple[list[Delayed], Ints]:
+    """Lazy `Region`s, and the branch of each. Sites may hold any topic, so they share one."""
+    if parts.on_sites:
+        sources, homes = parts.parts, np.zeros(len(parts.parts), np.int32)
+    else:
+        routed, homes = route_to_regions(parts)
+        filled = np.flatnonzero(routed.lengths)
+        sources, homes = [routed.parts[i] for i in filled], homes[filled].astype(np.int32)
+    stage = Stage("subtopics", "find subtopics")
+    plan = stage.share(parts.plan)
+    found = [lazy(find_local_subtopics, source, plan) for source in sources]
+    return keep(stage, found, parts.on_sites), homes
+
+
+def _clusters(atoms: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
+    """Each leaf's cluster, and its cluster in other runs."""
+    count = plan.n_clusters
+    if count is None:
+        resolution = choosing.choose_resolution(plan, choosing.likeness_curve(atoms, plan, 0))
+        clusters, runs = choosing.agreed(atoms.graph, resolution, plan)
+        if (count := plan.scaled(int(clusters.max()) + 1, len(clusters))) is None:
+            return clusters, runs
+    rng, sizeable = plan.rng(11), plan.n_documents / count / 20
+    resolution = choosing.resolution_for(atoms, _SURPLUS * count, sizeable, rng)
+    groups, _ = choosing.agreed(atoms.graph, resolution, plan)
+    groups = groups if groups.max() + 1 >= count else np.arange(len(groups), dtype=np.int32)
+    joined = choosing.joined_down(atoms.sums.regroup(groups, groups.max() + 1), plan.space, count)
+    resolution = choosing.resolution_for(atoms, count, sizeable, rng)
+    return joined[groups], [communities(atoms.graph, resolution, rng) for _ in range(2)]
+
+
+def core_keys(region: Region) -> Keys:
+    return region.distinct.keys[region.is_core]

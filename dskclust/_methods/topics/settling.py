@@ -1,0 +1,76 @@
+"""Tidying the groups of points that are in memory together with their graph."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import scipy.sparse as sp
+
+from dskclust._methods.topics.graph import Neighborhood
+from dskclust._methods.topics.plan import Plan, Points
+from dskclust._numeric.communities import renumber
+from dskclust._numeric.matrix import NOISE, Ints, as_block
+from dskclust._numeric.rows import add_product, row_totals
+
+_NEIGHBORS_WEIGHT = 0.5
+"""What a point's neighbours count together, beside the point itself."""
+_MOST_SMOOTHED = 128
+"""With more groups than this, neighbours often belong to another one, and have no say."""
+
+
+def without_crumbs(points: Points, labels: Ints, least: int, n_kept: int = 1) -> Ints:
+    """Label -1 the groups of under `least` documents, but keep the `n_kept` largest."""
+    sizes = points.sizes(labels)
+    kept = sizes >= least
+    kept[np.argsort(-sizes, stable=True)[:n_kept]] = True
+    return renumber(np.where(kept[labels], labels, NOISE))
+
+
+def settled(block: Neighborhood, plan: Plan, labels: Ints, n_passes: int) -> Ints:
+    """Hard EM: move each point to its best group, and rebuild the profiles.
+
+    A group that all would leave keeps its points. A point at -1 stays there unless some group
+    explains it better than the collection as a whole does.
+    """
+    n_groups = int(labels.max()) + 1
+    for _ in range(n_passes):
+        moved = _moved(block, plan, labels, n_groups)
+        while True:
+            is_empty = np.bincount(moved + 1, minlength=n_groups + 1) == 0
+            if not (stranded := is_empty[labels + 1] & (labels != NOISE)).any():
+                break
+            moved[stranded] = labels[stranded]
+        labels, n_moved = moved, np.count_nonzero(moved != labels)
+        if n_moved <= len(labels) // 200:
+            break
+    return labels
+
+
+def _moved(block: Neighborhood, plan: Plan, labels: Ints, n_groups: int) -> Ints:
+    points = block.points
+    profiles, own = (
+        plan.space.profiles(points.sums(labels, n_groups)),
+        plan.held_out(points, labels),
+    )
+    if n_groups > _MOST_SMOOTHED:
+        found = profiles.score(points.vectors, own)
+        moved, best = found.labels, found.best
+    else:
+        scores = profiles.all_scores(points.vectors, own)
+        weights = (row_totals(block.graph) + 1e-3) / _NEIGHBORS_WEIGHT
+        mixed = scores * weights.astype(np.float32)[:, None]
+        add_product(block.graph, scores, mixed)
+        moved = mixed[:, :n_groups].argmax(axis=1)
+        best = mixed[np.arange(len(moved)), moved]
+    # A point that shares nothing with any other has no reason to move.
+    stays = (np.diff(block.graph.indptr) == 0) | (labels == NOISE) & (best <= 0)
+    return np.where(stays, labels, moved).astype(np.int32)
+
+
+def overlaps(leaves: Ints, n_leaves: int, copies: Ints, runs: Sequence[Ints]) -> sp.csr_array:
+    """Leaves by the groups of all the `runs`, one after another: the documents in both."""
+    tables = []
+    for run in runs:
+        both = (leaves != NOISE) & (run != NOISE)
+        entries = copies[both], (leaves[both], run[both])
+        tables.append(sp.csr_array(entries, shape=(n_leaves, max(run.max() + 1, 1))))
+    return as_block(sp.hstack(tables))

@@ -1,0 +1,101 @@
+"""Scoring against thousands of leaves at the cost of a few: branches first, then their leaves."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from dskclust._methods.topics.space.kinds import Space
+from dskclust._methods.topics.space.profiles import Profiles
+from dskclust._methods.topics.space.scoring import Choices, Scores
+from dskclust._methods.topics.space.sums import Sums
+from dskclust._numeric.matrix import NOISE, Floats, Ints, mapped
+
+_BEAM = 3
+"""The branches whose leaves a point is scored against."""
+
+
+class Ranking(NamedTuple):
+    """Each point's best leaves, best first, padded with -1.
+
+    They are ranked by `values`, the mean of a leaf's score and its branch's, which steadies that
+    of a small leaf. `alone` is the leaf's own, which does a rare topic more justice.
+    """
+
+    groups: Ints
+    values: Floats
+    alone: Floats
+
+    @property
+    def labels(self) -> Ints:
+        return self.groups[:, 0]
+
+    @property
+    def best(self) -> Floats:
+        return np.maximum(self.values[:, 0], self.alone[:, 0])
+
+
+@dataclass(frozen=True)
+class Descent:
+    """Leaves, each with a branch. Their tables are built where they are first used.
+
+    No two leaves of one of the `families` are among a point's best.
+    """
+
+    space: Space
+    sums: Sums
+    branches: Ints
+    families: Ints | None = None
+    offsets: Floats | None = None
+
+    def score(self, points: sp.csr_array, labels: Ints | None = None, n_best: int = 1) -> Ranking:
+        """Each point's best leaves. `labels` say where the points are in these leaves."""
+        if not self.branches.any():
+            groups, values = self._among(points, labels, n_best, None)
+            return Ranking(groups, values, values)
+        own = None if labels is None else mapped(labels, self.branches)
+        top = self._branch_profiles.score(points, own, _BEAM + 1)
+        order = np.argsort(top.groups[:, :_BEAM], axis=1)
+        beam, bonuses = (np.take_along_axis(array, order, axis=1) for array in top)
+        groups, totals = self._among(points, labels, n_best, self._choices(beam, bonuses))
+        places = (mapped(groups, self.branches)[:, :, None] == beam[:, None]).argmax(axis=2)
+        alone = totals - np.take_along_axis(np.where(beam == NOISE, 0, bonuses), places, axis=1)
+        # Where the beam holds too few rivals, the next branch stands in for one.
+        return Ranking(groups, np.where(groups == NOISE, top.values[:, _BEAM:], totals / 2), alone)
+
+    def score_within(self, points: sp.csr_array, labels: Ints, branches: Ints) -> Scores:
+        """Each point's best leaf in the one branch that it is given."""
+        bonuses = np.zeros((len(branches), 1), np.float32)
+        return self._among(points, labels, 1, self._choices(branches[:, None], bonuses))
+
+    @cached_property
+    def profiles(self) -> Profiles:
+        """Of the leaves, in order of branch."""
+        offsets = 0.0 if self.offsets is None else self.offsets[self._order]
+        return self.space.profiles(self.sums.take(self._order), offsets)
+
+    @cached_property
+    def _branch_profiles(self) -> Profiles:
+        return self.space.profiles(self.sums.regroup(self.branches, self.branches.max() + 1))
+
+    @cached_property
+    def _order(self) -> Ints:
+        return np.argsort(self.branches, stable=True).astype(np.int32)
+
+    def _choices(self, beam: Ints, bonuses: Floats) -> Choices:
+        stops = np.cumsum(np.bincount(self.branches + 1), dtype=np.int32)
+        return Choices(stops[np.maximum(beam, 0)], stops[beam + 1], bonuses)
+
+    def _among(
+        self, points: sp.csr_array, labels: Ints | None, n_best: int, choices: Choices | None
+    ) -> Scores:
+        own = None if labels is None else mapped(labels, np.argsort(self._order))
+        families = None if self.families is None else self.families[self._order].astype(np.int32)
+        found = self.profiles.score(points, own, n_best, choices, families)
+        return Scores(mapped(found.groups, self._order), found.values)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Tables are larger than the sums, and quick to build."""
+        return {name: vars(self)[name] for name in self.__dataclass_fields__}

@@ -1,0 +1,219 @@
+"""The topics of a collection that is small enough for one neighbour graph."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from dask.delayed import Delayed
+
+from dskclust._methods.topics import choosing
+from dskclust._methods.topics.choosing import N_REPEATS, Atoms
+from dskclust._methods.topics.copies import Distinct
+from dskclust._methods.topics.graph import Neighborhood, build_snn_graph, find_neighbors
+from dskclust._methods.topics.merging import twin_groups
+from dskclust._methods.topics.model import Calibration, evidence_of
+from dskclust._methods.topics.plan import Draft, Keys, Plan, Points
+from dskclust._methods.topics.settling import overlaps, settled, without_crumbs
+from dskclust._methods.topics.space import Descent, Sums
+from dskclust._numeric.communities import (
+    communities,
+    consensus,
+    contract,
+    modularity,
+    polished,
+    renumber,
+)
+from dskclust._numeric.levels import Repeats
+from dskclust._numeric.matrix import NOISE, Ints, mapped
+from dskclust._runtime import Stage, lazy
+from dskclust._runtime.blocks import constant
+
+_SUBTOPIC_RESOLUTION = 8.0
+_LEAST_SUBTOPIC = 5
+_SURPLUSES = (1.4, 2.0, 1.4, 4.0)
+"""For each try at a given count: how many more communities to find, and then join."""
+_CHANCE_RECURRENCE, _CHANCE_MODULARITY = 0.62, 0.25
+"""Even random points fall into communities, but under both of these."""
+_SAME_TOPIC = 0.8
+"""The likeness from which two communities of one graph are chance parts of one topic."""
+_CALIBRATING_POINTS = 8_000
+
+
+class Repeat(NamedTuple):
+    """One run's fine communities: each point's, and the graph between them."""
+
+    labels: Ints
+    atoms: Atoms
+
+
+class Clusters(NamedTuple):
+    """Each point's cluster, and its cluster in each of the runs that led to that."""
+
+    labels: Ints
+    runs: list[Ints]
+
+
+def draft_whole(parts: list[Delayed], plan: Plan) -> Draft:
+    """Clusters from several runs on the graph, subtopics within them, and themes above them."""
+    stage = Stage("whole", "find topics")
+    shared = stage.share(plan)
+    points = lazy(gather_points, shared, *parts)
+    views = plan.space.thorough_views
+    tables = [lazy(find_neighbors, points, shared, plan.n_neighbors, view) for view in views]
+    block = lazy(build_snn_graph, points, shared, *tables)
+    n_repeats = len(_SURPLUSES) if plan.n_clusters else N_REPEATS
+    repeats = [lazy(find_communities, block, shared, i) for i in range(n_repeats)]
+    if plan.n_clusters:
+        clusters = _counted(block, shared, repeats, plan.n_clusters)
+    else:
+        clusters = _found(block, shared, repeats)
+        if plan.granularity != 1:
+            clusters = _counted(block, shared, repeats, lazy(scale_count, clusters, shared))
+    ((draft, core_keys),) = stage.compute(lazy(find_subtopics, block, shared, clusters, *repeats))
+    return replace(draft, core_keys=[constant(core_keys)])
+
+
+def _found(block: Delayed, plan: Delayed, repeats: list[Delayed]) -> Delayed:
+    curves = [lazy(climb_ladder, repeat, plan, i) for i, repeat in enumerate(repeats)]
+    resolution = lazy(choosing.choose_resolution, plan, *curves)
+    runs = [lazy(cluster_at, block, plan, each, resolution, i) for i, each in enumerate(repeats)]
+    return lazy(agree_on_clusters, block, plan, resolution, *runs)
+
+
+def _counted(
+    block: Delayed, plan: Delayed, repeats: list[Delayed], count: Delayed | int
+) -> Delayed:
+    tries = [lazy(try_count, block, plan, repeats[i], count, i) for i in range(len(_SURPLUSES))]
+    return lazy(choose_clusters, *tries)
+
+
+def gather_points(plan: Plan, *parts: Distinct) -> Points:
+    return plan.points(Distinct.join(*parts).with_crowds_joined(plan.everywhere))
+
+
+def find_communities(block: Neighborhood, plan: Plan, repeat: int) -> Repeat:
+    return _repeat(block, communities(block.graph, _fine(plan), plan.rng(4, repeat)))
+
+
+def _repeat(block: Neighborhood, labels: Ints) -> Repeat:
+    return Repeat(labels, Atoms(contract(block.graph, labels), block.points.sums(labels)))
+
+
+def _fine(plan: Plan) -> float:
+    return max(_SUBTOPIC_RESOLUTION, (plan.n_clusters or 0) / 4)
+
+
+def climb_ladder(repeat: Repeat, plan: Plan, number: int) -> np.ndarray:
+    return choosing.likeness_curve(repeat.atoms, plan, number)
+
+
+def cluster_at(
+    block: Neighborhood, plan: Plan, repeat: Repeat, resolution: float, number: int
+) -> Ints:
+    rng = plan.rng(5, number)
+    labels = communities(repeat.atoms.graph, resolution, rng)[repeat.labels]
+    return polished(block.graph, labels, resolution, rng)
+
+
+def agree_on_clusters(block: Neighborhood, plan: Plan, resolution: float, *runs: Ints) -> Clusters:
+    labels = consensus(block.graph, runs, resolution, plan.rng(6))
+    if _is_chance(block, labels, runs):
+        labels = np.zeros_like(labels)
+    labels = settled(block, plan, without_crumbs(block.points, labels, plan.least), 3)
+    return Clusters(mapped(labels, _same_topics(block.points.sums(labels), plan)), list(runs))
+
+
+def _is_chance(block: Neighborhood, labels: Ints, runs: Sequence[Ints]) -> bool:
+    sizes, copies = block.points.sizes(labels), block.points.copies
+    seen = Repeats(sizes, [overlaps(labels, len(sizes), copies, [run]) for run in runs])
+    recurrence = np.average(seen.recurrence(), weights=sizes)
+    return recurrence < _CHANCE_RECURRENCE and modularity(block.graph, labels) < _CHANCE_MODULARITY
+
+
+def _same_topics(groups: Sums, plan: Plan) -> Ints:
+    signatures = plan.space.signatures(groups, plan.frequency)
+    return twin_groups(signatures, groups.sizes, max(_SAME_TOPIC, plan.space.twin_likeness))[0]
+
+
+def scale_count(clusters: Clusters, plan: Plan) -> int | None:
+    return plan.scaled(int(clusters.labels.max()) + 1, len(clusters.labels))
+
+
+def try_count(
+    block: Neighborhood, plan: Plan, repeat: Repeat, count: int, number: int
+) -> tuple[float, Ints]:
+    """Exactly `count` clusters, from more communities than that, and their merit."""
+    plan, rng = replace(plan, n_clusters=count), plan.rng(7, number)
+    wanted, fine = _SURPLUSES[number] * count, _fine(plan)
+    while len(repeat.atoms.sums) < min(wanted, len(block)):
+        fine *= 4
+        repeat = _repeat(block, communities(block.graph, fine, rng))
+    sizeable = max(plan.least, plan.n_documents / count / 20)
+    resolution = choosing.resolution_for(repeat.atoms, wanted, sizeable, rng)
+    labels = cluster_at(block, plan, repeat, resolution, number)
+    labels = labels if labels.max() + 1 >= count else repeat.labels
+    labels = settled(block, plan, without_crumbs(block.points, labels, plan.least, count), 1)
+    labels = mapped(labels, choosing.joined_down(block.points.sums(labels), plan.space, count))
+    labels = settled(block, plan, labels, 3)
+    # Merit needs both the profiles and the graph to agree with the labels.
+    profiles = plan.space.profiles(block.points.sums(labels))
+    fit = profiles.held_out(block.points.vectors, labels)[labels != NOISE].mean()
+    return max(fit, 1e-6) * max(modularity(block.graph, labels + 1), 1e-6), labels
+
+
+def choose_clusters(*tries: tuple[float, Ints]) -> Clusters:
+    ranked = [labels for _, labels in sorted(tries, key=lambda each: -each[0])]
+    return Clusters(ranked[0], ranked[1:])
+
+
+def find_subtopics(
+    block: Neighborhood, plan: Plan, clusters: Clusters, *repeats: Repeat
+) -> tuple[Draft, Keys]:
+    """The finished draft, and the keys of the core points."""
+    points, runs = block.points, [repeat.labels for repeat in repeats]
+    leaves, parents = _subtopics(block, plan, clusters.labels, runs)
+    sums = points.sums(leaves)
+    above = Atoms(contract(block.graph, clusters.labels), sums.regroup(parents, parents.max() + 1))
+    themes, theme_runs = choosing.choose_themes(above, plan)
+
+    theme_runs = [mapped(clusters.labels, run) for run in theme_runs]
+    every = zip(runs, clusters.runs, theme_runs, strict=False)
+    seen = [overlaps(leaves, len(sums), points.copies, each) for each in every]
+    rows = np.flatnonzero(leaves != NOISE)[:_CALIBRATING_POINTS]
+    descent = Descent(plan.space, sums, parents, families=parents)
+    evidence = evidence_of(descent, points.vectors[rows], plan.held_out(points, leaves)[rows])
+    calibration = Calibration.of(evidence, plan.space)
+    levels = parents, themes[parents], block.anchors(leaves)
+    return Draft(sums, *levels, calibration, Repeats(sums.sizes, seen), []), points.keys[
+        block.is_core
+    ]
+
+
+def _subtopics(
+    block: Neighborhood, plan: Plan, clusters: Ints, runs: list[Ints]
+) -> tuple[Ints, Ints]:
+    """Each point's subtopic, and each subtopic's cluster."""
+    points = block.points
+    fine = consensus(block.graph, runs, _fine(plan), plan.rng(8))
+    if _is_chance(block, fine, runs):
+        fine = np.zeros_like(fine)
+    leaves, parents = _within(clusters, fine)
+    for _ in range(2):
+        sizes = points.sizes(leaves)
+        kept = sizes >= max(plan.least, _LEAST_SUBTOPIC)
+        by_size = np.argsort(-sizes, stable=True)
+        kept[by_size[np.unique(parents[by_size], return_index=True)[1]]] = True
+        leaves = renumber(np.where(mapped(leaves, kept) == 1, leaves, NOISE))
+        descent = Descent(plan.space, points.sums(leaves), parents[kept])
+        moved = descent.score_within(points.vectors, plan.held_out(points, leaves), clusters)
+        leaves, parents = _within(clusters, moved.labels)
+    return _within(clusters, mapped(leaves, _same_topics(points.sums(leaves), plan)))
+
+
+def _within(clusters: Ints, groups: Ints) -> tuple[Ints, Ints]:
+    """Number the parts that the clusters cut the groups into. Also give each part's cluster."""
+    placed, leaves = clusters != NOISE, np.full_like(clusters, NOISE)
+    pairs = clusters[placed] * np.int64(len(clusters) + 1) + groups[placed] + 1
+    _, firsts, leaves[placed] = np.unique(pairs, return_index=True, return_inverse=True)
+    return leaves, clusters[placed][firsts]
