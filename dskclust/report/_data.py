@@ -53,7 +53,7 @@ def _leaf_terms(description: "Description") -> list[str]:
     n_terms = min(_TERMS_PER_LEAF, max(_TERMS_IN_ALL // description.levels.n_leaves, 1))
     terms, counts = description.leaf_terms(n_terms)
     words = [terms[column] for column in counts.indices.tolist()]
-    return [" ".join(words[start:stop]) for start, stop in pairwise(counts.indptr.tolist())]
+    return ["|".join(words[start:stop]) for start, stop in pairwise(counts.indptr.tolist())]
 
 
 def _documents(documents: dict[str, Any]) -> dict[str, Any]:
