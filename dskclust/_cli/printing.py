@@ -83,11 +83,8 @@ def show_documents(result: Any, found: Any, if_none: str) -> None:
         if row["cluster"] >= 0 and subtopics[row["subtopic"]] != row["name"]:
             topic += f"; subtopic {row['subtopic']}: {subtopics[row['subtopic']]}"
         text = " ".join(row["text"][: 2 * _TEXT_LINES * _width()].split())
-        indents = {"initial_indent": "    ", "subsequent_indent": "    "}
-        lines = textwrap.wrap(text, _width(), max_lines=_TEXT_LINES, placeholder=" ...", **indents)
-        _print([f"{row['id']}  ({topic})"])
-        # Wide scripts overrun these lines, and the terminal folds them.
-        click.echo("\n".join(map(_safe, [*lines, ""])))
+        lines = textwrap.wrap(text, _width() - 4, max_lines=_TEXT_LINES, placeholder=" ...")
+        _print([f"{row['id']}  ({topic})", *(f"    {line}" for line in lines), ""])
     if not len(found):
         click.echo(if_none)
 

@@ -48,7 +48,8 @@ class Labeller:
 def label_fitted(features: Features, fit: Fit) -> tuple[Reader, Tally]:
     """Stage the labels of the input of a fit, and tally it for the description meanwhile."""
     stage, counts, documents = Stage("label", "label"), features.counts, features.documents
-    slots, tables = stage.slots(len(fit.parts)), [None] * len(fit.parts)
+    slots = stage.slots(len(fit.parts))
+    tables: list[Any] = [None] * len(slots)
     if documents is not None:
         tables = [block.lazy(["id", "length", "time", "group"]) for block in documents.slots]
     columns = counts.parts, fit.parts, tables, counts.offsets, slots

@@ -10,7 +10,7 @@ from dskclust._describe import Summary, Tally, merge_summaries, summarize
 from dskclust._methods import Fit, Method, Model, method_from_record, model_from_record
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels, by_size
-from dskclust._numeric.matrix import NOISE
+from dskclust._numeric.matrix import NOISE, Floats
 from dskclust._store.schema.result import ResultRecord, mark_for
 from dskclust.io import column_names, read_documents
 from dskclust.pipeline import labelling
@@ -185,7 +185,8 @@ def _summary(tally: Tally, features: Features, featurizer: Featurizer, keep_text
 
 def _levels_over(summary: Summary) -> Levels:
     """A tree and ids in order of size, for the clusters of a method that gives neither."""
-    sizes, linkage = summary.sizes, np.empty((0, 4))
+    sizes = summary.sizes
+    linkage: Floats = np.empty((0, 4))
     if len(sizes):
         weights = np.maximum(sizes, 1)
         means = summary.centers.multiply(1 / weights[:, None]).tocsr()

@@ -45,7 +45,7 @@ class Query:
         found = counts[:, columns].tocoo()
         idf = np.log1p((n_documents - frequency[columns] + 0.5) / (frequency[columns] + 0.5))
         repeats = found.data * (_K1 + 1) / (found.data + _K1 * (1 - _B + _B * lengths[found.row]))
-        return np.bincount(found.row, repeats * idf[found.col], len(documents))
+        return np.bincount(found.row, repeats * idf[found.col], len(documents)).astype(np.float64)
 
 
 def search(

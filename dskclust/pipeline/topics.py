@@ -41,7 +41,7 @@ class Topics:
 
     @cached_property
     def description(self) -> Description:
-        given = {at: self.kept.get(at, {}) | self.names.given.get(at, {}) for at in LEVELS}
+        given = {at: {**self.kept.get(at, {}), **self.names.given.get(at, {})} for at in LEVELS}
         return describe(self.summary, self.levels, replace(self.names, given=given))
 
     def ids(self, level: str) -> list[int]:
@@ -92,16 +92,16 @@ class Topics:
         """The largest part keeps the id, and a name that was given. The others get new ids."""
         self._check_grouped([number], level, "split")
         check_count("into", n_parts, least=2)
-        groups, finer = self.levels.groups(level).copy(), LEVELS[LEVELS.index(level) + 1]
-        inside = groups == number
+        groups = {at: self.levels.groups(at).copy() for at in _GROUPED}
+        inside, finer = groups[level] == number, LEVELS[LEVELS.index(level) + 1]
         if (most := len(np.unique(self.levels.groups(finer)[inside]))) < n_parts:
             holds = f"one {finer}" if most == 1 else f"{most} {finer}s"
             raise ValueError(f"The {level} {number} holds {holds}, too few to split in {n_parts}.")
         parts = _top_parts(self.levels.linkage, inside, self.levels.groups(finer), n_parts)[inside]
         order = np.argsort(-np.bincount(parts, self.summary.sizes[inside]), stable=True)
         new_ids = np.r_[number, self._n_issued(level) + np.arange(n_parts - 1)]
-        groups[inside] = new_ids[np.argsort(order)][parts]
-        levels = replace(self.levels, **{f"{level}s": groups})
+        groups[level][inside] = new_ids[np.argsort(order)][parts]
+        levels = replace(self.levels, clusters=groups["cluster"], themes=groups["theme"])
         return self._regrouped(levels, self.names, level, [number])
 
     def cut(self, n_clusters: int | None, height: float | None) -> "Topics":
@@ -126,8 +126,9 @@ class Topics:
         for level in _GROUPED:
             ids, first_new = levels.groups(level), max(self.ids(level)) + 1
             unused = ids + self._n_issued(level) - first_new
-            groups[f"{level}s"] = np.where(ids < first_new, ids, unused).astype(np.int32)
-        grown = replace(self, summary=summary, levels=replace(levels, **groups), kept={})
+            groups[level] = np.where(ids < first_new, ids, unused).astype(np.int32)
+        levels = replace(levels, clusters=groups["cluster"], themes=groups["theme"])
+        grown = replace(self, summary=summary, levels=levels, kept={})
         return grown._keeping_names_of(self, LEVELS)
 
     def to_record(self) -> TopicsRecord:
@@ -175,7 +176,7 @@ class Topics:
                 and before[number] not in given
                 and _is_made_of(before[number], keywords)
             }
-        kept = _without(kept, old.levels, set(but))
+        kept = dict(_without(kept, old.levels, set(but)))
         now = self.description.names
         changes = (now(at)[i] != name for at in levels for i, name in kept[at].items())
         return replace(self, kept=kept) if any(changes) else self
