@@ -19,6 +19,8 @@ from dskclust.pipeline.topics import Topics
 Choice = tuple[str, int] | None
 """A level and the id of one topic there, or None for all documents."""
 
+_TRIED_ROWS = 50
+
 
 def chosen_topic(topics: Topics, **ids: int | None) -> Choice:
     """Check that at most one of `theme`, `cluster` and `subtopic` is given, and that it exists."""
@@ -73,8 +75,12 @@ def labelled_rows(
         found, waiting = waiting[: len(table)], waiting[len(table) :]
         if len(found) < len(table):
             raise _other_source(model, documents, "it has more rows")
-        if not _same_ids(ids_of(table, digest.n_rows), found["id"].combine_chunks()):
+        # The fit may have numbered rows that now turn out to have a column of ids.
+        ids = (ids_of(part, digest.n_rows) for part in (table, table.select(["text"])))
+        if not any(_same_ids(each, found["id"].combine_chunks()) for each in ids):
             raise _other_source(model, documents, "its ids differ, or their order")
+        if model.origin.digest is None and not _gets_its_labels(model, table, found):
+            raise _other_source(model, documents, "its texts differ, or their order")
         digest += Digest.of(table)
         if topic is not None:
             rows = np.flatnonzero(as_numpy(found[topic[0]].combine_chunks()) == topic[1])
@@ -91,6 +97,15 @@ def _same_ids(first: pa.Array, second: pa.Array) -> bool:
     if first.type != second.type:
         first, second = (ids.cast(pa.large_string()) for ids in (first, second))
     return first.equals(second)
+
+
+def _gets_its_labels(model: TopicModel, documents: pa.Table, found: pa.Table) -> bool:
+    """Format 1 kept no digest, so try a few rows. Classic variants predict only most as fitted."""
+    if not model.leaves.can_predict or len(documents) < _TRIED_ROWS:
+        return True
+    tried = model.labeller()(documents[:_TRIED_ROWS]), found[:_TRIED_ROWS]
+    again, saved = (model.topics.levels.labels(table["subtopic"].to_pylist()) for table in tried)
+    return bool((again == saved).mean() >= 0.5)
 
 
 def _other_source(model: TopicModel, documents: Documents, why: str) -> ValueError:

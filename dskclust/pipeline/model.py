@@ -24,7 +24,7 @@ from dskclust.pipeline.features import (
     fit_featurizer,
 )
 from dskclust.pipeline.labels import Labels
-from dskclust.pipeline.sources import Source, is_matrix, is_paths, with_usual_columns
+from dskclust.pipeline.sources import Source, columns_in, is_matrix, is_paths, with_usual_columns
 from dskclust.pipeline.topics import Topics
 
 _UPDATED = " and later documents"
@@ -122,7 +122,7 @@ class TopicModel:
         elif is_paths(source):
             return self.read(source, columns, dated=dated)
         else:
-            found = getattr(source, "column_names", getattr(source, "columns", []))
+            found = columns_in(source)
             columns = with_usual_columns(columns, self.origin.columns, found, dated=dated)
             opened = Source.open(source, columns)
         if opened.kind != self.featurizer.kind:

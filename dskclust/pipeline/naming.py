@@ -34,15 +34,16 @@ def renamed(topics: Topics, names: Any, level: str | None) -> Topics:
 def adopted(topics: Topics, shown: Mapping[str, "pd.DataFrame"]) -> Topics:
     """Take over the names that the user set in tables of `topics`, and bring those up to date."""
     named = topics
-    tables = {level: table for level, table in shown.items() if {level, "name"} <= set(table)}
+    tables = {level: table for level, table in shown.items() if "name" in table}
     for level, table in tables.items():
         names = dict(enumerate(topics.description.names(level)))
-        rows = zip(table[level].tolist(), map(_or_none, table["name"]), strict=True)
-        if changed := {number: name for number, name in rows if name != names.get(number)}:
+        rows = zip(table.get(level, table.index).tolist(), table["name"].tolist(), strict=True)
+        if changed := {i: _or_none(name) for i, name in rows if name != names.get(i)}:
             named = named.renamed(changed, level)
     if named is not topics:
         for level, table in tables.items():
-            table["name"] = [named.description.names(level)[number] for number in table[level]]
+            names = dict(enumerate(named.description.names(level)))
+            table["name"] = [names[number] for number in table.get(level, table.index)]
     return named
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from dask.base import tokenize
 
 from dskclust._describe import Description
-from dskclust._numeric.matrix import Ints
+from dskclust._numeric.matrix import NOISE, Ints
 from dskclust._parameters import check_count
 from dskclust._runtime.resume import resumable
 from dskclust._store import StrPath
@@ -156,7 +156,7 @@ class Result:
     ) -> Ints:
         """The id of each new document's topic, as an array. Takes what `assign` does."""
         self._model.topics.check([], level)
-        if not isinstance(source, str) and _is_empty(source):
+        if _is_empty(source):
             return np.empty(0, np.int32)
         labels = self.assign(source, assign_all=assign_all, **columns)
         return np.concatenate(list(labels.ids_at(level)))
@@ -282,7 +282,7 @@ class Result:
         **columns: Any,
     ) -> "pd.DataFrame":
         """A topic's documents, or the first `n`, the most typical first. -1 is those in none."""
-        chosen_topic(self._model.topics, **{level: topic})
+        self._model.topics.check([] if topic == NOISE else [topic], level)
         check_count("n", n, also=(None,))
         labels, documents = self._own_labels(), self._source(source, columns)
         found = search.typical(self._model, labels, documents, (level, topic), n)
@@ -371,7 +371,9 @@ class Result:
 
 
 def _is_empty(source: Any) -> bool:
-    return (isinstance(source, list | tuple) or hasattr(source, "empty")) and not len(source)
+    if isinstance(source, list | tuple):
+        return not source
+    return not dask.is_dask_collection(source) and getattr(source, "shape", (1,))[:1] == (0,)
 
 
 def assign_to(

@@ -21,7 +21,6 @@ from dskclust.text import Vectorizer
 # The usual constants of BM25: how soon repeats stop counting, and how much length is held
 # against a document.
 _K1, _B = 1.2, 0.75
-_TINY = 1e-6
 
 
 @dataclass(frozen=True)
@@ -94,12 +93,12 @@ def typical(
     idf = np.log1p(summary.sizes.sum() / np.maximum(summary.term_totals, 1)).astype(np.float32)
     best: list[pa.Table] = []
     for _, table, found in labelled_rows(model, labels, documents, topic):
-        scores = np.zeros(len(table))
-        if len(table):
+        # The confidence counts too, as it does for examples. With no text or centre, it alone does.
+        scores = (1 + _column(found, "confidence")) / 2
+        if len(table) and center.any():
             rows = vectorizer.transform_block(table["text"])
             rows.data = idf[rows.indices]
-            # The confidence counts too, as it does for examples. Without text, it alone does.
-            scores = (unit_rows(rows) @ center + _TINY) * (1 + _column(found, "confidence")) / 2
+            scores = scores * (unit_rows(rows) @ center)
         best.append(_shown(found, table["text"], numbers(scores.astype(np.float64))))
         best = best if n is None else [_best(best, n)]
     return _best(best, n)

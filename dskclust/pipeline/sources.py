@@ -1,7 +1,7 @@
 """What the pipeline is given: documents, or a matrix."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -87,24 +87,39 @@ def is_matrix(source: Any) -> bool:
     return getattr(source, "ndim", 1) == 2 and not hasattr(source, "columns")
 
 
+def columns_in(source: Any) -> list[Any]:
+    """The names of the columns of a table in memory, or none."""
+    if isinstance(first := _first(source), Mapping):
+        return list(first)
+    if hasattr(type(source), "collect_schema"):
+        return list(source.collect_schema())
+    if hasattr(type(source), "column_names"):
+        return list(source.column_names)
+    return list(getattr(source, "columns", []))
+
+
 def with_usual_columns(
-    asked: Mapping[str, Any], usual: Mapping[str, Any], found: Any, *, dated: bool
+    asked: Mapping[str, Any], usual: Mapping[str, Any], found: Iterable[Any], *, dated: bool
 ) -> dict[str, Any]:
     """Fill in a fit's columns, where the input has them and no others were asked for.
 
     Times and groups are read only if `dated`: a label depends on neither.
     """
-    columns, found = dict(asked), set(found)
+    columns, present = dict(asked), set(map(_plain, found))
     for key in COLUMNS:
-        if columns.get(key) is None and (dated or key not in _TIMES_AND_GROUPS):
-            name = usual.get(key)
+        name = usual.get(key)
+        if name and columns.get(key) is None and (dated or key not in _TIMES_AND_GROUPS):
             if isinstance(name, list):
-                columns[key] = [each for each in name if each in found] or None
-            elif name in found:
+                columns[key] = [each for each in name if _plain(each) in present] or None
+            elif _plain(name) in present:
                 columns[key] = name
     if columns.get("time_column") is not None and columns.get("time_format") is None:
         columns["time_format"] = usual.get("time_format")
     return columns
+
+
+def _plain(name: Any) -> str:
+    return str(name).strip().casefold()
 
 
 def _first(source: Any) -> Any:

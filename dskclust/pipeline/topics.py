@@ -71,7 +71,7 @@ class Topics:
 
     def merged(self, ids: Iterable[int], level: str) -> "Topics":
         """The union takes the lowest id, the first name given, and its largest part's theme."""
-        ids = list(ids)
+        ids = list(ids) if isinstance(ids, Iterable) else [ids]
         self._check_grouped(ids, level, "merged")
         if len(set(ids)) < 2:
             raise ValueError(f"A merge needs two different {level}s or more.")

@@ -33,6 +33,14 @@ def test_a_few_texts_need_no_graph_and_equal_the_batch(result, corpus, tmp_path)
     assert result.assign(corpus[0]).to_pandas().equals(result.table)
 
 
+def test_the_fits_columns_are_found_again(corpus):
+    frame = pd.DataFrame({"Ref": range(100, 160), "text": corpus[0][:60], 7: corpus[0][60:120]})
+    result = dc.cluster(frame, text_column=7, id_column="Ref")
+    records = frame.rename(columns=str).to_dict("records")
+    for source in (frame.rename(columns={"Ref": "REF "}), records):
+        assert result.assign(source).to_pandas().astype(str).equals(result.table.astype(str))
+
+
 def test_many_texts_in_memory_are_streamed(result, corpus):
     assert_array_equal(result.predict(corpus[0] * 15), np.tile(result.labels, 15))
 

@@ -1,6 +1,7 @@
 """Whatever a released version saved opens whole, and answers as it did."""
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import dask
 import pytest
 
 import dskclust as dc
-from tests.store.cases import CASES, answers, texts
+from tests.store.cases import CASES, answers, text, texts
 
 
 @pytest.fixture(autouse=True)
@@ -42,3 +43,17 @@ def test_it_can_be_cut_updated_and_reported(released, name):
     updated = result.cut(2).update(texts(12, 3))
     assert updated.description.n_documents == result.description.n_documents + 12
     assert updated.clusters["keywords"][0][0] in updated.report()
+
+
+def test_its_documents_can_be_exported_and_no_others(released, tmp_path):
+    result = dc.load(released / "dsnn")
+    assert result.export(tmp_path / "a.csv", text(90, 0)) == 92
+    with pytest.raises(ValueError, match="its texts differ"):
+        result.export(tmp_path / "b.csv", text(90, 0)[::-1])
+
+
+def test_an_update_in_place_keeps_its_labels(released, tmp_path):
+    out = shutil.copytree(released / "dsnn", tmp_path / "out")
+    before = (out / "labels.parquet").read_bytes()
+    dc.load(out).update(texts(12, 3), output=out, overwrite=True)
+    assert (out / "earlier/labels-1.parquet").read_bytes() == before
