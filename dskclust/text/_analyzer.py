@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from dskclust.io import as_numpy
 from dskclust.text._boilerplate import Boilerplate
 from dskclust.text._count import (
     Entries,
@@ -23,7 +24,7 @@ from dskclust.text._count import (
 from dskclust.text._languages.detection import listed_in, spoken_in
 from dskclust.text._languages.forms import stems_and_starts
 from dskclust.text._tokenizer import Tokenizer
-from dskclust.text._tokens.strings import flags, number_strings, strings
+from dskclust.text._tokens.strings import byte_lengths, number_strings, picked, strings
 from dskclust.text._tokens.tokens import Tokens
 from dskclust.text._vocabulary import Tally
 from dskclust.text.settings import Settings
@@ -70,8 +71,8 @@ class Analyzer:
         entries, languages = self._entries(tokens)
         stems, *starts = self.terms_for(tokens.terms)
         terms = pa.concat_arrays([stems, *starts])
-        order = pc.sort_indices(terms).to_numpy()
-        order = order[pc.binary_length(terms).to_numpy()[order] > 0] if self._stems else order
+        order = as_numpy(pc.sort_indices(terms))
+        order = order[byte_lengths(terms)[order] > 0] if self._stems else order
         rows = np.full(len(terms), -1, np.int32)
         rows[order] = np.arange(len(order))
         by_word = [
@@ -79,7 +80,10 @@ class Analyzer:
             for columns in rows.reshape(1 + len(starts), -1)
         ]
         uses = sum(column_totals(part)[:, 1] for part in by_word)
-        terms, words = terms.take(order), pa.concat_arrays([tokens.terms, *starts]).take(order)
+        terms, words = (
+            picked(terms, order),
+            picked(pa.concat_arrays([tokens.terms, *starts]), order),
+        )
         if self._stems:
             numbers, first = number_strings(terms)
             for part in by_word:
@@ -101,9 +105,7 @@ class Analyzer:
         if not self._stems:
             return [words]
         stems, starts = stems_and_starts(words, self.conventions.main_languages)
-        found = (
-            [stems, starts] if pc.any(pc.binary_length(starts).cast("bool")).as_py() else [stems]
-        )
+        found = [stems, starts] if byte_lengths(starts).any() else [stems]
         if self.settings.extra_stop_words is None:
             return found
         extra = strings(Tokenizer(replace(self.settings, stop_words=None)).stop_words())
@@ -116,8 +118,8 @@ class Analyzer:
         masks, spoken = self._entries(tokens)[1]
         counted: NDArray[np.bool_] = masks & spoken == 0
         if self._stems:
-            counted &= flags(pc.binary_length(self.terms_for(tokens.terms)[0])) > 0
-        return tokens.terms.take(tokens.numbers[counted[tokens.numbers]]).to_pylist()
+            counted &= byte_lengths(self.terms_for(tokens.terms)[0]) > 0
+        return picked(tokens.terms, tokens.numbers[counted[tokens.numbers]]).to_pylist()
 
     def listed_in(self, terms: pa.Array, languages: Sequence[str]) -> Masks:
         forms = self.settings.stem or self.settings.symbols

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.jit import kernel
 from dskclust.text._tokens.number import GOLDEN, ranges
-from dskclust.text._tokens.strings import flags, from_buffers, hash_strings
+from dskclust.text._tokens.strings import byte_lengths, flags, from_buffers, hash_strings
 from dskclust.text._tokens.tokens import Scan, Tokens
 
 Hashes = NDArray[np.uint64]
@@ -64,7 +64,7 @@ def has_digit(terms: pa.Array) -> NDArray[np.bool_]:
 
 def sizes_in_words(terms: pa.Array) -> NDArray[np.uint8]:
     """A run of Chinese is one token to the scanner, but stands for several words."""
-    sizes = pc.binary_length(terms).to_numpy() // _BYTES_TO_A_WORD
+    sizes = byte_lengths(terms) // _BYTES_TO_A_WORD
     return np.clip(sizes, 1, _WINDOW).astype(np.uint8)
 
 

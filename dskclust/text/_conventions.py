@@ -20,7 +20,7 @@ from dskclust.text._count import count_tokens
 from dskclust.text._languages import detection
 from dskclust.text._languages.word_lists import language_codes
 from dskclust.text._tokens.markup import strip_quotes
-from dskclust.text._tokens.strings import flags
+from dskclust.text._tokens.strings import byte_lengths, flags
 from dskclust.text._tokens.tokens import Scan, Tokens
 
 # A passage is repeated if this many texts hold it, and this share of the sample.
@@ -52,7 +52,7 @@ def _with_languages(analyzer: Analyzer, tokens: Tokens) -> Analyzer:
     known, n_texts = analyzer.conventions, len(tokens.indptr) - 1
     entries = count_tokens(tokens.numbers, tokens.indptr, len(tokens.terms))
     # Single letters are on most lists, and tell nothing.
-    telling = flags(pc.binary_length(tokens.terms)) > 1
+    telling = byte_lengths(tokens.terms) > 1
     lowercase = analyzer.settings.lowercase
     masks = detection.listed_in(tokens.terms, language_codes(), lowercase=lowercase) * telling
     evidence = detection.count_languages(entries.terms, entries.indptr, masks)

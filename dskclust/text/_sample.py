@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import register_sizes
-from dskclust.io import DocumentBlocks
-from dskclust.text._tokens.strings import change_where, hash_strings, strings
+from dskclust.io import DocumentBlocks, as_numpy
+from dskclust.text._tokens.strings import byte_lengths, change_where, hash_strings, picked, strings
 
 MOST_TEXTS = 20_000
 MOST_BYTES = 3_000_000
@@ -47,8 +47,8 @@ def sample_block(documents: pa.Table, share: float) -> Sample:
     texts = strings(documents["text"])
     hashes = hash_strings(texts)
     rows = np.flatnonzero(hashes <= share * 2.0**64)
-    texts = texts.take(rows)
-    long = pc.utf8_length(texts).to_numpy() > 2 * _END_CHARACTERS
+    texts = picked(texts, rows)
+    long = as_numpy(pc.utf8_length(texts)) > 2 * _END_CHARACTERS
     return merge_samples(Sample(change_where(texts, long, _ends), hashes[rows]))
 
 
@@ -56,10 +56,10 @@ def merge_samples(*samples: Sample) -> Sample:
     texts = pa.concat_arrays([sample.texts for sample in samples])
     hashes, rows = np.unique(np.concatenate([s.hashes for s in samples]), return_index=True)
     # A text is taken if those before it leave any room, so a part never drops what the whole needs.
-    sizes = pc.binary_length(texts).to_numpy()[rows]
+    sizes = byte_lengths(texts)[rows]
     n_kept = min(np.count_nonzero(np.cumsum(sizes) - sizes < MOST_BYTES), MOST_TEXTS)
     full = n_kept < len(rows) or any(sample.full for sample in samples)
-    return Sample(texts.take(rows[:n_kept]), hashes[:n_kept], full)
+    return Sample(picked(texts, rows[:n_kept]), hashes[:n_kept], full)
 
 
 def _ends(texts: pa.Array) -> pa.Array:

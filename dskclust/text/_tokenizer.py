@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from dskclust.text._boilerplate import Boilerplate
 from dskclust.text._languages.word_lists import ENGLISH
 from dskclust.text._tokens import markup, scan, unicode
-from dskclust.text._tokens.strings import change_where, flags, narrow_buffers, strings
+from dskclust.text._tokens.strings import change_where, flags, narrow_buffers, picked, strings
 from dskclust.text._tokens.tokens import Scan, Tokens
 from dskclust.text._tokens.unspaced import split_runs
 from dskclust.text.settings import Settings
@@ -150,4 +150,4 @@ def _without_decoration(tokens: Tokens) -> Tokens:
 def _split_unspaced(tokens: Tokens) -> Tokens:
     """Cut runs of Chinese or Thai into words."""
     runs = flags(pc.match_substring_regex(tokens.terms, f"^[{unicode.NO_SPACES}]"))
-    return tokens.expanded(runs, split_runs(tokens.terms.filter(runs))) if runs.any() else tokens
+    return tokens.expanded(runs, split_runs(picked(tokens.terms, runs))) if runs.any() else tokens

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.shuffle import deliver
+from dskclust.io import as_numpy
 from dskclust.text._tokens.scan import MAX_DIGITS
-from dskclust.text._tokens.strings import Index, flags, hash_strings, number_strings
+from dskclust.text._tokens.strings import Index, flags, hash_strings, number_strings, picked
 from dskclust.text.settings import Settings
 
 TERMS_PER_TASK = 1_000_000
@@ -46,12 +47,17 @@ class Tally(NamedTuple):
     uses: NDArray[np.int64]
 
     def take(self, rows: NDArray[np.integer]) -> "Tally":
-        return Tally(*(column.take(rows) for column in self))
+        return Tally(
+            picked(self.terms, rows),
+            picked(self.words, rows),
+            self.documents[rows],
+            self.uses[rows],
+        )
 
     def summed(self, numbers: NDArray[np.uint32], rows: NDArray[np.uint32]) -> "Tally":
         """Add up the rows with each number, under the term and the word of one of `rows`."""
         sums = (np.bincount(numbers, column).astype(np.int64) for column in self[2:])
-        return Tally(self.terms.take(rows), self.words.take(rows), *sums)
+        return Tally(picked(self.terms, rows), picked(self.words, rows), *sums)
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ class Limits:
         allowed = (documents >= max(self.min_documents, 1)) & (documents <= self.max_documents)
         if self.codes_among:
             codes = np.flatnonzero(flags(pc.match_substring_regex(tally.terms, _CODE)))
-            digits = pc.count_substring_regex(tally.terms.take(codes), r"\pN").to_numpy()
+            digits = as_numpy(pc.count_substring_regex(picked(tally.terms, codes), r"\pN"))
             # If each document held a random number of that length, one would recur this often.
             chance = self.codes_among / 10.0**digits
             support = np.clip(self.codes_among / 20, 2, _SUPPORT)
@@ -133,8 +139,8 @@ def prune_shard(tally: Tally, limits: Limits, known: pa.Array) -> Tally:
     tally = tally.summed(*number_strings(tally.words))
     numbers, rows = number_strings(tally.terms)
     shared = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
-    shared = shared[pc.sort_indices(tally.words.take(shared)).to_numpy()]
-    lengths = pc.utf8_length(tally.words.take(shared)).to_numpy()
+    shared = shared[as_numpy(pc.sort_indices(picked(tally.words, shared)))]
+    lengths = as_numpy(pc.utf8_length(picked(tally.words, shared)))
     ranked = shared[np.lexsort((lengths, -tally.uses[shared]))]
     terms, best = np.unique(numbers[ranked], return_index=True)
     rows[terms] = ranked[best]
@@ -146,7 +152,7 @@ def prune_terms(*tallies: Tally, limits: Limits, known: pa.Array) -> Tally:
     tally = _joined(tallies)
     is_known = flags(pc.is_in(tally.terms, known))
     rows = np.flatnonzero(is_known | limits.allow(tally))
-    rows = rows[pc.sort_indices(tally.terms.take(rows)).to_numpy()]
+    rows = rows[as_numpy(pc.sort_indices(picked(tally.terms, rows)))]
     if limits.max_terms is not None:
         new = np.flatnonzero(~is_known[rows])
         ranked = new[np.argsort(-tally.uses[rows[new]], kind="stable")]

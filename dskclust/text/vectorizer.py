@@ -128,7 +128,7 @@ class Vectorizer:
     def families(self) -> NDArray[np.uint32]:
         """A number for each column, shared by likely forms of one word that were counted apart."""
         stems, starts = stems_and_starts(self.spellings.terms, self.conventions.main_languages)
-        return number_strings(pc.if_else(pc.equal(pc.binary_length(starts), 0), stems, starts))[0]
+        return number_strings(pc.if_else(pc.binary_length(starts).cast("bool"), starts, stems))[0]
 
     def columns_of(self, words: Sequence[str]) -> NDArray[np.int32]:
         """The column that counts each word, or -1. Words are spelt as the tokenizer gives them."""

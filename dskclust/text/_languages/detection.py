@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dskclust.io import as_numpy
 from dskclust.text._count import Masks, Numbers, Pointers, language_votes
 from dskclust.text._languages.word_lists import (
     function_forms,
@@ -42,7 +43,7 @@ def listed_in(
     if ord(" ") not in buffers(terms)[0]:
         return masks[index.find(terms)]
     words = pc.split_pattern(terms, " ")
-    found, offsets = masks[index.find(words.values)], words.offsets.to_numpy()
+    found, offsets = masks[index.find(words.values)], as_numpy(words.offsets)
     return found[offsets[:-1]] | found[offsets[1:] - 1]
 
 

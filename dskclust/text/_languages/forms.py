@@ -17,7 +17,7 @@ import Stemmer
 from numpy.typing import NDArray
 
 from dskclust.text._languages.word_lists import KOREAN_PARTICLES, script_of
-from dskclust.text._tokens.strings import change_where, flags, strings
+from dskclust.text._tokens.strings import change_where, flags, picked, replaced, strings
 from dskclust.text._tokens.unicode import NO_SPACES
 
 START_MARK = "*"
@@ -68,8 +68,8 @@ def stems_and_starts(words: pa.Array, main_languages: Sequence[str]) -> tuple[pa
             stems = change_where(stems, chosen, partial(_stemmed, stem))
         if stem is None or language in _AGGLUTINATIVE.split():
             length = _START_SYLLABLES if language == "ko" else _START_LETTERS
-            found = pc.utf8_replace_slice(stems.filter(chosen), length, 2**20, START_MARK)
-            starts = pc.replace_with_mask(starts, chosen, found)
+            found = pc.utf8_replace_slice(picked(stems, chosen), length, 2**20, START_MARK)
+            starts = replaced(starts, chosen, found)
     return stems, starts
 
 
@@ -90,9 +90,9 @@ def _by_script(words: pa.Array) -> dict[str, NDArray[np.bool_]]:
     latin = flags(pc.ascii_is_alpha(words))
     others = np.flatnonzero(~flags(pc.string_is_ascii(words)))
     pattern = rf"^[^\PL{NO_SPACES}][\pL\pM]*$"
-    others = others[flags(pc.match_substring_regex(words.take(others), pattern))]
+    others = others[flags(pc.match_substring_regex(picked(words, others), pattern))]
     chosen = defaultdict(lambda: np.zeros(len(words), np.bool_), LATIN=latin.copy())
-    for row, word in zip(others.tolist(), words.take(others).to_pylist(), strict=True):
+    for row, word in zip(others.tolist(), picked(words, others).to_pylist(), strict=True):
         chosen[_script(word[0])][row] = True
     return chosen
 

@@ -1,4 +1,8 @@
-"""Many strings without a Python object for each."""
+"""Many strings without a Python object for each.
+
+Arrow imports pandas when it is handed a list or a NumPy array, or is asked for one. That takes
+longer than a small fit, so this package goes through `strings`, `picked`, `flags` and `as_numpy`.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -10,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dskclust import io
 from dskclust._store.schema.text import StringsRecord
 from dskclust.text._tokens.number import hash_words, number_words
 from dskclust.text._tokens.scan import Bytes, Positions, scannable
@@ -56,7 +61,7 @@ class Terms:
 
     def take(self, columns: Any) -> list[str]:
         """The terms of some columns."""
-        return self.to_arrow().take(np.asarray(columns, np.int64)).to_pylist()
+        return picked(self.to_arrow(), np.asarray(columns, np.int64)).to_pylist()
 
 
 class Index:
@@ -85,6 +90,8 @@ def strings(values: Iterable[str | None]) -> pa.Array:
     """One contiguous array of large strings, with nulls made empty."""
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
+    if isinstance(values, list | tuple) and all(isinstance(each, str) for each in values):
+        return io.strings(values)
     array = values.cast(STRING) if isinstance(values, pa.Array) else pa.array(values, STRING)
     return array.fill_null("") if array.null_count else array
 
@@ -125,11 +132,25 @@ def from_buffers(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> pa.Arra
 
 
 def flags(array: pa.Array) -> NDArray[np.bool_]:
-    return array.to_numpy(zero_copy_only=False)
+    return io.as_numpy(array.cast(pa.uint8())).astype(np.bool_)
+
+
+def byte_lengths(array: pa.Array) -> NDArray[np.int64]:
+    return np.diff(buffers(array)[1])
+
+
+def picked(array: pa.Array, which: NDArray[Any]) -> pa.Array:
+    """Like ``array[which]`` in NumPy, with positions or with a mask."""
+    return array.take(io.numbers(np.flatnonzero(which) if which.dtype == np.bool_ else which))
+
+
+def replaced(array: pa.Array, where: NDArray[np.bool_], values: pa.Array) -> pa.Array:
+    """Like ``array[where] = values`` in NumPy, on a copy."""
+    return pc.replace_with_mask(array, io.numbers(where.view(np.uint8)).cast(pa.bool_()), values)
 
 
 def change_where(array: pa.Array, where: Any, change: Callable[[pa.Array], Any]) -> pa.Array:
     """Replace the strings that the NumPy mask `where` selects by ``change(those strings)``."""
     if not where.any():
         return array
-    return pc.replace_with_mask(array, pa.array(where), strings(change(array.filter(where))))
+    return replaced(array, where, strings(change(picked(array, where))))

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from dskclust.text._tokens.number import gather_words, number_words, pointers, ranges
 from dskclust.text._tokens.scan import Bytes, Positions, find_words, scannable
 from dskclust.text._tokens.strings import (
-    STRING,
     from_buffers,
     narrow_buffers,
     number_strings,
+    picked,
     strings,
 )
 from dskclust.text._tokens.unicode import character_classes, regex_classes
@@ -31,7 +31,7 @@ class Tokens(NamedTuple):
     @classmethod
     def of(cls, flat: pa.Array, indptr: NDArray[np.int64]) -> "Tokens":
         numbers, first = number_strings(flat)
-        return cls(flat.take(first), numbers, indptr)
+        return cls(picked(flat, first), numbers, indptr)
 
     @classmethod
     def from_lists(cls, rows: Iterable[Iterable[str]]) -> "Tokens":
@@ -54,7 +54,9 @@ class Tokens(NamedTuple):
 
     def expanded(self, where: NDArray[np.bool_], pieces: "Tokens") -> "Tokens":
         """Replace each term that `where` flags by the tokens in its row of `pieces`."""
-        merged = Tokens.of(pa.concat_arrays([self.terms.filter(~where), pieces.terms]), self.indptr)
+        merged = Tokens.of(
+            pa.concat_arrays([picked(self.terms, ~where), pieces.terms]), self.indptr
+        )
         # The work on all tokens is kept to a few passes: often only a handful are replaced.
         places = np.flatnonzero(where.take(self.numbers))
         rows = (np.cumsum(where) - 1)[self.numbers[places]]
@@ -74,7 +76,7 @@ class Tokens(NamedTuple):
         """Drop the tokens of the terms that `unwanted` flags."""
         kept = self.only(~unwanted.take(self.numbers))
         numbers = (np.cumsum(~unwanted) - 1).astype(np.uint32).take(kept.numbers)
-        return Tokens(self.terms.filter(~unwanted), numbers, kept.indptr)
+        return Tokens(picked(self.terms, ~unwanted), numbers, kept.indptr)
 
     def only(self, wanted: NDArray[np.bool_]) -> "Tokens":
         """Keep the tokens that `wanted` flags, and all the terms."""
@@ -96,8 +98,8 @@ class Tokens(NamedTuple):
         grams, owners = [], []
         for n in range(shortest, longest + 1):
             first = np.flatnonzero(remaining >= n)
-            words = [self.terms.take(self.numbers[first + i]) for i in range(n)]
-            grams.append(pc.binary_join_element_wise(*words, pa.scalar(" ", STRING)))
+            words = [picked(self.terms, self.numbers[first + i]) for i in range(n)]
+            grams.append(pc.binary_join_element_wise(*words, strings([" "])[0]))
             owners.append(rows[first])
         owner = np.concatenate(owners)
         indptr = pointers(np.bincount(owner, minlength=len(self.indptr) - 1))

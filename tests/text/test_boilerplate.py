@@ -1,0 +1,159 @@
+import random
+
+import dask
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import dskclust as dc
+from dskclust.io import as_documents
+from dskclust.text import _sample
+from dskclust.text._boilerplate import Windows
+from dskclust.text._tokens import markup
+from dskclust.text._tokens.strings import narrow_buffers, strings
+from dskclust.text._tokens.tokens import Scan
+from tests.text.additions import ADDITIONS, DISCLAIMER, LETTERS, TEMPLATES, signed
+
+quick = settings(derandomize=True, deadline=None, max_examples=150)
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprst" for vowel in "aiou"]
+N_TOPICS = 8
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    with dask.config.set(scheduler="sync"):
+        yield
+
+
+def prose(topic, rng):
+    return " ".join(f"z{SYLLABLES[topic]}{rng.choice(SYLLABLES)}x" for _ in range(12))
+
+
+def corpus(n=600):
+    rng = random.Random(0)
+    return [prose(i % N_TOPICS, rng) for i in range(n)]
+
+
+def counter(drop=True):
+    return dc.TfidfVectorizer(use_idf=False, norm=None, lazy=False, drop_boilerplate=drop)
+
+
+def added(add):
+    rng, texts = random.Random(1), corpus()
+    return [add(text, rng, texts) for text in texts]
+
+
+@pytest.mark.parametrize("title", ADDITIONS)
+def test_what_was_added_goes_and_the_text_stays(title):
+    vectorizer = counter()
+    counts = vectorizer.fit_transform(added(ADDITIONS[title]))
+    is_own = np.array([word[0] == "z" for word in vectorizer.get_feature_names_out()])
+    assert counts[:, ~is_own].sum() == 0
+    # Markup may wrap a word of the text, and a quote must not bring its own.
+    assert set(counts[:, is_own].sum(axis=1)) <= {12, 13, 14, 16}
+    shown = " ".join(vectorizer.core_.cleaned(added(ADDITIONS[title])).to_pylist())
+    assert all(word[0] == "z" for word in counter(drop=False).build_analyzer()(shown))
+
+
+@pytest.mark.parametrize("title", TEMPLATES)
+def test_a_template_that_is_the_message_stays(title):
+    rng, others = random.Random(0), corpus()
+    texts = [TEMPLATES[title](i % len(LETTERS), rng, others) for i in range(400)]
+    assert_array_equal(*(counter(drop).fit_transform(texts).toarray() for drop in (True, False)))
+
+
+def test_a_topics_stock_phrase_and_quotes_on_its_subject_stay():
+    rng = random.Random(0)
+    texts = [f"{text}\n> {prose(i % N_TOPICS, rng)}" for i, text in enumerate(corpus())]
+    texts[::N_TOPICS] = [
+        f"the cosmic microwave background radiation {t}" for t in texts[::N_TOPICS]
+    ]
+    assert_array_equal(*(counter(drop).fit_transform(texts).toarray() for drop in (True, False)))
+
+
+def test_a_text_that_is_all_boilerplate_or_all_quote_stays_whole():
+    analyzer = counter().fit(added(ADDITIONS["A disclaimer on 30%"])).build_analyzer()
+    assert analyzer(f"printer jam {DISCLAIMER}") == ["printer", "jam"]
+    assert "confidential" in analyzer(DISCLAIMER)
+    analyzer = counter().fit(added(ADDITIONS["Quoted mail on another subject"])).build_analyzer()
+    assert (analyzer("toner\n> printer"), analyzer("> printer")) == (["toner"], ["printer"])
+
+
+def test_a_signature_in_a_script_without_spaces_goes():
+    rng = random.Random(0)
+    words = ["球队", "比赛", "股票", "市场", "电影", "导演", "学生", "考试"]
+    texts = ["，".join("".join(rng.choices(words, k=5)) for _ in range(3)) for _ in range(200)]
+    signed_texts = [f"{text}。本邮件含有保密信息，仅限收件人阅读，请勿转发。" for text in texts]
+    assert not set(counter().fit(signed_texts).vocabulary_) & {"邮件", "保密", "转发"}
+
+
+def test_it_is_saved_without_its_text_and_kept_by_an_update(tmp_path):
+    texts, vectorizer = added(signed), counter()
+    counts = vectorizer.fit_transform(texts).toarray()
+    vectorizer.save(tmp_path / "saved")
+    assert not any(b"orthwind" in file.read_bytes() for file in (tmp_path / "saved").iterdir())
+    loaded = dc.load(tmp_path / "saved")
+    assert_array_equal(loaded.transform_block(texts).toarray(), counts)
+    assert_array_equal(loaded.extended(texts[:3])[1].toarray(), counts[:3])
+
+
+@pytest.mark.parametrize("n_copies", [1, 40])
+def test_the_sample_ignores_order_split_and_copies(monkeypatch, n_copies):
+    monkeypatch.setattr(_sample, "MOST_TEXTS", 20)
+    texts = corpus(120)
+    expected = _sample.sample_texts(as_documents(texts).blocks()).to_pylist()
+    assert len(set(expected)) == 20
+    with dask.config.set({"dskclust.block-size": f"{n_copies}kB"}):
+        blocks = as_documents(texts[::-1] * n_copies).blocks()
+    assert _sample.sample_texts(blocks).to_pylist() == expected
+
+
+def windows_by_lists(texts):
+    """Each window as its words, with the line edges that they touch."""
+    for text in texts:
+        lines = [line.split() for line in text.split("\n")]
+        words = [(w, i == 0, i == len(line) - 1) for line in lines for i, w in enumerate(line)]
+        for end in range(len(words)):
+            options = (tuple(words[start : end + 1]) for start in range(end, -1, -1))
+            if window := next((o for o in options if sum(1 + a + b for _, a, b in o) >= 5), None):
+                yield window
+
+
+@quick
+@given(
+    st.lists(st.lists(st.sampled_from(["aa ", "bb ", "\n"]), max_size=25).map("".join), max_size=4)
+)
+def test_windows_have_equal_hashes_just_if_they_are_equal(texts):
+    found, expected = Windows.of(Scan.of(strings(texts), True, 0)), list(windows_by_lists(texts))
+    assert found.lengths.tolist() == list(map(len, expected))
+    pairs = set(zip(found.hashes.tolist(), expected, strict=True))
+    assert len(pairs) == len(set(expected)) == len(set(found.hashes))
+
+
+def test_the_hashes_that_saved_models_hold_never_change():
+    found = Windows.of(Scan.of(strings(["Sent from my iPhone 12"]), True, 0))
+    assert found.hashes.tolist() == [6911380935288648557, 14926887945177047918]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("!a b.JPG|thumbnail! jam !shot.png!", "jam"),
+        ("h3. Steps {code:sql}drop{code} [~ana] [^a.log] [cid:i.x]", "Steps drop"),
+        ("![alt](a.svg) [guide](../a.md) ```sh\nls\n```", "[guide ls"),
+        ("[b]bold[/b] [url=a]link[/url]", "bold link"),
+        (r"\begin{align}mass\end{align} \citep{ab}", "mass"),
+        ("yes\nOn Mon, Jan 4, 2021 at 9:15 Ana\nAlves wrote:\nno", "yes no"),
+        ("From: Ana\nSent: today\nTo: Bo\nSubject: jam", "jam"),
+        (
+            "On Monday she wrote: help! It is f(x) [sic]",
+            "On Monday she wrote: help! It is f(x) [sic]",
+        ),
+    ],
+)
+def test_formatting(text, expected):
+    texts = strings([text])
+    assert markup.strip_formatting(texts)[0].as_py().split() == expected.split()
+    assert markup.may_hold_formatting(*narrow_buffers(texts))[0]

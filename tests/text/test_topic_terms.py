@@ -1,0 +1,223 @@
+"""Stems and symbols: the terms that topics are made of."""
+
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import dask
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse as sp
+import Stemmer
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from dskclust import TfidfVectorizer
+from dskclust.text import Settings, Vectorizer, _vocabulary, function_words, negations
+from dskclust.text._languages.word_lists import language_codes
+
+CASES = Path(__file__).parents[1] / "cases"
+TOPICS = {"stem": True, "symbols": True, "drop_boilerplate": True}
+words_of = TfidfVectorizer(stop_words=None, **TOPICS).build_analyzer()
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    with dask.config.set(scheduler="sync"):
+        yield
+
+
+def fit(texts, **changes):
+    chosen = Settings.for_topics(**{"min_df": 1, "use_idf": False, "norm": None} | changes)
+    vectorizer, rows = Vectorizer.fit(chosen, texts)
+    return vectorizer, sp.vstack(dask.compute(*rows.parts), format="csr")
+
+
+def keywords(vectorizer):
+    return set(vectorizer.words()[vectorizer.keyword_mask()])
+
+
+@pytest.mark.parametrize(
+    ("name", "n_labels"),
+    [
+        ("error-codes", 6),
+        ("single-letter-names", 3),
+        ("korean-one-syllable", 4),
+        ("korean-particles", 2),
+    ],
+)
+def test_each_class_has_a_keyword_that_all_its_documents_hold_and_no_others(name, n_labels):
+    table = pd.read_csv(CASES / f"{name}.csv", dtype=str)
+    vectorizer, counts = fit(table["text"].tolist(), min_df=2)
+    holders = {tuple(column) for column in (counts.toarray().T > 0)[vectorizer.keyword_mask()]}
+    assert (
+        sum(tuple(table["label"] == label) in holders for label in set(table["label"])) == n_labels
+    )
+
+
+def test_texts_of_emoji_alone_have_terms_of_their_own_mood():
+    table = pd.read_csv(CASES / "emoji-only.csv")
+    vectorizer, counts = fit(table["text"].tolist())
+    assert counts.sum(axis=1).all()
+    happy = counts[np.flatnonzero(table["label"] == "happy")]
+    assert set(vectorizer.words()[happy.indices]) == set("👍😀😍") <= keywords(vectorizer)
+
+
+def test_russian_forms_give_one_keyword():
+    vectorizer, _ = fit(pd.read_csv(CASES / "russian-word-forms.csv")["text"].tolist())
+    starts = sorted(word[:4] for word in keywords(vectorizer))
+    assert starts == ["акка", "бума", "карт", "паро", "почт", "прин"]
+
+
+def test_arabic_function_words_go_with_and_before_them():
+    texts = pd.read_csv(CASES / "arabic-joined-stop-word.csv")["text"].tolist()
+    assert {"والتي", "وفي"} <= set(" ".join(texts).split())
+    found = keywords(fit(texts)[0])
+    assert "الطابعة" in found
+    assert not found & {"والتي", "وفي", *function_words("ar")}
+
+
+def test_jira_images_leave_no_terms():
+    table = pd.read_csv(CASES / "jira-image-markup.csv").fillna("")
+    vectorizer, _ = fit((table["Summary"] + "\n\n" + table["Description"]).tolist())
+    assert keywords(vectorizer) == set(" ".join(table["Summary"]).split())
+
+
+@pytest.mark.parametrize(
+    ("context", "forms"),
+    [
+        ("", "printing Printed prints print"),
+        ("Die Katze ist nicht auf dem Dach", "Rechnung Rechnungen"),
+        ("Bu bir deneme ve çok da değil ama", "IŞIK ışık Işık ışıklar IŞIKLARI"),
+        ("Bu bir deneme ve çok da değil ama", "İSTANBUL istanbul İstanbul"),
+        ("", "الطابعة والطابعة بالطابعة للطابعة طابعة وطابعة"),
+        ("", "وزير الوزير والوزير"),
+        ("", "학교 학교가 학교를 학교에서는 학교도"),
+        ("", "돈 돈이 돈을"),
+        ("", "고양이 고양이가 고양이를"),
+    ],
+)
+def test_forms_count_together(context, forms):
+    _, counts = fit([*forms.split(), context])
+    rows = counts.toarray()[:-1]
+    assert rows.any()
+    assert (rows == rows[0]).all()
+
+
+@pytest.mark.parametrize("words", ["사과 사이 사람", "국가 국", "transfer transaction", "ورق رقم"])
+def test_other_words_stay_apart(words):
+    assert keywords(fit(words.split())[0]) == set(words.split())
+
+
+def test_counts_equal_those_of_stemmed_words():
+    texts = ["prints printed jams", "printed printing jam jammed", "printed tray", "trays"]
+    vectorizer, counts = fit(texts)
+    assert vectorizer.words().tolist() == ["jam", "printed", "tray"]
+    for text, row in zip(texts, counts.toarray(), strict=True):
+        stems = Counter(Stemmer.Stemmer("en").stemWords(text.split()))
+        assert row.tolist() == [stems[stem] for stem in ("jam", "print", "tray")]
+    assert vectorizer.document_frequency.tolist() == [2, 3, 2]
+    assert vectorizer.columns_of(["print", "jamming", "fox"]).tolist() == [1, 0, -1]
+
+
+def test_the_start_of_a_word_links_what_no_stemmer_does_and_is_no_keyword():
+    vectorizer, counts = fit(["ቤተክርስቲያን", "ቤተክርስቲያኑ"])
+    assert counts.sum(axis=0).tolist() == [2, 1, 1]
+    assert vectorizer.keyword_mask().tolist() == [False, True, True]
+    assert len(set(vectorizer.families()[1:])) == 1
+
+
+def test_spellings_ignore_order_split_and_sharding(monkeypatch):
+    rng = np.random.default_rng(0)
+    stems = ["print", "jump", "walk", "학교", "회사"]
+    words = [stem + ending for stem in stems for ending in ("", "s", "ed", "가", "도")]
+    texts = [" ".join(rng.choice(words, 5)) for _ in range(80)]
+    first, counts = fit(texts, min_df=2)
+    monkeypatch.setattr(_vocabulary, "TERMS_PER_TASK", 60)
+    with dask.config.set({"dskclust.block-size": "500B"}):
+        second, again = fit(texts[::-1], min_df=2)
+    assert_array_equal(first.words(), second.words())
+    assert_array_equal(again.toarray()[::-1], counts.toarray())
+    assert_array_equal(first.transform_block(texts).toarray(), counts.toarray())
+    assert_array_equal(first.document_frequency, (counts > 0).sum(axis=0))
+
+
+def test_an_update_keeps_columns_and_their_spellings():
+    old, _ = fit(["printed jam", "printed"])
+    new, rows = old.extended(["prints prints prints arrows"])
+    assert new.words().tolist() == ["jam", "printed", "arrows"]
+    assert rows.parts[0].compute().toarray().tolist() == [[0, 3, 1]]
+
+
+def test_the_estimator_shows_whole_words():
+    vectorizer = TfidfVectorizer(stem=True).fit(["battery batteries", "battery"])
+    assert vectorizer.vocabulary_ == {"battery": 0}
+    assert vectorizer.terms_.take([0]) == vectorizer.get_feature_names_out().tolist()
+
+
+def test_an_extra_stop_word_takes_its_forms_along():
+    vectorizer, _ = fit(
+        ["Tickets ticket printer", "公司 公园"], extra_stop_words=["Ticket", "公司"]
+    )
+    assert keywords(vectorizer) == {"printer", "公园"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("error 404, code=0x80070005 (ORA-00942)", "error 404 code 0x80070005 ora 00942"),
+        ("in 2024 $300 150% 3.14159 1,000 10.200.100.1 12 1234567890123", "in"),
+        ("R is slow; take vitamin C, D or k.", "r is slow take vitamin c d or k"),
+        ("A lack of vitamin A is a risk I run", "lack of vitamin a is risk run"),
+        ("e-mail the U.S. if x = y, n/a, it's, John’s", "mail the if it john"),
+        ("维生素C", "维生素 维 生 素 维生 生素 c"),
+        ("great app 👍🏽❤️", "great app 👍 ❤"),
+        ("my card has still not come 😡", "my card has still not come"),
+        (r"\alpha\beta x\in 2\pi \emph{word} C:\Users\ana", "word users ana"),
+    ],
+)
+def test_symbols(text, expected):
+    assert words_of(text) == expected.split()
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(
+    st.lists(st.lists(st.sampled_from([*" AxC.$\\-돈😀世", "404", "in"]), max_size=8).map("".join))
+)
+def test_a_documents_symbols_ignore_its_neighbours(texts):
+    vectorizer, _ = fit(["x"], stop_words=None, vocabulary=["a", "x", "c", "돈", "😀", "404", "in"])
+    together = vectorizer.transform_block(texts).toarray()
+    for text, row in zip(texts, together, strict=True):
+        assert row.tolist() == [words_of(text).count(term) for term in vectorizer.words()]
+
+
+def test_numbers_that_recur_by_chance_are_not_codes():
+    ids = np.random.default_rng(0).integers(100, 1000, 2000)
+    texts = [f"order {id_} late" for id_ in ids] + [f"error 503 no{i}" for i in range(30)]
+    assert {word for word in fit(texts, min_df=2)[0].words() if word.isdigit()} == {"503"}
+
+
+def test_the_options_need_the_built_in_tokenizer():
+    with pytest.raises(ValueError, match="stem needs the built-in tokenizer"):
+        TfidfVectorizer(stem=True, tokenizer=str.split).fit(["red fox"])
+
+
+def test_every_language_has_negations():
+    assert all(map(negations, language_codes()))
+
+
+def test_a_fit_imports_nothing_slow():
+    script = """
+import sys
+from dskclust.text import Settings, Vectorizer
+texts = [f"<b>red</b> 학교가 世界杯 404 😀 {{code}} fox{i}\\n> quote\\nSent from my phone" for i in range(30)]
+vectorizer, _ = Vectorizer.fit(Settings.for_topics(extra_stop_words=["red"]), texts)
+vectorizer.keyword_mask(), vectorizer.families(), vectorizer.cleaned(texts), vectorizer.words()
+Vectorizer.from_record(vectorizer.to_record()).transform_block(texts)
+print(*{"pandas", "sklearn", "dask.array", "distributed"} & set(sys.modules))
+"""
+    output = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    assert output.stdout.split() == []
