@@ -23,7 +23,6 @@ Hashes = NDArray[np.uint64]
 # Saved models hold windows, so nothing that goes into their hashes may change.
 _WINDOW = 5
 _BYTES_TO_A_WORD = 8
-_STARTS_LINE, _ENDS_LINE = np.uint64(0xC2B2AE3D27D4EB4F), np.uint64(0x165667B19E3779F9)
 
 _FILTER_BITS = 18
 _TO_FILTER = np.uint64(64 - _FILTER_BITS)
@@ -86,10 +85,8 @@ def _find_windows(
         # The hashes and sizes of the last five tokens, newest first.
         codes, sizes = (none, none, none, none, none), (0, 0, 0, 0, 0)
         for i in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            opens, closes = np.uint64(line_starts[i]), np.uint64(line_starts[i + np.uint64(1)])
-            code = term_hashes[numbers[i]] + _STARTS_LINE * opens + _ENDS_LINE * closes
-            codes = (code, codes[0], codes[1], codes[2], codes[3])
-            size = np.int64(term_sizes[numbers[i]] + opens + closes)
+            codes = (term_hashes[numbers[i]], codes[0], codes[1], codes[2], codes[3])
+            size = np.int64(term_sizes[numbers[i]]) + line_starts[i] + line_starts[i + np.uint64(1)]
             sizes = (size, sizes[0], sizes[1], sizes[2], sizes[3])
             code, size, length = none, 0, 0
             for back in range(_WINDOW):

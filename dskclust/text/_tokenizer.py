@@ -139,7 +139,7 @@ def _without_matches(tokens: Tokens, pattern: str) -> Tokens:
 
 
 def _without_decoration(tokens: Tokens) -> Tokens:
-    emoji = flags(pc.match_substring_regex(tokens.terms, r"^[^\pL\pN\pM]$"))
+    emoji = flags(pc.match_substring_regex(tokens.terms, "^[\u2600-\u2b50\U0001f300-\U0001faff]"))
     if not emoji.any():
         return tokens
     is_emoji = emoji[tokens.numbers]

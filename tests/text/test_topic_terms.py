@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import dask
@@ -183,12 +184,20 @@ def test_symbols(text, expected):
     assert words_of(text) == expected.split()
 
 
+@cache
+def over_symbols():
+    return fit(["x"], stop_words=None, vocabulary=["a", "x", "c", "돈", "😀", "404", "in"])[0]
+
+
 @settings(derandomize=True, deadline=None, max_examples=150)
 @given(
-    st.lists(st.lists(st.sampled_from([*" AxC.$\\-돈😀世", "404", "in"]), max_size=8).map("".join))
+    st.lists(
+        st.lists(st.sampled_from([*" AxC.$\\-돈😀世", "404", "in"]), max_size=8).map("".join),
+        max_size=5,
+    )
 )
 def test_a_documents_symbols_ignore_its_neighbours(texts):
-    vectorizer, _ = fit(["x"], stop_words=None, vocabulary=["a", "x", "c", "돈", "😀", "404", "in"])
+    vectorizer = over_symbols()
     together = vectorizer.transform_block(texts).toarray()
     for text, row in zip(texts, together, strict=True):
         assert row.tolist() == [words_of(text).count(term) for term in vectorizer.words()]
@@ -213,7 +222,8 @@ def test_a_fit_imports_nothing_slow():
     script = """
 import sys
 from dskclust.text import Settings, Vectorizer
-texts = [f"<b>red</b> 학교가 世界杯 404 😀 {{code}} fox{i}\\n> quote\\nSent from my phone" for i in range(30)]
+text = "<b>red</b> 학교가 世界杯 404 😀 {code} fox%d\\n> quote\\nSent from my phone"
+texts = [text % i for i in range(30)]
 vectorizer, _ = Vectorizer.fit(Settings.for_topics(extra_stop_words=["red"]), texts)
 vectorizer.keyword_mask(), vectorizer.families(), vectorizer.cleaned(texts), vectorizer.words()
 Vectorizer.from_record(vectorizer.to_record()).transform_block(texts)

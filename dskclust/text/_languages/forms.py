@@ -40,6 +40,7 @@ _SNOWBALL = "ca cs da de el en eo es et eu fa fi fr ga hi hu hy id it lt nl no p
 _AGGLUTINATIVE = "et eu fi hu ko ta tr"
 _START_LETTERS, _START_SYLLABLES = 5, 2
 
+_BACK_VOWEL = re.compile("[aou][^eöü]*$")
 _ARABIC_LETTERS = str.maketrans("أإآةى", "اااهي")
 _ARABIC_PREFIXES = re.compile("^(?:[وف]?(?:[بك]?ال|لل)(?=..))?(?:و+(?=...))?")
 _ARABIC_SUFFIXES = re.compile("(?<=..)(?:ها|ان|ات|ون|ين|ه|ي)+$")
@@ -53,6 +54,8 @@ _KOREAN_ENDING = re.compile(
     f"|(?<=..)(?:{'|'.join(_OTHER_PARTICLES)})$"
 )
 _SURE_PARTICLES = ("가", "은", "는", "을", "를", "에", "에서", "에게", "으로")
+
+_NOT_IN_WORDS = re.compile(r"[\d +#]")
 
 Stem = Callable[[list[str]], list[str]]
 
@@ -89,11 +92,10 @@ def _by_script(words: pa.Array) -> dict[str, NDArray[np.bool_]]:
     """For each script that has spaces between words, which of `words` are all letters of it."""
     latin = flags(pc.ascii_is_alpha(words))
     others = np.flatnonzero(~flags(pc.string_is_ascii(words)))
-    pattern = rf"^[^\PL{NO_SPACES}][\pL\pM]*$"
-    others = others[flags(pc.match_substring_regex(picked(words, others), pattern))]
-    chosen = defaultdict(lambda: np.zeros(len(words), np.bool_), LATIN=latin.copy())
+    chosen = defaultdict(lambda: np.zeros(len(words), np.bool_), LATIN=latin)
     for row, word in zip(others.tolist(), picked(words, others).to_pylist(), strict=True):
-        chosen[_script(word[0])][row] = True
+        if (script := _script(word[0])) and not _NOT_IN_WORDS.search(word):
+            chosen[script][row] = True
     return chosen
 
 
@@ -105,7 +107,9 @@ def _stemmed(stem: Stem, words: pa.Array) -> pa.Array:
 
 @cache
 def _script(letter: str) -> str:
-    return unicodedata.name(letter, "?").split()[0]
+    """That of a letter, unless its script has no spaces, and so no endings on its terms."""
+    is_spaced = letter.isalpha() and not re.match(f"[{NO_SPACES}]", letter)
+    return unicodedata.name(letter, "?").split()[0] if is_spaced else ""
 
 
 def _stemmer(language: str) -> Stem | None:
@@ -117,10 +121,10 @@ def _stemmer(language: str) -> Stem | None:
 
 def _turkish(words: list[str]) -> list[str]:
     """The capital of "ı" is "I", which gives "i" in lower case. So stems spell both alike."""
-    dotted = "\n".join(words).replace("ı", "i")
-    # The stemmer needs vowel harmony, by which "ı" follows "a".
-    harmonic = re.sub("a[^eoöuü\n]*", lambda run: run[0].replace("i", "ı"), dotted)
-    stems = Stemmer.Stemmer("tr", 0).stemWords(harmonic.split("\n") if words else [])
+    dotted = [word.replace("ı", "i") for word in words]
+    # The stemmer needs vowel harmony, by which "ı" goes with back vowels.
+    harmonic = [word.replace("i", "ı") if _BACK_VOWEL.search(word) else word for word in dotted]
+    stems = Stemmer.Stemmer("tr", 0).stemWords(harmonic)
     return [stem.replace("ı", "i") for stem in stems]
 
 

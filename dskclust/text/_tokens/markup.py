@@ -44,7 +44,7 @@ _WROTE = r"\bOn (?:\d|[A-Z][a-z]+[,.]? (?:\d|[A-Z][a-z]+\.? \d))[^\n]*?\n?[^\n]*
 _FORMATTING = "|".join(
     [
         # Jira
-        r"![^!|\n]+\.(?:png|jpe?g|gif)(?:\|[^!\n]*)?!",
+        r"![^!|\n]+\.(?i:png|jpe?g|gif)(?:\|[^!\n]*)?!",
         r"\{(?:code|color|noformat|panel|quote)(?::[^{}\n]*)?\}",
         r"\[(?:~|\^|cid:|image:)[^\[\]\n]+\]",
         r"(?m:^h[1-6]\. )",
@@ -73,6 +73,7 @@ _IMAGES, _MACROS, _LINKS, _PAIRS, _COMMANDS, _HEADERS, _HEADINGS = (
         b"h1 h2 h3 h4 h5 h6",
     )
 )
+_SMALL = np.uint8(32)
 _DOT, _BRACE, _BRACKET, _COLON = np.frombuffer(b".{[:", np.uint8)
 _QUOTES = "|".join(
     [
@@ -106,7 +107,7 @@ def strip_commands(texts: pa.Array) -> pa.Array:
 def strip_quotes(texts: pa.Array) -> pa.Array:
     """Quoted replies, unless the text is nothing else."""
     own = pc.replace_substring_regex(texts, _QUOTES, " ")
-    return pc.if_else(pc.match_substring_regex(own, r"\pL"), own, texts)
+    return pc.if_else(pc.match_substring_regex(own, r"[^[:space:][:punct:]]"), own, texts)
 
 
 def _decode_entities(texts: pa.Array) -> list[str]:
@@ -154,7 +155,9 @@ def _flag_formatting(data: Bytes, offsets: Positions, flags: NDArray[np.bool_]) 
         found = False
         for i in range(np.uint64(offsets[row]) + _2, np.uint64(offsets[row + 1])):
             a, b, c = data[i - _2], data[i - _1], data[i]
-            found |= (a == _DOT) & _among(b, c, _IMAGES) | (a == _BRACE) & _among(b, c, _MACROS)
+            found |= (a == _DOT) & _among(b | _SMALL, c | _SMALL, _IMAGES) | (a == _BRACE) & _among(
+                b, c, _MACROS
+            )
             found |= (a == _BRACKET) & _among(b, c, _LINKS) | _among(a, b, _PAIRS)
             found |= _among(a, b, _COMMANDS) & (c == _BRACE) | _among(a, b, _HEADERS) & (
                 c == _COLON
