@@ -1,7 +1,8 @@
 """Taking known boilerplate out of texts.
 
 A passage is known by its *windows*: for each word, the hash of the five words that end with it.
-A window is shorter at the edge of a line, so that a sign-off of three words makes one too.
+A window is shorter at the edge of a line, and a text's last word has shorter ones as well, so
+that a sign-off of a word or two is found too.
 """
 
 from dataclasses import dataclass, field
@@ -15,14 +16,15 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.jit import kernel
 from dskclust.text._tokens.number import GOLDEN, ranges
-from dskclust.text._tokens.strings import byte_lengths, flags, from_buffers, hash_strings
+from dskclust.text._tokens.strings import byte_lengths, flags, from_buffers, hash_strings, picked
 from dskclust.text._tokens.tokens import Scan, Tokens
 
 Hashes = NDArray[np.uint64]
 
 # Saved models hold windows, so nothing that goes into their hashes may change.
-_WINDOW = 5
+_WINDOW, _SHORTEST = 5, 3
 _BYTES_TO_A_WORD = 8
+_BEFORE_CODE = "^(?:err(?:or|no|eur)?|code|status|http|ora|fehler|ошибка|код)$"
 
 _FILTER_BITS = 18
 _TO_FILTER = np.uint64(64 - _FILTER_BITS)
@@ -41,7 +43,9 @@ class Windows(NamedTuple):
         terms, numbers, indptr = scan.tokens
         # Numbers change from one signature to the next.
         hashes = np.where(has_digit(terms), GOLDEN, hash_strings(terms))
-        found = cls(*(np.empty(len(numbers) + 1, kind) for kind in ("u8", "i8", "i8")))
+        found = cls(
+            *(np.empty(len(numbers) + 2 * len(indptr), kind) for kind in ("u8", "i8", "i8"))
+        )
         wanted = np.ones(2**_FILTER_BITS, np.bool_) if wanted is None else wanted
         per_term = hashes, sizes_in_words(terms)
         n_found = _find_windows(numbers, indptr, scan.line_starts(), *per_term, wanted, *found)
@@ -88,14 +92,14 @@ def _find_windows(
             codes = (term_hashes[numbers[i]], codes[0], codes[1], codes[2], codes[3])
             size = np.int64(term_sizes[numbers[i]]) + line_starts[i] + line_starts[i + np.uint64(1)]
             sizes = (size, sizes[0], sizes[1], sizes[2], sizes[3])
-            code, size, length = none, 0, 0
+            least = _SHORTEST if i + np.uint64(1) == np.uint64(indptr[row + 1]) else _WINDOW
+            code, size = none, 0
             for back in range(_WINDOW):
-                if size < _WINDOW:
-                    code = (code + codes[back]) * GOLDEN
-                    size, length = size + sizes[back], length + 1
-            if size >= _WINDOW and wanted[code >> _TO_FILTER]:
-                hashes[n_found], ends[n_found], lengths[n_found] = code, i, length
-                n_found += 1
+                if size < _WINDOW and sizes[back]:
+                    code, size = (code + codes[back]) * GOLDEN, size + sizes[back]
+                    if size >= least and wanted[code >> _TO_FILTER]:
+                        hashes[n_found], ends[n_found], lengths[n_found] = code, i, back + 1
+                        n_found += 1
     return n_found
 
 
@@ -129,7 +133,14 @@ class Boilerplate:
         tokens = scan.tokens
         covered = self.found_in(scan).covering(len(tokens.numbers))
         is_whole = tokens.per_row(covered) == np.diff(tokens.indptr)
-        return covered & ~tokens.spread(is_whole) if is_whole.any() else covered
+        if is_whole.any():
+            covered &= ~tokens.spread(is_whole)
+        # The code in a stock message is the one word of it that tells something.
+        rows = np.flatnonzero(covered[1:]) + 1
+        announces = flags(pc.match_substring_regex(tokens.terms, _BEFORE_CODE))
+        rows = rows[announces[tokens.numbers[rows - 1]] & ~np.isin(rows, tokens.indptr)]
+        covered[rows[has_digit(picked(tokens.terms, tokens.numbers[rows]))]] = False
+        return covered
 
     @cached_property
     def _filter(self) -> NDArray[np.bool_]:

@@ -32,7 +32,10 @@ class StagedCounts:
 
     @classmethod
     def of(cls, blocks: DocumentBlocks, analyzer: Analyzer) -> "StagedCounts":
-        stage, documents = Stage("count_terms", "count terms"), [s.lazy() for s in blocks.slots]
+        stage, documents = (
+            Stage("count_terms", "count terms"),
+            [s.lazy(["text"]) for s in blocks.slots],
+        )
         slots = stage.slots(len(documents))
         sizes = stage.map(count_terms, documents, slots, analyzer=analyzer)
         return cls(slots, blocks.lengths, sizes)

@@ -85,7 +85,7 @@ class Vectorizer:
         blocks = as_documents(source).blocks()
         stage = Stage("vectorize")
         shared = stage.share(self.analyzer, "analyzer"), stage.share(self.index, "index")
-        parts = [lazy(count_known, slot.lazy(), *shared) for slot in blocks.slots]
+        parts = [lazy(count_known, slot.lazy(["text"]), *shared) for slot in blocks.slots]
         counts = RowBlocks(parts, blocks.lengths, len(self.index.terms), is_sparse=True)
         return self.weighting.weigh(counts, self._factors())
 

@@ -14,7 +14,7 @@ from dskclust.text._boilerplate import Windows
 from dskclust.text._tokens import markup
 from dskclust.text._tokens.strings import narrow_buffers, strings
 from dskclust.text._tokens.tokens import Scan
-from tests.text.additions import ADDITIONS, DISCLAIMER, LETTERS, TEMPLATES, signed
+from tests.text.additions import ADDITIONS, DISCLAIMER, FIRST, LAST, LETTERS, TEMPLATES, signed
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprst" for vowel in "aiou"]
@@ -61,7 +61,9 @@ def test_what_was_added_goes_and_the_text_stays(title):
 def test_a_template_that_is_the_message_stays(title):
     rng, others = random.Random(0), corpus()
     texts = [TEMPLATES[title](i % len(LETTERS), rng, others) for i in range(400)]
-    assert_array_equal(*(counter(drop).fit_transform(texts).toarray() for drop in (True, False)))
+    off, on = (counter(drop).fit(texts).build_analyzer() for drop in (False, True))
+    names = {name.lower() for name in FIRST + LAST}
+    assert all(set(off(text)) - set(on(text)) <= names for text in texts)
 
 
 def test_a_topics_stock_phrase_and_quotes_on_its_subject_stay():
@@ -71,6 +73,25 @@ def test_a_topics_stock_phrase_and_quotes_on_its_subject_stay():
         f"the cosmic microwave background radiation {t}" for t in texts[::N_TOPICS]
     ]
     assert_array_equal(*(counter(drop).fit_transform(texts).toarray() for drop in (True, False)))
+
+
+def test_a_stock_sentence_stays_if_the_rest_is_random_words():
+    rng = random.Random(0)
+    words = " ".join(corpus()).split()
+    texts = [f"{' '.join(rng.sample(words, 8))}\n{rng.choice(LETTERS)}" for _ in range(500)]
+    assert_array_equal(*(counter(drop).fit_transform(texts).toarray() for drop in (True, False)))
+
+
+def test_the_code_in_a_stock_message_stays():
+    rng = random.Random(0)
+    texts = [f"{text}\nThe update failed with error {rng.choice([404, 503])}" for text in corpus()]
+    vectorizer = counter().set_params(symbols=True).fit(texts)
+    assert [word for word in vectorizer.vocabulary_ if word[0] != "z"] == ["404", "503"]
+
+
+def test_a_long_banner_goes_even_from_most_texts():
+    texts = [f"{DISCLAIMER}\n{text}" if i % 3 else text for i, text in enumerate(corpus())]
+    assert all(word[0] == "z" for word in counter().fit(texts).vocabulary_)
 
 
 def test_a_text_that_is_all_boilerplate_or_all_quote_stays_whole():
@@ -83,8 +104,8 @@ def test_a_text_that_is_all_boilerplate_or_all_quote_stays_whole():
 
 def test_a_signature_in_a_script_without_spaces_goes():
     rng = random.Random(0)
-    words = ["球队", "比赛", "股票", "市场", "电影", "导演", "学生", "考试"]
-    texts = ["，".join("".join(rng.choices(words, k=5)) for _ in range(3)) for _ in range(200)]
+    topics = [[chr(0x5000 + 50 * topic + i) for i in range(20)] for topic in range(N_TOPICS)]
+    texts = ["".join(rng.choices(topic, k=20)) for topic in topics * 25]
     signed_texts = [f"{text}。本邮件含有保密信息，仅限收件人阅读，请勿转发。" for text in texts]
     assert not set(counter().fit(signed_texts).vocabulary_) & {"邮件", "保密", "转发"}
 
@@ -103,11 +124,12 @@ def test_it_is_saved_without_its_text_and_kept_by_an_update(tmp_path):
 def test_the_sample_ignores_order_split_and_copies(monkeypatch, n_copies):
     monkeypatch.setattr(_sample, "MOST_TEXTS", 20)
     texts = corpus(120)
-    expected = _sample.sample_texts(as_documents(texts).blocks()).to_pylist()
+    expected = _sample.sample_texts(as_documents(texts).blocks()).texts.to_pylist()
     assert len(set(expected)) == 20
     with dask.config.set({"dskclust.block-size": f"{n_copies}kB"}):
         blocks = as_documents(texts[::-1] * n_copies).blocks()
-    assert _sample.sample_texts(blocks).to_pylist() == expected
+    sample = _sample.sample_texts(blocks)
+    assert (sample.texts.to_pylist(), set(sample.copies)) == (expected, {n_copies})
 
 
 def windows_by_lists(texts):
@@ -116,9 +138,12 @@ def windows_by_lists(texts):
         lines = [line.split() for line in text.split("\n")]
         words = [(w, i == 0, i == len(line) - 1) for line in lines for i, w in enumerate(line)]
         for end in range(len(words)):
-            options = (tuple(words[start : end + 1]) for start in range(end, -1, -1))
-            if window := next((o for o in options if sum(1 + a + b for _, a, b in o) >= 5), None):
-                yield tuple(word for word, _, _ in window)
+            for start in range(end, -1, -1):
+                size = sum(1 + opens + closes for _, opens, closes in words[start : end + 1])
+                if size >= (3 if end == len(words) - 1 else 5):
+                    yield tuple(word for word, _, _ in words[start : end + 1])
+                if size >= 5:
+                    break
 
 
 @quick
@@ -134,7 +159,12 @@ def test_windows_have_equal_hashes_just_if_they_are_equal(texts):
 
 def test_the_hashes_that_saved_models_hold_never_change():
     found = Windows.of(Scan.of(strings(["Sent from my iPhone 12"]), True, 0))
-    assert found.hashes.tolist() == [7664201503229469170, 14207875800185986885]
+    assert found.hashes.tolist() == [
+        7664201503229469170,
+        1214107204540014486,
+        9346001940092905050,
+        14207875800185986885,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,159 @@
+"""Which of a sample's repeated passages are boilerplate.
+
+A signature stands beside text of the writer's own, and says nothing about it. A topic's stock
+phrase goes with that topic's words, and a log line or a form letter has no such text beside it.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from dskclust._numeric.matrix import Floats
+from dskclust.text._analyzer import Analyzer
+from dskclust.text._boilerplate import Boilerplate, Hashes, Windows, has_digit, sizes_in_words
+from dskclust.text._tokens.strings import flags
+from dskclust.text._tokens.tokens import Scan
+
+# A passage is repeated if this many texts hold it, and this share of the sample.
+_LEAST_TEXTS, _LEAST_SHARE = 5, 0.001
+# Fewer words in a row than this are a slot in a template, and not text of the writer's own.
+_OWN_WORDS = 4
+_LONG_PASSAGE = 8
+_WEIGHTY_WORDS = 3
+_NEARLY_ALL = 0.9
+_JOINERS = np.isin(np.arange(256), list(b"/\\=_"))
+# Texts are related if they are this many times as alike as texts in general. The second is for
+# what closes a text, since a team's signature goes with the team's subjects and is still no topic.
+_RELATED, CLOSELY_RELATED = 1.5, 3.0
+# Text has topics if nearest neighbours are this much nearer than after shuffling its words.
+_STRUCTURED, _STRUCTURE_SAMPLE = 1.1, 500
+
+
+def find_boilerplate(analyzer: Analyzer, scan: Scan, copies: NDArray[np.int64]) -> Hashes:
+    """The repeated windows that mostly stand beside text of the writer's own, and unrelated."""
+    tokens, n_texts = scan.tokens, len(copies)
+    least = max(_LEAST_TEXTS, round(_LEAST_SHARE * n_texts))
+    if not len(repeated := _repeated(Windows.of(scan).hashes, least)):
+        return repeated
+    found = Boilerplate(repeated).found_in(scan)
+    runs = _Runs.of(analyzer, scan, found.covering(len(tokens.numbers)))
+    numbers = np.searchsorted(repeated, found.hashes)
+    at = np.searchsorted(runs.firsts, found.ends, "right") - 1
+    rows = runs.rows[at]
+
+    def mostly(flagged: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.bincount(numbers, np.where(flagged, copies[rows], -copies[rows])) > 0
+
+    own_tokens = tokens.only(np.repeat(runs.own, runs.lengths))
+    own = analyzer.count_words(analyzer.tokenizer.finish(own_tokens))
+    own_rows = directions(own)
+    has_own = np.diff(own_rows.indptr)[rows] > 0
+    holders = sp.csr_array((has_own, (numbers, rows)), (len(repeated), n_texts))
+    candidates = mostly(has_own) & mostly(runs.weighty[at]) & (holders.sum(axis=1) >= least)
+    # Where most texts open with more of a template than they then add, the template is the
+    # message. If nearly all of those have the same one, it is a banner.
+    n_leading = np.bincount(runs.rows, runs.lengths * runs.leading, n_texts)
+    if 2 * (n_led := np.count_nonzero(n_leading > np.diff(own_tokens.indptr))) > n_texts:
+        candidates &= ~mostly(runs.leading[at]) | (np.bincount(numbers) > _NEARLY_ALL * n_led)
+    if not candidates.any() or not _has_topics(own):
+        return repeated[:0]
+    limits = np.where(mostly(runs.closing[at]), CLOSELY_RELATED, _RELATED)[candidates]
+    within, overall = _likeness(holders[np.flatnonzero(candidates)], own_rows)
+    return repeated[candidates][within <= limits * overall]
+
+
+def _repeated(hashes: Hashes, least: int) -> Hashes:
+    hashes = np.sort(hashes)
+    later = hashes[least - 1 :]
+    return np.unique(later[later == hashes[: len(later)]])
+
+
+class _Runs(NamedTuple):
+    """Texts cut into runs of repeated words and runs of others.
+
+    A run is the writer's `own`, or `leading` if it is repeated and comes before all that, or
+    `closing` if it comes after and is long or starts a line. It is `weighty` unless it is a mere
+    turn of phrase, such as "it is shown that", which is not worth looking for.
+    """
+
+    firsts: NDArray[np.int64]
+    lengths: NDArray[np.int64]
+    rows: NDArray[np.int64]
+    own: NDArray[np.bool_]
+    leading: NDArray[np.bool_]
+    closing: NDArray[np.bool_]
+    weighty: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, analyzer: Analyzer, scan: Scan, repeated: NDArray[np.bool_]) -> "_Runs":
+        terms, numbers, indptr = scan.tokens
+        begins = np.append(np.diff(repeated, prepend=True), True)
+        begins[indptr] = True
+        edges = np.flatnonzero(begins)
+        firsts, rows = edges[:-1], np.searchsorted(indptr, edges[:-1], "right") - 1
+
+        sizes = np.where(has_digit(terms), 0, sizes_in_words(terms))[numbers]
+        # The parts of a path or of a setting make no sentence.
+        sizes[_JOINERS[scan.data[scan.starts - (scan.starts > 0)]]] = 0
+        is_function = (analyzer.listed_in(terms, analyzer.languages) > 0)[numbers]
+        n_words, n_content, n_plain = (
+            np.add.reduceat(sizes * flagged, firsts, dtype=np.int64)
+            for flagged in (True, ~is_function, is_function | ~_capitalised(scan))
+        )
+        # Names and addresses fill long slots too, but every word of them has a capital.
+        own = ~repeated[firsts] & (n_words >= _OWN_WORDS) & (n_plain > 0)
+
+        n_own = np.append(0, np.cumsum(own))
+        n_own_by_row = n_own[np.searchsorted(firsts, indptr)]
+        leading = repeated[firsts] & (n_own[1:] == n_own_by_row[rows])
+        last = n_own[:-1] == n_own_by_row[rows + 1]
+        opens_line = scan.line_starts()[firsts]
+        closing = last & (n_words >= np.where(opens_line, _WEIGHTY_WORDS, _LONG_PASSAGE))
+        weighty = (n_content >= _WEIGHTY_WORDS) | last & (n_content + opens_line > 1) | closing
+        return cls(firsts, np.diff(edges), rows, own, leading, closing, weighty)
+
+
+def _capitalised(scan: Scan) -> NDArray[np.bool_]:
+    """The scanner has made A to Z small in the terms, and left other capitals as they were."""
+    initials = scan.data[scan.starts]
+    is_title = flags(pc.utf8_is_title(scan.tokens.terms))[scan.tokens.numbers]
+    return is_title | (initials >= ord("A")) & (initials <= ord("Z"))
+
+
+def directions(counts: sp.csr_array) -> sp.csr_array:
+    """Unit rows of idf, over the terms that at least two rows hold."""
+    frequency = np.bincount(counts.indices, minlength=counts.shape[1])
+    idf = np.log((counts.shape[0] + 1) / np.maximum(frequency, 1)) * (frequency > 1)
+    rows = sp.csr_array((idf[counts.indices], counts.indices, counts.indptr), counts.shape)
+    rows.eliminate_zeros()
+    rows.data /= np.repeat(np.sqrt(rows.power(2).sum(axis=1)), np.diff(rows.indptr))
+    return rows
+
+
+def _likeness(groups: sp.csr_array, rows: sp.csr_array) -> tuple[Floats, Floats]:
+    """For each group of unit rows, the mean cosine of a member with the others, and with all."""
+    groups = groups.astype(np.float64)
+    # The windows of one passage have the same texts, and so need be worked out only once.
+    marks = groups @ np.random.default_rng(0).random(groups.shape[1])
+    _, distinct, inverse = np.unique(marks, return_index=True, return_inverse=True)
+    sums, sizes = groups[distinct] @ rows, groups[distinct].sum(axis=1)
+    n_others = max(np.count_nonzero(np.diff(rows.indptr)) - 1, 1)
+    within = (sums.power(2).sum(axis=1) - sizes) / (sizes * (sizes - 1))
+    overall = (sums @ rows.sum(axis=0) - sizes) / (sizes * n_others)
+    return within[inverse], overall[inverse]
+
+
+def _has_topics(counts: sp.csr_array) -> bool:
+    """Whether words go together. If not, the repeated passages are all there is to go by."""
+    counts = counts[np.flatnonzero(np.diff(counts.indptr))[:_STRUCTURE_SAMPLE]]
+    shuffled = counts.copy()
+    np.random.default_rng(0).shuffle(shuffled.indices)
+    shuffled = shuffled.tocoo().tocsr()
+    real, chance = (
+        np.tril((rows @ rows.T).toarray(), -1).max(axis=1).sum()
+        for rows in (directions(counts), directions(shuffled))
+    )
+    return bool(real > _STRUCTURED * chance)
