@@ -16,7 +16,7 @@ from dskclust._runtime.reduce import tree_reduce
 from dskclust._store import Savable
 from dskclust._store.schema.text import TransformerRecord
 from dskclust.estimators._input import row_blocks
-from dskclust.text._weights import Weighting
+from dskclust.text._weights import TermWeights
 
 
 class TfidfTransformer(
@@ -103,12 +103,12 @@ class TfidfTransformer(
     @property
     def idf_(self) -> NDArray[np.float64]:
         """The inverse document frequency of each term."""
-        return Weighting.of(self).idf(self.document_frequency_, self.n_documents_)
+        return TermWeights.of(self).idf(self.document_frequency_, self.n_documents_)
 
     def to_record(self) -> TransformerRecord:
         names = getattr(self, "feature_names_in_", None)
         return {
-            "weights": Weighting.of(self).to_record(),
+            "weights": TermWeights.of(self).to_record(),
             "document_frequency": getattr(self, "document_frequency_", None),
             "n_documents": int(getattr(self, "n_documents_", 0)),
             "feature_names": None if names is None else names.tolist(),
@@ -116,7 +116,7 @@ class TfidfTransformer(
 
     @classmethod
     def from_record(cls, record: TransformerRecord) -> Self:
-        transformer = cls(**vars(Weighting.from_record(record["weights"])))
+        transformer = cls(**vars(TermWeights.from_record(record["weights"])))
         if (frequency := record["document_frequency"]) is not None:
             transformer.document_frequency_, transformer.n_features_in_ = frequency, len(frequency)
             transformer.n_documents_ = record["n_documents"]
@@ -125,14 +125,14 @@ class TfidfTransformer(
         return transformer
 
     def _fit(self, blocks: RowBlocks) -> Self:
-        Weighting.of(self)
+        TermWeights.of(self)
         total = tree_reduce(blocks.map(count_documents), add_frequencies, split_every=8)
         (self.document_frequency_,) = Stage("count document frequencies").compute(total)
         self.n_documents_ = blocks.n_rows
         return self
 
     def _transform(self, blocks: RowBlocks) -> Any:
-        weighting = Weighting.of(self)
+        weighting = TermWeights.of(self)
         counts = replace(blocks, parts=blocks.map(checked_counts), is_sparse=True)
         return weighting.to_matrix(weighting.weigh(counts, self.idf_ if self.use_idf else None))
 

@@ -26,7 +26,7 @@ from dskclust.text._languages.forms import stems_and_starts
 from dskclust.text._tokenizer import Tokenizer
 from dskclust.text._tokens.strings import byte_lengths, number_strings, picked, strings
 from dskclust.text._tokens.tokens import Tokens
-from dskclust.text._vocabulary import Tally
+from dskclust.text._vocabulary import WordTally
 from dskclust.text.settings import Settings
 
 
@@ -62,7 +62,7 @@ class Analyzer:
         automatic = self.settings.stop_words == "auto" and self.settings.analyzer == "word"
         return self.conventions.languages if automatic else []
 
-    def count(self, texts: pa.Array) -> tuple[Tally, sp.csr_array]:
+    def count(self, texts: pa.Array) -> tuple[WordTally, sp.csr_array]:
         """A block's tally, sorted by term, and its canonical counts.
 
         A term's column is its first row in the tally. The columns of its other words are empty.
@@ -92,7 +92,9 @@ class Analyzer:
         documents = column_totals(counts)[:, 0].copy()
         if self.settings.binary:
             counts.data[:] = 1
-        return Tally(terms, words, documents, documents if self.settings.binary else uses), counts
+        return WordTally(
+            terms, words, documents, documents if self.settings.binary else uses
+        ), counts
 
     def count_words(self, tokens: Tokens) -> sp.csr_array:
         """Unsorted counts over the terms of `tokens`, without function words."""

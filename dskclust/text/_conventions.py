@@ -13,7 +13,7 @@ from dskclust.text._count import count_tokens
 from dskclust.text._languages import detection
 from dskclust.text._languages.word_lists import language_codes
 from dskclust.text._passages import CLOSELY_RELATED, directions, find_boilerplate
-from dskclust.text._sample import Sample
+from dskclust.text._sample import TextSample
 from dskclust.text._tokens.markup import strip_quotes
 from dskclust.text._tokens.strings import byte_lengths
 from dskclust.text._tokens.tokens import Tokens
@@ -22,7 +22,7 @@ _LEAST_QUOTES = 5
 _QUOTE_SAMPLE = 1_000
 
 
-def learn_conventions(analyzer: Analyzer, sample: Sample) -> Conventions:
+def learn_conventions(analyzer: Analyzer, sample: TextSample) -> Conventions:
     """Add the conventions of a sample to those that are known."""
     texts = sample.texts
     if not analyzer.settings.drop_boilerplate:

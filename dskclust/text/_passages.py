@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._numeric.matrix import Floats
+from dskclust._numeric.matrix import Floats, Ints
 from dskclust.text._analyzer import Analyzer
 from dskclust.text._boilerplate import Boilerplate, Hashes, Windows, has_digit, sizes_in_words
 from dskclust.text._tokens.strings import flags
@@ -28,8 +28,11 @@ _JOINERS = np.isin(np.arange(256), list(b"/\\=_"))
 # Texts are related if they are this many times as alike as texts in general. The second is for
 # what closes a text, since a team's signature goes with the team's subjects and is still no topic.
 _RELATED, CLOSELY_RELATED = 1.5, 3.0
-# Text has topics if nearest neighbours are this much nearer than after shuffling its words.
-_STRUCTURED, _STRUCTURE_SAMPLE = 1.1, 500
+# Text has topics if pairs of words recur this much more than after shuffling its words.
+# Long articles give 1.4, titles 3 and more, and random words up to 1.2.
+_STRUCTURED, _LESS_THAN_A_PAIR = 1.25, 0.2
+# That test's cost: the passages tried, and for each the texts that are compared.
+_TRIED, _FEW_ROWS, _PROBES, _OTHERS = 8, 60, 200, 2_000
 
 
 def find_boilerplate(analyzer: Analyzer, scan: Scan, copies: NDArray[np.int64]) -> Hashes:
@@ -58,11 +61,20 @@ def find_boilerplate(analyzer: Analyzer, scan: Scan, copies: NDArray[np.int64]) 
     n_leading = np.bincount(runs.rows, runs.lengths * runs.leading, n_texts)
     if 2 * (n_led := np.count_nonzero(n_leading > np.diff(own_tokens.indptr))) > n_texts:
         candidates &= ~mostly(runs.leading[at]) | (np.bincount(numbers) > _NEARLY_ALL * n_led)
-    if not candidates.any() or not _has_topics(own):
+    if not candidates.any():
         return repeated[:0]
     limits = np.where(mostly(runs.closing[at]), CLOSELY_RELATED, _RELATED)[candidates]
-    within, overall = _likeness(holders[np.flatnonzero(candidates)], own_rows)
-    return repeated[candidates][within <= limits * overall]
+    within, overall = _likeness(holders[np.flatnonzero(candidates)].astype(np.float64), own_rows)
+    unrelated = np.flatnonzero(candidates)[within <= limits * overall]
+    return repeated[unrelated[_have_topics(holders, _passages(numbers, at)[unrelated], own)]]
+
+
+def _passages(windows: Ints, runs: Ints) -> Ints:
+    """Name each window's passage by the commonest window in the first run that it is in."""
+    ranked = np.lexsort((windows, -np.bincount(windows)[windows]))
+    distinct, best = np.unique(runs[ranked], return_index=True)
+    first_runs = runs[np.unique(windows, return_index=True)[1]]
+    return windows[ranked[best]][np.searchsorted(distinct, first_runs)]
 
 
 def _repeated(hashes: Hashes, least: int) -> Hashes:
@@ -135,7 +147,6 @@ def directions(counts: sp.csr_array) -> sp.csr_array:
 
 def _likeness(groups: sp.csr_array, rows: sp.csr_array) -> tuple[Floats, Floats]:
     """For each group of unit rows, the mean cosine of a member with the others, and with all."""
-    groups = groups.astype(np.float64)
     # The windows of one passage have the same texts, and so need be worked out only once.
     marks = groups @ np.random.default_rng(0).random(groups.shape[1])
     _, distinct, inverse = np.unique(marks, return_index=True, return_inverse=True)
@@ -146,14 +157,39 @@ def _likeness(groups: sp.csr_array, rows: sp.csr_array) -> tuple[Floats, Floats]
     return within[inverse], overall[inverse]
 
 
-def _has_topics(counts: sp.csr_array) -> bool:
-    """Whether words go together. If not, the repeated passages are all there is to go by."""
-    counts = counts[np.flatnonzero(np.diff(counts.indptr))[:_STRUCTURE_SAMPLE]]
-    shuffled = counts.copy()
+def _have_topics(holders: sp.csr_array, passages: Ints, own: sp.csr_array) -> NDArray[np.bool_]:
+    """Whether words go together beside each passage, as they do not in a template's slots.
+
+    The commonest passages are tried one by one, and the others as one.
+    """
+    distinct = np.unique(passages)
+    sizes = holders[distinct].sum(axis=1)
+    commonest = distinct[np.argsort(-sizes, kind="stable")[: min(_TRIED, sum(sizes >= _FEW_ROWS))]]
+    groups = np.where(np.isin(passages, commonest), passages, -1)
+    verdicts = np.empty(len(passages), np.bool_)
+    for group in np.unique(groups):
+        members = groups == group
+        verdicts[members] = _go_together(own, np.unique(holders[passages[members]].indices))
+    return verdicts
+
+
+def _go_together(counts: sp.csr_array, rows: Ints) -> bool:
+    """Whether the pairs of words in some rows recur in others more than once they are shuffled."""
+    if len(rows) < _FEW_ROWS:
+        return True
+    rows = rows[: min(len(rows) // 2, _PROBES)]
+    others = counts[np.setdiff1d(np.arange(counts.shape[0]), rows)[:_OTHERS]]
+    shuffled = counts[rows]
     np.random.default_rng(0).shuffle(shuffled.indices)
-    shuffled = shuffled.tocoo().tocsr()
     real, chance = (
-        np.tril((rows @ rows.T).toarray(), -1).max(axis=1).sum()
-        for rows in (directions(counts), directions(shuffled))
+        _shared_pairs(each, others) for each in (counts[rows], shuffled.tocoo().tocsr())
     )
-    return bool(real > _STRUCTURED * chance)
+    return real > _STRUCTURED * chance + _LESS_THAN_A_PAIR
+
+
+def _shared_pairs(some: sp.csr_array, others: sp.csr_array) -> float:
+    """A squared cosine is a sum over pairs of shared words. Leave out each word with itself."""
+    rows = directions(sp.vstack([some, others], "csr"))
+    some, others = rows[: some.shape[0]], rows[some.shape[0] :]
+    alone = some.power(2).sum(axis=0) @ others.power(2).sum(axis=0)
+    return float((some @ others.T).power(2).sum() - alone)

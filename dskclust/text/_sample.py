@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from dask.delayed import Delayed
 from numpy.typing import NDArray
 
 from dskclust._runtime import Stage
@@ -14,12 +15,13 @@ from dskclust.text._tokens.strings import byte_lengths, change_where, hash_strin
 
 MOST_TEXTS = 20_000
 MOST_BYTES = 3_000_000
+MANY_ROWS = 50_000
 # A long text is cut to its two ends, which is where headers and signatures stand.
 _END_CHARACTERS = 3_000
 
 
 @dataclass(frozen=True)
-class Sample:
+class TextSample:
     """The texts with the lowest hashes, in that order, and the documents that have each.
 
     It is `full` if others found no room.
@@ -31,37 +33,31 @@ class Sample:
     full: bool = False
 
 
-register_sizes(Sample)
+register_sizes(TextSample)
 
 
-def sample_texts(blocks: DocumentBlocks) -> Sample:
-    # Blocks of a large collection offer only their lowest hashes, to keep what travels small.
-    # That gives the same sample, unless the collection is mostly copies.
-    share = min(1.0, 4 * MOST_TEXTS / blocks.n_rows)
-    sample = _sample(blocks, share)
-    return sample if sample.full or share == 1 else _sample(blocks, 1.0)
+def sample_texts(blocks: DocumentBlocks) -> TextSample:
+    """A large collection is sampled from a sixteenth of it, unless that is too little."""
+    stage = Stage("sample_texts", "sample the texts")
+
+    def sample_of(parts: list[Delayed]) -> TextSample:
+        return stage.reduce(sample_block, merge_samples, parts, split_every=4)
+
+    if blocks.n_rows >= MANY_ROWS:
+        sample = sample_of([block.lazy_sixteenth() for block in blocks.slots])
+        if sample.full:
+            return sample
+    return sample_of([block.lazy(["text"]) for block in blocks.slots])
 
 
-def _sample(blocks: DocumentBlocks, share: float) -> Sample:
-    stage, parts = (
-        Stage("sample_texts", "sample the texts"),
-        [slot.lazy(["text"]) for slot in blocks.slots],
-    )
-    return stage.reduce(sample_block, merge_samples, parts, split_every=4, share=share)
-
-
-def sample_block(documents: pa.Table, share: float) -> Sample:
+def sample_block(documents: pa.Table) -> TextSample:
     texts = strings(documents["text"])
-    hashes = hash_strings(texts)
-    rows = np.flatnonzero(hashes <= share * 2.0**64)
-    texts = picked(texts, rows)
     long = as_numpy(pc.utf8_length(texts)) > 2 * _END_CHARACTERS
-    return merge_samples(
-        Sample(change_where(texts, long, _ends), hashes[rows], np.ones(len(rows), np.int64))
-    )
+    clipped, copies = change_where(texts, long, _ends), np.ones(len(texts), np.int64)
+    return merge_samples(TextSample(clipped, hash_strings(texts), copies))
 
 
-def merge_samples(*samples: Sample) -> Sample:
+def merge_samples(*samples: TextSample) -> TextSample:
     texts = pa.concat_arrays([sample.texts for sample in samples])
     hashes, rows, inverse = np.unique(
         np.concatenate([s.hashes for s in samples]), return_index=True, return_inverse=True
@@ -71,7 +67,7 @@ def merge_samples(*samples: Sample) -> Sample:
     sizes = byte_lengths(texts)[rows]
     n_kept = min(np.count_nonzero(np.cumsum(sizes) - sizes < MOST_BYTES), MOST_TEXTS)
     full = n_kept < len(rows) or any(sample.full for sample in samples)
-    return Sample(picked(texts, rows[:n_kept]), hashes[:n_kept], copies[:n_kept], full)
+    return TextSample(picked(texts, rows[:n_kept]), hashes[:n_kept], copies[:n_kept], full)
 
 
 def _ends(texts: pa.Array) -> pa.Array:

@@ -17,7 +17,7 @@ from dskclust.io import DocumentBlocks
 from dskclust.text._analyzer import Analyzer
 from dskclust.text._count import Entries, select_entries, sorted_rows
 from dskclust.text._tokens.strings import Index, strings
-from dskclust.text._vocabulary import Limits, Tally, merge_vocabularies
+from dskclust.text._vocabulary import Limits, WordTally, merge_vocabularies
 
 _TALLY, _COLUMNS = "tally", "columns"
 
@@ -40,7 +40,7 @@ class StagedCounts:
         sizes = stage.map(count_terms, documents, slots, analyzer=analyzer)
         return cls(slots, blocks.lengths, sizes)
 
-    def tally(self, limits: Limits, known: pa.Array) -> Tally:
+    def tally(self, limits: Limits, known: pa.Array) -> WordTally:
         """The totals of the `known` terms and of others within `limits`, in sorted order."""
         tallies = [slot.child(_TALLY) for slot in self.slots]
         return merge_vocabularies(tallies, self.sizes, limits, known)

@@ -35,7 +35,7 @@ class EmptyVocabularyError(ValueError):
     """
 
 
-class Tally(NamedTuple):
+class WordTally(NamedTuple):
     """A row for each distinct word: the term that it counts for, and its number of uses.
 
     The documents that hold a term are the sum over its rows. Without stems, a word is its term.
@@ -46,18 +46,18 @@ class Tally(NamedTuple):
     documents: NDArray[np.int64]
     uses: NDArray[np.int64]
 
-    def take(self, rows: NDArray[np.integer]) -> "Tally":
-        return Tally(
+    def take(self, rows: NDArray[np.integer]) -> "WordTally":
+        return WordTally(
             picked(self.terms, rows),
             picked(self.words, rows),
             self.documents[rows],
             self.uses[rows],
         )
 
-    def summed(self, numbers: NDArray[np.uint32], rows: NDArray[np.uint32]) -> "Tally":
+    def summed(self, numbers: NDArray[np.uint32], rows: NDArray[np.uint32]) -> "WordTally":
         """Add up the rows with each number, under the term and the word of one of `rows`."""
         sums = (np.bincount(numbers, column).astype(np.int64) for column in self[2:])
-        return Tally(picked(self.terms, rows), picked(self.words, rows), *sums)
+        return WordTally(picked(self.terms, rows), picked(self.words, rows), *sums)
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Limits:
         )
         return cls(least, most, settings.max_features, n_documents if settings.symbols else 0)
 
-    def allow(self, tally: Tally) -> NDArray[np.bool_]:
+    def allow(self, tally: WordTally) -> NDArray[np.bool_]:
         documents = tally.documents
         allowed = (documents >= max(self.min_documents, 1)) & (documents <= self.max_documents)
         if self.codes_among:
@@ -98,7 +98,7 @@ class Limits:
 
 def merge_vocabularies(
     tallies: Sequence[Slot], sizes: Sequence[int], limits: Limits, known: pa.Array
-) -> Tally:
+) -> WordTally:
     """One row for each of the `known` terms that occurs and each other within `limits`, sorted.
 
     `sizes` are the lengths of the tallies. If they are too long to merge in one task, they are
@@ -125,16 +125,16 @@ def _groups(tallies: Sequence[Slot], sizes: Sequence[int]) -> list[list[Slot]]:
     return groups
 
 
-def load_tallies(slots: Sequence[Slot]) -> Tally:
+def load_tallies(slots: Sequence[Slot]) -> WordTally:
     return _joined([slot.load() for slot in slots])
 
 
-def route_terms(tally: Tally, n_shards: int) -> tuple[NDArray[np.int64], Tally]:
+def route_terms(tally: WordTally, n_shards: int) -> tuple[NDArray[np.int64], WordTally]:
     tally = tally.summed(*number_strings(tally.words))
     return (hash_strings(tally.terms) >> np.uint64(32)).astype(np.int64) % n_shards, tally
 
 
-def prune_shard(tally: Tally, limits: Limits, known: pa.Array) -> Tally:
+def prune_shard(tally: WordTally, limits: Limits, known: pa.Array) -> WordTally:
     """Give each term one row, under its commonest word. Ties go to the shortest, then the first."""
     tally = tally.summed(*number_strings(tally.words))
     numbers, rows = number_strings(tally.terms)
@@ -147,7 +147,7 @@ def prune_shard(tally: Tally, limits: Limits, known: pa.Array) -> Tally:
     return prune_terms(tally.summed(numbers, rows), limits=limits, known=known)
 
 
-def prune_terms(*tallies: Tally, limits: Limits, known: pa.Array) -> Tally:
+def prune_terms(*tallies: WordTally, limits: Limits, known: pa.Array) -> WordTally:
     """Prune and sort tallies that share no term. Ties for the last places go by spelling."""
     tally = _joined(tallies)
     is_known = flags(pc.is_in(tally.terms, known))
@@ -160,10 +160,10 @@ def prune_terms(*tallies: Tally, limits: Limits, known: pa.Array) -> Tally:
     return tally.take(rows)
 
 
-def appended(terms: pa.Array, words: pa.Array, tally: Tally, cap: int | None) -> Tally:
+def appended(terms: pa.Array, words: pa.Array, tally: WordTally, cap: int | None) -> WordTally:
     """The known `terms` and `words`, and then those others of `tally` that there is room for."""
     columns = Index(terms).find(tally.terms)
-    known = Tally(terms, words, *np.zeros((2, len(terms)), np.int64))
+    known = WordTally(terms, words, *np.zeros((2, len(terms)), np.int64))
     known.documents[columns[columns >= 0]] = tally.documents[columns >= 0]
     new = np.flatnonzero(columns < 0)
     if cap:
@@ -185,6 +185,8 @@ def _admitted(documents: NDArray[np.int64], n_known: int, cap: int) -> NDArray[n
     return admitted
 
 
-def _joined(tallies: Sequence[Tally]) -> Tally:
+def _joined(tallies: Sequence[WordTally]) -> WordTally:
     terms, words, documents, uses = zip(*tallies, strict=True)
-    return Tally(*map(pa.concat_arrays, (terms, words)), *map(np.concatenate, (documents, uses)))
+    return WordTally(
+        *map(pa.concat_arrays, (terms, words)), *map(np.concatenate, (documents, uses))
+    )

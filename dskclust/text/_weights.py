@@ -15,7 +15,7 @@ from dskclust._store.schema.text import WeightsRecord
 
 
 @dataclass(frozen=True)
-class Weighting:
+class TermWeights:
     """The settings that `TfidfVectorizer` and `TfidfTransformer` share."""
 
     norm: str | None
@@ -28,7 +28,7 @@ class Weighting:
     lazy: bool
 
     @classmethod
-    def of(cls, estimator: Any) -> "Weighting":
+    def of(cls, estimator: Any) -> "TermWeights":
         check_choice("norm", estimator.norm, ("l2", "l1", None))
         check_choice("weighting", estimator.weighting, ("standard", "max_tf"))
         check_choice("block_format", estimator.block_format, ("scipy", "gcxs", "coo"))
@@ -95,7 +95,7 @@ class Weighting:
         }
 
     @classmethod
-    def from_record(cls, record: WeightsRecord) -> "Weighting":
+    def from_record(cls, record: WeightsRecord) -> "TermWeights":
         return cls(
             norm=record["norm"],
             use_idf=record["use_idf"],
@@ -108,7 +108,7 @@ class Weighting:
         )
 
 
-def weigh_terms(counts: sp.csr_array, weighting: Weighting, idf: Any) -> sp.csr_array:
+def weigh_terms(counts: sp.csr_array, weighting: TermWeights, idf: Any) -> sp.csr_array:
     return weighting.apply(counts, idf)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from dskclust._parameters import check_choice, check_count, option
 from dskclust._store.schema.text import SettingsRecord
-from dskclust.text._weights import Weighting
+from dskclust.text._weights import TermWeights
 
 _TOPIC_TERMS = 200_000
 _FOR_TOPICS = ("stem", "symbols", "drop_boilerplate")
@@ -79,7 +79,7 @@ class Settings:
                     f"{name} needs the built-in tokenizer. Leave it out, or else tokenizer, "
                     "analyzer and token_pattern."
                 )
-        Weighting.of(self)
+        TermWeights.of(self)
 
     @property
     def finds_words(self) -> bool:
@@ -118,7 +118,7 @@ class Settings:
             "max_features": self.max_features and int(self.max_features),
             "vocabulary": self.given_terms() or None,
             "binary": bool(self.binary),
-            "weights": Weighting.of(self).to_record(),
+            "weights": TermWeights.of(self).to_record(),
         }
 
     @classmethod
@@ -142,7 +142,7 @@ class Settings:
             max_features=record["max_features"],
             vocabulary=record["vocabulary"],
             binary=record["binary"],
-            **vars(Weighting.from_record(record["weights"])),
+            **vars(TermWeights.from_record(record["weights"])),
         )
 
 

@@ -23,7 +23,7 @@ from dskclust.text._sample import sample_texts
 from dskclust.text._stages import StagedCounts, count_known
 from dskclust.text._tokens.strings import Index, Terms, flags, number_strings, strings
 from dskclust.text._vocabulary import EmptyVocabularyError, Limits, appended
-from dskclust.text._weights import Weighting
+from dskclust.text._weights import TermWeights
 from dskclust.text.settings import Settings
 
 
@@ -101,8 +101,8 @@ class Vectorizer:
         return Analyzer(self.settings, self.conventions)
 
     @property
-    def weighting(self) -> Weighting:
-        return Weighting.of(self.settings)
+    def weighting(self) -> TermWeights:
+        return TermWeights.of(self.settings)
 
     @property
     def languages(self) -> list[str]:

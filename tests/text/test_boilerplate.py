@@ -78,7 +78,8 @@ def test_a_topics_stock_phrase_and_quotes_on_its_subject_stay():
 def test_a_stock_sentence_stays_if_the_rest_is_random_words():
     rng = random.Random(0)
     words = " ".join(corpus()).split()
-    texts = [f"{' '.join(rng.sample(words, 8))}\n{rng.choice(LETTERS)}" for _ in range(500)]
+    texts = [f"{' '.join(rng.sample(words, 8))}\n{LETTERS[0]}" for _ in range(500)]
+    texts += corpus(500)
     assert_array_equal(*(counter(drop).fit_transform(texts).toarray() for drop in (True, False)))
 
 
@@ -120,16 +121,16 @@ def test_it_is_saved_without_its_text_and_kept_by_an_update(tmp_path):
     assert_array_equal(loaded.extended(texts[:3])[1].toarray(), counts[:3])
 
 
-@pytest.mark.parametrize("n_copies", [1, 40])
-def test_the_sample_ignores_order_split_and_copies(monkeypatch, n_copies):
+@pytest.mark.parametrize(("n_texts", "many_rows"), [(600, 10**6), (600, 10), (60, 10)])
+def test_the_sample_ignores_order_split_and_copies(monkeypatch, n_texts, many_rows):
     monkeypatch.setattr(_sample, "MOST_TEXTS", 20)
-    texts = corpus(120)
+    monkeypatch.setattr(_sample, "MANY_ROWS", many_rows)
+    texts = corpus(n_texts)
     expected = _sample.sample_texts(as_documents(texts).blocks()).texts.to_pylist()
     assert len(set(expected)) == 20
-    with dask.config.set({"dskclust.block-size": f"{n_copies}kB"}):
-        blocks = as_documents(texts[::-1] * n_copies).blocks()
-    sample = _sample.sample_texts(blocks)
-    assert (sample.texts.to_pylist(), set(sample.copies)) == (expected, {n_copies})
+    with dask.config.set({"dskclust.block-size": "2kB"}):
+        sample = _sample.sample_texts(as_documents(texts[::-1] * 3).blocks())
+    assert (sample.texts.to_pylist(), set(sample.copies)) == (expected, {3})
 
 
 def windows_by_lists(texts):

@@ -17,7 +17,7 @@ import Stemmer
 from numpy.typing import NDArray
 
 from dskclust.text._languages.word_lists import KOREAN_PARTICLES, script_of
-from dskclust.text._tokens.strings import change_where, flags, picked, replaced, strings
+from dskclust.text._tokens.strings import change_where, flags, lines, picked, replaced, strings
 from dskclust.text._tokens.unicode import NO_SPACES
 
 START_MARK = "*"
@@ -100,7 +100,7 @@ def _by_script(words: pa.Array) -> dict[str, NDArray[np.bool_]]:
 
 
 def _stemmed(stem: Stem, words: pa.Array) -> pa.Array:
-    stems = strings(stem(words.to_pylist()))
+    stems = lines("\n".join(stem(words.to_pylist())))
     # A stemmer may take all of a word that is spelt like an ending.
     return pc.if_else(pc.binary_length(stems).cast("bool"), stems, words)
 

@@ -14,8 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust import io
 from dskclust._store.schema.text import StringsRecord
+from dskclust.io._arrow import as_numpy, numbers
+from dskclust.io._arrow import strings as encoded
 from dskclust.text._tokens.number import hash_words, number_words
 from dskclust.text._tokens.scan import Bytes, Positions, scannable
 
@@ -79,8 +80,8 @@ class Index:
         # A hash table is built for each search, which pays only when many terms are looked up.
         if len(terms) <= len(self.terms) // 50:
             return np.array([self.positions.get(term, -1) for term in terms.to_pylist()], np.int32)
-        numbers = number_strings(pa.concat_arrays([self.terms, terms]))[0][len(self.terms) :]
-        return np.where(numbers < len(self.terms), numbers.astype(np.int32), np.int32(-1))
+        found = number_strings(pa.concat_arrays([self.terms, terms]))[0][len(self.terms) :]
+        return np.where(found < len(self.terms), found.astype(np.int32), np.int32(-1))
 
     def __getstate__(self) -> dict[str, Any]:
         return {"terms": self.terms}
@@ -91,9 +92,14 @@ def strings(values: Iterable[str | None]) -> pa.Array:
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
     if isinstance(values, list | tuple) and all(isinstance(each, str) for each in values):
-        return io.strings(values)
+        return encoded(values)
     array = values.cast(STRING) if isinstance(values, pa.Array) else pa.array(values, STRING)
     return array.fill_null("") if array.null_count else array
+
+
+def lines(text: str) -> pa.Array:
+    """Like ``strings(text.split("\\n"))``, and several times as fast."""
+    return pc.split_pattern(strings([text]), "\n").values
 
 
 def buffers(array: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
@@ -132,7 +138,7 @@ def from_buffers(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> pa.Arra
 
 
 def flags(array: pa.Array) -> NDArray[np.bool_]:
-    return io.as_numpy(array.cast(pa.uint8())).astype(np.bool_)
+    return as_numpy(array.cast(pa.uint8())).astype(np.bool_)
 
 
 def byte_lengths(array: pa.Array) -> NDArray[np.int64]:
@@ -141,12 +147,12 @@ def byte_lengths(array: pa.Array) -> NDArray[np.int64]:
 
 def picked(array: pa.Array, which: NDArray[Any]) -> pa.Array:
     """Like ``array[which]`` in NumPy, with positions or with a mask."""
-    return array.take(io.numbers(np.flatnonzero(which) if which.dtype == np.bool_ else which))
+    return array.take(numbers(np.flatnonzero(which) if which.dtype == np.bool_ else which))
 
 
 def replaced(array: pa.Array, where: NDArray[np.bool_], values: pa.Array) -> pa.Array:
     """Like ``array[where] = values`` in NumPy, on a copy."""
-    return pc.replace_with_mask(array, io.numbers(where.view(np.uint8)).cast(pa.bool_()), values)
+    return pc.replace_with_mask(array, numbers(where.view(np.uint8)).cast(pa.bool_()), values)
 
 
 def change_where(array: pa.Array, where: Any, change: Callable[[pa.Array], Any]) -> pa.Array:
