@@ -28,6 +28,8 @@ def speed(folder, name):
     texts = corpora.load(folder, name).texts
     megabytes = sum(len(text.encode()) for text in texts) / 1e6
     same = {"token_pattern": r"(?u)\b\w\w+\b", "stop_words": "english"}
+    topics = dict.fromkeys(("stem", "symbols", "drop_boilerplate"), True)
+    TfidfVectorizer(**topics).fit(texts[:1000])
     fitted = TfidfVectorizer(min_df=2).fit(texts)
     fitted.transform_block(texts[:10])
     runs = {
@@ -36,6 +38,9 @@ def speed(folder, name):
             TfidfVectorizer(min_df=2, **same).fit_transform(texts).compute()
         ),
         "defaults": lambda: TfidfVectorizer(min_df=2).fit_transform(texts).compute(),
+        "the terms of topics": lambda: (
+            TfidfVectorizer(min_df=2, **topics).fit_transform(texts).compute()
+        ),
         "defaults, transform": lambda: fitted.transform(texts).compute(),
     }
     rows, baseline = [], None
