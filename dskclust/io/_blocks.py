@@ -18,7 +18,7 @@ from dskclust.io._arrow import as_numpy, byte_lengths, common_type, numbers
 from dskclust.io._columns import OTHER_TIME, Columns
 from dskclust.io._digest import Digest, checksums
 from dskclust.io._names import listing
-from dskclust.io._times import Evidence, is_month_first
+from dskclust.io._times import MONTH_FIRST, Evidence, date_order
 
 logger = logging.getLogger("dskclust")
 
@@ -57,7 +57,7 @@ class Block:
                 found.update(zip(table.column_names, table.columns, strict=True))
         if "id" in found:
             found["id"] = found["id"].cast(self._form.id_type)
-        if "time" in found and self._form.is_month_first:
+        if "time" in found and self._form.date_order == MONTH_FIRST:
             found["time"] = found[OTHER_TIME]
         return pa.table(found).select(names)
 
@@ -76,7 +76,7 @@ class _Form:
 
     names: list[str]
     id_type: pa.DataType
-    is_month_first: bool
+    date_order: str | None
 
 
 @reader
@@ -104,6 +104,8 @@ class DocumentBlocks:
     slots: list[Block]
     lengths: list[int]
     digest: Digest = field(default_factory=Digest)
+    date_order: str | None = None
+    """Either "day-first" or "month-first", if the dates showed it or the user said so."""
 
     @property
     def n_rows(self) -> int:
@@ -208,11 +210,9 @@ def collect_blocks(
     if not lengths:
         raise ValueError(f"{source} holds no documents.")
     id_type = common_type(kind for part in saved for kind in part.id_types)
-    month_first = is_month_first((part.evidence for part in saved), columns.time_format)
+    order = date_order((part.evidence for part in saved), columns.time_format)
     keys = ("id", "vector", "time", "group")
-    form = _Form(
-        ["text", *(k for k in keys if getattr(columns, k) is not None)], id_type, month_first
-    )
+    form = _Form(["text", *(k for k in keys if getattr(columns, k) is not None)], id_type, order)
     n_blank = sum(part.n_blank for part in saved)
     if n_blank > _MANY_BLANKS * sum(lengths) and columns.vector is None:
         logger.warning(
@@ -224,7 +224,7 @@ def collect_blocks(
         for slot, part in zip(slots, saved, strict=True)
         for i, length in enumerate(part.lengths)
     ]
-    return DocumentBlocks(blocks, lengths, sum((part.digest for part in saved), Digest()))
+    return DocumentBlocks(blocks, lengths, sum((part.digest for part in saved), Digest()), order)
 
 
 def in_blocks(tables: Iterable[pa.Table], size: BlockSize) -> Iterator[pa.Table]:

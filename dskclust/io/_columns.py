@@ -1,5 +1,6 @@
 """The columns that make a document, and their canonical form."""
 
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from dskclust.io._arrow import (
     is_text,
     numbers,
     scalar,
+    strings,
 )
 from dskclust.io._stream import MAX_DOCUMENT, TOO_LONG
 from dskclust.io._times import Evidence, read_times
@@ -68,9 +70,7 @@ def canonical(batch: Batch, columns: Columns, evidence: Evidence) -> pa.Table:
         times = read_times(given[columns.time], columns.time_format, batch.place, evidence)
         table["time"], table[OTHER_TIME] = times
     if columns.group is not None:
-        groups = pc.utf8_trim_whitespace(_text(batch, given[columns.group], columns.group))
-        table["group"] = pc.if_else(pc.equal(groups, scalar("")), scalar(None), groups)
-        table["group"] = table["group"].cast(pa.string())
+        table["group"] = _groups(_text(batch, given[columns.group], columns.group))
     return pa.table(table)
 
 
@@ -107,6 +107,14 @@ def _text(batch: Batch, values: pa.Array, name: str) -> pa.Array:
         found = "bytes that are not UTF-8" if is_text(values.type) else f"{values.type}, not text"
         row = _first_failure(as_text, values)
         raise batch.error(row, f"the column {name!r} holds {found}") from None
+
+
+def _groups(texts: pa.Array) -> pa.Array:
+    """Names that differ only in spacing, or in how Unicode spells a letter, are one group."""
+    encoded = texts.dictionary_encode()
+    names = (unicodedata.normalize("NFKC", name) for name in encoded.dictionary.to_pylist())
+    groups = strings([" ".join(name.split()) or None for name in names])
+    return groups.cast(pa.string()).take(encoded.indices)
 
 
 def _as_lists(values: pa.Array) -> pa.Array:

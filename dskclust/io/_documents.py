@@ -13,7 +13,7 @@ from dskclust._runtime import lazy
 from dskclust.io._arrow import common_type, decoded
 from dskclust.io._blocks import Block, DocumentBlocks, ids_of
 from dskclust.io._columns import OTHER_TIME, Batch, Columns, canonical
-from dskclust.io._times import EITHER, Evidence, is_month_first
+from dskclust.io._times import EITHER, MONTH_FIRST, Evidence, date_order
 
 
 class Documents:
@@ -89,7 +89,7 @@ class Documents:
             raise ValueError(f"{self._source} holds no documents.")
         table = pa.concat_tables(_alike(tables, _common_schema(t.schema for t in tables)))
         found = {"id": ids_of(table, 0)} | {name: table[name] for name in table.column_names}
-        if is_month_first([evidence], self.time_format):
+        if date_order([evidence], self.time_format) == MONTH_FIRST:
             found["time"] = found[OTHER_TIME]
         found.pop(OTHER_TIME, None)
         return pa.table(found).to_pandas(integer_object_nulls=True)

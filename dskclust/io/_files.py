@@ -5,7 +5,10 @@ import lzma
 import os
 import posixpath
 import re
+import tarfile
 import threading
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -28,6 +31,7 @@ _EXTENSIONS = {
     "text": (".txt", ".text", ".md", ".rst", ".html", ".htm", ".eml", ".log", ""),
 }
 _KINDS = {ending: kind for kind, endings in _EXTENSIONS.items() for ending in endings}
+_DAMAGE = (lzma.LZMAError, pa.ArrowException, zipfile.BadZipFile, tarfile.TarError, zlib.error)
 _STAMPS = ("mtime", "ETag", "etag", "LastModified", "last_modified", "updated", "created")
 
 
@@ -100,7 +104,7 @@ class File:
                 digest.update(chunk)
                 size += copy.write(chunk)
         stamp = "sha256", digest.hexdigest()
-        return replace(self, size=size, stamp=stamp, archive=None, copy=slot)
+        return replace(self, fs=slot.workspace.fs, size=size, stamp=stamp, archive=None, copy=slot)
 
     def _download(self) -> Iterator[bytes]:
         options = {"block_size": 0} if is_web(self.fs) else {}
@@ -110,7 +114,7 @@ class File:
 
     def _open_raw(self, **options: Any) -> Any:
         if self.copy:
-            return self.copy.workspace.fs.open(self.copy.path, "rb")
+            return self.fs.open(self.copy.path, "rb")
         if self.archive:
             return _reopened(self.fs, self.archive, threading.get_ident()).open(self.path, "rb")
         return self.fs.open(self.path, "rb", **options)
@@ -140,8 +144,14 @@ def _naming(file: File) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise FileNotFoundError(f"{file.name}: no such file or folder.") from None
-    except (OSError, EOFError, UnicodeError, lzma.LZMAError, pa.ArrowException) as error:
+    except (OSError, EOFError, UnicodeError, *_DAMAGE) as error:
         raise ValueError(f"{file.name} cannot be read: {one_line(error)}") from None
+    except Exception as error:
+        if not is_web(file.fs) or not type(error).__module__.startswith("aiohttp"):
+            raise
+        # The library's own message has the whole URL.
+        problem = getattr(error, "message", type(error).__name__)
+        raise ConnectionError(f"{file.name} cannot be fetched: {problem}.") from None
 
 
 def one_line(error: BaseException) -> str:
@@ -162,11 +172,11 @@ def locate(source: Any) -> File:
     if chained := re.fullmatch(r"((?:zip|tar|libarchive)://.*?)::(.+)", url):
         archive = steady(locate(chained[2]))
         if archive.copy:
-            copy = archive.copy.workspace.fs.unstrip_protocol(archive.copy.path)
+            copy = archive.fs.unstrip_protocol(archive.copy.path)
             url = f"{chained[1]}::{copy}"
     try:
         fs, path = url_to_fs(url)
-    except ImportError as error:
+    except (ImportError, EOFError, *_DAMAGE) as error:
         raise ValueError(f"{name} cannot be read: {one_line(error)}") from None
     return File(fs, path, name, archive=archive)
 

@@ -12,7 +12,7 @@ from dskclust._parameters import option
 from dskclust.io._arrow import TEXT, common_type, flat, strings
 from dskclust.io._columns import Batch, Columns
 from dskclust.io._guess import Request, Sample, choose_columns
-from dskclust.io._names import INDEX, numbered
+from dskclust.io._names import INDEX, find_column, numbered
 from dskclust.io.formats.reader import BATCH_ROWS
 
 _SAMPLED_RUNS, _SAMPLED_ROWS = 8, 1000
@@ -80,7 +80,8 @@ class Frame:
 
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         for start in range(0, self.length, BATCH_ROWS):
-            arrays = [_arrow(self._columns[name][start : start + BATCH_ROWS]) for name in names]
+            columns = (self._columns[find_column(name, self.names, self.name)] for name in names)
+            arrays = [_arrow(values[start : start + BATCH_ROWS]) for values in columns]
             yield Batch(arrays, partial(self._place, start))
 
     def schema(self) -> pa.Schema:

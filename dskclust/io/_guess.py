@@ -41,9 +41,12 @@ _CLEAR_LEAD = 3
 """A column with no telling name must hold this many times the prose of the next."""
 _NAME_WEIGHT = 10
 """A telling name outweighs this many times the prose."""
+_LABEL_WORDS = 2
+"""So many words make a name or a label, and hardly count as prose."""
 # In scripts that have no spaces, a word is about two characters.
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|\pL[\pL\pM]+|\pL "
 _CODE = r"[!-~]*[0-9/=_@|\\][!-~]*"
+_KEY, _NUMBERED = re.compile(r"\S+"), re.compile(r"[A-Za-z#_-]*\d[\d-]*")
 _PLACES = {"file": FILE, "filename": FILE, "file name": FILE, "folder": FOLDER}
 
 
@@ -127,12 +130,14 @@ def _guess_id(table: Table, names: Sequence[str]) -> str | None:
         logger.info("The column %r is too often blank or repeated to give the ids.", name)
     if table.index is not None:
         return table.index
-    keys = [name for name in names if (own := set(own_name(name).split())) and own <= KEYS]
+    keys = [name for name in names if set(own_name(name).split()) <= KEYS]
+    keys = [name for name in keys if own_name(name) or _name_weight(name) == 1]
     sample = table.sample(keys, spread=True) if keys else {}
     # Not every paper has a DOI, even if all those sampled do.
-    for name in sorted(keys, key=lambda name: plain(name) == "doi"):
-        ids = _values(sample[name])
-        if all(ids) and len(set(ids)) == len(ids) and not any(" " in value for value in ids):
+    for name in sorted(keys, key=lambda name: (not own_name(name), plain(name) == "doi")):
+        # A column that is named after the record, such as "ticket", may also be its text.
+        ids, form = _values(sample[name]), _KEY if own_name(name) else _NUMBERED
+        if len(set(ids)) == len(ids) and all(map(form.fullmatch, ids)):
             return name
     return None
 
@@ -153,7 +158,7 @@ class _Prose(NamedTuple):
 
 def _guess_text(table: Table, names: Sequence[str], *, required: bool) -> list[str]:
     """Take the column with the most prose, after a title if there is one."""
-    titles = [name for title in TITLES for name in names if own_name(name) == title]
+    titles = [name for name in names if own_name(name) in TITLES]
     named_text = matching("text", names)
     if named_text and not titles:
         return [named_text]
@@ -161,7 +166,8 @@ def _guess_text(table: Table, names: Sequence[str], *, required: bool) -> list[s
     sample = table.sample(judged, spread=True) if judged else {}
     prose = {name: _prose(runs) for name, runs in sample.items()}
     # A "subject" may be a category, and a "title" that of a product.
-    title = [name for name in titles if prose[name].words and prose[name].distinct > 0.25][:1]
+    titles = [name for name in titles if prose[name].words and prose[name].distinct > 0.25]
+    title = sorted(titles, key=lambda name: (TITLES.index(own_name(name)), -prose[name].words))[:1]
     if named_text:
         return [*title, named_text]
     weights = {name: prose[name].words * _name_weight(name) for name in names if name not in title}
@@ -175,14 +181,17 @@ def _guess_text(table: Table, names: Sequence[str], *, required: bool) -> list[s
         found = f" among {listing(names)}" if names else ""
         raise ValueError(f"{table.name} has no column of text{found}.")
     if ranked:
-        _check_is_clear(table.name, ranked, weights)
+        _check_is_clear(table, ranked, weights)
     return [*title, *(repeats_of(ranked[0], names) if ranked else [])]
 
 
-def _check_is_clear(source: str, ranked: list[str], weights: dict[str, float]) -> None:
-    best = ranked[0]
-    if (len(best.split()) > 4 or len(best) > 40) and not re.search(r"[?:]\W*$|^Q\d", best):
-        # Taking a first row for the header would lose a document. Surveys ask questions there.
+def _check_is_clear(table: Table, ranked: list[str], weights: dict[str, float]) -> None:
+    best, source = ranked[0], table.name
+    # A survey's header has long questions, beside the usual names.
+    usual = {"id", "date", "timestamp"}.intersection
+    has_header = any(usual(words) and len(words) <= 3 for words in map(words_of, table.names))
+    if (len(best.split()) > 4 or len(best) > 40) and not (has_header or best.endswith("?")):
+        # Taking a first row for the header would lose a document.
         raise ValueError(
             f"{source} seems to have no header, as it starts with {best[:60]!r}. "
             f"Add one, or if that is a column's name, give it as {option('text_column')}."
@@ -217,5 +226,8 @@ def _prose(runs: list[pa.Array]) -> _Prose:
     # Lists of authors, keywords and references have far more commas and semicolons than prose.
     commas, semicolons = (as_numpy(pc.count_substring(values, mark)) for mark in (", ", "; "))
     is_list = commas + 4 * semicolons > 4 + words / 4
-    total = np.where(is_list, words / _NAME_WEIGHT, words).sum()
-    return _Prose(float(total), np.count_nonzero(words) / max(counts[words > 0].sum(), 1))
+    weights = np.where(is_list, words / _NAME_WEIGHT, np.maximum(words - _LABEL_WORDS, words / 20))
+    n_filled = counts[words > 0].sum()
+    is_notice = counts > max(n_filled / 2, 1)
+    total = np.where(is_notice, weights / counts, weights).sum()
+    return _Prose(float(total), np.count_nonzero(words) / max(n_filled, 1))

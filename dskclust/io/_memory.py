@@ -150,7 +150,9 @@ class _DaskDocuments(Documents):
         # An unnamed index of numbers often starts again in each partition.
         self._with_index = is_pandas and source._meta.index.dtype.kind not in "iu"
         frame = Frame(source._meta if is_pandas else [], name, self._with_index)
-        if frame.is_table:
+        is_told = request.text_column and request.id_column and not request.vector_column
+        # Only rows can show which columns to take, or which fields the items of a bag have.
+        if (frame.is_table and not is_told) or (not is_pandas and request != Request()):
             frame = next((frame for frame in self._frames() if frame.length), frame)
         super().__init__(name, frame.choose(request), source.npartitions * block_bytes())
 

@@ -1,18 +1,33 @@
 """Names of columns: matching them, and what the usual ones say about a column."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
 INDEX, FILE, FOLDER = "(index)", "(file)", "(folder)"
 
-# AB, N2, TI, T1 and UT are tags of RIS, Web of Science and PubMed.
+# AB, TI and UT are tags of RIS, Web of Science and PubMed.
 BODIES = frozenset(
     {"text", "body", "content", "contents", "document", "abstract", "message", "description"}
-    | {"article", "review", "sentence", "tweet", "selftext", "narrative", "ab", "n2"}
+    | {"article", "review", "sentence", "tweet", "selftext", "narrative", "ab"}
 )
 REMARKS = frozenset({"comment", "comments", "feedback", "summary", "verbatim", "transcript"})
-TITLES = ("title", "headline", "subject", "ti", "t1", "short description", "summary")
+TITLES = (
+    *("title", "headline", "subject", "ti", "short description", "summary"),
+    *(
+        "titel",
+        "betreff",
+        "titre",
+        "objet",
+        "título",
+        "titolo",
+        "asunto",
+        "заголовок",
+        "标题",
+        "件名",
+    ),
+)
 """In order of preference."""
 KEYS = frozenset({"id", "key", "uuid", "guid", "pmid", "eid", "ut", "doi", "number", "no", "#"})
 
@@ -23,14 +38,24 @@ _RECORDS = frozenset(
     | {"unique", "wos", "pubmed", "accession", "feedback", "entry", "story", "bug", "report"}
 )
 _ASIDES = frozenset(
-    {"references", "cited", "cr", "author", "authors", "affiliations", "address", "addresses"}
+    {
+        "references",
+        "cited",
+        "citation",
+        "cr",
+        "author",
+        "authors",
+        "affiliations",
+        "address",
+        "addresses",
+    }
     | {"keywords", "tags", "funding", "copyright", "license", "disclaimer", "reply", "developer"}
     | {"user", "profile", "url", "link", "html", "type", "name", "blocks", "attachments"}
 )
 
 
 def plain(name: Any) -> str:
-    return str(name).strip().casefold()
+    return unicodedata.normalize("NFKC", str(name)).strip().casefold()
 
 
 def listed(names: Any) -> list[str]:

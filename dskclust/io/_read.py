@@ -21,6 +21,8 @@ from dskclust.io._tables import FileTable, Opener
 from dskclust.io._times import Evidence
 from dskclust.io.formats.reader import WHOLE, Part
 
+Parts = list[tuple[File, Part]]
+
 _FILES_CHECKED_AT_ONCE = 16
 _FILES_IN_A_TASK = 5000
 _BLOCKS_IN_A_TASK = 2
@@ -130,7 +132,7 @@ class _Share:
         opener: Opener,
         columns: Columns,
         block_size: BlockSize,
-        parts: list[tuple[File, Part]],
+        parts: Parts,
         size: float,
     ) -> None:
         self._opener, self._columns, self._parts = opener, columns, parts
@@ -176,7 +178,7 @@ class _FileDocuments(Documents):
         return digest.hexdigest()
 
     def map(self, function: Callable[..., Any], *args: Any) -> list[Delayed]:
-        shares = [] if self._blocks else self._shares(self._essentials)
+        shares = [] if self._blocks else self._shares(self._files, self._essentials)
         # One task would be left with all the work on a large file that cannot be cut.
         most = 2 * _BLOCKS_IN_A_TASK * BlockSize.of(self.size, block_bytes()).target
         if not shares or any(share.size > most for share in shares) or self._downloads():
@@ -191,11 +193,11 @@ class _FileDocuments(Documents):
 
     def _read(self) -> DocumentBlocks:
         stage = Stage("read")
-        if active_client():
-            # Workers on other hosts reach the work folder, but not the client's downloads.
-            for number in self._downloads():
-                self._files[number] = self._files[number].copied(stage.slot(f"file-{number}"))
-        shares = self._shares(self._columns)
+        files = list(self._files)
+        # Workers on other hosts reach the work folder, but not the client's downloads.
+        for number in self._downloads() if active_client() else []:
+            files[number] = files[number].copied(stage.slot(f"file-{number}"))
+        shares = self._shares(files, self._columns)
         slots = stage.slots(len(shares))
         saved = stage.map(read_files, shares, slots)
         return collect_blocks(slots, saved, self._columns, self._source)
@@ -203,15 +205,16 @@ class _FileDocuments(Documents):
     def _downloads(self) -> list[int]:
         return [i for i, file in enumerate(self._files) if (file.archive or file).copy]
 
-    def _shares(self, columns: Columns) -> list[_Share]:
+    def _shares(self, files: list[File], columns: Columns) -> list[_Share]:
         size = BlockSize.of(self.size, block_bytes())
-        return [_Share(self._opener, columns, size, *parts) for parts in self._parts(size.target)]
+        parts = self._parts(files, size.target)
+        return [_Share(self._opener, columns, size, *each) for each in parts]
 
-    def _parts(self, target: int) -> Iterator[tuple[list[tuple[File, Part]], float]]:
+    def _parts(self, files: list[File], target: int) -> Iterator[tuple[Parts, float]]:
         """Cut large files and gather small ones, into the work of one task each."""
-        parts: list[tuple[File, Part]] = []
+        parts: Parts = []
         held = 0.0
-        for file, size in zip(self._files, self._sizes, strict=True):
+        for file, size in zip(files, self._sizes, strict=True):
             most_parts = round(file.size / self._least_parts.get(_form(file), math.inf))
             count = max(min(math.ceil(size / _BLOCKS_IN_A_TASK / target), most_parts), 1)
             for number in range(count):

@@ -18,6 +18,7 @@ _TABLE_LOGS = {
     "Hudi": r"/\.hoodie/",
     "Iceberg": r"/metadata/[^/]+\.metadata\.json",
 }
+_ARCHIVES = {".zip": "zip", ".tar": "tar", ".tgz": "tar"}
 _PARTITION_LEVELS = 4
 
 
@@ -27,22 +28,27 @@ def find_files(source: Any, encoding: str | None = None) -> tuple[list[File], bo
     if not sources:
         raise ValueError("source is an empty list: name at least one file.")
     files, roots, outright = [], [], False
-    for given in map(locate, sources):
+    for each in sources:
+        given = locate(each)
         outright = given.fs.isfile(given.path)
+        if outright and given.extension in _ARCHIVES and not given.archive:
+            given = replace(locate(f"{_ARCHIVES[given.extension]}://::{each}"), name=given.name)
+            outright = False
         root, found = (
             (posixpath.dirname(given.path), [steady(given)]) if outright else _search(given)
         )
         files += found
         roots.append(root.strip("/"))
-    alone = outright and len(sources) == 1
-    if not alone and files[0].kind == "parquet" and not is_web(files[0].fs):
+    alone = len(files) == 1 and (outright or files[0].archive is not None)
+    if not alone and files[0].kind == "parquet" and not (is_web(files[0].fs) or files[0].copy):
         _refuse_tables_above(files[0])
     start = len(posixpath.commonpath(roots))
-    files = [
-        replace(file, relative=file.path.lstrip("/")[start:].lstrip("/"), encoding=encoding)
-        for file in files
-    ]
+    files = [replace(file, relative=_below(file.path, start), encoding=encoding) for file in files]
     return files, alone
+
+
+def _below(path: str, start: int) -> str:
+    return path.lstrip("/")[start:].lstrip("/").removeprefix("./")
 
 
 def _search(given: File) -> tuple[str, list[File]]:
@@ -105,7 +111,7 @@ def _not_found(given: File, problem: str = "no such file or folder") -> FileNotF
 def _visible(fs: Any, paths: list[str], root: str, pattern: str) -> list[str]:
     """Leave out hidden files, and the work and output folders of earlier runs."""
     # A pattern such as "_posts/*" asks for the names that are otherwise skipped.
-    start = r"/\.|/__MACOSX/" if "/_" in pattern else "/[._]"
+    start = r"/\.(?!/)|/__MACOSX/" if "/_" in pattern else r"/\.(?!/)|/_"
     hidden = re.compile(rf"{start}|/~\$|/dskclust-[0-9a-f]{{12,}}/")
     paths = [path for path in paths if not hidden.search("/" + path[len(root) :])]
     folders = (posixpath.dirname(path) for path in paths if path.endswith("/labels.parquet"))

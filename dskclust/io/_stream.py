@@ -2,7 +2,9 @@
 
 import codecs
 import io
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any
 
@@ -15,7 +17,7 @@ TOO_LONG = f"the record is longer than the limit of {MAX_DOCUMENT // 10**6} MB"
 Span = tuple[int, int] | None
 """A range of a file's bytes or row groups, or None for all of it."""
 
-_CHUNK = 2**18
+_CHUNK, _CHUNKS_AHEAD = 2**18, 4
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -132,6 +134,19 @@ def _is_mostly_utf8(chunk: bytes) -> bool:
 
 
 def _byte_chunks(file: File, span: Span) -> Iterator[bytes]:
+    chunks = _read_chunks(file, span)
+    if not file.compression or file.size < 16 * _CHUNK or file.archive:
+        yield from chunks
+        return
+    # No task can share a compressed file, but another thread can unpack it while this one parses.
+    with ThreadPoolExecutor(1) as pool:
+        ahead = deque(pool.submit(next, chunks, b"") for _ in range(_CHUNKS_AHEAD))
+        while chunk := ahead.popleft().result():
+            ahead.append(pool.submit(next, chunks, b""))
+            yield chunk
+
+
+def _read_chunks(file: File, span: Span) -> Iterator[bytes]:
     with file.open() as stream:
         left = float("inf")
         if span:

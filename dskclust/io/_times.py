@@ -89,7 +89,7 @@ def read_times(
     return numbers(by_day, valid).cast(TIME), numbers(by_month, valid).cast(TIME)
 
 
-def is_month_first(found: Iterable[Evidence], time_format: str | None) -> bool:
+def date_order(found: Iterable[Evidence], time_format: str | None) -> str | None:
     """Settle the order of day and month for a whole input, or say why it cannot be done."""
     evidence = {order: seen for part in reversed(list(found)) for order, seen in part.items()}
     shown = [order for order in (DAY_FIRST, MONTH_FIRST) if order in evidence]
@@ -97,7 +97,7 @@ def is_month_first(found: Iterable[Evidence], time_format: str | None) -> bool:
         for order in set(shown) - {time_format}:
             text, place = evidence[order]
             raise _unreadable(place, text, time_format)
-        return time_format == MONTH_FIRST
+        return None if "%" in time_format else time_format
     if len(shown) == 2:
         (day, place), (month, other) = evidence[DAY_FIRST], evidence[MONTH_FIRST]
         raise ValueError(
@@ -110,7 +110,7 @@ def is_month_first(found: Iterable[Evidence], time_format: str | None) -> bool:
             f"{place}: the date {text!r} is ambiguous, as the day or the month may come first. "
             f"Give {option('time_format', DAY_FIRST)} or {option('time_format', MONTH_FIRST)}."
         )
-    return shown == [MONTH_FIRST]
+    return shown[0] if shown else None
 
 
 def _unreadable(place: str, text: str, time_format: str | None) -> ValueError:

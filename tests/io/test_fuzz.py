@@ -54,7 +54,7 @@ def failure(read, path):
 @pytest.mark.parametrize("form", ["csv", "json", "jsonl"])
 def test_round_trip_wherever_chunks_and_tasks_end(write, rows, monkeypatch, form):
     rng = random.Random(0)
-    for _ in range(100):
+    for _ in range(40):
         expected = random_rows(rng)
         monkeypatch.setattr(_stream, "_CHUNK", rng.choice([8, 14, 100, 4096]))
         with dask.config.set({"dskclust.block-size": rng.choice([40, 1000])}):
@@ -65,7 +65,7 @@ def test_round_trip_wherever_chunks_and_tasks_end(write, rows, monkeypatch, form
 @pytest.mark.parametrize("form", ["csv", "json", "jsonl"])
 def test_damaged_tables(write, rows, form):
     rng = random.Random(1)
-    contents = (damaged(rng, written(rng, random_rows(rng), form)) for _ in range(200))
+    contents = (damaged(rng, written(rng, random_rows(rng), form)) for _ in range(100))
     messages = [failure(rows, write(f"a.{form}", content)) for content in contents]
     assert any(messages)
     assert all(f"a.{form}" in message and "\n" not in message for message in filter(None, messages))

@@ -76,6 +76,15 @@ def test_nesting(write, rows, depth, allowed):
             rows(path)
 
 
+def test_long_documents_in_one_dictionary_page(tmp_path):
+    """By default a writer puts its first thousand values in one page, however long they are."""
+    texts = [f"{i} {'word ' * 10_000}" for i in range(1000)]
+    pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet")
+    n_rows, peak = read_capped(tmp_path / "a.parquet")
+    assert n_rows == 1000
+    assert peak < 2.6 * sum(map(len, texts))
+
+
 @pytest.mark.parametrize("repeated", [True, False])
 def test_one_row_group_is_streamed(tmp_path, repeated):
     texts = [f"{'' if repeated else i} {'word ' * 2000}" for i in range(10_000)]

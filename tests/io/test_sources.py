@@ -199,6 +199,13 @@ def test_dask_frames(rows):
     assert rows(dd.from_pandas(frame.set_index("key"), 2)) == rows(frame, id_column="key")
 
 
+def test_bags_of_records(rows):
+    bag = db.from_sequence([{"n": 7, "note": "a b"}, {"n": 9, "note": None}], npartitions=2)
+    assert rows(bag, text_column="note", id_column="n") == [(7, "a b"), (9, "")]
+    with pytest.raises(ValueError, match="has no column 'text'"):
+        rows(bag)
+
+
 def test_vectors_in_memory():
     frame = pd.DataFrame({"text": ["a", "b"], "v": list(np.eye(2))})
     table = as_documents(frame, vector_column="v").blocks().slots[0].load()

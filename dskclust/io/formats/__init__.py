@@ -41,6 +41,8 @@ def text_reader_type(file: File, wanted: Sequence[str], *, alone: bool) -> type[
     if dialect_of(top):
         return TaggedReader
     if not alone:
+        if file.extension in ("", ".txt") and _is_json(top):
+            return JsonReader
         is_export = file.extension == ".txt" and "\t" in "".join(top[:1])
         is_export = is_export and len({line.count("\t") for line in top[1:20]}) == 1
         return CsvReader if is_export and is_table(file, top, wanted) else WholeFileReader

@@ -37,6 +37,7 @@ from dskclust.io.formats.sheets import Row, SheetReader, table_likeness
 _DELIMITERS = ",;\t|"
 _QUOTED_WITH_SPACES = re.compile(r'"[^"]*"(?: "[^"]*")+\s*')
 _NAME = re.compile(r"(?:[^\s\d]\S*(?: \S+){0,5})?")
+_SPACED_NAMES = re.compile(r'(?:[^,"]++|"[^"]+")(?:, (?:[^,"]++|"[^"]+"))+\s*')
 _MAX_SAMPLED_CELLS = 100_000
 _LEAST_PART = 2**19
 
@@ -46,12 +47,14 @@ class CsvReader(SheetReader):
         self.file = file
         top = first_lines(file)
         delimiters = " " if top and _QUOTED_WITH_SPACES.fullmatch(top[0]) else _DELIMITERS
+        self._is_spaced = bool(top and _SPACED_NAMES.fullmatch(top[0]))
         samples = {delimiter: self._sample(top, delimiter) for delimiter in delimiters}
         self._delimiter = max(
             samples, key=lambda delimiter: table_likeness(samples[delimiter], wanted)
         )
         self._top_rows = samples[self._delimiter]
         self._take_header(self._top_rows, wanted)
+        self._is_spaced &= self._delimiter == "," and self._n_header_rows == 1
         if not self.names and any(map(str.strip, top)):
             for _ in self._parse(Feed(top), self._delimiter, TabQuoting()):
                 pass
@@ -64,14 +67,16 @@ class CsvReader(SheetReader):
             return False
         if self._delimiter == "\t":
             return any(row[0] for row in rows)
-        is_spaced = any(row[1].startswith(" ") for row in rows)
+        is_spaced = self._is_spaced or any(row[1].startswith(" ") for row in rows)
         are_names = all(_NAME.fullmatch(name) for name in self._header)
         return are_names and (has_names(self.names, []) or not is_spaced)
 
     def least_part(self) -> float:
         # Whether tabs are quoted is for the whole file to show, and in some encodings half a
         # character looks like a delimiter.
-        if self._delimiter == "\t" or self.file.encoding or not has_byte_lines(self.file):
+        if self._delimiter == "\t" or self.file.encoding or self._is_spaced:
+            return math.inf
+        if not has_byte_lines(self.file):
             return math.inf
         header = self._top_rows[: self._n_header_rows]
         return _LEAST_PART + 16 * sum(len(cell) + 1 for row in header for cell in row)
@@ -109,7 +114,8 @@ class CsvReader(SheetReader):
     ) -> tuple[Batch | None, str]:
         """Parse the whole records in `text` if all are regular, and give the text that is left."""
         data, is_quoted = text.encode(), not quoting.is_unused
-        if self._delimiter == "\t" and is_quoted and not quoting.is_used and '"' in text:
+        is_unsettled = self._delimiter == "\t" and is_quoted and not quoting.is_used
+        if self._is_spaced or (is_unsettled and '"' in text):
             return None, text
         ends = record_ends(data, self._delimiter, is_quoted=is_quoted)
         table = self._table(data[: ends[-1]], names, is_quoted) if len(ends) > 1 else None
@@ -127,7 +133,7 @@ class CsvReader(SheetReader):
                 return None, text
 
         def place(row: int) -> str:
-            return self.place(line + data.count(b"\n", 0, ends[row]), span)
+            return self.place(line + count_lines(data[: ends[row]].decode()), span)
 
         return Batch(columns, place), data[ends[-1] :].decode()
 
@@ -160,8 +166,9 @@ class CsvReader(SheetReader):
         self, feed: Feed, delimiter: str, quoting: TabQuoting, span: Span = None
     ) -> Iterator[Row]:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT))
+        skips = self._is_spaced and delimiter == ","
         # Without `strict`, a stray quote would swallow the rows after it.
-        reader = csv.reader(feed, delimiter=delimiter, strict=True)
+        reader = csv.reader(feed, delimiter=delimiter, strict=True, skipinitialspace=skips)
         while True:
             try:
                 cells = next(reader)

@@ -19,13 +19,16 @@ def record_ends(data: bytes, delimiter: str, *, is_quoted: bool) -> NDArray[np.i
     """Give 0 and the end of each whole record, or only 0 if `data` departs from RFC 4180."""
     codes = np.frombuffer(data, np.uint8)
     ends = np.flatnonzero(codes == ord("\n")) + 1
-    is_regular = b"\r" not in data or data.count(b"\r") == data.count(b"\r\n")
-    if is_quoted and len(quotes := np.flatnonzero(codes == ord('"'))):
-        # A doubled quote passes for the end of one quoted stretch and the start of the next.
-        before, after = np.maximum(quotes[::2] - 1, 0), np.minimum(quotes[1::2] + 1, len(data) - 1)
-        outer = codes[np.concatenate([before, after])].tobytes()
-        is_regular &= not outer.translate(None, f'{delimiter}"\r\n'.encode())
-        ends = ends[np.searchsorted(quotes, ends) % 2 == 0]
+    quotes = np.flatnonzero(codes == ord('"')) if is_quoted else ends[:0]
+    # A doubled quote passes for the end of one quoted stretch and the start of the next.
+    before, after = np.maximum(quotes[::2] - 1, 0), np.minimum(quotes[1::2] + 1, len(data) - 1)
+    outer = codes[np.concatenate([before, after])].tobytes()
+    is_regular = not outer.translate(None, f'{delimiter}"\r\n'.encode())
+    if b"\r" in data:
+        returns = np.flatnonzero(codes[:-1] == ord("\r"))
+        alone = returns[codes[returns + 1] != ord("\n")]
+        is_regular &= bool((np.searchsorted(quotes, alone) % 2).all())
+    ends = ends[np.searchsorted(quotes, ends) % 2 == 0]
     return np.concatenate([[0], ends if is_regular else ends[:0]])
 
 

@@ -63,13 +63,15 @@ def _count_labels(header: list[str], rows: list[list[str]]) -> int:
     ]
     count = 0
     for number, row in enumerate(rows[:_EXTRA_HEADER_ROWS], 1):
-        if len(row) != len(header) or any(_FIGURE.fullmatch(cell) for cell in row):
-            break
+        if any(map(_SURVEY_MARKS.fullmatch, row)):
+            count = number
+        if len(row) != len(header) or any(map(_FIGURE.fullmatch, row)):
+            continue
         pairs = zip(map(words_of, header), map(words_of, row), strict=True)
         n_echoes = sum(bool(name) and name == cell for name, cell in pairs)
         # Marks of missing values, such as "unknown", are few and short.
         n_labels = len({row[i] for i in figures if len(row[i].strip()) > 4})
-        if n_echoes + n_labels >= 2 or any(map(_SURVEY_MARKS.fullmatch, row)):
+        if n_echoes + n_labels >= 2 and count == number - 1:
             count = number
     return count
 

@@ -4,9 +4,19 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
+from dskclust.io._arrow import strings
+from dskclust.io._columns import Batch
 from dskclust.io._files import File
-from dskclust.io._stream import MAX_DOCUMENT, TOO_LONG, Span, has_byte_lines, lines, text_chunks
+from dskclust.io._stream import (
+    MAX_DOCUMENT,
+    TOO_LONG,
+    Span,
+    has_byte_lines,
+    line_chunks,
+    text_chunks,
+)
 from dskclust.io.formats.reader import Reader, Record
 
 LINE = "line"
@@ -31,9 +41,15 @@ class LinesReader(Reader):
         self.file = file
         self.names = [LINE if LINE in wanted else "text"]
 
-    def records(self, names: Sequence[str], span: Span) -> Iterator[Record]:
-        for number, line in enumerate(lines(self.file, span), 1):
-            yield number, [line.rstrip("\r\n")] * len(names)
+    def batches(self, names: Sequence[str], span: Span) -> Iterator[Batch]:
+        above = 0
+        for text in line_chunks(self.file, span):
+            lines = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n").split("\n")
+            yield Batch([strings(lines)], partial(self._place, above, span))
+            above += len(lines)
+
+    def _place(self, above: int, span: Span, row: int) -> str:
+        return self.place(above + row + 1, span)
 
     def least_part(self) -> float:
         return 1 if has_byte_lines(self.file) else math.inf
