@@ -36,8 +36,8 @@ class Digest:
         """Digest a table in the form of a block."""
         sums = text_checksums or [n for part in table["text"].chunks for n in checksums(part)]
         if "vector" in table.column_names:
-            vectors = as_numpy(table["vector"].combine_chunks().flatten())
-            sums = list(map(zlib.crc32, vectors.reshape(len(table), -1), sums))
+            rows = as_numpy(table["vector"].combine_chunks().flatten()).reshape(len(table), -1)
+            sums = [zlib.crc32(row.data, crc) for row, crc in zip(rows, sums, strict=True)]
         powers = np.full(len(table), _BASE, np.uint64).cumprod()
         return cls(len(table), int(np.array(sums, np.uint64) @ powers))
 

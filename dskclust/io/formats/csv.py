@@ -54,7 +54,8 @@ class CsvReader(SheetReader):
         )
         self._top_rows = samples[self._delimiter]
         self._take_header(self._top_rows, wanted)
-        self._is_spaced &= self._delimiter == "," and self._n_header_rows == 1
+        is_first = any(list(map(str.strip, row)) == self._header for row in self._top_rows[:1])
+        self._is_spaced &= self._delimiter == "," and is_first
         if not self.names and any(map(str.strip, top)):
             for _ in self._parse(Feed(top), self._delimiter, TabQuoting()):
                 pass

@@ -18,7 +18,7 @@ Record = tuple[int, Sequence[str | None]]
 """The number of a line or row, and the values found there."""
 Part = tuple[int, int]
 """Part i of a file that is cut into n."""
-WHOLE = (0, 1)
+WHOLE: Part = (0, 1)
 
 
 class Reader:
