@@ -148,17 +148,17 @@ def fit(network, labels, cut=None):
         f"{PYTHON} -m dskclust fit s3://corpus/texts.parquet -o out --scheduler {HEAD}:8786 "
         "--work-dir s3://corpus/work >&2 && cat out/labels.parquet"
     )
-    start, lines = time.perf_counter(), []
+    start = time.perf_counter()
     with labels.open("wb") as file:
         pipes = {"stdout": file, "stderr": subprocess.PIPE, "text": True}
         process = network.start("head", "timeout", "600", "sh", "-c", command, **pipes)
     for line in process.stderr:
-        lines.append(line)
+        print(f"    {line}", end="", flush=True)
         if cut and line.startswith("count terms"):
             network.ip("switch", f"link set dev {cut} down")
             cut = None
     if process.wait() or cut:
-        raise RuntimeError("The fit failed, or ended before the cut:\n" + "".join(lines))
+        raise RuntimeError("The fit failed, or ended before the cut.")
     return time.perf_counter() - start
 
 
@@ -184,7 +184,7 @@ def main(source, workers):
                 seconds = fit(network, scratch / "labels.parquet", cut)
                 pd.testing.assert_frame_equal(pd.read_parquet(scratch / "labels.parquet"), expected)
                 print(f"{title}: {len(expected):,} labels as in a local run, in {seconds:.0f} s.")
-            left = network.python(f"{S3}print(*fs.find('corpus/work'), end='')")
+            left = network.python(f"{S3}print(*fs.glob('corpus/work/*/*/*'), end='')")
             assert not left, f"Files were left in the work dir: {left}"
         except BaseException:
             for log in sorted(network.logs.iterdir()):

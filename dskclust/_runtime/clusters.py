@@ -29,10 +29,12 @@ _SETTINGS = {
     # The folder is this run's alone, and may be on a mount without locks.
     "distributed.worker.use-file-locking": False,
     "distributed.worker.http.routes": [],
-    # Watching itself costs each process about 3% of a core.
+    # Watching itself closely costs each process a few percent of a core.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.system-monitor.interval": "2s",
     "distributed.admin.tick.interval": "500ms",
+    "distributed.worker.memory.monitor-interval": "500ms",
 }
 
 

@@ -63,6 +63,8 @@ def resumable(output: Path, work_dir: str | None, settings: str) -> Iterator[Non
             if not any(file.endswith("-done") for file in _listed(fs, workspace.path)):
                 _remove(workspace, home)
             raise
+        with suppress(OSError):
+            workspace.close()
         _remove(workspace, home)
         _remove_drafts(output, succeeded=True)
         _remove_abandoned(output.with_name(name), output)
@@ -89,9 +91,10 @@ def _earlier_block_size(fs: Any, home: str, run: str) -> int | None:
         if earlier == run and int(size) <= block_bytes() and is_ready(fs, path):
             logger.info("Resuming the interrupted run in %s", home)
             found = int(size)
-        else:
+            continue
+        if is_ready(fs, path):
             logger.info("The input or settings changed since the interrupted run: starting again.")
-            remove_workspace(fs, path)
+        remove_workspace(fs, path)
     return found
 
 

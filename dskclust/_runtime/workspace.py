@@ -17,11 +17,15 @@ import dask
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
+from dskclust._runtime.calls import lazy
+from dskclust._runtime.schedulers import active_client, run
+
 _active: ContextVar["Workspace | None"] = ContextVar("workspace", default=None)
 _lending = ContextVar("lending", default=False)
 _escaped: set["Workspace"] = set()
 """Temporary workspaces that a graph out of our sight may read, as after ``persist()``."""
 _MARKER = "ready"
+_FILES_PER_TASK = 32
 
 
 class DamagedWorkError(OSError):
@@ -78,6 +82,12 @@ class Workspace:
                 "Dask setting dskclust.work-dir)."
             )
 
+    def close(self) -> None:
+        """Free the large files. The marker goes first, so that no run resumes from the rest."""
+        self.fs.rm_file(f"{self.path}/{_MARKER}")
+        if (client := active_client()) and client.nthreads():
+            self.remove_files("")
+
     def remove_files(self, prefix: str) -> None:
         """Remove the files whose names start with `prefix`, except for checkpoints."""
         self.fs.invalidate_cache(self.path)
@@ -86,16 +96,26 @@ class Workspace:
             for path in self.fs.ls(self.path, detail=False)
             if path.rpartition("/")[2].startswith(prefix) and not path.endswith("-done")
         ]
-        if isinstance(self.fs, LocalFileSystem):
-            for path in paths:
-                Path(path).unlink(missing_ok=True)
-        elif paths:
-            self.fs.rm(paths)
+        if len(paths) <= _FILES_PER_TASK:
+            remove_staged(self.fs, paths)
+        else:
+            # Freeing a terabyte takes minutes, in which the workers would idle.
+            starts = range(0, len(paths), _FILES_PER_TASK)
+            run([lazy(remove_staged, self.fs, paths[i : i + _FILES_PER_TASK]) for i in starts])
 
     def __getstate__(self) -> dict[str, Any]:
         if not _lending.get() and not getattr(self, "checkpoints", True):
             _escaped.add(self)
         return {"fs": self.fs, "path": self.path, "owner": self.owner}
+
+
+def remove_staged(fs: Any, paths: list[str]) -> None:
+    if isinstance(fs, LocalFileSystem):
+        for path in paths:
+            Path(path).unlink(missing_ok=True)
+    elif paths:
+        with suppress(FileNotFoundError):
+            fs.rm(paths)
 
 
 @contextmanager
