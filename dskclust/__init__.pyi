@@ -2,7 +2,7 @@
 
 from . import io as io
 from . import metrics, plot
-from ._runtime.private import owner_only
+from ._runtime.cluster.private import owner_only
 from ._runtime.progress import progress
 from .estimators.bisection import GraphBisection
 from .estimators.dsnn import DSNN

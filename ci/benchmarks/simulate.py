@@ -86,7 +86,7 @@ class Recorder:
         self._begin(stage.title)
         step, (job, columns) = self.steps[-1], self._job or (None, None)
         if job:
-            step |= {"calls": [], "combines": [], "split_every": job.combine and job.split_every}
+            step |= {"calls": [], "combines": [], "reduces": bool(job.combine)}
         self._in_stage = True
         result, self._job, self._in_stage = real(stage, work), None, False
         if job:
@@ -107,11 +107,11 @@ class Recorder:
 
     def _joined(self, real, loaded, outcomes):
         start, outcome = time.thread_time(), real(loaded, outcomes)
-        seconds = (time.thread_time() - start) / len(outcomes)
-        self.steps[-1]["combines"].append((len(outcome[0]), seconds))
+        if len(outcomes) > 1:
+            self.steps[-1]["combines"].append((len(outcome[0]), time.thread_time() - start))
         return outcome
 
-    def _graph(self, real, parts):
+    def _graph(self, real, parts, in_order=()):
         if self._job or not parts:
             return real(parts)
         if not self._in_stage:
@@ -176,25 +176,25 @@ def _width(step):
 
 
 def _combine_waits(step):
-    """Seconds for each part that is combined, by the depth of the branch that results."""
+    """Seconds to combine two parts, by the depth of the branch that results."""
     depths = {}
     for n_blocks, seconds in step["combines"]:
-        depths.setdefault(_depth(n_blocks, step["split_every"]), []).append(seconds)
+        depths.setdefault(_depth(n_blocks), []).append(seconds)
     return [float(np.mean(depths[depth])) for depth in sorted(depths)] or [0.0]
 
 
-def _depth(n_blocks, fan):
-    return math.ceil(math.log(n_blocks, fan) - 1e-9)
+def _depth(n_blocks):
+    return (n_blocks - 1).bit_length()
 
 
 def one_worker_seconds(step):
     """What the step would take with no overhead at all."""
     seconds = sum(step.get("calls", ())) + sum(each[0] for each in step.get("graph", ()))
-    if step.get("split_every"):
+    if step.get("reduces"):
         level, waits = round(_width(step) * step["copies"]), _combine_waits(step)
-        for depth in range(_depth(level, step["split_every"])):
-            seconds += level * waits[min(depth, len(waits) - 1)] / step["copies"]
-            level = math.ceil(level / step["split_every"])
+        for depth in range(_depth(level)):
+            seconds += level // 2 * waits[min(depth, len(waits) - 1)] / step["copies"]
+            level = math.ceil(level / 2)
     return step["client"] + seconds * step["copies"]
 
 
@@ -208,9 +208,9 @@ def wait_block(seconds, item, *, name, load, note, reduces):
     return (bytes(note), (1, threading.get_ident())) if reduces else bytes(note)
 
 
-def wait_combine(waits, fan, send, *parts):
+def wait_combine(waits, send, *parts):
     n_blocks, here = sum(size for size, _ in parts), threading.get_ident()
-    seconds = len(parts) * waits[min(_depth(n_blocks, fan), len(waits)) - 1]
+    seconds = waits[min(_depth(n_blocks), len(waits)) - 1]
     time.sleep(seconds + send * sum(where != here for _, where in parts))
     return n_blocks, here
 
@@ -243,14 +243,14 @@ def prepared(step, speed):
         lazy(nothing, *item, *(lazy(nothing, item[0]) for _ in range(step["lazy_calls"] - 1)))
         for item in items
     ]
-    common = {"name": new_key("step"), "note": step["note_bytes"], "reduces": step["split_every"]}
+    common = {"name": new_key("step"), "note": step["note_bytes"], "reduces": step["reduces"]}
     common["load"] = step["shared_bytes"] / BYTES_PER_SECOND / speed
-    if not (fan := step["split_every"]):
+    if not step["reduces"]:
         return partial(stage.map, wait_block, waits.tolist(), items, **common)
     send = step["result_bytes"] / BYTES_PER_SECOND / speed
-    combine = partial(wait_combine, [wait / speed for wait in _combine_waits(step)], fan, send)
+    combine = partial(wait_combine, [wait / speed for wait in _combine_waits(step)], send)
     columns = waits.tolist(), items
-    return partial(stage.map_reduce, wait_block, combine, *columns, split_every=fan, **common)
+    return partial(stage.map_reduce, wait_block, combine, *columns, **common)
 
 
 def client_seconds(step):
@@ -262,12 +262,20 @@ def client_seconds(step):
 def run_workers(address, n_workers, folder):
     from distributed import Worker
 
+    workers = {}
+
+    async def fetch(*, keys, worker, **details):
+        return {"status": "OK", "data": {key: workers[worker].data[key] for key in keys}}
+
     async def serve():
         options = {"nthreads": 1, "memory_limit": None, "local_directory": folder, **LOOPBACK}
-        workers = [await Worker(address, **options) for _ in range(n_workers)]
-        await workers[0].finished()
+        for _ in range(n_workers):
+            worker = await Worker(address, **options)
+            workers[worker.address] = worker
+        await worker.finished()
 
     logging.disable(logging.CRITICAL)
+    patch("distributed.worker.get_data_from_worker", fetch).start()
     # Each real worker would watch itself on a core of its own.
     quiet = {"admin.tick.interval": "1h", "admin.system-monitor.interval": "1h"}
     quiet |= {"worker.profile.enabled": False, "admin.system-monitor.gil.enabled": False}

@@ -9,7 +9,7 @@ import dask.threaded
 from dask.system import CPU_COUNT
 from dask.utils import parse_bytes
 
-from dskclust._runtime.clusters import joined, started
+from dskclust._runtime.cluster.starting import joined, started
 
 _MB = 1_000_000
 _CLIENT = 450 * _MB
@@ -21,7 +21,7 @@ _TASK = 300 * _MB
 _BLOCK_COPIES = 12
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 2 * _MB, 16 * _MB
 _LARGE_INPUT, _MANY_CORES = 500 * _MB, 8
-_MODULES = ("dskclust.pipeline", "dskclust._methods.topics.dsnn")
+_MODULES = ("dskclust.pipeline", "dskclust._methods.topics.method")
 
 
 @dataclass(frozen=True)

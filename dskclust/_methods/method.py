@@ -14,7 +14,7 @@ from dskclust._numeric.matrix import Ints
 from dskclust._parameters import check_choice, check_count, check_positive, option
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
-from dskclust._runtime.sites import at_sites
+from dskclust._runtime.cluster.sites import at_sites
 from dskclust._store.schema.methods import MethodRecord
 from dskclust.neighbors import METRICS
 

@@ -55,9 +55,7 @@ def holds_counts(blocks: RowBlocks, holds: str) -> bool:
 
 
 def survey_matrix(blocks: RowBlocks) -> Survey:
-    return Stage("survey the matrix").reduce(
-        survey_block, merge_surveys, blocks.parts, split_every=8
-    )
+    return Stage("survey the matrix").reduce(survey_block, merge_surveys, blocks.parts)
 
 
 def survey_block(block: Block) -> Survey:

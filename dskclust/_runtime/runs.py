@@ -1,13 +1,13 @@
 """One function over many blocks, in as few tasks as keep the workers busy.
 
-A task takes a run of adjacent blocks. In a reduction each run is a whole branch of the one tree
-that `tree_reduce` would build, so the number of tasks never shows in a result.
+A task takes a run of adjacent blocks. In a reduction each run is a whole branch of one fixed
+binary tree, so the number of tasks never shows in a result.
 """
 
 import pickle
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +15,6 @@ import cloudpickle
 from dask.delayed import Delayed
 
 from dskclust._runtime.calls import Lazy, Shared, call, evaluate, is_inline, new_key
-from dskclust._runtime.reduce import tree_reduce
 
 Row = tuple[Any, ...]
 """The arguments for one block."""
@@ -24,6 +23,10 @@ Outcome = tuple[list[Any], Any]
 
 _LONGEST_RUN = 16
 """A longer one would lose much with a worker, and leave nothing for workers that join late."""
+_SHORT_RUNS_PER_WORKER = 8
+"""The shortest run is this part of a worker's share. Each costs the scheduler a millisecond."""
+_SPARE = 1.5
+"""A run is kept below a worker's share of what is left, as blocks take uneven times."""
 
 
 @dataclass(frozen=True)
@@ -33,47 +36,64 @@ class Job:
     function: Callable[..., Any]
     common: dict[str, Any]
     combine: Callable[..., Any] | None = None
-    split_every: int = 2
 
 
 def tasks_for(
     job: Job,
     rows: Sequence[Row],
     name: str,
-    n_tasks: int,
-    share: Callable[[Job], Shared] | None,
-) -> list[Delayed]:
-    """Tasks that give the `Outcome` of all `rows` in order: at least `n_tasks`, given the rows.
+    n_workers: int | None,
+    share: Callable[[Job], Shared],
+) -> tuple[list[Delayed], list[Delayed]]:
+    """Tasks that give the `Outcome` of all `rows`, and the runs in the order they should start.
 
-    `share` puts the job where worker processes can fetch it. None is for threads.
+    On a cluster of `n_workers`, `share` puts the job where they can fetch it. Without one, a
+    task costs next to nothing, so each block has its own.
     """
     computed = {name: value for name, value in job.common.items() if not is_inline(value)}
-    plain = {name: value for name, value in job.common.items() if name not in computed}
-    job = Job(job.function, plain, job.combine, job.split_every)
-    handle = _Fetch(share(job)) if share else _Loaded(job)
+    job = replace(job, common={n: value for n, value in job.common.items() if n not in computed})
+    handle = _Fetch(share(job)) if n_workers else _Loaded(job)
+    runs: dict[tuple[int, int], Delayed] = {}
     if all(is_inline(item) for row in rows for item in row):
-        runs: list[Any] = [_Run(rows[a:b]) for a, b in pairwise(_edges(len(rows), n_tasks, job))]
-        parts = [Lazy(run_blocks, (handle, run), computed, new_key(name), False) for run in runs]
+        for a, b in pairwise(_edges(len(rows), n_workers)):
+            runs[a, b] = Lazy(run_blocks, (handle, _Run(rows[a:b])), computed, new_key(name), False)
     else:
-        parts = [Lazy(run_block, (handle, *row), computed, new_key(name), False) for row in rows]
-    if job.combine is None:
-        return list(parts)
-    return [tree_reduce(parts, combine_parts, split_every=job.split_every, handle=handle)]
+        for i, row in enumerate(rows):
+            runs[i, i + 1] = Lazy(run_block, (handle, *row), computed, new_key(name), False)
+    in_order = list(runs.values())
+    return [_branch(0, len(rows), runs, handle)] if job.combine else in_order, in_order
 
 
-def _edges(n_rows: int, n_tasks: int, job: Job) -> list[int]:
-    if job.combine is None:
-        n_runs = min(n_rows, n_tasks * -(-n_rows // (n_tasks * _LONGEST_RUN)))
-        return [n_rows * i // max(n_runs, 1) for i in range(n_runs + 1)]
-    length = _largest_power(job.split_every, min(_LONGEST_RUN, n_rows // n_tasks))
-    return [*range(0, n_rows, length), n_rows]
+def _edges(n_rows: int, n_workers: int | None) -> list[int]:
+    """Long runs first and short ones last, so that the workers end together.
+
+    Lengths are powers of two that never grow, which makes each run a branch of the tree.
+    """
+    if n_workers is None:
+        return list(range(n_rows + 1))
+    edges, least = [0], n_rows / (_SHORT_RUNS_PER_WORKER * n_workers)
+    while (left := n_rows - edges[-1]) > 0:
+        most = min(_LONGEST_RUN, max(1, least, left / (_SPARE * n_workers)))
+        edges.append(edges[-1] + min(left, _power_of_two(int(most))))
+    return edges
 
 
-def _largest_power(base: int, most: int) -> int:
-    power = 1
-    while power * base <= most:
-        power *= base
-    return power
+def _power_of_two(most: int) -> int:
+    return 1 << (most.bit_length() - 1)
+
+
+def _halves(start: int, stop: int) -> list[tuple[int, int]]:
+    middle = start + _power_of_two(stop - start - 1)
+    return [(start, middle), (middle, stop)]
+
+
+def _branch(start: int, stop: int, runs: dict[tuple[int, int], Delayed], handle: Any) -> Delayed:
+    """Each task takes two levels of the tree, which saves two thirds of the tasks."""
+    if (start, stop) in runs:
+        return runs[start, stop]
+    left, right = ([half] if half in runs else _halves(*half) for half in _halves(start, stop))
+    inputs = [_branch(*quarter, runs, handle) for quarter in left + right]
+    return Lazy(combine_parts, (handle, len(left), *inputs), {}, inline=False)
 
 
 @dataclass
@@ -102,9 +122,8 @@ class _Loaded:
         """Depth first, so that few parts are alive at once."""
         job = self.job
         if len(rows) > 1:
-            step = _largest_power(job.split_every, len(rows) - 1)
-            branches = [rows[start : start + step] for start in range(0, len(rows), step)]
-            return self.joined([self.outcome(branch, computed) for branch in branches])
+            halves = _halves(0, len(rows))
+            return self.joined([self.outcome(rows[a:b], computed) for a, b in halves])
         common = {name: evaluate(value, self.shared) for name, value in job.common.items()}
         items = [evaluate(item, self.shared) for item in rows[0]]
         result = job.function(*items, **common, **computed)
@@ -112,6 +131,8 @@ class _Loaded:
         return [note], part
 
     def joined(self, outcomes: Sequence[Outcome]) -> Outcome:
+        if len(outcomes) == 1:
+            return outcomes[0]
         notes, parts = zip(*outcomes, strict=True)
         total = self.job.combine(*parts) if self.job.combine else None
         return [note for each in notes for note in each], total
@@ -156,5 +177,6 @@ def run_block(handle: _Fetch | _Loaded, /, *row: Any, **computed: Any) -> Outcom
     return handle.load().outcome([row], computed)
 
 
-def combine_parts(*outcomes: Outcome, handle: _Fetch | _Loaded) -> Outcome:
-    return handle.load().joined(outcomes)
+def combine_parts(handle: _Fetch | _Loaded, n_left: int, *outcomes: Outcome) -> Outcome:
+    join = handle.load().joined
+    return join([join(outcomes[:n_left]), join(outcomes[n_left:])])

@@ -13,11 +13,9 @@ from dask.system import CPU_COUNT
 from dask.utils import key_split
 
 from dskclust._runtime.calls import new_key
+from dskclust._runtime.cluster.versions import check_versions
 from dskclust._runtime.graph import Graph, flattened
-from dskclust._runtime.versions import check_versions
 
-_TASKS_PER_WORKER_THREAD, _TASKS_PER_LOCAL_THREAD = 4, 32
-"""More tasks end more evenly, but on a cluster each costs milliseconds of the one scheduler."""
 _SECONDS_BETWEEN_CHECKS = 2.0
 
 
@@ -40,18 +38,15 @@ def n_threads() -> int:
     return dask.config.get("num_workers", None) or CPU_COUNT
 
 
-def enough_tasks() -> int:
-    """How many tasks keep all workers busy until a stage is nearly over."""
-    return n_threads() * (_TASKS_PER_WORKER_THREAD if active_client() else _TASKS_PER_LOCAL_THREAD)
-
-
-def run(parts: Sequence[Delayed]) -> Sequence[Any]:
-    """The value of each part."""
+def run(parts: Sequence[Delayed], in_order: Sequence[Delayed] = ()) -> Sequence[Any]:
+    """The value of each part. On a cluster, the tasks `in_order` start in that order."""
     if not parts:
         return []
     graph, keys = flattened(parts)
     if (client := active_client()) is None:
         return _scheduler()(graph.tasks, keys)
+    for place, task in enumerate(in_order):
+        graph.annotations.setdefault(task.key, {}).setdefault("priority", -place)
     futures, refusals = submit(graph, keys), []
 
     def check_newcomers() -> None:

@@ -74,29 +74,17 @@ class Stage:
         return self._run(Job(function, common), columns, funcname(function))[0]
 
     def reduce(
-        self,
-        function: Function,
-        combine: Function,
-        /,
-        *columns: Sequence[Any],
-        split_every: int = 2,
-        **common: Any,
+        self, function: Function, combine: Function, /, *columns: Sequence[Any], **common: Any
     ) -> Any:
-        """As `map`, but join the results with ``combine(*adjacent)``, as `tree_reduce` does."""
-        job = Job(partial(_without_note, function), common, combine, split_every)
+        """As `map`, but join the results in pairs, in a tree that only their number shapes."""
+        job = Job(partial(_without_note, function), common, combine)
         return self._run(job, columns, funcname(function))[1]
 
     def map_reduce(
-        self,
-        function: Function,
-        combine: Function,
-        /,
-        *columns: Sequence[Any],
-        split_every: int = 2,
-        **common: Any,
+        self, function: Function, combine: Function, /, *columns: Sequence[Any], **common: Any
     ) -> Outcome:
         """Both at once: `function` gives ``(note, part)``. Return all notes, and the total."""
-        return self._run(Job(function, common, combine, split_every), columns, funcname(function))
+        return self._run(Job(function, common, combine), columns, funcname(function))
 
     def store(
         self, parts: Sequence[Delayed], note: Function = type
@@ -130,8 +118,9 @@ class Stage:
     def _run(self, job: Job, columns: Sequence[Sequence[Any]], name: str) -> Outcome:
         def outcome() -> Outcome:
             rows = list(zip(*columns, strict=True))
-            share = partial(self.share, key=new_key("job")) if active_client() else None
-            outcomes = schedulers.run(tasks_for(job, rows, name, schedulers.enough_tasks(), share))
+            n_workers = schedulers.n_threads() if active_client() else None
+            share = partial(self.share, key=new_key("job"))
+            outcomes = schedulers.run(*tasks_for(job, rows, name, n_workers, share))
             notes = [note for each, _ in outcomes for note in each]
             return notes, outcomes[0][1] if job.combine else None
 

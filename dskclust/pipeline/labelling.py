@@ -53,9 +53,7 @@ def label_fitted(features: Features, fit: Fit) -> tuple[Reader, Tally]:
     if documents is not None:
         tables = [block.lazy(["id", "length", "time", "group"]) for block in documents.slots]
     columns = counts.parts, fit.parts, tables, counts.offsets, slots
-    tally = stage.reduce(
-        label_and_tally, add_tallies, *columns, split_every=8, n_leaves=fit.model.levels.n_leaves
-    )
+    tally = stage.reduce(label_and_tally, add_tallies, *columns, n_leaves=fit.model.levels.n_leaves)
     return partial(_staged, slots), tally
 
 

@@ -41,7 +41,7 @@ def sample_texts(blocks: DocumentBlocks) -> TextSample:
     stage = Stage("sample_texts", "sample the texts")
 
     def sample_of(parts: list[Delayed]) -> TextSample:
-        return stage.reduce(sample_block, merge_samples, parts, split_every=4)
+        return stage.reduce(sample_block, merge_samples, parts)
 
     if blocks.n_rows >= MANY_ROWS:
         sample = sample_of([block.lazy_sixteenth() for block in blocks.slots])

@@ -110,7 +110,7 @@ def merge_vocabularies(
         sources = [lazy(route_terms, part, len(shards)) for part in shards]
         shards = deliver(stage, sources, len(shards)).parts
     combine = partial(prune_terms, limits=limits, known=known)
-    return stage.reduce(prune_shard, combine, shards, split_every=4, limits=limits, known=known)
+    return stage.reduce(prune_shard, combine, shards, limits=limits, known=known)
 
 
 def _groups(tallies: Sequence[Slot], sizes: Sequence[int]) -> list[list[Slot]]:

@@ -24,7 +24,7 @@ from sklearn.pipeline import make_pipeline
 import dskclust as dc
 from dskclust._runtime import Slot, Stage
 from dskclust._runtime.blocks import from_dask_array
-from dskclust._runtime.clusters import started
+from dskclust._runtime.cluster.starting import started
 from tests.runtime.conftest import LOCAL
 
 
@@ -81,7 +81,7 @@ def test_workers_start_under_a_long_temporary_folder(tmp_path):
     script = f"""
 import tempfile
 from dskclust._runtime import Slot, Stage
-from dskclust._runtime.clusters import started
+from dskclust._runtime.cluster.starting import started
 tempfile.tempdir = {str(folder)!r}
 with started(1, None, []):
     print(Stage("work").map(abs, [-1]))

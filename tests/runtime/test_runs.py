@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from dskclust._runtime import Stage, lazy, packing, schedulers
+from dskclust._runtime import Stage, lazy, packing
 from dskclust._runtime.reduce import tree_reduce
+from dskclust._runtime.runs import Job, tasks_for
 from tests.runtime.conftest import LOCAL
 
 
@@ -23,14 +24,13 @@ def scaled(value, slot, factor, shift=0):
     return -value, value
 
 
-@given(st.integers(1, 70), st.integers(2, 5), st.integers(1, 20))
-def test_the_tree_is_the_same_for_any_number_of_tasks(n_blocks, split_every, n_tasks):
+@given(st.integers(1, 200), st.integers(1, 9))
+def test_the_tree_is_the_same_for_any_number_of_tasks(n_blocks, n_workers):
     leaves = [delayed(str)(i) for i in range(n_blocks)]
-    expected = tree_reduce(leaves, nest, split_every=split_every).compute(scheduler="sync")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(schedulers, "enough_tasks", lambda: n_tasks)
-        assert Stage("tree").reduce(str, nest, range(n_blocks), split_every=split_every) == expected
-        assert Stage("list").map(abs, range(n_blocks)) == list(range(n_blocks))
+    expected = tree_reduce(leaves, nest).compute(scheduler="sync")
+    job, rows = Job(lambda i: (i, str(i)), {}, nest), [(i,) for i in range(n_blocks)]
+    (total,), _ = tasks_for(job, rows, "work", n_workers, Stage("tree").share)
+    assert total.compute(scheduler="sync") == (list(range(n_blocks)), expected)
 
 
 @pytest.mark.parametrize("wrap", [lambda i: i, lambda i: lazy(abs, i), delayed(abs)])
@@ -64,7 +64,7 @@ def test_a_cluster_gets_few_tasks_and_loads_shared_values_once():
         shared = stage.share(Counted())
         items = [lazy(nest, i, shared) for i in range(100)]
         assert stage.map(lambda item, other: item[0], items, other=Counted()) == list(range(100))
-    assert len(stream.data) == 8
+    assert len(stream.data) < 15
     assert len(LOADS) == 2
 
 

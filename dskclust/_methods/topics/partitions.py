@@ -18,8 +18,8 @@ from dskclust._numeric.matrix import Block, Ints, as_csr
 from dskclust._numeric.rows import content_keys
 from dskclust._runtime import Stage, active_client, lazy
 from dskclust._runtime.blocks import RowBlocks, register_sizes
+from dskclust._runtime.cluster.sites import kept_in_memory
 from dskclust._runtime.shuffle import deliver
-from dskclust._runtime.sites import kept_in_memory
 
 # These sizes shape the result, so they follow from the data alone, never from a memory limit.
 _WHOLE_ROWS, _WHOLE_ENTRIES = 50_000, 4_000_000
@@ -110,7 +110,7 @@ def _merged(
     stage = Stage("merge_copies", "merge copies")
     shared = stage.share(everywhere)
     parts = keep(stage, [lazy(merge_copies, part, shared) for part in routed], on_sites)
-    counts, survey = stage.map_reduce(survey_distinct, merge_surveys, parts, split_every=8)
+    counts, survey = stage.map_reduce(survey_distinct, merge_surveys, parts)
     return parts, np.array(counts), survey
 
 

@@ -80,7 +80,7 @@ def refine(
     step = _Pass(plan, descent, leaves.anchors, leaves.renamed, clusters is not None)
     slots = stage.slots(len(regions))
     columns = regions, leaves.labels, leaves.firsts, slots
-    found = stage.reduce(move_points, add_findings, *columns, split_every=8, step=step)
+    found = stage.reduce(move_points, add_findings, *columns, step=step)
     labels: list[Delayed | None] = [slot.lazy() for slot in slots]
     own = np.arange(len(found.sums), dtype=np.int32)
     return Leaves(found.sums, leaves.branches, leaves.anchors, labels, [0] * len(slots), own), found

@@ -69,7 +69,7 @@ def _tried(pilot: Sequence[Delayed], plan: Plan, regions: Sums) -> tuple[Sums, F
     """The regions that the pilot's points choose, made of those points, and how many they are."""
     common = {"plan": plan, "regions": _flat(plan, regions)}
     stage = Stage("try_regions", "find regions")
-    counts, sums = stage.map_reduce(try_regions, add_sums, pilot, split_every=4, **common)
+    counts, sums = stage.map_reduce(try_regions, add_sums, pilot, **common)
     sizes = np.sum(counts, axis=0)
     return sums.take(np.flatnonzero(sizes)), sizes[sizes > 0]
 

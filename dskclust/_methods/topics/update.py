@@ -122,9 +122,7 @@ def _grown(old: ProfileModel, draft: Draft, clusters: Ints) -> ProfileModel:
 def _learned(old: ProfileModel, grown: ProfileModel, parts: Partitions) -> ProfileModel:
     """Add each new point to the profile that it scores best."""
     stage = Stage("add", "add the new documents")
-    added = stage.reduce(
-        sum_members, add_sums, parts.parts, split_every=4, plan=parts.plan, model=grown
-    )
+    added = stage.reduce(sum_members, add_sums, parts.parts, plan=parts.plan, model=grown)
     before = old.sums.regroup(np.arange(len(old.sums), dtype=np.int32), len(added))
     return replace(grown, sums=add_sums(before, added))
 

@@ -17,7 +17,7 @@ from tornado.web import ErrorHandler, RequestHandler
 logger = logging.getLogger("dskclust")
 
 LOOPBACK = "127.0.0.1"
-WORKER_PRELOAD = "dskclust._runtime.worker"
+WORKER_PRELOAD = "dskclust._runtime.cluster.worker"
 
 
 def owner_only() -> dict[str, Any]:

@@ -16,8 +16,8 @@ from typing import Any
 import dask
 from dask.utils import parse_timedelta
 
-from dskclust._runtime import worker
-from dskclust._runtime.versions import check_versions
+from dskclust._runtime.cluster import worker
+from dskclust._runtime.cluster.versions import check_versions
 
 logger = logging.getLogger("dskclust")
 
@@ -70,7 +70,7 @@ def _private_cluster(n_workers: int, worker_memory: int | None) -> Any:
     from distributed import Nanny, Security, SpecCluster
     from distributed.system import MEMORY_LIMIT
 
-    from dskclust._runtime.private import LOOPBACK, WORKER_PRELOAD, PrivateScheduler
+    from dskclust._runtime.cluster.private import LOOPBACK, WORKER_PRELOAD, PrivateScheduler
 
     security, anywhere = Security.temporary(), f"{LOOPBACK}:0"
     both = {"host": LOOPBACK, "protocol": "tls://", "security": security}
