@@ -116,7 +116,7 @@ def numbered_levels(linkage: Floats, clusters: Ints, sizes: Ints | Floats) -> tu
 
 def renumbered(parts: Sequence[Delayed], ids: Ints) -> list[Delayed]:
     """Lazy assignments in which leaf i has become ``ids[i]``."""
-    shared = Stage("number the leaves").share(ids)
+    shared = Stage("number_leaves", "number the leaves").share(ids)
     return [lazy(number_leaves, part, shared) for part in parts]
 
 

@@ -55,7 +55,9 @@ def holds_counts(blocks: RowBlocks, holds: str) -> bool:
 
 
 def survey_matrix(blocks: RowBlocks) -> Survey:
-    return Stage("survey the matrix").reduce(survey_block, merge_surveys, blocks.parts)
+    return Stage("survey_matrix", "survey the matrix").reduce(
+        survey_block, merge_surveys, blocks.parts
+    )
 
 
 def survey_block(block: Block) -> Survey:

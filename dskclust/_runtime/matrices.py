@@ -24,7 +24,7 @@ def as_row_blocks(X: Any) -> RowBlocks:
         raise ValueError(f"X must hold real numbers, not {X.dtype}.")
     X = as_block(X)
     # Staged blocks keep the graph small, and can be read again when a worker is lost.
-    stage = Stage("stage the matrix")
+    stage = Stage("stage_matrix", "stage the matrix")
     starts = range(0, X.shape[0], _ROWS_PER_BLOCK)
     parts = [stage.share(X[start : start + _ROWS_PER_BLOCK], str(start)) for start in starts]
     lengths = [min(_ROWS_PER_BLOCK, X.shape[0] - start) for start in starts]

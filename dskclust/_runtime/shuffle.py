@@ -165,7 +165,7 @@ class Routed(NamedTuple):
 
 
 def shuffle(
-    name: str, blocks: RowBlocks, route: Callable[..., Routed], n_partitions: int, *args: Any
+    title: str, blocks: RowBlocks, route: Callable[..., Routed], n_partitions: int, *args: Any
 ) -> list[Delayed]:
     """Split the range of keys evenly into partitions, and `deliver` every row to its own.
 
@@ -177,7 +177,8 @@ def shuffle(
         lazy(_by_key, lazy(route, part, offset, *args), n_partitions)
         for part, offset in zip(blocks.parts, blocks.offsets, strict=True)
     ]
-    return [lazy(sort_by_key, part) for part in deliver(Stage(name), sources, n_partitions).parts]
+    delivered = deliver(Stage("shuffle", title), sources, n_partitions)
+    return [lazy(sort_by_key, part) for part in delivered.parts]
 
 
 @reader

@@ -70,9 +70,8 @@ class Workspace:
 
     def next_name(self, name: str) -> str:
         """Counting by name keeps stages in step when a run skips a stage that it has cached."""
-        words = _stem(name)
-        self._started[words] += 1
-        return f"{words}.{self._started[words]}"
+        self._started[name] += 1
+        return f"{name}.{self._started[name]}"
 
     def check_reachable(self) -> None:
         if not is_ready(self.fs, self.path):
@@ -126,16 +125,6 @@ def lent() -> Iterator[None]:
         yield
     finally:
         _lending.reset(token)
-
-
-def discard(name: str) -> None:
-    """Free the files of all finished stages with this name. Their checkpoints stay."""
-    if workspace := _active.get():
-        workspace.remove_files(f"{_stem(name)}.")
-
-
-def _stem(name: str) -> str:
-    return "_".join(name.split())
 
 
 def make_private_folder(fs: Any, path: str) -> int | None:

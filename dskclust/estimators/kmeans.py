@@ -75,7 +75,9 @@ class KMeans(Clusterer):
         """The nearest centre of each row."""
         check_is_fitted(self, "model_")
         parts = self.model_.assign_blocks(row_blocks(X, self, reset=False))
-        return np.concatenate([part.leaves for part in Stage("assign to centres").compute(*parts)])
+        return np.concatenate(
+            [part.leaves for part in Stage("assign_centres", "assign to centres").compute(*parts)]
+        )
 
     def _adopt(self, model: Any) -> None:
         super()._adopt(model)

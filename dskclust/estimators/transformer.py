@@ -127,7 +127,9 @@ class TfidfTransformer(
     def _fit(self, blocks: RowBlocks) -> Self:
         TermWeights.of(self)
         total = tree_reduce(blocks.map(count_documents), add_frequencies, split_every=8)
-        (self.document_frequency_,) = Stage("count document frequencies").compute(total)
+        (self.document_frequency_,) = Stage(
+            "count_document_frequencies", "count document frequencies"
+        ).compute(total)
         self.n_documents_ = blocks.n_rows
         return self
 

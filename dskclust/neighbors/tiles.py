@@ -30,13 +30,17 @@ def neighbor_table(blocks: RowBlocks, k: int, metric: str, max_terms: int | None
     """Each row's `k` nearest other rows, in time that grows with the square of their number."""
     shares = None
     if max_terms is not None:
-        stage = Stage("count terms")
+        stage = Stage("neighbors_count_terms", "count terms")
         (frequencies,) = stage.compute(tree_reduce(blocks.map(document_frequency), add_frequencies))
         shares = stage.share(frequencies / blocks.n_rows)
     edges = _tile_edges(blocks, metric)
-    slots, _ = Stage("cut tiles").store(_tiles(blocks, edges, metric, shares, max_terms))
+    slots, _ = Stage("cut_tiles", "cut tiles").store(
+        _tiles(blocks, edges, metric, shares, max_terms)
+    )
     tables = _tables([slot.load for slot in slots], edges, k, metric)
-    indices, scores = zip(*Stage("find neighbours").compute(*tables), strict=True)
+    indices, scores = zip(
+        *Stage("neighbors_find_neighbours", "find neighbours").compute(*tables), strict=True
+    )
     return np.concatenate(indices), np.concatenate(scores)
 
 

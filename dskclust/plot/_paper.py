@@ -102,7 +102,9 @@ def similarity_matrix(X: Any, labels: ArrayLike, *, max_rows: int = 1000, ax: An
     shown = np.argsort(labels, kind="stable")[places]
     wanted = np.sort(shown)
     pairs = zip(blocks.parts, blocks.offsets, strict=True)
-    parts = Stage("sample rows").compute(*(delayed(take_rows)(*pair, wanted) for pair in pairs))
+    parts = Stage("sample_rows", "sample rows").compute(
+        *(delayed(take_rows)(*pair, wanted) for pair in pairs)
+    )
     rows = prepared(stack(parts)[np.searchsorted(wanted, shown)], "cosine")
     cosines = np.nan_to_num((rows @ rows.T).toarray() if sp.issparse(rows) else rows @ rows.T)
     # Text has few high cosines: a scale that reached them would leave the picture blank.

@@ -41,7 +41,7 @@ class Bisection(MetricMethod):
         seed = seed_from(self.random_state)
         k, spherical = int(self.n_clusters), self.metric == "cosine"
         distinct = draw(blocks.map(as_points, spherical), None, spherical, k, seed)
-        (drawn,) = Stage("count distinct rows").compute(distinct)
+        (drawn,) = Stage("count_distinct_rows", "count distinct rows").compute(distinct)
         check_enough(k, len(drawn.keys), "distinct rows", blocks.n_rows)
         graph = shared_neighbor_graph(neighbor_table(blocks, int(self.n_neighbors), self.metric)[0])
         n_linked = int(np.count_nonzero(np.diff(graph.indptr)))

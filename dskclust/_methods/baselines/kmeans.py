@@ -59,7 +59,7 @@ class ParallelKMeans(MetricMethod):
         best = max(starts, key=lambda start: start.explained)
         centers = best.centers.toarray() if blocks.is_sparse else best.centers
 
-        stage = Stage("assign to centres")
+        stage = Stage("assign_centres", "assign to centres")
         shared = stage.share(Centers.of(centers, spherical))
         found, costs = zip(*stage.compute(*blocks.map(passes.assign_points, shared)), strict=True)
         labels = np.concatenate(found)
@@ -131,7 +131,7 @@ class _Passes:
     ) -> None:
         self.n_clusters, self.spherical, self.rng = n_clusters, spherical, rng
         self.n_rows = blocks.n_rows
-        self._stage = Stage("stage the points")
+        self._stage = Stage("stage_points", "stage the points")
         slots, largest = self._stage.store(blocks.map(as_points, spherical), passes.largest_value)
         self.parts = [slot.lazy() for slot in slots]
         self.quantum = quantum_for(max(largest), self.n_rows)
@@ -144,14 +144,14 @@ class _Passes:
         for _ in range(_ROUNDS - 1):
             candidates = stack([candidates, self._draw(candidates, size)])
         task = passes.weigh(self.parts, self._shared(candidates, dense=False))
-        (weights,) = Stage("weigh the candidates").compute(task)
+        (weights,) = Stage("weigh_candidates", "weigh the candidates").compute(task)
         return recluster(candidates, weights, self.n_clusters, self.spherical, self._seed())
 
     def lloyd(self, centers: Block, max_steps: int, tol: float) -> _Start:
         totals: Totals | None = None
         labels: list[Any] = [None] * len(self.parts)
         for step in range(1, max_steps + 1):
-            stage, table = Stage(f"k-means step {step}"), self._shared(centers)
+            stage, table = Stage("kmeans_step", f"k-means step {step}"), self._shared(centers)
             slots = [stage.slot(i) for i in range(len(self.parts))]
             changes = [
                 delayed(passes.move_points)(part, old, new, table, self.quantum)
@@ -182,7 +182,7 @@ class _Passes:
     def _draw(self, centers: Block | None, size: int) -> Block:
         table = None if centers is None else self._shared(centers, dense=False)
         task = passes.draw(self.parts, table, self.spherical, size, self._seed())
-        return Stage("draw candidates").compute(task)[0].points
+        return Stage("draw_candidates", "draw candidates").compute(task)[0].points
 
     def _shared(self, centers: Block, *, dense: bool = True) -> Delayed:
         # Every pass overwrites one file, so the disk does not fill with old centres.

@@ -180,7 +180,7 @@ def cluster_partitions(
         delayed(tasks.sample_core_points)(points, graph, thresholds, fraction, [seed, i])
         for i, (points, graph) in enumerate(zip(partitions.points, partitions.graphs, strict=True))
     ]
-    (master,) = Stage("cluster the sample").compute(
+    (master,) = Stage("papers_cluster_sample", "cluster the sample").compute(
         delayed(tasks.cluster_sample)(samples, partitions.settings, master_settings)
     )
     k, metric, mutual = partitions.settings
@@ -208,7 +208,7 @@ def cluster_partitions(
 
 def with_graphs(parts: list[Delayed], settings: GraphSettings, n_rows: int) -> SiteGraphs:
     graphs = [delayed(tasks.find_shared_neighbors)(part, settings) for part in parts]
-    slots, _ = Stage("find neighbours").store(graphs)
+    slots, _ = Stage("papers_find_neighbours", "find neighbours").store(graphs)
     return SiteGraphs(parts, [slot.lazy() for slot in slots], settings, n_rows)
 
 
@@ -217,12 +217,14 @@ def _worker_thresholds(graphs: list[Delayed], min_shared: Auto, min_samples: Aut
     if min_shared != "auto" and min_samples != "auto":
         return Thresholds(int(min_shared), int(min_samples))
     curves = [delayed(k_similarity_curves)(graph, min_samples) for graph in graphs]
-    (pooled,) = Stage("choose thresholds").compute(tree_reduce(curves, tasks.pool_curves))
+    (pooled,) = Stage("choose_thresholds", "choose thresholds").compute(
+        tree_reduce(curves, tasks.pool_curves)
+    )
     return choose_thresholds(pooled, min_shared)
 
 
 def _label_partitions(partitions: SiteGraphs, master: MasterResult, cores: CorePoints) -> Ints:
-    stage = Stage("label by shared neighbours")
+    stage = Stage("label_shared_neighbours", "label by shared neighbours")
     shared = stage.share(cores), stage.share(master.cores.numbers, "numbers")
     parts = [delayed(tasks.label_partition)(points, *shared) for points in partitions.points]
     labels = np.full(partitions.n_rows, NOISE)

@@ -45,7 +45,11 @@ class ClassicRACHET(RachetMethod):
 
     def fit(self, blocks: RowBlocks) -> Fit:
         tasks = [delayed(cluster_site)(site, self.linkage) for site in self._sites(blocks)]
-        sites = [site for site in Stage("cluster each site").compute(*tasks) if site is not None]
+        sites = [
+            site
+            for site in Stage("cluster_each_site", "cluster each site").compute(*tasks)
+            if site is not None
+        ]
         if not sites:
             raise ValueError("Every row of X is empty: there is nothing to cluster.")
         linkage = merge_dendrograms([site.dendrogram for site in sites])

@@ -95,7 +95,7 @@ class SNNModel(Model):
 def chosen_n_neighbors(blocks: RowBlocks, n_neighbors: int | str, n_partitions: int = 1) -> int:
     if n_neighbors != "auto":
         return int(n_neighbors)
-    n_values = sum(Stage("measure density").compute(*blocks.map(count_values)))
+    n_values = sum(Stage("measure_density", "measure density").compute(*blocks.map(count_values)))
     return choose_n_neighbors(n_values, blocks.n_features, blocks.n_rows / n_partitions)
 
 

@@ -46,7 +46,7 @@ class EuclideanDSNN(TreeMethod):
         drawn = [task(part, self.k, size) for part in self._partitions(blocks, seed)]
         samples, core_keys = zip(*drawn, strict=True)
         sample = tree_reduce(samples, merge_samples, split_every=4, size=size)
-        stage = Stage("cluster a sample")
+        stage = Stage("shapes_cluster_sample", "cluster a sample")
         slots, saves = stage.saving(core_keys, len)
         model, _ = stage.compute(delayed(cluster_sample)(sample, constant(self)), saves)
 
