@@ -40,8 +40,8 @@ def above(_: Any, scores: Any, floors: Any, start: Any) -> Any:
 
 @instruction
 def lowest_bit(_: Any, bits: Any) -> Any:
-    """The place of the lowest bit that is set, in the type of `bits`, which must not be 0."""
-    return bits(bits), lambda _, b, __, args: b.cttz(args[0], ir.IntType(1)(1))
+    """The place of the lowest bit that is set, in the type of `bits`, or its width if it is 0."""
+    return bits(bits), lambda _, b, __, args: b.cttz(args[0], ir.IntType(1)(0))
 
 
 @instruction

@@ -19,6 +19,8 @@ from dskclust.text._tokens.tokens import Scan
 
 # A passage is repeated if this many texts hold it, and this share of the sample.
 _LEAST_TEXTS, _LEAST_SHARE = 5, 0.001
+# A short one sways no topic unless it is common, and most collections then have none to look for.
+_SHARE_IF_SHORT = 0.01
 # Fewer words in a row than this are a slot in a template, and not text of the writer's own.
 _OWN_WORDS = 4
 _LONG_PASSAGE = 8
@@ -55,7 +57,8 @@ def find_boilerplate(analyzer: Analyzer, scan: Scan, copies: NDArray[np.int64]) 
     own_rows = directions(own)
     has_own = np.diff(own_rows.indptr)[rows] > 0
     holders = sp.csr_array((has_own, (numbers, rows)), (len(repeated), n_texts))
-    candidates = mostly(has_own) & mostly(runs.weighty[at]) & (holders.sum(axis=1) >= least)
+    needed = np.where(mostly(runs.short[at]), max(least, _SHARE_IF_SHORT * n_texts), least)
+    candidates = mostly(has_own) & mostly(runs.weighty[at]) & (holders.sum(axis=1) >= needed)
     # Where most texts open with more of a template than they then add, the template is the
     # message. If nearly all of those have the same one, it is a banner.
     n_leading = np.bincount(runs.rows, runs.lengths * runs.leading, n_texts)
@@ -87,8 +90,8 @@ class _Runs(NamedTuple):
     """Texts cut into runs of repeated words and runs of others.
 
     A run is the writer's `own`, or `leading` if it is repeated and comes before all that, or
-    `closing` if it comes after and is long or starts a line. It is `weighty` unless it is a mere
-    turn of phrase, such as "it is shown that", which is not worth looking for.
+    `closing` if it comes after and is long or starts a line. Any other of a few words is `short`.
+    It is `weighty` unless it is a mere turn of phrase, such as "it is shown that".
     """
 
     firsts: NDArray[np.int64]
@@ -97,6 +100,7 @@ class _Runs(NamedTuple):
     own: NDArray[np.bool_]
     leading: NDArray[np.bool_]
     closing: NDArray[np.bool_]
+    short: NDArray[np.bool_]
     weighty: NDArray[np.bool_]
 
     @classmethod
@@ -124,8 +128,9 @@ class _Runs(NamedTuple):
         last = n_own[:-1] == n_own_by_row[rows + 1]
         opens_line = scan.line_starts()[firsts]
         closing = last & (n_words >= np.where(opens_line, _WEIGHTY_WORDS, _LONG_PASSAGE))
+        short = (n_words < _LONG_PASSAGE) & ~closing
         weighty = (n_content >= _WEIGHTY_WORDS) | last & (n_content + opens_line > 1) | closing
-        return cls(firsts, np.diff(edges), rows, own, leading, closing, weighty)
+        return cls(firsts, np.diff(edges), rows, own, leading, closing, short, weighty)
 
 
 def _capitalised(scan: Scan) -> NDArray[np.bool_]:

@@ -44,6 +44,7 @@ def _among(characters: str) -> NDArray[np.bool_]:
 
 _SMALL, _CAPITAL, _DIGIT = map(_among, (ascii_lowercase, ascii_uppercase, "0123456789"))
 _ENDS_WORD = (np.arange(256) < 128) & ~(_SMALL | _CAPITAL | _DIGIT | _among("_'+#\\"))
+_NAMING = (_SMALL | _CAPITAL) & ~_among("aiI")
 _BLANK, _PAUSE = _among(" \t\r\n"), _among(" \t\r\n,;:!?.")
 _OPERATOR, _IN_NUMBER = _among("=+*/<>^_$\\{}|"), _among(".,:/-")
 
@@ -114,7 +115,7 @@ def _find_words(
             keep, following = bool(length > 1), stop + _1
             if not (_ENDS_WORD[text[stop]] & (stop < end)):
                 keep, stop, following = _read_word(text, first, i, end, classes, rules)
-            if rules & SYMBOLS and stop == i + _1 and _SMALL[text[i] | 32]:
+            if rules & SYMBOLS and (stop == i + _1) & _NAMING[data[i]]:
                 keep = _is_named_letter(data, first, i, end)
             starts[n_words], stops[n_words] = i, stop
             n_words += np.uint64(keep)
@@ -226,8 +227,6 @@ def _after_command(text: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) 
 @kernel
 def _is_named_letter(data: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) -> bool:
     """As in "vitamin C" or "R is slow", and not in "e-mail", "U.S." or "x = y"."""
-    if data[i] == 97 or data[i] | 32 == 105:  # a, i and I
-        return False
     back, ahead = np.int64(-1), np.int64(1)
     before, after = _byte(data, first, end, i, back), _byte(data, first, end, i, ahead)
     earlier, later = _byte(data, first, end, i, 2 * back), _byte(data, first, end, i, 2 * ahead)
