@@ -150,6 +150,8 @@ def test_search_marks_its_words_and_finds_ids(show):
     page = show(address="#q=cards+zebra")
     assert set(page.locator("mark").all_inner_texts()) == {"card"}
     expect(page.locator("#details .lead")).to_contain_text("Not in this report: zebra")
+    search(page, "it is stolen")
+    assert set(page.locator("mark").all_inner_texts()) == {"stolen"}
     known = three_levels().documents["id"][-1]
     search(page, known)
     expect(page.locator(".documents .id")).to_have_text([known])

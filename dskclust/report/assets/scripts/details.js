@@ -5,7 +5,7 @@ import { counted, number, percent } from "./format.js";
 import { groupBars } from "./groups.js";
 import { dot, kindOf, marked, meter, muted, topicList } from "./parts.js";
 import { documentList, openedDocument, randomOf, typicalOf } from "./reading.js";
-import { riseInWords, risesOf } from "./rising.js";
+import { riseBadge, riseInWords, risesOf, risingTopics } from "./rising.js";
 import { bestFirst } from "./search.js";
 import { follow, setQuery, state } from "./state.js";
 import { holds, isAt, levels, noise, root, shareOf, topicAt, topics } from "./topics.js";
@@ -34,6 +34,7 @@ function overview() {
   const clusters = topics.filter((topic) => isAt(topic, "cluster")).sort((a, b) => b.size - a.size);
   const largest = clusters.slice(0, 10);
   const bar = (topic) => meter(topic, topic.size / (largest[0].size || 1));
+  const badge = (topic) => [" ", risesOf(topic).map(riseBadge)];
   const held = largest.reduce((share, topic) => share + shareOf(topic), 0);
   return [
     heading("Overview"),
@@ -41,6 +42,7 @@ function overview() {
       `${counted(root.size - noise.size, "document")} in ${counted(clusters.length, "cluster")}.`,
       clusters.length > largest.length && ` The ten largest hold ${percent(held)} of all.`,
     ),
+    part("Clearest rises", topicList(risingTopics.slice(0, 3), badge)),
     part("Largest clusters", topicList(largest, bar)),
     overTime(root),
   ];

@@ -29,12 +29,12 @@ function byline(sampled) {
   return ["id ", element("bdi", { class: "id" }, sampled.id), facts];
 }
 
-// The start of a text, or the part around the first word of the search, cut between words.
+// The start of a text, or the part around the rarest word of the search, cut between words.
 export function excerpt(text, length = EXCERPT) {
   if (text.length <= length) return text;
   const places = (state.matches?.patterns ?? []).map((pattern) => folded(text).search(pattern));
-  const first = Math.min(...places.filter((place) => place >= 0));
-  const start = first < 0.7 * length || first === Infinity ? 0 : first - length / 4;
+  const first = places.find((place) => place >= 0) ?? 0;
+  const start = first < 0.7 * length ? 0 : first - length / 4;
   let piece = text.slice(start, start + length);
   if (start > 0) piece = piece.replace(/^(\S{0,20}\s+|[\udc00-\udfff])?/, "…");
   if (start + length < text.length) piece = piece.replace(/(\s+\S{0,20}|[\ud800-\udbff])?$/, "…");

@@ -14,6 +14,7 @@ for (const rise of data.rising ? records(data.rising) : []) {
   if (topic && !risesByTopic.has(topic)) risesByTopic.set(topic, { ...rise, topic });
 }
 
+export const risingTopics = [...risesByTopic.keys()];
 export const risesOf = (topic) => (risesByTopic.has(topic) ? [risesByTopic.get(topic)] : []);
 export const riseBadge = (rise) =>
   element("span", { class: "badge" }, rise.is_new ? "New" : "Rising");

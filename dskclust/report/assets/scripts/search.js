@@ -6,8 +6,8 @@ import { folded, wholeWord, wordStart, wordsOf } from "./words.js";
 // What a word counts for in a topic's name, its keywords and its other frequent terms.
 const PLACE_WEIGHTS = [1, 0.8, 0.4];
 // How much of the query a match holds, compared with the text that holds the most of it.
-// A topic has few words to show, so less is asked of it.
-const LEAST_COVER = { topic: 0.4, document: 0.65 };
+// A topic has few words to show, so less is asked of it and of its documents.
+const LEAST_COVER = { inTopic: 0.4, alone: 0.65 };
 const SHORTEST_START = 4;
 
 let entries = null;
@@ -41,6 +41,18 @@ function lookUp(word) {
   return { word, ...(isUnfinished ? hitsOf(wordStart(word)) : whole) };
 }
 
+// The words that were found, rarest first. One like "with", which is in many documents and
+// describes next to no topic, is left out if there is another.
+function telling(words) {
+  const found = words
+    .filter(({ hits }) => hits.length)
+    .sort((a, b) => a.hits.length - b.hits.length);
+  const isFiller = ({ hits }) =>
+    hits.length > documents.length / 10 &&
+    hits.filter(({ item }) => item.level).length < hits.length / 100;
+  return found.filter((word, rank) => rank === 0 || !isFiller(word));
+}
+
 // Scores from 0 to 1 for the topics and documents whose own words match. Rare words count more.
 function ownScores(found) {
   const sums = new Map();
@@ -52,9 +64,11 @@ function ownScores(found) {
     }
   }
   const best = [...sums.values()].reduce((most, { cover }) => Math.max(most, cover), 0);
-  const kept = [...sums].filter(
-    ([item, { cover }]) => cover >= best * LEAST_COVER[item.level ? "topic" : "document"],
-  );
+  const holdsEnough = (item, least) => sums.get(item)?.cover >= least * best;
+  const kept = [...sums].filter(([item]) => {
+    const isBacked = item.level || holdsEnough(item.topic, LEAST_COVER.inTopic);
+    return holdsEnough(item, isBacked ? LEAST_COVER.inTopic : LEAST_COVER.alone);
+  });
   return new Map(kept.map(([item, { cover, score }]) => [item, (cover * score) / best ** 2]));
 }
 
@@ -85,24 +99,25 @@ function withId(typed) {
 }
 
 // Null for a blank query. Otherwise `topics` and `documents` map each match to its score,
-// `named` are the topics whose own words match, `patterns` match the words that were found,
-// and `missing` lists the others.
+// `named` are the topics whose own words match, `patterns` match its words, rarest first,
+// and `missing` lists those that are nowhere.
 export function search(query) {
   const typed = query.trim();
   if (!typed) return null;
   const identified = withId(typed);
   // "2013" may be a word as well as an id, but the "train" of "train-7" is not meant as one.
   const words = identified.length && wordsOf(typed).length > 1 ? [] : wordsOf(typed).map(lookUp);
-  const found = words.filter(({ hits }) => hits.length);
+  const found = telling(words);
   const own = ownScores(found);
   for (const item of identified) own.set(item, 1);
   const scores = topicScores(own);
   for (const item of identified) if (item.level) scores.set(item, 1);
+  const withTopic = ([sampled, score]) => [sampled, score + scores.get(sampled.topic)];
   const missing = words.filter(({ hits }) => !hits.length && !identified.length);
   return {
     topics: scores,
     named: new Set(topics.filter((topic) => own.has(topic))),
-    documents: new Map([...own].filter(([item]) => !item.level)),
+    documents: new Map([...own].filter(([item]) => !item.level).map(withTopic)),
     patterns: found.map(({ pattern }) => pattern),
     missing: missing.map(({ word }) => word),
   };

@@ -13,15 +13,17 @@ const BRANCHES_AT_FIRST = 60;
 // The open topics, each with the number of its children that are shown.
 const unfolded = new Map();
 let branches = [];
+// In a search, the topics that lead to the best matches come first.
+let searchRanks = new Map();
 
 const isOnPath = (topic) => pathTo(state.topic).includes(topic);
 
 function childrenShown(topic) {
   const children = topic === root && noise.size ? [...root.children, noise] : topic.children;
-  const scores = state.matches?.topics;
-  if (!scores) return children;
-  const kept = children.filter((child) => scores.has(child) || isOnPath(child));
-  return kept.sort((a, b) => (scores.get(b) ?? 0) - (scores.get(a) ?? 0));
+  if (!state.matches) return children;
+  const rank = (child) => searchRanks.get(child) ?? searchRanks.size;
+  const kept = children.filter((child) => searchRanks.has(child) || isOnPath(child));
+  return kept.sort((a, b) => rank(a) - rank(b));
 }
 
 // A branch is a topic, or else stands for the `hidden` last children of its `parent`.
@@ -130,7 +132,9 @@ function onTreeKey(event) {
 // Open the way to the selection, or to the best matches of a search.
 function followInTree() {
   const { topic, matches } = state;
-  const best = matches && topic === root ? bestFirst(matches.topics).slice(0, 5) : [];
+  const found = matches ? bestFirst(matches.topics) : [];
+  searchRanks = new Map([...new Set(found.flatMap(pathTo))].map((branch, rank) => [branch, rank]));
+  const best = topic === root ? found.slice(0, 5) : [];
   const wanted = [root, ...pathTo(topic), ...best.flatMap(({ parent }) => pathTo(parent))];
   // Folding other branches under the reader's pointer would move what was just clicked.
   if (!byId("tree").contains(document.activeElement)) unfolded.clear();

@@ -6,7 +6,7 @@ import { holds, root } from "../topics.js";
 import { camera, isInView, projection } from "./camera.js";
 import { dotsOf } from "./places.js";
 
-const OPACITIES = { faded: 0.13, near: 0.3, lit: 0.9 };
+const OPACITIES = { faded: 0.13, near: 0.25, lit: 0.9 };
 
 // The selection is always lit. With none, the matches of the search are.
 function emphasis(sampled) {

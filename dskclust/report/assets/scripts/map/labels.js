@@ -65,7 +65,7 @@ function placeLabels(candidates, family) {
     const half = ruler.measureText(text).width / 2 + 3;
     const x = Math.min(Math.max(heart[0], half), camera.width - half);
     const label = { ...candidate, text, half, x, y: Math.max(heart[1] - LIFT, LIFT) };
-    if (placed.some((earlier) => crowds(label, earlier))) continue;
+    if (placed.some((earlier) => earlier.text === text || crowds(label, earlier))) continue;
     placed.push(label);
     taken.add(first);
   }
