@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from dskclust._describe import Words, describe
 from dskclust._numeric import tree
-from dskclust._numeric.levels import Levels
+from dskclust._numeric.levels import Levels, Repeats
 from tests.describe.corpus import summary_of, summary_of_matrix
 
 # Theme, cluster, size and words of each leaf. Cluster 3 has one leaf, theme 2 one cluster, and
@@ -44,14 +44,14 @@ def documents():
     return pa.table({"id": ids, "text": texts, "time": times, "group": groups, "leaf": leaves})
 
 
-def levels_of(clusters, themes, agreement=None):
+def levels_of(clusters, themes, repeats=None):
     """Over a tree in which each leaf joins those before it, bent to hold the groups."""
     n = len(clusters)
     joins = [[0 if i == 1 else n + i - 2, i, i, i + 1] for i in range(1, n)]
     clusters, themes = np.asarray(clusters, np.int32), np.asarray(themes, np.int32)
     linkage = np.array(joins, float).reshape(-1, 4)
     linkage = tree.constrained(linkage, [clusters, themes]) if n > 1 else linkage
-    return Levels(linkage, clusters, themes, agreement)
+    return Levels(linkage, clusters, themes, repeats)
 
 
 @cache
@@ -63,9 +63,10 @@ def summary(keep_text=True):
 
 @cache
 def three_levels(keep_text=True):
-    themes, clusters, *_ = zip(*LEAVES, strict=True)
-    agreement = sp.csr_array(9 * np.eye(len(LEAVES)) + np.eye(len(LEAVES))[::-1])
-    return describe(summary(keep_text), levels_of(clusters, themes, agreement))
+    themes, clusters, sizes, _ = map(np.array, zip(*LEAVES, strict=True))
+    overlaps = sizes[:, None] * (0.9 * np.eye(len(LEAVES)) + 0.1 * np.eye(len(LEAVES))[::-1])
+    repeats = Repeats(sizes, [sp.csr_array(overlaps)])
+    return describe(summary(keep_text), levels_of(clusters, themes, repeats))
 
 
 def one_level():

@@ -37,6 +37,7 @@ function drawToolbar() {
   clearTimeout(typing);
   if (byId("search").value !== state.query) byId("search").value = state.query;
   fill(byId("path"), [root, ...pathTo(state.topic)].map(crumb));
+  byId("path").scrollLeft = byId("path").scrollWidth;
   byId("announcer").textContent = announcement(state);
   document.title = state.topic === root ? pageTitle : `${state.topic.name} · ${pageTitle}`;
 }
