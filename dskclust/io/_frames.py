@@ -24,7 +24,7 @@ class Frame:
     It is a snapshot: later changes to the user's object do not reach it.
     """
 
-    is_files = False
+    is_files = header_is_like_a_row = False
 
     def __init__(self, source: Any, name: str, with_index: bool | None = None) -> None:
         self.name = name

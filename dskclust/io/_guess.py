@@ -58,6 +58,7 @@ class Table(Protocol):
     index: str | None
     """The column that holds a pandas index, unless that is the default one."""
     is_files: bool
+    header_is_like_a_row: bool
 
     def sample(self, names: Sequence[str], *, spread: bool) -> Sample:
         """Runs of rows: the first only, or some from all over the source."""
@@ -170,9 +171,9 @@ def _guess_text(table: Table, names: Sequence[str], *, required: bool) -> list[s
     title = sorted(titles, key=lambda name: (TITLES.index(own_name(name)), -prose[name].words))[:1]
     if named_text:
         return [*title, named_text]
-    weights = {name: prose[name].words * _name_weight(name) for name in names if name not in title}
+    weights = _weights({name: prose[name].words for name in names if name not in title})
     ranked = sorted(filter(weights.__getitem__, weights), key=weights.__getitem__, reverse=True)
-    if title and (not ranked or weights[ranked[0]] < prose[title[0]].words):
+    if title and (not ranked or _CLEAR_LEAD * weights[ranked[0]] < prose[title[0]].words):
         return [*title, *(name for name in ranked[:1] if _name_weight(name) > 1)]
     if not ranked and required:
         # Codes and emoji are no prose, but the name tells.
@@ -190,7 +191,8 @@ def _check_is_clear(table: Table, ranked: list[str], weights: dict[str, float]) 
     # A survey's header has long questions, beside the usual names.
     usual = {"id", "date", "timestamp"}.intersection
     has_header = any(usual(words) and len(words) <= 3 for words in map(words_of, table.names))
-    if (len(best.split()) > 4 or len(best) > 40) and not (has_header or best.endswith("?")):
+    is_sentence = len(best.split()) > (1 if table.header_is_like_a_row else 4) or len(best) > 40
+    if is_sentence and not (has_header or best.endswith("?")):
         # Taking a first row for the header would lose a document.
         raise ValueError(
             f"{source} seems to have no header, as it starts with {best[:60]!r}. "
@@ -204,11 +206,22 @@ def _check_is_clear(table: Table, ranked: list[str], weights: dict[str, float]) 
         )
 
 
+def _weights(words: dict[str, float]) -> dict[str, float]:
+    """A field that lies deeper than a likely text tends to describe something else."""
+    depths = {name: len(re.findall(r"\.[^\W\d]", name)) for name in words}
+    top = min((depths[name] for name in words if words[name] and _name_weight(name) > 1), default=0)
+    return {
+        name: count * _name_weight(name) / _CLEAR_LEAD ** max(depths[name] - top, 0)
+        for name, count in words.items()
+    }
+
+
 def _name_weight(name: str) -> float:
     words = words_of(name)
     if is_aside(name):
         return 1 / _NAME_WEIGHT
-    if not BODIES.isdisjoint(words[-1:]):
+    # Surveys add "text" to the number of any question that has a box to write in.
+    if not BODIES.isdisjoint(words[-1:]) and not re.match(r"[Qq]\w*\d", name):
         return _NAME_WEIGHT
     return 1 if REMARKS.isdisjoint(words) else _NAME_WEIGHT / _CLEAR_LEAD
 

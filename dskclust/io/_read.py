@@ -87,7 +87,7 @@ def open_files(source: Any, request: Request, encoding: str | None) -> Documents
     own = [name for name in columns.text if name.rpartition(".")[0] not in columns.text]
     text = own if request.text_column is not None else own[-1:]
     required = [*text, *(name for name in columns.names if name not in columns.text)]
-    opener = replace(table.opener, wanted=request.wanted or text, required=required)
+    opener = replace(table.opener, required=required)
     return _FileDocuments(table, opener, columns)
 
 

@@ -46,6 +46,7 @@ class Opener:
     def own_names(self, reader: Reader, names: Sequence[str]) -> list[str | None]:
         """The reader's spelling of each name, or None for a column that it may lack."""
         for name in self.required if reader.has_header else self.required[:1]:
+            reader.look_for([name])
             if name not in (FILE, FOLDER) and not (reader.has_header and reader.column(name)):
                 find_column(name, reader.names, reader.file.name)
         return [None if name in (FILE, FOLDER) else reader.column(name) for name in names]
@@ -118,7 +119,9 @@ class FileTable:
         first = next((r for r in map(self.reader, range(len(self.files))) if r.names), None)
         if first is None or (alone and not self.files[0].size and self.files[0].kind == "text"):
             raise ValueError(f"{self.source} holds no documents.")
+        first.look_for(wanted)
         self.name, self.names, self.index = first.file.name, first.names, first.index
+        self.header_is_like_a_row = first.header_is_like_a_row
 
     @property
     def source(self) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -33,23 +33,31 @@ class JsonReader(Reader):
         self.file = file
         self._wanted = set(map(plain, wanted))
         self._paths: dict[str, Path] = {}
-        scanner, lines = Scanner(text_chunks(file), self.error), []
+        scanner, lines = self._scan(lambda: True)
+        self.index = INDEX if INDEX in self._paths else None
+        self._by_line = not scanner.in_array and lines[1:2] == [2] and lines[-1] == len(lines)
+
+    def look_for(self, names: Sequence[str]) -> None:
+        def is_found() -> bool:
+            if names:
+                return set(map(plain, names)) <= set(map(plain, self._paths))
+            return any((BODIES | REMARKS).intersection(words_of(name)) for name in self._paths)
+
+        if not is_found():
+            self._scan(is_found)
+
+    def _scan(self, is_enough: Callable[[], bool]) -> tuple[Scanner, list[int]]:
+        """Note the fields of the first records. Give the scanner, and the line of each record."""
+        scanner, lines = Scanner(text_chunks(self.file), self.error), []
         for count, (line, record) in enumerate(self._objects(scanner), 1):
             self._paths.update((".".join(path), path) for path in _leaves(record))
             lines.append(line)
             if count >= _MANY_RECORDS or scanner.consumed > 8 * BATCH_BYTES:
                 break
-            # The text may be absent from the first records.
-            if (count % _FEW_RECORDS == 0 or scanner.consumed > BATCH_BYTES) and self._has_text():
+            if (count % _FEW_RECORDS == 0 or scanner.consumed > BATCH_BYTES) and is_enough():
                 break
         self.names = list(self._paths)
-        self.index = INDEX if INDEX in self._paths else None
-        self._by_line = not scanner.in_array and lines[1:2] == [2] and lines[-1] == len(lines)
-
-    def _has_text(self) -> bool:
-        if self._wanted:
-            return self._wanted <= set(map(plain, self._paths))
-        return any((BODIES | REMARKS).intersection(words_of(name)) for name in self._paths)
+        return scanner, lines
 
     def schema(self) -> pa.Schema:
         for _, record in self._objects(Scanner(text_chunks(self.file), self.error)):
@@ -203,18 +211,21 @@ def _keyed(value: Object, wanted: set[str]) -> list[Any]:
 
 
 def _listed(value: Object, wanted: set[str]) -> list[Any]:
-    """Read {"data": [record, ...]} and {column: [value, ...]}."""
-    lists = [item for item in value.values() if isinstance(item, list) and item]
-    tables = [items for items in lists if all(isinstance(item, dict) for item in items)]
+    """Read {"data": [record, ...]}, at any depth, and {column: [value, ...]}."""
+    fields = {path: _field(value, path) for path in _leaves(value)}
+    lists = {path: item for path, item in fields.items() if isinstance(item, list) and item}
+    tables = [path for path, items in lists.items() if all(isinstance(i, dict) for i in items)]
     if tables:
-        own = {plain(".".join(path)) for path in _leaves(value)}
-        table = max(tables, key=len)
-        holder = {plain(key) for key, item in value.items() if item is table}
-        named = (wanted - {"id"} or {"comment", *BODIES}) & (own - holder)
-        bulk = 2 * len(_as_text(table) or "") > len(_as_text(value) or "")
-        return table if bulk and not named else []
-    if len(lists) == len(value) and len(set(map(len, lists))) == 1:
-        return [dict(zip(value, row, strict=True)) for row in zip(*lists, strict=True)]
+        holder = max(tables, key=lambda path: len(lists[path]))
+        others = {plain(".".join(path)): item for path, item in fields.items() if path != holder}
+        # A post with its replies is one record, but {"message": "OK", "data": [...]} is not.
+        prose = {name for name, item in others.items() if len(str(item).split()) > 3}
+        asked = (wanted & others.keys()) - {"id", *map(plain, lists[holder][0])}
+        named = asked or (wanted or {"comment", *BODIES}) & prose
+        bulk = 2 * len(_as_text(lists[holder]) or "") > len(_as_text(value) or "")
+        return lists[holder] if bulk and not named else []
+    if list(lists) == [(key,) for key in value] and len(set(map(len, lists.values()))) == 1:
+        return [dict(zip(value, row, strict=True)) for row in zip(*lists.values(), strict=True)]
     return []
 
 

@@ -33,9 +33,13 @@ class Reader:
     """The column that holds a pandas index, unless that is the default one."""
     has_header = True
     """Otherwise each record names its own fields, and may leave some out."""
+    header_is_like_a_row = False
 
     def __init__(self, file: File, wanted: Sequence[str] = ()) -> None:
         self.file = file
+
+    def look_for(self, names: Sequence[str]) -> None:
+        """With no header, add to `self.names` until it has `names`, or else a likely text."""
 
     def column(self, name: str) -> str | None:
         """The file's own spelling of a name, if it may have such a column."""

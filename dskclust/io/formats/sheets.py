@@ -26,6 +26,7 @@ class SheetReader(Reader):
         first = _find_header(rows, wanted)
         self._header = [name.strip() for name in rows[first]] if any(map(_width, rows)) else []
         self._n_header_rows = first + 1 + _count_labels(self._header, rows[first + 1 :])
+        self.header_is_like_a_row = _is_like_a_row(self._header, rows[self._n_header_rows :])
         self._n_blank = 0
         self.names = numbered([name or f"Unnamed: {i}" for i, name in enumerate(self._header)])
 
@@ -53,6 +54,15 @@ class SheetReader(Reader):
         if self._n_blank:
             logger.warning("%s: left out %d row(s) of empty cells.", self.file.name, self._n_blank)
         self._n_blank = 0
+
+
+def _is_like_a_row(header: list[str], rows: list[list[str]]) -> bool:
+    """Look for a number above a column of numbers, or a label above a column that has it too."""
+    body = [row for row in rows if len(row) == len(header) and row != header]
+    return any(
+        name and (name in cells or all(map(_FIGURE.fullmatch, (name, *cells))))
+        for name, cells in zip(header, zip(*body, strict=True), strict=False)
+    )
 
 
 def _count_labels(header: list[str], rows: list[list[str]]) -> int:
