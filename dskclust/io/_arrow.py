@@ -5,6 +5,7 @@ reading most inputs.
 """
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -25,6 +26,9 @@ def strings(values: Sequence[str | None]) -> pa.Array:
     ['fox', None]
     """
     try:
+        if "pandas" in sys.modules:
+            # With the import paid for, this is three times as quick.
+            return pa.array(values, TEXT)
         encoded = [value.encode() if value else b"" for value in values]
     except UnicodeEncodeError:
         return strings([value and re.sub("[\ud800-\udfff]", "\ufffd", value) for value in values])

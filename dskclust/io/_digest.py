@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from dskclust.io._arrow import as_numpy
 
@@ -32,9 +33,9 @@ class Digest:
     value: int = 0
 
     @classmethod
-    def of(cls, table: pa.Table, text_checksums: list[int] | None = None) -> Self:
+    def of(cls, table: pa.Table, text_checksums: NDArray[np.uint32] | None = None) -> Self:
         """Digest a table in the form of a block."""
-        sums = text_checksums or [n for part in table["text"].chunks for n in checksums(part)]
+        sums = (checksums(table["text"]) if text_checksums is None else text_checksums).tolist()
         if "vector" in table.column_names:
             rows = as_numpy(table["vector"].combine_chunks().flatten()).reshape(len(table), -1)
             sums = [zlib.crc32(row.data, crc) for row, crc in zip(rows, sums, strict=True)]
@@ -49,8 +50,11 @@ class Digest:
         return f"{self.n_rows}-{self.value:016x}"
 
 
-def checksums(texts: pa.Array) -> list[int]:
-    _, offsets, data = texts.buffers()
-    edges = np.frombuffer(offsets, np.int64, len(texts) + 1, 8 * texts.offset).tolist()
-    view = memoryview(data or b"")
-    return [zlib.crc32(view[start:stop]) for start, stop in pairwise(edges)]
+def checksums(texts: pa.ChunkedArray) -> NDArray[np.uint32]:
+    sums = []
+    for part in texts.chunks:
+        _, offsets, data = part.buffers()
+        edges = np.frombuffer(offsets, np.int64, len(part) + 1, 8 * part.offset).tolist()
+        view = memoryview(data or b"")
+        sums += [zlib.crc32(view[start:stop]) for start, stop in pairwise(edges)]
+    return np.array(sums, np.uint32)

@@ -108,9 +108,9 @@ class Documents:
             yield _alike([own], schema)[0], canonical(essentials, columns, {})
 
     def blocks(self) -> DocumentBlocks:
-        """Read all documents into staged blocks, on the active Dask scheduler."""
+        """Read all documents into blocks, on the active Dask scheduler."""
         # Blocks are gone if they were staged for a run that has since cleaned up.
-        if self._blocks is None or not self._blocks.slots[0].slot.exists():
+        if self._blocks is None or not self._blocks.slots[0].is_current():
             self._blocks = self._read()
         return self._blocks
 

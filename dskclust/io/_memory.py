@@ -12,10 +12,10 @@ from dask import is_dask_collection
 from dask.base import tokenize
 from dask.delayed import delayed
 
-from dskclust._runtime import Slot, Stage, block_bytes
+from dskclust._runtime import Slot, Stage, active_client, block_bytes
 from dskclust._runtime.blocks import constant
 from dskclust.io._arrow import byte_lengths
-from dskclust.io._blocks import BlockSize, DocumentBlocks, Saved, collect_blocks, in_blocks
+from dskclust.io._blocks import DocumentBlocks, Form, Tally
 from dskclust.io._columns import Batch, canonical
 from dskclust.io._digest import Digest
 from dskclust.io._documents import Documents
@@ -23,6 +23,7 @@ from dskclust.io._files import File
 from dskclust.io._frames import Frame
 from dskclust.io._guess import Request
 from dskclust.io._read import open_files
+from dskclust.io._staging import BlockSize, Saved, collect_blocks, in_blocks
 from dskclust.io._times import Evidence
 from dskclust.io.formats.reader import BATCH_BYTES
 
@@ -133,11 +134,19 @@ class _MemoryDocuments(Documents):
         return [self._frame.schema()]
 
     def _read(self) -> DocumentBlocks:
-        # Staging from here keeps the text out of the graph.
-        slot = Stage("read").slot(0)
-        blocks = in_blocks(self._tables, BlockSize.of(self.size, block_bytes()))
-        saved = Saved(self._evidence).save(blocks, slot)
-        return collect_blocks([slot], [saved], self._columns, self._source)
+        blocks = list(in_blocks(self._tables, BlockSize.of(self.size, block_bytes())))
+        tally = Tally(self._evidence)
+        if active_client():
+            # Staging from here keeps the text out of the graph.
+            slot = Stage("read").slot(0)
+            saved = Saved(tally).save(blocks, slot)
+            return collect_blocks([slot], [saved], self._columns, self._source)
+        for block in blocks:
+            tally.count(block)
+        form = Form.settle([tally], self._columns, self._source)
+        for block in blocks:
+            block.form = form
+        return DocumentBlocks(list(blocks), [block.length for block in blocks], form.date_order)
 
 
 class _DaskDocuments(Documents):
@@ -186,6 +195,8 @@ class _DaskDocuments(Documents):
 def read_partition(part: Any, number: int, slot: Slot, options: tuple[Any, ...]) -> Saved:
     with_index, columns, n_parts, most = options
     saved, frame = Saved(), Frame(part, f"partition {number}", with_index)
-    tables = [canonical(batch, columns, saved.evidence) for batch in frame.batches(columns.names)]
+    tables = [
+        canonical(batch, columns, saved.tally.evidence) for batch in frame.batches(columns.names)
+    ]
     size = BlockSize.of(n_parts * sum(table.nbytes for table in tables), most)
     return saved.save(in_blocks(tables, size), slot)

@@ -11,12 +11,13 @@ from dask.delayed import Delayed
 
 from dskclust._runtime import Slot, Stage, active_client, block_bytes, lazy
 from dskclust.io._arrow import common_type, decoded
-from dskclust.io._blocks import BlockSize, DocumentBlocks, Saved, collect_blocks, in_blocks
+from dskclust.io._blocks import DocumentBlocks, HeldBlock
 from dskclust.io._columns import Batch, Columns, canonical
 from dskclust.io._documents import Documents
 from dskclust.io._files import File
 from dskclust.io._guess import Request, choose_columns
 from dskclust.io._names import listed
+from dskclust.io._staging import BlockSize, Saved, collect_blocks, in_blocks
 from dskclust.io._tables import FileTable, Opener
 from dskclust.io._times import Evidence
 from dskclust.io.formats.reader import WHOLE, Part
@@ -138,7 +139,7 @@ class _Share:
         self._opener, self._columns, self._parts = opener, columns, parts
         self._block_size, self.size = block_size.evened(size), size
 
-    def blocks(self, evidence: Evidence) -> Iterator[pa.Table]:
+    def blocks(self, evidence: Evidence) -> Iterator[HeldBlock]:
         batches = self._opener.batches(self._parts, self._columns.names)
         tables = (canonical(batch, self._columns, evidence) for batch in batches)
         return in_blocks(tables, self._block_size)
@@ -233,8 +234,8 @@ def _form(file: File) -> tuple[str | None, str | None]:
 
 def read_files(share: _Share, slot: Slot) -> Saved:
     saved = Saved()
-    return saved.save(share.blocks(saved.evidence), slot)
+    return saved.save(share.blocks(saved.tally.evidence), slot)
 
 
 def map_files(function: Callable[..., Any], share: _Share, number: int, *args: Any) -> Any:
-    return function(share.blocks({}), number, *args)
+    return function(map(HeldBlock.load, share.blocks({})), number, *args)

@@ -133,9 +133,13 @@ def test_workers_read_and_name_the_line_of_a_broken_record(tmp_path, rows):
     from distributed import Client
 
     path = save(tmp_path / "a.jsonl")
+    held = as_documents(TEXTS)
+    held.blocks()
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with Client(n_workers=1, threads_per_worker=2, **options):
         assert rows(path) == list(enumerate(TEXTS))
+        assert rows(held) == list(enumerate(TEXTS))
+        assert held.blocks().slots[0].slot.exists()
         assert rows(db.from_sequence(["a", None], npartitions=2)) == [(0, "a"), (1, "")]
         with path.open("a") as file:
             file.write('{"text": oops}\n')

@@ -1,0 +1,149 @@
+"""Cutting a stream of documents into blocks, and saving those in the work folder."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dskclust._runtime import Slot
+from dskclust.io._arrow import byte_lengths
+from dskclust.io._blocks import Block, DocumentBlocks, Form, HeldBlock, Tally
+from dskclust.io._columns import OTHER_TIME, Columns
+from dskclust.io._digest import Digest
+
+MAX_ROWS = 100_000
+_CONTENT, _KEYS = ("text", "vector"), ("id", "time", OTHER_TIME, "group", "length")
+
+
+@dataclass(frozen=True)
+class BlockSize:
+    """The bytes that a block should hold at first, and at most."""
+
+    target: int
+    most: int
+
+    @classmethod
+    def of(cls, total: float, most: int) -> "BlockSize":
+        """Small inputs get several blocks too, to keep a few cores busy."""
+        return cls(min(most, max(int(total / 5.8), 128_000)), most)
+
+    def evened(self, size: float) -> "BlockSize":
+        """Lower the target such that `size` bytes leave no small block at the end."""
+        if size <= self.target:
+            return self
+        even = math.ceil(1.02 * size / math.ceil(size / self.target))
+        return BlockSize(min(self.target, even), self.most)
+
+
+def in_blocks(tables: Iterable[pa.Table], size: BlockSize) -> Iterator[HeldBlock]:
+    """Cut a stream of canonical tables into blocks."""
+    parts: list[pa.Table] = []
+    target, held, n_rows, total = size.target, 0, 0, 0
+    for table in tables:
+        ends = np.concatenate([[0], np.cumsum(_row_bytes(table))])
+        start = 0
+        while start < len(table):
+            stop = int(np.searchsorted(ends, ends[start] + target - held, "right")) - 1
+            stop = min(stop, start + MAX_ROWS - n_rows)
+            if parts and (stop <= start or table.schema != parts[0].schema):
+                yield HeldBlock(parts)
+                total += held
+                # Text that compresses well is far larger than was estimated.
+                target = max(target, BlockSize.of(total, size.most).target)
+                parts, held, n_rows = [], 0, 0
+                continue
+            stop = max(stop, start + 1)
+            parts.append(table.slice(start, stop - start))
+            held += int(ends[stop] - ends[start])
+            n_rows += stop - start
+            start = stop
+    if parts:
+        yield HeldBlock(parts)
+
+
+def _row_bytes(table: pa.Table) -> Any:
+    vector = 4 * table["vector"].type.list_size if "vector" in table.column_names else 0
+    return byte_lengths(table["text"].chunk(0)) + vector
+
+
+class StagedBlock(Block):
+    """Three files: the texts and vectors, the other columns, and the sixteenth."""
+
+    def __init__(self, slot: Slot, digest: Digest, form: Form) -> None:
+        super().__init__(digest.n_rows, form)
+        self.slot, self._digest = slot, digest
+
+    def digest(self) -> Digest:
+        return self._digest
+
+    def sixteenth(self) -> pa.Table:
+        return _unpacked(self.slot.child("sixteenth"))
+
+    def stored(self, names: Sequence[str]) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for slot, held in ((self.slot, _CONTENT), (self.slot.child("keys"), _KEYS)):
+            if any(name in held for name in names):
+                table = _unpacked(slot)
+                found.update(zip(table.column_names, table.columns, strict=True))
+        return found
+
+    def is_current(self) -> bool:
+        return self.slot.exists()
+
+
+@dataclass
+class Saved:
+    """What one task staged: the digest of each block also has its length."""
+
+    tally: Tally = field(default_factory=Tally)
+    digests: list[Digest] = field(default_factory=list)
+
+    def save(self, blocks: Iterable[HeldBlock], slot: Slot) -> "Saved":
+        """Save each block on a second thread, while this one reads the next."""
+        saving: Future[None] | None = None
+        with ThreadPoolExecutor(1) as pool:
+            for block in blocks:
+                if saving:
+                    saving.result()
+                saving = pool.submit(self._save, block, slot.child(len(self.digests)))
+        if saving:
+            saving.result()
+        return self
+
+    def _save(self, block: HeldBlock, slot: Slot) -> None:
+        slot.save(_packed(pa.table(block.stored(_CONTENT))))
+        slot.child("keys").save(_packed(pa.table(block.stored(_KEYS))))
+        slot.child("sixteenth").save(_packed(block.sixteenth()))
+        self.tally.count(block)
+        self.digests.append(block.digest())
+
+
+def collect_blocks(
+    slots: Sequence[Slot], saved: Sequence[Saved], columns: Columns, source: str
+) -> DocumentBlocks:
+    """Put together what the tasks saved."""
+    form = Form.settle([part.tally for part in saved], columns, source)
+    blocks: list[Block] = [
+        StagedBlock(slot.child(i), digest, form)
+        for slot, part in zip(slots, saved, strict=True)
+        for i, digest in enumerate(part.digests)
+    ]
+    return DocumentBlocks(blocks, [block.length for block in blocks], form.date_order)
+
+
+def _packed(table: pa.Table) -> pa.Buffer:
+    sink = pa.BufferOutputStream()
+    # Zstandard's first level leaves about two fifths of the text, and is as quick as LZ4.
+    options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)
+    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
+        writer.write_table(table)
+    return sink.getvalue()
+
+
+def _unpacked(slot: Slot) -> pa.Table:
+    options = pa.ipc.IpcReadOptions(use_threads=False)
+    return pa.ipc.open_stream(slot.load(), options=options).read_all()
