@@ -167,7 +167,7 @@ def export(folder: str, inputs: tuple[str, ...], output: str, quiet: bool, **opt
 @shared.columns
 @shared.resources
 def search(folder: str, query: str, inputs: tuple[str, ...], n: int | None, **options: Any) -> None:
-    """Rank the topics of FOLDER for QUERY, or the documents in INPUTS."""
+    """Rank the topics of FOLDER, or INPUTS, for QUERY."""
     result = _load(folder)
     if not inputs:
         printing.show_found_topics(result.search_topics(query, n or 5))

@@ -14,7 +14,7 @@ import click
 
 Row = dict[str, Any]
 
-_ROWS, _THEMES, _RISING = 24, 12, 10
+_ROWS, _THEMES, _RISING = 30, 15, 6
 _TEXT_LINES = 4
 
 
@@ -105,19 +105,17 @@ def _list(clusters: list[Row]) -> Iterator[str]:
 
 
 def _tree(themes: list[Row], clusters: list[Row]) -> Iterator[str]:
-    """The largest themes, each with its largest cluster, and then the largest of the others."""
+    """The largest themes, each with its largest clusters."""
     shown, clusters = _largest(themes)[:_THEMES], _largest(clusters)
-    members = [[row for row in clusters if row["theme"] == theme["theme"]] for theme in shown]
-    others = _largest([row for own in members for row in own[1:]])[: _ROWS - len(shown)]
     yield f"{'size':>10}  theme, and its clusters"
-    for theme, (first, *own) in zip(shown, members, strict=True):
-        listed = [first, *(row for row in own if row in others)]
-        branches = [(row["size"], f"{row['cluster']:<3} {row['name']}") for row in listed]
-        if rest := [row["size"] for row in own if row not in others]:
-            branches.append((sum(rest), f"... {len(rest):,} more"))
-        yield f"{theme['size']:>10,}  {theme['name']}  (theme {theme['theme']})"
-        for i, (size, text) in enumerate(branches, 1):
-            yield f"{size:>10,}    {'`-' if i == len(branches) else '|-'} {text}"
+    for theme in shown:
+        own = [row for row in clusters if row["theme"] == theme["theme"]]
+        listed = own if len(clusters) <= _ROWS else own[: _ROWS // len(shown)]
+        part = f"; {len(listed)} of its {len(own):,} clusters" if len(listed) < len(own) else ""
+        yield f"{theme['size']:>10,}  {theme['name']}  (theme {theme['theme']}{part})"
+        for row in listed:
+            branch = "`-" if row is listed[-1] else "|-"
+            yield f"{row['size']:>10,}    {branch} {row['cluster']:<3} {row['name']}"
     yield from _rest(len(themes) - _THEMES, "theme")
 
 

@@ -71,12 +71,14 @@ def test_the_print_out_is_a_tree_of_the_largest_topics(cli):
     for line in out.splitlines():
         if found := re.search(r"\(theme (\d+)\)$", line):
             theme = int(found[1])
-        elif found := re.match(r" *(\d+) +[|`]- (\d*) *(.*)", line):
+        elif found := re.match(r" *(\d+) +[|`]- (\d+) +(.*)", line):
             totals[theme] += int(found[1])
-            if found[2]:
-                row = result.clusters.loc[int(found[2])]
-                assert (row["theme"], row["name"]) == (theme, found[3])
+            row = result.clusters.loc[int(found[2])]
+            assert (row["theme"], row["name"]) == (theme, found[3])
     assert totals == result.themes["size"].to_dict()
+    more = cli("cut out --n-clusters 32 -o fine").out
+    assert len(more.splitlines()) < 50
+    assert re.search(r"\(theme \d+; \d+ of its \d+ clusters\)", more)
 
 
 def test_edit_export_search_and_read(cli):
