@@ -16,6 +16,12 @@ from dskclust.report import render_report
 MODEL_FOLDER = "model"
 _CHANGES_FILE, _REPORT_FILE, _EARLIER = "changes.csv", "report.html", "earlier"
 _SECONDS_TO_COPY = 2
+_COLUMN_TITLES = {
+    "text_column": "Text",
+    "vector_column": "Vectors",
+    "time_column": "Time",
+    "group_column": "Groups",
+}
 _CONTENTS = (
     *(LABELS_FILE, LEAVES_FILE, _CHANGES_FILE, _REPORT_FILE, *CSV_FILES),
     *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
@@ -78,9 +84,11 @@ def changed_tables(folder: Path) -> dict[str, Path]:
 
 
 def report_of(model: TopicModel) -> str:
-    name = model.origin.name
-    facts = {"Input": name, "Method": model.method.title}
-    return render_report(model.topics.description, title=f"Topics of {name}", facts=facts)
+    origin, facts = model.origin, {"Method": model.method.title}
+    for key, title in _COLUMN_TITLES.items():
+        if names := origin.columns.get(key):
+            facts[title] = names if isinstance(names, str) else ", ".join(names)
+    return render_report(model.topics.description, title=f"Topics of {origin.name}", facts=facts)
 
 
 def _keep_earlier_labels(old: Path, draft: Path, marks: list[str]) -> None:
