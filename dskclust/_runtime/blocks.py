@@ -16,12 +16,16 @@ from dskclust._runtime.graph import reader
 
 @dataclass(frozen=True)
 class RowBlocks:
-    """Lazy canonical blocks (see `as_block`) with known lengths."""
+    """Lazy canonical blocks (see `as_block`) with known lengths.
+
+    If `dimension` is not 0, that many columns of an embedding come first, and term counts follow.
+    """
 
     parts: Sequence[Delayed]
     lengths: Sequence[int]
     n_features: int
     is_sparse: bool
+    dimension: int = 0
 
     @property
     def n_rows(self) -> int:

@@ -14,7 +14,9 @@ from dskclust._methods.survey import Survey, merge_surveys, survey_block, survey
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.plan import Keys, Plan
 from dskclust._methods.topics.space import Weighting
-from dskclust._numeric.matrix import Block, Ints, as_csr
+from dskclust._methods.topics.space.vectors import center_of
+from dskclust._numeric.columns import split, unit_vectors
+from dskclust._numeric.matrix import Block, Floats, Ints, as_csr
 from dskclust._numeric.rows import content_keys
 from dskclust._runtime import Stage, active_client, lazy
 from dskclust._runtime.blocks import RowBlocks, register_sizes
@@ -23,6 +25,8 @@ from dskclust._runtime.shuffle import deliver
 
 # These sizes shape the result, so they follow from the data alone, never from a memory limit.
 _WHOLE_ROWS, _WHOLE_ENTRIES = 50_000, 4_000_000
+_DENSE_COST = 1 / 3
+"""What an entry of a vector counts, beside one of a term: it needs no index to be searched."""
 _PARTITION_ROWS, _PARTITION_ENTRIES = 8_000, 1_500_000
 _LEARNED_ROWS, _LEARNED_PER_CLUSTER = 1_000_000, 50
 """Topics are learned from about this many distinct documents. Any others are only assigned."""
@@ -53,7 +57,7 @@ def partition(blocks: RowBlocks, method: TreeMethod, known: Weighting | None = N
     seed, survey = seed_from(method.random_state), survey_matrix(blocks)
     if not survey.n_filled:
         raise ValueError("Every document is empty (each row of X is 0): nothing can be clustered.")
-    weighting, everywhere = known or Weighting.of(survey, method.holds), None
+    weighting, everywhere = known or Weighting.of(survey, method.holds, blocks.dimension), None
     if weighting.space.has_near_copies:
         everywhere = survey.frequency >= _EVERYWHERE * survey.n_filled
     if method.on_sites:
@@ -61,7 +65,7 @@ def partition(blocks: RowBlocks, method: TreeMethod, known: Weighting | None = N
     else:
         parts, counts, distinct = _drawn(blocks, survey, everywhere, method, seed)
     if known is None:
-        weighting = replace(weighting, columns=weighting.space.column_weights(distinct))
+        weighting = _fitted(weighting, parts, distinct)
 
     sizes, n_documents = counts[:, 0], int(counts[:, 1].sum())
     asked = method.k, method.n_clusters, method.granularity, seed
@@ -73,7 +77,9 @@ def partition(blocks: RowBlocks, method: TreeMethod, known: Weighting | None = N
     elif n_regions:
         is_whole = n_regions == 1
     else:
-        is_whole = distinct.n_filled <= _WHOLE_ROWS and distinct.n_entries <= _WHOLE_ENTRIES
+        n_dense = distinct.frequency[: weighting.space.dimension].sum()
+        n_entries = distinct.n_entries - (1 - _DENSE_COST) * n_dense
+        is_whole = distinct.n_filled <= _WHOLE_ROWS and n_entries <= _WHOLE_ENTRIES
     kept = [parts[i] for i in filled], sizes[filled].tolist()
     return Partitions(*kept, plan, is_whole, method.on_sites, n_regions)
 
@@ -84,6 +90,20 @@ def keep(stage: Stage, parts: Sequence[Delayed], on_sites: bool) -> list[Delayed
         # A site's rows must not reach shared storage, so they stay in their worker's memory.
         return kept_in_memory(parts)
     return [slot.lazy() for slot in stage.store(parts)[0]]
+
+
+def _fitted(weighting: Weighting, parts: Sequence[Delayed], distinct: Survey) -> Weighting:
+    """Partitions follow from content alone, so the mean vector depends on no order of rows."""
+    space = weighting.space
+    if space.dimension:
+        stage = Stage("center", "merge copies")
+        total = stage.reduce(sum_vectors, np.add, parts, dimension=space.dimension)
+        space = space.around(center_of(total, distinct.n_filled))
+    return replace(weighting, space=space, columns=space.column_weights(distinct))
+
+
+def sum_vectors(part: Distinct, dimension: int) -> Floats:
+    return unit_vectors(split(part.rows, dimension)[0]).sum(axis=0, dtype=np.float64)
 
 
 def _drawn(

@@ -39,10 +39,14 @@ class _AnyModel(TypedDict):
 
 
 class SpaceRecord(TypedDict):
-    """`name` is "terms" or "directions". `smoothing` is the corpus's share in a term profile."""
+    """`name` is "terms", "directions" or "joint", whose rows hold a vector and then terms.
+
+    `smoothing` is the corpus's share in a term profile. `center` is taken from each unit vector.
+    """
 
     name: str
     smoothing: float | None
+    center: Floats | None
 
 
 class PinsRecord(TypedDict):
@@ -210,10 +214,10 @@ def _model_1(old: dict[str, Any]) -> Any:
 def _profiles_1(old: dict[str, Any]) -> dict[str, Any]:
     weighting, sums, calibration = old["weighting"], old["sums"], old["calibration"]
     sizes, offsets, own = sums["sizes"], old["offsets"], np.arange(len(old["offsets"]), dtype="i4")
-    space: SpaceRecord = {"name": "directions", "smoothing": None}
+    space: SpaceRecord = {"name": "directions", "smoothing": None, "center": None}
     if weighting["terms"]:
         # Format 1 left unsaid its smoothing, and a slight prior for large clusters.
-        space = {"name": "terms", "smoothing": 0.35}
+        space = {"name": "terms", "smoothing": 0.35, "center": None}
         offsets = offsets + 0.02 * np.log(np.maximum(sizes, 1) / max(sizes.mean(), 1))
     return {
         "kind": "profiles",

@@ -1,7 +1,7 @@
-"""The kinds of data that topics are found in, and all that differs between them."""
+"""All that differs between the kinds of data that topics are found in, and the kind for terms."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -9,9 +9,9 @@ import scipy.sparse as sp
 
 from dskclust._methods.survey import Survey
 from dskclust._methods.topics.space.counts import log_counts
-from dskclust._methods.topics.space.profiles import DirectionProfiles, Profiles, TermProfiles
+from dskclust._methods.topics.space.profiles import Profiles, TermProfiles
 from dskclust._methods.topics.space.sums import Sums
-from dskclust._numeric.matrix import Block, Floats, Ints, as_block, as_csr, csr
+from dskclust._numeric.matrix import Floats, Ints, as_block, csr
 from dskclust._numeric.rows import document_frequency, heaviest, smooth_idf, unit_rows
 from dskclust._store.schema.methods import SpaceRecord
 from dskclust.neighbors import Table, block_neighbors
@@ -36,7 +36,7 @@ QUICK_VIEW = View(0.0, 16)
 
 
 class Space(ABC):
-    """How points of one kind are compared, summed up and scored. It holds no data."""
+    """How points of one kind are compared, summed up and scored."""
 
     has_near_copies: ClassVar[bool]
     """Whether rows that fill mostly the same columns are versions of one document."""
@@ -46,9 +46,20 @@ class Space(ABC):
     most_likeness: ClassVar[float]
     """How like their nearest siblings clusters may be, before they count as too fine."""
 
+    @property
+    def dimension(self) -> int:
+        """How many columns, from the first, hold a dense vector."""
+        return 0
+
+    def around(self, center: Floats) -> Self:
+        """The space in which `center` is taken from each unit vector."""
+        return self
+
     @abstractmethod
-    def raw(self, rows: sp.csr_array, idf: Floats | None) -> sp.csr_array:
-        """The part of a row's weighting that needs no knowledge of the other rows."""
+    def points(
+        self, rows: sp.csr_array, idf: Floats | None, columns: Floats, lengths: Floats | None
+    ) -> sp.csr_array:
+        """The weighted rows. `Weighting` explains the arguments."""
 
     @abstractmethod
     def column_weights(self, distinct: Survey) -> Floats:
@@ -99,8 +110,10 @@ class TermSpace(Space):
     # Rare terms name the subject of a long text and mislead on a short one, so both views vote.
     thorough_views = (View(0.0, 48), View(0.01, 48))
 
-    def raw(self, rows: sp.csr_array, idf: Floats | None) -> sp.csr_array:
-        return log_counts(rows, idf)
+    def points(
+        self, rows: sp.csr_array, idf: Floats | None, columns: Floats, lengths: Floats | None
+    ) -> sp.csr_array:
+        return unit_rows(log_counts(rows, idf), columns, lengths)
 
     def column_weights(self, distinct: Survey) -> Floats:
         """Play down the terms that most documents hold, such as those of a signature."""
@@ -134,7 +147,7 @@ class TermSpace(Space):
         return unit_rows(as_block(heaviest(parts, _SIGNATURE_TERMS)))
 
     def to_record(self) -> SpaceRecord:
-        return {"name": "terms", "smoothing": self.smoothing}
+        return {"name": "terms", "smoothing": self.smoothing, "center": None}
 
     def truncated(self, sums: Sums, n_terms: int) -> Sums:
         return sums.truncated(n_terms)
@@ -143,79 +156,4 @@ class TermSpace(Space):
         return low - 0.5
 
 
-class DirectionSpace(Space):
-    """Embeddings, or any vectors that are compared by cosine. A group is its centroid."""
-
-    twin_likeness = 0.9
-    most_likeness = 0.4
-    has_near_copies = False
-    thorough_views = (QUICK_VIEW,)
-
-    def raw(self, rows: sp.csr_array, idf: Floats | None) -> sp.csr_array:
-        return rows
-
-    def column_weights(self, distinct: Survey) -> Floats:
-        return np.ones(len(distinct.frequency), np.float32)
-
-    def neighbors(self, points: sp.csr_array, k: int, view: View) -> Table:
-        """Exact in any view."""
-        is_dense = 4 * points.nnz > points.shape[0] * points.shape[1]
-        return block_neighbors(points.toarray() if is_dense else points, k)
-
-    def profiles(self, sums: Sums, offsets: Floats | float = 0.0) -> Profiles:
-        return DirectionProfiles.of(sums, offsets)
-
-    def directions(self, sums: Sums) -> sp.csr_array:
-        return unit_rows(sums.vectors)
-
-    def signatures(self, sums: Sums, frequency: Ints | Floats) -> sp.csr_array:
-        return unit_rows(as_block(sums.vectors))
-
-    def to_record(self) -> SpaceRecord:
-        return {"name": "directions", "smoothing": None}
-
-    def truncated(self, sums: Sums, n_terms: int) -> Sums:
-        """Every dimension matters, and they are few."""
-        return sums
-
-    def fence(self, low: float, high: float) -> float:
-        return low - 3 * (high - low) - 0.01
-
-
-TERMS, DIRECTIONS = TermSpace(), DirectionSpace()
-
-
-def space_from_record(record: SpaceRecord) -> Space:
-    return DIRECTIONS if record["smoothing"] is None else TermSpace(record["smoothing"])
-
-
-@dataclass(frozen=True)
-class Weighting:
-    """Turns the rows that the user gave into points of a space.
-
-    `idf` is what term weights are thought to have been multiplied by, and else None.
-    """
-
-    space: Space
-    idf: Floats | None
-    columns: Floats
-
-    @classmethod
-    def of(cls, survey: Survey, holds: str) -> Self:
-        contents, ones = survey.contents(holds), np.ones(len(survey.frequency), np.float32)
-        if contents == "weights":
-            return cls(TERMS, smooth_idf(survey.frequency, survey.n_filled), ones)
-        return cls(TERMS if contents == "counts" else DIRECTIONS, None, ones)
-
-    @property
-    def may_widen(self) -> bool:
-        """Only plain counts can gain columns, as their vocabulary grows."""
-        return isinstance(self.space, TermSpace) and self.idf is None
-
-    def widened(self, n_features: int) -> Self:
-        extra = n_features - len(self.columns)
-        return replace(self, columns=np.pad(self.columns, (0, extra), constant_values=1))
-
-    def points(self, block: Block, lengths: Floats | None = None) -> sp.csr_array:
-        """Each row at length 1, or at its entry in `lengths`."""
-        return unit_rows(self.space.raw(as_csr(block), self.idf), self.columns, lengths)
+TERMS = TermSpace()
