@@ -22,11 +22,6 @@ _COLUMN_TITLES = {
     "time_column": "Time",
     "group_column": "Groups",
 }
-_CONTENTS = (
-    *(LABELS_FILE, LEAVES_FILE, _CHANGES_FILE, _REPORT_FILE, *CSV_FILES),
-    *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
-    *(_EARLIER, f"{_EARLIER}/labels-[0-9]*.parquet"),
-)
 
 
 class Change(NamedTuple):
@@ -40,8 +35,17 @@ class Change(NamedTuple):
 Changes = dict[int, Change]
 
 
+def _contents() -> tuple[str, ...]:
+    """Globs for all that an output may hold."""
+    return (
+        *(LABELS_FILE, LEAVES_FILE, _CHANGES_FILE, _REPORT_FILE, *CSV_FILES),
+        *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
+        *(_EARLIER, f"{_EARLIER}/labels-[0-9]*.parquet"),
+    )
+
+
 def check_folder(path: StrPath, overwrite: bool) -> Path:
-    return check_target(path, overwrite, _CONTENTS)
+    return check_target(path, overwrite, _contents())
 
 
 def write_folder(
@@ -57,7 +61,7 @@ def write_folder(
             f"{path} holds labels, and a model alone has none to put in their place. "
             "Start from the folder that holds model/, or choose another output."
         )
-    with replacing(path, overwrite, _CONTENTS) as draft:
+    with replacing(path, overwrite, _contents()) as draft:
         if labels is not None:
             labels.write_into(draft, model.origin.marks[-1])
         _keep_earlier_labels(target, draft, model.origin.marks)

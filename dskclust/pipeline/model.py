@@ -6,7 +6,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from dskclust._describe import Summary, Tally, merge_summaries, summarize
+from dskclust._describe import Summary, Tally, merge_summaries
+from dskclust._describe.summarize import summarize
 from dskclust._methods import Fit, Method, Model, method_from_record, model_from_record
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels, by_size
@@ -41,10 +42,14 @@ class Origin:
     digest: str | None = None
 
     def after(self, features: Features, tally: Tally) -> "Origin":
-        """With the mark and the digest of one more input."""
-        digest = None if features.documents is None else str(features.documents.digest)
+        """With what one more input tells."""
+        documents, columns = features.documents, self.columns
+        digest = None if documents is None else str(documents.digest)
+        # A later week may have no date that shows whether the day or the month comes first.
+        if documents is not None and not columns.get("time_format"):
+            columns = columns | {"time_format": documents.date_order}
         mark = mark_for(f"{self.marks} {digest}", tally.sizes, tally.leaf_totals)
-        return replace(self, marks=[*self.marks, mark], digest=digest)
+        return replace(self, columns=columns, marks=[*self.marks, mark], digest=digest)
 
 
 @dataclass(frozen=True, eq=False)

@@ -104,6 +104,10 @@ def test_times_and_groups_are_counted_through_edits_and_updates(corpus, tmp_path
     totals = second.trends.groupby("cluster")["size"].sum()
     assert totals[totals > 0].to_dict() == frame["cluster"].value_counts().to_dict()
     assert pd.read_csv(tmp_path / "out/trends.csv").columns.tolist() == [*first.trends]
+    # These dates could be read either way, but the fit has shown that the day comes first.
+    for day in ("2/1/2025", "2025-01-02"):
+        later = first.update(frame[400:].assign(day=day)).trends.query("size > 0")
+        assert "2024-12" < str(later["period"].max()) < "2025-01-15"
     # A label does not depend on the date, so a bad one stops no prediction.
     assert_array_equal(first.predict(frame[:400].assign(day="soon")), first.labels)
 
