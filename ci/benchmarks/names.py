@@ -8,6 +8,7 @@ nothing of either version.
 """
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -36,6 +37,7 @@ FITS = {
 }
 SPLIT = CountVectorizer(stop_words="english").build_analyzer()
 STEMMER = Stemmer.Stemmer("english", 500_000)
+NEGATION = r"(?:\b(?:not|no|never|cannot|without|unable)|n['’]t)\b"
 
 
 def fit_before(source, n_leaves, n_clusters, checkout, output):
@@ -68,7 +70,7 @@ def summarize_now(source, leaves, confidence, n_leaves, **columns):
     tables = [block.lazy(["length", "time", "group"]) for block in documents.blocks().slots]
     blocks = counts.parts, list(zip(*pieces, strict=True)), counts.offsets
     tally = Stage("tally").reduce(
-        tally_block, add_tallies, *blocks, [n_leaves] * len(tables), tables, split_every=8
+        tally_block, add_tallies, *blocks, [n_leaves] * len(tables), tables
     )
     summary = summarize(tally, counts, documents=documents.blocks(), words=Words.of(vectorizer))
     return summary, vectorizer
@@ -78,14 +80,27 @@ def stems(text):
     return STEMMER.stemWords(SPLIT(text))
 
 
+def reverses(name, texts):
+    """Whether a name with no negation has a word that its documents mostly negate."""
+    text = "\n.".join(texts).lower()
+    negated = re.findall(rf"{NEGATION}(?= (\w+)(?: (\w+))?)", text)
+    # A stop word between the two does not shield the second: "has not been updated".
+    negated = stems(" ".join((SPLIT(" ".join(pair)) or [""])[0] for pair in negated))
+    return not re.search(NEGATION, name) and any(
+        negated.count(word) >= 3 and 2 * negated.count(word) > stems(text).count(word)
+        for word in stems(name)
+    )
+
+
 class Judge:
     def __init__(self, texts):
+        self.texts = texts
         self.words = CountVectorizer(analyzer=stems, min_df=2, binary=True, dtype=np.float32)
         self.holds = sp.csr_array(self.words.fit_transform(texts))
         self.weights = TfidfTransformer().fit(self.holds)
 
     def measure(self, names, labels):
-        """Means over the topics, of four shares."""
+        """Means over the topics of four shares, and the count of names that reverse."""
         rows = np.flatnonzero(labels >= 0)
         members = sp.csr_array(
             (np.ones(len(rows)), (labels[rows], rows)), (len(names), len(labels))
@@ -102,7 +117,10 @@ class Judge:
             "Documents with a word of it": np.mean(found / sizes),
             "Has a word that under 10% hold": np.mean(has_rare),
             "Has a phrase": np.mean([" " in name.replace(", ", "") for name in names]),
-        }
+        }, sum(
+            reverses(name, [self.texts[row] for row in members[[i]].indices[:300]])
+            for i, name in enumerate(names)
+        )
 
 
 def main(folder, checkout, work):
@@ -115,8 +133,10 @@ def main(folder, checkout, work):
         judge = Judge(corpora.load(folder, name).texts)
         for level, names in before.items():
             labels = levels.labels(leaves, level)
-            old, new = judge.measure(names, labels), judge.measure(now.names(level), labels)
+            old, n_old = judge.measure(names, labels)
+            new, n_new = judge.measure(now.names(level), labels)
             cells = {key: f"{old[key]:.0%} → {new[key]:.0%}" for key in old}
+            cells["Reversed"] = f"{n_old} → {n_new}"
             rows.append({"Set": name, "Topics": f"{len(names):,} {level}s", **cells})
     write_table("names.md", "names", pd.DataFrame(rows))
 

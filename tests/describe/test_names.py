@@ -72,6 +72,7 @@ def test_the_case_of_arabic_function_words():
         (["I can’t log in", "We can't log in"], "can't log in"),
         (["I am not able to upload", "She is not able to upload"], "not able to upload"),
         (["The heater stopped working", "My heater stopped working"], "heater stopped working"),
+        (["Transfers are not allowed", "My transfers are not allowed"], "transfers are not allowed"),
         (["It no longer syncs", "Mine no longer syncs"], "no longer syncs"),
         (["Not bad, the parcel arrived", "No worries. The parcel arrived"], "parcel arrived"),
     ],

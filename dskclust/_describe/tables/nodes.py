@@ -56,7 +56,7 @@ def _topics_of_nodes(linkage: Floats, groups: Ints) -> Ints:
 
 def _described(describer: Describer, linkage: Floats, nodes: Ints) -> Columns:
     members = _members(linkage, nodes)
-    wordings = describer.wordings(members)
+    wordings = describer.wordings(members, are_rivals=False)
     names = [", ".join(keywords[:n]) for keywords, n in wordings]
     return {
         "name": [name or f"node {node}" for name, node in zip(names, nodes, strict=True)],

@@ -40,8 +40,11 @@ class Describer:
         self._claims = sp.csr_array((claims.astype(np.float32), (leaves, rows)), shape=shape)
         self._snippets: dict[int, str] = {}
 
-    def wordings(self, members: Block) -> list[Wording]:
-        return [found for rows in self._batches(members) for found in self.finder(members[rows])]
+    def wordings(self, members: Block, *, are_rivals: bool) -> list[Wording]:
+        """Rival groups, which share no leaf, are worded so as to tell them apart."""
+        peaks = self.finder.scorer.peaks(members) if are_rivals else None
+        batches = (members[rows] for rows in self._batches(members))
+        return [wording for batch in batches for wording in self.finder(batch, peaks)]
 
     def cohesion(self, members: Block) -> Floats:
         lengths = [norms(members[rows] @ self.summary.centers) for rows in self._batches(members)]
@@ -88,7 +91,8 @@ class Level:
 
     @cached_property
     def wordings(self) -> dict[int, Wording]:
-        return dict(zip(self.ids.tolist(), self._describer.wordings(self.members), strict=True))
+        wordings = self._describer.wordings(self.members, are_rivals=True)
+        return dict(zip(self.ids.tolist(), wordings, strict=True))
 
     @cached_property
     def similarities(self) -> Block:

@@ -50,16 +50,16 @@ class _Candidates(NamedTuple):
 
 class KeywordFinder:
     def __init__(self, summary: Summary, hidden: Sequence[str] = ()) -> None:
-        self._summary, self._scorer, vocabulary = summary, Scorer(summary), summary.vocabulary
+        self._summary, self.scorer, vocabulary = summary, Scorer(summary), summary.vocabulary
         self._n_terms = len(vocabulary.names)
         self._labels = vocabulary.names + vocabulary.negated + summary.phrases.names
         self._phrase_terms = summary.phrases.terms[:, vocabulary.columns]
         self._parts: dict[int, frozenset[int | str]] = {}
         self._is_shown = ~self._matches(hidden)
 
-    def __call__(self, members: Block) -> list[Wording]:
-        """Word each group; `members` is groups x leaves."""
-        words = self._scorer(members)
+    def __call__(self, members: Block, peaks: Floats | None) -> list[Wording]:
+        """Word each group. The arguments are as for `Scorer`."""
+        words = self.scorer(members, peaks)
         singles = words.terms + words.is_negated * self._n_terms
         # A term's usual negation is that of all topics, so a phrase from this one comes first.
         worth = words.scores * np.where(words.is_negated, 0.8, 1)
@@ -93,7 +93,7 @@ class KeywordFinder:
         terms = np.append(
             np.flatnonzero(matches[: self._n_terms]), self._phrase_terms[forms].indices
         )
-        is_kin = np.isin(self._scorer.families, self._scorer.families[terms])
+        is_kin = np.isin(self.scorer.families, self.scorer.families[terms])
         return matches | np.concatenate([is_kin, is_kin, self._phrase_terms @ is_kin > 0])
 
     def _phrases(self, members: Block, words: Scored) -> tuple[_Candidates, _Candidates]:
@@ -103,7 +103,7 @@ class KeywordFinder:
         groups, labels = entry_rows(uses), uses.indices + 2 * self._n_terms
         held = self._phrase_terms[uses.indices]
         n_terms, entries = np.diff(held.indptr), entry_rows(held)
-        codes = self._scorer.codes(groups[entries], held.indices)
+        codes = self.scorer.codes(groups[entries], held.indices)
         at = np.searchsorted(words.codes, codes)
         is_scored = np.append(words.codes, -1)[at] == codes
         entries, at = entries[is_scored], at[is_scored]
@@ -160,8 +160,23 @@ class KeywordFinder:
             seen |= parts
             if len(chosen) == N_KEYWORDS:
                 break
-        keywords = [self._labels[label] for label in chosen]
-        return Wording(keywords, _n_fitting(keywords[: max(n_strong, 1)]))
+        strong, others = chosen[: max(n_strong, 1)], chosen[max(n_strong, 1) :]
+        strong = self._joined(strong[:_NAME_PARTS], labels) + strong[_NAME_PARTS:]
+        keywords = [self._labels[label] for label in strong + others]
+        return Wording(keywords, _n_fitting(keywords[: len(strong)]))
+
+    def _joined(self, chosen: list[int], labels: list[int]) -> list[int]:
+        """Put a phrase in place of the keywords that it is made of: "transfer failed"."""
+        if len(chosen) < 2:
+            return chosen
+        words = frozenset().union(*map(self._parts_of, chosen))
+        for label in labels:
+            if label >= 2 * self._n_terms and (parts := self._parts_of(label)) <= words:
+                within = [other for other in chosen if self._parts[other] <= parts]
+                if len(within) > 1:
+                    kept = [other for other in chosen if other not in within[1:]]
+                    return [label if other == within[0] else other for other in kept]
+        return chosen
 
     def _parts_of(self, label: int) -> frozenset[int | str]:
         """What two keywords must not share. "Israel" and "Israeli" count apart, but read alike."""
@@ -170,7 +185,7 @@ class KeywordFinder:
             if row < 0:
                 term = label % self._n_terms
                 start = singular(self._labels[term])[:_START_LETTERS]
-                self._parts[label] = frozenset([int(self._scorer.families[term]), start])
+                self._parts[label] = frozenset([int(self.scorer.families[term]), start])
             else:
                 terms = held.indices[held.indptr[row] : held.indptr[row + 1]].tolist()
                 self._parts[label] = frozenset().union(*map(self._parts_of, terms))

@@ -69,7 +69,7 @@ def find_scopes(units: Units, terms: Uses, languages: Sequence[str]) -> Scopes:
     before = by_last.where(np.searchsorted(by_last.lasts, terms.firsts) - 1)
     by_first = found.where(np.lexsort((-found.lasts, found.firsts)))
     after = by_first.where(np.searchsorted(by_first.firsts, terms.lasts + 1) % len(found.firsts))
-    is_led = reaches(before.lasts, terms.firsts, _REACH_AHEAD) & ~is_passed[terms.firsts]
+    is_led = reaches(before.lasts, terms.firsts, _REACH_AHEAD)
     codes = set(languages).intersection(_NEGATION_FOLLOWS.split())
     may_follow = np.isin(words, [word for code in codes for word in negations(code)])
     is_trailed = reaches(terms.lasts, after.firsts, _REACH_BACK) & may_follow[after.numbers]

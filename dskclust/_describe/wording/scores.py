@@ -7,11 +7,13 @@ from numpy.typing import NDArray
 
 from dskclust._describe.rows import entry_rows, ranks_by, truncated, values_at
 from dskclust._describe.summary import Summary
-from dskclust._describe.wording.words import FILLER
+from dskclust._describe.wording.words import FILLER, TELLING_IF_NEGATED
 from dskclust._numeric.matrix import Block, Floats, Ints
 
 N_TERMS = 24
 _FILLER_WEIGHT = 0.15
+# A share of a few documents says little, so groups are padded with some that hold no word.
+_PRIOR_DOCUMENTS = 10
 # A word is shown only with its negation if this share of its uses have one. It is under a half
 # because the other uses are often questions about the same trouble: "when will it arrive?"
 _NEGATED_SHARE = 0.4
@@ -45,6 +47,7 @@ class Scorer:
         self._counts, self._negated = summary.counts[:, columns], summary.negated[:, columns]
         self._totals = summary.term_totals[columns]
         self._is_filler = np.array([name in FILLER for name in vocabulary.names], bool)
+        self._tells_if_negated = np.array([n in TELLING_IF_NEGATED for n in vocabulary.names], bool)
         # Words such as "writes" are a little more common in many leaves; topical words are
         # much more common in a few. This is the information that a use gives about the leaf.
         lifts = self._log_lifts(self._counts, summary.leaf_totals)
@@ -52,31 +55,39 @@ class Scorer:
         topicality = np.minimum(0.02 + gains / self._totals, 1)
         self._weights = (vocabulary.weights * topicality).astype(np.float32)
 
-    def __call__(self, members: Block) -> Scored:
-        """The best words of each group; `members` is groups x leaves."""
+    def peaks(self, members: Block) -> Floats:
+        """For each term, the highest share of any one group's documents that hold it."""
+        counts, peaks = members @ self._counts, np.zeros(self._counts.shape[1])
+        sizes = members @ self._summary.sizes + _PRIOR_DOCUMENTS
+        np.maximum.at(peaks, counts.indices, counts.data / sizes[entry_rows(counts)])
+        return peaks
+
+    def __call__(self, members: Block, peaks: Floats | None) -> Scored:
+        """The best words of each group; `members` is groups x leaves.
+
+        Given the `peaks` of rival groups, a word counts for less if it marks a rival more.
+        """
         counts, totals = members @ self._counts, members @ self._summary.leaf_totals
         counts = truncated(counts, N_TERMS, self._scores(counts, totals))
-        codes, words = np.unique(
-            self.codes(entry_rows(counts), counts.indices), return_inverse=True
-        )
+        rows, sizes = entry_rows(counts), members @ self._summary.sizes
+        worth = self._scores(counts, totals)
+        if peaks is not None:
+            worth *= np.sqrt(counts.data / (sizes[rows] + _PRIOR_DOCUMENTS) / peaks[counts.indices])
+        codes, words = np.unique(self.codes(rows, counts.indices), return_inverse=True)
         best = np.flatnonzero(ranks_by(words, -counts.data) == 0)
         best = best[np.argsort(words[best])]
-        groups, terms = entry_rows(counts)[best], counts.indices[best]
+        groups, terms = rows[best], counts.indices[best]
         negated = values_at(members @ self._negated, groups, terms)
         is_negated = negated >= _NEGATED_SHARE * counts.data[best]
-        sizes = (members @ self._summary.sizes)[groups]
+        is_filler = self._is_filler[terms] & ~(is_negated & self._tells_if_negated[terms])
         # The terms of a family are taken to share documents as they would by chance.
-        shares = np.minimum(counts.data / np.maximum(sizes[words], 1), 1 - 1e-6)
-        holders = sizes * -np.expm1(np.bincount(words, np.log1p(-shares)))
-        scores = np.bincount(
-            words, self._scores(counts, totals) / np.bincount(words, counts.data)[words]
-        )
-        scores = (
-            scores * holders * np.where(self._is_filler[terms] & ~is_negated, _FILLER_WEIGHT, 1)
-        )
-        most = np.zeros(members.shape[0])
-        np.maximum.at(most, groups, holders * ~self._is_filler[terms])
-        is_common = holders >= np.minimum(_COMMON_SHARE * sizes, most[groups] / 2)
+        shares = np.minimum(counts.data / np.maximum(sizes[rows], 1), 1 - 1e-6)
+        holders = sizes[groups] * -np.expm1(np.bincount(words, np.log1p(-shares)))
+        scores = holders * np.bincount(words, worth) / np.bincount(words, counts.data)
+        scores *= np.where(is_filler, _FILLER_WEIGHT, 1)
+        most = np.zeros(len(sizes))
+        np.maximum.at(most, groups, holders * ~is_filler)
+        is_common = holders >= np.minimum(_COMMON_SHARE * sizes, most / 2)[groups]
         return Scored(codes, groups, terms, holders, scores, is_negated, is_common)
 
     def codes(self, groups: Ints, terms: Ints) -> Ints:

@@ -13,19 +13,24 @@ from dskclust._numeric.matrix import Ints
 # Common in every topic of conversation or of research. They name one only if nothing else does.
 _FILLER = """
     able actually ago approach article ask asked asking back bad based believe best better big bit
-    came case come comes coming consider considered currently day days different does doing edit
-    feel feeling feels fine gets getting given goes going gone good got great guess guy guys happen
-    happened happening happens hello help hey hi high idea im instead issue issues ive keep keeps
-    kind know known large let like likely little lol long look looked looking looks lot love make
-    makes making maybe mean means need needed needs new nice obtain obtained ok okay old paper
-    people possible present pretty probably problem problems propose proposed provide question
-    questions quite really reason recently result results right said saw say saying says seen
-    showing shown shows similar small start started studied study stuff sure takes taking tell thank
-    thanks thing things think thinking thought time times today told took tried try trying
-    understand use used uses using want wanted wanting wants way ways week weeks went wondering work
-    worked working works writes wrote year years yes yesterday
+    case consider considered currently day days different does doing earlier edit feel feeling feels
+    fine fully gets getting given goes going got great guess guy guys happen happened happening
+    happens hello help hey hi high idea im instead issue issues ive keep keeps kind know known large
+    let letting like likely little lol long longer look looked looking looks lot love makes making
+    maybe mean means need needed needs new nice obtain obtained ok okay old paper people possible
+    present pretty probably problem problems propose proposed prove proved provide question
+    questions quite really reason recently result results right said saw say saying says seen shown
+    similar small studied study stuff sure takes taking tell thank thanks thing things think
+    thinking thought time times today told took tried try trying understand uses using want wanted
+    wanting wants way ways week weeks went wondering writes wrote year years yes yesterday
 """
-FILLER = frozenset(_FILLER.split())
+# "Not working" says what is wrong, where "don't know" says no more than "know".
+_TELLING_IF_NEGATED = """
+    came come comes coming gone good make showing shows start started use used work worked working
+    works
+"""
+TELLING_IF_NEGATED = frozenset(_TELLING_IF_NEGATED.split())
+FILLER = TELLING_IF_NEGATED.union(_FILLER.split())
 _PLURAL = re.compile(r"(?<=\w{3})(ies?|y|[es]+|x)$|^ال(?=\w{3})")
 
 
