@@ -16,8 +16,13 @@ for (const rise of data.rising ? records(data.rising) : []) {
 
 export const risingTopics = [...risesByTopic.keys()];
 export const risesOf = (topic) => (risesByTopic.has(topic) ? [risesByTopic.get(topic)] : []);
-export const riseBadge = (rise) =>
-  element("span", { class: "badge" }, rise.is_new ? "New" : "Rising");
+
+const goesOn = (rise) => rise.until === periods.labels.at(-1);
+
+export function riseBadge(rise) {
+  if (!goesOn(rise)) return element("span", { class: "badge muted" }, "Burst");
+  return element("span", { class: "badge" }, rise.is_new ? "New" : "Rising");
+}
 
 export function riseInWords(rise) {
   const expected = rise.expected < 1 ? "hardly any" : number(Math.round(rise.expected));
@@ -26,7 +31,7 @@ export function riseInWords(rise) {
     from === until
       ? `in ${periods.unit === "week" ? "the week of " : ""}${from}`
       : `from ${from} to ${until}`;
-  const when = rise.until === periods.labels.at(-1) ? `since ${from}` : ended;
+  const when = goesOn(rise) ? `since ${from}` : ended;
   return [
     riseBadge(rise),
     ` ${counted(rise.size, "document")} ${when}, against ${expected} expected`,
