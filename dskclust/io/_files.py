@@ -158,6 +158,11 @@ def one_line(error: BaseException) -> str:
     return " ".join(str(error).split())[:300]
 
 
+def shown(url: str) -> str:
+    """URLs can carry passwords and signatures, which must not reach messages."""
+    return re.sub(r"(?<=://)[^/@]*@|\?\w[\w-]*=.*", "", url)
+
+
 def is_web(fs: Any) -> bool:
     return "http" in fs.protocol
 
@@ -166,9 +171,7 @@ def locate(source: Any) -> File:
     """The file at a path or URL, which may not exist."""
     if not isinstance(source, str | os.PathLike) or not str(source):
         raise ValueError(f"source must be a path, folder, glob or URL, not {source!r:.60}.")
-    # URLs can carry passwords and signatures, which must not reach messages.
-    url, archive = str(source), None
-    name = re.sub(r"(?<=://)[^/@]*@|\?\w[\w-]*=.*", "", url)
+    url, name, archive = str(source), shown(str(source)), None
     if chained := re.fullmatch(r"((?:zip|tar|libarchive)://.*?)::(.+)", url):
         archive = steady(locate(chained[2]))
         if archive.copy:

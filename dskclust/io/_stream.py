@@ -61,19 +61,19 @@ def text_chunks(file: File, span: Span = None) -> Iterator[str]:
 def line_chunks(file: File, span: Span = None) -> Iterator[str]:
     """Give the text in chunks of whole lines, which end in LF, CRLF or CR."""
     held: list[str] = []
-    count = size = 0
-    for chunk in text_chunks(file, span):
+    size = 0
+    for number, chunk in enumerate(text_chunks(file, span), 1):
         # A CR at the very end may be half of a CRLF.
         end = max(chunk.rfind("\n"), chunk.rfind("\r", 0, -1)) + 1
         if end:
             whole = "".join([*held, chunk[:end]])
             held, size = [], 0
-            count += count_lines(whole)
             yield whole
         held.append(chunk[end:])
         size += len(chunk) - end
         if size > MAX_DOCUMENT:
-            raise broken(file, count + 1, TOO_LONG, span)
+            above = sum(text.count("\n") for text in islice(text_chunks(file, span), number))
+            raise broken(file, above + 1, TOO_LONG, span)
     if size:
         yield "".join(held)
 

@@ -1,7 +1,9 @@
 """The files of a source as one table."""
 
 import logging
+import os
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
@@ -12,7 +14,7 @@ import pyarrow as pa
 from dskclust._parameters import option
 from dskclust.io._arrow import TEXT, scalar
 from dskclust.io._columns import Batch
-from dskclust.io._files import File
+from dskclust.io._files import File, shown
 from dskclust.io._guess import Sample
 from dskclust.io._names import BODIES, FILE, FOLDER, find_column, plain
 from dskclust.io._search import find_files
@@ -114,6 +116,7 @@ class FileTable:
         texts = [file for file in self.files if file.kind == "text" and file.size]
         kinds = {text_reader_type(file, wanted, alone=alone) for file in texts[:1] + texts[1:][-1:]}
         self.opener = Opener(kinds.pop() if len(kinds) == 1 else WholeFileReader, wanted)
+        self._given = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
         self._readers: dict[int, Reader] = {}
         self._leave_out_side_tables()
         first = next((r for r in map(self.reader, range(len(self.files))) if r.names), None)
@@ -125,6 +128,11 @@ class FileTable:
 
     @property
     def source(self) -> str:
+        """What to call all the files together."""
+        if isinstance(self._given, str | os.PathLike) and re.fullmatch(
+            r"[^*\[]*\w/?", str(self._given)
+        ):
+            return shown(str(self._given))
         more = f" and {len(self.files) - 1:,} more" if len(self.files) > 1 else ""
         return self.files[0].name + more
 

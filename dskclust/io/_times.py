@@ -6,6 +6,7 @@ or the month first. Such dates are read both ways, and the whole input settles w
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dskclust._parameters import option
-from dskclust.io._arrow import as_numpy, as_text, decoded, numbers
+from dskclust.io._arrow import as_numpy, as_text, decoded, numbers, scalar
 
 TIME = pa.timestamp("s")
 DAY_FIRST, MONTH_FIRST, EITHER = "day-first", "month-first", "either"
@@ -74,7 +75,10 @@ def read_times(
         # As text, a large float has an exponent.
         values = pc.if_else(pc.is_finite(values), values, pa.nulls(len(values), values.type))
         values = values.cast(pa.decimal128(38, 6), safe=False)
-    encoded = pc.utf8_trim_whitespace(as_text(values)).dictionary_encode()
+    texts = pc.utf8_trim_whitespace(as_text(values))
+    if "%" not in (time_format or "") and (times := _as_iso(texts)) is not None:
+        return times, times
+    encoded = texts.dictionary_encode()
     codes, seconds = as_numpy(encoded.indices), []
     for code, text in enumerate(encoded.dictionary.to_pylist()):
         try:
@@ -120,6 +124,18 @@ def _unreadable(place: str, text: str, time_format: str | None) -> ValueError:
     return ValueError(f"{place}: {text[:60]!r} does not fit {option('time_format', time_format)}.")
 
 
+def _as_iso(texts: pa.Array) -> pa.Array | None:
+    """Arrow reads the usual form all at once, where other values take microseconds each."""
+    filled = pc.if_else(pc.equal(texts, scalar("")), scalar(None), texts)
+    for zone in (None, "UTC"):
+        with suppress(pa.ArrowInvalid):
+            # Failing costs as much as succeeding, so one value goes first.
+            for some in (filled[:1], filled):
+                times = some.cast(pa.timestamp("us", zone))
+            return times.cast(TIME, safe=False)
+    return None
+
+
 def _read(text: str, time_format: str | None) -> _Reading:
     if _MISSING.fullmatch(text):
         return _Reading(_NO_TIME, _NO_TIME)
@@ -128,10 +144,8 @@ def _read(text: str, time_format: str | None) -> _Reading:
     if re.fullmatch(r"\d+(?:[.,]0+)?|\d{5}[.,]\d+|\d{9,}[.,]\d+", text):
         return _certain(_from_number(*re.split("[.,]", text)))
     if re.match(r"\d{4}-\d\d-\d\d|\d{8}T", text):
-        try:
+        with suppress(ValueError):
             return _certain(datetime.fromisoformat(text))
-        except ValueError:
-            pass
     # Many values share a day, so the slow, general parser sees each day once.
     clock = _CLOCK.search(text)
     if clock is None:

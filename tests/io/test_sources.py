@@ -32,6 +32,12 @@ def test_glob_and_list_give_the_same_ids(tmp_path, write, rows):
     assert rows(paths) == rows(f"{tmp_path}/*.txt") == [("a.txt", "one\ntwo"), ("b.txt", "three")]
 
 
+def test_what_the_input_is_called(tmp_path, write):
+    paths = [write("posts/a.txt", "one"), write("posts/b.txt", "two")]
+    sources = [f"{tmp_path}/posts/", [tmp_path / "posts"], paths, f"{tmp_path}/posts/*.txt"]
+    assert [read_documents(s).name for s in sources] == ["posts"] * 2 + ["a.txt and 1 more"] * 2
+
+
 def test_links_are_followed_once(tmp_path, write, rows):
     write("elsewhere/a.txt", "one")
     write("in/b.txt", "two")
