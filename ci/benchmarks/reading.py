@@ -23,7 +23,10 @@ def write_cases(corpus, folder):
     frame.to_csv(folder / "corpus.csv", index=False)
     frame.to_json(folder / "corpus.jsonl", orient="records", lines=True)
     for name in ("corpus.csv", "corpus.jsonl"):
-        with (folder / name).open("rb") as plain, gzip.open(folder / f"{name}.gz", "wb", 1) as packed:
+        with (
+            (folder / name).open("rb") as plain,
+            gzip.open(folder / f"{name}.gz", "wb", 1) as packed,
+        ):
             shutil.copyfileobj(plain, packed)
     joined = " ".join(frame["text"][:20_000])
     long = pd.DataFrame({"text": [joined[997 * i : 997 * i + 200_000] for i in range(1000)]})
