@@ -79,7 +79,7 @@ class Analyzer:
             select_entries(entries, columns, len(order), languages)
             for columns in rows.reshape(1 + len(starts), -1)
         ]
-        uses = sum(column_totals(part)[:, 1] for part in by_word)
+        uses = np.sum([column_totals(part)[:, 1] for part in by_word], axis=0)
         terms, words = (
             picked(terms, order),
             picked(pa.concat_arrays([tokens.terms, *starts]), order),

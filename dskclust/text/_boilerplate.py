@@ -47,8 +47,9 @@ class Windows(NamedTuple):
             *(np.empty(len(numbers) + 2 * len(indptr), kind) for kind in ("u8", "i8", "i8"))
         )
         wanted = np.ones(2**_FILTER_BITS, np.bool_) if wanted is None else wanted
-        per_term = hashes, sizes_in_words(terms)
-        n_found = _find_windows(numbers, indptr, scan.line_starts(), *per_term, wanted, *found)
+        rows = numbers, indptr, scan.line_starts()
+        out = found.hashes, found.ends, found.lengths
+        n_found = _find_windows(*rows, hashes, sizes_in_words(terms), wanted, *out)
         return found.take(slice(n_found))
 
     def take(self, which: slice | NDArray[np.bool_]) -> "Windows":

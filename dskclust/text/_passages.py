@@ -23,8 +23,9 @@ _LEAST_TEXTS, _LEAST_SHARE = 5, 0.001
 _SHARE_IF_SHORT = 0.01
 # Fewer words in a row than this are a slot in a template, and not text of the writer's own.
 _OWN_WORDS = 4
-_LONG_PASSAGE = 8
-_WEIGHTY_WORDS = 3
+# Stock phrases such as "in good agreement with the experimental results" are shorter than this,
+# and turns of phrase have fewer words than that besides function words.
+_LONG_PASSAGE, _WEIGHTY_WORDS = 8, 3
 _NEARLY_ALL = 0.9
 _JOINERS = np.isin(np.arange(256), list(b"/\\=_"))
 # Texts are related if they are this many times as alike as texts in general. The second is for

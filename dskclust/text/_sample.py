@@ -65,7 +65,7 @@ def merge_samples(*samples: TextSample) -> TextSample:
     copies = np.bincount(inverse, np.concatenate([s.copies for s in samples])).astype(np.int64)
     # A text is taken if those before it leave any room, so a part never drops what the whole needs.
     sizes = byte_lengths(texts)[rows]
-    n_kept = min(np.count_nonzero(np.cumsum(sizes) - sizes < MOST_BYTES), MOST_TEXTS)
+    n_kept = min(int(np.count_nonzero(np.cumsum(sizes) - sizes < MOST_BYTES)), MOST_TEXTS)
     full = n_kept < len(rows) or any(sample.full for sample in samples)
     return TextSample(picked(texts, rows[:n_kept]), hashes[:n_kept], copies[:n_kept], full)
 

@@ -89,8 +89,9 @@ class Settings:
     @classmethod
     def for_topics(cls, **changes: Any) -> Self:
         """The settings with which `dskclust.cluster` reads text, but for `changes`."""
-        usual: dict[str, Any] = {"min_df": 2, "max_features": _TOPIC_TERMS}
-        return cls(**usual | dict.fromkeys(_FOR_TOPICS, True) | changes)
+        usual: dict[str, Any] = dict.fromkeys(_FOR_TOPICS, True)
+        usual.update({"min_df": 2, "max_features": _TOPIC_TERMS}, **changes)
+        return cls(**usual)
 
     def given_terms(self) -> list[str]:
         """The terms of `vocabulary` in column order, or none."""

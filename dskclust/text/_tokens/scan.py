@@ -208,7 +208,9 @@ def _is_negation(text: Bytes, i: np.uint64, end: np.uint64, classes: Bytes) -> b
 
 
 @kernel
-def _byte(text: Bytes, first: np.uint64, end: np.uint64, i: np.uint64, step: int) -> np.uint8:
+def _byte(
+    text: Bytes, first: np.uint64, end: np.uint64, i: np.uint64, step: int | np.int64
+) -> np.uint8:
     """The byte `step` places from `i`. A row is taken to have spaces around it."""
     at = np.int64(i) + step
     return text[at] if np.int64(first) <= at < np.int64(end) else np.uint8(_SPACE)
@@ -227,6 +229,7 @@ def _after_command(text: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) 
 @kernel
 def _is_named_letter(data: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) -> bool:
     """As in "vitamin C" or "R is slow", and not in "e-mail", "U.S." or "x = y"."""
+    # Not literals, for each of which numba would compile `_byte` again.
     back, ahead = np.int64(-1), np.int64(1)
     before, after = _byte(data, first, end, i, back), _byte(data, first, end, i, ahead)
     earlier, later = _byte(data, first, end, i, 2 * back), _byte(data, first, end, i, 2 * ahead)
