@@ -2,6 +2,7 @@
 
 python -m ci.benchmarks.terms DATA boilerplate
 python -m ci.benchmarks.terms DATA options
+python -m ci.benchmarks.terms DATA confirm
 """
 
 import argparse
@@ -23,6 +24,10 @@ CORPORA = (
     *("text/20newsgroups", "text/agnews", "text/banking77", "text/stackoverflow"),
     *("text/reuters_r8", "text/thucnews_zh", "wide/hwu64", "wide/congress_bills"),
     *("wide/cuad_clauses", "wide/medquad", "wide/exams_tr", "wide/masakhanews_so"),
+)
+SET_ASIDE = (
+    *("tweet89", "huffpost", "pricerunner", "loghub"),
+    *("iflytek_zh", "chatbot_intents_ru", "click_ko"),
 )
 
 
@@ -76,10 +81,21 @@ def options(folder, seeds):
     write_table("text.md", "options", table.rename_axis("Corpus"))
 
 
+def confirm(folder, seeds):
+    choices = {"None": (), "Stems and symbols": OPTIONS[:2], "All": OPTIONS}
+    rows = {
+        name: [score(*load(folder, f"wide/{name}"), seeds, chosen) for chosen in choices.values()]
+        for name in SET_ASIDE
+    }
+    table = pd.DataFrame(rows, list(choices)).T
+    table.loc["Mean"] = table.mean()
+    print(table.round(3))
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder")
-    parser.add_argument("measure", choices=["boilerplate", "options"])
+    parser.add_argument("measure", choices=["boilerplate", "options", "confirm"])
     parser.add_argument("--seeds", type=int, default=2)
     arguments = parser.parse_args()
     globals()[arguments.measure](arguments.folder, arguments.seeds)
