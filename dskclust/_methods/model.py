@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels, Repeats, by_size
 from dskclust._numeric.matrix import Block, Floats, Ints, mapped
 from dskclust._parameters import option
-from dskclust._runtime import Stage
+from dskclust._runtime import Slot, Stage
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.calls import lazy
 from dskclust._store.schema.methods import LevelsRecord, ModelRecord
@@ -88,13 +87,15 @@ def assign_block(block: Block, model: Assigner, assign_all: bool) -> Assignment:
 
 def assign_and_count(blocks: RowBlocks, model: Model) -> tuple[list[Delayed], Ints]:
     """Staged assignments, and the number of rows in each leaf."""
-    count = partial(count_leaves, model.levels.n_leaves)
-    slots, counts = Stage("assign").store(model.assign_blocks(blocks), count)
-    return [slot.lazy() for slot in slots], np.sum(counts, axis=0)
+    stage, parts = Stage("assign"), model.assign_blocks(blocks)
+    slots = stage.slots(len(parts))
+    counts = stage.reduce(assign_leaves, np.add, parts, slots, n_leaves=model.levels.n_leaves)
+    return [slot.lazy() for slot in slots], counts
 
 
-def count_leaves(n_leaves: int, assignment: Assignment) -> Ints:
-    return np.bincount(assignment.leaves + 1, minlength=n_leaves + 1)[1:].astype(np.int32)
+def assign_leaves(assignment: Assignment, slot: Slot, n_leaves: int) -> Ints:
+    slot.save(assignment)
+    return np.bincount(assignment.leaves + 1, minlength=n_leaves + 1)[1:]
 
 
 def flat_levels(n_leaves: int) -> Levels:

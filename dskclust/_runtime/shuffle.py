@@ -11,10 +11,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 from dask.delayed import Delayed
 from numpy.typing import NDArray
 
-from dskclust._numeric.matrix import Block, Ints, stack
+from dskclust._numeric.matrix import Block, Ints
 from dskclust._runtime import packing
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.calls import lazy
@@ -25,7 +26,8 @@ from dskclust._runtime.stage import Stage
 Table = tuple[Any, ...]
 """Columns of equal length: CSR, NumPy or Arrow arrays, or None. A named tuple keeps its type."""
 
-_MAX_FAN = 128
+_MAX_FAN = 250
+_ENOUGH_FILES = 512
 _OFFSET = np.dtype("<i8")
 
 
@@ -44,12 +46,18 @@ class _Span(NamedTuple):
     sources: Sequence[Delayed]
 
 
-def deliver(stage: Stage, sources: Sequence[Delayed], n_destinations: int) -> Delivered:
+def deliver(
+    stage: Stage, sources: Sequence[Delayed], n_destinations: int, *, share: float = 1
+) -> Delivered:
     """Move every row to the destination that it is given. The files are written now.
 
     Each source gives ``(destinations, table)``, with a number for each row; -1 drops the row.
-    Make the sources with `lazy` or `RowBlocks.map`, and few tasks do all the work.
+    Make the sources with `lazy` or `RowBlocks.map`, and few tasks do all the work. If only a
+    `share` of the rows are not dropped, say so, and several sources write one file.
     """
+    if (step := min(int(1 / share), len(sources) // _ENOUGH_FILES)) > 1:
+        kept = [lazy(_without_dropped, source) for source in sources]
+        sources = [lazy(_together, *kept[i : i + step]) for i in range(0, len(kept), step)]
     n_levels = max(1, math.ceil(math.log(n_destinations, _MAX_FAN) - 1e-9))
     fan = math.ceil(n_destinations ** (1 / n_levels) - 1e-9)
     spans, most_rows = [_Span(0, n_destinations, sources)], 0
@@ -105,9 +113,11 @@ def route_rows(
     ends = np.cumsum(np.bincount(pieces_of_rows, minlength=len(edges[span])))
     if len(ends) > len(edges[span]):
         raise ValueError(f"A row's destination is beyond the last, {edges[span][-1] - 1}.")
+    order, ends = order[ends[0] :], ends - ends[0]
+    destinations, table = destinations[order], _take(table, order)
     pieces = [
-        packing.dumps((destinations[order[start:stop]], _take(table, order[start:stop])))
-        for start, stop in pairwise(ends.tolist())
+        packing.dumps((destinations[a:b], _cut(table, a, b)), stem.workspace.compress)
+        for a, b in pairwise(ends.tolist())
     ]
     offsets = np.cumsum([len(ends) * _OFFSET.itemsize, *map(len, pieces)], dtype=_OFFSET)
     with stem.child(number).writing() as file:
@@ -122,7 +132,17 @@ def gather_rows(stem: Slot, numbers: range, piece: int) -> tuple[Ints, Table]:
     with stem.reading():
         heads = read_ranges(files, [at] * len(files), [at + 2 * _OFFSET.itemsize] * len(files))
         starts, stops = np.frombuffer(b"".join(heads), _OFFSET).reshape(-1, 2).T.tolist()
-        pieces = [pickle.loads(chunk) for chunk in read_ranges(files, starts, stops)]
+        return _together(*(pickle.loads(chunk) for chunk in read_ranges(files, starts, stops)))
+
+
+@reader
+def _without_dropped(source: tuple[Ints, Table]) -> tuple[Ints, Table]:
+    rows = np.flatnonzero(source[0] >= 0)
+    return source[0][rows], _cut(_take(source[1], rows), 0, len(rows))
+
+
+@reader
+def _together(*pieces: tuple[Ints, Table]) -> tuple[Ints, Table]:
     destinations, tables = zip(*pieces, strict=True)
     columns = [_joined(column) for column in zip(*tables, strict=True)]
     return np.concatenate(destinations), _like(tables[0], columns)
@@ -140,12 +160,38 @@ def _take(table: Table, rows: Ints) -> Table:
     return _like(table, [None if column is None else taken(column) for column in table])
 
 
+class _SparseRows(NamedTuple):
+    """Part of a CSR array. SciPy's checks would cost more than all else that is done to a piece."""
+
+    data: NDArray[Any]
+    indices: Ints
+    lengths: Ints
+    n_columns: int
+
+
+def _cut(table: Table, start: int, stop: int) -> Table:
+    def piece(column: Any) -> Any:
+        if sp.issparse(column):
+            ends = column.indptr[start : stop + 1]
+            entries = slice(ends[0], ends[-1])
+            arrays = column.data[entries], column.indices[entries], ends[1:] - ends[:-1]
+            return _SparseRows(*arrays, column.shape[1])
+        # A slice of an Arrow array would be pickled with all of its parent.
+        return column.take(np.arange(start, stop)) if _is_arrow(column) else column[start:stop]
+
+    return _like(table, [None if column is None else piece(column) for column in table])
+
+
 def _joined(pieces: Sequence[Any]) -> Any:
+    if isinstance(pieces[0], _SparseRows):
+        data, indices, lengths = (np.concatenate([each[i] for each in pieces]) for i in range(3))
+        ends = np.concatenate([[0], np.cumsum(lengths)]).astype(indices.dtype)
+        return sp.csr_array((data, indices, ends), shape=(len(lengths), pieces[0].n_columns))
     if _is_arrow(pieces[0]):
         import pyarrow as pa
 
         return pa.concat_arrays(pieces)
-    return None if pieces[0] is None else stack(pieces)
+    return None if pieces[0] is None else np.concatenate(pieces)
 
 
 def _is_arrow(column: Any) -> bool:

@@ -36,7 +36,7 @@ class Slot:
 
     def save(self, value: Any) -> Self:
         with self.writing() as file:
-            packing.dump(value, file)
+            packing.dump(value, file, self.workspace.compress)
         return self
 
     def load(self) -> Any:

@@ -41,7 +41,7 @@ class Workspace:
 
     def __init__(self, url: str, *, checkpoints: bool = True) -> None:
         self.fs, self.path = url_to_fs(url)
-        self.checkpoints = checkpoints
+        self.checkpoints, self.compress = checkpoints, active_client() is not None
         self._started: Counter[str] = Counter()
         self.owner = make_private_folder(self.fs, self.path)
         self.is_resumed = checkpoints and is_ready(self.fs, self.path)
@@ -105,7 +105,7 @@ class Workspace:
     def __getstate__(self) -> dict[str, Any]:
         if not _lending.get() and not getattr(self, "checkpoints", True):
             _escaped.add(self)
-        return {"fs": self.fs, "path": self.path, "owner": self.owner}
+        return {"fs": self.fs, "path": self.path, "owner": self.owner, "compress": self.compress}
 
 
 def remove_staged(fs: Any, paths: list[str]) -> None:

@@ -68,12 +68,13 @@ def test_a_cluster_gets_few_tasks_and_loads_shared_values_once():
     assert len(LOADS) == 2
 
 
-@given(st.data(), st.sampled_from(["i4", "i8", "u4", "u8", "f4", "f8"]), st.integers(0, 31))
+@given(st.data(), st.sampled_from(["u1", "i4", "i8", "u4", "u8", "f4", "f8"]), st.integers(0, 31))
 def test_packed_arrays_come_back_bit_for_bit(data, kind, bits):
     array = np.random.default_rng(bits).integers(0, 2**bits, (300, 2)).astype(kind)
     if data.draw(st.booleans()):
         array[-1, -1] = data.draw(arrays.from_dtype(np.dtype(kind)))
-    back = pickle.loads(packing.dumps(array))
+    back = pickle.loads(packing.dumps(array, compress=data.draw(st.booleans())))
+    assert back.flags.writeable
     assert (back.dtype, back.shape, back.tobytes()) == (array.dtype, array.shape, array.tobytes())
 
 

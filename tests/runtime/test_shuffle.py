@@ -45,12 +45,15 @@ def test_every_row_reaches_the_destination_it_is_given(
     n_destinations, in_order, work_dir, monkeypatch
 ):
     monkeypatch.setattr("dskclust._runtime.shuffle._MAX_FAN", 4)
+    monkeypatch.setattr("dskclust._runtime.shuffle._ENOUGH_FILES", 2)
     destinations = np.random.default_rng(0).integers(-1, n_destinations, 90)
     destinations = np.sort(destinations) if in_order else destinations
     edges = [0, 0, *range(5, 91, 17)]
     sources = [lazy(addressed, start, stop, destinations) for start, stop in pairwise(edges)]
     with dask.config.set({"dskclust.work-dir": work_dir}):
-        parts, lengths = deliver(Stage("deliver"), sources, n_destinations)
+        parts, lengths = deliver(
+            Stage("deliver"), sources, n_destinations, share=0.5 if in_order else 1
+        )
     assert len(parts) == n_destinations
     for number, (matrix, rows, names, nothing) in enumerate(Stage("read").map(tuple, parts)):
         assert rows.tolist() == np.flatnonzero(destinations == number).tolist()

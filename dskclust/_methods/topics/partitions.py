@@ -116,7 +116,7 @@ def _drawn(
     count = math.ceil(share * n_parts)
     while True:
         stage = Stage("partition", "merge copies")
-        routed = deliver(stage, blocks.map(route_by_key, seed, share, count), count)
+        routed = deliver(stage, blocks.map(route_by_key, seed, share, count), count, share=share)
         parts, counts, distinct = _merged(routed.parts, everywhere, on_sites=False)
         stage.discard()
         if share == 1 or 4 * distinct.n_filled >= wanted:
