@@ -36,7 +36,7 @@ from spliced import splice
 from tables import write_table
 
 import dskclust as dc
-from dskclust._runtime import Stage, Workspace, lazy, runs, schedulers
+from dskclust._runtime import Stage, Workspace, lazy, n_threads, runs, schedulers
 from dskclust._runtime.calls import Lazy, inputs_of, new_key
 from dskclust._runtime.graph import flattened
 
@@ -86,6 +86,7 @@ class Recorder:
         self._begin(stage.title)
         step, (job, columns) = self.steps[-1], self._job or (None, None)
         if job:
+            step["brief"] = stage._is_brief
             step |= {"calls": [], "combines": [], "reduces": bool(job.combine)}
         self._in_stage = True
         result, self._job, self._in_stage = real(stage, work), None, False
@@ -111,11 +112,19 @@ class Recorder:
             self.steps[-1]["combines"].append((len(outcome[0]), time.thread_time() - start))
         return outcome
 
+    def _removal(self, real, parts):
+        """Every worker gets an equal share of the files to free."""
+        self._begin("remove files")
+        start, result = time.process_time(), real(parts)
+        self._mark = time.process_time()
+        self.steps[-1]["spread"] = self._mark - start
+        return result
+
     def _graph(self, real, parts, in_order=()):
         if self._job or not parts:
             return real(parts)
         if not self._in_stage:
-            return self._once(lambda *_: self._graph(real, parts), Stage("remove files"), None)
+            return self._removal(real, parts)
         (tasks, _), keys = flattened(parts)
         tasks = convert_legacy_graph(tasks)
         numbers = {key: i for i, key in enumerate(tasks)}
@@ -163,7 +172,7 @@ def scaled_steps(scratch, n_documents):
     for step in large["steps"]:
         if before := earlier.get(step["name"]):
             grows = _width(step) > math.sqrt(ratio) * _width(before)
-            slope = max(0, step["client"] - before["client"]) / (1 - 1 / ratio)
+            slope = (step["client"] - before["client"]) / (1 - 1 / ratio)
             step["client"] += slope * (factor - 1)
         else:
             grows = _width(step) > most / 10
@@ -172,7 +181,7 @@ def scaled_steps(scratch, n_documents):
 
 
 def _width(step):
-    return len(step.get("calls") or step.get("graph") or ())
+    return len(step.get("calls") or step.get("graph") or ()) or step.get("spread", 0)
 
 
 def _combine_waits(step):
@@ -190,6 +199,7 @@ def _depth(n_blocks):
 def one_worker_seconds(step):
     """What the step would take with no overhead at all."""
     seconds = sum(step.get("calls", ())) + sum(each[0] for each in step.get("graph", ()))
+    seconds += step.get("spread", 0)
     if step.get("reduces"):
         level, waits = round(_width(step) * step["copies"]), _combine_waits(step)
         for depth in range(_depth(level)):
@@ -225,7 +235,10 @@ def nothing(*inputs):
 
 def prepared(step, speed):
     """A function that replays the step. Making the rows is part of the client's measured time."""
-    stage = Stage(step["name"])
+    stage = Stage(step["name"], brief=step.get("brief", False))
+    if "spread" in step:
+        seconds = step["spread"] * step["copies"] / speed / (n_tasks := n_threads())
+        return partial(stage.compute, *(lazy(wait_task, seconds) for _ in range(n_tasks)))
     if "graph" in step:
         tasks = {}
         for _ in range(round(step["copies"])):
@@ -340,7 +353,7 @@ if __name__ == "__main__":
     commands = parser.add_subparsers(dest="command", required=True)
     recording, replaying = commands.add_parser("record"), commands.add_parser("replay")
     recording.add_argument("data", type=Path)
-    recording.add_argument("--sizes", type=int, nargs=2, default=[1_000_000, 2_500_000])
+    recording.add_argument("--sizes", type=int, nargs=2, default=[1_000_000, 4_000_000])
     replaying.add_argument("--documents", type=int, default=100_000_000)
     replaying.add_argument("--workers", type=int, nargs="+", default=[2**i for i in range(3, 10)])
     for command in recording, replaying:

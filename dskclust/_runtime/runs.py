@@ -36,6 +36,7 @@ class Job:
     function: Callable[..., Any]
     common: dict[str, Any]
     combine: Callable[..., Any] | None = None
+    is_brief: bool = False
 
 
 def tasks_for(
@@ -55,7 +56,7 @@ def tasks_for(
     handle = _Fetch(share(job)) if n_workers else _Loaded(job)
     runs: dict[tuple[int, int], Delayed] = {}
     if all(is_inline(item) for row in rows for item in row):
-        for a, b in pairwise(_edges(len(rows), n_workers)):
+        for a, b in pairwise(_edges(len(rows), n_workers, job.is_brief)):
             runs[a, b] = Lazy(run_blocks, (handle, _Run(rows[a:b])), computed, new_key(name), False)
     else:
         for i, row in enumerate(rows):
@@ -64,13 +65,15 @@ def tasks_for(
     return [_branch(0, len(rows), runs, handle)] if job.combine else in_order, in_order
 
 
-def _edges(n_rows: int, n_workers: int | None) -> list[int]:
+def _edges(n_rows: int, n_workers: int | None, is_brief: bool) -> list[int]:
     """Long runs first and short ones last, so that the workers end together.
 
     Lengths are powers of two that never grow, which makes each run a branch of the tree.
     """
     if n_workers is None:
         return list(range(n_rows + 1))
+    if is_brief:
+        return [*range(0, n_rows, _power_of_two(max(1, 2 * n_rows // n_workers - 1))), n_rows]
     edges, least = [0], n_rows / (_SHORT_RUNS_PER_WORKER * n_workers)
     while (left := n_rows - edges[-1]) > 0:
         most = min(_LONGEST_RUN, max(1, least, left / (_SPARE * n_workers)))

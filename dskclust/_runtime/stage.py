@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import Any
@@ -41,11 +42,13 @@ class Stage:
     temporary workspace alive only while the client holds the very object that `slot` gave,
     so load from those (or their children), not from copies that tasks return.
 
+    In a `brief` stage a block takes milliseconds, so each worker gets one task, not several.
+
     Each method that computes does so once: a resumed run gets its result from the workspace.
     """
 
-    def __init__(self, name: str, title: str | None = None) -> None:
-        self.title = title or name
+    def __init__(self, name: str, title: str | None = None, *, brief: bool = False) -> None:
+        self.title, self._is_brief = title or name, brief
         self._workspace = Workspace.current()
         self._name = self._workspace.next_name(name)
         self._numbers = count()
@@ -120,7 +123,8 @@ class Stage:
             rows = list(zip(*columns, strict=True))
             n_workers = schedulers.n_threads() if active_client() else None
             share = partial(self.share, key=new_key("job"))
-            outcomes = schedulers.run(*tasks_for(job, rows, name, n_workers, share))
+            sized = replace(job, is_brief=self._is_brief)
+            outcomes = schedulers.run(*tasks_for(sized, rows, name, n_workers, share))
             notes = [note for each, _ in outcomes for note in each]
             return notes, outcomes[0][1] if job.combine else None
 

@@ -17,15 +17,16 @@ import dask
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
+from dskclust._runtime import schedulers
 from dskclust._runtime.calls import lazy
-from dskclust._runtime.schedulers import active_client, run
+from dskclust._runtime.schedulers import active_client
 
 _active: ContextVar["Workspace | None"] = ContextVar("workspace", default=None)
 _lending = ContextVar("lending", default=False)
 _escaped: set["Workspace"] = set()
 """Temporary workspaces that a graph out of our sight may read, as after ``persist()``."""
 _MARKER = "ready"
-_FILES_PER_TASK = 32
+_FEW_FILES = 32
 
 
 class DamagedWorkError(OSError):
@@ -95,12 +96,12 @@ class Workspace:
             for path in self.fs.ls(self.path, detail=False)
             if path.rpartition("/")[2].startswith(prefix) and not path.endswith("-done")
         ]
-        if len(paths) <= _FILES_PER_TASK:
+        if len(paths) <= _FEW_FILES:
             remove_staged(self.fs, paths)
         else:
             # Freeing a terabyte takes minutes, in which the workers would idle.
-            starts = range(0, len(paths), _FILES_PER_TASK)
-            run([lazy(remove_staged, self.fs, paths[i : i + _FILES_PER_TASK]) for i in starts])
+            step = schedulers.n_threads()
+            schedulers.run([lazy(remove_staged, self.fs, paths[i::step]) for i in range(step)])
 
     def __getstate__(self) -> dict[str, Any]:
         if not _lending.get() and not getattr(self, "checkpoints", True):

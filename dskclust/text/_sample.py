@@ -38,7 +38,7 @@ register_sizes(TextSample)
 
 def sample_texts(blocks: DocumentBlocks) -> TextSample:
     """A large collection is sampled from a sixteenth of it, unless that is too little."""
-    stage = Stage("sample_texts", "sample the texts")
+    stage = Stage("sample_texts", "sample the texts", brief=True)
 
     def sample_of(parts: list[Delayed]) -> TextSample:
         return stage.reduce(sample_block, merge_samples, parts)

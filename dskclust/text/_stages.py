@@ -47,7 +47,8 @@ class StagedCounts:
 
     def over(self, index: Index) -> RowBlocks:
         """The counts, with a column for each term of `index`."""
-        Stage("number_terms", "number the terms").map(number_terms, self.slots, index=index)
+        stage = Stage("number_terms", "number the terms", brief=True)
+        stage.map(number_terms, self.slots, index=index)
         parts = [lazy(load_counts, slot, len(index.terms)) for slot in self.slots]
         return RowBlocks(parts, self.lengths, len(index.terms), is_sparse=True)
 
