@@ -63,17 +63,20 @@ def read_before(output):
     return leaves, confidence, levels, {"cluster": clusters["name"], "subtopic": nodes["name"][:n]}
 
 
-def summarize_now(source, leaves, confidence, n_leaves, **columns):
+def vectorize(source, **columns):
     documents = read_documents(source, text_column="text", **columns)
     vectorizer, counts = Vectorizer.fit(Settings.for_topics(use_idf=False, norm=None), documents)
+    return documents, vectorizer, counts
+
+
+def summarize_counts(documents, vectorizer, counts, leaves, confidence, n_leaves):
     pieces = (np.split(column, counts.offsets[1:]) for column in (leaves, confidence))
     tables = [block.lazy(["length", "time", "group"]) for block in documents.blocks().slots]
     blocks = counts.parts, list(zip(*pieces, strict=True)), counts.offsets
     tally = Stage("tally").reduce(
         tally_block, add_tallies, *blocks, [n_leaves] * len(tables), tables
     )
-    summary = summarize(tally, counts, documents=documents.blocks(), words=Words.of(vectorizer))
-    return summary, vectorizer
+    return summarize(tally, counts, documents=documents.blocks(), words=Words.of(vectorizer))
 
 
 def stems(text):
@@ -129,7 +132,8 @@ def main(folder, checkout, work):
         if not (work / name).exists():
             fit_before(folder / file, n_leaves, n_clusters, checkout, work / name)
         leaves, confidence, levels, before = read_before(work / name)
-        now = describe(summarize_now(folder / file, leaves, confidence, levels.n_leaves)[0], levels)
+        summary = summarize_counts(*vectorize(folder / file), leaves, confidence, levels.n_leaves)
+        now = describe(summary, levels)
         judge = Judge(corpora.load(folder, name).texts)
         for level, names in before.items():
             labels = levels.labels(leaves, level)

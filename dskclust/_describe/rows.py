@@ -114,7 +114,7 @@ def rank_in_group(groups: Ints) -> Ints:
     return np.arange(len(groups)) - np.searchsorted(groups, groups)
 
 
-def ranks_by(groups: Ints, *order_by: Floats | Ints) -> Ints:
+def ranks_by(groups: Ints, *order_by: np.ndarray) -> Ints:
     """Each entry's place in its group, lowest first, by one key and then by the next."""
     order = np.lexsort((*reversed(order_by), groups))
     ranks = np.empty(len(groups), np.int64)

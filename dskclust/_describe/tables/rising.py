@@ -75,7 +75,8 @@ def _log_ratios(earlier: Floats, n_earlier: float, during: Floats, n_during: flo
     """The log-likelihood of two binomial shares, less that of one for both."""
 
     def fit(hits: Floats, n: float) -> Floats:
-        return sum(k * np.log(np.maximum(k, 1) / n) for k in (hits, n - hits))
+        both = np.array([hits, n - hits])
+        return (both * np.log(np.maximum(both, 1) / n)).sum(axis=0)
 
     apart = fit(earlier, n_earlier) + fit(during, n_during)
     return apart - fit(earlier + during, n_earlier + n_during)

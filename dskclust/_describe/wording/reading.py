@@ -140,8 +140,8 @@ def _weights(units: Units, found: Uses, proper: Uses, n_terms: int) -> Floats:
     """Discount the terms mostly found in passages that documents share, as TeX commands, or as
     negations: those are `found` and not `proper`."""
     reach = _BOILERPLATE_UNITS - 1
-    firsts = np.flatnonzero(units.owners[:-reach] == units.owners[reach:])
-    firsts = recurring(units, firsts, _BOILERPLATE_UNITS).firsts
+    inside = np.flatnonzero(units.owners[:-reach] == units.owners[reach:])
+    firsts = recurring(units, inside, _BOILERPLATE_UNITS).firsts
     is_copied = between(firsts, firsts + _BOILERPLATE_UNITS, len(units))
     is_copied |= units.preceding == ord("\\")
     uses = np.bincount(found.numbers, minlength=n_terms)
