@@ -36,6 +36,8 @@ class KeywordFinder:
         self._n_terms = len(vocabulary.names)
         self._labels = vocabulary.names + vocabulary.negated + summary.phrases.names
         self._phrases = replace(summary.phrases, terms=summary.phrases.terms[:, vocabulary.columns])
+        rows = np.flatnonzero(np.diff(self._phrases.terms.indptr) > 1)
+        self._compounds = set((rows + 2 * self._n_terms).tolist())
         self._parts: dict[int, frozenset[int | str]] = {}
         self._is_shown = ~self._matches(hidden)
 
@@ -108,7 +110,7 @@ class KeywordFinder:
             return chosen
         words = frozenset().union(*map(self._parts_of, chosen))
         for label in labels:
-            if label >= 2 * self._n_terms and (parts := self._parts_of(label)) <= words:
+            if label in self._compounds and (parts := self._parts_of(label)) <= words:
                 within = [other for other in chosen if self._parts[other] <= parts]
                 if len(within) > 1:
                     kept = [other for other in chosen if other not in within[1:]]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -73,5 +74,6 @@ def plural_families(columns: Ints, names: list[str], n_columns: int) -> Ints:
     return families
 
 
+@lru_cache(maxsize=1 << 16)
 def singular(word: str) -> str:
     return _PLURAL.sub("", word.lower())
