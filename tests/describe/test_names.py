@@ -137,6 +137,12 @@ def test_a_phrase_that_people_wrote_beats_its_words_and_filler():
     assert fee_name == "exchange rate, wrong"
 
 
+def test_a_short_repeated_text_is_its_own_name_even_beside_its_opposite():
+    texts = ["App working"] * 5 + ["App not working"] * 90 + ["The wrong size!"] * 50
+    names = described(summary_of(texts, [0] * 95 + [1] * 50)).names()
+    assert names == ["app not working", "wrong size"]
+
+
 def test_a_topic_is_named_by_its_own_form_of_a_word():
     topics = ["universe, cosmic"], ["university, campus", "campus, university"], ["roses"]
     sky, school, _ = (set(name.split(", ")) for name in names_of(*topics, tails=[".", "!", "?!"]))

@@ -16,8 +16,8 @@ _NEGATION_FOLLOWS = "af bn br da de fr gu hi ja ko mr nl no sv ta te tr ur"
 _PASSED_OVER = """
     able actually allow allowed currently fully letting let longer really want
 """
-# No negations to a grammarian, but "stopped working" is as far from "working".
-_DENIALS = ("stopped", "failed to", "fails to", "refuses to")
+# Not all are negations to a grammarian, but "stopped working" is as far from "working".
+_DENIALS = ("can not", "stopped", "failed to", "fails to", "refuses to")
 _REACH_AHEAD, _REACH_BACK = 4, 3
 
 

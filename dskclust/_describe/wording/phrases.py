@@ -55,22 +55,22 @@ def recurring(units: Units, firsts: Ints, length: int) -> Runs:
 
 
 def count_phrases(
-    runs: list[Runs], units: Units, scopes: Scopes, leaves: Ints, seen: Block, counts: Block
+    runs: list[Runs], units: Units, scopes: Scopes, leaves: Ints, copies: Ints, counts: Block
 ) -> Phrases:
-    """`leaves` gives each unit's leaf, and `seen` is leaves x terms: the uses among the units.
+    """Estimate each leaf's documents with each phrase. `leaves` and `copies` follow the units.
 
     A leaf's count of a phrase's rarest term is shared out as the sample's uses of it are. Its few
     uses are padded with `_PRIOR_USES` that follow the whole sample, so that a term seen twice is
     not tied to its one phrase, and "carlo" follows "monte" even where it is unseen.
     """
-    uses, spans = _numbered(runs)
+    uses, spans = _numbered(runs, units)
+    seen = by_leaf(scopes.terms, leaves, copies, counts.shape)
     terms, is_negative = _terms_within(spans, scopes, counts.shape[1])
     totals, n = seen.sum(axis=0), len(spans.firsts)
     order = np.lexsort((totals[terms.indices], entry_rows(terms)))
     anchors = np.append(terms.indices[order], 0)[terms.indptr[:-1]]
     has_terms = np.diff(terms.indptr) > 0
-    entries = has_terms[uses.numbers].astype(np.float32), (leaves[uses.firsts], uses.numbers)
-    local = sp.csr_array(entries, shape=(counts.shape[0], n))
+    local = by_leaf(uses.where(has_terms[uses.numbers]), leaves, copies, (counts.shape[0], n))
     overall = local.sum(axis=0) / (totals[anchors] + _PRIOR_USES)
     usual = np.flatnonzero(overall >= _USUAL_SHARE)
     prior = (_PRIOR_USES * overall[usual], (anchors[usual], usual))
@@ -100,6 +100,23 @@ def word_forms(units: Units, scopes: Scopes) -> Runs:
     numbers = first_places(units.hashes[words.firsts])
     n_forms = np.bincount(words.numbers, numbers == np.arange(len(numbers)))
     return Runs(1, words.firsts, numbers).where(n_forms[words.numbers] > 1)
+
+
+def repeated_texts(units: Units, scopes: Scopes, is_repeated: NDArray[np.bool_]) -> list[Runs]:
+    """Each short text that `is_repeated`, from first term to last: the sample has it only once."""
+    wholes = scopes.wholes.where(is_repeated[units.owners[scopes.wholes.firsts]])
+    starts = np.unique(units.owners[wholes.firsts], return_index=True)[1]
+    firsts, lasts = (
+        np.minimum.reduceat(wholes.firsts, starts),
+        np.maximum.reduceat(wholes.lasts, starts),
+    )
+    clauses = np.cumsum(~units.joined)
+    lengths = (lasts - firsts + 1) * (clauses[firsts] == clauses[lasts])
+    runs = []
+    for length in range(2, _MAX_WORDS + 1):
+        at = firsts[lengths == length]
+        runs.append(Runs(length, at, first_places(units.run_hashes(at, length))))
+    return runs
 
 
 def _recurring_runs(units: Units, firsts: Ints) -> list[Runs]:
@@ -156,16 +173,21 @@ def _beyond_chance(runs: Runs, frequency: Ints) -> NDArray[np.bool_]:
     return uses * np.log(uses / expected) - uses + expected > np.log(n)
 
 
-def _numbered(levels: list[Runs]) -> tuple[Uses, Uses]:
-    """All uses of the phrases, numbered from 0, and the first use of each."""
+def _numbered(levels: list[Runs], units: Units) -> tuple[Uses, Uses]:
+    """All distinct uses of the phrases, numbered from 0, and one use of each."""
     firsts = np.concatenate([runs.firsts for runs in levels])
     lasts = np.concatenate([runs.firsts + runs.length - 1 for runs in levels])
-    codes = np.concatenate(
-        [runs.numbers * np.int64(len(levels)) + i for i, runs in enumerate(levels)]
-    )
-    _, first, numbers = np.unique(codes, return_index=True, return_inverse=True)
+    hashes = np.concatenate([units.run_hashes(runs.firsts, runs.length) for runs in levels])
+    distinct, numbers = np.unique(first_places(hashes), return_inverse=True)
     uses = Uses(firsts, lasts, numbers)
-    return uses, uses.where(first)
+    is_new = first_places(hashes + firsts.astype(np.uint64)) == np.arange(len(firsts))
+    return uses.where(is_new), uses.where(distinct)
+
+
+def by_leaf(uses: Uses, leaves: Ints, copies: Ints, shape: tuple[int, int]) -> Block:
+    """Leaves x strings: the uses, each as often as its document has copies."""
+    entries = copies[uses.firsts].astype(np.float32), (leaves[uses.firsts], uses.numbers)
+    return as_block(sp.csr_array(entries, shape=shape))
 
 
 def _terms_within(spans: Uses, scopes: Scopes, n_terms: int) -> tuple[Block, NDArray[np.bool_]]:

@@ -3,13 +3,19 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
 from dskclust._describe.rows import entry_rows, ranks_by, values_at, with_data
 from dskclust._describe.sample import Sample, both_ends
 from dskclust._describe.summary import Phrases
 from dskclust._describe.wording.negation import Scopes, find_scopes
-from dskclust._describe.wording.phrases import count_phrases, recurring, whole_phrases, word_forms
+from dskclust._describe.wording.phrases import (
+    by_leaf,
+    count_phrases,
+    recurring,
+    repeated_texts,
+    whole_phrases,
+    word_forms,
+)
 from dskclust._describe.wording.units import (
     Units,
     Uses,
@@ -24,6 +30,7 @@ from dskclust.text import function_words
 
 _HEAD, _TAIL = 500, 200
 _BOILERPLATE_UNITS = 8
+_MANY_COPIES = 10
 # Below this share of a term's uses, its negations could never change a name.
 _LEAST_NEGATED = 0.1
 
@@ -51,10 +58,13 @@ def read_sample(
     scopes = find_scopes(units, found, vectorizer.languages if vectorizer else [])
     picks = sample.picks[rows]
     leaves, copies = picks["leaf"][units.owners], picks["copies"][units.owners]
-    seen = _by_leaf(scopes.terms, leaves, np.ones(len(units)), counts.shape)
+    runs = [word_forms(units, scopes)]
     # A phrase is copied from the documents, and may be the whole of a short one.
-    runs = [word_forms(units, scopes), *(whole_phrases(units, scopes) if keep_text else [])]
-    phrases = count_phrases(runs, units, scopes, leaves, seen, counts)
+    if keep_text:
+        totals = np.bincount(picks["leaf"], picks["copies"])[picks["leaf"]]
+        is_repeated = picks["copies"] >= np.maximum(_MANY_COPIES, totals / 5)
+        runs += whole_phrases(units, scopes) + repeated_texts(units, scopes, is_repeated)
+    phrases = count_phrases(runs, units, scopes, leaves, copies, counts)
     negated = _negated_counts(scopes, leaves, copies, counts)
     spellings = _negated_names(units, scopes, np.unique(negated.indices), keep_text)
     return Reading(
@@ -97,16 +107,11 @@ def _term_uses(units: Units, columns: Ints, names: list[str], vectorizer: Any) -
     return in_order([named, forms.where(forms.numbers >= 0)])
 
 
-def _by_leaf(uses: Uses, leaves: Ints, weights: Floats | Ints, shape: tuple[int, int]) -> Block:
-    entries = weights[uses.firsts].astype(np.float32), (leaves[uses.firsts], uses.numbers)
-    return as_block(sp.csr_array(entries, shape=shape))
-
-
 def _negated_counts(scopes: Scopes, leaves: Ints, copies: Ints, counts: Block) -> Block:
     """Each leaf's uses are padded with one that follows the whole sample."""
     negative = scopes.terms.where(scopes.is_negated)
     related = scopes.terms.where(np.isin(scopes.terms.numbers, negative.numbers, kind="table"))
-    negated, seen = (_by_leaf(uses, leaves, copies, counts.shape) for uses in (negative, related))
+    negated, seen = (by_leaf(uses, leaves, copies, counts.shape) for uses in (negative, related))
     overall = negated.sum(axis=0) / (seen.sum(axis=0) + 1)
     where = entry_rows(counts), counts.indices
     shares = (values_at(negated, *where) + overall[counts.indices]) / (values_at(seen, *where) + 1)
@@ -137,13 +142,17 @@ def _negated_names(units: Units, scopes: Scopes, terms: Ints, keep_text: bool) -
 
 
 def _weights(units: Units, found: Uses, proper: Uses, n_terms: int) -> Floats:
-    """Discount the terms mostly found in passages that documents share, as TeX commands, or as
-    negations: those are `found` and not `proper`."""
+    """Discount the terms that mostly stand in passages that documents share, or are no words.
+
+    Those are TeX commands, endings after an apostrophe, and negations: `found` but not `proper`.
+    """
     reach = _BOILERPLATE_UNITS - 1
     inside = np.flatnonzero(units.owners[:-reach] == units.owners[reach:])
     firsts = recurring(units, inside, _BOILERPLATE_UNITS).firsts
     is_copied = between(firsts, firsts + _BOILERPLATE_UNITS, len(units))
     is_copied |= units.preceding == ord("\\")
+    is_suffix = np.isin(units.preceding, [ord("'"), 0x2019]) & np.roll(found.covered(len(units)), 1)
+    is_copied |= is_suffix
     uses = np.bincount(found.numbers, minlength=n_terms)
     copies = uses - np.bincount(proper.numbers, ~is_copied[proper.firsts], n_terms)
     return np.clip(1.5 - 2 * copies / np.maximum(uses, 1), 0.05, 1).astype(np.float32)

@@ -12,6 +12,8 @@ from dskclust._numeric.matrix import Block, Floats, Ints
 
 N_TERMS = 24
 _FILLER_WEIGHT = 0.15
+# Of equally common words, the negated one tells what the matter is.
+_NEGATED_WEIGHT = 1.3
 # A share of a few documents says little, so groups are padded with some that hold no word.
 _PRIOR_DOCUMENTS = 10
 # A word is shown only with its negation if this share of its uses have one. It is under a half
@@ -84,7 +86,7 @@ class Scorer:
         shares = np.minimum(counts.data / np.maximum(sizes[rows], 1), 1 - 1e-6)
         holders = sizes[groups] * -np.expm1(np.bincount(words, np.log1p(-shares)))
         scores = holders * np.bincount(words, worth) / np.bincount(words, counts.data)
-        scores *= np.where(is_filler, _FILLER_WEIGHT, 1)
+        scores *= np.where(is_filler, _FILLER_WEIGHT, np.where(is_negated, _NEGATED_WEIGHT, 1))
         most = np.zeros(len(sizes))
         np.maximum.at(most, groups, holders * ~is_filler)
         is_common = holders >= np.minimum(_COMMON_SHARE * sizes, most / 2)[groups]
