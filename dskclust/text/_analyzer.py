@@ -21,6 +21,7 @@ from dskclust.text._count import (
     select_entries,
     sorted_rows,
 )
+from dskclust.text._emphasis import emphasised
 from dskclust.text._languages.detection import listed_in, spoken_in
 from dskclust.text._languages.forms import stems_and_starts
 from dskclust.text._tokenizer import Tokenizer
@@ -67,7 +68,7 @@ class Analyzer:
 
         A term's column is its first row in the tally. The columns of its other words are empty.
         """
-        tokens = self.tokenizer.tokenize(texts)
+        tokens = emphasised(self.tokenizer.tokenize(texts), self.settings)
         entries, languages = self._entries(tokens)
         stems, *starts = self.terms_for(tokens.terms)
         terms = pa.concat_arrays([stems, *starts])

@@ -11,12 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust._numeric.jit import kernel
+from dskclust.text._tokens.codes import error_codes
 from dskclust.text._tokens.number import GOLDEN, ranges
-from dskclust.text._tokens.strings import byte_lengths, flags, from_buffers, hash_strings, picked
+from dskclust.text._tokens.strings import (
+    byte_lengths,
+    from_buffers,
+    has_digit,
+    hash_strings,
+)
 from dskclust.text._tokens.tokens import Scan, Tokens
 
 Hashes = NDArray[np.uint64]
@@ -24,7 +29,6 @@ Hashes = NDArray[np.uint64]
 # Saved models hold windows, so nothing that goes into their hashes may change.
 _WINDOW, _SHORTEST = 5, 3
 _BYTES_TO_A_WORD = 8
-_BEFORE_CODE = "^(?:err(?:or|no|eur)?|code|status|http|ora|fehler|ошибка|код)$"
 
 _FILTER_BITS = 18
 _TO_FILTER = np.uint64(64 - _FILTER_BITS)
@@ -60,10 +64,6 @@ class Windows(NamedTuple):
         covered = np.zeros(n_tokens, np.bool_)
         covered[ranges(self.ends + 1 - self.lengths, self.lengths)] = True
         return covered
-
-
-def has_digit(terms: pa.Array) -> NDArray[np.bool_]:
-    return flags(pc.match_substring_regex(terms, "[0-9]"))
 
 
 def sizes_in_words(terms: pa.Array) -> NDArray[np.uint8]:
@@ -137,10 +137,7 @@ class Boilerplate:
         if is_whole.any():
             covered &= ~tokens.spread(is_whole)
         # The code in a stock message is the one word of it that tells something.
-        rows = np.flatnonzero(covered[1:]) + 1
-        announces = flags(pc.match_substring_regex(tokens.terms, _BEFORE_CODE))
-        rows = rows[announces[tokens.numbers[rows - 1]] & ~np.isin(rows, tokens.indptr)]
-        covered[rows[has_digit(picked(tokens.terms, tokens.numbers[rows]))]] = False
+        covered[error_codes(tokens, np.flatnonzero(covered))] = False
         return covered
 
     @cached_property

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust.text._analyzer import Analyzer
-from dskclust.text._boilerplate import Boilerplate, Hashes, Windows, has_digit, sizes_in_words
-from dskclust.text._tokens.strings import flags
+from dskclust.text._boilerplate import Boilerplate, Hashes, Windows, sizes_in_words
+from dskclust.text._tokens.strings import flags, has_digit
 from dskclust.text._tokens.tokens import Scan
 
 # A passage is repeated if this many texts hold it, and this share of the sample.

@@ -16,7 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from dskclust import TfidfVectorizer
+from dskclust import TfidfVectorizer, cluster
 from dskclust.text import Settings, Vectorizer, _vocabulary, function_words, negations
 from dskclust.text._languages.word_lists import language_codes
 
@@ -50,13 +50,17 @@ def keywords(vectorizer):
         ("korean-particles", 2),
     ],
 )
-def test_each_class_has_a_keyword_that_all_its_documents_hold_and_no_others(name, n_labels):
-    table = pd.read_csv(CASES / f"{name}.csv", dtype=str)
-    vectorizer, counts = fit(table["text"].tolist(), min_df=2)
-    holders = {tuple(column) for column in (counts.toarray().T > 0)[vectorizer.keyword_mask()]}
-    assert (
-        sum(tuple(table["label"] == label) in holders for label in set(table["label"])) == n_labels
-    )
+def test_the_one_word_that_tells_documents_apart_decides_their_cluster(name, n_labels):
+    labels = cluster(CASES / f"{name}.csv").labels
+    pairs = set(zip(labels, pd.read_csv(CASES / f"{name}.csv")["label"], strict=True))
+    assert len(pairs) == len(set(labels) - {-1}) == n_labels
+
+
+def test_codes_lone_letters_and_korean_nouns_count_more():
+    texts = ["error 503 on port 8080", "low vitamin C", "학교가 좋다", "error", "503"] * 2
+    vectorizer, counts = fit([*texts, "C " + "word " * 8])
+    found = dict(zip(vectorizer.words(), counts.sum(axis=0), strict=True))
+    assert [found[word] for word in ("503", "8080", "c", "학교", "좋다")] == [8, 2, 7, 4, 2]
 
 
 def test_texts_of_emoji_alone_have_terms_of_their_own_mood():
@@ -103,7 +107,7 @@ def test_jira_images_leave_no_terms():
 )
 def test_forms_count_together(context, forms):
     _, counts = fit([*forms.split(), context])
-    rows = counts.toarray()[:-1]
+    rows = counts.toarray()[:-1] > 0
     assert rows.any()
     assert (rows == rows[0]).all()
 
@@ -200,7 +204,7 @@ def test_a_documents_symbols_ignore_its_neighbours(texts):
     vectorizer = over_symbols()
     together = vectorizer.transform_block(texts).toarray()
     for text, row in zip(texts, together, strict=True):
-        assert row.tolist() == [words_of(text).count(term) for term in vectorizer.words()]
+        assert row.tolist() == vectorizer.transform_block([text]).toarray()[0].tolist()
 
 
 def test_numbers_that_recur_by_chance_are_not_codes():

@@ -55,6 +55,7 @@ _KOREAN_ENDING = re.compile(
 )
 _SURE_PARTICLES = ("가", "은", "는", "을", "를", "에", "에서", "에게", "으로")
 
+_NOUN_PARTICLES = (*_SURE_PARTICLES, "이", "의", "도", "만", "와", "과", "로", "까지", "부터")
 _NOT_IN_WORDS = re.compile(r"[\d +#]")
 
 Stem = Callable[[list[str]], list[str]]
@@ -74,6 +75,14 @@ def stems_and_starts(words: pa.Array, main_languages: Sequence[str]) -> tuple[pa
             found = pc.utf8_replace_slice(picked(stems, chosen), length, 2**20, START_MARK)
             starts = replaced(starts, chosen, found)
     return stems, starts
+
+
+def have_particles(words: pa.Array) -> NDArray[np.bool_]:
+    """Flag the Korean words that a particle shows to be nouns."""
+    found = flags(pc.match_substring_regex(words, "^[가-힣]{2,}$"))
+    endings = map(_KOREAN_ENDING.search, picked(words, found).to_pylist())
+    found[found] = [bool(ending and ending[0] in _NOUN_PARTICLES) for ending in endings]
+    return found
 
 
 def without_particles(words: pa.Array) -> pa.Array:

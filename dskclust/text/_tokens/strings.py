@@ -141,6 +141,10 @@ def flags(array: pa.Array) -> NDArray[np.bool_]:
     return as_numpy(array.cast(pa.uint8())).astype(np.bool_)
 
 
+def has_digit(terms: pa.Array) -> NDArray[np.bool_]:
+    return flags(pc.match_substring_regex(terms, "[0-9]"))
+
+
 def byte_lengths(array: pa.Array) -> NDArray[np.int64]:
     return np.diff(buffers(array)[1])
 

@@ -1,0 +1,36 @@
+"""The words that name a text's subject, and so count more than once.
+
+"Update failed with error 503" is more like "Setup shows error 503" than like "Update failed with
+error 404", though it shares more words with the latter.
+"""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from dskclust.text._languages.forms import have_particles
+from dskclust.text._tokens.codes import error_codes
+from dskclust.text._tokens.strings import flags, has_digit
+from dskclust.text._tokens.tokens import Tokens
+from dskclust.text.settings import Settings
+
+# In a longer text, a letter by itself is mostly an initial, a variable or a slip.
+_WORDS_BESIDE_LETTER = 8
+
+
+def emphasised(tokens: Tokens, settings: Settings) -> Tokens:
+    """Triple error codes and the lone letters of short texts, and double Korean nouns."""
+    terms, numbers, indptr = tokens
+    places = [np.zeros(0, np.int64)]
+    if settings.symbols:
+        lone = flags(pc.match_substring_regex(terms, "^[a-zA-Z가-힣]$"))
+        symbols = np.flatnonzero((lone | has_digit(terms))[numbers])
+        lengths = np.diff(indptr)[np.searchsorted(indptr, symbols, "right") - 1]
+        letters = symbols[lone[numbers[symbols]] & (lengths <= _WORDS_BESIDE_LETTER)]
+        places += 2 * [letters, error_codes(tokens, symbols)]
+    if settings.stem and (nouns := have_particles(terms)).any():
+        places.append(np.flatnonzero(nouns.take(numbers)))
+    repeated = np.sort(np.concatenate(places))
+    if not len(repeated):
+        return tokens
+    longer = np.insert(numbers, repeated, numbers[repeated])
+    return Tokens(terms, longer, indptr + np.searchsorted(repeated, indptr))
