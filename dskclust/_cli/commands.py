@@ -63,6 +63,7 @@ def demo(**options: Any) -> None:
 @shared.output("labels.parquet", "The Parquet or CSV file to write.")
 @shared.documents
 @click.option("--assign-all", is_flag=True, help="Give off-topic documents a cluster too.")
+@shared.moved_embedder
 @shared.resources
 def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) -> None:
     """Label the documents in INPUTS with the topics of MODEL.
@@ -71,9 +72,9 @@ def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) ->
     """
     from dskclust.pipeline.result import assign_to
 
-    result = _load(model)
+    result = _load(model, options.pop("embed"))
     source = _read(result, inputs, options)
-    with _running(source, options) as loud:
+    with _running(source, options, result._model.embedder) as loud:
         sizes = assign_to(result, output, source, **options)
     if loud:
         printing.show_labelled(sizes, output)
@@ -84,6 +85,7 @@ def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) ->
 @shared.output(None, "The folder to write.")
 @shared.documents
 @shared.times_and_groups
+@shared.moved_embedder
 @shared.resources
 def update(model: str, inputs: tuple[str, ...], **options: Any) -> None:
     """Add the documents in INPUTS to MODEL.
@@ -91,9 +93,9 @@ def update(model: str, inputs: tuple[str, ...], **options: Any) -> None:
     Its topics keep their ids and the names that you gave, and new ones get higher ids. The
     output's labels are those of INPUTS, and changes.csv tells what each cluster gained.
     """
-    result = _load(model)
+    result = _load(model, options.pop("embed"))
     source = result.read(list(inputs), **shared.taken(options, _ALL_COLUMNS))
-    with _running(source, options) as loud:
+    with _running(source, options, result._model.embedder) as loud:
         updated = result.update(source, **options)
     if loud:
         n_noise = updated.description.n_noise - result.description.n_noise
@@ -165,10 +167,11 @@ def export(folder: str, inputs: tuple[str, ...], output: str, quiet: bool, **opt
 @click.argument("inputs", nargs=-1)
 @click.option("-n", type=shared.COUNT, help="How many. Default: 10 documents, or 5 topics a level.")
 @shared.columns
+@shared.moved_embedder
 @shared.resources
 def search(folder: str, query: str, inputs: tuple[str, ...], n: int | None, **options: Any) -> None:
     """Rank the topics of FOLDER, or INPUTS, for QUERY."""
-    result = _load(folder)
+    result = _load(folder, options.pop("embed"))
     if not inputs:
         printing.show_found_topics(result.search_topics(query, n or 5))
         return
@@ -225,7 +228,11 @@ def evaluate(labels: str, truth: str, exclude_noise: bool, as_json: bool, **colu
 
 
 def _fit(source: Any, options: dict[str, Any]) -> None:
-    with _running(source, options) as loud:
+    if options.get("embed") is not None:
+        from dskclust._embedding import Embedder
+
+        options["embed"] = Embedder.open(options["embed"])
+    with _running(source, options, options.get("embed")) as loud:
         result = dc.cluster(source, **options)
     if loud:
         printing.show_topics(result, options["output"])
@@ -262,22 +269,22 @@ def _read(result: Any, inputs: tuple[str, ...], options: dict[str, Any]) -> Any:
     return result.read(list(inputs), dated=False, **shared.taken(options, shared.COLUMNS))
 
 
-def _load(path: str) -> Any:
-    result = dc.load(path)
+def _load(path: str, embed: str | None = None) -> Any:
+    result = dc.load(path, embed=embed)
     if not isinstance(result, dc.Result):
         raise ValueError(f"{path} holds a bare {type(result).__name__}, not the output of a fit.")
     return result
 
 
 @contextmanager
-def _running(source: Any, options: dict[str, Any]) -> Iterator[bool]:
+def _running(source: Any, options: dict[str, Any], embedder: Any = None) -> Iterator[bool]:
     """Take the options about resources, and set them up. Yield whether to print."""
     from dskclust._cli.resources import scheduler_for
 
     loud = not options.pop("quiet")
-    size = getattr(source, "size", 0)
+    size, model = getattr(source, "size", 0), embedder.memory if embedder else 0
     with (
-        scheduler_for(size, **shared.taken(options, shared.RESOURCES)),
+        scheduler_for(size, model=model, **shared.taken(options, shared.RESOURCES)),
         dc.progress() if loud else nullcontext(),
     ):
         yield loud

@@ -117,6 +117,11 @@ times_and_groups = _together(
 )
 
 
+moved_embedder = click.option(
+    "--embed", metavar="MODEL", help="The embedding model of the fit, if it has moved."
+)
+
+
 def _hush(context: Any, option: Any, quiet: bool) -> bool:
     if quiet:
         logging.getLogger("dskclust").setLevel(logging.WARNING)
@@ -156,6 +161,8 @@ method = _together(
     _tuning("--granularity", float, "2 for twice as many clusters as found, 0.5 for half."),
     _choice("--method", "dsnn", "rachet", "snn", "kmeans", "bisection", default="dsnn"),
     click.option("--seed", "random_state", type=_Whole(0), default=0, help="Default: 0."),
+    click.option("--embed", metavar="MODEL", help="Compare meanings too: a hub name or a folder."),
+    click.option("--embed-cache", metavar="DIR", help="Keep the vectors here, for another fit."),
     words("--extra-stop-words", "Words to leave out, beside the usual ones."),
     click.option("--no-text", is_flag=True, help="Keep document text out of the output."),
 )

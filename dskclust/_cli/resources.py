@@ -34,15 +34,16 @@ class Plan:
     worker_memory: int | None = None
 
 
-def plan(size: int, workers: int | None, memory_limit: str | None) -> Plan:
+def plan(size: int, workers: int | None, memory_limit: str | None, model: int = 0) -> Plan:
+    """`model` is the memory that an embedding model takes in each process."""
     # Kernels release the GIL, so processes repay their start only with many cores and much text.
     processes = workers is not None or (size > _LARGE_INPUT and CPU_COUNT > _MANY_CORES)
     if memory_limit is None:
         return Plan(workers or CPU_COUNT, processes)
     processes = workers is not None
     # Workers are forked from one more process, which stays.
-    own = _CLIENT + processes * _PROCESS
-    free, fixed = _bytes(memory_limit) - own, _TASK + processes * _PROCESS
+    own = _CLIENT + model + processes * _PROCESS
+    free, fixed = _bytes(memory_limit) - own, _TASK + processes * (_PROCESS + model)
     least = fixed + _BLOCK_COPIES * _SMALLEST_BLOCK
     if free < (workers or 1) * least:
         needed = -(-(own + (workers or 1) * least) // _MB)
@@ -55,11 +56,11 @@ def plan(size: int, workers: int | None, memory_limit: str | None) -> Plan:
 
 @contextmanager
 def scheduler_for(
-    size: int, workers: int | None, memory_limit: str | None, scheduler: str | None
+    size: int, workers: int | None, memory_limit: str | None, scheduler: str | None, model: int = 0
 ) -> Iterator[None]:
     if scheduler and (workers or memory_limit):
         raise ValueError("With --scheduler, set the workers and their memory where they start.")
-    chosen = plan(size, workers, memory_limit)
+    chosen = plan(size, workers, memory_limit, model)
     with ExitStack() as stack:
         if memory_limit:
             stack.enter_context(dask.config.set({"dskclust.block-size": chosen.block_size}))

@@ -14,7 +14,7 @@ from dskclust._describe.tables.topics import N_NEAREST, Columns, Describer, Leve
 from dskclust._describe.trends import GroupCounts, Timeline
 from dskclust._describe.wording.names import Names, name_level
 from dskclust._numeric.levels import LEVELS, Levels
-from dskclust._numeric.matrix import Block
+from dskclust._numeric.matrix import Block, Floats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -178,9 +178,11 @@ class Description:
         """The topics, at any level, that are new or rose beyond chance. The clearest come first."""
         return _frame(self.rising_table)
 
-    def rank_topics(self, query: Block, n: int = 10) -> "pd.DataFrame":
+    def rank_topics(
+        self, query: Block, n: int = 10, closeness: Floats | None = None
+    ) -> "pd.DataFrame":
         """The `n` topics of each level that best match one row of term counts, best first."""
-        return _frame(self._search.ranked(query, n))
+        return _frame(self._search.ranked(query, n, closeness))
 
     def leaf_terms(self, n_terms: int) -> tuple[list[str], Block]:
         """Terms, and leaves x those terms: the documents that hold each of a leaf's heaviest."""

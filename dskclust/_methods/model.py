@@ -54,6 +54,11 @@ class Model(ABC):
         self.check_can_predict(assign_all)
         return blocks.map(assign_block, Stage("assign").share(self.for_workers()), assign_all)
 
+    def closeness(self, row: Block) -> Floats:
+        """How well each leaf suits one row, from 0 to 1."""
+        leaf = self.assign(row, True).leaves[0] if self.can_predict else -1
+        return (np.arange(self.levels.n_leaves) == leaf).astype(np.float32)
+
     def for_workers(self) -> Assigner:
         """What workers need in order to assign: no more, and ready for use."""
         return self

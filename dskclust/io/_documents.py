@@ -9,10 +9,11 @@ import pyarrow as pa
 from dask.delayed import Delayed
 from dask.utils import format_bytes
 
-from dskclust._runtime import lazy
+from dskclust._runtime import block_bytes, lazy
 from dskclust.io._arrow import common_type, decoded
 from dskclust.io._blocks import Block, DocumentBlocks, ids_of
 from dskclust.io._columns import OTHER_TIME, Batch, Columns, canonical
+from dskclust.io._staging import MAX_ROWS
 from dskclust.io._times import EITHER, MONTH_FIRST, Evidence, date_order
 
 
@@ -50,6 +51,7 @@ class Documents:
     def __init__(self, source: str, columns: Columns, size: int) -> None:
         self._source = source
         self._columns = columns
+        self._most_rows = MAX_ROWS
         self._blocks: DocumentBlocks | None = None
         self.size = size
         self.text_column = columns.text[0] if len(columns.text) == 1 else list(columns.text)
@@ -106,6 +108,11 @@ class Documents:
             own = pa.table(dict(zip(names, map(decoded, batch.columns), strict=True)))
             essentials = Batch(batch.columns[: len(columns.names)], batch.place)
             yield _alike([own], schema)[0], canonical(essentials, columns, {})
+
+    def leave_room(self, n_bytes: int) -> None:
+        """Keep blocks so short that `n_bytes` more for each document would fit in another."""
+        if (rows := max(1, block_bytes() // n_bytes)) < self._most_rows:
+            self._most_rows, self._blocks = rows, None
 
     def blocks(self) -> DocumentBlocks:
         """Read all documents into blocks, on the active Dask scheduler."""

@@ -134,7 +134,9 @@ class _MemoryDocuments(Documents):
         return [self._frame.schema()]
 
     def _read(self) -> DocumentBlocks:
-        blocks = list(in_blocks(self._tables, BlockSize.of(self.size, block_bytes())))
+        blocks = list(
+            in_blocks(self._tables, BlockSize.of(self.size, block_bytes(), self._most_rows))
+        )
         tally = Tally(self._evidence)
         if active_client():
             # Staging from here keeps the text out of the graph.
@@ -185,7 +187,9 @@ class _DaskDocuments(Documents):
             source = source[[label for label in source.columns if str(label) in names]]
         stage, parts = Stage("read"), list(source.to_delayed())
         slots = [stage.slot(i) for i in range(len(parts))]
-        options = constant((self._with_index, self._columns, len(parts), block_bytes()))
+        options = constant(
+            (self._with_index, self._columns, len(parts), block_bytes(), self._most_rows)
+        )
         tasks = [
             delayed(read_partition)(parts[i], i, slot, options) for i, slot in enumerate(slots)
         ]
@@ -193,10 +197,10 @@ class _DaskDocuments(Documents):
 
 
 def read_partition(part: Any, number: int, slot: Slot, options: tuple[Any, ...]) -> Saved:
-    with_index, columns, n_parts, most = options
+    with_index, columns, n_parts, *most = options
     saved, frame = Saved(), Frame(part, f"partition {number}", with_index)
     tables = [
         canonical(batch, columns, saved.tally.evidence) for batch in frame.batches(columns.names)
     ]
-    size = BlockSize.of(n_parts * sum(table.nbytes for table in tables), most)
+    size = BlockSize.of(n_parts * sum(table.nbytes for table in tables), *most)
     return saved.save(in_blocks(tables, size), slot)

@@ -207,7 +207,7 @@ class _FileDocuments(Documents):
         return [i for i, file in enumerate(self._files) if (file.archive or file).copy]
 
     def _shares(self, files: list[File], columns: Columns) -> list[_Share]:
-        size = BlockSize.of(self.size, block_bytes())
+        size = BlockSize.of(self.size, block_bytes(), self._most_rows)
         parts = self._parts(files, size.target)
         return [_Share(self._opener, columns, size, *each) for each in parts]
 

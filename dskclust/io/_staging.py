@@ -21,22 +21,23 @@ _CONTENT, _KEYS = ("text", "vector"), ("id", "time", OTHER_TIME, "group", "lengt
 
 @dataclass(frozen=True)
 class BlockSize:
-    """The bytes that a block should hold at first, and at most."""
+    """The bytes that a block should hold at first and at most, and its most rows."""
 
     target: int
     most: int
+    rows: int
 
     @classmethod
-    def of(cls, total: float, most: int) -> "BlockSize":
+    def of(cls, total: float, most: int, rows: int = MAX_ROWS) -> "BlockSize":
         """Small inputs get several blocks too, to keep a few cores busy."""
-        return cls(min(most, max(int(total / 5.8), 128_000)), most)
+        return cls(min(most, max(int(total / 5.8), 128_000)), most, rows)
 
     def evened(self, size: float) -> "BlockSize":
         """Lower the target such that `size` bytes leave no small block at the end."""
         if size <= self.target:
             return self
         even = math.ceil(1.02 * size / math.ceil(size / self.target))
-        return BlockSize(min(self.target, even), self.most)
+        return BlockSize(min(self.target, even), self.most, self.rows)
 
 
 def in_blocks(tables: Iterable[pa.Table], size: BlockSize) -> Iterator[HeldBlock]:
@@ -48,7 +49,7 @@ def in_blocks(tables: Iterable[pa.Table], size: BlockSize) -> Iterator[HeldBlock
         start = 0
         while start < len(table):
             stop = int(np.searchsorted(ends, ends[start] + target - held, "right")) - 1
-            stop = min(stop, start + MAX_ROWS - n_rows)
+            stop = min(stop, start + size.rows - n_rows)
             if parts and (stop <= start or table.schema != parts[0].schema):
                 yield HeldBlock(parts)
                 total += held

@@ -11,7 +11,9 @@ from typing import Any, Self
 import pyarrow as pa
 
 from dskclust._describe import Words
+from dskclust._embedding import Embedder, embed_blocks
 from dskclust._methods import Method, holds_counts
+from dskclust._numeric.columns import joined, unit_vectors
 from dskclust._numeric.matrix import Block, as_block
 from dskclust._runtime import lazy
 from dskclust._runtime.blocks import RowBlocks
@@ -41,10 +43,15 @@ class Features:
 
 @dataclass(frozen=True)
 class TextOptions:
-    """The settings of a vectorizer of the user's own, if any, and further words to leave out."""
+    """The settings of a vectorizer of the user's own, if any, and further words to leave out.
+
+    With an `embedder`, texts are also embedded, and their vectors are kept in any `cache`.
+    """
 
     settings: Settings | None = None
     extra_stop_words: Sequence[str] = ()
+    embedder: Embedder | None = None
+    cache: str | None = None
 
 
 class Featurizer(ABC):
@@ -144,6 +151,45 @@ class VectorFeaturizer(TextFeaturizer):
 
 
 @dataclass(frozen=True, eq=False)
+class EmbeddingFeaturizer(TextFeaturizer):
+    """Documents are compared by a model's vectors, and by their terms too if `with_terms`."""
+
+    embedder: Embedder
+    with_terms: bool
+
+    def features(
+        self, documents: DocumentBlocks, counts: RowBlocks, cache: str | None = None
+    ) -> Features:
+        vectors, dimension = embed_blocks(documents, self.embedder, cache), self.embedder.dimension
+        if self.with_terms:
+            parts = [lazy(joined, *pair) for pair in zip(vectors, counts.parts, strict=True)]
+            rows = RowBlocks(parts, counts.lengths, dimension + counts.n_features, True, dimension)
+        else:
+            parts = [lazy(unit_vectors, part) for part in vectors]
+            rows = RowBlocks(parts, counts.lengths, dimension, is_sparse=False)
+        return Features(rows, counts, documents)
+
+    def rows_of(self, documents: pa.Table) -> Block:
+        vectors = self.embedder.encode(documents["text"].to_pylist())
+        return (
+            joined(vectors, super().rows_of(documents))
+            if self.with_terms
+            else unit_vectors(vectors)
+        )
+
+    def adapt(self, method: Method) -> Method:
+        return replace(method, holds="counts" if self.with_terms else "vectors")
+
+    def to_record(self) -> FeaturizerRecord:
+        return {
+            "kind": "embedding",
+            "vectorizer": self.vectorizer.to_record(),
+            "embedder": self.embedder.to_record(),
+            "with_terms": self.with_terms,
+        }
+
+
+@dataclass(frozen=True, eq=False)
 class MatrixFeaturizer(Featurizer):
     """A matrix is clustered as it is, or after a fitted `TfidfTransformer`."""
 
@@ -185,8 +231,13 @@ def fit_featurizer(
     documents = source.documents
     if documents is None:
         return _fit_matrix(source, method)
-    plain = method.takes == "counts" or documents.vector_column is not None
+    if text.embedder is not None:
+        text.embedder.prepare(documents)
+    plain = method.takes == "counts" or _has_vectors(documents, text)
     vectorizer, counts = _fit_vectorizer(documents, text, PLAIN_COUNTS if plain else {})
+    if text.embedder is not None:
+        embedding = EmbeddingFeaturizer(vectorizer, text.embedder, method.takes == "counts")
+        return embedding, embedding.features(documents.blocks(), counts, text.cache)
     featurizer = TextFeaturizer(vectorizer)
     if documents.vector_column is not None:
         featurizer = VectorFeaturizer(vectorizer, documents.dimension)
@@ -198,6 +249,10 @@ def featurizer_from_record(record: FeaturizerRecord) -> Featurizer:
         return TextFeaturizer(Vectorizer.from_record(record["vectorizer"]))
     if record["kind"] == "vectors":
         return VectorFeaturizer(Vectorizer.from_record(record["vectorizer"]), record["dimension"])
+    if record["kind"] == "embedding":
+        vectorizer = Vectorizer.from_record(record["vectorizer"])
+        embedder = Embedder.from_record(record["embedder"])
+        return EmbeddingFeaturizer(vectorizer, embedder, record["with_terms"])
     saved = record["transformer"]
     transformer = saved and _transformer_type().from_record(saved)
     return MatrixFeaturizer(transformer, record["terms"], record["zero_based"])
@@ -206,6 +261,10 @@ def featurizer_from_record(record: FeaturizerRecord) -> Featurizer:
 def read_vectors(documents: pa.Table) -> Block:
     values = as_numpy(documents["vector"].combine_chunks().flatten())
     return as_block(values.reshape(len(documents), -1))
+
+
+def _has_vectors(documents: Documents, text: TextOptions) -> bool:
+    return documents.vector_column is not None or text.embedder is not None
 
 
 def _fit_matrix(source: Source, method: Method) -> tuple[Featurizer, Features]:
@@ -236,7 +295,7 @@ def _fit_vectorizer(
     # A word in only one document links it to no other, but among a few it may be all there is.
     tries = [] if documents.blocks().n_rows < _FEW_DOCUMENTS else [Settings.for_topics()]
     tries.append(Settings.for_topics(min_df=1))
-    if documents.vector_column is not None:
+    if _has_vectors(documents, text):
         # Vectors need no text, but descriptions need a column to count.
         tries.append(Settings(vocabulary=[" "]))
     for settings in tries:

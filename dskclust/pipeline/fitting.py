@@ -1,10 +1,12 @@
 """`cluster`: the whole job in one call."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from dask.base import tokenize
 
+from dskclust._embedding import Embedder
 from dskclust._parameters import option
 from dskclust._runtime import active_client
 from dskclust._store import StrPath
@@ -31,6 +33,8 @@ def cluster(
     random_state: int | None = None,
     extra_stop_words: Iterable[str] | None = None,
     vectorizer: Any = None,
+    embed: Any = None,
+    embed_cache: StrPath | None = None,
     keep_text: bool = True,
     output: StrPath | None = None,
     overwrite: bool = False,
@@ -59,6 +63,11 @@ def cluster(
     vectorizer : TfidfVectorizer, optional
         For a tokenizer, stop words or n-grams of your own. It is copied, not changed. The
         adaptive methods take its plain counts, as they weight terms themselves.
+    embed : str, path or object, optional
+        Compare meanings as well as words, with this embedding model: its name on the Hugging Face
+        hub, its folder, or any object whose ``encode(texts)`` gives a vector for each text.
+    embed_cache : path, optional
+        Keep the vectors in this folder, where another fit of the same documents finds them.
     keep_text : bool, default True
         If false, no document text goes into the tables, the report or the model: there are no
         examples, and keywords are single words.
@@ -88,6 +97,7 @@ def cluster(
     if opened.documents is None and text != TextOptions():
         name = option("extra_stop_words" if text.extra_stop_words else "vectorizer")
         raise ValueError(f"{name} is for documents, not a matrix. Leave it out.")
+    text = _with_embedder(text, opened, embed, embed_cache)
     # Sites are staged in one way under a distributed client, and in another without.
     on_sites = settings.on_sites and active_client() is not None
     return produce(
@@ -95,6 +105,20 @@ def cluster(
         lambda: tokenize(opened.fingerprint, settings.to_record(), text, keep_text, on_sites),
         *(target, overwrite, work_dir),
     )
+
+
+def _with_embedder(
+    text: TextOptions, source: Source, embed: Any, cache: StrPath | None
+) -> TextOptions:
+    if embed is None:
+        if cache is not None:
+            raise ValueError(f"{option('embed_cache')} needs {option('embed')}.")
+        return text
+    if source.documents is None:
+        raise ValueError(f"{option('embed')} is for documents, not a matrix. Leave it out.")
+    if source.documents.vector_column is not None:
+        raise ValueError(f"Give {option('embed')} or {option('vector_column')}, not both.")
+    return replace(text, embedder=Embedder.open(embed), cache=None if cache is None else str(cache))
 
 
 def _text_options(vectorizer: Any, extra_stop_words: Iterable[str] | None) -> TextOptions:

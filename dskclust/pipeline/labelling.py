@@ -70,6 +70,15 @@ def label_documents(documents: Documents, labeller: Labeller) -> Reader:
     return partial(_staged, slots, common_type(kind for types in found for kind in types))
 
 
+def label_features(features: Features, model: Model, assign_all: bool) -> Reader:
+    """For documents whose features take stages of their own."""
+    assert features.documents is not None
+    ids = [block.lazy(["id"]) for block in features.documents.slots]
+    assigned = model.assign_blocks(features.rows, assign_all)
+    parts = [lazy(_table, *pair) for pair in zip(ids, assigned, strict=True)]
+    return partial(_staged, Stage("predict", "label").store(parts)[0])
+
+
 def label_rows(rows: RowBlocks, model: Model, assign_all: bool) -> Reader:
     if rows.n_features != model.n_features:
         raise ValueError(f"X has {rows.n_features} features, but the model has {model.n_features}.")

@@ -12,13 +12,16 @@ from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.result import Result
 
 
-def load(path: StrPath, **functions: Callable[..., Any]) -> Any:
+def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -> Any:
     """Load a saved estimator, an output folder, or an output's `model/` alone.
 
     Parameters
     ----------
     path : path
         A folder written by the command line, or by any `save` method.
+    embed : str, path or object, optional
+        The embedding model of the fit, if that was an object, or its folder has moved. Any other
+        model is refused.
     **functions
         The `tokenizer`, `preprocessor` or `analyzer` that the model was fitted with, if any.
         Functions are never saved.
@@ -39,6 +42,8 @@ def load(path: StrPath, **functions: Callable[..., Any]) -> Any:
     model = read_record(folder / MODEL_FOLDER if is_output else folder, functions, _built)
     if not isinstance(model, TopicModel):
         return model
+    if embed is not None:
+        model = model.with_embedder(embed)
     labels = None
     if (folder / LABELS_FILE).exists():
         labels = Labels.saved(folder.resolve(), model.origin.marks[-1], model.topics)

@@ -8,14 +8,17 @@ import numpy as np
 
 from dskclust._describe import Summary, Tally, merge_summaries
 from dskclust._describe.summarize import summarize
+from dskclust._embedding import Embedder
 from dskclust._methods import Fit, Method, Model, method_from_record, model_from_record
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels, by_size
 from dskclust._numeric.matrix import NOISE, Floats
+from dskclust._parameters import option
 from dskclust._store.schema.result import ResultRecord, mark_for
 from dskclust.io import column_names, read_documents
 from dskclust.pipeline import labelling
 from dskclust.pipeline.features import (
+    EmbeddingFeaturizer,
     Features,
     Featurizer,
     MatrixFeaturizer,
@@ -28,6 +31,8 @@ from dskclust.pipeline.labels import Labels
 from dskclust.pipeline.sources import Source, columns_in, is_matrix, is_paths, with_usual_columns
 from dskclust.pipeline.topics import Topics
 
+_EMBEDDED_AT_ONCE = 64
+"""So few texts are embedded here and now, with no stage."""
 _UPDATED = " and later documents"
 
 
@@ -76,6 +81,8 @@ class TopicModel:
         return cls(featurizer, method, fit.model, topics, origin), Labels(read, topics)
 
     def updated(self, source: Source) -> tuple["TopicModel", Labels]:
+        if self.embedder is not None and source.documents is not None:
+            self.embedder.prepare(source.documents)
         featurizer, features = self.featurizer.extended(source)
         if _has_no_terms(features, self.featurizer, featurizer):
             fit = Fit(self.model, self.model.assign_blocks(features.rows))
@@ -93,6 +100,13 @@ class TopicModel:
             rows = self.featurizer.rows_of(source.matrix)
             return Labels(labelling.label_rows(rows, self.leaves, assign_all), self.topics)
         assert source.documents is not None
+        table = source.documents.only_table
+        if self.embedder is not None and (table is None or len(table) > _EMBEDDED_AT_ONCE):
+            self.leaves.check_can_predict(assign_all)
+            self.embedder.prepare(source.documents)
+            counts = self.text.vectorizer.transform(source.documents)
+            features = self.text.features(source.documents.blocks(), counts)
+            return Labels(labelling.label_features(features, self.leaves, assign_all), self.topics)
         read = labelling.label_documents(source.documents, self.labeller(assign_all))
         return Labels(read, self.topics)
 
@@ -112,6 +126,18 @@ class TopicModel:
     def text(self) -> TextFeaturizer:
         self.check_has_text()
         return cast(TextFeaturizer, self.featurizer)
+
+    @property
+    def embedder(self) -> Embedder | None:
+        featurizer = self.featurizer
+        return featurizer.embedder if isinstance(featurizer, EmbeddingFeaturizer) else None
+
+    def with_embedder(self, model: Any) -> "TopicModel":
+        """Take the fit's embedding model from another place."""
+        if not isinstance(self.featurizer, EmbeddingFeaturizer):
+            raise ValueError(f"This model was fitted without {option('embed')}. Leave it out.")
+        embedder = self.featurizer.embedder.replaced_by(model)
+        return replace(self, featurizer=replace(self.featurizer, embedder=embedder))
 
     def check_has_text(self) -> None:
         if not isinstance(self.featurizer, TextFeaturizer):

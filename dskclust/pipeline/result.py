@@ -291,7 +291,8 @@ class Result:
     def search_topics(self, query: str, n: int = 10) -> "pd.DataFrame":
         """The `n` topics of each level that best match some words, best first."""
         check_count("n", n)
-        return self.description.rank_topics(search.Query.of(self._model, query).terms, n)
+        parsed = search.Query.of(self._model, query)
+        return self.description.rank_topics(parsed.terms, n, parsed.closeness)
 
     def search(
         self, query: str, n: int = 10, *, source: Any = None, **columns: Any

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from dskclust._embedding import Embedder
+from dskclust._numeric.columns import unit_vectors
 from dskclust._numeric.matrix import Floats
 from dskclust._numeric.rows import unit_rows
 from dskclust._runtime import Stage
-from dskclust.io import Digest, Documents, as_numpy, common_type, numbers
+from dskclust.io import Digest, Documents, as_numpy, common_type, numbers, strings
 from dskclust.pipeline.export import labelled_rows
 from dskclust.pipeline.features import PLAIN_COUNTS
 from dskclust.pipeline.labels import Labels
@@ -21,30 +24,63 @@ from dskclust.text import Vectorizer
 # The usual constants of BM25: how soon repeats stop counting, and how much length is held
 # against a document.
 _K1, _B = 1.2, 0.75
+_SHORTLIST, _NEAR_LEAVES = 500, 5
+"""With an embedding model: the documents that it reads, and the subtopics that suggest them."""
+_WORDS_SHARE = 0.2
+"""What the query's own words count in the final order, beside its meaning."""
 
 
 @dataclass(frozen=True)
 class Query:
-    """Scores documents by BM25, with the fit's frequencies, so that no block affects another."""
+    """Scores documents by BM25, with the fit's frequencies, so that no block affects another.
+
+    With an embedding model, `closeness` tells how near in meaning each leaf is. The typical words
+    of the nearest, in `related`, then count too, so that paraphrases reach the shortlist.
+    """
 
     vectorizer: Vectorizer
     terms: sp.csr_array
+    text: str
+    closeness: Floats | None = None
+    related: Floats | None = None
 
     @classmethod
     def of(cls, model: TopicModel, query: str) -> "Query":
         if not isinstance(query, str) or not query.strip():
             raise ValueError(f"The query must be some words in one string, not {query!r}.")
         vectorizer = _counting(model)
-        return cls(vectorizer, vectorizer.transform_block([query]))
+        terms = vectorizer.transform_block([query])
+        if model.embedder is None:
+            return cls(vectorizer, terms, query)
+        closeness = model.leaves.closeness(model.text.rows_of(pa.table({"text": strings([query])})))
+        near = np.argsort(-closeness, stable=True)[:_NEAR_LEAVES]
+        related = closeness[near] @ unit_rows(model.topics.summary.centers[near]).toarray()
+        return cls(vectorizer, terms, query, closeness, related / (np.linalg.norm(related) or 1))
 
     def scores(self, documents: pa.Table) -> Floats:
+        counts = self.vectorizer.transform_block(documents["text"])
+        if self.related is None:
+            return self.matches(counts)
+        # No text scores 0, so a small collection is on the shortlist whole.
+        return self.share_matched(counts) + unit_rows(counts, self._idf) @ self.related + 1e-9
+
+    def share_matched(self, counts: sp.csr_array) -> Floats:
+        """`matches`, over what a text of usual length gets for holding each word once."""
+        return self.matches(counts) / (self._idf[self.terms.indices].sum() or 1)
+
+    @cached_property
+    def _idf(self) -> Floats:
         frequency, n_documents = self.vectorizer.document_frequency, self.vectorizer.n_documents
-        counts, columns = self.vectorizer.transform_block(documents["text"]), self.terms.indices
+        return np.log1p((n_documents - frequency + 0.5) / (frequency + 0.5))
+
+    def matches(self, counts: sp.csr_array) -> Floats:
+        frequency, n_documents = self.vectorizer.document_frequency, self.vectorizer.n_documents
+        columns = self.terms.indices
         lengths = np.diff(counts.indptr) * n_documents / max(frequency.sum(), 1)
         found = counts[:, columns].tocoo()
-        idf = np.log1p((n_documents - frequency[columns] + 0.5) / (frequency[columns] + 0.5))
+        idf = self._idf[columns]
         repeats = found.data * (_K1 + 1) / (found.data + _K1 * (1 - _B + _B * lengths[found.row]))
-        return np.bincount(found.row, repeats * idf[found.col], len(documents)).astype(np.float64)
+        return np.bincount(found.row, repeats * idf[found.col], counts.shape[0]).astype(np.float64)
 
 
 def search(
@@ -52,12 +88,15 @@ def search(
 ) -> pa.Table:
     """The `n` best matches, with their labels. Of equal ones, the earlier come first."""
     stage, digest, parts = Stage("search", "search"), Digest(), []
-    for hits, own in stage.compute(*documents.map(search_blocks, stage.share(query), n)):
+    n_listed = n if model.embedder is None else max(_SHORTLIST, 2 * n)
+    for hits, own in stage.compute(*documents.map(search_blocks, stage.share(query), n_listed)):
         parts += [_from_row(part, digest.n_rows) for part in hits]
         digest += own
     if not parts:
         raise ValueError(f"{documents.name} holds no documents.")
-    hits = _best(parts, n)
+    hits = _best(parts, n_listed)
+    if model.embedder is not None:
+        hits = _best([_by_meaning(hits, query, model.embedder)], n)
     if "id" not in hits.column_names:
         hits = hits.append_column("id", hits["row"])
     if labels is not None and model.origin.digest == str(digest):
@@ -65,6 +104,15 @@ def search(
     else:
         found = Labels.held(model.labeller()(hits), model.topics)
     return _shown(pa.concat_tables(found.batches()), hits["text"], hits["score"])
+
+
+def _by_meaning(hits: pa.Table, query: Query, embedder: Embedder) -> pa.Table:
+    """Score the shortlist anew, and drop what has nothing in common with the query."""
+    vectors = unit_vectors(embedder.encode([query.text, *hits["text"].to_pylist()]))
+    matched = query.share_matched(query.vectorizer.transform_block(hits["text"])).clip(max=1)
+    scores = (1 - _WORDS_SHARE) * (vectors[1:] @ vectors[0]) + _WORDS_SHARE * matched
+    scored = hits.drop_columns("score").append_column("score", numbers(scores))
+    return scored.take(numbers(np.flatnonzero(scores > 0)))
 
 
 def search_blocks(

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from dskclust._methods.topics.plan import Keys, Plan, Points
-from dskclust._methods.topics.space import QUICK_VIEW, View
+from dskclust._methods.topics.space import View
 from dskclust._numeric.blas import single_threaded_blas
 from dskclust._numeric.matrix import Floats, Ints, csr
 from dskclust._runtime.blocks import register_sizes
@@ -47,9 +47,10 @@ register_sizes(Neighborhood)
 
 
 def quick_neighborhood(points: Points, plan: Plan) -> Neighborhood:
-    """With one pruned view and half the neighbours, for one of many regions."""
-    table = find_neighbors(points, plan, (plan.n_neighbors + 1) // 2, QUICK_VIEW)
-    return build_snn_graph(points, plan, table)
+    """With a pruned view and half the neighbours, for one of many regions."""
+    k = (plan.n_neighbors + 1) // 2
+    tables = [find_neighbors(points, plan, k, view) for view in plan.space.quick_views]
+    return build_snn_graph(points, plan, *tables)
 
 
 @single_threaded_blas()

@@ -149,6 +149,11 @@ class ProfileModel(Model):
             profiles[moved], confidence[moved] = pinned[moved], 0
         return Assignment(mapped(profiles, self.leaves), confidence.astype(np.float32))
 
+    def closeness(self, row: Block) -> Floats:
+        sums = self.leaf_sums
+        scores = self.weighting.space.profiles(sums).all_scores(self.weighting.points(row))
+        return scores[0, : len(sums)].clip(0, 1)
+
     def arranged(self, levels: Levels, leaves: Ints) -> Self:
         """The same profiles, built once, as other leaves of another tree."""
         model = replace(self, levels=levels, leaves=leaves)

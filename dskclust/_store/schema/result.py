@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeAlias, TypedDict
 import numpy as np
 
 from dskclust._numeric.levels import Levels
+from dskclust._numeric.matrix import Floats
 from dskclust._store.schema import methods, summary, text
 
 
@@ -22,6 +23,29 @@ class VectorFeaturizerRecord(TypedDict):
     dimension: int
 
 
+class EmbedderRecord(TypedDict):
+    """`name` is a model's on the hub, with its `revision`; or a folder; or an object's class.
+
+    `probe` is the model's vector for a fixed sentence, by which another model is told from it.
+    Texts are cut to `max_characters`.
+    """
+
+    name: str
+    revision: str | None
+    is_object: bool
+    probe: Floats
+    max_characters: int | None
+
+
+class EmbeddingFeaturizerRecord(TypedDict):
+    """A row is the embedder's vector, followed by the term counts if `with_terms`."""
+
+    kind: Literal["embedding"]
+    vectorizer: text.VectorizerRecord
+    embedder: EmbedderRecord
+    with_terms: bool
+
+
 class MatrixFeaturizerRecord(TypedDict):
     """`terms` name the columns. `zero_based` is the index base of an svmlight file."""
 
@@ -31,7 +55,12 @@ class MatrixFeaturizerRecord(TypedDict):
     zero_based: bool | None
 
 
-FeaturizerRecord: TypeAlias = TextFeaturizerRecord | VectorFeaturizerRecord | MatrixFeaturizerRecord
+FeaturizerRecord: TypeAlias = (
+    TextFeaturizerRecord
+    | EmbeddingFeaturizerRecord
+    | VectorFeaturizerRecord
+    | MatrixFeaturizerRecord
+)
 
 
 class TopicsRecord(TypedDict):

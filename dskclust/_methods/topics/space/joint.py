@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._methods.survey import Survey
-from dskclust._methods.topics.space.kinds import Space, TermSpace, View
+from dskclust._methods.topics.space.kinds import QUICK_VIEW, Space, TermSpace, View
 from dskclust._methods.topics.space.profiles import Profiles
 from dskclust._methods.topics.space.scoring import Choices, Scores
 from dskclust._methods.topics.space.sums import Sums
@@ -22,7 +22,7 @@ from dskclust._numeric.rows import row_totals, unit_rows
 from dskclust._store.schema.methods import SpaceRecord
 from dskclust.neighbors import Table, block_neighbors
 
-_WORDS_IN_SCORES = 0.03
+_WORDS_IN_SCORES = 0.2
 _WORDS_IN_DIRECTIONS = 0.5
 _SHORTLIST = 12
 VECTORS = View(0.0, 0)
@@ -38,7 +38,8 @@ class JointSpace(Space):
     twin_likeness = 0.7
     most_likeness = 0.3
     has_near_copies = True
-    thorough_views = (VECTORS, View(0.0, 48))
+    thorough_views = (VECTORS, View(0.01, 48))
+    quick_views = (VECTORS, QUICK_VIEW)
 
     @property
     def dimension(self) -> int:

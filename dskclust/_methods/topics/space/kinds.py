@@ -41,6 +41,7 @@ class Space(ABC):
     has_near_copies: ClassVar[bool]
     """Whether rows that fill mostly the same columns are versions of one document."""
     thorough_views: ClassVar[tuple[View, ...]]
+    quick_views: ClassVar[tuple[View, ...]] = (QUICK_VIEW,)
     twin_likeness: ClassVar[float]
     """The cosine between `signatures` from which two subtopics are one."""
     most_likeness: ClassVar[float]

@@ -1,0 +1,175 @@
+"""The model that a fit embeds with, and what tells it from any other."""
+
+import os
+import threading
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dskclust._embedding import library
+from dskclust._numeric.columns import unit_vectors
+from dskclust._numeric.matrix import Floats
+from dskclust._parameters import option
+from dskclust._store.schema.result import EmbedderRecord
+from dskclust.io import Documents
+
+Vectors = NDArray[np.int8]
+"""Only a vector's direction counts. In whole numbers up to 127, its cosines move by under 0.002."""
+
+_PROBE = "Every model gives this sentence, on 7 foxes and a lost bank card, a vector of its own."
+_SAME_MODEL = 0.9995
+"""The least cosine of the probe's vectors from one model, on two kinds of hardware."""
+_CHARACTERS_PER_TOKEN = 16
+"""Far more than any text has, so that a text cut by this has lost nothing that the model reads."""
+_LIBRARY_BYTES = 450_000_000
+
+_lock = threading.Lock()
+
+
+@dataclass(frozen=True, eq=False)
+class Embedder:
+    """`schema.result.EmbedderRecord` explains the fields.
+
+    `given` is the user's own object, which is never saved. Any other model is loaded by name,
+    once in each process that needs it.
+    """
+
+    name: str
+    revision: str | None
+    is_object: bool
+    probe: Floats
+    max_characters: int | None
+    given: Any = None
+
+    @classmethod
+    def open(cls, model: Any) -> "Embedder":
+        """Load the model and try it, so that a fault shows before any long work."""
+        if isinstance(model, Embedder):
+            return model
+        if isinstance(model, str | os.PathLike):
+            name, revision = library.locate(os.fspath(model))
+            given, (loaded, probe) = None, _loaded(name, revision)
+        elif callable(getattr(model, "encode", None)):
+            name, revision, given, loaded = type(model).__name__, None, model, model
+            probe = _encoded(model, [_PROBE])[0]
+        else:
+            raise ValueError(
+                f"{option('embed')} must be a model's name, a folder, or an object with an "
+                f"encode method, not {model!r}."
+            )
+        n_tokens = getattr(loaded, "max_seq_length", None)
+        most = _CHARACTERS_PER_TOKEN * min(n_tokens, 2**20) if isinstance(n_tokens, int) else None
+        return cls(name, revision, given is not None, probe, most, given)
+
+    @property
+    def dimension(self) -> int:
+        return len(self.probe)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} at revision {self.revision[:8]}" if self.revision else self.name
+
+    @property
+    def identity(self) -> bytes:
+        """What tells the vectors of this model from another's, in a cache or a resumed run."""
+        own = b"" if self.revision else self.probe.tobytes()
+        return f"{self.name} {self.revision} ".encode() + own
+
+    @property
+    def memory(self) -> int:
+        """The bytes that the model and its libraries take in a process."""
+        weights = getattr(self.model(), "parameters", tuple)()
+        return _LIBRARY_BYTES + sum(array.nbytes for array in weights)
+
+    def model(self) -> Any:
+        if self.given is not None:
+            return self.given
+        if self.is_object:
+            raise ValueError(
+                f"This model was fitted with a {self.name} object, which cannot be saved. Give it "
+                f"again, or its name or folder, as {option('embed')} when you load the model."
+            )
+        with _lock:
+            model, probe = _loaded(self.name, self.revision)
+        self._check_same(probe, f"What {self.name} holds now")
+        return model
+
+    def prepare(self, documents: Documents) -> None:
+        """Before documents are read: check the model, and leave room for their vectors."""
+        self.model()
+        documents.leave_room(self.probe.nbytes)
+
+    def replaced_by(self, model: Any) -> "Embedder":
+        """The same model from another place. Any other model is refused."""
+        if isinstance(model, str) and model == self.name and not self.is_object:
+            return self
+        other = Embedder.open(model)
+        self._check_same(other.probe, other.title)
+        return replace(other, probe=self.probe, max_characters=self.max_characters)
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        """A blank text gets zeros."""
+        vectors = np.zeros((len(texts), self.dimension), np.float32)
+        if rows := [row for row, text in enumerate(texts) if text.strip()]:
+            model, cut = self.model(), [texts[row][: self.max_characters] for row in rows]
+            # Nothing says that an object of the user's can be called from two threads.
+            with nullcontext() if library.is_library_model(model) else _lock:
+                vectors[rows] = _encoded(model, cut)
+        largest = np.abs(vectors).max(axis=1, keepdims=True)
+        return np.rint(127 * (vectors / np.where(largest > 0, largest, 1))).astype(np.int8)
+
+    def to_record(self) -> EmbedderRecord:
+        return {
+            "name": self.name,
+            "revision": self.revision,
+            "is_object": self.is_object,
+            "probe": self.probe,
+            "max_characters": self.max_characters,
+        }
+
+    @classmethod
+    def from_record(cls, record: EmbedderRecord) -> Self:
+        place = record["name"], record["revision"], record["is_object"]
+        return cls(*place, record["probe"], record["max_characters"])
+
+    def _check_same(self, probe: Floats, other: str) -> None:
+        if len(probe) == len(self.probe):
+            ours, theirs = unit_vectors(np.stack([self.probe, probe]))
+            if ours @ theirs >= _SAME_MODEL or np.array_equal(ours, theirs):
+                return
+        raise ValueError(
+            f"These topics were fitted with the embedding model {self.title}. {other} is another "
+            "model. Use the first, or fit again."
+        )
+
+    def __dask_tokenize__(self) -> bytes:
+        return self.identity
+
+
+def _loaded(name: str, revision: str | None) -> tuple[Any, Floats]:
+    """The model and its probe. A folder is read again once its files have changed."""
+    files = () if revision else Path(name).rglob("*")
+    return _load_once(name, revision, max((file.stat().st_mtime_ns for file in files), default=0))
+
+
+@lru_cache(maxsize=1)
+def _load_once(name: str, revision: str | None, changed: int) -> tuple[Any, Floats]:
+    model = library.load(name, revision)
+    return model, _encoded(model, [_PROBE])[0]
+
+
+def _encoded(model: Any, texts: list[str]) -> Floats:
+    found = library.encode(model, texts) if library.is_library_model(model) else model.encode(texts)
+    vectors = np.asarray(found, np.float32)
+    if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+        raise ValueError(
+            f"{type(model).__name__}.encode must give a row of finite numbers for each text, but "
+            f"for {len(texts)} it gave an array of shape {vectors.shape}, or NaN."
+        )
+    return vectors

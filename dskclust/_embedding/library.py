@@ -1,0 +1,127 @@
+"""Finding, loading and running a model of sentence-transformers."""
+
+import logging
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dskclust._numeric.matrix import Floats
+from dskclust._parameters import option
+
+_ORGANIZATION = "sentence-transformers"
+_BATCH_TOKENS = {"cpu": 2_048, "gpu": 32_768}
+"""Bounds a batch's memory, whatever the length of its texts."""
+_BYTES_PER_TOKEN = 4
+
+_lock = threading.Lock()
+_users: list[int] = []
+
+
+def locate(model: str) -> tuple[str, str | None]:
+    """A folder's full path and None, or a model's full name on the hub and its latest revision."""
+    _check_installed()
+    if (folder := Path(model).expanduser()).is_dir():
+        return str(folder.resolve()), None
+    from huggingface_hub import errors, resolve_revision
+
+    name = model if "/" in model else f"{_ORGANIZATION}/{model}"
+    try:
+        with _quiet():
+            return name, resolve_revision(name).resolved
+    except errors.RevisionResolutionError as error:
+        raise ConnectionError(
+            f"{name} is not on this machine, and the Hugging Face hub cannot be reached. "
+            f"Connect, or give {option('embed')} a folder that holds the model."
+        ) from error
+    except (errors.HfHubHTTPError, errors.HFValidationError) as error:
+        raise ValueError(
+            f"{option('embed', model)} is no folder, and {name} is no model that you can read on "
+            f"the Hugging Face hub. Give a name such as {_ORGANIZATION}/all-MiniLM-L6-v2."
+        ) from error
+
+
+def load(name: str, revision: str | None) -> Any:
+    """The model, on a GPU if there is one. No code that comes with it is run."""
+    _check_installed()
+    if revision is None and not Path(name).is_dir():
+        raise FileNotFoundError(
+            f"The embedding model's folder {name} is missing. Every worker needs it. "
+            f"If it has moved, give its new place as {option('embed')}."
+        )
+    from sentence_transformers import SentenceTransformer
+    from transformers.utils.logging import set_tqdm_hook
+
+    # Each process would draw a bar for reading the weights. Downloads keep theirs.
+    hook = set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
+    try:
+        with _quiet():
+            return SentenceTransformer(name, revision=revision, trust_remote_code=False)
+    except MemoryError:
+        raise
+    except Exception as error:
+        reason = str(error).strip().partition("\n")[0]
+        if "trust_remote_code" in str(error):
+            reason = "it brings code of its own, which dskclust never runs. Choose another."
+        # Not a ValueError, which would discard the work of a run that can be resumed.
+        raise OSError(f"The embedding model {name} cannot be loaded: {reason}") from error
+    finally:
+        set_tqdm_hook(hook)
+
+
+def is_library_model(model: Any) -> bool:
+    return any(kind.__module__.startswith("sentence_transformers.") for kind in type(model).mro())
+
+
+def encode(model: Any, texts: Sequence[str]) -> Floats:
+    """The vectors of `texts`. Batches follow from the texts alone."""
+    sizes = np.array([len(text.encode()) for text in texts])
+    order, batches, start = np.argsort(-sizes, stable=True), [], 0
+    budget = _BATCH_TOKENS["cpu" if model.device.type == "cpu" else "gpu"]
+    while start < len(order):
+        n_tokens = min(sizes[order[start]] // _BYTES_PER_TOKEN + 8, model.max_seq_length or budget)
+        batch = [texts[row] for row in order[start : start + max(1, int(budget // n_tokens))]]
+        batches.append(model.encode(batch, batch_size=len(batch), show_progress_bar=False))
+        start += len(batch)
+    return np.concatenate(batches)[np.argsort(order)]
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """Dask supplies the threads. Within a task, their number could show in the last digits."""
+    if (torch := sys.modules.get("torch")) is None:
+        yield
+        return
+    with _lock:
+        # Asking first also keeps a new thread from taking up the default later.
+        own = torch.get_num_threads()
+        _users.append(_users[0] if _users else own)
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        with _lock:
+            torch.set_num_threads(_users.pop())
+
+
+def _check_installed() -> None:
+    if find_spec("sentence_transformers") is None:
+        raise ImportError("Embedding needs an extra: pip install 'dskclust[embed]'.")
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Hide the hub's notices of retries. A fault that lasts is told in one line."""
+    from huggingface_hub.utils import logging as hub_logging
+
+    level = hub_logging.get_verbosity()
+    hub_logging.set_verbosity(logging.ERROR)
+    try:
+        yield
+    finally:
+        hub_logging.set_verbosity(level)
