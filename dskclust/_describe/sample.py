@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._describe.rows import empty, truncated, with_data
+from dskclust._describe.rows import truncated, with_data
 from dskclust._describe.tally import presence
 from dskclust._describe.trends import Times
 from dskclust._numeric.matrix import Block, Floats, Ints, stack
@@ -21,7 +21,7 @@ _HEAD, _TAIL = 2000, 300
 
 @dataclass(frozen=True)
 class Sample:
-    """Distinct documents as unit vectors and texts; once gathered, with their picks."""
+    """Distinct documents as unit vectors and texts; once whole, with their picks."""
 
     vectors: Block
     ids: list[str]
@@ -53,20 +53,26 @@ def fetch_sample(block: Block, table: Any, rows: Ints, offset: int, idf: Floats)
     )
 
 
-def gather_sample(picks: Any, n_features: int, *parts: Sample) -> Sample:
-    """Put parts that are in order of row into the order of `picks`."""
-    order = np.argsort(np.argsort(picks["row"]))
-
-    def listed(lists: list[list[str]]) -> list[str]:
-        joined = [value for values in lists for value in values]
-        return [joined[i] for i in order.tolist()]
-
+def join_samples(*parts: Sample) -> Sample:
     return Sample(
-        vectors=stack([empty(0, n_features), *(part.vectors for part in parts)])[order],
-        ids=listed([part.ids for part in parts]),
-        texts=listed([part.texts for part in parts]),
-        times=np.concatenate([np.empty(0, "M8[s]"), *(part.times for part in parts)])[order],
-        groups=listed([part.groups for part in parts]),
+        vectors=stack([part.vectors for part in parts]),
+        ids=[value for part in parts for value in part.ids],
+        texts=[text for part in parts for text in part.texts],
+        times=np.concatenate([part.times for part in parts]),
+        groups=[group for part in parts for group in part.groups],
+    )
+
+
+def in_order_of(picks: Any, sample: Sample) -> Sample:
+    """Put a sample that is in order of row into the order of its `picks`."""
+    order = np.argsort(np.argsort(picks["row"]))
+    listed = order.tolist()
+    return Sample(
+        vectors=sample.vectors[order],
+        ids=[sample.ids[i] for i in listed],
+        texts=[sample.texts[i] for i in listed],
+        times=sample.times[order],
+        groups=[sample.groups[i] for i in listed],
         picks=picks,
     )
 

@@ -1,13 +1,13 @@
 """From the tally of all documents to their summary, by fetching and reading the tally's sample."""
 
-from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from dask.delayed import Delayed, delayed
+from dask.delayed import delayed
 
 from dskclust._describe.examples import choose_excerpts, measure_cohesion
 from dskclust._describe.rows import empty, shortened, truncated, with_data
-from dskclust._describe.sample import COLUMNS, fetch_sample, gather_sample
+from dskclust._describe.sample import COLUMNS, Sample, fetch_sample, in_order_of, join_samples
 from dskclust._describe.summary import (
     MAX_GROUPS,
     Summary,
@@ -18,7 +18,7 @@ from dskclust._describe.summary import (
 from dskclust._describe.tally import Tally
 from dskclust._describe.wording.reading import read_sample
 from dskclust._describe.wording.words import Words
-from dskclust._numeric.matrix import Block, Floats, Ints
+from dskclust._numeric.matrix import Block, Floats
 from dskclust._numeric.rows import unit_rows
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
@@ -57,8 +57,7 @@ def summarize(
     names = words.names(columns)
 
     stage = Stage("describe")
-    fetched = _fetch_tasks(counts, documents, tally.picks["row"], stage.share(idf, "idf"))
-    sample = delayed(gather_sample)(stage.share(tally.picks, "picks"), len(idf), *fetched)
+    sample = stage.share(_fetch(stage, counts, documents, tally.picks, idf), "sample")
     terms = stage.share((kept, columns, names), "terms")
     excerpts, reading, cohesion = stage.compute(
         delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text),
@@ -93,14 +92,14 @@ def _keyword_counts(sums: Block, weights: Floats) -> Block:
     return truncated(sums, terms_per_leaf(sums.shape[0]), scores)
 
 
-def _fetch_tasks(
-    counts: RowBlocks, documents: DocumentBlocks | None, rows: Ints, idf: Delayed
-) -> list[Delayed]:
-    """A task for each block that holds any of `rows`."""
-    rows, offsets, task, tasks = np.sort(rows), counts.offsets, delayed(fetch_sample), []
-    edges = np.searchsorted(rows, [*offsets, counts.n_rows])
-    for i, (start, stop) in enumerate(pairwise(edges)):
-        if stop > start:
-            table = None if documents is None else documents.slots[i].lazy(COLUMNS)
-            tasks.append(task(counts.parts[i], table, rows[start:stop], offsets[i], idf))
-    return tasks
+def _fetch(
+    stage: Stage, counts: RowBlocks, documents: DocumentBlocks | None, picks: Any, idf: Floats
+) -> Sample:
+    """Only the blocks that hold any of the `picks` are read."""
+    rows, offsets = np.sort(picks["row"]), counts.offsets
+    by_block = np.split(rows, np.searchsorted(rows, offsets[1:]))
+    used = [i for i, own in enumerate(by_block) if len(own)] or [0]
+    tables = [None if documents is None else documents.slots[i].lazy(COLUMNS) for i in used]
+    columns = [counts.parts[i] for i in used], tables, [by_block[i] for i in used]
+    sample = stage.reduce(fetch_sample, join_samples, *columns, [offsets[i] for i in used], idf=idf)
+    return in_order_of(picks, sample)

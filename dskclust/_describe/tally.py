@@ -23,7 +23,7 @@ from dskclust._runtime.blocks import register_sizes
 from dskclust.io import as_numpy
 
 # Sums are exact up to this many entries. Past it, each leaf's rarest terms are dropped.
-_MAX_ENTRIES = 8_000_000
+_MAX_ENTRIES = 4_000_000
 _MAX_GROUPS = 50_000
 _SAMPLE_SIZE = 24_000
 _PASSAGE = 200
