@@ -203,7 +203,12 @@ class Description:
 
     @cached_property
     def _levels(self) -> dict[str, Level]:
-        return {level: Level(self._describer, self.levels, level) for level in LEVELS}
+        clusters = Level(self._describer, self.levels, "cluster")
+        return {
+            "theme": Level(self._describer, self.levels, "theme", parts=clusters),
+            "cluster": clusters,
+            "subtopic": Level(self._describer, self.levels, "subtopic"),
+        }
 
     @cached_property
     def _search(self) -> Search:

@@ -72,7 +72,10 @@ def test_the_case_of_arabic_function_words():
         (["I can’t log in", "We can't log in"], "can't log in"),
         (["I am not able to upload", "She is not able to upload"], "not able to upload"),
         (["The heater stopped working", "My heater stopped working"], "heater stopped working"),
-        (["Transfers are not allowed", "My transfers are not allowed"], "transfers are not allowed"),
+        (
+            ["Transfers are not allowed", "My transfers are not allowed"],
+            "transfers are not allowed",
+        ),
         (["It no longer syncs", "Mine no longer syncs"], "no longer syncs"),
         (["Not bad, the parcel arrived", "No worries. The parcel arrived"], "parcel arrived"),
     ],
@@ -155,6 +158,14 @@ def test_a_word_that_few_documents_hold_is_no_name():
     clusters = described(summary_of([*texts, "roses"], [*leaves, 2])).clusters
     assert "xylophone" in clusters["keywords"][0]
     assert "xylophone" not in clusters["name"][0]
+
+
+def test_a_theme_is_named_for_each_of_its_large_clusters():
+    texts, leaves = generate([SKY[:4], FOOD[:4], FOOD[5:]], 60)
+    summary = summary_of(texts[:100] + texts[120:], [*leaves[:100], *leaves[120:]])
+    linkage = np.array([[0, 1, 1, 2], [2, 3, 2, 3]], float)
+    name = describe(summary, Levels(linkage, np.arange(3), np.array([0, 0, 1]))).names("theme")[0]
+    assert [word in SKY for word in name.split(", ")] == [True, True, False]
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from dskclust._describe.excerpts import N_EXAMPLES, snippet
 from dskclust._describe.map import as_matrix, searchable
 from dskclust._describe.rows import best_columns, empty, grouping, norms
 from dskclust._describe.summary import Summary
-from dskclust._describe.wording.keywords import KeywordFinder, Wording
+from dskclust._describe.wording.keywords import KeywordFinder, Wording, spanning
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import Block, Floats, Ints, stack
@@ -79,10 +79,12 @@ class Describer:
 
 
 class Level:
-    """The topics of one level, in order of `ids`."""
+    """The topics of one level, in order of `ids`. Their names span those of their `parts`."""
 
-    def __init__(self, describer: Describer, levels: Levels, level: str) -> None:
-        self._describer, self._linkage = describer, levels.linkage
+    def __init__(
+        self, describer: Describer, levels: Levels, level: str, parts: "Level | None" = None
+    ) -> None:
+        self._describer, self._linkage, self._parts = describer, levels.linkage, parts
         self.ids, self.first_leaves, rows = np.unique(
             levels.groups(level), return_index=True, return_inverse=True
         )
@@ -92,6 +94,13 @@ class Level:
     @cached_property
     def wordings(self) -> dict[int, Wording]:
         wordings = self._describer.wordings(self.members, are_rivals=True)
+        if self._parts is not None:
+            inner, holds = list(self._parts.wordings.values()), self.members @ self._parts.members.T
+            for row, parts in enumerate(
+                np.split(holds.sorted_indices().indices, holds.indptr[1:])[:-1]
+            ):
+                sizes = self._parts.sizes[parts]
+                wordings[row] = spanning(wordings[row], [inner[part] for part in parts], sizes)
         return dict(zip(self.ids.tolist(), wordings, strict=True))
 
     @cached_property

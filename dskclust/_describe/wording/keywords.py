@@ -14,13 +14,14 @@ from dskclust._describe.summary import Summary
 from dskclust._describe.wording.candidates import ALL_WORDS, PhraseUses, joined, single_words
 from dskclust._describe.wording.scores import N_TERMS, Scorer
 from dskclust._describe.wording.words import singular
-from dskclust._numeric.matrix import Block, Floats
+from dskclust._numeric.matrix import Block, Floats, Ints
 
 N_KEYWORDS = 10
 _START_LETTERS = 6
 # A name takes keywords while they score this part of the topic's best word.
 _NAME_SHARE = 0.12
 _NAME_PARTS, _NAME_WORDS, _NAME_LENGTH = 3, 6, 48
+_LARGE_PART = 0.25
 
 
 class Wording(NamedTuple):
@@ -129,6 +130,19 @@ class KeywordFinder:
                 terms = held.indices[held.indptr[row] : held.indptr[row + 1]].tolist()
                 self._parts[label] = frozenset().union(*map(self._parts_of, terms))
         return self._parts[label]
+
+
+def spanning(whole: Wording, parts: Sequence[Wording], sizes: Ints) -> Wording:
+    """Give the name's last place to a large one of the `parts` that it says nothing of."""
+    keywords, n = whole
+    for part in np.argsort(-sizes, stable=True):
+        if sizes[part] >= _LARGE_PART * sizes.sum() and n > 1:
+            words = set(map(singular, " ".join(parts[part].keywords).split()))
+            own = [each for each in keywords if words.issuperset(map(singular, each.split()))]
+            if own and own[0] not in keywords[:n]:
+                others = [each for each in keywords[n - 1 :] if each != own[0]]
+                return Wording([*keywords[: n - 1], own[0], *others], n)
+    return whole
 
 
 def short_name(words: list[str], fallback: str) -> str:
