@@ -152,6 +152,13 @@ def test_a_topic_is_named_by_its_own_form_of_a_word():
     assert (sky, school) == ({"universe", "cosmic"}, {"university", "campus"})
 
 
+def test_a_korean_noun_is_shown_without_its_particle():
+    assert (
+        names_of(["회사가", "회사가 ", "회사를", "회사"], ["날씨"], tails=[".", "!", "?!"])[0]
+        == "회사"
+    )
+
+
 def test_a_word_that_few_documents_hold_is_no_name():
     texts, leaves = generate([["invoice", "billing"], ["invoice", "billing", "refund"]], 70)
     texts[:5] = [f"{text}, xylophone" for text in texts[:5]]

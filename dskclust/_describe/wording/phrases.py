@@ -97,6 +97,9 @@ def word_forms(units: Units, scopes: Scopes) -> Runs:
     "Universe" and "university" may be one term, and a topic must be named by its own form.
     """
     words = scopes.terms.where((scopes.terms.firsts == scopes.terms.lasts) & ~scopes.is_negated)
+    # A Korean noun's forms only add particles, and the term's own name is the bare noun.
+    initials = units.initials[words.firsts]
+    words = words.where((initials < ord("가")) | (initials > ord("힣")))
     numbers = first_places(units.hashes[words.firsts])
     n_forms = np.bincount(words.numbers, numbers == np.arange(len(numbers)))
     return Runs(1, words.firsts, numbers).where(n_forms[words.numbers] > 1)

@@ -25,7 +25,7 @@ class Units:
 
     It is `joined` if it can continue a phrase: it is of the same kind as the unit before, and
     only a space, hyphen or apostrophe (between words) or nothing (between letters) parts them.
-    `preceding` is the code of the character before it.
+    `initials` are the codes of its first character, and `preceding` of the one before.
     """
 
     text: str
@@ -34,6 +34,7 @@ class Units:
     hashes: Hashes
     owners: Ints
     joined: NDArray[np.bool_]
+    initials: Ints
     preceding: Ints
     unspaced: NDArray[np.bool_]
 
@@ -71,8 +72,9 @@ def split_units(texts: Sequence[str]) -> Units:
     starts, stops = spans[:n].T
     ends = np.searchsorted(starts, np.cumsum([len(text) + 1 for text in texts]))
     owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(ends, prepend=0))
-    preceding, unspaced = codes[starts - 1], kinds[codes[starts]] == _SIGN
-    return Units(text, starts, stops, hashes[:n], owners, joined[:n], preceding, unspaced)
+    nearby = codes[starts], codes[starts - 1]
+    unspaced = kinds[codes[starts]] == _SIGN
+    return Units(text, starts, stops, hashes[:n], owners, joined[:n], *nearby, unspaced)
 
 
 @dataclass(frozen=True)
