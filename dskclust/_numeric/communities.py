@@ -52,8 +52,12 @@ def contract(graph: sp.csr_array, labels: Ints) -> sp.csr_array:
     if labels.min() < 0:
         placed = np.flatnonzero(labels >= 0)
         graph, labels = graph[placed][:, placed], labels[placed]
-    renamed = csr(graph.data, labels[graph.indices], graph.indptr, n_groups)
-    return group_sums(renamed, labels, n_groups)
+    return group_sums(contract_columns(graph, labels), labels, n_groups)
+
+
+def contract_columns(matrix: sp.csr_array, labels: Ints) -> sp.csr_array:
+    """Move each column to its group's. A row may then hold one column several times."""
+    return csr(matrix.data, labels[matrix.indices], matrix.indptr, int(labels.max()) + 1)
 
 
 def modularity(graph: sp.csr_array, labels: Ints) -> float:
@@ -62,6 +66,13 @@ def modularity(graph: sp.csr_array, labels: Ints) -> float:
     degrees = row_totals(between)
     total = max(degrees.sum(), 1e-30)
     return float(between.diagonal().sum() / total - ((degrees / total) ** 2).sum())
+
+
+def largest_members(groups: Ints, sizes: Floats) -> Ints:
+    """The largest member of each group. -1 is no group."""
+    order = np.argsort(-sizes, stable=True)
+    found, firsts = np.unique(groups[order], return_index=True)
+    return order[firsts[found >= 0]]
 
 
 def renumber(labels: Ints) -> Ints:

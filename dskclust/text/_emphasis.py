@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from dskclust.text._languages.forms import have_particles
-from dskclust.text._tokens.codes import error_codes
+from dskclust.text._tokens.codes import error_codes, without_prefixes
 from dskclust.text._tokens.strings import flags, has_digit
 from dskclust.text._tokens.tokens import Tokens
 from dskclust.text.settings import Settings
@@ -26,7 +26,9 @@ def emphasised(tokens: Tokens, settings: Settings) -> Tokens:
         symbols = np.flatnonzero((lone | has_digit(terms))[numbers])
         lengths = np.diff(indptr)[np.searchsorted(indptr, symbols, "right") - 1]
         letters = symbols[lone[numbers[symbols]] & (lengths <= _WORDS_BESIDE_LETTER)]
-        places += 2 * [letters, error_codes(tokens, symbols)]
+        codes = error_codes(tokens, symbols)
+        numbers = without_prefixes(tokens, codes)
+        places += 2 * [letters, codes]
     if settings.stem and (nouns := have_particles(terms)).any():
         places.append(np.flatnonzero(nouns.take(numbers)))
     repeated = np.sort(np.concatenate(places))

@@ -67,13 +67,13 @@ def test_held_out_scores_equal_leaving_each_point_out(seed, n_groups, space):
 
 @pytest.mark.parametrize("space", [TERMS, DIRECTIONS])
 @pytest.mark.parametrize("seed", range(3))
-def test_descent_equals_scoring_every_leaf_of_the_three_best_branches(seed, space):
+def test_descent_equals_scoring_every_leaf_of_the_four_best_branches(seed, space):
     points, _, leaves = grouped_points(seed, 70, space)
     rng = np.random.default_rng(seed)
     branches, families = (rng.permutation(70).astype(np.int32) % count for count in (7, 20))
     of_branches = space.profiles(leaves.regroup(branches, 7)).all_scores(points)[:, :7]
     both = (space.profiles(leaves).all_scores(points)[:, :70] + of_branches[:, branches]) / 2
-    both[(of_branches < np.sort(of_branches)[:, [-3]])[:, branches]] = -np.inf
+    both[(of_branches < np.sort(of_branches)[:, [-4]])[:, branches]] = -np.inf
     rivals = np.where(families == families[both.argmax(axis=1), None], -np.inf, both)
 
     scores = Descent(space, leaves, branches, families).score(points, n_best=2)

@@ -11,16 +11,19 @@ from dskclust._methods.topics.plan import Plan
 from dskclust._methods.topics.space import Space, Sums
 from dskclust._numeric import tree
 from dskclust._numeric.communities import communities, consensus, renumber
-from dskclust._numeric.matrix import NOISE, Floats, Ints
+from dskclust._numeric.matrix import NOISE, Ints
 from dskclust._numeric.rows import column_totals
 
 N_REPEATS = 8
-LADDER = 0.5 * np.sqrt(2) ** np.arange(6)
-"""The resolutions among which that of the clusters is sought."""
-_FINER_COSTS = 0.04
-_LADDER_POINTS, _MOST_LIFT = 40_000, 16
-"""Above this many documents the ladder rises with their number, up to this factor."""
-_THEME_RESOLUTION, _FEWEST_THEMES, _FEW_CLUSTERS = 0.5, 3, 5
+PROBES = (1.4, 2.4)
+"""The resolutions at which the likeness of siblings is measured, in turn."""
+_COARSEST, _FINEST = 0.5, 4.0
+_FEW_POINTS = 250
+"""Chance makes small groups look unlike, so only more points than this allow over 1."""
+_FEWEST_CLUSTERS, _FEWEST_THEMES = 5, 3
+_THEME_RESOLUTION = 0.35
+_USUAL_POINTS, _MOST_LIFT = 40_000, 16
+"""Above this many documents the resolution rises with their number, up to this factor."""
 _COMPARED_COLUMNS = 3_000
 
 
@@ -43,34 +46,40 @@ class Atoms:
         return Sums(kept, self.sums.sizes, self.sums.masses)
 
 
-def ladder(plan: Plan) -> Floats:
-    return LADDER * np.clip(plan.n_points / _LADDER_POINTS, 1, _MOST_LIFT)
+def sibling_likeness(atoms: Atoms, plan: Plan, repeat: int) -> float:
+    """How like its nearest sibling a document's community is, at the probing resolution.
 
-
-def likeness_curve(atoms: Atoms, plan: Plan, repeat: int) -> Floats:
-    """For each rung of the ladder: how like its nearest sibling a document's community is."""
-    rng, curve = plan.rng(1, repeat), []
-    for resolution in ladder(plan):
-        labels = communities(atoms.graph, resolution, rng)
-        sizeable = np.bincount(labels, atoms.sums.sizes) >= plan.least
-        labels = renumber(np.where(sizeable[labels], labels, NOISE))
-        curve.append(_likeness(atoms.common.regroup(labels, labels.max() + 1), plan.space))
-    return np.array(curve)
-
-
-def _likeness(groups: Sums, space: Space) -> float:
-    if len(groups) < 3:
-        return 0.0
-    cosines = tree.centered_products(tree.gram(space.directions(groups)), groups.sizes)
+    It is high where the communities are shades of a few broad topics, and low where each is a
+    topic of its own.
+    """
+    labels = communities(atoms.graph, PROBES[repeat % len(PROBES)], plan.rng(1, repeat))
+    labels = renumber(
+        np.where((np.bincount(labels, atoms.sums.sizes) >= plan.least)[labels], labels, NOISE)
+    )
+    if labels.max() < 2:
+        return 1.0
+    groups = atoms.common.regroup(labels, labels.max() + 1)
+    cosines = tree.centered_products(tree.gram(plan.space.directions(groups)), groups.sizes)
     np.fill_diagonal(cosines, 0)
     return float(np.average(cosines.max(axis=1), weights=groups.sizes))
 
 
-def choose_resolution(plan: Plan, *curves: Floats) -> float:
-    """Go up the ladder until the clusters begin to look like their siblings."""
-    rungs = np.arange(len(LADDER))
-    likeness = np.maximum.accumulate(np.mean(curves, axis=0) + _FINER_COSTS * rungs) + 1e-9 * rungs
-    return float(np.exp(np.interp(plan.space.most_likeness, likeness, np.log(ladder(plan)))))
+def choose_resolution(atoms: Atoms, plan: Plan, *likenesses: float) -> float:
+    """The more alike the siblings, the coarser the clusters."""
+    resolution = plan.space.level_scale / max(np.mean(likenesses), 1e-3)
+    finest = np.clip(np.sqrt(plan.n_points / _FEW_POINTS), 1, _FINEST)
+    resolution = float(np.clip(resolution, _COARSEST, finest))
+    resolution = _raised(atoms, resolution, _FEWEST_CLUSTERS, plan)
+    return resolution * float(np.clip(plan.n_points / _USUAL_POINTS, 1, _MOST_LIFT))
+
+
+def _raised(atoms: Atoms, resolution: float, fewest: int, plan: Plan) -> float:
+    """Go up towards plain modularity, at 1, if that gives `fewest` communities of some size."""
+    least, rng = atoms.sums.sizes.sum() / 50, plan.rng(12)
+    for raised in np.geomspace(resolution, 1, 6) if resolution < 1 else ():
+        if atoms.n_sizeable(communities(atoms.graph, raised, rng), least) >= fewest:
+            return float(raised)
+    return resolution
 
 
 def agreed(graph: sp.csr_array, resolution: float, plan: Plan) -> tuple[Ints, list[Ints]]:
@@ -97,11 +106,5 @@ def joined_down(groups: Sums, space: Space, count: int) -> Ints:
 
 
 def choose_themes(clusters: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
-    """Each cluster's theme, and its theme in other runs. A few clusters are their own themes."""
-    least = clusters.sums.sizes.sum() / 50
-    for resolution in _THEME_RESOLUTION * np.sqrt(2) ** np.arange(4):
-        themes, runs = agreed(clusters.graph, resolution, plan)
-        if clusters.n_sizeable(themes, least) >= _FEWEST_THEMES:
-            return themes, runs
-    own = np.arange(len(clusters.sums), dtype=np.int32)
-    return own, [own] * N_REPEATS
+    """Each cluster's theme, and its theme in other runs."""
+    return agreed(clusters.graph, _raised(clusters, _THEME_RESOLUTION, _FEWEST_THEMES, plan), plan)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from dskclust._methods.topics.plan import Keys, Plan, Points
 from dskclust._methods.topics.space import View
 from dskclust._numeric.blas import single_threaded_blas
+from dskclust._numeric.communities import largest_members
 from dskclust._numeric.matrix import Floats, Ints, csr
 from dskclust._runtime.blocks import register_sizes
 from dskclust.neighbors import NO_NEIGHBOR, Table, shared_neighbor_counts
@@ -38,9 +39,7 @@ class Neighborhood:
 
     def anchors(self, labels: Ints) -> Keys:
         """The key of each group's densest point."""
-        order = np.argsort(-self.density, stable=True)
-        groups, firsts = np.unique(labels[order], return_index=True)
-        return self.points.keys[order[firsts[groups >= 0]]]
+        return self.points.keys[largest_members(labels, self.density)]
 
 
 register_sizes(Neighborhood)
@@ -80,8 +79,8 @@ def _stock_answers(points: Points, plan: Plan, nearest: Floats) -> NDArray[np.bo
 
     They get no edges, and so join no topic that happens to use one of their words.
     """
-    many = max(plan.least * np.median(points.copies), _STOCK_SHARE * plan.n_documents, 2)
-    return (points.copies >= many) & (nearest < _CLOSE)
+    is_many = plan.is_repeated(points) & (points.copies >= _STOCK_SHARE * plan.n_documents)
+    return is_many & (nearest < _CLOSE)
 
 
 def _edges(table: Table, apart: NDArray[np.bool_]) -> sp.csr_array:

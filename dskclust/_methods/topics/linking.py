@@ -4,13 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 
 from dskclust._methods.topics.space import Space, Sums
 from dskclust._numeric import tree
+from dskclust._numeric.communities import renumber
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust._numeric.rows import by_group, group_sums, unit_rows
+from dskclust.neighbors import block_neighbors
 
 _APART = 0.9
+_NEAREST = 4
 _MOST_AT_ONCE = 2_000
 """Linking takes time and memory in the square of the groups, so more are linked in runs."""
 
@@ -29,6 +33,27 @@ def natural_count(sums: Sums, space: Space) -> int:
     return 1 + int(np.count_nonzero(link(sums, space, "average")[:, 2] > _APART))
 
 
+def twin_groups(
+    signatures: sp.csr_array, likeness: float, fewest: int = 1, most: int | None = None
+) -> Ints:
+    """Join groups by average link, while they are alike enough or are more than `most`."""
+    count, signatures = signatures.shape[0], unit_rows(signatures)
+    is_dense = 4 * signatures.nnz > count * signatures.shape[1]
+    nearest, cosines = block_neighbors(signatures.toarray() if is_dense else signatures, _NEAREST)
+    if n_spare := max(count - (most or count), 0):
+        likeness = min(likeness, np.sort(cosines[:, 0])[-min(2 * n_spare, count)])
+    # Twins lie in one component of the graph of close pairs, and most components are tiny.
+    rows, places = np.nonzero((cosines >= likeness) & (nearest >= 0))
+    pairs = sp.coo_array((np.ones(len(rows)), (rows, nearest[rows, places])), shape=(count, count))
+    components = _bounded(connected_components(pairs, directed=False)[1])
+    merges, heights, _ = _link_within(signatures, np.ones(count), components, "average")
+    n_merges = min(max(np.count_nonzero(heights <= 1 - likeness), n_spare), count - fewest)
+    made = np.argsort(heights, stable=True)[: max(n_merges, 0)]
+    links = np.ones(2 * len(made)), (np.repeat(count + made, 2), merges[made].ravel())
+    forest = sp.coo_array(links, shape=(count + len(merges),) * 2)
+    return renumber(connected_components(forest, directed=False)[1][:count])
+
+
 def link_nested(sums: Sums, space: Space, levels: Sequence[Ints]) -> Floats:
     """Ward's tree within each group of each level, finest first, and then over all.
 
@@ -42,9 +67,10 @@ def link_nested(sums: Sums, space: Space, levels: Sequence[Ints]) -> Floats:
         while len(nodes) > len(np.unique(level)):
             groups = _bounded(level[members])
             floor = max(each.max(initial=0) for each in heights)
-            first = 2 * n_leaves - len(nodes)
-            pairs, rises, nodes = _ward_within(means, weights, groups, nodes, first)
-            merges.append(pairs)
+            pairs, rises, tops = _link_within(means, weights, groups, "ward")
+            names = np.concatenate([nodes, 2 * n_leaves - len(nodes) + np.arange(len(pairs))])
+            nodes = names[tops]
+            merges.append(names[pairs])
             heights.append(floor + rises + 1e-6)
             totals = np.bincount(groups, weights)
             shares = weights / totals[groups] * np.sqrt((means * means).sum(axis=1))
@@ -62,16 +88,17 @@ def _bounded(groups: Ints) -> Ints:
     return np.unique(runs, return_inverse=True)[1].astype(np.int32)
 
 
-def _ward_within(
-    means: sp.csr_array, weights: Floats, groups: Ints, nodes: Ints, first: int
+def _link_within(
+    means: sp.csr_array, weights: Floats, groups: Ints, method: str
 ) -> tuple[Ints, Floats, Ints]:
-    """The merges and heights within each group, numbered from `first`, and each group's top."""
+    """The merges within each group, numbered as in a linkage, their heights, and each top."""
     order, starts = by_group(groups, groups.max() + 1)
-    merges, heights, tops = [], [], nodes[order[starts[:-1]]]
+    merges, heights = [np.empty((0, 2), np.intp)], [np.empty(0)]
+    tops, first, means = order[starts[:-1]], len(groups), means[order]
     for group in np.flatnonzero(np.diff(starts) > 1):
-        rows = order[starts[group] : starts[group + 1]]
-        linkage = tree.agglomerate(means[rows], weights[rows], "ward")
-        names = np.concatenate([nodes[rows], first + np.arange(len(linkage))])
+        span = slice(starts[group], starts[group + 1])
+        linkage = tree.agglomerate(means[span], weights[order[span]], method)
+        names = np.concatenate([order[span], first + np.arange(len(linkage))])
         merges.append(names[tree.children(linkage)])
         heights.append(linkage[:, 2])
         tops[group], first = names[-1], first + len(linkage)

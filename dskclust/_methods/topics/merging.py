@@ -7,18 +7,17 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
-from scipy.sparse.csgraph import connected_components
 
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.graph import quick_neighborhood
+from dskclust._methods.topics.linking import twin_groups
 from dskclust._methods.topics.plan import Keys, Plan
 from dskclust._methods.topics.settling import without_crumbs
 from dskclust._methods.topics.space import Sums
-from dskclust._numeric.communities import communities
-from dskclust._numeric.matrix import Floats, Ints, as_block, stack
-from dskclust._numeric.rows import group_sums, unit_rows
+from dskclust._numeric.communities import communities, largest_members
+from dskclust._numeric.matrix import Ints, as_block, stack
+from dskclust._numeric.rows import group_sums
 from dskclust._runtime.blocks import register_sizes
-from dskclust.neighbors import block_neighbors
 
 _RESOLUTION, _AT_POINTS = 1.5, 4_000
 """The resolution in a region of this size. It grows with the root of the size."""
@@ -87,24 +86,23 @@ def _share(n_points: int, plan: Plan) -> float:
     return fewest_subtopics(plan) * n_points / plan.n_points
 
 
-def send_subtopics(region: Region, number: int, plan: Plan) -> tuple[tuple[int, int], Subtopics]:
-    """The numbers of local subtopics and of groups in the other runs, and what is sent."""
+def send_subtopics(region: Region, number: int, plan: Plan) -> tuple[int, Subtopics]:
+    """The number of local subtopics, and what is sent."""
     points, labels = plan.points(region.distinct), region.labels
     sums = points.sums(labels)
-    order = np.argsort(~region.is_core, stable=True)
-    groups, firsts = np.unique(labels[order], return_index=True)
     own = np.arange(len(sums), dtype=np.int32)
+    # Local subtopics are still rough, so only sure twins merge now. More do after each pass.
     subtopics = Subtopics(
         plan.space.truncated(sums, _SENT_TERMS),
         plan.space.signatures(sums, plan.frequency),
-        points.keys[order[firsts[groups >= 0]]],
+        points.keys[largest_members(labels, region.is_core.astype(np.float32))],
         np.full_like(own, number),
         own,
         _share(len(labels), plan),
         max(_MOST_LEAVES, 2 * fewest_subtopics(plan)),
-        plan.space.twin_likeness,
+        (1 + 2 * plan.space.twin_likeness) / 3,
     )
-    return (len(sums), int(region.runs.max()) + 1), _without_twins(subtopics)
+    return len(sums), _without_twins(subtopics)
 
 
 def merge_dendrograms(*parts: Subtopics) -> Subtopics:
@@ -125,42 +123,15 @@ def merge_dendrograms(*parts: Subtopics) -> Subtopics:
 
 def _without_twins(found: Subtopics) -> Subtopics:
     limits = found.twin_likeness, math.ceil(found.fewest), found.most
-    groups, signatures = twin_groups(found.signatures, found.sums.sizes, *limits)
-    if signatures.shape[0] == len(groups):
+    groups = twin_groups(found.signatures, *limits)
+    if groups.max() + 1 == len(groups):
         return found
-    by_size = np.argsort(-found.sums.sizes, stable=True)
-    largest = by_size[np.unique(groups[by_size], return_index=True)[1]]
+    largest = largest_members(groups, found.sums.sizes)
     return Subtopics(
         found.sums.regroup(groups, len(largest)).bounded(),
-        signatures,
+        as_block(group_sums(found.signatures, groups, len(largest))),
         found.anchors[largest],
         found.homes[largest],
         groups[found.members],
         *(found.fewest, found.most, found.twin_likeness, found.bytes_sent),
     )
-
-
-def twin_groups(
-    signatures: sp.csr_array,
-    sizes: Floats,
-    likeness: float,
-    fewest: int = 1,
-    most: int = _MOST_LEAVES,
-) -> tuple[Ints, sp.csr_array]:
-    """Join each group with its nearest, while that is alike enough or they are too many.
-
-    Return the labels of the groups, and the signature of each label.
-    """
-    groups = np.arange(len(sizes), dtype=np.int32)
-    while True:
-        count, is_dense = len(sizes), 4 * signatures.nnz > len(sizes) * signatures.shape[1]
-        table = block_neighbors(signatures.toarray() if is_dense else signatures, 1)
-        nearest, cosines = table[0][:, 0], table[1][:, 0]
-        n_joins = min(max(np.count_nonzero(cosines >= likeness), count - most), count - fewest)
-        rows = np.argsort(-cosines, stable=True)[: max(n_joins, 0)]
-        if not len(rows := rows[nearest[rows] >= 0]):
-            return groups, signatures
-        links = sp.coo_array((np.ones(len(rows)), (rows, nearest[rows])), shape=(count, count))
-        count, merged = connected_components(links, directed=False)
-        signatures = as_block(group_sums(unit_rows(signatures, lengths=sizes), merged, count))
-        groups, sizes = merged[groups], np.bincount(merged, sizes)

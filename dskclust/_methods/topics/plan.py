@@ -73,7 +73,11 @@ class Plan:
 
     def held_out(self, points: Points, labels: Ints) -> Ints:
         """The groups to leave the points out of. A text that could be a topic alone stays in."""
-        return np.where(points.copies >= max(self.least, 2), NOISE, labels).astype(np.int32)
+        return np.where(self.is_repeated(points), NOISE, labels).astype(np.int32)
+
+    def is_repeated(self, points: Points) -> NDArray[np.bool_]:
+        """Which texts have enough copies for a topic, beyond those that most texts have."""
+        return points.copies >= max(self.least, 2) * np.median(points.copies)
 
     def scaled(self, found: int, most: int) -> int | None:
         """The number of clusters to make, or None to keep the `found` ones."""

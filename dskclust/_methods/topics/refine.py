@@ -7,11 +7,13 @@ import numpy as np
 import scipy.sparse as sp
 from dask.delayed import Delayed
 
+from dskclust._methods.topics.linking import twin_groups
 from dskclust._methods.topics.merging import Region, fewest_subtopics, least_subtopic
 from dskclust._methods.topics.model import Evidence, evidence_of
 from dskclust._methods.topics.plan import Keys, Plan
 from dskclust._methods.topics.settling import overlaps
 from dskclust._methods.topics.space import Descent, Sums, add_sums
+from dskclust._numeric.communities import largest_members, renumber
 from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import Slot, Stage
 from dskclust._runtime.blocks import register_sizes
@@ -35,15 +37,19 @@ class Leaves:
     firsts: list[int]
     renamed: Ints
 
-    def without_small(self, plan: Plan) -> "Leaves":
-        sizes = self.sums.sizes
+    def tidied(self, plan: Plan) -> "Leaves":
+        """Merge the twins that a pass has brought out, and drop the leaves that it has drained."""
+        fewest = max(fewest_subtopics(plan), 1)
+        signatures = plan.space.signatures(self.sums, plan.frequency)
+        groups = twin_groups(signatures, plan.space.twin_likeness, fewest)
+        sizes = np.bincount(groups, self.sums.sizes)
         kept = sizes >= least_subtopic(plan)
-        kept[np.argsort(-sizes, stable=True)[: max(fewest_subtopics(plan), 1)]] = True
-        rows, ids = np.flatnonzero(kept), np.where(kept, np.cumsum(kept) - 1, NOISE)
-        changes = {"branches": self.branches[rows], "anchors": self.anchors[rows]}
-        return replace(
-            self, sums=self.sums.take(rows), renamed=mapped(self.renamed, ids), **changes
-        )
+        kept[np.argsort(-sizes, stable=True)[:fewest]] = True
+        largest = largest_members(groups, self.sums.sizes)[kept]
+        groups = renumber(np.where(kept[groups], groups, NOISE))
+        sums = self.sums.regroup(groups, len(largest))
+        changes = {"branches": self.branches[largest], "anchors": self.anchors[largest]}
+        return replace(self, sums=sums, renamed=mapped(self.renamed, groups), **changes)
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ class Findings:
     """What a pass learns, over some regions.
 
     `rivals` is leaves by leaves: how many documents of one had the other as a runner-up. `seen`
-    has the leaves' overlaps with each run on the regions' graphs.
+    is the same shape for each other run on the regions' graphs: see `_recurrence`.
     """
 
     sums: Sums
@@ -103,8 +109,14 @@ def move_points(region: Region, old: Ints | None, first: int, slot: Slot, step: 
     n_measured = -(-_CALIBRATING_POINTS * len(old) // plan.n_points)
     rows = np.flatnonzero(old != NOISE)[:n_measured]
     evidence = evidence_of(step.descent, points.vectors[rows], own[rows])
-    seen = [overlaps(labels, n_leaves, points.copies, [run]) for run in region.runs.T]
+    seen = [_recurrence(labels, n_leaves, points.copies, run) for run in region.runs.T]
     return Findings(sums, sp.csr_array((n_leaves, n_leaves)), seen, [evidence])
+
+
+def _recurrence(labels: Ints, n_leaves: int, copies: Ints, run: Ints) -> sp.csr_array:
+    """Leaves by leaves: the documents of one whose community in `run` lies mostly in the other."""
+    shared = overlaps(labels, n_leaves, copies, [run])
+    return overlaps(labels, n_leaves, copies, [shared.argmax(axis=0)[run]], n_leaves)
 
 
 def _rivals(labels: Ints, groups: Ints, values: np.ndarray, n_leaves: int) -> sp.csr_array:
@@ -118,6 +130,6 @@ def add_findings(*parts: Findings) -> Findings:
     return Findings(
         add_sums(*(part.sums for part in parts)),
         sum((part.rivals for part in parts[1:]), parts[0].rivals),
-        [sp.hstack(run, format="csr") for run in zip(*(part.seen for part in parts), strict=True)],
+        [sum(runs[1:], runs[0]) for runs in zip(*(part.seen for part in parts), strict=True)],
         [evidence for part in parts for evidence in part.evidence],
     )

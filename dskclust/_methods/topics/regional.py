@@ -21,8 +21,7 @@ from dskclust._methods.topics.partitions import Partitions, keep
 from dskclust._methods.topics.plan import Draft, Keys, Plan
 from dskclust._methods.topics.refine import Leaves, refine
 from dskclust._methods.topics.regions import route_to_regions
-from dskclust._methods.topics.settling import overlaps
-from dskclust._numeric.communities import communities, contract
+from dskclust._numeric.communities import communities, contract, contract_columns
 from dskclust._numeric.levels import Repeats
 from dskclust._numeric.matrix import Ints, as_block
 from dskclust._runtime import Stage, lazy
@@ -38,12 +37,12 @@ def draft_regional(parts: Partitions) -> Draft:
     counts, merged = Stage("merge", "merge subtopics").map_reduce(
         send_subtopics, merge_dendrograms, regions, range(len(regions)), plan=plan
     )
-    firsts = np.cumsum([0, *(count for count, _ in counts)])[:-1].tolist()
+    firsts = np.cumsum([0, *counts])[:-1].tolist()
     start = merged.sums, homes[merged.homes], merged.anchors, [None] * len(regions)
     leaves, _ = refine(regions, Leaves(*start, firsts, merged.members), plan)
-    leaves, found = refine(regions, leaves.without_small(plan), plan)
+    leaves, found = refine(regions, leaves.tidied(plan), plan)
 
-    small = leaves.without_small(plan)
+    small = leaves.tidied(plan)
     atoms = Atoms(symmetric(contract(as_block(found.rivals), small.renamed)), small.sums)
     clusters, cluster_runs = _clusters(atoms, plan)
     above = Atoms(contract(atoms.graph, clusters), atoms.sums.regroup(clusters, clusters.max() + 1))
@@ -51,16 +50,13 @@ def draft_regional(parts: Partitions) -> Draft:
     branches = branches_for(atoms.sums, plan.space, clusters, themes[clusters])
     leaves, found = refine(regions, replace(small, branches=branches), plan, clusters)
 
-    own, sizes = np.arange(len(clusters)), leaves.sums.sizes
-    seen = [
-        as_block(sp.hstack([fine, overlaps(own, len(own), sizes, [run, above[clusters]])]))
-        for fine, run, above in zip(found.seen, cluster_runs, theme_runs, strict=False)
-    ]
+    runs = zip(found.seen, cluster_runs, theme_runs, strict=False)
+    seen = [_at_all_levels(fine, run, themes[clusters]) for fine, run, themes in runs]
     evidence = Evidence(*map(np.concatenate, zip(*found.evidence, strict=True)))
     return Draft(
         *(leaves.sums, clusters, themes[clusters], leaves.anchors),
         Calibration.of(evidence, plan.space),
-        Repeats(sizes, seen),
+        Repeats(leaves.sums.sizes, seen),
         [lazy(core_keys, region) for region in regions],
         merged.bytes_sent,
     )
@@ -84,7 +80,10 @@ def _clusters(atoms: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
     """Each leaf's cluster, and its cluster in other runs."""
     count = plan.n_clusters
     if count is None:
-        resolution = choosing.choose_resolution(plan, choosing.likeness_curve(atoms, plan, 0))
+        likenesses = [
+            choosing.sibling_likeness(atoms, plan, i) for i in range(len(choosing.PROBES))
+        ]
+        resolution = choosing.choose_resolution(atoms, plan, *likenesses)
         clusters, runs = choosing.agreed(atoms.graph, resolution, plan)
         if (count := plan.scaled(int(clusters.max()) + 1, len(clusters))) is None:
             return clusters, runs
@@ -95,6 +94,12 @@ def _clusters(atoms: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
     joined = choosing.joined_down(atoms.sums.regroup(groups, groups.max() + 1), plan.space, count)
     resolution = choosing.resolution_for(atoms, count, sizeable, rng)
     return joined[groups], [communities(atoms.graph, resolution, rng) for _ in range(2)]
+
+
+def _at_all_levels(seen: sp.csr_array, clusters: Ints, themes: Ints) -> sp.csr_array:
+    """Add to leaves by leaves the same leaves by clusters, and by themes."""
+    above = [contract_columns(seen, groups) for groups in (clusters, themes)]
+    return as_block(sp.hstack([seen, *above]))
 
 
 def core_keys(region: Region) -> Keys:

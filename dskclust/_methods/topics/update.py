@@ -8,8 +8,7 @@ from dskclust._methods.method import Fit, TreeMethod
 from dskclust._methods.model import Model, assign_and_count, flat_levels
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.drafting import draft_topics
-from dskclust._methods.topics.linking import link, link_nested
-from dskclust._methods.topics.merging import twin_groups
+from dskclust._methods.topics.linking import link, link_nested, twin_groups
 from dskclust._methods.topics.model import ProfileModel, evidence_of
 from dskclust._methods.topics.partitions import Partitions, partition
 from dskclust._methods.topics.plan import Draft, Plan
@@ -23,10 +22,11 @@ from dskclust._numeric.rows import column_totals
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 
-_EXPLAINED = 0.7
-"""A cluster is new if the old subtopics give its documents less than this share of its score."""
+_EXPLAINED_CLUSTER, _EXPLAINED_SUBTOPIC = 0.7, 0.4
+"""A topic is new if the old ones give its documents less than this share of its score."""
 _LEAST_NEW = 10
-_TWIN_SHARE = 0.5
+_BATCH_IN_BACKGROUND = 0.1
+_TWIN_SHARE = 0.7
 """New clusters can be tiny, and their signatures noisy, so they count as twins sooner."""
 
 
@@ -68,40 +68,44 @@ def _widened(model: Model, n_features: int) -> ProfileModel:
 def _new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
     """The new cluster of each leaf of the draft, or -1."""
     space, n_clusters = parts.plan.space, int(draft.clusters.max()) + 1
-    clusters = draft.sums.regroup(draft.clusters, n_clusters)
-    both = Sums.join(old.sums, clusters)
+    groups = Sums.join(draft.sums.regroup(draft.clusters, n_clusters), draft.sums)
+    known = Sums.join(old.sums.regroup(old.families, old.families.max() + 1), old.sums)
+    both = Sums.join(known, groups)
     common = {
         "plan": parts.plan,
         "new": Descent(space, draft.sums, draft.clusters),
         # Both sides are scored against one background, but only an old profile can be chosen.
-        "both": space.profiles(both, np.repeat([0, -np.inf], [len(old.sums), n_clusters])),
+        "both": space.profiles(both, np.repeat([0, -np.inf], [len(known), len(groups)])),
     }
     stage = Stage("compare", "look for new topics")
     explained, own = stage.reduce(compare_scores, np.add, parts.parts, **common)
-    novel = np.flatnonzero((explained < _EXPLAINED * own) & (own > 0))
-    groups = np.full(n_clusters, NOISE, np.int32)
-    if len(novel):
-        # A batch on one subject falls into clusters that differ only among themselves.
-        frequency = column_totals(both.vectors, np.abs(both.vectors.data))
-        likeness = _TWIN_SHARE * space.twin_likeness
-        signatures = space.signatures(clusters.take(novel), frequency)
-        groups[novel] = twin_groups(signatures, clusters.sizes[novel], likeness)[0]
-    return groups[draft.clusters]
+    shares = np.repeat([_EXPLAINED_CLUSTER, _EXPLAINED_SUBTOPIC], [n_clusters, len(draft.sums)])
+    is_novel = (explained < shares * own) & (own > 0)
+    clusters = np.where(is_novel[draft.clusters] | is_novel[n_clusters:], draft.clusters, NOISE)
+    clusters = renumber(clusters)
+    if clusters.max() <= 0:
+        return clusters
+    # A batch on one subject falls into clusters that differ only among themselves.
+    frequency = column_totals(old.sums.vectors, np.abs(old.sums.vectors.data))
+    frequency += _BATCH_IN_BACKGROUND * column_totals(
+        draft.sums.vectors, np.abs(draft.sums.vectors.data)
+    )
+    signatures = space.signatures(draft.sums.regroup(clusters, clusters.max() + 1), frequency)
+    return mapped(clusters, twin_groups(signatures, _TWIN_SHARE * space.twin_likeness))
 
 
 def compare_scores(part: Distinct, plan: Plan, new: Descent, both: Profiles) -> Floats:
-    """For each new cluster, its points' total scores: under the old leaves, and under itself."""
+    """For each new cluster and then each new leaf: its total old score, and its own."""
     points, n_clusters = plan.points(part), int(new.branches.max()) + 1
-    found = new.score(points.vectors)
-    labels = np.maximum(mapped(found.labels, new.branches), 0)
-    own = labels + np.int32(len(both.sums) - n_clusters)
-    scores = both.held_out(points.vectors, own)
-    # A text that could be a topic alone has no others to be predicted from.
-    scores = np.where(
-        plan.held_out(points, labels) == NOISE, np.maximum(scores, found.best), scores
-    )
-    totals = (both.score(points.vectors).best.clip(min=-1), scores)
-    return np.array([np.bincount(labels, each, n_clusters) for each in totals])
+    n_groups, found = n_clusters + len(new.sums), new.score(points.vectors)
+    leaves = np.maximum(found.labels, 0)
+    old, totals = both.score(points.vectors).best.clip(min=-1), np.zeros((2, n_groups))
+    for groups in (new.branches[leaves], n_clusters + leaves):
+        own = both.held_out(points.vectors, groups + np.int32(len(both.sums) - n_groups))
+        # A text that could be a topic alone needs no others to predict it.
+        own = np.where(points.copies >= _LEAST_NEW, np.maximum(own, found.best), own)
+        totals += [np.bincount(groups, scores, n_groups) for scores in (old, own)]
+    return totals
 
 
 def _grown(old: ProfileModel, draft: Draft, clusters: Ints) -> ProfileModel:

@@ -11,7 +11,7 @@ from dskclust._methods.topics import choosing
 from dskclust._methods.topics.choosing import N_REPEATS, Atoms
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.graph import Neighborhood, build_snn_graph, find_neighbors
-from dskclust._methods.topics.merging import twin_groups
+from dskclust._methods.topics.linking import twin_groups
 from dskclust._methods.topics.model import Calibration, evidence_of
 from dskclust._methods.topics.plan import Draft, Keys, Plan, Points
 from dskclust._methods.topics.settling import overlaps, settled, without_crumbs
@@ -20,6 +20,7 @@ from dskclust._numeric.communities import (
     communities,
     consensus,
     contract,
+    largest_members,
     modularity,
     polished,
     renumber,
@@ -29,13 +30,13 @@ from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import constant
 
-_SUBTOPIC_RESOLUTION = 8.0
+_SUBTOPIC_RESOLUTION = 6.0
 _LEAST_SUBTOPIC = 5
 _SURPLUSES = (1.4, 2.0, 1.4, 4.0)
 """For each try at a given count: how many more communities to find, and then join."""
-_CHANCE_RECURRENCE, _CHANCE_MODULARITY = 0.62, 0.25
+_CHANCE_RECURRENCE, _CHANCE_MODULARITY = 0.6, 0.22
 """Even random points fall into communities, but under both of these."""
-_SAME_TOPIC = 0.8
+_SAME_TOPIC = 0.7
 """The likeness from which two communities of one graph are chance parts of one topic."""
 _CALIBRATING_POINTS = 8_000
 
@@ -75,8 +76,8 @@ def draft_whole(parts: list[Delayed], plan: Plan) -> Draft:
 
 
 def _found(block: Delayed, plan: Delayed, repeats: list[Delayed]) -> Delayed:
-    curves = [lazy(climb_ladder, repeat, plan, i) for i, repeat in enumerate(repeats)]
-    resolution = lazy(choosing.choose_resolution, plan, *curves)
+    likenesses = [lazy(probe_siblings, repeat, plan, i) for i, repeat in enumerate(repeats)]
+    resolution = lazy(choose_resolution, repeats[0], plan, *likenesses)
     runs = [lazy(cluster_at, block, plan, each, resolution, i) for i, each in enumerate(repeats)]
     return lazy(agree_on_clusters, block, plan, resolution, *runs)
 
@@ -104,8 +105,12 @@ def _fine(plan: Plan) -> float:
     return max(_SUBTOPIC_RESOLUTION, (plan.n_clusters or 0) / 4)
 
 
-def climb_ladder(repeat: Repeat, plan: Plan, number: int) -> np.ndarray:
-    return choosing.likeness_curve(repeat.atoms, plan, number)
+def probe_siblings(repeat: Repeat, plan: Plan, number: int) -> float:
+    return choosing.sibling_likeness(repeat.atoms, plan, number)
+
+
+def choose_resolution(repeat: Repeat, plan: Plan, *likenesses: float) -> float:
+    return choosing.choose_resolution(repeat.atoms, plan, *likenesses)
 
 
 def cluster_at(
@@ -133,7 +138,7 @@ def _is_chance(block: Neighborhood, labels: Ints, runs: Sequence[Ints]) -> bool:
 
 def _same_topics(groups: Sums, plan: Plan) -> Ints:
     signatures = plan.space.signatures(groups, plan.frequency)
-    return twin_groups(signatures, groups.sizes, max(_SAME_TOPIC, plan.space.twin_likeness))[0]
+    return twin_groups(signatures, max(_SAME_TOPIC, plan.space.twin_likeness))
 
 
 def scale_count(clusters: Clusters, plan: Plan) -> int | None:
@@ -202,8 +207,7 @@ def _subtopics(
     for _ in range(2):
         sizes = points.sizes(leaves)
         kept = sizes >= max(plan.least, _LEAST_SUBTOPIC)
-        by_size = np.argsort(-sizes, stable=True)
-        kept[by_size[np.unique(parents[by_size], return_index=True)[1]]] = True
+        kept[largest_members(parents, sizes)] = True
         leaves = renumber(np.where(mapped(leaves, kept) == 1, leaves, NOISE))
         descent = Descent(plan.space, points.sums(leaves), parents[kept])
         moved = descent.score_within(points.vectors, plan.held_out(points, leaves), clusters)

@@ -41,11 +41,13 @@ class _AnyModel(TypedDict):
 class SpaceRecord(TypedDict):
     """`name` is "terms", "directions" or "joint", whose rows hold a vector and then terms.
 
-    `smoothing` is the corpus's share in a term profile. `center` is taken from each unit vector.
+    `smoothing` is the corpus's share in a term profile, and grows among over `many_groups`.
+    `center` is taken from each unit vector.
     """
 
     name: str
     smoothing: float | None
+    many_groups: int | None
     center: Floats | None
 
 
@@ -214,10 +216,15 @@ def _model_1(old: dict[str, Any]) -> Any:
 def _profiles_1(old: dict[str, Any]) -> dict[str, Any]:
     weighting, sums, calibration = old["weighting"], old["sums"], old["calibration"]
     sizes, offsets, own = sums["sizes"], old["offsets"], np.arange(len(old["offsets"]), dtype="i4")
-    space: SpaceRecord = {"name": "directions", "smoothing": None, "center": None}
+    space: SpaceRecord = {
+        "name": "directions",
+        "smoothing": None,
+        "many_groups": None,
+        "center": None,
+    }
     if weighting["terms"]:
         # Format 1 left unsaid its smoothing, and a slight prior for large clusters.
-        space = {"name": "terms", "smoothing": 0.35, "center": None}
+        space = {"name": "terms", "smoothing": 0.35, "many_groups": None, "center": None}
         offsets = offsets + 0.02 * np.log(np.maximum(sizes, 1) / max(sizes.mean(), 1))
     return {
         "kind": "profiles",

@@ -12,7 +12,23 @@ _BEFORE_CODE = "err error errno erreur code status http ora fehler ошибка 
 
 def error_codes(tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
     """Of some tokens' places, those of any with a digit that follow a word such as "error"."""
+    places = _announced(tokens, places)
+    return places[has_digit(picked(tokens.terms, tokens.numbers[places]))]
+
+
+def without_prefixes(tokens: Tokens, codes: NDArray[np.int64]) -> NDArray[np.uint32]:
+    """The tokens' numbers, with each code in place of its prefix, as in "error ORA-00942".
+
+    The prefix would make all the codes of one program alike.
+    """
+    prefixes, numbers = _announced(tokens, codes - 1), tokens.numbers
+    if len(prefixes):
+        numbers = numbers.copy()
+        numbers[prefixes] = numbers[prefixes + 1]
+    return numbers
+
+
+def _announced(tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
     terms, numbers, indptr = tokens
     places = places[flags(pc.is_in(terms, strings(_BEFORE_CODE.split())))[numbers[places - 1]]]
-    places = places[indptr[np.searchsorted(indptr, places)] > places]
-    return places[has_digit(picked(terms, numbers[places]))]
+    return places[indptr[np.searchsorted(indptr, places)] > places]

@@ -13,14 +13,16 @@ from dskclust._methods.topics.space.scoring import Choices, Scores
 from dskclust._methods.topics.space.sums import Sums
 from dskclust._numeric.matrix import NOISE, Floats, Ints, mapped
 
-_BEAM = 3
+_BEAM = 4
 """The branches whose leaves a point is scored against."""
+_BRANCH_LEAVES, _MOST_WEIGHT = 10, 2.0
+"""A branch's score counts as much as its leaf's where branches have this many leaves each."""
 
 
 class Ranking(NamedTuple):
     """Each point's best leaves, best first, padded with -1.
 
-    They are ranked by `values`, the mean of a leaf's score and its branch's, which steadies that
+    They are ranked by `values`, a mean of a leaf's score and its branch's, which steadies that
     of a small leaf. `alone` is the leaf's own, which does a rare topic more justice.
     """
 
@@ -59,11 +61,17 @@ class Descent:
         top = self._branch_profiles.score(points, own, _BEAM + 1)
         order = np.argsort(top.groups[:, :_BEAM], axis=1)
         beam, bonuses = (np.take_along_axis(array, order, axis=1) for array in top)
+        weight = min(_BRANCH_LEAVES * (self.branches.max() + 1) / len(self.sums), _MOST_WEIGHT)
+        bonuses = bonuses * np.float32(weight)
         groups, totals = self._among(points, labels, n_best, self._choices(beam, bonuses))
         places = (mapped(groups, self.branches)[:, :, None] == beam[:, None]).argmax(axis=2)
         alone = totals - np.take_along_axis(np.where(beam == NOISE, 0, bonuses), places, axis=1)
         # Where the beam holds too few rivals, the next branch stands in for one.
-        return Ranking(groups, np.where(groups == NOISE, top.values[:, _BEAM:], totals / 2), alone)
+        return Ranking(
+            groups,
+            np.where(groups == NOISE, top.values[:, _BEAM:], totals / np.float32(1 + weight)),
+            alone,
+        )
 
     def score_within(self, points: sp.csr_array, labels: Ints, branches: Ints) -> Scores:
         """Each point's best leaf in the one branch that it is given."""

@@ -36,7 +36,7 @@ class JointSpace(Space):
     terms: TermSpace
 
     twin_likeness = 0.7
-    most_likeness = 0.3
+    level_scale = 0.3
     has_near_copies = True
     thorough_views = (VECTORS, View(0.01, 48))
     quick_views = (VECTORS, QUICK_VIEW)
@@ -81,7 +81,7 @@ class JointSpace(Space):
         return _mixed(vectors, self.terms.signatures(terms, frequency[self.dimension :]))
 
     def to_record(self) -> SpaceRecord:
-        return {"name": "joint", "smoothing": self.terms.smoothing, "center": self.vectors.center}
+        return self.terms.to_record() | {"name": "joint", "center": self.vectors.center}
 
     def truncated(self, sums: Sums, n_terms: int) -> Sums:
         vectors, terms = self._sides(sums)

@@ -17,7 +17,8 @@ from dskclust._store.schema.methods import SpaceRecord
 from dskclust.neighbors import Table, block_neighbors
 
 _COMPARED_ENTRIES = 500_000
-_SIGNATURE_TERMS = 60
+_SIGNATURE_TERMS = 100
+_LEAST_OWN_SHARE = 0.15
 
 
 class View(NamedTuple):
@@ -31,7 +32,7 @@ class View(NamedTuple):
     max_terms: int
 
 
-QUICK_VIEW = View(0.0, 16)
+QUICK_VIEW = View(0.0, 24)
 """One heavily pruned view, for the many regions of a large collection."""
 
 
@@ -44,8 +45,8 @@ class Space(ABC):
     quick_views: ClassVar[tuple[View, ...]] = (QUICK_VIEW,)
     twin_likeness: ClassVar[float]
     """The cosine between `signatures` from which two subtopics are one."""
-    most_likeness: ClassVar[float]
-    """How like their nearest siblings clusters may be, before they count as too fine."""
+    level_scale: ClassVar[float]
+    """The clusters' resolution is this over the likeness of siblings (ci/benchmarks/levels.py)."""
 
     @property
     def dimension(self) -> int:
@@ -99,14 +100,15 @@ class Space(ABC):
 class TermSpace(Space):
     """Term counts or their tf-idf. A group is a distribution over terms.
 
-    `smoothing` is the corpus's share in every profile. A large one leaves the choice to the
-    terms that set a group apart.
+    `smoothing` is the corpus's share in every profile. Among more than `many_groups`, that share
+    grows, which leaves the choice to the terms that set a group apart.
     """
 
-    smoothing: float = 0.7
+    smoothing: float = 0.45
+    many_groups: int | None = 100
 
-    twin_likeness = 0.5
-    most_likeness = 0.16
+    twin_likeness = 0.33
+    level_scale = 0.2
     has_near_copies = True
     # Rare terms name the subject of a long text and mislead on a short one, so both views vote.
     thorough_views = (View(0.0, 48), View(0.01, 48))
@@ -130,7 +132,10 @@ class TermSpace(Space):
         return block_neighbors(weighted, k, max_terms=view.max_terms)
 
     def profiles(self, sums: Sums, offsets: Floats | float = 0.0) -> Profiles:
-        return TermProfiles.of(sums, offsets, self.smoothing)
+        if self.many_groups is None or len(sums) <= self.many_groups:
+            return TermProfiles.of(sums, offsets, self.smoothing)
+        own_share = (1 - self.smoothing) * (self.many_groups / len(sums)) ** 0.5
+        return TermProfiles.of(sums, offsets, 1 - max(own_share, _LEAST_OWN_SHARE))
 
     def directions(self, sums: Sums) -> sp.csr_array:
         """Roots keep a few frequent terms from deciding."""
@@ -138,17 +143,25 @@ class TermSpace(Space):
         return unit_rows(csr(np.sqrt(top.data), top.indices, top.indptr, top.shape[1]))
 
     def signatures(self, sums: Sums, frequency: Ints | Floats) -> sp.csr_array:
-        """Each term's part in the group's divergence from the corpus."""
+        """Terms count by their use in the group, and by how much more that is than elsewhere."""
         vectors = sums.vectors
         shares = vectors.data / np.repeat(sums.masses, np.diff(vectors.indptr))
         lifts = shares * frequency.sum() / np.maximum(frequency[vectors.indices], 1e-9)
         parts = csr(
-            shares * np.log(lifts.clip(min=1)), vectors.indices, vectors.indptr, len(frequency)
+            np.sqrt(shares) * np.log(lifts.clip(min=1)),
+            vectors.indices,
+            vectors.indptr,
+            len(frequency),
         )
         return unit_rows(as_block(heaviest(parts, _SIGNATURE_TERMS)))
 
     def to_record(self) -> SpaceRecord:
-        return {"name": "terms", "smoothing": self.smoothing, "center": None}
+        return {
+            "name": "terms",
+            "smoothing": self.smoothing,
+            "many_groups": self.many_groups,
+            "center": None,
+        }
 
     def truncated(self, sums: Sums, n_terms: int) -> Sums:
         return sums.truncated(n_terms)

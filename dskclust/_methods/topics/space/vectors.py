@@ -39,7 +39,7 @@ class DirectionSpace(Space):
     center: Floats | None
 
     twin_likeness = 0.9
-    most_likeness = 0.4
+    level_scale = 0.4
     has_near_copies = False
     thorough_views = (QUICK_VIEW,)
 
@@ -80,7 +80,7 @@ class DirectionSpace(Space):
         return unit_rows(as_block(sums.vectors))
 
     def to_record(self) -> SpaceRecord:
-        return {"name": "directions", "smoothing": None, "center": self.center}
+        return {"name": "directions", "smoothing": None, "many_groups": None, "center": self.center}
 
     def truncated(self, sums: Sums, n_terms: int) -> Sums:
         """Every dimension matters, and they are few."""

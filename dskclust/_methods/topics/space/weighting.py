@@ -18,7 +18,7 @@ from dskclust._store.schema.methods import SpaceRecord
 def space_from_record(record: SpaceRecord) -> Space:
     if record["smoothing"] is None:
         return DirectionSpace(record["center"])
-    terms = TermSpace(record["smoothing"])
+    terms = TermSpace(record["smoothing"], record["many_groups"])
     return (
         terms if record["center"] is None else JointSpace(DirectionSpace(record["center"]), terms)
     )
