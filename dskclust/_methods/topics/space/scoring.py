@@ -13,6 +13,7 @@ from dskclust._numeric.rows import by_group, document_frequency
 
 _MAX_DENSE_BYTES = 32_000_000
 _RUN = 256
+_NOT_SIGN, _LAST, _NO_RANK = 2**31 - 1, 2**32 - 1, -(2**63) + 1
 
 
 class Scores(NamedTuple):
@@ -186,7 +187,9 @@ def _score(
     groups, values, matrix = out
     total = np.empty(dense.shape[1], np.float32)
     wide, weights = np.empty(_RUN, np.int32), np.empty(_RUN, np.float32)
-    narrow = np.empty(_RUN, np.uint32)
+    narrow, scores = np.empty(_RUN, np.uint32), np.empty(len(bias), np.float32)
+    listed, kin = np.empty(len(bias), np.int32), np.empty(len(bias), np.int32)
+    bits, ranks = scores.view(np.int32), np.empty(len(bias), np.int64)
     for row in range(len(groups)):
         total[:] = 0
         norm = np.float32(0)
@@ -211,29 +214,30 @@ def _score(
         if norm == 0:
             continue
         scale = np.float32(1) / (norm if is_l1 else np.sqrt(norm))
-        own_group = own_labels[row] if len(own_labels) else NOISE
+        n_listed = np.uint64(0)
         for run in range(starts.shape[1]):
-            for group in range(np.uint32(starts[row, run]), np.uint32(stops[row, run])):
-                value = total[group] * scale + bias[group]
-                value = (own_scores[row] if group == own_group else value) + bonuses[row, run]
-                if len(matrix):
-                    matrix[row, group] = value
-                elif value > values[row, values.shape[1] - 1]:
-                    _insert(groups, values, row, families, group, value)
-
-
-@kernel
-def _insert(
-    groups: Ints, values: Floats, row: int, families: Ints, group: int, value: float
-) -> None:
-    """Put a score among a row's best, in place of the last or of its own family's."""
-    place, family = groups.shape[1] - 1, families[group]
-    for at in range(place):
-        if groups[row, at] == NOISE or families[groups[row, at]] == family:
-            place = at
-            break
-    if value > values[row, place]:
-        while place and value > values[row, place - 1]:
-            groups[row, place], values[row, place] = groups[row, place - 1], values[row, place - 1]
-            place -= 1
-        groups[row, place], values[row, place] = group, value
+            first, count = np.uint64(starts[row, run]), np.uint64(stops[row, run] - starts[row, run])
+            bonus = bonuses[row, run]
+            for at in range(count):
+                scores[n_listed + at] = total[first + at] * scale + bias[first + at] + bonus
+                listed[n_listed + at], kin[n_listed + at] = first + at, families[first + at]
+            if len(own_labels) and starts[row, run] <= own_labels[row] < stops[row, run]:
+                scores[n_listed + np.uint64(own_labels[row]) - first] = own_scores[row] + bonus
+            n_listed += count
+        if len(matrix):
+            for at in range(n_listed):
+                matrix[row, at] = scores[at]
+            continue
+        # The maximum of whole numbers takes no branch, so a score and its place become one.
+        for at in range(n_listed):
+            ranks[at] = np.int64(bits[at] ^ (bits[at] >> 31 & _NOT_SIGN)) << 32 | _LAST - np.int64(at)
+        for place in range(groups.shape[1]):
+            top = _NO_RANK
+            for at in range(n_listed):
+                top = max(top, ranks[at])
+            best = np.uint64(_LAST - (top & _LAST))
+            if top == _NO_RANK or scores[best] == -np.inf:
+                break
+            groups[row, place], values[row, place], family = listed[best], scores[best], kin[best]
+            for at in range(n_listed):
+                ranks[at] = _NO_RANK if kin[at] == family else ranks[at]
