@@ -13,13 +13,15 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.blas import single_threaded_blas
 from dskclust._numeric.jit import kernel
-from dskclust._numeric.matrix import Block, Floats, Ints
+from dskclust._numeric.matrix import Block, Floats, Ints, csr
 from dskclust._parameters import option
 
 METHODS = ("ward", "average", "complete", "single")
 _WARD, _AVERAGE, _COMPLETE, _SINGLE = range(4)
 _ROWS_PER_PRODUCT = 512
 _MAX_DENSE_COLUMNS = 1024
+_FEW_PRODUCTS = 30_000_000
+"""Up to this many rows times entries, a plain loop beats setting up a matrix product."""
 
 
 def children(linkage: Floats) -> NDArray[np.intp]:
@@ -201,8 +203,14 @@ def agglomerate(vectors: Block, weights: Any, method: str, *, centered: bool = F
 def gram(vectors: Block) -> NDArray[np.float32]:
     """All dot products between rows, as an exactly symmetric matrix, summed in float64."""
     n = vectors.shape[0]
-    dense, rare = _split_by_frequency(vectors.astype(np.float64))
     products = np.empty((n, n), dtype=np.float32)
+    if sp.issparse(vectors) and n * vectors.nnz <= _FEW_PRODUCTS and vectors.dtype == np.float32:
+        rows = csr(vectors.data, vectors.indices, vectors.indptr, vectors.shape[1])
+        _multiply_pairs(
+            rows.indptr, rows.indices, rows.data, np.zeros(rows.shape[1], "f4"), products
+        )
+        return products
+    dense, rare = _split_by_frequency(vectors.astype(np.float64))
     for start in range(0, n, _ROWS_PER_PRODUCT):
         stop = min(start + _ROWS_PER_PRODUCT, n)
         band = dense[start:] @ dense[start:stop].T
@@ -213,6 +221,20 @@ def gram(vectors: Block) -> NDArray[np.float32]:
         products[start:, start:stop] = band
         products[start:stop, start:] = band.T
     return products
+
+
+@kernel
+def _multiply_pairs(indptr: Ints, indices: Ints, data: Floats, spread: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
+            spread[np.uint32(indices[at])] = data[at]
+        for other in range(row + 1):
+            total = 0.0
+            for at in range(np.uint32(indptr[other]), np.uint32(indptr[other + 1])):
+                total += np.float64(data[at]) * spread[np.uint32(indices[at])]
+            out[row, other] = out[other, row] = total
+        for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
+            spread[np.uint32(indices[at])] = 0
 
 
 def centered_products(products: NDArray[np.float32], weights: Floats) -> NDArray[np.float32]:

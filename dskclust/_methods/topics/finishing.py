@@ -7,37 +7,24 @@ import numpy as np
 
 from dskclust._methods.method import Fit, check_enough, find_core_rows
 from dskclust._methods.model import assign_and_count, renumbered
-from dskclust._methods.topics.linking import link_nested
+from dskclust._methods.topics.linking import branches_of
 from dskclust._methods.topics.model import Pins, ProfileModel
 from dskclust._methods.topics.partitions import row_keys
 from dskclust._methods.topics.plan import Draft, Plan
-from dskclust._methods.topics.space import Space, Sums
 from dskclust._numeric import tree
 from dskclust._numeric.communities import renumber
 from dskclust._numeric.levels import Levels, by_size
-from dskclust._numeric.matrix import Floats, Ints
+from dskclust._numeric.matrix import Ints
 from dskclust._runtime.blocks import RowBlocks
 
-_LEAVES_PER_BRANCH, _MOST_BRANCHES = 48, 256
 
-
-def branches_for(sums: Sums, space: Space, clusters: Ints, themes: Ints) -> Ints:
-    return _branches(link_nested(sums, space, [clusters, themes]), int(clusters.max()) + 1)
-
-
-def _branches(linkage: Floats, n_clusters: int) -> Ints:
-    """The clusters are the branches, unless they are too few or too many to save much work."""
-    fewest = (len(linkage) + 1) // _LEAVES_PER_BRANCH
-    return tree.cut(linkage, n_clusters=min(max(n_clusters, fewest), _MOST_BRANCHES))
-
-
-def finish(blocks: RowBlocks, draft: Draft, linkage: Floats, plan: Plan) -> Fit:
+def finish(blocks: RowBlocks, draft: Draft, plan: Plan) -> Fit:
     """Assign every row, drop the leaves that none chose, and number all levels by size."""
     n_clusters = int(draft.clusters.max()) + 1
     check_enough(plan.n_clusters, n_clusters, "groups that can be told apart", blocks.n_rows)
     model = replace(
         ProfileModel.flat(plan.weighting, draft.sums, draft.calibration),
-        branches=_branches(linkage, n_clusters),
+        branches=branches_of(draft.linkage, draft.clusters),
         families=draft.clusters,
         bytes_sent=draft.bytes_sent,
     )
@@ -52,15 +39,15 @@ def finish(blocks: RowBlocks, draft: Draft, linkage: Floats, plan: Plan) -> Fit:
         model = replace(model, pins=Pins.of(plan.seed, draft.anchors, np.flatnonzero(pinned)))
         assigned, sizes = assign_and_count(blocks, model)
 
-    levels, leaves = _numbered(draft, linkage, sizes)
+    levels, leaves = _numbered(draft, sizes)
     core_rows = partial(find_core_rows, blocks.map(row_keys, plan.seed), draft.core_keys)
     return Fit(model.arranged(levels, leaves), renumbered(assigned, leaves), core_rows)
 
 
-def _numbered(draft: Draft, linkage: Floats, sizes: Ints) -> tuple[Levels, Ints]:
+def _numbered(draft: Draft, sizes: Ints) -> tuple[Levels, Ints]:
     """The levels over the leaves with rows, by cluster and size, and each profile's leaf."""
     kept = sizes > 0
-    linkage, stand_ins = tree.pruned(linkage, kept)
+    linkage, stand_ins = tree.pruned(draft.linkage, kept)
     clusters, themes = (
         by_size(renumber(ids[kept]), sizes[kept]) for ids in (draft.clusters, draft.themes)
     )

@@ -15,6 +15,7 @@ from dskclust.neighbors import block_neighbors
 
 _APART = 0.9
 _NEAREST = 4
+_LEAVES_PER_BRANCH, _MOST_BRANCHES = 48, 256
 _MOST_AT_ONCE = 2_000
 """Linking takes time and memory in the square of the groups, so more are linked in runs."""
 
@@ -31,6 +32,12 @@ def link(sums: Sums, space: Space, method: str) -> Floats:
 def natural_count(sums: Sums, space: Space) -> int:
     """How many groups of leaves have no more in common with each other than with the rest."""
     return 1 + int(np.count_nonzero(link(sums, space, "average")[:, 2] > _APART))
+
+
+def branches_of(linkage: Floats, clusters: Ints) -> Ints:
+    """For `Descent`: the clusters, unless they are too few or too many to save much work."""
+    fewest = len(clusters) // _LEAVES_PER_BRANCH
+    return tree.cut(linkage, n_clusters=min(max(clusters.max() + 1, fewest), _MOST_BRANCHES))
 
 
 def twin_groups(

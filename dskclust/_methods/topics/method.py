@@ -9,7 +9,7 @@ from dskclust._methods.method import Fit, RachetMethod, TreeMethod, check_enough
 from dskclust._methods.model import Model
 from dskclust._methods.topics.drafting import draft_topics
 from dskclust._methods.topics.finishing import finish
-from dskclust._methods.topics.linking import link, link_nested, natural_count
+from dskclust._methods.topics.linking import link, natural_count
 from dskclust._methods.topics.partitions import Partitions, partition
 from dskclust._methods.topics.update import update_model
 from dskclust._numeric import tree
@@ -34,9 +34,7 @@ class AdaptiveDSNN(TreeMethod):
     def fit(self, blocks: RowBlocks) -> Fit:
         blocks = self.placed(blocks)
         parts = _checked_partitions(blocks, self)
-        draft = draft_topics(parts)
-        linkage = link_nested(draft.sums, parts.plan.space, [draft.clusters, draft.themes])
-        return finish(blocks, draft, linkage, parts.plan)
+        return finish(blocks, draft_topics(parts), parts.plan)
 
     def update(self, model: Model, blocks: RowBlocks) -> Fit:
         return update_model(model, blocks, self, "ward")
@@ -63,10 +61,11 @@ class AdaptiveRACHET(RachetMethod):
             sums=sums,
             clusters=levels.clusters,
             themes=levels.themes,
+            linkage=linkage,
             anchors=fine.anchors[firsts],
             repeats=fine.repeats.regroup(fine.clusters, len(groups)),
         )
-        return finish(blocks, draft, linkage, plan)
+        return finish(blocks, draft, plan)
 
     def update(self, model: Model, blocks: RowBlocks) -> Fit:
         return update_model(model, blocks, self, self.linkage)

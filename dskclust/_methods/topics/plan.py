@@ -90,13 +90,15 @@ class Plan:
 class Draft:
     """The leaves of a tree, before any document is assigned to them.
 
-    Each leaf has its sum, cluster and theme, and an anchor: the key of its most central point.
+    Each leaf has its sum, cluster and theme, a place in `linkage`, and an anchor: the key of a
+    central point.
     `core_keys` are lazy arrays of the core points' keys.
     """
 
     sums: Sums
     clusters: Ints
     themes: Ints
+    linkage: Floats
     anchors: Keys
     calibration: Calibration
     repeats: Repeats

@@ -8,8 +8,8 @@ from dask.delayed import Delayed
 
 from dskclust._methods.topics import choosing
 from dskclust._methods.topics.choosing import Atoms
-from dskclust._methods.topics.finishing import branches_for
 from dskclust._methods.topics.graph import symmetric
+from dskclust._methods.topics.linking import branches_of, link_nested
 from dskclust._methods.topics.merging import (
     Region,
     find_local_subtopics,
@@ -47,14 +47,15 @@ def draft_regional(parts: Partitions) -> Draft:
     clusters, cluster_runs = _clusters(atoms, plan)
     above = Atoms(contract(atoms.graph, clusters), atoms.sums.regroup(clusters, clusters.max() + 1))
     themes, theme_runs = choosing.choose_themes(above, plan)
-    branches = branches_for(atoms.sums, plan.space, clusters, themes[clusters])
+    linkage = link_nested(atoms.sums, plan.space, [clusters, themes[clusters]])
+    branches = branches_of(linkage, clusters)
     leaves, found = refine(regions, replace(small, branches=branches), plan, clusters)
 
     runs = zip(found.seen, cluster_runs, theme_runs, strict=False)
     seen = [_at_all_levels(fine, run, themes[clusters]) for fine, run, themes in runs]
     evidence = Evidence(*map(np.concatenate, zip(*found.evidence, strict=True)))
     return Draft(
-        *(leaves.sums, clusters, themes[clusters], leaves.anchors),
+        *(leaves.sums, clusters, themes[clusters], linkage, leaves.anchors),
         Calibration.of(evidence, plan.space),
         Repeats(leaves.sums.sizes, seen),
         [lazy(core_keys, region) for region in regions],

@@ -11,7 +11,7 @@ from dskclust._methods.topics import choosing
 from dskclust._methods.topics.choosing import N_REPEATS, Atoms
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.graph import Neighborhood, build_snn_graph, find_neighbors
-from dskclust._methods.topics.linking import twin_groups
+from dskclust._methods.topics.linking import link_nested, twin_groups
 from dskclust._methods.topics.model import Calibration, evidence_of
 from dskclust._methods.topics.plan import Draft, Keys, Plan, Points
 from dskclust._methods.topics.settling import overlaps, settled, without_crumbs
@@ -189,7 +189,8 @@ def find_subtopics(
     descent = Descent(plan.space, sums, parents, families=parents)
     evidence = evidence_of(descent, points.vectors[rows], plan.held_out(points, leaves)[rows])
     calibration = Calibration.of(evidence, plan.space)
-    levels = parents, themes[parents], block.anchors(leaves)
+    linkage = link_nested(sums, plan.space, [parents, themes[parents]])
+    levels = parents, themes[parents], linkage, block.anchors(leaves)
     return Draft(sums, *levels, calibration, Repeats(sums.sizes, seen), []), points.keys[
         block.is_core
     ]

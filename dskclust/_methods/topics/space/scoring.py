@@ -216,7 +216,10 @@ def _score(
         scale = np.float32(1) / (norm if is_l1 else np.sqrt(norm))
         n_listed = np.uint64(0)
         for run in range(starts.shape[1]):
-            first, count = np.uint64(starts[row, run]), np.uint64(stops[row, run] - starts[row, run])
+            first, count = (
+                np.uint64(starts[row, run]),
+                np.uint64(stops[row, run] - starts[row, run]),
+            )
             bonus = bonuses[row, run]
             for at in range(count):
                 scores[n_listed + at] = total[first + at] * scale + bias[first + at] + bonus
@@ -230,7 +233,9 @@ def _score(
             continue
         # The maximum of whole numbers takes no branch, so a score and its place become one.
         for at in range(n_listed):
-            ranks[at] = np.int64(bits[at] ^ (bits[at] >> 31 & _NOT_SIGN)) << 32 | _LAST - np.int64(at)
+            ranks[at] = np.int64(bits[at] ^ (bits[at] >> 31 & _NOT_SIGN)) << 32 | _LAST - np.int64(
+                at
+            )
         for place in range(groups.shape[1]):
             top = _NO_RANK
             for at in range(n_listed):
