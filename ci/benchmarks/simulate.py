@@ -5,159 +5,45 @@
 
 `record` notes every step of two real fits: its blocks, the CPU time of each call, the size of what
 it shares and returns, and the client's own time before it. `replay` runs those steps through the
-same `Stage` methods, scheduler and `Worker` class, with each call replaced by a wait of its
-measured length. A step whose blocks grew between the two fits gets blocks in proportion to the
-documents, and the client's time goes on along the line through its two measurements.
-
-All workers live in one process. So data between them is not sent, but waited for at 1 GB/s.
+same `Stage` methods on a real scheduler, with each call replaced by a wait of its measured
+length (see stand_ins.py). A step whose blocks grew between the two fits gets blocks in proportion
+to the documents, and the client's time goes on along the line through its two measurements.
 """
 
 import argparse
-import asyncio
+import gc
 import json
-import logging
 import math
 import multiprocessing
-import threading
 import time
-from collections import Counter
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
-import cloudpickle
-import dask
 import numpy as np
 import pandas as pd
-from dask._task_spec import convert_legacy_graph
 from dask.delayed import Delayed
 from dask.task_spec import Task, TaskRef
+from recorder import BYTES_PER_SECOND, Recorder
 from spliced import splice
+from stand_ins import run_workers, wait_block, wait_combine, wait_task
 from tables import write_table
 
 import dskclust as dc
-from dskclust._runtime import Stage, Workspace, lazy, n_threads, runs, schedulers
-from dskclust._runtime.calls import Lazy, inputs_of, new_key
-from dskclust._runtime.graph import flattened
+from dskclust._runtime import Stage, Workspace, lazy, n_threads
+from dskclust._runtime.calls import new_key
 
-BYTES_PER_SECOND = 1e9
 LONGEST_REPLAY = 60
 """Seconds. With few workers all waits are cut by one factor, and the time is multiplied by it.
 
 That enlarges Dask's own overheads by the factor, so those rows are pessimistic.
 """
-LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "dashboard": False}
-
-
-class Recorder:
-    """Times are CPU times, so that a busy machine does not lengthen them."""
-
-    def __init__(self):
-        self.steps, self._counts, self._mark = [], Counter(), time.process_time()
-
-    def fit(self, paths, output):
-        hooks = {
-            (Stage, "_once"): self._once,
-            (Stage, "_run"): self._run,
-            (runs._Loaded, "outcome"): self._outcome,
-            (runs._Loaded, "joined"): self._joined,
-            (schedulers, "run"): self._graph,
-        }
-        self._job, self._in_stage = None, False
-        for (owner, name), hook in hooks.items():
-            patch.object(owner, name, _around(hook, getattr(owner, name))).start()
-        # As on a cluster, workers free the files at the end.
-        patch.object(Workspace, "close", lambda workspace: workspace.remove_files("")).start()
-        dc.cluster(paths, output=output, overwrite=True)
-        patch.stopall()
-        self._begin("save")
-        return self.steps
-
-    def _begin(self, name):
-        self._counts[name] += 1
-        client = time.process_time() - self._mark
-        self.steps.append({"name": f"{name} {self._counts[name]}", "client": client})
-
-    def _run(self, real, stage, job, columns, name):
-        self._job = job, columns
-        return real(stage, job, columns, name)
-
-    def _once(self, real, stage, work):
-        self._begin(stage.title)
-        step, (job, columns) = self.steps[-1], self._job or (None, None)
-        if job:
-            step["brief"] = stage._is_brief
-            step |= {"calls": [], "combines": [], "reduces": bool(job.combine)}
-        self._in_stage = True
-        result, self._job, self._in_stage = real(stage, work), None, False
-        if job:
-            row = [column[0] for column in columns if len(column)]
-            step["row_bytes"] = _bytes([each for each in row if not isinstance(each, Delayed)])
-            step["lazy_calls"] = sum(map(_count_calls, row))
-            step["shared_bytes"] = _bytes([job.common, row])
-            step["note_bytes"] = _bytes(result[0]) // max(len(result[0]), 1)
-        step["result_bytes"] = _bytes(result[1] if job else result)
-        self._mark = time.process_time()
-        return result
-
-    def _outcome(self, real, loaded, rows, computed):
-        start, outcome = time.thread_time(), real(loaded, rows, computed)
-        if len(rows) == 1:
-            self.steps[-1]["calls"].append(time.thread_time() - start)
-        return outcome
-
-    def _joined(self, real, loaded, outcomes):
-        start, outcome = time.thread_time(), real(loaded, outcomes)
-        if len(outcomes) > 1:
-            self.steps[-1]["combines"].append((len(outcome[0]), time.thread_time() - start))
-        return outcome
-
-    def _removal(self, real, parts):
-        """Every worker gets an equal share of the files to free."""
-        self._begin("remove files")
-        start, result = time.process_time(), real(parts)
-        self._mark = time.process_time()
-        self.steps[-1]["spread"] = self._mark - start
-        return result
-
-    def _graph(self, real, parts, in_order=()):
-        if self._job or not parts:
-            return real(parts)
-        if not self._in_stage:
-            return self._removal(real, parts)
-        (tasks, _), keys = flattened(parts)
-        tasks = convert_legacy_graph(tasks)
-        numbers = {key: i for i, key in enumerate(tasks)}
-        graph = self.steps[-1]["graph"] = [None] * len(tasks)
-
-        def timed(key, needs, *values):
-            start, value = time.thread_time(), tasks[key](dict(zip(needs, values, strict=True)))
-            graph[numbers[key]] = time.thread_time() - start, [numbers[need] for need in needs]
-            return value
-
-        def task(key):
-            needs = list(tasks[key].dependencies)
-            return Task(key, partial(timed, key, needs), *map(TaskRef, needs))
-
-        return dask.threaded.get({key: task(key) for key in tasks}, keys)
-
-
-def _around(hook, real):
-    return lambda *args: hook(real, *args)
-
-
-def _bytes(value):
-    return len(cloudpickle.dumps(value))
-
-
-def _count_calls(item):
-    return 1 + sum(map(_count_calls, inputs_of(item))) if isinstance(item, Lazy) else 0
 
 
 def record(data, scratch, sizes):
     paths = splice(data / "arxiv", scratch / "abstracts", max(sizes))
-    # The first fit loads the kernels.
-    dc.cluster(pd.read_parquet(paths[0], columns=["text"])[:30_000])
+    # As in the command, the collector seldom runs. A first fit loads all kernels and modules.
+    gc.set_threshold(200_000, 20, 100)
+    dc.cluster(pd.read_parquet(paths[0])[:80_000], output=scratch / "out", overwrite=True)
     for name, size in zip(("small", "large"), sorted(sizes), strict=True):
         steps = Recorder().fit(paths[: math.ceil(len(paths) * size / max(sizes))], scratch / "out")
         (scratch / f"{name}.json").write_text(json.dumps({"documents": size, "steps": steps}))
@@ -208,31 +94,6 @@ def one_worker_seconds(step):
     return step["client"] + seconds * step["copies"]
 
 
-_worker = threading.local()
-
-
-def wait_block(seconds, item, *, name, load, note, reduces):
-    if getattr(_worker, "loaded", None) != name:
-        _worker.loaded, seconds = name, seconds + load
-    time.sleep(seconds)
-    return (bytes(note), (1, threading.get_ident())) if reduces else bytes(note)
-
-
-def wait_combine(waits, send, *parts):
-    n_blocks, here = sum(size for size, _ in parts), threading.get_ident()
-    seconds = waits[min(_depth(n_blocks), len(waits)) - 1]
-    time.sleep(seconds + send * sum(where != here for _, where in parts))
-    return n_blocks, here
-
-
-def wait_task(seconds, *inputs):
-    time.sleep(seconds)
-
-
-def nothing(*inputs):
-    return None
-
-
 def prepared(step, speed):
     """A function that replays the step. Making the rows is part of the client's measured time."""
     stage = Stage(step["name"], brief=step.get("brief", False))
@@ -249,15 +110,11 @@ def prepared(step, speed):
         inner = {need for task in tasks.values() for need in task.dependencies}
         return partial(stage.compute, *(Delayed(key, tasks) for key in tasks if key not in inner))
     if not step.get("calls"):
-        return nothing
+        return list
     waits = np.resize(step["calls"], round(len(step["calls"]) * step["copies"])) / speed
-    items = [[stage.slot(i), b"%*d" % (step["row_bytes"] // 4, i)] for i in range(len(waits))]
-    items = [
-        lazy(nothing, *item, *(lazy(nothing, item[0]) for _ in range(step["lazy_calls"] - 1)))
-        for item in items
-    ]
+    items = [bytes(step["row_bytes"]) for _ in waits]
     common = {"name": new_key("step"), "note": step["note_bytes"], "reduces": step["reduces"]}
-    common["load"] = step["shared_bytes"] / BYTES_PER_SECOND / speed
+    common["load"] = step["load"] / speed
     if not step["reduces"]:
         return partial(stage.map, wait_block, waits.tolist(), items, **common)
     send = step["result_bytes"] / BYTES_PER_SECOND / speed
@@ -267,33 +124,10 @@ def prepared(step, speed):
 
 
 def client_seconds(step):
-    """Its own time, writing what it shares, and a result's way here through the scheduler."""
-    sent = step.get("shared_bytes", 0) + 2 * step.get("result_bytes", 0)
-    return step["client"] + sent / BYTES_PER_SECOND
-
-
-def run_workers(address, n_workers, folder):
-    from distributed import Worker
-
-    workers = {}
-
-    async def fetch(*, keys, worker, **details):
-        return {"status": "OK", "data": {key: workers[worker].data[key] for key in keys}}
-
-    async def serve():
-        options = {"nthreads": 1, "memory_limit": None, "local_directory": folder, **LOOPBACK}
-        for _ in range(n_workers):
-            worker = await Worker(address, **options)
-            workers[worker.address] = worker
-        await worker.finished()
-
-    logging.disable(logging.CRITICAL)
-    patch("distributed.worker.get_data_from_worker", fetch).start()
-    # Each real worker would watch itself on a core of its own.
-    quiet = {"admin.tick.interval": "1h", "admin.system-monitor.interval": "1h"}
-    quiet |= {"worker.profile.enabled": False, "admin.system-monitor.gil.enabled": False}
-    with dask.config.set({f"distributed.{name}": value for name, value in quiet.items()}):
-        asyncio.run(serve())
+    """Its own time, sending the rows and what they share, and receiving the result."""
+    rows = step.get("row_seconds", 0) * _width(step) * step["copies"]
+    receiving = 2 * step.get("result_bytes", 0) / BYTES_PER_SECOND
+    return step["client"] + rows + step.get("share", 0) + receiving
 
 
 def replay_on(n_workers, steps, speed, scratch):
@@ -348,7 +182,7 @@ def replay(scratch, documents, workers):
     return pd.DataFrame(rows)
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True)
     recording, replaying = commands.add_parser("record"), commands.add_parser("replay")
@@ -363,3 +197,10 @@ if __name__ == "__main__":
         record(**options)
     else:
         write_table("hpc.md", "simulation", replay(**options))
+
+
+if __name__ == "__main__":
+    # Workers should import the waits by name, as they do dskclust's functions.
+    import simulate
+
+    simulate.main()
