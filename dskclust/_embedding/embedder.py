@@ -23,6 +23,12 @@ Vectors = NDArray[np.int8]
 """Only a vector's direction counts. In whole numbers up to 127, its cosines move by under 0.002."""
 
 _PROBE = "Every model gives this sentence, on 7 foxes and a lost bank card, a vector of its own."
+_TRANSLATIONS = (
+    "Prices rose sharply last year.",
+    "The dog is sleeping in the garden.",
+    "Le chien dort dans le jardin.",
+    "Собака спит в саду.",
+)
 _SAME_MODEL = 0.9995
 """The least cosine of the probe's vectors from one model, on two kinds of hardware."""
 _CHARACTERS_PER_TOKEN = 16
@@ -104,6 +110,12 @@ class Embedder:
         """Before documents are read: check the model, and leave room for their vectors."""
         self.model()
         documents.leave_room(self.probe.nbytes)
+
+    def is_multilingual(self) -> bool:
+        """Whether translations lie much nearer to a sentence than an unrelated one does."""
+        vectors = unit_vectors(self.encode(_TRANSLATIONS))
+        unrelated, _, *translated = vectors @ vectors[1]
+        return bool(min(translated) > (1 + unrelated) / 2)
 
     def replaced_by(self, model: Any) -> "Embedder":
         """The same model from another place. Any other model is refused."""

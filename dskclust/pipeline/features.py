@@ -236,7 +236,10 @@ def fit_featurizer(
     plain = method.takes == "counts" or _has_vectors(documents, text)
     vectorizer, counts = _fit_vectorizer(documents, text, PLAIN_COUNTS if plain else {})
     if text.embedder is not None:
-        embedding = EmbeddingFeaturizer(vectorizer, text.embedder, method.takes == "counts")
+        # Words would part the languages that such a model brings together.
+        is_mixed = text.embedder.is_multilingual() and vectorizer.finds_two_languages(documents)
+        with_terms = method.takes == "counts" and not is_mixed
+        embedding = EmbeddingFeaturizer(vectorizer, text.embedder, with_terms)
         return embedding, embedding.features(documents.blocks(), counts, text.cache)
     featurizer = TextFeaturizer(vectorizer)
     if documents.vector_column is not None:

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from dskclust.text._analyzer import Analyzer, Conventions
 from dskclust.text._boilerplate import Boilerplate
@@ -20,6 +21,7 @@ from dskclust.text._tokens.tokens import Tokens
 
 _LEAST_QUOTES = 5
 _QUOTE_SAMPLE = 1_000
+_SECOND_LANGUAGE = 0.05
 
 
 def learn_conventions(analyzer: Analyzer, sample: TextSample) -> Conventions:
@@ -37,14 +39,24 @@ def learn_conventions(analyzer: Analyzer, sample: TextSample) -> Conventions:
     return replace(analyzer.conventions, boilerplate=Boilerplate(windows))
 
 
-def _with_languages(analyzer: Analyzer, tokens: Tokens) -> Analyzer:
-    known, n_texts = analyzer.conventions, len(tokens.indptr) - 1
+def mixes_languages(analyzer: Analyzer, sample: TextSample) -> bool:
+    """Whether a good part of the texts is in a second language."""
+    second, first = np.sort(_evidence(analyzer, analyzer.tokenizer.tokenize(sample.texts)))[-2:]
+    return bool(second > max(_SECOND_LANGUAGE * first, len(sample.texts) / 100))
+
+
+def _evidence(analyzer: Analyzer, tokens: Tokens) -> NDArray[np.int64]:
     entries = count_tokens(tokens.numbers, tokens.indptr, len(tokens.terms))
     # Single letters are on most lists, and tell nothing.
     telling = byte_lengths(tokens.terms) > 1
     lowercase = analyzer.settings.lowercase
     masks = detection.listed_in(tokens.terms, language_codes(), lowercase=lowercase) * telling
-    evidence = detection.count_languages(entries.terms, entries.indptr, masks)
+    return detection.count_languages(entries.terms, entries.indptr, masks)
+
+
+def _with_languages(analyzer: Analyzer, tokens: Tokens) -> Analyzer:
+    known, n_texts = analyzer.conventions, len(tokens.indptr) - 1
+    evidence = _evidence(analyzer, tokens)
     languages = detection.choose_languages(evidence, n_texts, known.languages)
     main = detection.main_languages(evidence, languages, known.main_languages)
     return Analyzer(analyzer.settings, replace(known, languages=languages, main_languages=main))

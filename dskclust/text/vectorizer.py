@@ -16,7 +16,7 @@ from dskclust._store.schema.text import VectorizerRecord
 from dskclust.io import as_documents
 from dskclust.text._analyzer import Analyzer, Conventions
 from dskclust.text._boilerplate import Boilerplate
-from dskclust.text._conventions import learn_conventions
+from dskclust.text._conventions import learn_conventions, mixes_languages
 from dskclust.text._languages.forms import START_MARK, stems_and_starts, without_particles
 from dskclust.text._languages.keywords import keyword_mask
 from dskclust.text._sample import sample_texts
@@ -124,6 +124,10 @@ class Vectorizer:
         return (
             readable & ~flags(pc.ends_with(words, START_MARK)) if self.settings.stem else readable
         )
+
+    def finds_two_languages(self, source: Any) -> bool:
+        """Whether a good part of the documents is in a second language."""
+        return mixes_languages(self.analyzer, sample_texts(as_documents(source).blocks()))
 
     def families(self) -> NDArray[np.uint32]:
         """A number for each column, shared by likely forms of one word that were counted apart."""

@@ -1,5 +1,6 @@
 """The embedding stage and the pipeline around it, with a toy model that knows some synonyms."""
 
+import re
 import subprocess
 import sys
 import zlib
@@ -22,6 +23,9 @@ SUBJECTS = {
     "piano": "keyboard",
     "bread": "loaf",
 }
+N_PROBES = 5
+"""The sentences with which a fit tries out its model."""
+ENGLISH, FRENCH = "this is what they would ", "nous avons avec cette "
 LETTERS = ["ka", "lo", "mu", "pi", "ro", "tu", "vo", "za"]
 
 
@@ -39,7 +43,8 @@ class Toy:
 
     def word(self, word):
         subject = next((a for a, b in SUBJECTS.items() if word.startswith((a, b))), word)
-        return self.noise(subject) + self.noise(f" {word}")
+        ending = word.removeprefix(SUBJECTS.get(subject, "")).removeprefix(subject)
+        return self.noise(subject) + self.noise(f"{subject} {ending}") + self.noise(f" {word}") / 5
 
     def noise(self, name):
         return np.random.default_rng([self.seed, zlib.crc32(name.encode())]).standard_normal(32)
@@ -98,6 +103,24 @@ def test_words_part_what_the_model_cannot():
     texts, _ = texts_on(["cat"], 300)
     spelling = [text[0] for text in texts]
     assert adjusted_rand_score(spelling, dc.cluster(texts, embed=Toy(), n_clusters=2).labels) > 0.95
+
+
+class Bilingual(Toy):
+    """Takes no notice of function words, and knows the dog of the probe in any language."""
+
+    def encode(self, texts):
+        texts = ["dog" if re.search("dog|chien|Собака", text) else text for text in texts]
+        return super().encode([re.sub(f"{ENGLISH}|{FRENCH}", "", text) for text in texts])
+
+
+def test_a_multilingual_model_is_not_overruled_by_the_words():
+    is_english = [text.startswith(tuple(SUBJECTS)) for text in TEXTS]
+    texts = [(ENGLISH if en else FRENCH) + text for text, en in zip(TEXTS, is_english, strict=True)]
+    mixed, english = (
+        dc.cluster(each, embed=Bilingual()) for each in (texts, [ENGLISH + text for text in TEXTS])
+    )
+    assert adjusted_rand_score(TRUTH, mixed.labels) > 0.95
+    assert (mixed.estimator.n_features_in_, english.estimator.n_features_in_ > 32) == (32, True)
 
 
 class Batchy(Toy):
@@ -164,7 +187,7 @@ def test_an_interrupted_run_embeds_only_the_rest(tmp_path):
         dc.cluster(TEXTS, embed=first, output=tmp_path / "out")
     dc.cluster(TEXTS, embed=second, output=tmp_path / "out")
     assert len(first.seen) > 300
-    assert sorted(first.seen[1:] + second.seen[1:]) == sorted(set(TEXTS))
+    assert sorted(first.seen[N_PROBES:] + second.seen[N_PROBES:]) == sorted(set(TEXTS))
 
 
 def test_a_cache_serves_the_same_documents_and_model_only(tmp_path):
@@ -172,7 +195,7 @@ def test_a_cache_serves_the_same_documents_and_model_only(tmp_path):
     same, other = Toy(), Toy(seed=1)
     again = dc.cluster(TEXTS[::-1], embed=same, embed_cache=tmp_path / "vectors")
     dc.cluster(TEXTS, embed=other, embed_cache=tmp_path / "vectors")
-    assert (len(same.seen), len(other.seen)) == (1, 1 + len(set(TEXTS)))
+    assert (len(same.seen), len(other.seen)) == (N_PROBES, N_PROBES + len(set(TEXTS)))
     assert_array_equal(again.labels[::-1], first.labels)
 
 

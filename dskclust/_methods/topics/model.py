@@ -46,9 +46,12 @@ def evidence_of(descent: Descent, points: sp.csr_array, labels: Ints | None = No
         np.where(is_empty, 0, scores.values).T,
         np.where(is_empty[:, 0], 0, scores.best),
     )
-    amounts, surprise = descent.profiles.amounts(points), descent.profiles.surprise(points)
+    amounts, fit = (
+        descent.profiles.amounts(points),
+        descent.fit(points, labels, scores.labels, best),
+    )
     margin = (first.astype(np.float64) - second) * np.sqrt(amounts)
-    return Evidence(scores.labels, best, best - surprise, margin, best * amounts)
+    return Evidence(scores.labels, best, fit, margin, best * amounts)
 
 
 @dataclass(frozen=True)

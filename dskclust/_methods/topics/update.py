@@ -22,8 +22,6 @@ from dskclust._numeric.rows import column_totals
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 
-_EXPLAINED_CLUSTER, _EXPLAINED_SUBTOPIC = 0.7, 0.4
-"""A topic is new if the old ones give its documents less than this share of its score."""
 _LEAST_NEW = 10
 _BATCH_IN_BACKGROUND = 0.1
 _TWIN_SHARE = 0.7
@@ -79,7 +77,7 @@ def _new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
     }
     stage = Stage("compare", "look for new topics")
     explained, own = stage.reduce(compare_scores, np.add, parts.parts, **common)
-    shares = np.repeat([_EXPLAINED_CLUSTER, _EXPLAINED_SUBTOPIC], [n_clusters, len(draft.sums)])
+    shares = np.repeat(space.explained_shares, [n_clusters, len(draft.sums)])
     is_novel = (explained < shares * own) & (own > 0)
     clusters = np.where(is_novel[draft.clusters] | is_novel[n_clusters:], draft.clusters, NOISE)
     clusters = renumber(clusters)

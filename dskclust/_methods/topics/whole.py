@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from dask.delayed import Delayed
 
-from dskclust._methods.topics import choosing
+from dskclust._methods.topics import choosing, separation
 from dskclust._methods.topics.choosing import N_REPEATS, Atoms
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.graph import Neighborhood, build_snn_graph, find_neighbors
@@ -76,8 +76,8 @@ def draft_whole(parts: list[Delayed], plan: Plan) -> Draft:
 
 
 def _found(block: Delayed, plan: Delayed, repeats: list[Delayed]) -> Delayed:
-    likenesses = [lazy(probe_siblings, repeat, plan, i) for i, repeat in enumerate(repeats)]
-    resolution = lazy(choose_resolution, repeats[0], plan, *likenesses)
+    probes = [lazy(probe_levels, block, repeat, plan, i) for i, repeat in enumerate(repeats)]
+    resolution = lazy(choose_resolution, repeats[0], plan, *probes)
     runs = [lazy(cluster_at, block, plan, each, resolution, i) for i, each in enumerate(repeats)]
     return lazy(agree_on_clusters, block, plan, resolution, *runs)
 
@@ -105,12 +105,16 @@ def _fine(plan: Plan) -> float:
     return max(_SUBTOPIC_RESOLUTION, (plan.n_clusters or 0) / 4)
 
 
-def probe_siblings(repeat: Repeat, plan: Plan, number: int) -> float:
+def probe_levels(block: Neighborhood, repeat: Repeat, plan: Plan, number: int) -> Any:
+    if plan.space.dimension:
+        return separation.curve(repeat.atoms, block.points.vectors, repeat.labels, plan, number)
     return choosing.sibling_likeness(repeat.atoms, plan, number)
 
 
-def choose_resolution(repeat: Repeat, plan: Plan, *likenesses: float) -> float:
-    return choosing.choose_resolution(repeat.atoms, plan, *likenesses)
+def choose_resolution(repeat: Repeat, plan: Plan, *probes: Any) -> float:
+    if plan.space.dimension:
+        return separation.best_resolution(*probes)
+    return choosing.choose_resolution(repeat.atoms, plan, *probes)
 
 
 def cluster_at(

@@ -73,6 +73,12 @@ class Descent:
             alone,
         )
 
+    def fit(self, points: sp.csr_array, labels: Ints | None, chosen: Ints, best: Floats) -> Floats:
+        """What tells a point that belongs in its `chosen` leaf from one off topic."""
+        places = np.argsort(self._order)
+        own = None if labels is None else mapped(labels, places)
+        return self.profiles.fit(points, own, mapped(chosen, places), best)
+
     def score_within(self, points: sp.csr_array, labels: Ints, branches: Ints) -> Scores:
         """Each point's best leaf in the one branch that it is given."""
         bonuses = np.zeros((len(branches), 1), np.float32)

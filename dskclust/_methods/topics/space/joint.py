@@ -17,7 +17,7 @@ from dskclust._methods.topics.space.scoring import Choices, Scores
 from dskclust._methods.topics.space.sums import Sums
 from dskclust._methods.topics.space.vectors import DirectionSpace
 from dskclust._numeric.columns import joined, split, unit_vectors
-from dskclust._numeric.matrix import Floats, Ints
+from dskclust._numeric.matrix import NOISE, Floats, Ints
 from dskclust._numeric.rows import row_totals, unit_rows
 from dskclust._store.schema.methods import SpaceRecord
 from dskclust.neighbors import Table, block_neighbors
@@ -35,8 +35,9 @@ class JointSpace(Space):
     vectors: DirectionSpace
     terms: TermSpace
 
-    twin_likeness = 0.7
-    level_scale = 0.3
+    twin_likeness = 0.6
+    level_scale = 0.4
+    explained_shares = (0.8, 0.6)
     has_near_copies = True
     thorough_views = (VECTORS, View(0.01, 48))
     quick_views = (VECTORS, QUICK_VIEW)
@@ -145,6 +146,13 @@ class JointProfiles(Profiles):
         vectors, terms, weights = self._sides(points)
         scores = self.by_vector.held_out(vectors, labels)
         return scores + weights[:, 0] * self.by_terms.held_out(terms, labels)
+
+    def fit(self, points: sp.csr_array, labels: Ints | None, chosen: Ints, best: Floats) -> Floats:
+        """The cosine alone, since a paraphrase belongs though it shares no word."""
+        groups = chosen[:, None]
+        only = Choices(np.maximum(groups, 0), groups + 1, np.zeros(groups.shape, np.float32))
+        cosines = self.by_vector.score(self._sides(points)[0], labels, 1, only).best
+        return np.where(chosen == NOISE, 0, cosines).astype(np.float64)
 
     def _sides(self, points: sp.csr_array) -> tuple[sp.csr_array, sp.csr_array, Floats]:
         """Also a column of weights for the scores of the terms, with 0 where there are none."""

@@ -45,6 +45,8 @@ class Space(ABC):
     quick_views: ClassVar[tuple[View, ...]] = (QUICK_VIEW,)
     twin_likeness: ClassVar[float]
     """The cosine between `signatures` from which two subtopics are one."""
+    explained_shares: ClassVar[tuple[float, float]]
+    """A cluster or subtopic is new if old ones give its points under this share of its score."""
     level_scale: ClassVar[float]
     """The clusters' resolution is this over the likeness of siblings (ci/benchmarks/levels.py)."""
 
@@ -109,6 +111,7 @@ class TermSpace(Space):
 
     twin_likeness = 0.33
     level_scale = 0.2
+    explained_shares = (0.7, 0.4)
     has_near_copies = True
     # Rare terms name the subject of a long text and mislead on a short one, so both views vote.
     thorough_views = (View(0.0, 48), View(0.01, 48))

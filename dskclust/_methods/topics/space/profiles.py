@@ -45,9 +45,9 @@ class Profiles(ABC):
         Without this, a document's rare terms would hold it wherever it was put first.
         """
 
-    def surprise(self, points: sp.csr_array) -> Floats:
-        """What to take from a score so that it tells a point that belongs from one off topic."""
-        return np.zeros(points.shape[0])
+    def fit(self, points: sp.csr_array, labels: Ints | None, chosen: Ints, best: Floats) -> Floats:
+        """What tells a point that belongs in the `chosen` group from one off topic."""
+        return best.astype(np.float64)
 
     def amounts(self, points: sp.csr_array) -> Floats:
         """How much each point has to tell. The same score means more in a longer text."""
@@ -94,6 +94,9 @@ class TermProfiles(Profiles):
         totals = row_totals(points, np.multiply(others, points.data, out=others))
         scores = totals / np.maximum(mass, 1e-30) + bias
         return scores.astype(np.float32)
+
+    def fit(self, points: sp.csr_array, labels: Ints | None, chosen: Ints, best: Floats) -> Floats:
+        return best - self.surprise(points)
 
     def surprise(self, points: sp.csr_array) -> Floats:
         """The mean negative log-likelihood in the corpus. A score less it is that in the group."""

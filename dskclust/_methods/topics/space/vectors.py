@@ -40,6 +40,7 @@ class DirectionSpace(Space):
 
     twin_likeness = 0.9
     level_scale = 0.4
+    explained_shares = (0.85, 0.7)
     has_near_copies = False
     thorough_views = (QUICK_VIEW,)
 
@@ -87,7 +88,7 @@ class DirectionSpace(Space):
         return sums
 
     def fence(self, low: float, high: float) -> float:
-        return low - 3 * (high - low) - 0.01
+        return low / 2
 
 
 DIRECTIONS = DirectionSpace(None)
