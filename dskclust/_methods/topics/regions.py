@@ -37,6 +37,7 @@ def route_to_regions(parts: Partitions) -> tuple[Delivered, Ints]:
     cores = [lazy(sample_core_points, part, shared) for part in pilot[:_SAMPLED_PARTITIONS]]
     count = min(math.ceil(plan.n_points / usual), _MOST_PARTS)
     (regions,) = stage.compute(lazy(group_sample, shared, count, *cores))
+    regions, _ = _tried(pilot, plan, regions)
     for _ in range(_MOST_ROUNDS):
         regions, sizes = _tried(pilot, plan, regions)
         if not (large := scale * sizes > _TOO_LARGE * usual).any():

@@ -37,7 +37,7 @@ def update_model(fitted: Model, blocks: RowBlocks, method: TreeMethod, linkage: 
     draft = draft_topics(parts)
     clusters = _new_clusters(old, parts, draft)
     while True:
-        grown = _learned(old, _grown(old, draft, clusters), parts)
+        grown = _learned(old, parts, draft, clusters)
         assigned, sizes = assign_and_count(blocks, grown)
         sizes, new = sizes[old.levels.n_leaves :], np.flatnonzero(clusters != NOISE)
         stays = (sizes > 0) & (np.bincount(clusters[new], sizes) >= _LEAST_NEW)[clusters[new]]
@@ -121,17 +121,31 @@ def _grown(old: ProfileModel, draft: Draft, clusters: Ints) -> ProfileModel:
     )
 
 
-def _learned(old: ProfileModel, grown: ProfileModel, parts: Partitions) -> ProfileModel:
-    """Add each new point to the profile that it scores best."""
-    stage = Stage("add", "add the new documents")
-    added = stage.reduce(sum_members, add_sums, parts.parts, plan=parts.plan, model=grown)
+def _learned(old: ProfileModel, parts: Partitions, draft: Draft, clusters: Ints) -> ProfileModel:
+    """Add each new point to the profile that it scores best, old or new."""
+    grown, is_new = _grown(old, draft, clusters), clusters != NOISE
+    common = {
+        "plan": parts.plan,
+        "model": grown,
+        "drafted": Descent(parts.plan.space, draft.sums, draft.clusters),
+        "profiles": np.where(is_new, len(old.sums) + np.cumsum(is_new) - 1, NOISE),
+    }
+    added = Stage("add", "add the new documents").reduce(
+        sum_members, add_sums, parts.parts, **common
+    )
     before = old.sums.regroup(np.arange(len(old.sums), dtype=np.int32), len(added))
     return replace(grown, sums=add_sums(before, added))
 
 
-def sum_members(part: Distinct, plan: Plan, model: ProfileModel) -> Sums:
+def sum_members(
+    part: Distinct, plan: Plan, model: ProfileModel, drafted: Descent, profiles: Ints
+) -> Sums:
+    """A point is left out of the new profile that it helped to make, or it would stay there."""
     points = plan.points(part)
-    evidence = evidence_of(model.descent, points.vectors)
+    own = mapped(drafted.score(points.vectors).labels, profiles)
+    evidence = evidence_of(
+        model.descent, points.vectors, np.where(points.copies < _LEAST_NEW, own, NOISE)
+    )
     labels = np.where(evidence.fit >= model.calibration.threshold, evidence.profiles, NOISE)
     return points.sums(labels, len(model.sums))
 

@@ -16,7 +16,8 @@ from dskclust._numeric.matrix import NOISE, Floats, Ints, mapped
 _BEAM = 4
 """The branches whose leaves a point is scored against."""
 _BRANCH_LEAVES, _MOST_WEIGHT = 10, 2.0
-"""A branch's score counts as much as its leaf's where branches have this many leaves each."""
+"""A branch's score counts as much as its leaf's where branches have this many leaves each.
+Among more leaves it would blur them, and counts far less."""
 
 
 class Ranking(NamedTuple):
@@ -61,7 +62,9 @@ class Descent:
         top = self._branch_profiles.score(points, own, _BEAM + 1)
         order = np.argsort(top.groups[:, :_BEAM], axis=1)
         beam, bonuses = (np.take_along_axis(array, order, axis=1) for array in top)
-        weight = min(_BRANCH_LEAVES * (self.branches.max() + 1) / len(self.sums), _MOST_WEIGHT)
+        weight = min(
+            (_BRANCH_LEAVES * (self.branches.max() + 1) / len(self.sums)) ** 2, _MOST_WEIGHT
+        )
         bonuses = bonuses * np.float32(weight)
         groups, totals = self._among(points, labels, n_best, self._choices(beam, bonuses))
         places = (mapped(groups, self.branches)[:, :, None] == beam[:, None]).argmax(axis=2)
