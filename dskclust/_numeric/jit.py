@@ -25,6 +25,7 @@ from numba.misc.appdirs import user_cache_dir
 F = TypeVar("F", bound=Callable[..., Any])
 compile_log = logging.getLogger("dskclust.kernels")
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+_config: Any = numba.config
 _unannounced = threading.Lock()
 
 
@@ -85,13 +86,13 @@ class _Cache(NullCache):
             draft.unlink(missing_ok=True)
 
     def _folders(self) -> list[Path]:
-        if numba.config.CACHE_DIR:
-            return [Path(numba.config.CACHE_DIR, "dskclust")]
+        if _config.CACHE_DIR:
+            return [Path(_config.CACHE_DIR, "dskclust")]
         beside = Path(self._function.__code__.co_filename).with_name("__pycache__")
         return [beside, Path(user_cache_dir("dskclust", appauthor=False))]
 
     def _file_name(self, sig: Any, target_context: Any) -> str:
-        tools = sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK, _OPTIONS
+        tools = sys.version, numba.__version__, np.__version__, _config.BOUNDSCHECK, _OPTIONS
         processor = target_context.codegen().magic_tuple()
         key = repr((tools, processor, _type_names(sig), self._source))
         return f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.nbc"

@@ -78,7 +78,7 @@ def call(value: Lazy, shared: Callable[[Shared], Any]) -> Any:
     return value._function(*(evaluate(item, shared) for item in value._args), **kwargs)
 
 
-def inputs_of(value: Lazy) -> list[Delayed]:
+def inputs_of(value: Lazy) -> list[Any]:
     return [item for item in (*value._args, *value._kwargs.values()) if isinstance(item, Delayed)]
 
 
