@@ -18,12 +18,6 @@ def tfidf(counts):
     return sp.csr_matrix(TfidfTransformer(sublinear_tf=True).fit_transform(counts), dtype="float32")
 
 
-def kmeans(counts, n_clusters, seed):
-    from sklearn.cluster import KMeans
-
-    return KMeans(n_clusters, random_state=seed).fit_predict(tfidf(counts))
-
-
 def svd_kmeans(counts, n_clusters, seed):
     from sklearn.cluster import MiniBatchKMeans
     from sklearn.decomposition import TruncatedSVD
@@ -57,6 +51,24 @@ def leiden(counts, n_clusters, seed):
     kind = leidenalg.ModularityVertexPartition
     found = leidenalg.find_partition(graph, kind, weights=edges.data.tolist(), seed=seed)
     return np.array(found.membership)
+
+
+def cosine_distances(X):
+    """SciPy's condensed distances, from sparse products: `pdist` would need a dense matrix."""
+    n = X.shape[0]
+    distances, at = np.empty(n * (n - 1) // 2), 0
+    for start in range(0, n, 1000):
+        for i, row in enumerate((X[start : start + 1000] @ X[start:].T).toarray(), 1):
+            distances[at : at + len(row) - i] = np.maximum(1 - row[i:], 0)
+            at += len(row) - i
+    return distances
+
+
+def average_link(counts):
+    """SciPy's tree over all documents. It takes 8 bytes for each ordered pair of them."""
+    from scipy.cluster import hierarchy
+
+    return hierarchy.linkage(cosine_distances(tfidf(counts)), "average")
 
 
 def from_file(path, n_clusters, output):

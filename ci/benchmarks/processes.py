@@ -41,9 +41,3 @@ def measure(*command):
     if process.returncode:
         raise RuntimeError(f"{command} failed: {log}")
     return Run(seconds, peak / 1e6, sum(spent.values()), spent[process.pid], log)
-
-
-def side_by_side(*commands, repeats=3):
-    """The median run of each command. They take turns, so that a slow minute slows them all."""
-    rounds = [[measure(*command) for command in commands] for _ in range(repeats)]
-    return [sorted(runs)[repeats // 2] for runs in zip(*rounds, strict=True)]

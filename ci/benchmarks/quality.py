@@ -1,144 +1,170 @@
-"""Score dskclust and its peers: all documents, default settings, three seeds."""
+"""Score dskclust beside its peers: all documents, default settings, three seeds."""
 
 import argparse
-from itertools import product
+import json
+from itertools import combinations
+from pathlib import Path
 
 import corpora
 import numpy as np
 import pandas as pd
 import peers
-import scipy.sparse as sp
 from joblib import Memory
-from sklearn.metrics import adjusted_mutual_info_score, normalized_mutual_info_score
+from scoring import LEVELS, SEEDS, fits, foresight, spread
+from sklearn.metrics import adjusted_mutual_info_score as ami
+from sklearn.metrics import adjusted_rand_score as ari
+from sklearn.metrics import normalized_mutual_info_score as nmi
 from tables import DOCS, write_table
-from tfidf import usual_counts
 
 import dskclust as dc
 
 PAGE = "benchmarks.md"
-SEEDS = (0, 1, 2)
-GIVEN = {"sIB": "sib", "SVD + k-means": "svd_kmeans", "k-means": "kmeans"}
-# The source, classes, documents and evenness of corpora with many topics.
-DRAWS = [
-    *(("arxiv", 30, n, even) for n, even in [(1000, True), (5000, False), (20_000, True)]),
-    *(("arxiv", 80, n, even) for n, even in [(2000, False), (10_000, True), (50_000, False)]),
-    *(("arxiv", 150, n, even) for n, even in [(3000, True), (10_000, False), (50_000, True)]),
-    *(("banking77", k, n, even) for k, n, even in [(30, 1000, False), (30, 3000, True)]),
-    ("banking77", 77, 5000, True),
-]
-FEW = [("arxiv", k, 3000, True) for k in (2, 5, 10)] + [
-    ("20newsgroups", k, 3000, True) for k in (3, 10)
-]
+GROUPS = {
+    "Wide, set aside": corpora.WIDE_ASIDE,
+    "Wide, tuned on": corpora.WIDE_TUNED,
+    "Suite, tuned on": corpora.SUITE,
+}
+PEERS = {
+    "leiden_ami": ("k-NN + Leiden", peers.leiden, ami),
+    "sib_nmi": ("sIB", peers.sib, nmi),
+    "svd_kmeans_nmi": ("SVD + k-means", peers.svd_kmeans, nmi),
+}
+LEAST_PER_CLASS = 50
+"""Trees are compared where a class has this many documents on average."""
 
 
-def draw(source, n_classes, n_documents, even, seed):
-    """Even draws take the same number from each class, as far as it has them."""
-    rng = np.random.default_rng([seed, n_classes, n_documents])
-    names, sizes = np.unique(source.labels, return_counts=True)
-    least = min(n_documents // n_classes if even else 10, np.sort(sizes)[-n_classes])
-    classes = rng.choice(names[sizes >= least], n_classes, replace=False)
-    members = [rng.permutation(np.flatnonzero(source.labels == name)) for name in classes]
-    if even:
-        members = [rows[: n_documents // n_classes] for rows in members]
-    rows = rng.permutation(np.concatenate(members))[:n_documents]
-    return source.subset(f"{source.name}, {'even' if even else 'uneven'}", rows)
+def peer_scores(folder, name):
+    """The scores in the folder's peer_scores.json, or else those of a run with one seed."""
+    recorded = Path(folder, "peer_scores.json")
+    if recorded.exists():
+        scores = json.loads(recorded.read_text())[name.lower()]
+        return {title: scores[key] for key, (title, _, _) in PEERS.items()}
+    corpus = corpora.load(folder, name)
+    return {
+        title: measure(corpus.labels, peer(corpus.counts, corpus.n_classes, 0))
+        for title, peer, measure in PEERS.values()
+    }
 
 
-def ours(corpus, n_clusters, seed):
-    source = corpus.matrix if corpus.texts is None else corpus.texts
-    return dc.cluster(source, n_clusters=n_clusters, random_state=seed).labels.to_numpy()
+def own_scores(corpus, found, seeds):
+    """A row for each seed. Its ARI is that of one pair of seeds."""
+    truth, rows = corpus.labels, []
+    given = fits(corpus.source, seeds, n_clusters=corpus.n_classes)
+    for result, counted in zip(found, given, strict=True):
+        table, tree = result.table, result.estimator.linkage_matrix_
+        row = {level: ami(truth, table[level]) for level in LEVELS}
+        row |= {"best": max(row.values()), "given": nmi(truth, counted.labels)}
+        row["tree"] = dc.metrics.hierarchical_f_score(truth, tree, table["subtopic"])
+        rows.append(row | {"count": result.n_clusters})
+    agreement = [ari(a.labels, b.labels) for a, b in combinations(found, 2)]
+    facts = {"name": corpus.name, "documents": len(truth), "classes": corpus.n_classes}
+    return pd.DataFrame(rows).assign(seed=seeds, ari=pd.Series(agreement), **facts)
 
 
-def run_peer(name, counts, n_clusters, seed):
-    return getattr(peers, name)(counts, n_clusters, seed)
+def measure(folder, names, seeds, cache):
+    """Scores by corpus and seed, and the foresight of `stability` by corpus and level."""
+    scores, ranks, remembered = [], {}, Memory(cache, verbose=0).cache
+    for name in names:
+        corpus = corpora.load(folder, name)
+        found = fits(corpus.source, seeds)
+        ours = own_scores(corpus, found, seeds).assign(ratio=np.nan, **peer_scores(folder, name))
+        if name not in corpora.SUITE and len(corpus.labels) >= LEAST_PER_CLASS * corpus.n_classes:
+            theirs = remembered(peers.average_link)(corpus.counts)
+            ours["ratio"] = ours["tree"] / dc.metrics.hierarchical_f_score(corpus.labels, theirs)
+        scores.append(ours)
+        ranks |= {(name, level): foresight(found, level).mean() for level in LEVELS}
+        print(ours.round(3).to_string(header=len(scores) == 1, index=False), flush=True)
+    return pd.concat(scores), pd.DataFrame(ranks).T.dropna()
 
 
-def count_given(sets, peer):
-    rows = {}
-    for corpus, seed in product(sets, SEEDS):
-        labels = {"dskclust": ours(corpus, corpus.n_classes, seed)}
-        labels |= {
-            title: peer(name, corpus.counts, corpus.n_classes, seed)
-            for title, name in GIVEN.items()
-        }
-        rows[corpus.name, seed] = {
-            title: normalized_mutual_info_score(corpus.labels, found)
-            for title, found in labels.items()
-        }
-    table = pd.DataFrame(rows).T.groupby(level=0, sort=False).mean()
-    table.loc["**mean**"] = table.mean()
-    return table.rename_axis("Set")
+def summary(scores):
+    """Means over the corpora, with their spread over the seeds."""
+    means = scores.groupby("seed").mean(numeric_only=True)
+    counts = scores.groupby("name")["count"]
+    is_steady = counts.max() <= 1.25 * counts.min()
+    return {
+        "**Count found, AMI**": spread(means["cluster"]),
+        "k-NN + Leiden": f"{means['k-NN + Leiden'].mean():.3f}",
+        "Themes, AMI": spread(means["theme"]),
+        "Subtopics, AMI": spread(means["subtopic"]),
+        "The best of the three levels, AMI": spread(means["best"]),
+        "**Count given, NMI**": spread(means["given"]),
+        **{peer: f"{means[peer].mean():.3f}" for peer in ("sIB", "SVD + k-means")},
+        "Counts within 25% across seeds": f"{is_steady.sum()} of {len(is_steady)}",
+        "ARI between seeds": spread(means["ari"].dropna()),
+        "Tree's F-score ÷ average link's": "" if means["ratio"].hasnans else spread(means["ratio"]),
+    }
 
 
-def count_found(sets_by_seed, peer):
-    """Each entry of `sets_by_seed` holds one corpus for each seed."""
-    rows = []
-    for sets in sets_by_seed:
-        scores = []
-        for corpus, seed in zip(sets, SEEDS, strict=True):
-            labels = ours(corpus, None, seed), peer("leiden", corpus.counts, None, seed)
-            ami = [adjusted_mutual_info_score(corpus.labels, found) for found in labels]
-            scores.append([len(corpus.labels), corpus.n_classes, labels[0].max() + 1, *ami])
-        documents, classes, count, *ami = np.mean(scores, axis=0)
-        rows.append([sets[0].name, *(f"{x:,.0f}" for x in (documents, classes, count)), *ami])
-    columns = ["Set", "Documents", "Classes", "Found", "dskclust", "k-NN + Leiden"]
-    table = pd.DataFrame(rows, columns=columns).set_index("Set")
-    table.loc["**mean**"] = table.mean(numeric_only=True)
-    return table
+def details(scores):
+    mean, counts = scores.mean(numeric_only=True), scores["count"]
+    return {
+        "Documents": int(mean["documents"]),
+        "Classes": int(mean["classes"]),
+        "Found": ", ".join(map(str, counts)),
+        "AMI": spread(scores["cluster"]),
+        "Leiden": mean["k-NN + Leiden"],
+        "Themes": mean["theme"],
+        "Subtopics": mean["subtopic"],
+        "NMI, given": spread(scores["given"]),
+        "sIB": mean["sIB"],
+        "SVD + k-means": mean["SVD + k-means"],
+        "Seeds' ARI": mean["ari"],
+        "Tree ratio": mean["ratio"],
+    }
 
 
-def chart(given, found):
+def chart(scores):
     import matplotlib.pyplot as plt
 
-    figure, axes = plt.subplots(1, 2, figsize=(10, 4.4), sharey=True, layout="constrained")
-    titles = "Class count given (NMI)", "Class count found (AMI)"
-    styles = {
-        "dskclust": "oC3",
-        "sIB": "sC0",
-        "SVD + k-means": "^C2",
-        "k-means": "xC7",
-        "k-NN + Leiden": "DC4",
+    means = scores.groupby("name").mean()
+    panels = {
+        "Count found (AMI)": {"cluster": "oC3", "k-NN + Leiden": "DC4"},
+        "Count given (NMI)": {"given": "oC3", "sIB": "sC0", "SVD + k-means": "^C2"},
     }
-    for ax, table, title in zip(axes, (given, found), titles, strict=True):
-        for name in filter(table.columns.__contains__, styles):
-            ax.plot(table[name], table.index.str.strip("*"), styles[name], label=name, alpha=0.85)
-        ax.set(title=title, xlim=(0, 1))
-        ax.grid(axis="y", alpha=0.3)
-        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.07), ncols=4, columnspacing=0.5)
-    axes[0].invert_yaxis()
+    figure, axes = plt.subplots(3, 2, figsize=(10, 7.5), sharey="row", layout="constrained")
+    for row, (group, names) in zip(axes, GROUPS.items(), strict=True):
+        for ax, styles in zip(row, panels.values(), strict=True):
+            for column, style in styles.items():
+                label = "dskclust" if column in ("cluster", "given") else column
+                ax.plot(means.loc[list(names), column], names, style, label=label, alpha=0.8)
+            ax.set(xlim=(0, 1), ylim=(len(names) - 0.5, -0.5))
+            ax.grid(axis="y", alpha=0.3)
+        row[0].set_ylabel(group, weight="bold")
+    for top, bottom, title in zip(axes[0], axes[-1], panels, strict=True):
+        top.set_title(title)
+        bottom.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=3)
     figure.savefig(DOCS / "images" / "quality.png", dpi=100)
 
 
-def main(folder, cache=None, parts=("suite", "topics", "languages")):
-    peer = Memory(cache, verbose=0).cache(run_peer)
-    if "suite" in parts:
-        suite = [corpora.load(folder, name) for name in corpora.SUITE]
-        given, found = (
-            count_given(suite, peer),
-            count_found([[c] * len(SEEDS) for c in suite], peer),
-        )
-        write_table(PAGE, "given", given)
-        write_table(PAGE, "found", found)
-        chart(given, found)
-    if "topics" in parts:
-        sources = {
-            name: corpora.load(folder, name) for name in ("arxiv", "banking77", "20newsgroups")
-        }
-        for marker, shapes in (("many", DRAWS), ("few", FEW)):
-            sets = (
-                [draw(sources[name], *shape, seed) for seed in SEEDS] for name, *shape in shapes
-            )
-            write_table(PAGE, marker, count_found(sets, peer))
-    if "languages" in parts:
-        sets = [corpora.load(folder, name) for name in ("thucnews_zh", "masakhanews_fr")]
-        for corpus in sets:
-            corpus.counts = sp.csr_array(usual_counts(corpus))
-        write_table(PAGE, "languages", count_given(sets, peer).iloc[:-1])
+def main(folder, cache, seeds, tuning):
+    """With `tuning`, the corpora that are set aside stay unread and the docs unchanged."""
+    groups = dict(list(GROUPS.items())[1:]) if tuning else GROUPS
+    scores, ranks = measure(folder, [n for names in groups.values() for n in names], seeds, cache)
+    columns = groups if tuning else groups | {"Wide, all": corpora.WIDE_ASIDE + corpora.WIDE_TUNED}
+    columns = {
+        title: summary(scores[scores["name"].isin(names)]) for title, names in columns.items()
+    }
+    by_corpus = {name: details(rows) for name, rows in scores.groupby("name", sort=False)}
+    by_level = ranks.groupby(level=1, sort=False)
+    wins = (ranks["stability"] > ranks["cohesion"]).groupby(level=1)
+    foreseen = by_level.mean().add_prefix("`").add_suffix("`")
+    foreseen = foreseen.assign(Corpora=by_level.size(), **{"`stability` wins": wins.sum()})
+    tables = {
+        "summary": pd.DataFrame(columns).rename_axis("Measure"),
+        "corpora": pd.DataFrame.from_dict(by_corpus, orient="index").rename_axis("Corpus"),
+        "stability": foreseen.rename_axis("Level"),
+    }
+    for marker, table in tables.items():
+        write_table(None if tuning else PAGE, marker, table)
+    if not tuning:
+        chart(scores)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
-    parser.add_argument("--cache", help="a folder in which to keep the peers' labels")
-    parser.add_argument("--parts", nargs="+", default=["suite", "topics", "languages"])
+    parser.add_argument("--cache", help="a folder in which to keep average link's trees")
+    parser.add_argument("--seeds", nargs="+", type=int, default=SEEDS)
+    parser.add_argument("--tuning", action="store_true", help="only print the tuning sets' scores")
     main(**vars(parser.parse_args()))

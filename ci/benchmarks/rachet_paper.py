@@ -8,6 +8,7 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 from kmeans import tfidf, timed
+from peers import cosine_distances
 from scipy.cluster import hierarchy
 from tables import write_table
 
@@ -29,17 +30,6 @@ def dataset(folder, name):
         groups = [*corpora.M5_GROUPS, *np.random.default_rng(0).permutation(others)][:name]
         corpus = corpus.subset(name, np.flatnonzero(np.isin(corpus.labels, groups)))
     return tfidf(corpus), np.unique(corpus.labels, return_inverse=True)[1]
-
-
-def cosine_distances(X):
-    """SciPy's condensed distances, from sparse products: `pdist` would need a dense matrix."""
-    n = X.shape[0]
-    distances, at = np.empty(n * (n - 1) // 2), 0
-    for start in range(0, n, 1000):
-        for i, row in enumerate((X[start : start + 1000] @ X[start:].T).toarray(), 1):
-            distances[at : at + len(row) - i] = np.maximum(1 - row[i:], 0)
-            at += len(row) - i
-    return distances
 
 
 def scores(truth, linkage, leaves, seconds, n_bytes):

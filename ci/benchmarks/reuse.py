@@ -1,68 +1,169 @@
-"""What a fitted model is worth afterwards: its confidence, its noise, and updates to it."""
+"""What a fitted model is worth afterwards: updates to it, its confidence, and its noise."""
 
-import sys
+import argparse
+from collections import defaultdict
+from string import ascii_lowercase
+from unittest.mock import patch
 
 import corpora
 import numpy as np
 import pandas as pd
+from scoring import SEEDS, spread
 from tables import write_table
 
 import dskclust as dc
 
 PAGE = "benchmarks.md"
-HELD_BACK = ("rec.motorcycles", "sci.med", "sci.space")
+HELD_OUT = {
+    "20newsgroups": 3,
+    "bbc": 1,
+    "agnews": 1,
+    "stackoverflow": 3,
+    "searchsnippets": 1,
+    "banking77": 8,
+    "hwu64": 6,
+    "cuad_clauses": 4,
+    "thucnews_zh": 1,
+    "tweet89": 9,
+    "pricerunner": 1,
+    "chatbot_intents_ru": 8,
+}
+"""How many classes of each corpus arrive only with the update."""
+N_TAGS = 5
 
 
-def confidence(folder):
-    rows = []
-    for corpus in (corpora.load(folder, name) for name in corpora.SUITE):
-        table = dc.cluster(corpus.matrix if corpus.texts is None else corpus.texts).table
+def in_new_clusters(result, updated):
+    """Which of an update's documents lie in clusters that `result` did not have."""
+    return (updated.labels > result.clusters["cluster"].max()).to_numpy()
+
+
+def renamed(result, updated):
+    return int((updated.clusters["name"][result.clusters.index] != result.clusters["name"]).sum())
+
+
+def held_out_run(corpus, seed):
+    """Fit 70% of the old classes. Update with the rest, with and without the new classes."""
+    corpus, rng = corpus.sample(12_000, seed), np.random.default_rng(seed)
+    names, sizes = np.unique(corpus.labels, return_counts=True)
+    classes = rng.choice(names[sizes >= 30], HELD_OUT[corpus.name], replace=False)
+    is_new, texts = np.isin(corpus.labels, classes), np.array(corpus.texts, object)
+    is_later = is_new | (rng.random(len(texts)) < 0.3)
+    result = dc.cluster(list(texts[~is_later]), random_state=seed)
+    updated = result.update(list(texts[is_later]))
+    moved = in_new_clusters(result, updated)
+    return {
+        "New classes, in new clusters": moved[is_new[is_later]].mean(),
+        "Old classes, in new clusters": moved[~is_new[is_later]].mean(),
+        "The same, with no new class": in_new_clusters(
+            result, result.update(list(texts[is_later & ~is_new]))
+        ).mean(),
+        "Fitted labels kept": (updated.predict(list(texts[~is_later])) == result.labels).mean(),
+    }
+
+
+def held_out(folder, seeds, page):
+    rows = {}
+    for name in HELD_OUT:
+        if page or name not in corpora.WIDE_ASIDE:
+            corpus = corpora.load(folder, name)
+            rows |= {(name, seed): held_out_run(corpus, seed) for seed in seeds}
+    runs = 100 * pd.DataFrame(rows).T
+    table = runs.groupby(level=0, sort=False).agg(spread, ".1f")
+    table.loc["**mean**"] = runs.groupby(level=1).mean().agg(spread, form=".1f")
+    write_table(page, "held-out", table.rename_axis("Corpus"))
+
+
+def new_tags(questions, seed):
+    """Five tags, then 15 batches in turn: 500 titles with a new tag and 130 with the first five."""
+    questions = questions.sample(None, seed)
+    tags = np.random.default_rng(seed).permutation(np.unique(questions.labels))
+    old = questions.of_classes(tags[:N_TAGS]).texts
+    result, found, strays = dc.cluster(old[:3000], random_state=seed), [], []
+    for number, tag in enumerate(tags[N_TAGS:]):
+        more = old[3000 + number :: 15][:130]
+        updated = result.update(questions.of_classes([tag]).texts[:500] + more)
+        moved, result = in_new_clusters(result, updated), updated
+        found.append(moved[:500].mean())
+        strays.append(moved[500:].mean())
+    yield "batches of 15 with most of the new tag in new clusters", np.sum(np.array(found) > 0.5)
+    yield "the new tag in new clusters, %", 100 * np.mean(found)
+    yield "old tags in new clusters, %", 100 * np.mean(strays)
+
+
+def fresh_ids(questions, seed):
+    """Five tags, then five batches on the same tags. Each title gets two of its batch's ids."""
+    rng = np.random.default_rng(seed)
+    tags = rng.permutation(np.unique(questions.labels))[:N_TAGS]
+    texts = np.array(questions.of_classes(tags).sample(None, seed).texts, object)
+    batches = []
+    for batch in np.split(texts, range(len(texts) // 2, len(texts), len(texts) // 10)):
+        ids = ["".join(rng.choice(list(ascii_lowercase), 8)) for _ in batch[::3]]
+        batches.append([f"{text} {' '.join(rng.choice(ids, 2))}" for text in batch])
+    first = result = dc.cluster(batches[0], random_state=seed)
+    for batch in batches[1:]:
+        result = result.update(batch)
+    yield "clusters added in all", result.n_clusters - first.n_clusters
+
+
+def abstracts(posts, papers, seed):
+    """A model of posts that fill a vocabulary with a lowered cap, and then 50,000 abstracts."""
+    with patch("dskclust.text.settings._TOPIC_TERMS", 20_000):
+        result = dc.cluster(posts, random_state=seed)
+    updated = result.update(papers.sample(50_000, seed).texts)
+    yield "clusters added", updated.n_clusters - result.n_clusters
+    yield "abstracts in new clusters, %", 100 * in_new_clusters(result, updated).mean()
+    yield "old clusters renamed", renamed(result, updated)
+
+
+def scenarios(folder, seeds, page):
+    questions, papers = (corpora.load(folder, name) for name in ("stackoverflow", "arxiv"))
+    rows = defaultdict(list)
+    for seed in seeds:
+        runs = {
+            "New tags": new_tags(questions, seed),
+            "Fresh ids": fresh_ids(questions, seed),
+            "Abstracts": abstracts(f"{folder}/forums", papers, seed),
+        }
+        for title, figures in runs.items():
+            for measure, value in figures:
+                rows[f"{title}: {measure}"].append(f"{round(value, 1):g}")
+    table = pd.Series(rows).map(", ".join).to_frame("By seed")
+    write_table(page, "scenarios", table.rename_axis("Scenario"))
+
+
+def confidence(folder, seeds, page):
+    rows = {}
+    for name in corpora.WIDE_ASIDE if page else corpora.WIDE_TUNED:
+        corpus = corpora.load(folder, name)
+        table = dc.cluster(corpus.source, random_state=seeds[0]).table
         halves = np.array_split(np.argsort(-table["confidence"].to_numpy(), kind="stable"), 2)
         labels = table["cluster"].to_numpy()
         purities = [dc.metrics.purity(corpus.labels[half], labels[half]) for half in halves]
-        rows.append([corpus.name, *purities, f"{(labels == -1).mean():.1%}"])
-    columns = ["Set", "Purity, confident half", "Purity, other half", "Labelled -1"]
-    write_table(PAGE, "confidence", pd.DataFrame(rows, columns=columns))
+        rows[name] = [*purities, f"{(labels == -1).mean():.1%}"]
+    columns = ["Purity, confident half", "Purity, other half", "Labelled -1"]
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+    write_table(page, "confidence", table.rename_axis("Corpus"))
 
 
-def updates(folder):
-    corpus = corpora.load(folder, "20newsgroups")
-    order = np.random.default_rng(0).permutation(len(corpus.labels))
-    is_new = np.isin(corpus.labels[order], HELD_BACK)
-    old, more, new = (
-        [corpus.texts[row] for row in rows]
-        for rows in (order[~is_new][3000:], order[~is_new][:3000], order[is_new])
-    )
-    result, rows = dc.cluster(old), []
-    for title, texts in (("The three groups", new), ("3,000 more of the old groups", more)):
-        updated = result.update(texts)
-        kept = (updated.predict(old) == result.labels.to_numpy()).mean()
-        fresh = (updated.labels >= result.n_clusters).mean()
-        rows.append([title, updated.n_clusters - result.n_clusters, f"{kept:.1%}", f"{fresh:.1%}"])
-    columns = ["Update with", "New clusters", "Old labels kept", "In new clusters"]
-    write_table(PAGE, "updates", pd.DataFrame(rows, columns=columns))
-
-
-def off_topic(folder):
+def off_topic(folder, seeds, page):
     """The share of -1 that each corpus gets from a model of each other one."""
     names = ("20newsgroups", "stackoverflow", "banking77", "arxiv", "masakhanews_fr")
-    rng, texts = np.random.default_rng(0), {}
-    for name in names:
-        every = corpora.load(folder, name).texts
-        texts[name] = [every[row] for row in rng.permutation(len(every))[:12_000]]
-    rows = {}
+    texts, rows = {name: corpora.load(folder, name).sample(12_000).texts for name in names}, {}
     for name in names[:-1]:
-        result = dc.cluster(texts[name][500:])
+        result = dc.cluster(texts[name][500:], random_state=seeds[0])
         rows[name] = {
             other: f"{(result.predict(texts[other][:500]) == -1).mean():.0%}" for other in names
         }
-    write_table(PAGE, "off-topic", pd.DataFrame(rows).T.rename_axis("Fitted on"))
-
-
-def main(folder):
-    for part in (confidence, updates, off_topic):
-        part(folder)
+    write_table(page, "off-topic", pd.DataFrame(rows).T.rename_axis("Fitted on"))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parts = {part.__name__: part for part in (held_out, scenarios, confidence, off_topic)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--seeds", nargs="+", type=int, default=SEEDS)
+    parser.add_argument("--tuning", action="store_true", help="only print the tuning sets' scores")
+    options = parser.parse_args()
+    for part in options.parts:
+        parts[part](options.folder, options.seeds, None if options.tuning else PAGE)

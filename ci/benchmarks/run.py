@@ -10,7 +10,10 @@ from pathlib import Path
 # Each gets a new process, so that none inherits another's memory or threads.
 SCRIPTS = [
     ["quality.py"],
+    ["large.py"],
+    ["planted.py"],
     ["reuse.py"],
+    ["levels.py"],
     ["speed.py"],
     ["tfidf.py", "speed"],
     ["neighbors.py"],

@@ -2,15 +2,15 @@
 
 import argparse
 import os
+import sys
 import tempfile
 import time
 from pathlib import Path
 
-import corpora
 import numpy as np
 import pandas as pd
 import peers
-from processes import DSKCLUST, measure, side_by_side
+from processes import DSKCLUST, measure
 from sklearn.metrics import normalized_mutual_info_score
 from tables import write_table
 
@@ -23,7 +23,7 @@ def fit(source, output, *options):
     return *DSKCLUST, "fit", source, "-o", output, "--overwrite", "--quiet", *options
 
 
-def median_seconds(function, repeats=3):
+def median_seconds(function, repeats):
     seconds = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -32,67 +32,92 @@ def median_seconds(function, repeats=3):
     return float(np.median(seconds))
 
 
-def whole_process(folder, scratch):
+def timed(runs):
+    """The median of a command's runs, with the range of their times."""
+    median = sorted(runs)[len(runs) // 2]
+    return median, f"{median.seconds:.2f} ({min(runs).seconds:.2f} to {max(runs).seconds:.2f})"
+
+
+def compared(commands, repeats):
+    """A row for each command. They take turns, so that a slow minute slows them all."""
+    rounds = [[measure(*command) for command in commands.values()] for _ in range(repeats)]
+    rows = {}
+    for title, runs in zip(commands, zip(*rounds, strict=True), strict=True):
+        run, seconds = timed(runs)
+        rows[title] = {"Seconds": seconds, "Peak MB": round(run.megabytes), "median": run.seconds}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("Run")
+
+
+def whole_process(folder, scratch, repeats):
     """From a file to labels, and for dskclust to a report too, in a new process."""
-    rows = []
-    for source in (folder / "arxiv", folder / "text" / "20newsgroups.parquet"):
+    tables = []
+    for source in (folder / "arxiv", folder / "forums", folder / "text" / "20newsgroups.parquet"):
         truth = pd.read_parquet(source, columns=["label"])["label"]
-        count, out = truth.nunique(), scratch / "out"
+        count, outputs = truth.nunique(), [scratch, scratch / "found", scratch / "given"]
+        peer = sys.executable, peers.__file__, source, count, scratch / "labels.parquet"
         commands = {
-            "scikit-learn": (
-                DSKCLUST[0],
-                peers.__file__,
-                source,
-                count,
-                scratch / "labels.parquet",
-            ),
-            "dskclust": fit(source, scratch / "given", "--n-clusters", count),
-            "dskclust, RACHET": fit(source, out, "--n-clusters", count, "--method", "rachet"),
-            "dskclust, count found": fit(source, scratch / "found"),
+            "scikit-learn, count given": peer,
+            "dskclust": fit(source, outputs[1]),
+            "dskclust, count given": fit(source, outputs[2], "--n-clusters", count),
         }
-        runs = side_by_side(*commands.values())
-        for title, run, result in zip(commands, runs, (".", "given", "out", "found"), strict=True):
-            labels = pd.read_parquet(scratch / result / "labels.parquet")["cluster"]
-            rows.append(
-                {
-                    "Set": source.stem,
-                    "Tool": title,
-                    "Seconds": f"{run.seconds:.1f}",
-                    "Speed-up": f"{runs[0].seconds / run.seconds:.1f}x",
-                    "Peak MB": round(run.megabytes),
-                    "Clusters": int(labels.max()) + 1,
-                    "NMI": normalized_mutual_info_score(truth, labels),
-                }
-            )
-    write_table(PAGE, "whole", pd.DataFrame(rows))
+        table = compared(commands, repeats).reset_index()
+        labels = [pd.read_parquet(output / "labels.parquet")["cluster"] for output in outputs]
+        table.insert(0, "Corpus", source.stem)
+        table.insert(
+            3, "Speed-up", (table["median"][0] / table.pop("median")).map("{:.1f}x".format)
+        )
+        table["Clusters"] = [int(each.max()) + 1 for each in labels]
+        table["NMI"] = [normalized_mutual_info_score(truth, each) for each in labels]
+        tables.append(table)
+    write_table(PAGE, "whole", pd.concat(tables))
 
 
-def fit_only(folder, scratch):
-    """From a matrix of counts to labels, on the sets of over 10,000 documents."""
-    rows = []
-    for corpus in (corpora.load(folder, name) for name in corpora.SUITE):
-        if len(corpus.labels) > 10_000:
-            X, count = corpus.counts, corpus.n_classes
-            ours = median_seconds(lambda X=X, count=count: dc.DSNN(count).fit(X))
-            theirs = median_seconds(lambda X=X, count=count: peers.sib(X, count, 0), 1)
-            rows.append([corpus.name, f"{theirs:.1f}", f"{ours:.2f}", f"{theirs / ours:.1f}x"])
-    write_table(PAGE, "fit", pd.DataFrame(rows, columns=["Set", "sIB (s)", "DSNN (s)", "Speed-up"]))
+def write_ratios(marker, commands, repeats):
+    table = compared(commands, repeats)
+    table.insert(
+        1, "÷ the first", (table["median"] / table.pop("median").iloc[0]).map("{:.2f}".format)
+    )
+    write_table(PAGE, marker, table)
 
 
-def interfaces(folder, scratch):
+def start_up(folder, scratch, repeats):
+    small = scratch / "small.parquet"
+    pd.read_parquet(folder / "text" / "bbc.parquet").sample(100, random_state=0).to_parquet(small)
+    command = fit(small, scratch / "out")
+    commands = {
+        '`python -c "import sklearn.cluster"`': (sys.executable, "-c", "import sklearn.cluster"),
+        "`dskclust --help`": (*DSKCLUST, "--help"),
+        "A fit of 100 documents": command,
+        "The first such fit after installing, which compiles": (
+            *("sh", "-c", f'NUMBA_CACHE_DIR=$(mktemp -d -p {scratch}) "$@"', "sh"),
+            *command,
+        ),
+    }
+    write_ratios("start", commands, repeats)
+
+
+def many_clusters(folder, scratch, repeats):
+    commands = {
+        f"arxiv, {count:,} clusters": fit(folder / "arxiv", scratch / "out", "--n-clusters", count)
+        for count in (172, 20_000)
+    }
+    write_ratios("many", commands, repeats)
+
+
+def interfaces(folder, scratch, repeats):
     """Each feature through each interface, on a small input and a large one."""
     table = {}
     for source in (folder / "text" / "bbc.parquet", folder / "arxiv"):
         texts = pd.read_parquet(source, columns=["text"])["text"].tolist()
         column = f"{source.stem}, {len(texts):,} documents (s)"
         table[column] = {
-            title: f"{seconds:.2f}" for title, seconds in _timings(source, texts, scratch)
+            title: f"{seconds:.2f}" for title, seconds in _timings(source, texts, scratch, repeats)
         }
     write_table(PAGE, "interfaces", pd.DataFrame(table).rename_axis("Call"))
 
 
-def _timings(source, texts, scratch):
-    out, repeats = scratch / "out", 3 if len(texts) < 10_000 else 1
+def _timings(source, texts, scratch, repeats):
+    out, repeats = scratch / "out", repeats if len(texts) < 10_000 else 1
     X = dc.TfidfVectorizer(min_df=2).fit_transform(texts).compute()
     model, result = dc.DSNN().fit(X), dc.cluster(source)
     calls = {
@@ -120,34 +145,24 @@ def _timings(source, texts, scratch):
         yield f"`dskclust {name}`", measure(*DSKCLUST, name, *arguments, "--overwrite").seconds
 
 
-def start_up(folder, scratch):
-    command = fit(folder / "text" / "bbc.parquet", scratch / "out")
-    later = measure(*command).seconds
-    os.environ["NUMBA_CACHE_DIR"] = str(scratch / "no-kernels")
-    first = measure(*command).seconds
-    del os.environ["NUMBA_CACHE_DIR"]
-    rows = [
-        ["`dskclust --help`", f"{side_by_side((*DSKCLUST, '--help'))[0].seconds:.2f}"],
-        ["Compiling, in the first fit after installing", f"{first - later:.0f}"],
-    ]
-    write_table(PAGE, "start", pd.DataFrame(rows, columns=["", "Seconds"]))
+PARTS = {part.__name__: part for part in (whole_process, start_up, many_clusters, interfaces)}
 
 
-PARTS = {part.__name__: part for part in (whole_process, fit_only, interfaces, start_up)}
-
-
-def main(folder, parts=tuple(PARTS)):
+def main(folder, parts, repeats):
+    # The first runs write the bytecode and the kernels, of a small fit and of one by regions.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    source = folder / "text" / "bbc.parquet"
     with tempfile.TemporaryDirectory() as scratch:
-        # Kernels are compiled beforehand; `start_up` measures that on its own.
-        for method in ("dsnn", "rachet"):
-            source = Path(folder) / "text" / "bbc.parquet"
-            measure(*fit(source, f"{scratch}/out", "--method", method, "--n-partitions", 2))
+        measure(sys.executable, peers.__file__, source, 5, f"{scratch}/labels.parquet")
+        for options in ((), ("--n-partitions", 2), ("--n-partitions", 2, "--n-clusters", 200)):
+            measure(*fit(source, f"{scratch}/out", *options))
         for part in parts:
-            PARTS[part](Path(folder), Path(scratch))
+            PARTS[part](folder, Path(scratch), repeats)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder")
+    parser.add_argument("folder", type=Path)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--repeats", type=int, default=3)
     main(**vars(parser.parse_args()))

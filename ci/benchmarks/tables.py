@@ -11,12 +11,14 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 def write_table(page, marker, dataframe):
     """Print a table, and put it between ``<!-- marker -->`` and ``<!-- /marker -->`` in a page.
 
-    `page` is a file name in docs/, or a path. The index is shown only if it has a name. Floats
-    get three decimals: pass strings for any other format.
+    `page` is a file name in docs/, a path, or None only to print. The index is shown only if it
+    has a name. Floats get three decimals: pass strings for any other format.
     """
-    path = DOCS / page if Path(page).parent == Path() else Path(page)
     table = markdown(dataframe)
     print(f"\n{table}\n", flush=True)
+    if page is None:
+        return
+    path = DOCS / page if Path(page).parent == Path() else Path(page)
     start, end = f"<!-- {marker} -->", f"<!-- /{marker} -->"
     text, found = re.subn(
         f"{re.escape(start)}.*?{re.escape(end)}",

@@ -1,0 +1,74 @@
+"""The topics of two corpora of a quarter of a million documents, with no count given."""
+
+import argparse
+from itertools import combinations
+
+import corpora
+import numpy as np
+import pandas as pd
+from scoring import FOUND, LEVELS, SEEDS, best_f1, fits, foresight, spread
+from sklearn.metrics import adjusted_rand_score as ari
+from sklearn.metrics import normalized_mutual_info_score as nmi
+from tables import write_table
+
+LEAST_CLASS, CRUMB = 100, 10
+
+
+def level_scores(truth, labels, parts):
+    """`parts` are masks of the rows to score. Recovery always counts a topic's other rows too."""
+    sizes, f1 = np.unique_counts(labels[labels >= 0]).counts, best_f1(truth, labels)
+    is_recovered = (f1 >= FOUND) & (np.bincount(truth) >= LEAST_CLASS)
+    row = {("Topics", ",.0f"): len(sizes)}
+    for title, rows in parts.items():
+        classes = np.unique_counts(truth[rows])
+        n_sizeable = np.count_nonzero(classes.counts >= LEAST_CLASS)
+        row[f"NMI, {title}", ".3f"] = nmi(truth[rows], labels[rows])
+        row[f"Recovered, {title} ({n_sizeable})", ".0f"] = is_recovered[classes.values].sum()
+    return row | {
+        (f"Topics of under {CRUMB} documents, %", ".1f"): 100 * np.mean(sizes < CRUMB),
+        ("Labelled -1, %", ".1f"): 100 * np.mean(labels < 0),
+    }
+
+
+def by_level(results, truth, parts):
+    columns = {}
+    for level in LEVELS:
+        labels = [result.table[level].to_numpy() for result in results]
+        runs = pd.DataFrame([level_scores(truth, each, parts) for each in labels])
+        column = {title: spread(values, form) for (title, form), values in runs.items()}
+        if len(results) > 1:
+            column["ARI between seeds"] = spread([ari(*pair) for pair in combinations(labels, 2)])
+            for name, values in foresight(results, level).items():
+                column[f"Recurrence against `{name}`, rank correlation"] = spread(values, ".2f")
+        columns[f"{level.title()}s"] = column
+    return pd.DataFrame(columns).rename_axis("Measure")
+
+
+def cut_sizes(results, seeds):
+    sizes = [result.cut(10).clusters["size"].drop(-1, errors="ignore") for result in results]
+    shares = [", ".join(f"{x:.1f}" for x in 100 * each / each.sum()) for each in sizes]
+    return pd.DataFrame({"Seed": seeds, "Shares of the ten clusters, %": shares})
+
+
+def main(folder, names, seeds, tuning):
+    page = None if tuning else "benchmarks.md"
+    for name in names:
+        labels = pd.read_parquet(f"{folder}/{name}", columns=["label"])["label"]
+        truth = np.unique(labels.to_numpy(dtype=str), return_inverse=True)[1]
+        parts = {"all": np.ones(len(truth), bool)}
+        if name == "forums":
+            tuned = {"half tuned on": corpora.tuning_half(truth)}
+            parts = tuned if tuning else {"half set aside": ~tuned["half tuned on"]} | tuned | parts
+        results = fits(f"{folder}/{name}", seeds)
+        write_table(page, name, by_level(results, truth, parts))
+        if name == "arxiv":
+            write_table(page, "cut", cut_sizes(results, seeds))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    parser.add_argument("--names", nargs="+", default=["forums", "arxiv"])
+    parser.add_argument("--seeds", nargs="+", type=int, default=SEEDS)
+    parser.add_argument("--tuning", action="store_true", help="only print the tuning sets' scores")
+    main(**vars(parser.parse_args()))
