@@ -11,7 +11,8 @@ from numpy.testing import assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 
 import dskclust as dc
-from dskclust._methods.topics import partitions, regions
+from dskclust._methods.topics import partitions
+from dskclust._methods.topics.regional import routing
 from tests.topics import topic_counts
 
 ROWS = 4_000
@@ -44,14 +45,14 @@ def test_copies_do_not_use_up_the_share_that_is_learned_from(monkeypatch):
 
 
 def test_regions_that_are_too_large_are_divided_again(monkeypatch):
-    sizes, find = [], regions.deliver
+    sizes, find = [], routing.deliver
 
     def recorded(stage, sources, count):
         sizes.append((delivered := find(stage, sources, count)).lengths)
         return delivered
 
-    monkeypatch.setattr(regions, "deliver", recorded)
-    monkeypatch.setattr(regions, "_MOST_PARTS", 3)
+    monkeypatch.setattr(routing, "deliver", recorded)
+    monkeypatch.setattr(routing, "_MOST_PARTS", 3)
     counts, topics = topic_counts(6_000, 30)
     model = dc.DSNN(n_partitions=30).fit(counts)
     assert len(sizes) > 1

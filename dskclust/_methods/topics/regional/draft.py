@@ -10,17 +10,17 @@ from dskclust._methods.topics import choosing
 from dskclust._methods.topics.choosing import Atoms
 from dskclust._methods.topics.graph import symmetric
 from dskclust._methods.topics.linking import branches_of, link_nested
-from dskclust._methods.topics.merging import (
+from dskclust._methods.topics.model import Calibration, Evidence
+from dskclust._methods.topics.partitions import Partitions, keep
+from dskclust._methods.topics.plan import Draft, Keys, Plan
+from dskclust._methods.topics.regional.merging import (
     Region,
     find_local_subtopics,
     merge_dendrograms,
     send_subtopics,
 )
-from dskclust._methods.topics.model import Calibration, Evidence
-from dskclust._methods.topics.partitions import Partitions, keep
-from dskclust._methods.topics.plan import Draft, Keys, Plan
-from dskclust._methods.topics.refine import Leaves, refine
-from dskclust._methods.topics.regions import route_to_regions
+from dskclust._methods.topics.regional.refine import Leaves, refine
+from dskclust._methods.topics.regional.routing import route_to_regions
 from dskclust._numeric.communities import communities, contract, contract_columns
 from dskclust._numeric.levels import Repeats
 from dskclust._numeric.matrix import Ints, as_block

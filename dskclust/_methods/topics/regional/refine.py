@@ -8,9 +8,9 @@ import scipy.sparse as sp
 from dask.delayed import Delayed
 
 from dskclust._methods.topics.linking import twin_groups
-from dskclust._methods.topics.merging import Region, fewest_subtopics, least_subtopic
 from dskclust._methods.topics.model import Evidence, evidence_of
 from dskclust._methods.topics.plan import Keys, Plan
+from dskclust._methods.topics.regional.merging import Region, fewest_subtopics, least_subtopic
 from dskclust._methods.topics.settling import overlaps
 from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._numeric.communities import largest_members, renumber
