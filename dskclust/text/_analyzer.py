@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
-from operator import add
 
 import numpy as np
 import pyarrow as pa
@@ -13,14 +11,7 @@ from numpy.typing import NDArray
 
 from dskclust.io import as_numpy
 from dskclust.text._boilerplate import Boilerplate
-from dskclust.text._count import (
-    Entries,
-    Masks,
-    column_totals,
-    count_tokens,
-    select_entries,
-    sorted_rows,
-)
+from dskclust.text._count import Entries, Masks, count_tokens, merge_entries, select_entries
 from dskclust.text._emphasis import emphasised
 from dskclust.text._languages.detection import listed_in, spoken_in
 from dskclust.text._languages.forms import stems_and_starts
@@ -76,26 +67,15 @@ class Analyzer:
         order = order[byte_lengths(terms)[order] > 0] if self._stems else order
         rows = np.full(len(terms), -1, np.int32)
         rows[order] = np.arange(len(order))
-        by_word = [
-            select_entries(entries, columns, len(order), languages)
-            for columns in rows.reshape(1 + len(starts), -1)
-        ]
-        uses = np.sum([column_totals(part)[:, 1] for part in by_word], axis=0)
-        terms, words = (
-            picked(terms, order),
-            picked(pa.concat_arrays([tokens.terms, *starts]), order),
+        terms = picked(terms, order)
+        numbers, first = number_strings(terms)
+        counts, documents, uses = merge_entries(
+            entries, rows.reshape(1 + len(starts), -1), first[numbers], languages
         )
-        if self._stems:
-            numbers, first = number_strings(terms)
-            for part in by_word:
-                part.indices = first.astype(np.int32)[numbers].take(part.indices)
-        counts = reduce(add, map(sorted_rows, by_word))
-        documents = column_totals(counts)[:, 0].copy()
         if self.settings.binary:
-            counts.data[:] = 1
-        return WordTally(
-            terms, words, documents, documents if self.settings.binary else uses
-        ), counts
+            counts.data[:], uses = 1, documents
+        words = picked(pa.concat_arrays([tokens.terms, *starts]), order)
+        return WordTally(terms, words, documents, uses), counts
 
     def count_words(self, tokens: Tokens) -> sp.csr_array:
         """Unsorted counts over the terms of `tokens`, without function words."""

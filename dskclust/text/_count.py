@@ -15,7 +15,7 @@ Pointers = NDArray[np.int64]
 Masks = NDArray[np.uint64]
 """Sets of up to 64 languages, one bit each."""
 
-_0, _1 = np.uint64(0), np.uint64(1)
+_0, _1, _6, _63 = (np.uint64(n) for n in (0, 1, 6, 63))
 
 
 class Entries(NamedTuple):
@@ -126,24 +126,67 @@ def _select_entries(
         indptr[row + 1] = size
 
 
-def column_totals(counts: Any) -> NDArray[np.int64]:
-    """For each column of CSR counts, a row: its number of entries, and their sum."""
-    totals = np.zeros((counts.shape[1], 2), np.int64)
-    _column_totals(counts.data, counts.indices.view(np.uint32), totals)
-    return totals
+def merge_entries(
+    entries: Entries,
+    words: NDArray[np.int32],
+    columns: Numbers,
+    languages: tuple[Masks, Masks],
+) -> tuple[sp.csr_array, NDArray[np.int64], NDArray[np.int64]]:
+    """Canonical counts, the number of rows that hold each column, and the uses of each word.
+
+    Term `i` counts for each word in ``words[:, i]`` that is not -1, and word `j` for
+    ``columns[j]``. `languages` are as for `select_entries`.
+    """
+    n, room = len(columns), len(words) * len(entries.terms)
+    # What is dropped goes to a last word and column: a branch would be mispredicted.
+    words = np.where(words < 0, n, words).astype(np.uint32)
+    columns, totals = np.append(columns, np.uint32(n)), np.zeros((2, n + 1), np.int64)
+    out = np.empty(room, np.float32), np.empty(room, np.int32), np.zeros_like(entries.indptr)
+    sums, bits = np.zeros(n + 1, np.float32), np.zeros((2, n // 64 + 1), np.uint64)
+    _merge_entries(*entries, words, columns, *languages, sums, *bits, *totals, *out)
+    data, indices, indptr = out
+    return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, n), totals[0, :n], totals[1, :n]
 
 
 @kernel
-def _column_totals(data: NDArray[np.float32], indices: Numbers, totals: NDArray[np.int64]) -> None:
-    for i in range(len(data)):
-        totals[indices[i], 0] += 1
-        totals[indices[i], 1] += np.int64(data[i])
-
-
-def sorted_rows(counts: sp.csr_array) -> sp.csr_array:
-    """Put rows in canonical form, adding up any entries in one column."""
-    if counts.nnz > counts.shape[1] and not counts.has_sorted_indices:
-        # Transposing twice is a counting sort, and much quicker than sorting each row.
-        counts = counts.tocsc().tocsr()
-    counts.sum_duplicates()
-    return counts
+def _merge_entries(
+    counts: NDArray[np.float32],
+    terms: Numbers,
+    pointers: Pointers,
+    words: Numbers,
+    columns: Numbers,
+    listed_in: Masks,
+    spoken: Masks,
+    sums: NDArray[np.float32],
+    bits: NDArray[np.uint64],
+    groups: NDArray[np.uint64],
+    documents: NDArray[np.int64],
+    uses: NDArray[np.int64],
+    data: NDArray[np.float32],
+    indices: NDArray[np.int32],
+    indptr: Pointers,
+) -> None:
+    """A row is sorted by setting a bit for each column, and one in `groups` for each 64 of them."""
+    size, dropped = _0, np.uint64(len(columns) - 1)
+    for row in range(len(spoken)):
+        for k in range(len(words)):
+            for i in range(np.uint64(pointers[row]), np.uint64(pointers[row + 1])):
+                word = np.uint64(words[k, terms[i]])
+                word = dropped if listed_in[terms[i]] & spoken[row] else word
+                column = np.uint64(columns[word])
+                uses[word] += np.int64(counts[i])
+                sums[column] += counts[i]
+                bits[column >> _6] |= _1 << (column & _63)
+                groups[column >> _6 >> _6] |= _1 << (column >> _6 & _63)
+        bits[dropped >> _6] &= ~(_1 << (dropped & _63))
+        for high in range((dropped >> _6 >> _6) + _1):
+            while groups[high]:
+                group = high << _6 | lowest_bit(groups[high])
+                while bits[group]:
+                    column = group << _6 | lowest_bit(bits[group])
+                    data[size], indices[size], sums[column] = sums[column], column, 0
+                    documents[column] += 1
+                    size += _1
+                    bits[group] &= bits[group] - _1
+                groups[high] &= groups[high] - _1
+        indptr[row + 1] = size

@@ -5,11 +5,10 @@ error 404", though it shares more words with the latter.
 """
 
 import numpy as np
-import pyarrow.compute as pc
 
 from dskclust.text._languages.forms import have_particles
 from dskclust.text._tokens.codes import error_codes, without_prefixes
-from dskclust.text._tokens.strings import flags, has_digit
+from dskclust.text._tokens.strings import byte_lengths, has_digit, matching
 from dskclust.text._tokens.tokens import Tokens
 from dskclust.text.settings import Settings
 
@@ -22,8 +21,8 @@ def emphasised(tokens: Tokens, settings: Settings) -> Tokens:
     terms, numbers, indptr = tokens
     places = [np.zeros(0, np.int64)]
     if settings.symbols:
-        lone = flags(pc.match_substring_regex(terms, "^[a-zA-Z가-힣]$"))
-        symbols = np.flatnonzero((lone | has_digit(terms))[numbers])
+        lone = matching(terms, "^[a-zA-Z가-힣]$", byte_lengths(terms) <= 3)
+        symbols = np.flatnonzero((lone | has_digit(terms)).take(numbers))
         lengths = np.diff(indptr)[np.searchsorted(indptr, symbols, "right") - 1]
         letters = symbols[lone[numbers[symbols]] & (lengths <= _WORDS_BESIDE_LETTER)]
         codes = error_codes(tokens, symbols)

@@ -7,15 +7,17 @@ them gives each term's column, and reading a block renumbers it.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.graph import reader
 from dskclust.io import DocumentBlocks
 from dskclust.text._analyzer import Analyzer
-from dskclust.text._count import Entries, select_entries, sorted_rows
+from dskclust.text._count import Entries, select_entries
 from dskclust.text._tokens.strings import Index, strings
 from dskclust.text._vocabulary import Limits, WordTally, merge_vocabularies
 
@@ -66,7 +68,7 @@ def number_terms(slot: Slot, index: Index) -> None:
 
 @reader
 def load_counts(slot: Slot, n_columns: int) -> sp.csr_array:
-    return sorted_rows(select_entries(slot.load(), slot.child(_COLUMNS).load(), n_columns))
+    return _in_columns(slot.load(), slot.child(_COLUMNS).load(), n_columns)
 
 
 def count_known(documents: pa.Table | pa.Array, analyzer: Analyzer, index: Index) -> sp.csr_array:
@@ -74,4 +76,13 @@ def count_known(documents: pa.Table | pa.Array, analyzer: Analyzer, index: Index
     texts = documents["text"] if isinstance(documents, pa.Table) else documents
     tally, counts = analyzer.count(strings(texts))
     entries = Entries(counts.data, counts.indices, counts.indptr)
-    return sorted_rows(select_entries(entries, index.find(tally.terms), len(index.terms)))
+    return _in_columns(entries, index.find(tally.terms), len(index.terms))
+
+
+def _in_columns(entries: Entries, columns: NDArray[np.int32], n_columns: int) -> sp.csr_array:
+    counts = select_entries(entries, columns, n_columns)
+    # A block's terms are sorted, and so is a vocabulary that was neither given nor extended.
+    if (np.diff(columns[columns >= 0]) < 0).any():
+        counts.sort_indices()
+    counts.has_canonical_format = True
+    return counts

@@ -10,12 +10,22 @@ import pyarrow.compute as pc
 from dskclust.text._boilerplate import Boilerplate
 from dskclust.text._languages.word_lists import ENGLISH
 from dskclust.text._tokens import markup, scan, unicode
-from dskclust.text._tokens.strings import change_where, flags, narrow_buffers, picked, strings
+from dskclust.text._tokens.strings import (
+    beyond_ascii,
+    byte_lengths,
+    change_where,
+    flags,
+    matching,
+    narrow_buffers,
+    picked,
+    strings,
+)
 from dskclust.text._tokens.tokens import Scan, Tokens
 from dskclust.text._tokens.unspaced import split_runs
 from dskclust.text.settings import Settings
 
 SKLEARN_PATTERN = r"(?u)\b\w\w+\b"
+_EMOJI = "^[\u2600-\u2b50\U0001f300-\U0001faff]"
 # Among more words than this, an emoji is decoration.
 _WORDS_BESIDE_EMOJI = 4
 
@@ -56,16 +66,16 @@ class Tokenizer:
 
     def finish(self, tokens: Tokens) -> Tokens:
         """Its second half: give each word one spelling, and cut up scripts that have no spaces."""
-        foreign = ~flags(pc.string_is_ascii(tokens.terms))
+        foreign = beyond_ascii(tokens.terms)
         if foreign.any():
             fold = partial(unicode.fold, lowercase=self._lowercase)
             tokens = tokens.renamed(change_where(tokens.terms, foreign, fold))
             if self.settings.symbols:
-                tokens = _without_matches(_without_decoration(tokens), "^$")
-            else:
-                # Folding may leave a single letter.
-                tokens = _without_matches(tokens, f"^[^{unicode.NO_SPACES}]?$")
-            tokens = _split_unspaced(tokens)
+                tokens = _without_decoration(tokens)
+            # Folding may leave nothing, or a single letter.
+            too_short = "^$" if self.settings.symbols else f"^[^{unicode.NO_SPACES}]?$"
+            unwanted = matching(tokens.terms, too_short, byte_lengths(tokens.terms) <= 4)
+            tokens = _split_unspaced(tokens.without(unwanted) if unwanted.any() else tokens)
         return self._filtered(tokens)
 
     def cleaned(self, texts: pa.Array) -> pa.Array:
@@ -128,18 +138,13 @@ class Tokenizer:
         ).build_preprocessor()
         if settings.preprocessor is not None or callable(settings.strip_accents):
             return strings(list(map(preprocess, texts.to_pylist())))
-        foreign = ~flags(pc.string_is_ascii(texts))
+        foreign = beyond_ascii(texts)
         texts = pc.ascii_lower(texts) if settings.lowercase else texts
         return change_where(texts, foreign, lambda rows: list(map(preprocess, rows.to_pylist())))
 
 
-def _without_matches(tokens: Tokens, pattern: str) -> Tokens:
-    unwanted = flags(pc.match_substring_regex(tokens.terms, pattern))
-    return tokens.without(unwanted) if unwanted.any() else tokens
-
-
 def _without_decoration(tokens: Tokens) -> Tokens:
-    emoji = flags(pc.match_substring_regex(tokens.terms, "^[\u2600-\u2b50\U0001f300-\U0001faff]"))
+    emoji = matching(tokens.terms, _EMOJI, beyond_ascii(tokens.terms))
     if not emoji.any():
         return tokens
     is_emoji = emoji[tokens.numbers]
@@ -149,5 +154,5 @@ def _without_decoration(tokens: Tokens) -> Tokens:
 
 def _split_unspaced(tokens: Tokens) -> Tokens:
     """Cut runs of Chinese or Thai into words."""
-    runs = flags(pc.match_substring_regex(tokens.terms, f"^[{unicode.NO_SPACES}]"))
+    runs = matching(tokens.terms, f"^[{unicode.NO_SPACES}]", beyond_ascii(tokens.terms))
     return tokens.expanded(runs, split_runs(picked(tokens.terms, runs))) if runs.any() else tokens

@@ -17,7 +17,16 @@ import Stemmer
 from numpy.typing import NDArray
 
 from dskclust.text._languages.word_lists import KOREAN_PARTICLES, script_of
-from dskclust.text._tokens.strings import change_where, flags, lines, picked, replaced, strings
+from dskclust.text._tokens.strings import (
+    beyond_ascii,
+    change_where,
+    flags,
+    lines,
+    matching,
+    picked,
+    replaced,
+    strings,
+)
 from dskclust.text._tokens.unicode import NO_SPACES
 
 START_MARK = "*"
@@ -79,7 +88,7 @@ def stems_and_starts(words: pa.Array, main_languages: Sequence[str]) -> tuple[pa
 
 def have_particles(words: pa.Array) -> NDArray[np.bool_]:
     """Flag the Korean words that a particle shows to be nouns."""
-    found = flags(pc.match_substring_regex(words, "^[가-힣]{2,}$"))
+    found = matching(words, "^[가-힣]{2,}$", beyond_ascii(words))
     endings = map(_KOREAN_ENDING.search, picked(words, found).to_pylist())
     found[found] = [bool(ending and ending[0] in _NOUN_PARTICLES) for ending in endings]
     return found
@@ -93,14 +102,14 @@ def without_particles(words: pa.Array) -> pa.Array:
         is_sure = ending and ending.start() > 1 and ending[0] in _SURE_PARTICLES
         return word[: ending.start()] if ending and is_sure else word
 
-    korean = flags(pc.match_substring_regex(words, "^[가-힣]{3,}$"))
+    korean = matching(words, "^[가-힣]{3,}$", beyond_ascii(words))
     return change_where(words, korean, lambda found: list(map(bare, found.to_pylist())))
 
 
 def _by_script(words: pa.Array) -> dict[str, NDArray[np.bool_]]:
     """For each script that has spaces between words, which of `words` are all letters of it."""
     latin = flags(pc.ascii_is_alpha(words))
-    others = np.flatnonzero(~flags(pc.string_is_ascii(words)))
+    others = np.flatnonzero(beyond_ascii(words))
     chosen = defaultdict(lambda: np.zeros(len(words), np.bool_), LATIN=latin)
     for row, word in zip(others.tolist(), picked(words, others).to_pylist(), strict=True):
         if (script := _script(word[0])) and not _NOT_IN_WORDS.search(word):

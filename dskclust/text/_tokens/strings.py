@@ -142,7 +142,21 @@ def flags(array: pa.Array) -> NDArray[np.bool_]:
 
 
 def has_digit(terms: pa.Array) -> NDArray[np.bool_]:
-    return flags(pc.match_substring_regex(terms, "[0-9]"))
+    data, offsets = buffers(terms)
+    found = np.zeros(len(terms), np.bool_)
+    found[np.searchsorted(offsets, np.flatnonzero(data - ord("0") < 10), "right") - 1] = True
+    return found
+
+
+def matching(terms: pa.Array, pattern: str, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Flag the terms that match a regular expression, which is tried only `among` a few."""
+    found = among.copy()
+    found[among] = flags(pc.match_substring_regex(picked(terms, among), pattern))
+    return found
+
+
+def beyond_ascii(array: pa.Array) -> NDArray[np.bool_]:
+    return ~flags(pc.string_is_ascii(array))
 
 
 def byte_lengths(array: pa.Array) -> NDArray[np.int64]:
