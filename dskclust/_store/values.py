@@ -18,7 +18,7 @@ def encode(value: Any, arrays: dict[str, Any], key: str = "the object") -> Any:
     """Return JSON values, and add to `arrays`. `key` is the name under which `value` stands."""
 
     def each(items: Any) -> list[Any]:
-        return [encode(item, arrays, key) for item in items]
+        return [item if type(item) is str else encode(item, arrays, key) for item in items]
 
     if isinstance(value, np.generic):
         value = value.item()
@@ -69,7 +69,7 @@ def decode(node: Any, arrays: Mapping[str, Any], functions: Functions) -> Any:
 
     def built(node: Any) -> Any:
         if isinstance(node, list):
-            return [built(item) for item in node]
+            return [item if type(item) is str else built(item) for item in node]
         if not isinstance(node, dict):
             return node
         if (tag := next(iter(node), "")).startswith("$"):

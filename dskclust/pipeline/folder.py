@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,19 +62,27 @@ def write_folder(
             f"{path} holds labels, and a model alone has none to put in their place. "
             "Start from the folder that holds model/, or choose another output."
         )
-    with replacing(path, overwrite, _contents()) as draft:
+    with replacing(path, overwrite, _contents()) as draft, ThreadPoolExecutor(2) as pool:
+        # These are mostly written without the GIL, which the tables and the report need.
+        writing = [pool.submit(write_record, "Result", model.to_record(), draft / MODEL_FOLDER)]
         if labels is not None:
-            labels.write_into(draft, model.origin.marks[-1])
+            writing.append(pool.submit(labels.writer(model.origin.marks[-1]), draft))
         _keep_earlier_labels(target, draft, model.origin.marks)
-        tables = model.topics.description.files()
-        if changes:
-            tables[_CHANGES_FILE] = changes_table(changes, model.topics)
-        for name, table in tables.items():
-            with (draft / name).open("wb") as file:
-                write_csv(table, file)
-        (draft / _REPORT_FILE).write_text(report_of(model), encoding="utf-8", errors="replace")
+        _write_views(model, changes, draft)
+        for each in writing:
+            each.result()
         # Last, so that a table that is newer has been changed.
-        write_record("Result", model.to_record(), draft / MODEL_FOLDER)
+        (draft / MODEL_FOLDER / FILES[0]).touch()
+
+
+def _write_views(model: TopicModel, changes: Changes | None, folder: Path) -> None:
+    tables = model.topics.description.files()
+    if changes:
+        tables[_CHANGES_FILE] = changes_table(changes, model.topics)
+    for name, table in tables.items():
+        with (folder / name).open("wb") as file:
+            write_csv(table, file)
+    (folder / _REPORT_FILE).write_text(report_of(model), encoding="utf-8", errors="replace")
 
 
 def changed_tables(folder: Path) -> dict[str, Path]:

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Ints
 from dskclust._store import StrPath, check_target, replacing
 from dskclust.io import as_numpy, numbers, strings
@@ -110,9 +111,12 @@ class Labels:
         with replacing(path, overwrite) as draft:
             (_write_parquet if write is write_parquet else write)(self._compact(), draft)
 
-    def write_into(self, folder: Path, mark: str) -> None:
-        """Write an output's labels. `mark` ties them to the leaves of its model."""
-        _write_parquet(self._compact(), folder / LABELS_FILE, lambda n: {_MARK: f"{mark}/{n}"})
+    def writer(self, mark: str) -> Callable[[Path], None]:
+        """What writes an output's labels, on any thread. `mark` ties them to its model's leaves."""
+        tables = self._compact()
+        return lambda folder: _write_parquet(
+            tables, folder / LABELS_FILE, lambda n_rows: {_MARK: f"{mark}/{n_rows}"}
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle outlives the staged files.
@@ -123,20 +127,23 @@ class Labels:
 
     def _compact(self) -> Iterator[pa.Table]:
         """Names are left as a dictionary, which Parquet writes with no work for each row."""
-        levels, names = self._topics.levels, strings(self._topics.description.names("cluster"))
-        for table in self._read():
-            leaves = _leaves(table)
-            clusters = levels.labels(leaves)
-            yield pa.table(
-                {
-                    "id": table["id"],
-                    "cluster": numbers(clusters),
-                    "confidence": table["confidence"],
-                    "name": named(clusters, names),
-                    "theme": numbers(levels.labels(leaves, "theme")),
-                    "subtopic": table["subtopic"],
-                }
-            )
+        names = strings(self._topics.description.names("cluster"))
+        return map(partial(_with_topics, self._topics.levels, names), self._read())
+
+
+def _with_topics(levels: Levels, names: pa.Array, table: pa.Table) -> pa.Table:
+    leaves = _leaves(table)
+    clusters = levels.labels(leaves)
+    return pa.table(
+        {
+            "id": table["id"],
+            "cluster": numbers(clusters),
+            "confidence": table["confidence"],
+            "name": named(clusters, names),
+            "theme": numbers(levels.labels(leaves, "theme")),
+            "subtopic": table["subtopic"],
+        }
+    )
 
 
 def named(ids: Ints, names: pa.Array) -> pa.Array:
