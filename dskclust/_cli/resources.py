@@ -63,7 +63,8 @@ def scheduler_for(
     chosen = plan(size, workers, memory_limit, model)
     with ExitStack() as stack:
         if memory_limit:
-            stack.enter_context(dask.config.set({"dskclust.block-size": chosen.block_size}))
+            sizes = {"dskclust.block-size": chosen.block_size, "dskclust.held-text": 0}
+            stack.enter_context(dask.config.set(sizes))
         if scheduler:
             stack.enter_context(joined(scheduler))
         elif chosen.processes:

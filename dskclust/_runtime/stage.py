@@ -44,11 +44,14 @@ class Stage:
 
     In a `brief` stage a block takes milliseconds, so each worker gets one task, not several.
 
-    Each method that computes does so once: a resumed run gets its result from the workspace.
+    Each method that computes does so once: a resumed run gets its result from the workspace,
+    unless the stage is to be `repeated`, as that costs less than saving its result.
     """
 
-    def __init__(self, name: str, title: str | None = None, *, brief: bool = False) -> None:
-        self.title, self._is_brief = title or name, brief
+    def __init__(
+        self, name: str, title: str | None = None, *, brief: bool = False, repeated: bool = False
+    ) -> None:
+        self.title, self._is_brief, self._is_repeated = title or name, brief, repeated
         self._workspace = Workspace.current()
         self._name = self._workspace.next_name(name)
         self._numbers = count()
@@ -131,7 +134,8 @@ class Stage:
         return self._once(outcome)
 
     def _once(self, work: Callable[[], Any]) -> Any:
-        done, checkpoints = self.slot(f"{next(self._numbers)}-done"), self._workspace.checkpoints
+        done = self.slot(f"{next(self._numbers)}-done")
+        checkpoints = self._workspace.checkpoints and not self._is_repeated
         if checkpoints and self._workspace.is_resumed and done.exists():
             logger.debug("%s: finished by an earlier run", self.title)
             return done.load()

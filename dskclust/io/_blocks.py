@@ -205,6 +205,16 @@ class DocumentBlocks:
         return ids_of(self.slots[i].load(["id"]), sum(self.lengths[:i]))
 
 
+def held_blocks(
+    blocks: Sequence[HeldBlock], tallies: Sequence[Tally], columns: Columns, source: str
+) -> DocumentBlocks:
+    """Put together blocks that stay in this process."""
+    form = Form.settle(tallies, columns, source)
+    for block in blocks:
+        block.form = form
+    return DocumentBlocks(list(blocks), [block.length for block in blocks], form.date_order)
+
+
 def ids_of(table: pa.Table, offset: int) -> pa.Array:
     """Give a block's ids: its own, else row numbers that start at `offset`.
 

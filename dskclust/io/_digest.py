@@ -3,7 +3,7 @@
 import zlib
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -35,10 +35,10 @@ class Digest:
     @classmethod
     def of(cls, table: pa.Table, text_checksums: NDArray[np.uint32] | None = None) -> Self:
         """Digest a table in the form of a block."""
-        sums = (checksums(table["text"]) if text_checksums is None else text_checksums).tolist()
+        sums: Any = checksums(table["text"]) if text_checksums is None else text_checksums
         if "vector" in table.column_names:
             rows = as_numpy(table["vector"].combine_chunks().flatten()).reshape(len(table), -1)
-            sums = [zlib.crc32(row.data, crc) for row, crc in zip(rows, sums, strict=True)]
+            sums = [zlib.crc32(row.data, crc) for row, crc in zip(rows, sums.tolist(), strict=True)]
         powers = np.full(len(table), _BASE, np.uint64).cumprod()
         return cls(len(table), int(np.array(sums, np.uint64) @ powers))
 

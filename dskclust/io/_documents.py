@@ -121,6 +121,9 @@ class Documents:
             self._blocks = self._read()
         return self._blocks
 
+    def release(self) -> None:
+        """Free the memory of blocks that can be read again from files."""
+
     def map(self, function: Callable[..., Any], *args: Any) -> list[Delayed]:
         """Make tasks, in input order, that call ``function(blocks, number, *args)``.
 

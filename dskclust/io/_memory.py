@@ -15,7 +15,7 @@ from dask.delayed import delayed
 from dskclust._runtime import Slot, Stage, active_client, block_bytes
 from dskclust._runtime.blocks import constant
 from dskclust.io._arrow import byte_lengths
-from dskclust.io._blocks import DocumentBlocks, Form, Tally
+from dskclust.io._blocks import DocumentBlocks, Tally, held_blocks
 from dskclust.io._columns import Batch, canonical
 from dskclust.io._digest import Digest
 from dskclust.io._documents import Documents
@@ -145,10 +145,7 @@ class _MemoryDocuments(Documents):
             return collect_blocks([slot], [saved], self._columns, self._source)
         for block in blocks:
             tally.count(block)
-        form = Form.settle([tally], self._columns, self._source)
-        for block in blocks:
-            block.form = form
-        return DocumentBlocks(list(blocks), [block.length for block in blocks], form.date_order)
+        return held_blocks(blocks, [tally], self._columns, self._source)
 
 
 class _DaskDocuments(Documents):

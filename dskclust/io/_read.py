@@ -4,14 +4,17 @@ import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
+import dask
 import pyarrow as pa
 from dask.delayed import Delayed
+from dask.utils import parse_bytes
 
 from dskclust._runtime import Slot, Stage, active_client, block_bytes, lazy
 from dskclust.io._arrow import common_type, decoded
-from dskclust.io._blocks import DocumentBlocks, HeldBlock
+from dskclust.io._blocks import DocumentBlocks, HeldBlock, Tally, held_blocks
 from dskclust.io._columns import Batch, Columns, canonical
 from dskclust.io._documents import Documents
 from dskclust.io._files import File
@@ -183,7 +186,9 @@ class _FileDocuments(Documents):
         # One task would be left with all the work on a large file that cannot be cut.
         most = 2 * _BLOCKS_IN_A_TASK * BlockSize.of(self.size, block_bytes()).target
         if not shares or any(share.size > most for share in shares) or self._downloads():
-            return super().map(function, *args)
+            tasks = super().map(function, *args)
+            self.release()
+            return tasks
         return [lazy(map_files, function, share, i, *args) for i, share in enumerate(shares)]
 
     def _batches(self, names: Sequence[str]) -> Iterator[Batch]:
@@ -192,7 +197,27 @@ class _FileDocuments(Documents):
     def _schemas(self) -> Iterator[pa.Schema]:
         return (self._opener.reader(file).schema() for file in self._files)
 
+    def release(self) -> None:
+        if self._blocks and isinstance(self._blocks.slots[0], HeldBlock):
+            self._blocks = None
+
     def _read(self) -> DocumentBlocks:
+        return self._held() or self._staged()
+
+    def _held(self) -> DocumentBlocks | None:
+        """Keep little text in memory: staging it would take twice as long as reading it."""
+        most = parse_bytes(dask.config.get("dskclust.held-text", "300MB"))
+        if active_client() or self.size >= most:
+            return None
+        shares = self._shares(self._files, self._columns)
+        rooms = [most * (share.size + 1) / (self.size + 1) for share in shares]
+        found = Stage("hold", "read", repeated=True).map(hold_files, shares, rooms)
+        if None in found:
+            return None
+        tallies, parts = zip(*found, strict=True)
+        return held_blocks(list(chain(*parts)), tallies, self._columns, self._source)
+
+    def _staged(self) -> DocumentBlocks:
         stage = Stage("read")
         files = list(self._files)
         # Workers on other hosts reach the work folder, but not the client's downloads.
@@ -235,6 +260,18 @@ def _form(file: File) -> tuple[str | None, str | None]:
 def read_files(share: _Share, slot: Slot) -> Saved:
     saved = Saved()
     return saved.save(share.blocks(saved.tally.evidence), slot)
+
+
+def hold_files(share: _Share, room: float) -> tuple[Tally, list[HeldBlock]] | None:
+    """None if the text overflows `room`: one that compresses well is larger than was estimated."""
+    tally, blocks = Tally(), []
+    for block in share.blocks(tally.evidence):
+        if (room := room - sum(part.nbytes for part in block.parts)) < 0:
+            return None
+        tally.count(block)
+        block.digest()
+        blocks.append(block)
+    return tally, blocks
 
 
 def map_files(function: Callable[..., Any], share: _Share, number: int, *args: Any) -> Any:

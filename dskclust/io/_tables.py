@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -133,6 +134,8 @@ class FileTable:
             r"[^*\[]*\w/?", str(self._given)
         ):
             return shown(str(self._given))
+        if isinstance(self._given, str | os.PathLike) and Path(self._given).is_dir():
+            return Path(self._given).resolve().name
         more = f" and {len(self.files) - 1:,} more" if len(self.files) > 1 else ""
         return self.files[0].name + more
 

@@ -78,6 +78,7 @@ class TopicModel:
         summary = _summary(tally, features, featurizer, keep_text)
         topics = Topics(summary, fit.model.levels if fit.model.has_tree else _levels_over(summary))
         origin = Origin(source.name, source.columns, keep_text, []).after(features, tally)
+        source.release()
         return cls(featurizer, method, fit.model, topics, origin), Labels(read, topics)
 
     def updated(self, source: Source) -> tuple["TopicModel", Labels]:
@@ -93,6 +94,7 @@ class TopicModel:
         topics = self.topics.grown(merge_summaries(self.topics.summary, added), fit.model.levels)
         name = self.origin.name.removesuffix(_UPDATED) + _UPDATED
         origin = replace(self.origin.after(features, tally), name=name)
+        source.release()
         return TopicModel(featurizer, self.method, fit.model, topics, origin), Labels(read, topics)
 
     def assign(self, source: Source, assign_all: bool) -> Labels:

@@ -52,6 +52,11 @@ class Source:
             )
         return cls(name, None, matrix, terms, zero_based)
 
+    def release(self) -> None:
+        """A result remembers its source, and must not keep the text of files in memory."""
+        if self.documents:
+            self.documents.release()
+
     @property
     def fingerprint(self) -> str:
         return self.documents.fingerprint if self.documents else tokenize(self.matrix)

@@ -23,7 +23,8 @@ def attempt(path):
     except ValueError as error:
         return str(error)
 
-with dask.config.set({"scheduler": "sync", "dskclust.block-size": "4MB"}):
+sizes = {"dskclust.block-size": "4MB", "dskclust.held-text": "10MB"}
+with dask.config.set(sizes, scheduler="sync"):
     results = [attempt(path) for path in sys.argv[1:]]
 print(json.dumps([*results, pyarrow.default_memory_pool().max_memory()]))
 """

@@ -111,7 +111,11 @@ def test_blocks_are_bounded_and_in_order(tmp_path, name):
     path = save(tmp_path / name)
     assert 4 <= len(read_documents(path).blocks().slots) <= 12
     with dask.config.set({"dskclust.block-size": "50kB"}):
-        blocks = read_documents(path).blocks()
+        held = read_documents(path).blocks()
+        with dask.config.set({"dskclust.held-text": 0}):
+            blocks = read_documents(path).blocks()
+    # A run that held its text may be resumed by one that stages it.
+    assert (held.lengths, held.digest) == (blocks.lengths, blocks.digest)
     tables = [slot.load() for slot in blocks.slots]
     assert pa.concat_tables(tables)["text"].to_pylist() == TEXTS
     assert [len(table) for table in tables] == blocks.lengths
@@ -242,3 +246,20 @@ def test_what_is_not_documents(source, message):
 def test_read_columns_keeps_values_as_written(write):
     path = write("a.jsonl", "\n".join(json.dumps({"id": i, "label": "NA"}) for i in (7, "007")))
     assert read_columns(path, ["id", "label"]).values.tolist() == [["7", "NA"], ["007", "NA"]]
+
+
+def test_a_folder_is_called_by_its_name(write, monkeypatch):
+    write("posts (old)/a.txt", "red fox")
+    folder = write("posts (old)/b.txt", "grey wolf").parent
+    monkeypatch.chdir(folder)
+    assert [read_documents(source).name for source in (folder, ["."])] == ["posts (old)"] * 2
+
+
+def test_held_text_is_read_again_once_it_is_released(write):
+    documents = read_documents(write("a.txt", "red fox\ngrey wolf"))
+    blocks = documents.blocks()
+    assert documents.blocks() is blocks
+    documents.release()
+    write("a.txt", "another text")
+    with pytest.raises((ValueError, OSError), match="changed"):
+        documents.blocks()

@@ -90,7 +90,7 @@ class Index:
 def strings(values: Iterable[str | None]) -> pa.Array:
     """One contiguous array of large strings, with nulls made empty."""
     if isinstance(values, pa.ChunkedArray):
-        values = values.combine_chunks()
+        values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
     if isinstance(values, list | tuple) and all(isinstance(each, str) for each in values):
         return encoded(values)
     array = values.cast(STRING) if isinstance(values, pa.Array) else pa.array(values, STRING)
