@@ -22,6 +22,7 @@ class DSNN(TreeClusterer):
         What `X` holds: term counts or their tf-idf, or vectors such as embeddings. "auto" takes
         a matrix for vectors if it has negative values or is at least half full.
     n_partitions : int or "auto", default "auto"
+        About how many regions to cluster apart. For the classic variant, random partitions.
     n_neighbors : int or "auto", default "auto"
     min_shared, min_samples, master_min_shared, master_min_samples : int or "auto"
         Classic only: the paper's Eps and MinPts, for the workers and for the master.
@@ -30,7 +31,7 @@ class DSNN(TreeClusterer):
     mutual : bool, default False
         Classic only: count only pairs that list each other as neighbours.
     shuffle : bool, default True
-        If false, the blocks of `X` are the partitions, and the labels depend on them.
+        If false, the blocks of `X` are the parts clustered apart, and the labels depend on them.
     random_state : int, RandomState or None, default 0
 
     Attributes

@@ -20,12 +20,13 @@ class RACHET(TreeClusterer):
     linkage : {"average", "ward", "complete", "single"}, default "average"
         The classic variant has no Ward.
     n_leaves : int or "auto", default "auto"
-        Adaptive only: the most leaves that any level of the reduction holds. "auto" grows
+        Adaptive only: the most leaves that the tree has. "auto" grows
         with the root of the number of documents up to 256, or as `n_clusters` needs.
     holds : {"auto", "counts", "vectors"}, default "auto"
         What `X` holds: term counts or their tf-idf, or vectors such as embeddings. "auto" takes
         a matrix for vectors if it has negative values or is at least half full.
     n_partitions : int or "auto", default "auto"
+        About how many regions to cluster apart. For the classic variant, random partitions.
     n_neighbors : int or "auto", default "auto"
     shuffle : bool, default True
         If false, the blocks of `X` are the sites: only summaries leave them.

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._methods.topics.linking import link
-from dskclust._methods.topics.plan import Plan
+from dskclust._methods.topics.plan import Plan, Step
 from dskclust._methods.topics.space import Space, Sums
 from dskclust._numeric import tree
 from dskclust._numeric.communities import communities, consensus, renumber
@@ -52,10 +52,9 @@ def sibling_likeness(atoms: Atoms, plan: Plan, repeat: int) -> float:
     It is high where the communities are shades of a few broad topics, and low where each is a
     topic of its own.
     """
-    labels = communities(atoms.graph, PROBES[repeat % len(PROBES)], plan.rng(1, repeat))
-    labels = renumber(
-        np.where((np.bincount(labels, atoms.sums.sizes) >= plan.least)[labels], labels, NOISE)
-    )
+    labels = communities(atoms.graph, PROBES[repeat % len(PROBES)], plan.rng(Step.LIKENESS, repeat))
+    is_sizeable = np.bincount(labels, atoms.sums.sizes) >= plan.least
+    labels = renumber(np.where(is_sizeable[labels], labels, NOISE))
     if labels.max() < 2:
         return 1.0
     groups = atoms.common.regroup(labels, labels.max() + 1)
@@ -66,7 +65,7 @@ def sibling_likeness(atoms: Atoms, plan: Plan, repeat: int) -> float:
 
 def choose_resolution(atoms: Atoms, plan: Plan, *likenesses: float) -> float:
     """The more alike the siblings, the coarser the clusters."""
-    resolution = plan.space.level_scale / max(np.mean(likenesses), 1e-3)
+    resolution = plan.space.level_scale / max(float(np.mean(likenesses)), 1e-3)
     finest = np.clip(np.sqrt(plan.n_points / _FEW_POINTS), 1, _FINEST)
     resolution = float(np.clip(resolution, _COARSEST, finest))
     resolution = _raised(atoms, resolution, _FEWEST_CLUSTERS, plan)
@@ -75,7 +74,7 @@ def choose_resolution(atoms: Atoms, plan: Plan, *likenesses: float) -> float:
 
 def _raised(atoms: Atoms, resolution: float, fewest: int, plan: Plan) -> float:
     """Go up towards plain modularity, at 1, if that gives `fewest` communities of some size."""
-    least, rng = atoms.sums.sizes.sum() / 50, plan.rng(12)
+    least, rng = atoms.sums.sizes.sum() / 50, plan.rng(Step.RAISING)
     for raised in np.geomspace(resolution, 1, 6) if resolution < 1 else ():
         if atoms.n_sizeable(communities(atoms.graph, raised, rng), least) >= fewest:
             return float(raised)
@@ -84,8 +83,11 @@ def _raised(atoms: Atoms, resolution: float, fewest: int, plan: Plan) -> float:
 
 def agreed(graph: sp.csr_array, resolution: float, plan: Plan) -> tuple[Ints, list[Ints]]:
     """The consensus of several runs on a small graph, and the runs."""
-    runs = [communities(graph, resolution, plan.rng(2, repeat)) for repeat in range(N_REPEATS)]
-    return consensus(graph, runs, resolution, plan.rng(3)), runs
+    runs = [
+        communities(graph, resolution, plan.rng(Step.AGREEING_RUNS, repeat))
+        for repeat in range(N_REPEATS)
+    ]
+    return consensus(graph, runs, resolution, plan.rng(Step.AGREEMENT)), runs
 
 
 def resolution_for(atoms: Atoms, count: float, least: float, rng: np.random.Generator) -> float:

@@ -31,9 +31,10 @@ def finish(blocks: RowBlocks, draft: Draft, plan: Plan) -> Fit:
     assigned, sizes = assign_and_count(blocks, model)
     is_exact = plan.n_clusters is not None or plan.granularity != 1
     pinned = np.zeros(len(sizes), bool)
-    while (is_exact or not sizes.any()) and not (
-        filled := np.bincount(draft.clusters, sizes)
-    ).all():
+    while is_exact or not sizes.any():
+        filled = np.bincount(draft.clusters, sizes)
+        if filled.all():
+            break
         # A count is a promise: a cluster that no row chose is given the row that it grew from.
         pinned[np.unique(draft.clusters, return_index=True)[1][filled < 2]] = True
         model = replace(model, pins=Pins.of(plan.seed, draft.anchors, np.flatnonzero(pinned)))
@@ -54,6 +55,5 @@ def _numbered(draft: Draft, sizes: Ints) -> tuple[Levels, Ints]:
     order = np.lexsort((-sizes[kept], clusters))
     ids = np.argsort(order).astype(np.int32)
     repeats = draft.repeats.regroup(ids[stand_ins], len(ids))
-    return Levels(tree.renamed(linkage, ids), clusters[order], themes[order], repeats), ids[
-        stand_ins
-    ]
+    levels = Levels(tree.renamed(linkage, ids), clusters[order], themes[order], repeats)
+    return levels, ids[stand_ins]

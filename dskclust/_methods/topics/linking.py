@@ -100,7 +100,8 @@ def _link_within(
 ) -> tuple[Ints, Floats, Ints]:
     """The merges within each group, numbered as in a linkage, their heights, and each top."""
     order, starts = by_group(groups, groups.max() + 1)
-    merges, heights = [np.empty((0, 2), np.intp)], [np.empty(0)]
+    merges: list[Ints] = [np.empty((0, 2), np.intp)]
+    heights: list[Floats] = [np.empty(0)]
     tops, first, means = order[starts[:-1]], len(groups), means[order]
     for group in np.flatnonzero(np.diff(starts) > 1):
         span = slice(starts[group], starts[group + 1])

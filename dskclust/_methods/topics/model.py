@@ -42,14 +42,10 @@ class Evidence(NamedTuple):
 def evidence_of(descent: Descent, points: sp.csr_array, labels: Ints | None = None) -> Evidence:
     scores = descent.score(points, labels, 2)
     is_empty = scores.groups[:, :1] == NOISE
-    (first, second), best = (
-        np.where(is_empty, 0, scores.values).T,
-        np.where(is_empty[:, 0], 0, scores.best),
-    )
-    amounts, fit = (
-        descent.profiles.amounts(points),
-        descent.fit(points, labels, scores.labels, best),
-    )
+    first, second = np.where(is_empty, 0, scores.values).T
+    best = np.where(is_empty[:, 0], 0, scores.best)
+    amounts = descent.profiles.amounts(points)
+    fit = descent.fit(points, labels, scores.labels, best)
     margin = (first.astype(np.float64) - second) * np.sqrt(amounts)
     return Evidence(scores.labels, best, fit, margin, best * amounts)
 

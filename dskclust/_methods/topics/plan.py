@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,26 @@ from dskclust._numeric.matrix import NOISE, Floats, Ints
 
 Keys = NDArray[np.uint64]
 
+CALIBRATING_POINTS = 8_000
+
+
+class Step(IntEnum):
+    """The steps that draw random numbers. Each has its own stream, so their order is free."""
+
+    LIKENESS = auto()
+    AGREEING_RUNS = auto()
+    AGREEMENT = auto()
+    COMMUNITIES = auto()
+    CLUSTERS = auto()
+    CONSENSUS = auto()
+    COUNT_TRY = auto()
+    SUBTOPICS = auto()
+    REGIONS = auto()
+    LOCAL_SUBTOPICS = auto()
+    REGIONAL_COUNT = auto()
+    RAISING = auto()
+    SEPARATION = auto()
+
 
 class Points(NamedTuple):
     """Distinct documents in order of key, which is a random order, and the copies of each."""
@@ -30,7 +51,7 @@ class Points(NamedTuple):
         return Sums.of(self.vectors, labels, n_groups, self.copies)
 
     def sizes(self, labels: Ints) -> Floats:
-        return np.bincount(labels + 1, self.copies)[1:]
+        return np.bincount(labels + 1, self.copies)[1:].astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -59,12 +80,12 @@ class Plan:
     def least(self) -> int:
         """The fewest documents that make a topic: 10, or fewer where topics have to be small."""
         usual = min(10, math.ceil(math.sqrt(self.n_documents) / 3))
-        return (
-            max(1, min(usual, self.n_points // (4 * self.n_clusters))) if self.n_clusters else usual
-        )
+        if self.n_clusters is None:
+            return usual
+        return max(1, min(usual, self.n_points // (4 * self.n_clusters)))
 
-    def rng(self, *step: int) -> np.random.Generator:
-        return np.random.default_rng([self.seed, *step])
+    def rng(self, step: Step, *repeat: int) -> np.random.Generator:
+        return np.random.default_rng([self.seed, step, *repeat])
 
     def points(self, distinct: Distinct) -> Points:
         """Copies count, but only by their logarithm, so that no one text can take over a topic."""
@@ -91,8 +112,7 @@ class Draft:
     """The leaves of a tree, before any document is assigned to them.
 
     Each leaf has its sum, cluster and theme, a place in `linkage`, and an anchor: the key of a
-    central point.
-    `core_keys` are lazy arrays of the core points' keys.
+    central point. `core_keys` are lazy arrays of the core points' keys.
     """
 
     sums: Sums

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dskclust._methods.topics.choosing import Atoms
-from dskclust._methods.topics.plan import Plan
+from dskclust._methods.topics.plan import Plan, Step
 from dskclust._numeric.blas import single_threaded_blas
 from dskclust._numeric.columns import split
 from dskclust._numeric.communities import communities
@@ -18,7 +18,7 @@ _MEASURED_POINTS = 2_000
 @single_threaded_blas()
 def curve(atoms: Atoms, points: Block, labels: Ints, plan: Plan, repeat: int) -> Floats:
     """The mean separation of `points` at each rung. `labels` give the atoms that hold them."""
-    rng, curve = plan.rng(13, repeat), []
+    rng, curve = plan.rng(Step.SEPARATION, repeat), []
     rows = np.sort(rng.permutation(len(labels))[:_MEASURED_POINTS])
     points, labels = points[rows], labels[rows]
     vectors, sums = (split(rows, plan.space.dimension)[0] for rows in (points, atoms.sums.vectors))

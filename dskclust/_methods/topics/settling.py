@@ -47,10 +47,8 @@ def settled(block: Neighborhood, plan: Plan, labels: Ints, n_passes: int) -> Int
 
 def _moved(block: Neighborhood, plan: Plan, labels: Ints, n_groups: int) -> Ints:
     points = block.points
-    profiles, own = (
-        plan.space.profiles(points.sums(labels, n_groups)),
-        plan.held_out(points, labels),
-    )
+    profiles = plan.space.profiles(points.sums(labels, n_groups))
+    own = plan.held_out(points, labels)
     if n_groups > _MOST_SMOOTHED:
         found = profiles.score(points.vectors, own)
         moved, best = found.labels, found.best

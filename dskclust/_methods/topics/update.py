@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dskclust._methods.method import Fit, TreeMethod
 from dskclust._methods.model import Model, assign_and_count, flat_levels
@@ -45,11 +46,9 @@ def update_model(fitted: Model, blocks: RowBlocks, method: TreeMethod, linkage: 
             break
         clusters[new[~stays]] = NOISE
         clusters = renumber(clusters)
-    levels = (
-        _grown_levels(old.levels, grown, draft, clusters, sizes, linkage)
-        if len(new)
-        else old.levels
-    )
+    levels = old.levels
+    if len(new):
+        levels = _grown_levels(levels, grown, draft, clusters, sizes, linkage)
     return Fit(grown.arranged(levels, grown.leaves), assigned)
 
 
@@ -69,40 +68,53 @@ def _new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
     groups = Sums.join(draft.sums.regroup(draft.clusters, n_clusters), draft.sums)
     known = Sums.join(old.sums.regroup(old.families, old.families.max() + 1), old.sums)
     both = Sums.join(known, groups)
+    frequency = _column_weights(old.sums)
     common = {
         "plan": parts.plan,
+        # A few documents that share ids predict each other well, and are no topic.
+        "telling": (frequency > 0) | (parts.plan.frequency >= _LEAST_NEW),
         "new": Descent(space, draft.sums, draft.clusters),
         # Both sides are scored against one background, but only an old profile can be chosen.
         "both": space.profiles(both, np.repeat([0, -np.inf], [len(known), len(groups)])),
     }
     stage = Stage("compare", "look for new topics")
-    explained, own = stage.reduce(compare_scores, np.add, parts.parts, **common)
+    explained, own, coherence = stage.reduce(compare_scores, np.add, parts.parts, **common)
     shares = np.repeat(space.explained_shares, [n_clusters, len(draft.sums)])
-    is_novel = (explained < shares * own) & (own > 0)
+    is_novel = (explained < shares * own) & (coherence > 0)
     clusters = np.where(is_novel[draft.clusters] | is_novel[n_clusters:], draft.clusters, NOISE)
     clusters = renumber(clusters)
     if clusters.max() <= 0:
         return clusters
     # A batch on one subject falls into clusters that differ only among themselves.
-    frequency = column_totals(old.sums.vectors, np.abs(old.sums.vectors.data))
-    frequency += _BATCH_IN_BACKGROUND * column_totals(
-        draft.sums.vectors, np.abs(draft.sums.vectors.data)
-    )
+    frequency += _BATCH_IN_BACKGROUND * _column_weights(draft.sums)
     signatures = space.signatures(draft.sums.regroup(clusters, clusters.max() + 1), frequency)
     return mapped(clusters, twin_groups(signatures, _TWIN_SHARE * space.twin_likeness))
 
 
-def compare_scores(part: Distinct, plan: Plan, new: Descent, both: Profiles) -> Floats:
-    """For each new cluster and then each new leaf: its total old score, and its own."""
+def _column_weights(sums: Sums) -> Floats:
+    return column_totals(sums.vectors, np.abs(sums.vectors.data))
+
+
+def compare_scores(
+    part: Distinct, plan: Plan, telling: NDArray[np.bool_], new: Descent, both: Profiles
+) -> Floats:
+    """For each new cluster and then each new leaf, three total scores of its points.
+
+    They are the best old one and their own, both in the `telling` columns, and their own in all.
+    """
     points, n_clusters = plan.points(part), int(new.branches.max()) + 1
     n_groups, found = n_clusters + len(new.sums), new.score(points.vectors)
     leaves = np.maximum(found.labels, 0)
-    old, totals = both.score(points.vectors).best.clip(min=-1), np.zeros((2, n_groups))
+    plain = points.vectors.copy()
+    plain.data *= telling[plain.indices]
+    plain.eliminate_zeros()
+    old, totals = both.score(plain).best.clip(min=-1), np.zeros((3, n_groups))
     for groups in (new.branches[leaves], n_clusters + leaves):
-        own = both.held_out(points.vectors, groups + np.int32(len(both.sums) - n_groups))
+        places = groups + np.int32(len(both.sums) - n_groups)
+        own = np.array([both.held_out(rows, places) for rows in (plain, points.vectors)])
         # A text that could be a topic alone needs no others to predict it.
         own = np.where(points.copies >= _LEAST_NEW, np.maximum(own, found.best), own)
-        totals += [np.bincount(groups, scores, n_groups) for scores in (old, own)]
+        totals += [np.bincount(groups, scores, n_groups) for scores in (old, *own)]
     return totals
 
 

@@ -13,7 +13,7 @@ from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.graph import Neighborhood, build_snn_graph, find_neighbors
 from dskclust._methods.topics.linking import link_nested, twin_groups
 from dskclust._methods.topics.model import Calibration, evidence_of
-from dskclust._methods.topics.plan import Draft, Keys, Plan, Points
+from dskclust._methods.topics.plan import CALIBRATING_POINTS, Draft, Keys, Plan, Points, Step
 from dskclust._methods.topics.settling import overlaps, settled, without_crumbs
 from dskclust._methods.topics.space import Descent, Sums
 from dskclust._numeric.communities import (
@@ -34,11 +34,12 @@ _SUBTOPIC_RESOLUTION = 6.0
 _LEAST_SUBTOPIC = 5
 _SURPLUSES = (1.4, 2.0, 1.4, 4.0)
 """For each try at a given count: how many more communities to find, and then join."""
+_CROSSED = (2, 4)
+"""Further tries start from the groups on which this many of the best ones agree."""
 _CHANCE_RECURRENCE, _CHANCE_MODULARITY = 0.6, 0.22
 """Even random points fall into communities, but under both of these."""
 _SAME_TOPIC = 0.7
 """The likeness from which two communities of one graph are chance parts of one topic."""
-_CALIBRATING_POINTS = 8_000
 
 
 class Repeat(NamedTuple):
@@ -53,6 +54,13 @@ class Clusters(NamedTuple):
 
     labels: Ints
     runs: list[Ints]
+
+
+class Try(NamedTuple):
+    """Exactly as many clusters as were asked for, and how good they are."""
+
+    merit: float
+    labels: Ints
 
 
 def draft_whole(parts: list[Delayed], plan: Plan) -> Draft:
@@ -75,7 +83,7 @@ def draft_whole(parts: list[Delayed], plan: Plan) -> Draft:
     return replace(draft, core_keys=[constant(core_keys)])
 
 
-def _found(block: Delayed, plan: Delayed, repeats: list[Delayed]) -> Delayed:
+def _found(block: Delayed, plan: Delayed, repeats: Sequence[Delayed]) -> Delayed:
     probes = [lazy(probe_levels, block, repeat, plan, i) for i, repeat in enumerate(repeats)]
     resolution = lazy(choose_resolution, repeats[0], plan, *probes)
     runs = [lazy(cluster_at, block, plan, each, resolution, i) for i, each in enumerate(repeats)]
@@ -83,10 +91,11 @@ def _found(block: Delayed, plan: Delayed, repeats: list[Delayed]) -> Delayed:
 
 
 def _counted(
-    block: Delayed, plan: Delayed, repeats: list[Delayed], count: Delayed | int
+    block: Delayed, plan: Delayed, repeats: Sequence[Delayed], count: Delayed | int
 ) -> Delayed:
     tries = [lazy(try_count, block, plan, repeats[i], count, i) for i in range(len(_SURPLUSES))]
-    return lazy(choose_clusters, *tries)
+    crossed = [lazy(cross_tries, block, plan, count, n_best, *tries) for n_best in _CROSSED]
+    return lazy(choose_clusters, *tries, *crossed)
 
 
 def gather_points(plan: Plan, *parts: Distinct) -> Points:
@@ -94,7 +103,7 @@ def gather_points(plan: Plan, *parts: Distinct) -> Points:
 
 
 def find_communities(block: Neighborhood, plan: Plan, repeat: int) -> Repeat:
-    return _repeat(block, communities(block.graph, _fine(plan), plan.rng(4, repeat)))
+    return _repeat(block, communities(block.graph, _fine(plan), plan.rng(Step.COMMUNITIES, repeat)))
 
 
 def _repeat(block: Neighborhood, labels: Ints) -> Repeat:
@@ -120,13 +129,13 @@ def choose_resolution(repeat: Repeat, plan: Plan, *probes: Any) -> float:
 def cluster_at(
     block: Neighborhood, plan: Plan, repeat: Repeat, resolution: float, number: int
 ) -> Ints:
-    rng = plan.rng(5, number)
+    rng = plan.rng(Step.CLUSTERS, number)
     labels = communities(repeat.atoms.graph, resolution, rng)[repeat.labels]
     return polished(block.graph, labels, resolution, rng)
 
 
 def agree_on_clusters(block: Neighborhood, plan: Plan, resolution: float, *runs: Ints) -> Clusters:
-    labels = consensus(block.graph, runs, resolution, plan.rng(6))
+    labels = consensus(block.graph, runs, resolution, plan.rng(Step.CONSENSUS))
     if _is_chance(block, labels, runs):
         labels = np.zeros_like(labels)
     labels = settled(block, plan, without_crumbs(block.points, labels, plan.least), 3)
@@ -136,7 +145,7 @@ def agree_on_clusters(block: Neighborhood, plan: Plan, resolution: float, *runs:
 def _is_chance(block: Neighborhood, labels: Ints, runs: Sequence[Ints]) -> bool:
     sizes, copies = block.points.sizes(labels), block.points.copies
     seen = Repeats(sizes, [overlaps(labels, len(sizes), copies, [run]) for run in runs])
-    recurrence = np.average(seen.recurrence(), weights=sizes)
+    recurrence = float(np.average(seen.recurrence(), weights=sizes))
     return recurrence < _CHANCE_RECURRENCE and modularity(block.graph, labels) < _CHANCE_MODULARITY
 
 
@@ -149,11 +158,9 @@ def scale_count(clusters: Clusters, plan: Plan) -> int | None:
     return plan.scaled(int(clusters.labels.max()) + 1, len(clusters.labels))
 
 
-def try_count(
-    block: Neighborhood, plan: Plan, repeat: Repeat, count: int, number: int
-) -> tuple[float, Ints]:
-    """Exactly `count` clusters, from more communities than that, and their merit."""
-    plan, rng = replace(plan, n_clusters=count), plan.rng(7, number)
+def try_count(block: Neighborhood, plan: Plan, repeat: Repeat, count: int, number: int) -> Try:
+    """Start from more communities than `count`."""
+    plan, rng = replace(plan, n_clusters=count), plan.rng(Step.COUNT_TRY, number)
     wanted, fine = _SURPLUSES[number] * count, _fine(plan)
     while len(repeat.atoms.sums) < min(wanted, len(block)):
         fine *= 4
@@ -161,19 +168,33 @@ def try_count(
     sizeable = max(plan.least, plan.n_documents / count / 20)
     resolution = choosing.resolution_for(repeat.atoms, wanted, sizeable, rng)
     labels = cluster_at(block, plan, repeat, resolution, number)
-    labels = labels if labels.max() + 1 >= count else repeat.labels
+    return _joined_to(block, plan, labels if labels.max() + 1 >= count else repeat.labels, count)
+
+
+def cross_tries(block: Neighborhood, plan: Plan, count: int, n_best: int, *tries: Try) -> Try:
+    labels, *others = _ranked(tries)[:n_best]
+    for other in others:
+        labels, _ = _within(labels, other)
+    return _joined_to(block, replace(plan, n_clusters=count), labels, count)
+
+
+def _joined_to(block: Neighborhood, plan: Plan, labels: Ints, count: int) -> Try:
     labels = settled(block, plan, without_crumbs(block.points, labels, plan.least, count), 1)
     labels = mapped(labels, choosing.joined_down(block.points.sums(labels), plan.space, count))
     labels = settled(block, plan, labels, 3)
     # Merit needs both the profiles and the graph to agree with the labels.
     profiles = plan.space.profiles(block.points.sums(labels))
     fit = profiles.held_out(block.points.vectors, labels)[labels != NOISE].mean()
-    return max(fit, 1e-6) * max(modularity(block.graph, labels + 1), 1e-6), labels
+    return Try(max(fit, 1e-6) * max(modularity(block.graph, labels + 1), 1e-6), labels)
 
 
-def choose_clusters(*tries: tuple[float, Ints]) -> Clusters:
-    ranked = [labels for _, labels in sorted(tries, key=lambda each: -each[0])]
-    return Clusters(ranked[0], ranked[1:])
+def choose_clusters(*tries: Try) -> Clusters:
+    """The first tries are independent of each other, so they stand for other runs."""
+    return Clusters(_ranked(tries)[0], _ranked(tries[: len(_SURPLUSES)])[1:])
+
+
+def _ranked(tries: Sequence[Try]) -> list[Ints]:
+    return [each.labels for each in sorted(tries, key=lambda each: -each.merit)]
 
 
 def find_subtopics(
@@ -189,15 +210,22 @@ def find_subtopics(
     theme_runs = [mapped(clusters.labels, run) for run in theme_runs]
     every = zip(runs, clusters.runs, theme_runs, strict=False)
     seen = [overlaps(leaves, len(sums), points.copies, each) for each in every]
-    rows = np.flatnonzero(leaves != NOISE)[:_CALIBRATING_POINTS]
+    rows = np.flatnonzero(leaves != NOISE)[:CALIBRATING_POINTS]
     descent = Descent(plan.space, sums, parents, families=parents)
     evidence = evidence_of(descent, points.vectors[rows], plan.held_out(points, leaves)[rows])
     calibration = Calibration.of(evidence, plan.space)
     linkage = link_nested(sums, plan.space, [parents, themes[parents]])
-    levels = parents, themes[parents], linkage, block.anchors(leaves)
-    return Draft(sums, *levels, calibration, Repeats(sums.sizes, seen), []), points.keys[
-        block.is_core
-    ]
+    draft = Draft(
+        sums=sums,
+        clusters=parents,
+        themes=themes[parents],
+        linkage=linkage,
+        anchors=block.anchors(leaves),
+        calibration=calibration,
+        repeats=Repeats(sums.sizes, seen),
+        core_keys=[],
+    )
+    return draft, points.keys[block.is_core]
 
 
 def _subtopics(
@@ -205,7 +233,7 @@ def _subtopics(
 ) -> tuple[Ints, Ints]:
     """Each point's subtopic, and each subtopic's cluster."""
     points = block.points
-    fine = consensus(block.graph, runs, _fine(plan), plan.rng(8))
+    fine = consensus(block.graph, runs, _fine(plan), plan.rng(Step.SUBTOPICS))
     if _is_chance(block, fine, runs):
         fine = np.zeros_like(fine)
     leaves, parents = _within(clusters, fine)
@@ -213,7 +241,7 @@ def _subtopics(
         sizes = points.sizes(leaves)
         kept = sizes >= max(plan.least, _LEAST_SUBTOPIC)
         kept[largest_members(parents, sizes)] = True
-        leaves = renumber(np.where(mapped(leaves, kept) == 1, leaves, NOISE))
+        leaves = renumber(np.where(kept[leaves], leaves, NOISE))
         descent = Descent(plan.space, points.sums(leaves), parents[kept])
         moved = descent.score_within(points.vectors, plan.held_out(points, leaves), clusters)
         leaves, parents = _within(clusters, moved.labels)

@@ -12,7 +12,7 @@ from dskclust._methods.topics.graph import symmetric
 from dskclust._methods.topics.linking import branches_of, link_nested
 from dskclust._methods.topics.model import Calibration, Evidence
 from dskclust._methods.topics.partitions import Partitions, keep
-from dskclust._methods.topics.plan import Draft, Keys, Plan
+from dskclust._methods.topics.plan import Draft, Keys, Plan, Step
 from dskclust._methods.topics.regional.merging import (
     Region,
     find_local_subtopics,
@@ -37,9 +37,15 @@ def draft_regional(parts: Partitions) -> Draft:
     counts, merged = Stage("merge", "merge subtopics").map_reduce(
         send_subtopics, merge_dendrograms, regions, range(len(regions)), plan=plan
     )
-    firsts = np.cumsum([0, *counts])[:-1].tolist()
-    start = merged.sums, homes[merged.homes], merged.anchors, [None] * len(regions)
-    leaves, _ = refine(regions, Leaves(*start, firsts, merged.members), plan)
+    local = Leaves(
+        sums=merged.sums,
+        branches=homes[merged.homes],
+        anchors=merged.anchors,
+        labels=[None] * len(regions),
+        firsts=np.cumsum([0, *counts])[:-1].tolist(),
+        renamed=merged.members,
+    )
+    leaves, _ = refine(regions, local, plan)
     leaves, found = refine(regions, leaves.tidied(plan), plan)
 
     small = leaves.tidied(plan)
@@ -55,11 +61,15 @@ def draft_regional(parts: Partitions) -> Draft:
     seen = [_at_all_levels(fine, run, themes[clusters]) for fine, run, themes in runs]
     evidence = Evidence(*map(np.concatenate, zip(*found.evidence, strict=True)))
     return Draft(
-        *(leaves.sums, clusters, themes[clusters], linkage, leaves.anchors),
-        Calibration.of(evidence, plan.space),
-        Repeats(leaves.sums.sizes, seen),
-        [lazy(core_keys, region) for region in regions],
-        merged.bytes_sent,
+        sums=leaves.sums,
+        clusters=clusters,
+        themes=themes[clusters],
+        linkage=linkage,
+        anchors=leaves.anchors,
+        calibration=Calibration.of(evidence, plan.space),
+        repeats=Repeats(leaves.sums.sizes, seen),
+        core_keys=[lazy(core_keys, region) for region in regions],
+        bytes_sent=merged.bytes_sent,
     )
 
 
@@ -68,9 +78,9 @@ def _regions(parts: Partitions) -> tuple[list[Delayed], Ints]:
     if parts.on_sites:
         sources, homes = parts.parts, np.zeros(len(parts.parts), np.int32)
     else:
-        routed, homes = route_to_regions(parts)
+        routed, regions = route_to_regions(parts)
         filled = np.flatnonzero(routed.lengths)
-        sources, homes = [routed.parts[i] for i in filled], homes[filled].astype(np.int32)
+        sources, homes = [routed.parts[i] for i in filled], regions[filled].astype(np.int32)
     stage = Stage("subtopics", "find subtopics")
     plan = stage.share(parts.plan)
     found = [lazy(find_local_subtopics, source, plan) for source in sources]
@@ -88,7 +98,7 @@ def _clusters(atoms: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
         clusters, runs = choosing.agreed(atoms.graph, resolution, plan)
         if (count := plan.scaled(int(clusters.max()) + 1, len(clusters))) is None:
             return clusters, runs
-    rng, sizeable = plan.rng(11), plan.n_documents / count / 20
+    rng, sizeable = plan.rng(Step.REGIONAL_COUNT), plan.n_documents / count / 20
     resolution = choosing.resolution_for(atoms, _SURPLUS * count, sizeable, rng)
     groups, _ = choosing.agreed(atoms.graph, resolution, plan)
     groups = groups if groups.max() + 1 >= count else np.arange(len(groups), dtype=np.int32)

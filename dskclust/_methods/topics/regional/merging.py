@@ -1,7 +1,7 @@
 """RACHET's reduction: each region's subtopics, merged in pairs so that twins become one."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.graph import quick_neighborhood
 from dskclust._methods.topics.linking import twin_groups
-from dskclust._methods.topics.plan import Keys, Plan
+from dskclust._methods.topics.plan import Keys, Plan, Step
 from dskclust._methods.topics.settling import without_crumbs
 from dskclust._methods.topics.space import Sums
 from dskclust._numeric.communities import communities, largest_members
@@ -72,7 +72,7 @@ def find_local_subtopics(part: Distinct | tuple, plan: Plan) -> Region:
     distinct = part if isinstance(part, Distinct) else Distinct.of(*part)
     distinct = distinct.with_crowds_joined(plan.everywhere)
     points = plan.points(distinct)
-    block, rng = quick_neighborhood(points, plan), plan.rng(10)
+    block, rng = quick_neighborhood(points, plan), plan.rng(Step.LOCAL_SUBTOPICS)
     wanted = min(len(block), int(np.ceil(_share(len(block), plan))))
     resolution = _RESOLUTION * max(len(block) / _AT_POINTS, 0.5) ** 0.5
     while (labels := communities(block.graph, resolution, rng)).max() + 1 < wanted:
@@ -127,11 +127,11 @@ def _without_twins(found: Subtopics) -> Subtopics:
     if groups.max() + 1 == len(groups):
         return found
     largest = largest_members(groups, found.sums.sizes)
-    return Subtopics(
-        found.sums.regroup(groups, len(largest)).bounded(),
-        as_block(group_sums(found.signatures, groups, len(largest))),
-        found.anchors[largest],
-        found.homes[largest],
-        groups[found.members],
-        *(found.fewest, found.most, found.twin_likeness, found.bytes_sent),
+    return replace(
+        found,
+        sums=found.sums.regroup(groups, len(largest)).bounded(),
+        signatures=as_block(group_sums(found.signatures, groups, len(largest))),
+        anchors=found.anchors[largest],
+        homes=found.homes[largest],
+        members=groups[found.members],
     )

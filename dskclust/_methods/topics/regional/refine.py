@@ -1,5 +1,6 @@
 """Passes of hard EM over all regions, in which documents cross the regions' borders."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from dask.delayed import Delayed
 
 from dskclust._methods.topics.linking import twin_groups
 from dskclust._methods.topics.model import Evidence, evidence_of
-from dskclust._methods.topics.plan import Keys, Plan
+from dskclust._methods.topics.plan import CALIBRATING_POINTS, Keys, Plan
 from dskclust._methods.topics.regional.merging import Region, fewest_subtopics, least_subtopic
 from dskclust._methods.topics.settling import overlaps
 from dskclust._methods.topics.space import Descent, Sums, add_sums
@@ -19,7 +20,6 @@ from dskclust._runtime import Slot, Stage
 from dskclust._runtime.blocks import register_sizes
 
 _RIVALS = 3
-_CALIBRATING_POINTS = 8_000
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,13 @@ class Leaves:
         kept[np.argsort(-sizes, stable=True)[:fewest]] = True
         largest = largest_members(groups, self.sums.sizes)[kept]
         groups = renumber(np.where(kept[groups], groups, NOISE))
-        sums = self.sums.regroup(groups, len(largest))
-        changes = {"branches": self.branches[largest], "anchors": self.anchors[largest]}
-        return replace(self, sums=sums, renamed=mapped(self.renamed, groups), **changes)
+        return replace(
+            self,
+            sums=self.sums.regroup(groups, len(largest)),
+            branches=self.branches[largest],
+            anchors=self.anchors[largest],
+            renamed=mapped(self.renamed, groups),
+        )
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,7 @@ def move_points(region: Region, old: Ints | None, first: int, slot: Slot, step: 
     sums = points.sums(labels, n_leaves)
     if not step.is_last:
         return Findings(sums, _rivals(labels, scores.groups, scores.alone, n_leaves), [], [])
-    n_measured = -(-_CALIBRATING_POINTS * len(old) // plan.n_points)
+    n_measured = math.ceil(CALIBRATING_POINTS * len(old) / plan.n_points)
     rows = np.flatnonzero(old != NOISE)[:n_measured]
     evidence = evidence_of(step.descent, points.vectors[rows], own[rows])
     seen = [_recurrence(labels, n_leaves, points.copies, run) for run in region.runs.T]

@@ -10,7 +10,7 @@ from dskclust._methods.topics.choosing import joined_down
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.graph import quick_neighborhood
 from dskclust._methods.topics.partitions import Partitions
-from dskclust._methods.topics.plan import Plan
+from dskclust._methods.topics.plan import Plan, Step
 from dskclust._methods.topics.settling import settled, without_crumbs
 from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._numeric.communities import communities
@@ -99,7 +99,7 @@ def group_sample(plan: Plan, count: int, *samples: Distinct) -> Sums:
     # A text with many copies is one point, and takes no more room than any other.
     points = plan.points(Distinct(distinct.rows, distinct.keys, np.ones_like(distinct.copies)))
     block = quick_neighborhood(points, plan)
-    labels = communities(block.graph, max(1.0, count / 10), plan.rng(9))
+    labels = communities(block.graph, max(1.0, count / 10), plan.rng(Step.REGIONS))
     labels = without_crumbs(points, labels, min(10, len(block) // count // 4), count)
     labels = mapped(labels, joined_down(points.sums(labels), plan.space, count))
     return points.sums(settled(block, plan, labels, 2))

@@ -61,11 +61,10 @@ class Descent:
         own = None if labels is None else mapped(labels, self.branches)
         top = self._branch_profiles.score(points, own, _BEAM + 1)
         order = np.argsort(top.groups[:, :_BEAM], axis=1)
-        beam, bonuses = (np.take_along_axis(array, order, axis=1) for array in top)
-        weight = min(
-            (_BRANCH_LEAVES * (self.branches.max() + 1) / len(self.sums)) ** 2, _MOST_WEIGHT
-        )
-        bonuses = bonuses * np.float32(weight)
+        beam = np.take_along_axis(top.groups, order, axis=1)
+        leaves_per_branch = len(self.sums) / (self.branches.max() + 1)
+        weight = min((_BRANCH_LEAVES / leaves_per_branch) ** 2, _MOST_WEIGHT)
+        bonuses = np.take_along_axis(top.values, order, axis=1) * np.float32(weight)
         groups, totals = self._among(points, labels, n_best, self._choices(beam, bonuses))
         places = (mapped(groups, self.branches)[:, :, None] == beam[:, None]).argmax(axis=2)
         alone = totals - np.take_along_axis(np.where(beam == NOISE, 0, bonuses), places, axis=1)
