@@ -3,6 +3,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize
 
@@ -110,3 +111,24 @@ def test_deep_trees():
 def test_bad_cuts(options):
     with pytest.raises(ValueError, match=r"n_clusters|height"):
         tree.cut(chain(5), **options)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_pruning_keeps_the_heights_between_the_other_leaves(seed):
+    linkage = hierarchy.linkage(documents(30, seed), "average")
+    kept = np.random.default_rng(seed).random(30) < 0.5
+    smaller, stand_ins = tree.pruned(linkage, kept)
+    heights = squareform(hierarchy.cophenet(linkage))[:, kept]
+    assert_allclose(squareform(hierarchy.cophenet(smaller)), heights[kept])
+    assert_allclose(heights[np.arange(30), stand_ins], heights.min(axis=1))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_constrained_tree_has_each_group_as_a_subtree(seed):
+    fine = np.random.default_rng(seed).permutation(np.arange(30) % 6)
+    linkage = tree.constrained(hierarchy.linkage(documents(30, seed), "average"), [fine, fine // 3])
+    nodes = hierarchy.to_tree(linkage, rd=True)[1]
+    subtrees = {frozenset(node.pre_order()) for node in nodes}
+    assert hierarchy.is_monotonic(linkage)
+    for level in (fine, fine // 3):
+        assert all(frozenset(np.flatnonzero(level == group)) in subtrees for group in level)
