@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import dask
 import pyarrow as pa
@@ -148,6 +148,23 @@ class _Share:
         return in_blocks(tables, self._block_size)
 
 
+class _Measure(NamedTuple):
+    """What the reader of a file of some `size` tells of it."""
+
+    size: int
+    expansion: float
+    least_part: float
+
+    @classmethod
+    def pooled(cls, measures: list["_Measure"]) -> "_Measure":
+        size = sum(each.size for each in measures)
+        expansion = sum(each.size * each.expansion for each in measures) / size
+        return cls(size, expansion, min(each.least_part for each in measures))
+
+
+_UNMEASURED = _Measure(0, 2.0, math.inf)
+
+
 class _FileDocuments(Documents):
     def __init__(self, table: FileTable, opener: Opener, columns: Columns) -> None:
         self._files, self._opener = table.files, opener
@@ -157,20 +174,19 @@ class _FileDocuments(Documents):
             for number, file in enumerate(table.files[:_FILES_CHECKED_AT_ONCE])
             if not number or file.kind != "excel"
         ]
-        sizes: dict[Any, list[tuple[float, int]]] = {}
-        self._least_parts: dict[Any, float] = {}
+        measured: dict[str, _Measure] = {}
+        by_form: dict[Any, list[_Measure]] = {}
         for reader in filter(lambda reader: reader.names, readers):
-            form, size = _form(reader.file), reader.file.size + 1
             own = list(filter(None, opener.own_names(reader, columns.names)))
-            sizes.setdefault(form, []).append((reader.expansion(own) * size, size))
-            least = min(reader.least_part(), self._least_parts.get(form, math.inf))
-            self._least_parts[form] = least
-        ratios = {
-            form: sum(read for read, _ in pairs) / sum(size for _, size in pairs)
-            for form, pairs in sizes.items()
-        }
-        self._sizes = [file.size * ratios.get(_form(file), 2.0) for file in self._files]
-        super().__init__(table.source, columns, int(sum(self._sizes)))
+            measure = _Measure(reader.file.size + 1, reader.expansion(own), reader.least_part())
+            measured[reader.file.path] = measure
+            by_form.setdefault(_form(reader.file), []).append(measure)
+        usual = {form: _Measure.pooled(measures) for form, measures in by_form.items()}
+        self._measures = [
+            measured.get(file.path) or usual.get(_form(file), _UNMEASURED) for file in self._files
+        ]
+        size = sum(f.size * m.expansion for f, m in zip(self._files, self._measures, strict=True))
+        super().__init__(table.source, columns, int(size))
 
     @property
     def fingerprint(self) -> str:
@@ -240,8 +256,8 @@ class _FileDocuments(Documents):
         """Cut large files and gather small ones, into the work of one task each."""
         parts: Parts = []
         held = 0.0
-        for file, size in zip(files, self._sizes, strict=True):
-            most_parts = round(file.size / self._least_parts.get(_form(file), math.inf))
+        for file, measure in zip(files, self._measures, strict=True):
+            size, most_parts = file.size * measure.expansion, round(file.size / measure.least_part)
             count = max(min(math.ceil(size / _BLOCKS_IN_A_TASK / target), most_parts), 1)
             for number in range(count):
                 is_full = held + size / count > target or len(parts) == _FILES_IN_A_TASK

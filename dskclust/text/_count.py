@@ -139,13 +139,15 @@ def merge_entries(
     """
     n, room = len(columns), len(words) * len(entries.terms)
     # What is dropped goes to a last word and column: a branch would be mispredicted.
-    words = np.where(words < 0, n, words).astype(np.uint32)
-    columns, totals = np.append(columns, np.uint32(n)), np.zeros((2, n + 1), np.int64)
-    out = np.empty(room, np.float32), np.empty(room, np.int32), np.zeros_like(entries.indptr)
-    sums, bits = np.zeros(n + 1, np.float32), np.zeros((2, n // 64 + 1), np.uint64)
-    _merge_entries(*entries, words, columns, *languages, sums, *bits, *totals, *out)
-    data, indices, indptr = out
-    return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, n), totals[0, :n], totals[1, :n]
+    places = np.where(words < 0, n, words).astype(np.uint32)
+    columns, sums = np.append(columns, np.uint32(n)), np.zeros(n + 1, np.float32)
+    documents, uses = np.zeros((2, n + 1), np.int64)
+    bits, groups = np.zeros((2, n // 64 + 1), np.uint64)
+    data, indices = np.empty(room, np.float32), np.empty(room, np.int32)
+    indptr = np.zeros_like(entries.indptr)
+    out = documents, uses, data, indices, indptr
+    _merge_entries(*entries, places, columns, *languages, sums, bits, groups, *out)
+    return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, n), documents[:n], uses[:n]
 
 
 @kernel
