@@ -168,20 +168,21 @@ def try_count(block: Neighborhood, plan: Plan, repeat: Repeat, count: int, numbe
     sizeable = max(plan.least, plan.n_documents / count / 20)
     resolution = choosing.resolution_for(repeat.atoms, wanted, sizeable, rng)
     labels = cluster_at(block, plan, repeat, resolution, number)
-    return _joined_to(block, plan, labels if labels.max() + 1 >= count else repeat.labels, count)
+    labels = labels if labels.max() + 1 >= count else repeat.labels
+    return _joined_to(block, plan, labels, count, n_passes=3)
 
 
 def cross_tries(block: Neighborhood, plan: Plan, count: int, n_best: int, *tries: Try) -> Try:
     labels, *others = _ranked(tries)[:n_best]
     for other in others:
         labels, _ = _within(labels, other)
-    return _joined_to(block, replace(plan, n_clusters=count), labels, count)
+    return _joined_to(block, replace(plan, n_clusters=count), labels, count, n_passes=6)
 
 
-def _joined_to(block: Neighborhood, plan: Plan, labels: Ints, count: int) -> Try:
+def _joined_to(block: Neighborhood, plan: Plan, labels: Ints, count: int, n_passes: int) -> Try:
     labels = settled(block, plan, without_crumbs(block.points, labels, plan.least, count), 1)
     labels = mapped(labels, choosing.joined_down(block.points.sums(labels), plan.space, count))
-    labels = settled(block, plan, labels, 3)
+    labels = settled(block, plan, labels, n_passes)
     # Merit needs both the profiles and the graph to agree with the labels.
     profiles = plan.space.profiles(block.points.sums(labels))
     fit = profiles.held_out(block.points.vectors, labels)[labels != NOISE].mean()
