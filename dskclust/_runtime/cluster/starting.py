@@ -57,7 +57,7 @@ def started(n_workers: int, worker_memory: int | None, modules: Sequence[str]) -
         with (
             dask.config.set(_SETTINGS | own),
             _private_cluster(n_workers, worker_memory) as cluster,
-            Client(cluster) as client,
+            Client(cluster, direct_to_workers=True) as client,
         ):
             client.subscribe_topic("dskclust.kernels", lambda event: announce(event[1]))
             try:
@@ -89,6 +89,7 @@ def _private_cluster(n_workers: int, worker_memory: int | None) -> Any:
         scheduler={"cls": PrivateScheduler, "options": scheduler},
         workers={i: {"cls": Nanny, "options": nanny} for i in range(n_workers)},
         security=security,
+        scheduler_sync_interval=3600,
     )
 
 
