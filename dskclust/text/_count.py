@@ -145,9 +145,8 @@ def merge_entries(
     bits, groups = np.zeros((2, n // 64 + 1), np.uint64)
     data, indices = np.empty(room, np.float32), np.empty(room, np.int32)
     indptr = np.zeros_like(entries.indptr)
-    out, scratch = (documents, uses, data, indices, indptr), (sums, bits, groups)
-    counts, terms, pointers = entries
-    _merge_entries(counts, terms, pointers, places, columns, *languages, *scratch, *out)
+    given = (*entries, places, columns, *languages)
+    _merge_entries(*(*given, sums, bits, groups, documents, uses, data, indices, indptr))
     return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, n), documents[:n], uses[:n]
 
 
