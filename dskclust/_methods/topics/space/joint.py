@@ -23,9 +23,10 @@ from dskclust._store.schema.methods import SpaceRecord
 from dskclust.neighbors import Table, block_neighbors
 
 _WORDS_IN_SCORES = 0.2
-_WORDS_IN_DIRECTIONS = 0.5
+"""From 0.2 to 0.35 scores alike (ci/benchmarks/embeddings.py --only weights)."""
 _SHORTLIST = 12
 VECTORS = View(0.0, 0)
+"""The view that has no terms."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,7 @@ class JointSpace(Space):
     terms: TermSpace
 
     twin_likeness = 0.6
-    level_scale = 0.4
+    level_scale = 0.7
     explained_shares = (0.8, 0.6)
     has_near_copies = True
     thorough_views = (VECTORS, View(0.01, 48))
@@ -64,9 +65,9 @@ class JointSpace(Space):
 
     def neighbors(self, points: sp.csr_array, k: int, view: View) -> Table:
         vectors, terms = split(points, self.dimension)
-        return (
-            block_neighbors(vectors, k) if view == VECTORS else self.terms.neighbors(terms, k, view)
-        )
+        if view == VECTORS:
+            return block_neighbors(vectors, k)
+        return self.terms.neighbors(terms, k, view)
 
     def profiles(self, sums: Sums, offsets: Floats | float = 0.0) -> Profiles:
         vectors, terms = self._sides(sums)
@@ -98,9 +99,8 @@ class JointSpace(Space):
 
 
 def _mixed(vectors: Floats, terms: sp.csr_array) -> sp.csr_array:
-    """Unit rows, whose cosine is a weighted mean of the two sides' cosines."""
-    odds = (1 - _WORDS_IN_DIRECTIONS) / _WORDS_IN_DIRECTIONS
-    return unit_rows(joined(unit_vectors(vectors) * odds**0.5, terms))
+    """Unit rows, whose cosine is the mean of the two sides' cosines."""
+    return unit_rows(joined(unit_vectors(vectors), terms))
 
 
 @dataclass(frozen=True)

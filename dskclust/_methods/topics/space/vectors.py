@@ -16,8 +16,8 @@ from dskclust._numeric.rows import unit_rows
 from dskclust._store.schema.methods import SpaceRecord
 from dskclust.neighbors import Table, block_neighbors
 
-_CENTERED = 0.9
-"""The share of the mean that is taken away. The rest keeps a direction for a dominant topic."""
+_LEFT_OF_MEAN = 0.2
+"""This much of the mean stays, in units of the spread around it: a dominant topic's direction."""
 
 
 def is_dense(n_entries: int, n_rows: int, n_columns: int) -> bool:
@@ -25,8 +25,11 @@ def is_dense(n_entries: int, n_rows: int, n_columns: int) -> bool:
 
 
 def center_of(total: Floats, n_vectors: int) -> Floats:
-    """The added row keeps a handful of vectors from being their own mean."""
-    return (_CENTERED * total / (n_vectors + 1)).astype(np.float32)
+    """From the sum of unit vectors. The added row keeps a few from being their own mean."""
+    mean = total / (n_vectors + 1)
+    length = max(float(np.linalg.norm(mean)), 1e-9)
+    left = _LEFT_OF_MEAN * np.sqrt(1 - length**2)
+    return (mean * max(0, 1 - left / length)).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,7 @@ class DirectionSpace(Space):
     center: Floats | None
 
     twin_likeness = 0.9
-    level_scale = 0.4
+    level_scale = 0.7
     explained_shares = (0.85, 0.7)
     has_near_copies = False
     thorough_views = (QUICK_VIEW,)
@@ -88,6 +91,7 @@ class DirectionSpace(Space):
         return sums
 
     def fence(self, low: float, high: float) -> float:
+        """A paraphrase belongs, however tight its topic is."""
         return low / 2
 
 
