@@ -90,7 +90,7 @@ class Embedder:
     @property
     def memory(self) -> int:
         """The bytes that the model and its libraries take in a process."""
-        weights = getattr(self.model(), "parameters", tuple)()
+        weights: Any = getattr(self.model(), "parameters", tuple)()
         return _LIBRARY_BYTES + sum(array.nbytes for array in weights)
 
     def model(self) -> Any:

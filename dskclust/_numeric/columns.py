@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._numeric.jit import kernel
-from dskclust._numeric.matrix import Floats, csr
+from dskclust._numeric.matrix import Floats, Ints, csr
 
 
 def split(rows: sp.csr_array, dimension: int) -> tuple[Floats, sp.csr_array]:
@@ -17,7 +17,7 @@ def split(rows: sp.csr_array, dimension: int) -> tuple[Floats, sp.csr_array]:
     return vectors, csr(*rest[::-1], rows.shape[1] - dimension)
 
 
-def joined(vectors: Floats, rest: sp.csr_array | None = None) -> sp.csr_array:
+def joined(vectors: Floats | Ints, rest: sp.csr_array | None = None) -> sp.csr_array:
     """The reverse of `split`. No zero of the vectors is stored."""
     vectors = np.require(vectors, np.float32, ("C", "W"))
     rest = sp.csr_array((len(vectors), 0)) if rest is None else rest
@@ -28,7 +28,7 @@ def joined(vectors: Floats, rest: sp.csr_array | None = None) -> sp.csr_array:
     return csr(*rows[::-1], vectors.shape[1] + rest.shape[1])
 
 
-def unit_vectors(vectors: Floats) -> Floats:
+def unit_vectors(vectors: Floats | Ints) -> Floats:
     """Each row at length 1. A row of zeros stays one."""
     norms = np.sqrt(np.square(vectors, dtype=np.float64).sum(axis=1, keepdims=True))
     return vectors / np.where(norms > 0, norms, 1).astype(np.float32)
