@@ -18,6 +18,7 @@ _ORGANIZATION = "sentence-transformers"
 _BATCH_TOKENS = {"cpu": 2_048, "gpu": 32_768}
 """Bounds a batch's memory, whatever the length of its texts."""
 _BYTES_PER_TOKEN = 4
+_HUB_SECONDS = 10
 
 _lock = threading.Lock()
 _users: list[int] = []
@@ -33,7 +34,7 @@ def locate(model: str) -> tuple[str, str | None]:
     name = model if "/" in model else f"{_ORGANIZATION}/{model}"
     try:
         with _quiet():
-            return name, resolve_revision(name).resolved
+            return name, resolve_revision(name, local_files_only=not _hub_answers(name)).resolved
     except errors.RevisionResolutionError as error:
         raise ConnectionError(
             f"{name} is not on this machine, and the Hugging Face hub cannot be reached. "
@@ -61,7 +62,10 @@ def load(name: str, revision: str | None) -> Any:
     hook = set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
     try:
         with _quiet():
-            return SentenceTransformer(name, revision=revision, trust_remote_code=False)
+            is_local = revision is None or not _hub_answers(name)
+            return SentenceTransformer(
+                name, revision=revision, local_files_only=is_local, trust_remote_code=False
+            )
     except MemoryError:
         raise
     except Exception as error:
@@ -107,6 +111,19 @@ def single_threaded() -> Iterator[None]:
     finally:
         with _lock:
             torch.set_num_threads(_users.pop())
+
+
+def _hub_answers(name: str) -> bool:
+    """Ask once. Left to themselves, the libraries would retry each file for minutes."""
+    from huggingface_hub import errors, model_info
+
+    try:
+        model_info(name, timeout=_HUB_SECONDS)
+    except errors.HfHubHTTPError as error:
+        return error.response.status_code < 500
+    except Exception:
+        return False
+    return True
 
 
 def _check_installed() -> None:

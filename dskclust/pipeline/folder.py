@@ -98,6 +98,8 @@ def changed_tables(folder: Path) -> dict[str, Path]:
 
 def report_of(model: TopicModel) -> str:
     origin, facts = model.origin, {"Method": model.method.title}
+    if model.embedder is not None:
+        facts["Embedding model"] = Path(model.embedder.name).name
     for key, title in _COLUMN_TITLES.items():
         if names := origin.columns.get(key):
             facts[title] = names if isinstance(names, str) else ", ".join(names)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 import threading
@@ -80,6 +81,17 @@ def test_a_folder_may_move_but_not_change_or_bring_code(tmp_path):
     with pytest.raises(OSError, match="code of its own"):
         dc.cluster(TICKETS, embed=folder)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_downloaded_model_loads_with_no_network():
+    Embedder.open(MODEL)
+    code = f"from dskclust._embedding import Embedder; print(Embedder.open({MODEL!r}).dimension)"
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{deaf.getsockname()[1]}", "NO_PROXY": "127.0.0.1"}
+        assert (
+            subprocess.check_output([sys.executable, "-c", code], env=os.environ | hub) == b"384\n"
+        )
 
 
 class EmptyHub(BaseHTTPRequestHandler):
