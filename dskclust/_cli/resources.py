@@ -42,7 +42,7 @@ def plan(size: int, workers: int | None, memory_limit: str | None, model: int = 
         return Plan(workers or CPU_COUNT, processes)
     processes = workers is not None
     # Workers are forked from one more process, which stays.
-    own = _CLIENT + model + processes * _PROCESS
+    own = _CLIENT + model + (_PROCESS if processes else _many_topics(size))
     free, fixed = _bytes(memory_limit) - own, _TASK + processes * (_PROCESS + model)
     least = fixed + _BLOCK_COPIES * _SMALLEST_BLOCK
     if free < (workers or 1) * least:
@@ -52,6 +52,11 @@ def plan(size: int, workers: int | None, memory_limit: str | None, model: int = 
     n_tasks = workers or min(CPU_COUNT, free // least)
     block_size = min(_LARGEST_BLOCK, (free // n_tasks - fixed) // _BLOCK_COPIES)
     return Plan(n_tasks, processes, block_size, free // n_tasks)
+
+
+def _many_topics(size: int) -> int:
+    """What the sums of thousands of subtopics add. Topics are learned from a gigabyte at most."""
+    return max(0, min(size, 1000 * _MB) - 300 * _MB) // 2
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """One step of a run: graphs that are computed once, with their results checkpointed."""
 
+import gc
 import logging
 import time
 from collections.abc import Callable, Sequence
@@ -28,6 +29,8 @@ watcher: ContextVar[Callable[[str], Any]] = ContextVar("watcher", default=nullco
 """Gives the context in which the stage with a given title is computed."""
 
 Function = Callable[..., Any]
+_WORTH_COLLECTING = 0.2
+"""Seconds. A quicker stage holds nothing large, and the first collection takes 20 ms."""
 
 
 def block_bytes() -> int:
@@ -145,7 +148,10 @@ class Stage:
                 results = work()
             if checkpoints:
                 done.save(results)
-        logger.debug("%s: %.2f s", self.title, time.perf_counter() - start)
+        logger.debug("%s: %.2f s", self.title, seconds := time.perf_counter() - start)
+        if seconds > _WORTH_COLLECTING:
+            # Dask leaves the graph in a cycle, and with it the model of every pass.
+            gc.collect(1)
         return results
 
 
