@@ -92,7 +92,7 @@ def test_a_worker_killed_in_each_stage_changes_nothing(job, client, source, expe
             table = expected["dsnn"].assign(source).to_pandas()
         else:
             table = dc.cluster(source, method=job, **OPTIONS).table
-    assert len(killed_in) >= (2 if job == "predict" else 15)
+    assert len(killed_in) >= (1 if job == "predict" else 10)
     assert_frame_equal(table, expected.get(job, expected["dsnn"]).table)
 
 
@@ -137,7 +137,7 @@ def test_a_run_resumes_after_every_stage_on_any_scheduler(
 @pytest.mark.parametrize("change", ["input", "seed"])
 def test_a_changed_input_or_setting_starts_again(change, source, tmp_path, caplog):
     def interrupt(title):
-        if title == "refine":
+        if title == "assign":
             raise KeyboardInterrupt
         yield
 

@@ -22,6 +22,7 @@ from distributed.system import MEMORY_LIMIT
 from sklearn.pipeline import make_pipeline
 
 import dskclust as dc
+from dskclust._cli.resources import plan
 from dskclust._runtime import Slot, Stage
 from dskclust._runtime.blocks import from_dask_array
 from dskclust._runtime.cluster.starting import started
@@ -80,6 +81,7 @@ def test_workers_start_under_a_long_temporary_folder(tmp_path):
     (folder := tmp_path / ("long" * 30)).mkdir()
     script = f"""
 import tempfile
+from dskclust._cli.resources import plan
 from dskclust._runtime import Slot, Stage
 from dskclust._runtime.cluster.starting import started
 tempfile.tempdir = {str(folder)!r}
@@ -214,3 +216,10 @@ def test_rows_stay_at_their_site(how, variant, tmp_path, monkeypatch):
     assert MOVED or variant == "classic"
     assert not [type(value) for value in MOVED if holds_rows(value)]
     assert not [type(value) for value in staged if holds_rows(value)]
+
+
+def test_the_least_memory_limit_grows_with_the_topics_and_then_stops():
+    assert plan(200_000_000, None, "800MB").n_tasks == 1
+    for size in 10**9, 10**12:
+        with pytest.raises(ValueError, match="Give 1124MB"):
+            plan(size, None, "800MB")
