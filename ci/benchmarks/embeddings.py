@@ -175,6 +175,7 @@ def speed(data, cache):
     from dskclust.io import as_documents
 
     embedder, rows = Embedder.open(MODEL), {}
+    dask.compute(*embed_blocks(as_documents(["warm up"]).blocks(), embedder, None))
     for name, n_texts in (("banking77", 5_000), ("agnews", 2_000)):
         texts = read(data, name)["text"].drop_duplicates().sample(n_texts, random_state=0).tolist()
         start = time.perf_counter()

@@ -11,13 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from dskclust._numeric.matrix import Floats
+from dskclust._numeric.matrix import Floats, Ints
 from dskclust._parameters import option
 
 _ORGANIZATION = "sentence-transformers"
 _BATCH_TOKENS = {"cpu": 2_048, "gpu": 32_768}
 """Bounds a batch's memory, whatever the length of its texts."""
-_BYTES_PER_TOKEN = 4
+_LEAST_FILLED = 0.75
+"""No text in a batch is shorter than this share of the longest, to which all are padded."""
+_COUNTED_AT_ONCE = 64
 _HUB_SECONDS = 10
 
 _lock = threading.Lock()
@@ -84,15 +86,27 @@ def is_library_model(model: Any) -> bool:
 
 def encode(model: Any, texts: Sequence[str]) -> Floats:
     """The vectors of `texts`. Batches follow from the texts alone."""
-    sizes = np.array([len(text.encode()) for text in texts])
-    order, batches, start = np.argsort(-sizes, stable=True), [], 0
     budget = _BATCH_TOKENS["cpu" if model.device.type == "cpu" else "gpu"]
+    lengths = _n_tokens(model, texts)
+    order, batches, start = np.argsort(-lengths, stable=True), [], 0
     while start < len(order):
-        n_tokens = min(sizes[order[start]] // _BYTES_PER_TOKEN + 8, model.max_seq_length or budget)
-        batch = [texts[row] for row in order[start : start + max(1, int(budget // n_tokens))]]
+        rows = order[start : start + max(1, budget // lengths[order[start]])]
+        rows = rows[lengths[rows] >= _LEAST_FILLED * lengths[rows[0]]]
+        batch = [texts[row] for row in rows]
         batches.append(model.encode(batch, batch_size=len(batch), show_progress_bar=False))
         start += len(batch)
     return np.concatenate(batches)[np.argsort(order)]
+
+
+def _n_tokens(model: Any, texts: Sequence[str]) -> Ints:
+    """Counting is cheap beside embedding, and saves the padding that a guess would leave."""
+    lengths: list[int] = []
+    for start in range(0, len(texts), _COUNTED_AT_ONCE):
+        some = list(texts[start : start + _COUNTED_AT_ONCE])
+        mask = model.preprocess(some).get("attention_mask")
+        # A model with no mask pads nothing.
+        lengths += [1] * len(some) if mask is None else mask.sum(1).tolist()
+    return np.maximum(lengths, 1)
 
 
 @contextmanager

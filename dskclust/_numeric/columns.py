@@ -19,19 +19,19 @@ def split(rows: sp.csr_array, dimension: int) -> tuple[Floats, sp.csr_array]:
 
 def joined(vectors: Floats | Ints, rest: sp.csr_array | None = None) -> sp.csr_array:
     """The reverse of `split`. No zero of the vectors is stored."""
-    vectors = np.require(vectors, np.float32, ("C", "W"))
+    dense: Floats = np.require(vectors, np.float32, ("C", "W"))
     rest = sp.csr_array((len(vectors), 0)) if rest is None else rest
     rest = csr(rest.data, rest.indices, rest.indptr, rest.shape[1])
     size = np.count_nonzero(vectors) + rest.nnz
     rows = np.zeros_like(rest.indptr), np.empty(size, np.int32), np.empty(size, np.float32)
-    _join(vectors, (rest.indptr, rest.indices, rest.data), rows)
+    _join(dense, (rest.indptr, rest.indices, rest.data), rows)
     return csr(*rows[::-1], vectors.shape[1] + rest.shape[1])
 
 
 def unit_vectors(vectors: Floats | Ints) -> Floats:
     """Each row at length 1. A row of zeros stays one."""
     norms = np.sqrt(np.square(vectors, dtype=np.float64).sum(axis=1, keepdims=True))
-    return vectors / np.where(norms > 0, norms, 1).astype(np.float32)
+    return np.divide(vectors, np.where(norms > 0, norms, 1), dtype=np.float32)
 
 
 @kernel

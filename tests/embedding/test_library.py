@@ -51,7 +51,8 @@ def test_fit_predict_and_search_by_meaning(tmp_path, monkeypatch, capsys):
     assert not run(["fit", "tickets.csv", "--embed", "all-MiniLM-L6-v2", "--n-clusters", "3"])
     result = dc.load("out")
     assert adjusted_rand_score(TICKETS["topic"], result.labels) == 1
-    assert result.predict(["where is the package that I ordered"])[0] == result.labels[24]
+    later = ["my package has not come", "can't sign in", "the weather is nice in Paris"]
+    assert result.predict(later).tolist() == [result.labels[24], result.labels[48], -1]
 
     assert not run(["predict", "out", "tickets.csv"])
     assert pd.read_parquet("labels.parquet").equals(result.table)

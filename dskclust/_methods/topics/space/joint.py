@@ -132,7 +132,7 @@ class JointProfiles(Profiles):
         np.multiply(found.values, scales, out=found.values)
         if len(rows := np.flatnonzero(weights == 0)):
             own = None if labels is None else labels[rows]
-            among = choices and Choices(*(array[rows] for array in choices))
+            among = choices and Choices._make(array[rows] for array in choices)
             alone = self.by_vector.score(vectors[rows], own, n_best, among, families)
             found.groups[rows], found.values[rows] = alone
         return found

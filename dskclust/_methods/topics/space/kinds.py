@@ -32,7 +32,7 @@ class View(NamedTuple):
     max_terms: int
 
 
-QUICK_VIEW = View(0.0, 24)
+QUICK_VIEW: View = View(0.0, 24)
 """One heavily pruned view, for the many regions of a large collection."""
 
 

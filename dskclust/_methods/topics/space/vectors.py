@@ -56,6 +56,7 @@ class DirectionSpace(Space):
 
     def centered(self, vectors: Floats) -> Floats:
         """Unit vectors, as seen from the centre. A row of zeros stays one."""
+        assert self.center is not None
         is_filled = vectors.any(axis=1, keepdims=True)
         return unit_vectors((unit_vectors(vectors) - self.center) * is_filled)
 
