@@ -69,3 +69,18 @@ def test_ids_that_a_few_new_documents_share_make_no_topic():
     ids = rng.permutation(np.repeat(WORDS[-200:], 6)).reshape(-1, 2)
     batch = [f"{text} {' '.join(pair)}" for text, pair in zip(texts, ids, strict=True)]
     assert result.update(batch).n_clusters == result.n_clusters
+
+
+def test_a_large_batch_on_one_old_topic_adds_no_cluster():
+    def mixed(broad, narrow, seed):
+        """Each of three broad topics has four narrow ones, which few documents cannot show."""
+        parts = [
+            topic_counts(None, 15, topics=topics, seed=seed, length=length)[0]
+            for topics, length in ((broad, 30), (narrow, 6))
+        ]
+        return parts[0] + parts[1]
+
+    narrow = np.arange(120) % 12
+    model = dc.DSNN(3).fit(mixed(narrow // 4, 3 + narrow, 0))
+    narrow = np.arange(2_000) % 4
+    assert model.update(mixed(0 * narrow, 3 + narrow, 1)).n_clusters_ == 3

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from dskclust._methods.method import Fit, TreeMethod
@@ -24,6 +25,8 @@ from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 
 _LEAST_NEW = 10
+_AT_HOME = 0.7
+"""A group with this `_familiarity` is part of an old topic, however well it stands alone."""
 _BATCH_IN_BACKGROUND = 0.1
 _TWIN_SHARE = 0.7
 """New clusters can be tiny, and their signatures noisy, so they count as twins sooner."""
@@ -73,14 +76,17 @@ def _new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
         "plan": parts.plan,
         # A few documents that share ids predict each other well, and are no topic.
         "telling": (frequency > 0) | (parts.plan.frequency >= _LEAST_NEW),
+        "old": old,
         "new": Descent(space, draft.sums, draft.clusters),
         # Both sides are scored against one background, but only an old profile can be chosen.
         "both": space.profiles(both, np.repeat([0, -np.inf], [len(known), len(groups)])),
     }
     stage = Stage("compare", "look for new topics")
-    explained, own, coherence = stage.reduce(compare_scores, np.add, parts.parts, **common)
+    familiar, explained, own, coherence = stage.reduce(
+        compare_scores, np.add, parts.parts, **common
+    )
     shares = np.repeat(space.explained_shares, [n_clusters, len(draft.sums)])
-    is_novel = (explained < shares * own) & (coherence > 0)
+    is_novel = (familiar < 0) & (explained < shares * own) & (coherence > 0)
     clusters = np.where(is_novel[draft.clusters] | is_novel[n_clusters:], draft.clusters, NOISE)
     clusters = renumber(clusters)
     if clusters.max() <= 0:
@@ -96,11 +102,17 @@ def _column_weights(sums: Sums) -> Floats:
 
 
 def compare_scores(
-    part: Distinct, plan: Plan, telling: NDArray[np.bool_], new: Descent, both: Profiles
+    part: Distinct,
+    plan: Plan,
+    telling: NDArray[np.bool_],
+    old: ProfileModel,
+    new: Descent,
+    both: Profiles,
 ) -> Floats:
-    """For each new cluster and then each new leaf, three total scores of its points.
+    """For each new cluster and then each new leaf, four totals over its points.
 
-    They are the best old one and their own, both in the `telling` columns, and their own in all.
+    In the `telling` columns: their familiarity beyond `_AT_HOME`, their best old score, and their
+    own score. Last, their own score in all columns.
     """
     points, n_clusters = plan.points(part), int(new.branches.max()) + 1
     n_groups, found = n_clusters + len(new.sums), new.score(points.vectors)
@@ -108,14 +120,26 @@ def compare_scores(
     plain = points.vectors.copy()
     plain.data *= telling[plain.indices]
     plain.eliminate_zeros()
-    old, totals = both.score(plain).best.clip(min=-1), np.zeros((3, n_groups))
+    familiar = _familiarity(old, plain) - _AT_HOME
+    explained, totals = both.score(plain).best.clip(min=-1), np.zeros((4, n_groups))
     for groups in (new.branches[leaves], n_clusters + leaves):
         places = groups + np.int32(len(both.sums) - n_groups)
         own = np.array([both.held_out(rows, places) for rows in (plain, points.vectors)])
         # A text that could be a topic alone needs no others to predict it.
         own = np.where(points.copies >= _LEAST_NEW, np.maximum(own, found.best), own)
-        totals += [np.bincount(groups, scores, n_groups) for scores in (old, *own)]
+        totals += [np.bincount(groups, scores, n_groups) for scores in (familiar, explained, *own)]
     return totals
+
+
+def _familiarity(old: ProfileModel, points: sp.csr_array) -> Floats:
+    """The mean of each point's score and lead in the old model, where 1 is usual for both."""
+    usual = old.calibration
+    if usual.typical_score <= 0 or not old.families.any():
+        # A lone topic is the background, so its scores tell nothing.
+        return np.zeros(points.shape[0])
+    evidence = evidence_of(old.descent, points)
+    shares = evidence.best / usual.typical_score, evidence.margin / usual.typical_margin
+    return np.clip(shares, -1, 3).mean(axis=0)
 
 
 def _grown(old: ProfileModel, draft: Draft, clusters: Ints) -> ProfileModel:
