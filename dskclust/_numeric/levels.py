@@ -26,7 +26,8 @@ class Repeats(NamedTuple):
 
     def regroup(self, groups: Ints, n_groups: int) -> "Repeats":
         overlaps = [group_sums(overlap, groups, n_groups) for overlap in self.overlaps]
-        return Repeats(np.bincount(groups + 1, self.sizes, n_groups + 1)[1:], overlaps)
+        sizes = np.bincount(groups + 1, self.sizes, n_groups + 1)[1:].astype(np.float64)
+        return Repeats(sizes, overlaps)
 
     def beside(self, other: "Repeats") -> "Repeats":
         """Both, where each knows other leaves. The one with fewer repeats uses some twice."""
