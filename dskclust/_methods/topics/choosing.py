@@ -22,8 +22,7 @@ _FEW_POINTS = 250
 """Chance makes small groups look unlike, so only more points than this allow over 1."""
 _FEWEST_CLUSTERS, _FEWEST_THEMES = 5, 3
 _THEME_RESOLUTION = 0.35
-_USUAL_POINTS, _MOST_LIFT = 40_000, 16
-"""Above this many documents the resolution rises with their number, up to this factor."""
+_USUAL_POINTS, _MOST_LIFT = 40_000, 32
 _COMPARED_COLUMNS = 3_000
 
 
@@ -69,7 +68,12 @@ def choose_resolution(atoms: Atoms, plan: Plan, *likenesses: float) -> float:
     finest = np.clip(np.sqrt(plan.n_points / _FEW_POINTS), 1, _FINEST)
     resolution = float(np.clip(resolution, _COARSEST, finest))
     resolution = _raised(atoms, resolution, _FEWEST_CLUSTERS, plan)
-    return resolution * float(np.clip(plan.n_points / _USUAL_POINTS, 1, _MOST_LIFT))
+    return resolution * _lift(plan)
+
+
+def _lift(plan: Plan) -> float:
+    """A large collection has room for more topics, at every level."""
+    return float(np.clip((plan.n_points / _USUAL_POINTS) ** 1.5, 1, _MOST_LIFT))
 
 
 def _raised(atoms: Atoms, resolution: float, fewest: int, plan: Plan) -> float:
@@ -109,4 +113,5 @@ def joined_down(groups: Sums, space: Space, count: int) -> Ints:
 
 def choose_themes(clusters: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
     """Each cluster's theme, and its theme in other runs."""
-    return agreed(clusters.graph, _raised(clusters, _THEME_RESOLUTION, _FEWEST_THEMES, plan), plan)
+    resolution = _THEME_RESOLUTION * _lift(plan) ** 0.5
+    return agreed(clusters.graph, _raised(clusters, resolution, _FEWEST_THEMES, plan), plan)
