@@ -90,15 +90,15 @@ def new_tags(questions, seed):
     yield "old tags in new clusters, %", 100 * np.mean(strays)
 
 
-def fresh_ids(questions, seed):
-    """Five tags, then five batches on the same tags. Each title gets two of its batch's ids."""
+def fresh_ids(questions, seed, n_ids, n_uses):
+    """Five tags, then five batches on the same tags. An id recurs only within its batch."""
     rng = np.random.default_rng(seed)
     tags = rng.permutation(np.unique(questions.labels))[:N_TAGS]
     texts = np.array(questions.of_classes(tags).sample(None, seed).texts, object)
     batches = []
     for batch in np.split(texts, range(len(texts) // 2, len(texts), len(texts) // 10)):
-        ids = ["".join(rng.choice(list(ascii_lowercase), 8)) for _ in batch[::3]]
-        batches.append([f"{text} {' '.join(rng.choice(ids, 2))}" for text in batch])
+        ids = ["".join(rng.choice(list(ascii_lowercase), 8)) for _ in batch[:: n_uses // n_ids]]
+        batches.append([f"{text} {' '.join(rng.choice(ids, n_ids))}" for text in batch])
     first = result = dc.cluster(batches[0], random_state=seed)
     for batch in batches[1:]:
         result = result.update(batch)
@@ -121,7 +121,8 @@ def scenarios(folder, seeds, page):
     for seed in seeds:
         runs = {
             "New tags": new_tags(questions, seed),
-            "Fresh ids": fresh_ids(questions, seed),
+            "One id to a title, each used about twice": fresh_ids(questions, seed, 1, 2),
+            "Two ids, each used about six times": fresh_ids(questions, seed, 2, 6),
             "Abstracts": abstracts(f"{folder}/forums", papers, seed),
         }
         for title, figures in runs.items():
