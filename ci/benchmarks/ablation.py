@@ -42,9 +42,12 @@ WHOLE = {
     ),
 }
 REGIONAL = {
-    "Regions of 10,000, not 5,000": ("regions._REGION_ROWS", 10_000),
-    "All sampled points are core points": ("regions.sample_core_points", lambda part, _: part),
-    "Resolution 3 in a region, not 1.5": ("merging._RESOLUTION", 3.0),
+    "Regions of 10,000, not 5,000": ("regional.routing._REGION_ROWS", 10_000),
+    "All sampled points are core points": (
+        "regional.routing.sample_core_points",
+        lambda part, _: part,
+    ),
+    "Resolution 3 in a region, not 1.5": ("regional.merging._RESOLUTION", 3.0),
     "No merging of twins": ("space.kinds.TermSpace.twin_likeness", 0.99),
     "No more smoothing among many groups": (
         "space.weighting.TERMS",
