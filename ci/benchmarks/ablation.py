@@ -34,7 +34,7 @@ WHOLE = {
     "No bound from few documents": ("choosing._FEW_POINTS", 1),
     "No least resolution": ("choosing._COARSEST", 0.01),
     "One probing resolution": ("choosing.PROBES", (1.8,)),
-    "One try at a given count, not 4": ("whole._SURPLUSES", (1.4,)),
+    "No crossing of the tries at a given count": ("whole._CROSSED", ()),
     "No extra smoothing of small groups": ("space.profiles._PSEUDO_MASS", 1e-3),
     "Common terms count in full": (
         "space.kinds.TermSpace.column_weights",
@@ -53,7 +53,7 @@ REGIONAL = {
         "space.weighting.TERMS",
         replace(TERMS, many_groups=None),
     ),
-    "A branch's score does not count": ("space.descent._MOST_WEIGHT", 0.0),
+    "A branch's score does not count": ("space.descent._MOST_WEIGHT", 1e-9),
     "A beam of 2, not 4": ("space.descent._BEAM", 2),
     "No finer clusters for more documents": ("choosing._MOST_LIFT", 1),
 }
@@ -123,4 +123,4 @@ if __name__ == "__main__":
     options = parser.parse_args()
     dask.config.set(scheduler="sync")
     for part in options.parts:
-        write_table(None, part, parts[part](options.folder))
+        write_table("benchmarks.md", f"ablation-{part}", parts[part](options.folder))

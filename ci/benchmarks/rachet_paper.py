@@ -28,7 +28,7 @@ def dataset(folder, name):
     if isinstance(name, int):
         others = np.setdiff1d(corpus.labels, corpora.M5_GROUPS)
         groups = [*corpora.M5_GROUPS, *np.random.default_rng(0).permutation(others)][:name]
-        corpus = corpus.subset(name, np.flatnonzero(np.isin(corpus.labels, groups)))
+        corpus = corpus.of_classes(groups)
     return tfidf(corpus), np.unique(corpus.labels, return_inverse=True)[1]
 
 
@@ -37,7 +37,7 @@ def scores(truth, linkage, leaves, seconds, n_bytes):
     return {
         "F-score": dc.metrics.hierarchical_f_score(truth, linkage, leaves),
         "Entropy": dc.metrics.entropy(truth, np.where(leaves < 0, -1, clusters[leaves])),
-        "Seconds": seconds,
+        "CPU seconds": seconds,
         "kB sent": round(n_bytes / 1000),
     }
 
@@ -45,13 +45,13 @@ def scores(truth, linkage, leaves, seconds, n_bytes):
 @cache
 def centralised(folder, name, method):
     X, truth = dataset(folder, name)
-    linkage, seconds, _ = timed(lambda: hierarchy.linkage(cosine_distances(X), method))
+    linkage, _, seconds = timed(lambda: hierarchy.linkage(cosine_distances(X), method))
     n_bytes = X.data.nbytes + X.indices.nbytes + X.indptr.nbytes
     return scores(truth, linkage, np.arange(len(truth)), seconds, n_bytes)
 
 
 def distributed(X, truth, **options):
-    model, seconds, _ = timed(dc.RACHET(**options).fit, X)
+    model, _, seconds = timed(dc.RACHET(**options).fit, X)
     return scores(truth, model.linkage_matrix_, model.leaf_labels_, seconds, model.bytes_sent_)
 
 
@@ -61,8 +61,8 @@ def defaults(folder):
         source = {"M5": 5, "20newsgroups": 20}.get(name, name)
         theirs = centralised(folder, source, "average")
         ours = distributed(*dataset(folder, source), n_partitions=4)
-        rows[name] = [run[key] for key in ("F-score", "Seconds") for run in (theirs, ours)]
-    columns = ["F, SciPy", "F, `RACHET`", "Seconds, SciPy", "Seconds, `RACHET`"]
+        rows[name] = [run[key] for key in ("F-score", "CPU seconds") for run in (theirs, ours)]
+    columns = ["F, SciPy", "F, `RACHET`", "CPU seconds, SciPy", "CPU seconds, `RACHET`"]
     table = pd.DataFrame(rows, index=columns).T
     table.loc["**mean**"] = table.mean()
     table.insert(2, "Ratio", table[columns[1]] / table[columns[0]])
@@ -73,7 +73,7 @@ def defaults(folder):
 
 def side_by_side(runs):
     """One cell for each measure, holding the figures of several runs."""
-    formats = {"F-score": ".2f", "Entropy": ".2f", "Seconds": ".1f", "kB sent": ","}
+    formats = {"F-score": ".2f", "Entropy": ".2f", "CPU seconds": ".1f", "kB sent": ","}
     return {key: " / ".join(format(run[key], f) for run in runs) for key, f in formats.items()}
 
 

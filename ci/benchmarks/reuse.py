@@ -51,12 +51,19 @@ def held_out_run(corpus, seed):
     result = dc.cluster(list(texts[~is_later]), random_state=seed)
     updated = result.update(list(texts[is_later]))
     moved = in_new_clusters(result, updated)
+    more = is_later & ~is_new
+    largest = pd.Series(corpus.labels[more]).mode()[0]
+    batches = {
+        "A batch of old classes": more,
+        "Of one old class": more & (corpus.labels == largest),
+    }
     return {
-        "New classes, in new clusters": moved[is_new[is_later]].mean(),
-        "Old classes, in new clusters": moved[~is_new[is_later]].mean(),
-        "The same, with no new class": in_new_clusters(
-            result, result.update(list(texts[is_later & ~is_new]))
-        ).mean(),
+        "New classes": moved[is_new[is_later]].mean(),
+        "Old classes beside them": moved[~is_new[is_later]].mean(),
+        **{
+            title: in_new_clusters(result, result.update(list(texts[rows]))).mean()
+            for title, rows in batches.items()
+        },
         "Fitted labels kept": (updated.predict(list(texts[~is_later])) == result.labels).mean(),
     }
 
