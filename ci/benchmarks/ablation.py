@@ -34,7 +34,6 @@ WHOLE = {
     "No bound from few documents": ("choosing._FEW_POINTS", 1),
     "No least resolution": ("choosing._COARSEST", 0.01),
     "One probing resolution": ("choosing.PROBES", (1.8,)),
-    "No crossing of the tries at a given count": ("whole._CROSSED", ()),
     "No extra smoothing of small groups": ("space.profiles._PSEUDO_MASS", 1e-3),
     "Common terms count in full": (
         "space.kinds.TermSpace.column_weights",
@@ -60,7 +59,7 @@ REGIONAL = {
 
 
 def whole_scores(sets):
-    """A row for each corpus. Scores with the count found are means of two seeds."""
+    """A row for each corpus. The count is found, with two seeds."""
     rows = []
     for corpus, X in sets:
         truth, found = corpus.labels, [dc.DSNN(random_state=seed).fit(X) for seed in (0, 1)]
@@ -69,7 +68,6 @@ def whole_scores(sets):
                 "AMI": np.mean([ami(truth, model.labels_) for model in found]),
                 "Subtopics, AMI": ami(truth, found[0].subtopic_labels_),
                 "Seeds' ARI": ari(*(model.labels_ for model in found)),
-                "NMI, given": nmi(truth, dc.DSNN(corpus.n_classes).fit_predict(X)),
             }
         )
     return pd.DataFrame(rows)
