@@ -14,6 +14,8 @@ from dskclust._numeric.rows import by_group, group_sums, unit_rows
 from dskclust.neighbors import block_neighbors
 
 _APART = 0.9
+_MOST_WEIGHT = 10
+"""In usual leaves. A flood of copies would be the centre, from which all else looks alike."""
 _NEAREST = 4
 _LEAVES_PER_BRANCH, _MOST_BRANCHES = 48, 256
 _MOST_AT_ONCE = 2_000
@@ -25,7 +27,7 @@ def link(sums: Sums, space: Space, method: str) -> Floats:
     if method == "ward":
         return link_nested(sums, space, [])
     # Without centring, every other linkage peels off odd leaves one at a time.
-    weights = np.maximum(sums.sizes, 1)
+    weights = np.clip(sums.sizes, 1, _MOST_WEIGHT * max(np.median(sums.sizes), 1))
     return tree.agglomerate(space.directions(sums), weights, method, centered=True)
 
 
