@@ -20,7 +20,7 @@ PROBES = (1.4, 2.4)
 _COARSEST, _FINEST = 0.5, 4.0
 _FEW_POINTS = 250
 """Chance makes small groups look unlike, so only more points than this allow over 1."""
-_FEWEST_CLUSTERS, _FEWEST_THEMES = 5, 3
+_FEWEST_CLUSTERS, _FEWEST_THEMES = 5, 4
 _THEME_RESOLUTION = 0.35
 _USUAL_POINTS, _MOST_LIFT = 40_000, 32
 _COMPARED_COLUMNS = 3_000
