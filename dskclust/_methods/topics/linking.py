@@ -27,7 +27,7 @@ def link(sums: Sums, space: Space, method: str) -> Floats:
     if method == "ward":
         return link_nested(sums, space, [])
     # Without centring, every other linkage peels off odd leaves one at a time.
-    weights = np.clip(sums.sizes, 1, _MOST_WEIGHT * max(np.median(sums.sizes), 1))
+    weights = np.clip(sums.sizes, 1, _MOST_WEIGHT * max(float(np.median(sums.sizes)), 1))
     return tree.agglomerate(space.directions(sums), weights, method, centered=True)
 
 
