@@ -23,10 +23,6 @@ class Clusterer(Savable, ClusterMixin, BaseEstimator):
         self._fit(X)
         return self
 
-    def check_parameters(self) -> None:
-        """Raise the `ValueError` that `fit` would for a bad parameter, without any data."""
-        self.to_method()
-
     def to_method(self) -> Method:
         """The checked settings that the parameters stand for."""
         return method_from_record(self.method_record())
