@@ -56,7 +56,7 @@ def sibling_likeness(atoms: Atoms, plan: Plan, repeat: int) -> float:
     labels = renumber(np.where(is_sizeable[labels], labels, NOISE))
     if labels.max() < 2:
         return 1.0
-    groups = atoms.common.regroup(labels, labels.max() + 1)
+    groups = atoms.common.regroup(labels)
     cosines = tree.centered_products(tree.gram(plan.space.directions(groups)), groups.sizes)
     np.fill_diagonal(cosines, 0)
     return float(np.average(cosines.max(axis=1), weights=groups.sizes))

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from dskclust._methods.topics.graph import Neighborhood
 from dskclust._methods.topics.plan import Plan, Points
 from dskclust._numeric.communities import renumber
-from dskclust._numeric.matrix import NOISE, Ints, as_block
+from dskclust._numeric.matrix import NOISE, Floats, Ints, as_block
 from dskclust._numeric.rows import add_product, row_totals
 
 _NEIGHBORS_WEIGHT = 0.5
@@ -19,10 +20,15 @@ _MOST_SMOOTHED = 128
 
 def without_crumbs(points: Points, labels: Ints, least: int, n_kept: int = 1) -> Ints:
     """Label -1 the groups of under `least` documents, but keep the `n_kept` largest."""
-    sizes = points.sizes(labels)
+    kept = sizeable(points.sizes(labels), least, n_kept)
+    return renumber(np.where(kept[labels], labels, NOISE))
+
+
+def sizeable(sizes: Floats, least: int, n_kept: int) -> NDArray[np.bool_]:
+    """Flag the sizes of `least` or more, and the `n_kept` largest in any case."""
     kept = sizes >= least
     kept[np.argsort(-sizes, stable=True)[:n_kept]] = True
-    return renumber(np.where(kept[labels], labels, NOISE))
+    return kept
 
 
 def settled(block: Neighborhood, plan: Plan, labels: Ints, n_passes: int) -> Ints:

@@ -69,7 +69,7 @@ def _new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
     """The new cluster of each leaf of the draft, or -1."""
     space, n_clusters = parts.plan.space, int(draft.clusters.max()) + 1
     groups = Sums.join(draft.sums.regroup(draft.clusters, n_clusters), draft.sums)
-    known = Sums.join(old.sums.regroup(old.families, old.families.max() + 1), old.sums)
+    known = Sums.join(old.sums.regroup(old.families), old.sums)
     both = Sums.join(known, groups)
     frequency = _column_weights(old.sums)
     common = {
@@ -93,7 +93,7 @@ def _new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
         return clusters
     # A batch on one subject falls into clusters that differ only among themselves.
     frequency += _BATCH_IN_BACKGROUND * _column_weights(draft.sums)
-    signatures = space.signatures(draft.sums.regroup(clusters, clusters.max() + 1), frequency)
+    signatures = space.signatures(draft.sums.regroup(clusters), frequency)
     return mapped(clusters, twin_groups(signatures, _TWIN_SHARE * space.twin_likeness))
 
 

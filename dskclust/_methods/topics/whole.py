@@ -205,7 +205,7 @@ def find_subtopics(
     points, runs = block.points, [repeat.labels for repeat in repeats]
     leaves, parents = _subtopics(block, plan, clusters.labels, runs)
     sums = points.sums(leaves)
-    above = Atoms(contract(block.graph, clusters.labels), sums.regroup(parents, parents.max() + 1))
+    above = Atoms(contract(block.graph, clusters.labels), sums.regroup(parents))
     themes, theme_runs = choosing.choose_themes(above, plan)
 
     theme_runs = [mapped(clusters.labels, run) for run in theme_runs]

@@ -51,7 +51,7 @@ def draft_regional(parts: Partitions) -> Draft:
     small = leaves.tidied(plan)
     atoms = Atoms(symmetric(contract(as_block(found.rivals), small.renamed)), small.sums)
     clusters, cluster_runs = _clusters(atoms, plan)
-    above = Atoms(contract(atoms.graph, clusters), atoms.sums.regroup(clusters, clusters.max() + 1))
+    above = Atoms(contract(atoms.graph, clusters), atoms.sums.regroup(clusters))
     themes, theme_runs = choosing.choose_themes(above, plan)
     linkage = link_nested(atoms.sums, plan.space, [clusters, themes[clusters]])
     branches = branches_of(linkage, clusters)
@@ -102,7 +102,7 @@ def _clusters(atoms: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
     resolution = choosing.resolution_for(atoms, _SURPLUS * count, sizeable, rng)
     groups, _ = choosing.agreed(atoms.graph, resolution, plan)
     groups = groups if groups.max() + 1 >= count else np.arange(len(groups), dtype=np.int32)
-    joined = choosing.joined_down(atoms.sums.regroup(groups, groups.max() + 1), plan.space, count)
+    joined = choosing.joined_down(atoms.sums.regroup(groups), plan.space, count)
     resolution = choosing.resolution_for(atoms, count, sizeable, rng)
     return joined[groups], [communities(atoms.graph, resolution, rng) for _ in range(2)]
 

@@ -12,7 +12,7 @@ from dskclust._methods.topics.linking import twin_groups
 from dskclust._methods.topics.model import Evidence, evidence_of
 from dskclust._methods.topics.plan import CALIBRATING_POINTS, Keys, Plan
 from dskclust._methods.topics.regional.merging import Region, fewest_subtopics, least_subtopic
-from dskclust._methods.topics.settling import overlaps
+from dskclust._methods.topics.settling import overlaps, sizeable
 from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._numeric.communities import largest_members, renumber
 from dskclust._numeric.matrix import NOISE, Ints, mapped
@@ -42,9 +42,8 @@ class Leaves:
         fewest = max(fewest_subtopics(plan), 1)
         signatures = plan.space.signatures(self.sums, plan.frequency)
         groups = twin_groups(signatures, plan.space.twin_likeness, fewest)
-        sizes = np.bincount(groups, self.sums.sizes)
-        kept = sizes >= least_subtopic(plan)
-        kept[np.argsort(-sizes, stable=True)[:fewest]] = True
+        sizes = np.bincount(groups, self.sums.sizes).astype(np.float64)
+        kept = sizeable(sizes, least_subtopic(plan), fewest)
         largest = largest_members(groups, self.sums.sizes)[kept]
         groups = renumber(np.where(kept[groups], groups, NOISE))
         return replace(

@@ -94,7 +94,7 @@ class Descent:
 
     @cached_property
     def _branch_profiles(self) -> Profiles:
-        return self.space.profiles(self.sums.regroup(self.branches, self.branches.max() + 1))
+        return self.space.profiles(self.sums.regroup(self.branches))
 
     @cached_property
     def _order(self) -> Ints:

@@ -40,8 +40,9 @@ class Sums:
             np.concatenate([part.masses for part in parts]),
         )
 
-    def regroup(self, labels: Ints, n_groups: int) -> "Sums":
+    def regroup(self, labels: Ints, n_groups: int | None = None) -> "Sums":
         """Merge the groups that share a label, and drop those labelled -1."""
+        n_groups = int(labels.max()) + 1 if n_groups is None else n_groups
         sizes, masses = (
             np.bincount(labels + 1, values, n_groups + 1)[1:].astype(np.float64)
             for values in (self.sizes, self.masses)
