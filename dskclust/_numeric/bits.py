@@ -24,18 +24,45 @@ def _lanes(context: Any, builder: Any, kind: Any, value: Any, start: Any) -> Any
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
-@instruction
-def above(_: Any, scores: Any, floors: Any, start: Any) -> Any:
-    """One bit for each of the 64 scores from `start`: is it above its floor, or the one floor?"""
-
+def _comparing(operator: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         left, right = (
             _lanes(context, builder, signature.args[i], args[i], args[2]) for i in (0, 1)
         )
-        return builder.bitcast(builder.fcmp_ordered(">", left, right), ir.IntType(LANES))
+        return builder.bitcast(builder.fcmp_ordered(operator, left, right), ir.IntType(LANES))
+
+    return generate
+
+
+@instruction
+def above(_: Any, scores: Any, floors: Any, start: Any) -> Any:
+    """One bit for each of the 64 scores from `start`: is it above its floor, or the one floor?"""
 
     floors = floors if isinstance(floors, types.Array) else types.float32
-    return types.int64(scores, floors, types.int64), generate
+    return types.int64(scores, floors, types.int64), _comparing(">")
+
+
+@instruction
+def largest(_: Any, scores: Any, start: Any) -> Any:
+    """The largest of the 64 scores from `start`, none of which is NaN."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        top = _lanes(context, builder, scores, *args)
+        while half := top.type.count // 2:
+            kind = ir.VectorType(ir.IntType(32), half)
+            left, right = (
+                builder.shuffle_vector(top, top, kind(list(range(i, i + half)))) for i in (0, half)
+            )
+            top = builder.select(builder.fcmp_ordered(">", left, right), left, right)
+        return builder.extract_element(top, ir.IntType(32)(0))
+
+    return types.float32(scores, types.int64), generate
+
+
+@instruction
+def below(_: Any, scores: Any, ceiling: Any, start: Any) -> Any:
+    """One bit for each of the 64 scores from `start`: is it below the ceiling?"""
+    return types.int64(scores, types.float32, types.int64), _comparing("<")
 
 
 @instruction

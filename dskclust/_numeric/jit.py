@@ -31,8 +31,21 @@ _unannounced = threading.Lock()
 
 def kernel(function: F) -> F:
     """Compile `function` on first use. It releases the GIL, so Dask supplies the threads."""
-    dispatcher: Any = numba.njit(function, **_OPTIONS)
-    dispatcher._cache = _Cache(function)
+    return _compiled(function, _OPTIONS | {"_nrt": True})
+
+
+def lean_kernel(function: F) -> F:
+    """A `kernel` that makes no array, and so need not count references to any.
+
+    Counting takes an atomic step for each array that is sliced, unpacked or passed on, which in
+    a loop over rows can cost more than the work.
+    """
+    return _compiled(function, _OPTIONS | {"_nrt": False})
+
+
+def _compiled(function: F, options: dict[str, Any]) -> F:
+    dispatcher: Any = numba.njit(function, **options)
+    dispatcher._cache = _Cache(function, options)
     return cast(F, dispatcher)
 
 
@@ -50,8 +63,8 @@ class _Cache(NullCache):
     its content, so there is no index and no lock.
     """
 
-    def __init__(self, function: Any) -> None:
-        self._function = function
+    def __init__(self, function: Any, options: dict[str, Any]) -> None:
+        self._function, self._options = function, options
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         # Numba would first load all of its compiler, which takes a quarter of a second.
@@ -92,7 +105,7 @@ class _Cache(NullCache):
         return [beside, Path(user_cache_dir("dskclust", appauthor=False))]
 
     def _file_name(self, sig: Any, target_context: Any) -> str:
-        tools = sys.version, numba.__version__, np.__version__, _config.BOUNDSCHECK, _OPTIONS
+        tools = sys.version, numba.__version__, np.__version__, _config.BOUNDSCHECK, self._options
         processor = target_context.codegen().magic_tuple()
         key = repr((tools, processor, _type_names(sig), self._source))
         return f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.nbc"

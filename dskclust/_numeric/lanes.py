@@ -1,4 +1,4 @@
-"""Adding weighted rows of a dense table, sixteen columns at a time.
+"""Adding weighted rows of a dense table, with the sums kept in registers.
 
 Left to itself, LLVM vectorises only long loops, and these rows often have 16 or 32 columns.
 """
@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
 from dskclust._numeric.bits import instruction
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Floats, Ints
 
 LANES = 16
@@ -20,47 +21,56 @@ def padded(n_columns: int) -> int:
     return LANES * -(-n_columns // LANES)
 
 
-@kernel
+@lean_kernel
 def add_rows(total: Floats, table: Any, rows: Ints, weights: Floats, span: tuple) -> None:
     """``total[a:b] += weights[i:j] @ table[rows[i:j], a:b]``, where `span` is ``(i, j, a, b)``.
 
     The table is `padded`, and `a` and `b` are whole lanes.
     """
-    width, (at, stop, first, last) = table.shape[1], span
-    while at + 4 <= stop:
-        i, j, k, m = np.uint64(at), np.uint64(at + 1), np.uint64(at + 2), np.uint64(at + 3)
-        offsets = rows[i] * width, rows[j] * width, rows[k] * width, rows[m] * width
-        factors = weights[i], weights[j], weights[k], weights[m]
-        for column in range(first, last, LANES):
-            _add_lanes(total, table, column, offsets, factors)
-        at += 4
-    for rest in range(at, stop):
-        for column in range(first, last, LANES):
-            _add_lanes(total, table, column, (rows[rest] * width,), (weights[rest],))
+    start, stop, column, last = span
+    while column + 4 * LANES <= last:
+        _add_64(total, table, rows, weights, (start, stop, column))
+        column += 4 * LANES
+    if column + 2 * LANES <= last:
+        _add_32(total, table, rows, weights, (start, stop, column))
+        column += 2 * LANES
+    if column < last:
+        _add_16(total, table, rows, weights, (start, stop, column))
 
 
-@instruction
-def _add_lanes(typing: Any, total: Any, table: Any, column: Any, offsets: Any, factors: Any) -> Any:
-    floats = ir.VectorType(ir.FloatType(), LANES)
-    first = ir.Constant(ir.VectorType(ir.IntType(32), LANES), [0] * LANES)
+def _adder(n_lanes: int) -> Any:
+    """`add_rows` for that many of the table's columns, from a given one."""
+    floats, index = ir.VectorType(ir.FloatType(), n_lanes), ir.IntType(64)
+    everywhere = ir.VectorType(ir.IntType(32), n_lanes)(None)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        def lanes(kind: Any, array: Any, place: Any) -> Any:
-            data = context.make_array(kind)(context, builder, array).data
-            vector = ir.VectorType(context.get_data_type(kind.dtype), LANES)
-            return builder.bitcast(builder.gep(data, [place]), vector.as_pointer())
+        total, table, rows, weights = (
+            context.make_array(signature.args[i])(context, builder, values[i]) for i in range(4)
+        )
+        start, stop, column = cgutils.unpack_tuple(builder, values[4])
 
-        target = lanes(total, values[0], values[2])
-        sums = builder.load(target, align=1)
-        for n in range(offsets.count):
-            place = builder.add(builder.extract_value(values[3], n), values[2])
-            row = builder.load(lanes(table, values[1], place), align=1)
-            row = builder.uitofp(row, floats) if table.dtype == types.uint8 else row
-            factor = builder.extract_value(values[4], n)
-            factor = builder.insert_element(ir.Constant(floats, None), factor, ir.IntType(32)(0))
-            sums = builder.fadd(
-                sums, builder.fmul(builder.shuffle_vector(factor, factor, first), row)
-            )
-        builder.store(sums, target, align=1)
+        def lanes(array: Any, place: Any) -> Any:
+            vector = ir.VectorType(array.data.type.pointee, n_lanes)
+            return builder.bitcast(builder.gep(array.data, [place]), vector.as_pointer())
 
-    return types.void(total, table, column, offsets, factors), generate
+        target, width = lanes(total, column), builder.extract_value(table.shape, 1)
+        sums = cgutils.alloca_once_value(builder, builder.load(target, align=1))
+        with cgutils.for_range(builder, stop, start) as loop:
+            number = builder.load(builder.gep(rows.data, [loop.index]))
+            place = builder.add(builder.mul(builder.zext(number, index), width), column)
+            row = builder.load(lanes(table, place), align=1)
+            row = row if row.type == floats else builder.uitofp(row, floats)
+            weight = builder.load(builder.gep(weights.data, [loop.index]))
+            weight = builder.insert_element(floats(None), weight, ir.IntType(32)(0))
+            product = builder.fmul(builder.shuffle_vector(weight, weight, everywhere), row)
+            builder.store(builder.fadd(builder.load(sums), product), sums)
+        builder.store(builder.load(sums), target, align=1)
+
+    @instruction
+    def add(_: Any, total: Any, table: Any, rows: Any, weights: Any, span: Any) -> Any:
+        return types.void(total, table, rows, weights, types.UniTuple(types.int64, 3)), generate
+
+    return add
+
+
+_add_16, _add_32, _add_64 = (_adder(n * LANES) for n in (1, 2, 4))

@@ -4,12 +4,12 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.lanes import add_rows
 from dskclust._numeric.matrix import Block, Floats, Ints, csr
 
 
-@kernel
+@lean_kernel
 def mix(value: np.uint64) -> np.uint64:
     """Scramble 64 bits: the finaliser of SplitMix64."""
     value = (value ^ (value >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -30,7 +30,7 @@ def content_keys(rows: Block, seed: int) -> NDArray[np.uint64]:
     return keys
 
 
-@kernel
+@lean_kernel
 def _hash_rows(indptr: Ints, indices: Ints, bits: Ints, seed: np.uint64, keys: Ints) -> None:
     salt = mix(seed + np.uint64(1))
     for row in range(len(keys)):
@@ -55,7 +55,7 @@ def unit_rows(
     return csr(data, rows.indices, rows.indptr, rows.shape[1])
 
 
-@kernel
+@lean_kernel
 def _scale_rows(
     indptr: Ints, indices: Ints, data: Floats, weights: Floats, lengths: Floats, out: Floats
 ) -> None:
@@ -87,7 +87,7 @@ def group_sums(rows: sp.csr_array, labels: Ints, n_groups: int) -> sp.csr_array:
     return csr(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, rows.shape[1])
 
 
-@kernel
+@lean_kernel
 def _sum_groups(
     indptr: Ints,
     indices: Ints,
@@ -140,7 +140,7 @@ def row_totals(rows: sp.csr_array, values: Floats | None = None) -> Floats:
     return totals
 
 
-@kernel
+@lean_kernel
 def _total_rows(indptr: Ints, values: Floats, totals: Floats) -> None:
     for row in range(len(totals)):
         total = 0.0
@@ -160,7 +160,7 @@ def column_totals(rows: sp.csr_array, values: Floats) -> Floats:
     return totals
 
 
-@kernel
+@lean_kernel
 def _total_columns(indices: Ints, values: Floats, totals: Floats) -> None:
     for at in range(len(indices)):
         totals[np.uint32(indices[at])] += values[at] if len(values) else 1
@@ -175,7 +175,7 @@ def add_product(graph: sp.csr_array, x: Floats, out: Floats) -> None:
     _add_product(graph.indptr, graph.indices, graph.data, x, out)
 
 
-@kernel
+@lean_kernel
 def _add_product(indptr: Ints, indices: Ints, data: Floats, x: Floats, out: Floats) -> None:
     for row in range(len(out)):
         span = np.int64(indptr[row]), np.int64(indptr[row + 1]), np.int64(0), np.int64(x.shape[1])

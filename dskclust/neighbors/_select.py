@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._numeric.bits import LANES, above, count_bits, lowest_bit
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.jit import lean_kernel
 
 NO_NEIGHBOR = -1
 
@@ -50,7 +50,7 @@ def ranked(lists: Shortlists, k: int) -> tuple[Indices, Scores]:
     return indices, scores
 
 
-@kernel
+@lean_kernel
 def kth_largest(values: Scores, length: int, k: int) -> np.float32:
     """The k-th largest of ``values[:length]``. The array must reach to a whole lane."""
     # Quickselect that counts instead of moving: the answer stays in (low, high].
@@ -70,7 +70,7 @@ def kth_largest(values: Scores, length: int, k: int) -> np.float32:
     return high
 
 
-@kernel
+@lean_kernel
 def cut(scores: Scores, indices: Indices, length: Any, k: int) -> np.float32:
     """Move the best k of a shortlist to its front, in order of arrival. Return the k-th score."""
     floor = kth_largest(scores, length, k)
@@ -87,7 +87,7 @@ def cut(scores: Scores, indices: Indices, length: Any, k: int) -> np.float32:
     return floor
 
 
-@kernel
+@lean_kernel
 def offer_to_row(scores: Scores, stop: int, lists: Shortlists, row: int, k: int) -> None:
     """Offer every column before `stop` to one row. Later scores must not pass any floor."""
     kept, indices = lists.scores[row], lists.indices[row]
@@ -106,7 +106,7 @@ def offer_to_row(scores: Scores, stop: int, lists: Shortlists, row: int, k: int)
     lists.lengths[row], lists.floors[row] = length, floor
 
 
-@kernel
+@lean_kernel
 def offer_to_columns(scores: Scores, stop: int, lists: Shortlists, row: int, k: int) -> None:
     """Offer one row to every column before `stop`: by symmetry, its scores are theirs too."""
     kept, indices, lengths, floors = lists
@@ -123,7 +123,7 @@ def offer_to_columns(scores: Scores, stop: int, lists: Shortlists, row: int, k: 
                 lengths[column] = k
 
 
-@kernel
+@lean_kernel
 def _rank(
     scores: Scores, indices: Indices, lengths: Indices, best: Indices, best_scores: Scores
 ) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Block, Floats, csr
 from dskclust.neighbors._select import (
     Scores,
@@ -72,7 +72,7 @@ def _lists(matrix: Block) -> Lists:
     return Lists(matrix.indptr.view(np.uint32), matrix.indices.view(np.uint32), matrix.data)
 
 
-@kernel
+@lean_kernel
 def _prune(rows: Lists, rarities: Scores, max_terms: int, merits: Scores, kept: Lists) -> None:
     starts, terms, weights = rows
     size = 0
@@ -89,7 +89,7 @@ def _prune(rows: Lists, rarities: Scores, max_terms: int, merits: Scores, kept: 
         kept.starts[row + 1] = size
 
 
-@kernel
+@lean_kernel
 def _offer_products(
     rows: Lists,
     index: Lists,

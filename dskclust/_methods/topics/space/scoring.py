@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._numeric.jit import kernel
+from dskclust._numeric import bits
+from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.lanes import LANES, add_rows, padded
 from dskclust._numeric.matrix import NOISE, Floats, Ints, csr
 from dskclust._numeric.rows import by_group, document_frequency
 
 _MAX_DENSE_BYTES = 32_000_000
 _RUN = 256
-_NOT_SIGN, _LAST, _NO_RANK = 2**31 - 1, 2**32 - 1, -(2**63) + 1
 
 
 class Scores(NamedTuple):
@@ -120,10 +120,12 @@ class ScoreTable:
         shape = n_points, n_best
         scores = Scores(np.full(shape, NOISE, np.int32), np.full(shape, -np.inf, np.float32))
         matrix = np.zeros((n_kept, self.dense.shape[1]), np.float32)
-        table = self.bias, families, self.dense_row, self.dense, np.float32(self.step)
+        table = self.bias, families, self.dense_row, self.dense, np.float32(self.step), self.norm
         rare = self.sparse.indptr, self.sparse.indices, self.sparse.data
         rows = points.indptr, points.indices, points.data
-        _score(rows, self.norm == 1, table, rare, tuple(choices), own, (*scores, matrix))
+        size = max(n_groups + bits.LANES, _RUN)
+        room = *np.empty((3, size), np.float32), *np.empty((4, size), np.int32)
+        _score(rows, table, rare, tuple(choices), own, room, (*scores, matrix))
         return scores, matrix
 
 
@@ -146,7 +148,7 @@ def others_entries(
     return others
 
 
-@kernel
+@lean_kernel
 def _transpose(rows: tuple, table: tuple, out: tuple) -> None:
     (indptr, indices, values), (free, clusters, data) = rows, out
     dense_row, dense, scale, rounding = table
@@ -160,7 +162,7 @@ def _transpose(rows: tuple, table: tuple, out: tuple) -> None:
                 free[term] += 1
 
 
-@kernel
+@lean_kernel
 def _others_entries(points: tuple, sums: tuple, groups: tuple, scales: tuple, out: Floats) -> None:
     (indptr, indices, data), (sum_indptr, sum_indices, sum_data) = points, sums
     (order, starts), (rarity, gain, lookup) = groups, scales
@@ -178,26 +180,21 @@ def _others_entries(points: tuple, sums: tuple, groups: tuple, scales: tuple, ou
             lookup[np.uint32(sum_indices[at])] = 0
 
 
-@kernel
+@lean_kernel
 def _score(
-    points: tuple, is_l1: bool, table: tuple, rare: tuple, choices: tuple, own: tuple, out: tuple
+    points: tuple, table: tuple, rare: tuple, choices: tuple, own: tuple, room: tuple, out: tuple
 ) -> None:
-    (indptr, indices, data), (bias, families, dense_row, dense, step) = points, table
+    (indptr, indices, data), (bias, families, dense_row, dense, step, power) = points, table
     (starts, stops, bonuses), (own_labels, own_scores) = choices, own
-    groups, values, matrix = out
-    total = np.empty(dense.shape[1], np.float32)
-    wide, weights = np.empty(_RUN, np.int32), np.empty(_RUN, np.float32)
-    narrow, scores = np.empty(_RUN, np.uint32), np.empty(len(bias), np.float32)
-    listed, kin = np.empty(len(bias), np.int32), np.empty(len(bias), np.int32)
-    bits, ranks = scores.view(np.int32), np.empty(len(bias), np.int64)
+    (total, weights, scores, wide, narrow, listed, kin), (groups, values, matrix) = room, out
     for row in range(len(groups)):
-        total[:] = 0
+        total[: dense.shape[1]] = 0
         norm = np.float32(0)
         for start in range(indptr[row], indptr[row + 1], _RUN):
             # Sorting the terms into two lists, without a branch, lets their loads overlap.
             n_wide = n_narrow = done = np.int64(0)
             for at in range(np.uint32(start), np.uint32(min(start + _RUN, indptr[row + 1]))):
-                norm += data[at] if is_l1 else data[at] * data[at]
+                norm += data[at] if power == 1 else data[at] * data[at]
                 place = dense_row[np.uint32(indices[at])]
                 wide[np.uint32(n_wide)], weights[np.uint32(n_wide)] = place, data[at] * step
                 narrow[np.uint32(n_narrow)] = at
@@ -208,12 +205,13 @@ def _score(
                 done = max(done, (stops[row, run] + LANES - 1) // LANES * LANES)
                 add_rows(total, dense, wide, weights, (np.int64(0), n_wide, first, done))
             for i in range(n_narrow):
-                term, weight = np.uint32(indices[narrow[i]]), data[narrow[i]]
+                at = np.uint32(narrow[i])
+                term, weight = np.uint32(indices[at]), data[at]
                 for entry in range(np.uint32(rare[0][term]), np.uint32(rare[0][term + 1])):
                     total[np.uint32(rare[1][entry])] += weight * rare[2][entry]
         if norm == 0:
             continue
-        scale = np.float32(1) / (norm if is_l1 else np.sqrt(norm))
+        scale = np.float32(1) / (norm if power == 1 else np.sqrt(norm))
         n_listed = np.uint64(0)
         for run in range(starts.shape[1]):
             first, count = (
@@ -231,18 +229,25 @@ def _score(
             for at in range(n_listed):
                 matrix[row, at] = scores[at]
             continue
-        # The maximum of whole numbers takes no branch, so a score and its place become one.
-        for at in range(n_listed):
-            ranks[at] = np.int64(bits[at] ^ (bits[at] >> 31 & _NOT_SIGN)) << 32 | _LAST - np.int64(
-                at
-            )
-        for place in range(groups.shape[1]):
-            top = _NO_RANK
-            for at in range(n_listed):
-                top = max(top, ranks[at])
-            best = np.uint64(_LAST - (top & _LAST))
-            if top == _NO_RANK or scores[best] == -np.inf:
-                break
-            groups[row, place], values[row, place], family = listed[best], scores[best], kin[best]
-            for at in range(n_listed):
-                ranks[at] = _NO_RANK if kin[at] == family else ranks[at]
+        _take_best(scores, np.int64(n_listed), listed, kin, groups[row], values[row])
+
+
+@lean_kernel
+def _take_best(
+    scores: Floats, length: int, listed: Ints, kin: Ints, groups: Ints, values: Floats
+) -> None:
+    """Of the `listed` groups, with one at most of each `kin`. Ties go to the first."""
+    scores[length : length + bits.LANES] = -np.inf
+    for place in range(len(groups)):
+        top, chunk = np.float32(-np.inf), 0
+        for start in range(0, length, bits.LANES):
+            value = bits.largest(scores, start)
+            top, chunk = (value, start) if value > top else (top, chunk)
+        if top == -np.inf:
+            break
+        best = np.uint64(chunk + bits.lowest_bit(~bits.below(scores, top, chunk)))
+        groups[place], values[place], family = listed[best], top, kin[best]
+        for start in range(0, length, bits.LANES):
+            for lane in range(bits.LANES):
+                at = np.uint64(start + lane)
+                scores[at] = np.float32(-np.inf) if kin[at] == family else scores[at]
