@@ -5,7 +5,6 @@ Left to itself, LLVM vectorises only long loops, and these rows often have 16 or
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
