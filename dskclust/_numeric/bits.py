@@ -1,5 +1,9 @@
-"""Instructions on 64 bits, or on 64 floats at once, for use in kernels."""
+"""Instructions on 64 bits, or on 64 numbers at once, for use in kernels.
 
+LLVM does not find these by itself. They are portable IR: it picks the instructions.
+"""
+
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -9,18 +13,17 @@ from numba.extending import intrinsic
 
 LANES = 64
 
-# LLVM does not find these by itself. They are portable IR: it picks the instructions.
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 # Callers leave out an intrinsic's first parameter, which type checkers cannot follow.
 instruction: Callable[[Any], Callable[..., Any]] = intrinsic
 
 
 def _lanes(context: Any, builder: Any, kind: Any, value: Any, start: Any) -> Any:
     """``value[start : start + LANES]`` of an array, or a scalar in every lane."""
+    vector = ir.VectorType(context.get_data_type(getattr(kind, "dtype", kind)), LANES)
     if isinstance(kind, types.Array):
         address = builder.gep(context.make_array(kind)(context, builder, value).data, [start])
-        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4)
-    first = builder.insert_element(_VECTOR(ir.Undefined), value, ir.IntType(32)(0))
+        return builder.load(builder.bitcast(address, vector.as_pointer()), align=4)
+    first = builder.insert_element(vector(ir.Undefined), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
@@ -63,6 +66,32 @@ def largest(_: Any, scores: Any, start: Any) -> Any:
 def below(_: Any, scores: Any, ceiling: Any, start: Any) -> Any:
     """One bit for each of the 64 scores from `start`: is it below the ceiling?"""
     return types.int64(scores, types.float32, types.int64), _comparing("<")
+
+
+@instruction
+def count_below(_: Any, values: Any, limit: Any, start: Any) -> Any:
+    """How many of the 64 unsigned 32-bit `values` from `start` are less than `limit`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        left, right = (
+            _lanes(context, builder, signature.args[i], args[i], args[2]) for i in (0, 1)
+        )
+        below = builder.icmp_unsigned("<", left, right)
+        return builder.ctpop(builder.bitcast(below, ir.IntType(LANES)))
+
+    return types.uint64(values, types.uint32, types.uint64), generate
+
+
+@instruction
+def eight_bytes(_: Any, data: Any, start: Any) -> Any:
+    """``data[start : start + 8]`` of contiguous bytes as one number, the first byte lowest."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        address = builder.gep(context.make_array(data)(context, builder, args[0]).data, [args[1]])
+        value = builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+        return value if sys.byteorder == "little" else builder.bswap(value)
+
+    return types.uint64(data, types.uint64), generate
 
 
 @instruction

@@ -9,14 +9,20 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust.io import as_numpy
 from dskclust.text._boilerplate import Boilerplate
 from dskclust.text._count import Entries, Masks, count_tokens, merge_entries, select_entries
 from dskclust.text._emphasis import emphasised
 from dskclust.text._languages.detection import listed_in, spoken_in
 from dskclust.text._languages.forms import stems_and_starts
 from dskclust.text._tokenizer import Tokenizer
-from dskclust.text._tokens.strings import byte_lengths, number_strings, picked, strings
+from dskclust.text._tokens.spans import pointers
+from dskclust.text._tokens.strings import (
+    byte_lengths,
+    number_strings,
+    picked,
+    sorting_order,
+    strings,
+)
 from dskclust.text._tokens.tokens import Tokens
 from dskclust.text._vocabulary import WordTally
 from dskclust.text.settings import Settings
@@ -63,19 +69,16 @@ class Analyzer:
         entries, languages = self._entries(tokens)
         stems, *starts = self.terms_for(tokens.terms)
         terms = pa.concat_arrays([stems, *starts])
-        order = as_numpy(pc.sort_indices(terms))
-        order = order[byte_lengths(terms)[order] > 0] if self._stems else order
+        order, columns = _sorted(terms, empty=not self._stems)
         rows = np.full(len(terms), -1, np.int32)
         rows[order] = np.arange(len(order))
-        terms = picked(terms, order)
-        numbers, first = number_strings(terms)
         counts, documents, uses = merge_entries(
-            entries, rows.reshape(1 + len(starts), -1), first[numbers], languages
+            entries, rows.reshape(1 + len(starts), -1), columns, languages
         )
         if self.settings.binary:
             counts.data[:], uses = 1, documents
         words = picked(pa.concat_arrays([tokens.terms, *starts]), order)
-        return WordTally(terms, words, documents, uses), counts
+        return WordTally(picked(terms, order), words, documents, uses), counts
 
     def count_words(self, tokens: Tokens) -> sp.csr_array:
         """Unsorted counts over the terms of `tokens`, without function words."""
@@ -117,3 +120,14 @@ class Analyzer:
         entries = count_tokens(tokens.numbers, tokens.indptr, len(tokens.terms))
         masks = self.listed_in(tokens.terms, self.languages)
         return entries, (masks, spoken_in(entries.terms, entries.indptr, masks, self.languages))
+
+
+def _sorted(terms: pa.Array, *, empty: bool) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
+    """The terms' order, with `empty` ones or not. And in it, the first place of each term."""
+    kept = np.flatnonzero((byte_lengths(terms) > 0) | empty)
+    numbers, first = number_strings(picked(terms, kept))
+    ranks = np.empty(len(first), np.int64)
+    ranks[sorting_order(picked(terms, kept[first]))] = np.arange(len(first))
+    keys = np.sort(ranks[numbers] << 32 | kept)
+    starts = pointers(np.bincount(ranks[numbers])).astype(np.uint32)
+    return keys & 2**32 - 1, starts[keys >> 32]

@@ -13,22 +13,27 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.bits import count_bits, lowest_bit
+from dskclust._numeric.jit import lean_kernel
 from dskclust.text._tokens.codes import error_codes
-from dskclust.text._tokens.number import GOLDEN, ranges
+from dskclust.text._tokens.number import GOLDEN
+from dskclust.text._tokens.spans import ranges
 from dskclust.text._tokens.strings import (
     byte_lengths,
     from_buffers,
     has_digit,
     hash_strings,
 )
-from dskclust.text._tokens.tokens import Scan, Tokens
+from dskclust.text._tokens.tokens import Places, Scan, Tokens
 
 Hashes = NDArray[np.uint64]
 
 # Saved models hold windows, so nothing that goes into their hashes may change.
 _WINDOW, _SHORTEST = 5, 3
 _BYTES_TO_A_WORD = 8
+_POWERS = np.array([pow(int(GOLDEN), n, 2**64) for n in range(_WINDOW + 1)], np.uint64)
+_INVERSE = np.uint64(pow(int(GOLDEN), -1, 2**64))
+_0, _1, _7 = (np.uint64(n) for n in (0, 1, 7))
 
 _FILTER_BITS = 18
 _TO_FILTER = np.uint64(64 - _FILTER_BITS)
@@ -52,18 +57,19 @@ class Windows(NamedTuple):
         )
         wanted = np.ones(2**_FILTER_BITS, np.bool_) if wanted is None else wanted
         rows = numbers, indptr, scan.line_starts()
+        sums = np.zeros(8, np.uint64)
         out = found.hashes, found.ends, found.lengths
-        n_found = _find_windows(*rows, hashes, sizes_in_words(terms), wanted, *out)
+        n_found = _find_windows(*rows, hashes, sizes_in_words(terms), wanted, sums, *out)
         return found.take(slice(n_found))
 
     def take(self, which: slice | NDArray[np.bool_]) -> "Windows":
         return Windows(self.hashes[which], self.ends[which], self.lengths[which])
 
-    def covering(self, n_tokens: int) -> NDArray[np.bool_]:
-        """Flag the tokens that lie in any window."""
-        covered = np.zeros(n_tokens, np.bool_)
-        covered[ranges(self.ends + 1 - self.lengths, self.lengths)] = True
-        return covered
+    def places(self) -> Places:
+        """The tokens that lie in any window. Windows are in order of their ends."""
+        starts = np.minimum.accumulate((self.ends + 1 - self.lengths)[::-1])[::-1]
+        starts[1:] = np.maximum(starts[1:], self.ends[:-1] + 1)
+        return ranges(starts, self.ends + 1 - starts)
 
 
 def sizes_in_words(terms: pa.Array) -> NDArray[np.uint8]:
@@ -72,7 +78,7 @@ def sizes_in_words(terms: pa.Array) -> NDArray[np.uint8]:
     return np.clip(sizes, 1, _WINDOW).astype(np.uint8)
 
 
-@kernel
+@lean_kernel
 def _find_windows(
     numbers: NDArray[np.uint32],
     indptr: NDArray[np.int64],
@@ -80,28 +86,38 @@ def _find_windows(
     term_hashes: Hashes,
     term_sizes: NDArray[np.uint8],
     wanted: NDArray[np.bool_],
+    sums: Hashes,
     hashes: Hashes,
     ends: NDArray[np.int64],
     lengths: NDArray[np.int64],
 ) -> int:
-    """An edge of a line counts as a word. Returns the number of windows written."""
-    n_found, none = 0, np.uint64(0)
+    """An edge of a line counts as a word. Returns the number of windows written.
+
+    A window's hash is the sum of its tokens' hashes, each times `GOLDEN` to the power of its
+    place from 1. That is the difference of two running sums, of which `sums` keeps the last 8.
+    """
+    n_found, total = _0, _0
     for row in range(len(indptr) - 1):
-        # The hashes and sizes of the last five tokens, newest first.
-        codes, sizes = (none, none, none, none, none), (0, 0, 0, 0, 0)
-        for i in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            codes = (term_hashes[numbers[i]], codes[0], codes[1], codes[2], codes[3])
-            size = np.int64(term_sizes[numbers[i]]) + line_starts[i] + line_starts[i + np.uint64(1)]
-            sizes = (size, sizes[0], sizes[1], sizes[2], sizes[3])
-            least = _SHORTEST if i + np.uint64(1) == np.uint64(indptr[row + 1]) else _WINDOW
-            code, size = none, 0
-            for back in range(_WINDOW):
-                if size < _WINDOW and sizes[back]:
-                    code, size = (code + codes[back]) * GOLDEN, size + sizes[back]
-                    if size >= least and wanted[code >> _TO_FILTER]:
-                        hashes[n_found], ends[n_found], lengths[n_found] = code, i, back + 1
-                        n_found += 1
-    return n_found
+        # Bit `n` is set if the latest tokens, taken together, have the size `n`.
+        reached, stop = _1, np.uint64(indptr[row + 1])
+        i = np.uint64(indptr[row])
+        while i < stop:
+            sums[i & _7] = total
+            total = total * _INVERSE + term_hashes[numbers[i]]
+            edges = np.uint64(line_starts[i]) + np.uint64(line_starts[i + _1])
+            reached = reached << term_sizes[numbers[i]] + edges | _1
+            i += _1
+            least = np.uint64(_SHORTEST if i == stop else _WINDOW)
+            while least <= _WINDOW and reached >> least:
+                length = np.uint64(count_bits(reached & (_1 << least) - _1))
+                code = total * _POWERS[length] - sums[i - length & _7]
+                if wanted[code >> _TO_FILTER]:
+                    hashes[n_found], ends[n_found], lengths[n_found] = code, i - _1, length
+                    n_found += _1
+                if i < stop:
+                    break
+                least += lowest_bit(reached >> least) + _1
+    return int(n_found)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,29 +132,27 @@ class Boilerplate:
         return likely.take(self.windows.take(places, mode="clip") == likely.hashes)
 
     def removed(self, scan: Scan) -> Tokens:
-        return scan.tokens.only(~self._covered(scan)) if len(self.windows) else scan.tokens
+        return scan.tokens.dropped(self._covered(scan)) if len(self.windows) else scan.tokens
 
     def blanked(self, scan: Scan) -> pa.Array:
         """The texts, with spaces from each covered word up to the next word or the end."""
         data = scan.data.copy()
         if len(self.windows):
             covered = self._covered(scan)
-            following = np.append(scan.starts[1:], len(data))
-            stops = np.minimum(following, scan.tokens.spread(scan.offsets[1:]))[covered]
+            following = np.append(scan.starts[1:], len(data))[covered]
+            stops = np.minimum(following, scan.offsets[scan.tokens.rows_of(covered) + 1])
             starts = scan.starts[covered].astype(np.int64)
             data[ranges(starts, stops.astype(np.int64) - starts)] = ord(" ")
         return from_buffers(data, scan.offsets.astype(np.int64))
 
-    def _covered(self, scan: Scan) -> NDArray[np.bool_]:
+    def _covered(self, scan: Scan) -> Places:
         """A text that is nothing but boilerplate stays whole, and so finds others of its kind."""
         tokens = scan.tokens
-        covered = self.found_in(scan).covering(len(tokens.numbers))
-        is_whole = tokens.per_row(covered) == np.diff(tokens.indptr)
-        if is_whole.any():
-            covered &= ~tokens.spread(is_whole)
+        covered = self.found_in(scan).places()
+        n_covered = tokens.per_row(covered)
+        covered = covered[np.repeat(n_covered < np.diff(tokens.indptr), n_covered)]
         # The code in a stock message is the one word of it that tells something.
-        covered[error_codes(tokens, np.flatnonzero(covered))] = False
-        return covered
+        return np.delete(covered, np.searchsorted(covered, error_codes(tokens, covered)))
 
     @cached_property
     def _filter(self) -> NDArray[np.bool_]:

@@ -6,8 +6,8 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._numeric.bits import lowest_bit
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.bits import LANES, count_below, lowest_bit
+from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import csr
 
 Numbers = NDArray[np.uint32]
@@ -15,7 +15,10 @@ Pointers = NDArray[np.int64]
 Masks = NDArray[np.uint64]
 """Sets of up to 64 languages, one bit each."""
 
-_0, _1, _6, _63 = (np.uint64(n) for n in (0, 1, 6, 63))
+_0, _1 = np.uint64(0), np.uint64(1)
+# A row is sorted by comparing each column with all others, many at once, unless it is longer.
+_SHORT_ROW, _AT_ONCE = 512, np.uint64(LANES)
+_NO_COLUMN = np.uint32(2**32 - 1)
 
 
 class Entries(NamedTuple):
@@ -34,7 +37,7 @@ def count_tokens(numbers: Numbers, indptr: Pointers, n_terms: int) -> Entries:
     return Entries(counts[: pointers[-1]], terms[: pointers[-1]], pointers)
 
 
-@kernel
+@lean_kernel
 def _count_tokens(
     numbers: Numbers,
     indptr: Pointers,
@@ -67,7 +70,7 @@ def language_votes(terms: Numbers, indptr: Pointers, listed_in: Masks) -> NDArra
     return votes
 
 
-@kernel
+@lean_kernel
 def _language_votes(
     terms: Numbers, indptr: Pointers, listed_in: Masks, found: Masks, votes: NDArray[np.uint8]
 ) -> None:
@@ -105,7 +108,7 @@ def select_entries(
     return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, n_columns)
 
 
-@kernel
+@lean_kernel
 def _select_entries(
     counts: NDArray[np.float32],
     terms: Numbers,
@@ -134,61 +137,69 @@ def merge_entries(
 ) -> tuple[sp.csr_array, NDArray[np.int64], NDArray[np.int64]]:
     """Canonical counts, the number of rows that hold each column, and the uses of each word.
 
-    Term `i` counts for each word in ``words[:, i]`` that is not -1, and word `j` for
+    Term `i` counts for each of the one or two ``words[:, i]`` that is not -1, and word `j` for
     ``columns[j]``. `languages` are as for `select_entries`.
     """
     n, room = len(columns), len(words) * len(entries.terms)
-    # What is dropped goes to a last word and column: a branch would be mispredicted.
-    places = np.where(words < 0, n, words).astype(np.uint32)
-    columns, sums = np.append(columns, np.uint32(n)), np.zeros(n + 1, np.float32)
-    documents, uses = np.zeros((2, n + 1), np.int64)
-    bits, groups = np.zeros((2, n // 64 + 1), np.uint64)
+    pairs = np.full((words.shape[1], 2), -1, np.int32)
+    pairs[:, : len(words)] = words.T
+    most = 2 * int(np.diff(entries.indptr).max(initial=0)) + LANES
+    scratch = np.empty(most, np.uint32), np.empty(most, np.float32), np.zeros(n, np.float32)
+    documents, uses = np.zeros((2, n), np.int64)
     data, indices = np.empty(room, np.float32), np.empty(room, np.int32)
     indptr = np.zeros_like(entries.indptr)
-    given = (*entries, places, columns, *languages)
-    _merge_entries(*(*given, sums, bits, groups, documents, uses, data, indices, indptr))
-    return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, n), documents[:n], uses[:n]
+    given = (*entries, pairs.ravel(), columns, *languages)
+    _merge_entries(*given, *scratch, documents, uses, data, indices, indptr)
+    for row in np.flatnonzero(np.diff(indptr) > _SHORT_ROW):
+        long = slice(indptr[row], indptr[row + 1])
+        order = np.argsort(indices[long])
+        data[long], indices[long] = data[long][order], indices[long][order]
+    return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, n), documents, uses
 
 
-@kernel
+@lean_kernel
 def _merge_entries(
     counts: NDArray[np.float32],
     terms: Numbers,
     pointers: Pointers,
-    words: Numbers,
+    pairs: NDArray[np.int32],
     columns: Numbers,
     listed_in: Masks,
     spoken: Masks,
+    held: Numbers,
+    amounts: NDArray[np.float32],
     sums: NDArray[np.float32],
-    bits: NDArray[np.uint64],
-    groups: NDArray[np.uint64],
     documents: NDArray[np.int64],
     uses: NDArray[np.int64],
     data: NDArray[np.float32],
     indices: NDArray[np.int32],
     indptr: Pointers,
 ) -> None:
-    """A row is sorted by setting a bit for each column, and one in `groups` for each 64 of them."""
-    size, dropped = _0, np.uint64(len(columns) - 1)
+    """A row's words, and then in their place its columns, are `held`. No step has a branch."""
+    size = _0
     for row in range(len(spoken)):
-        for k in range(len(words)):
-            for i in range(np.uint64(pointers[row]), np.uint64(pointers[row + 1])):
-                word = np.uint64(words[k, terms[i]])
-                word = dropped if listed_in[terms[i]] & spoken[row] else word
-                column = np.uint64(columns[word])
-                uses[word] += np.int64(counts[i])
-                sums[column] += counts[i]
-                bits[column >> _6] |= _1 << (column & _63)
-                groups[column >> _6 >> _6] |= _1 << (column >> _6 & _63)
-        bits[dropped >> _6] &= ~(_1 << (dropped & _63))
-        for high in range((dropped >> _6 >> _6) + _1):
-            while groups[high]:
-                group = high << _6 | lowest_bit(groups[high])
-                while bits[group]:
-                    column = group << _6 | lowest_bit(bits[group])
-                    data[size], indices[size], sums[column] = sums[column], column, 0
-                    documents[column] += 1
-                    size += _1
-                    bits[group] &= bits[group] - _1
-                groups[high] &= groups[high] - _1
+        n_words, n_held = _0, _0
+        for i in range(np.uint64(pointers[row]), np.uint64(pointers[row + 1])):
+            term, count = np.uint64(terms[i]), counts[i]
+            is_kept = listed_in[term] & spoken[row] == _0
+            for k in range(2):
+                word = pairs[term + term + np.uint64(k)]
+                held[n_words], amounts[n_words] = word, count
+                n_words += np.uint64(is_kept & (word >= 0))
+        for i in range(n_words):
+            uses[held[i]] += np.int64(amounts[i])
+            column = held[n_held] = columns[held[i]]
+            n_held += np.uint64(sums[column] == 0)
+            sums[column] += amounts[i]
+        for i in range(_AT_ONCE):
+            held[n_held + i] = _NO_COLUMN
+        for i in range(n_held):
+            column, rank = held[i], np.uint64(i)
+            if n_held <= _SHORT_ROW:
+                rank, j = _0, _0
+                while j < n_held:
+                    rank, j = rank + count_below(held, column, j), j + _AT_ONCE
+            data[size + rank], indices[size + rank], sums[column] = sums[column], column, 0
+            documents[column] += 1
+        size += n_held
         indptr[row + 1] = size

@@ -8,6 +8,7 @@ import numpy as np
 
 from dskclust.text._languages.forms import have_particles
 from dskclust.text._tokens.codes import error_codes, without_prefixes
+from dskclust.text._tokens.spans import pointers
 from dskclust.text._tokens.strings import byte_lengths, has_digit, matching
 from dskclust.text._tokens.tokens import Tokens
 from dskclust.text.settings import Settings
@@ -22,16 +23,14 @@ def emphasised(tokens: Tokens, settings: Settings) -> Tokens:
     places = [np.zeros(0, np.int64)]
     if settings.symbols:
         lone = matching(terms, "^[a-zA-Z가-힣]$", byte_lengths(terms) <= 3)
-        symbols = np.flatnonzero((lone | has_digit(terms)).take(numbers))
-        lengths = np.diff(indptr)[np.searchsorted(indptr, symbols, "right") - 1]
+        symbols = tokens.places_of(lone | has_digit(terms))
+        lengths = np.diff(indptr)[tokens.rows_of(symbols)]
         letters = symbols[lone[numbers[symbols]] & (lengths <= _WORDS_BESIDE_LETTER)]
         codes = error_codes(tokens, symbols)
         numbers = without_prefixes(tokens, codes)
         places += 2 * [letters, codes]
     if settings.stem and (nouns := have_particles(terms)).any():
-        places.append(np.flatnonzero(nouns.take(numbers)))
-    repeated = np.sort(np.concatenate(places))
-    if not len(repeated):
-        return tokens
-    longer = np.insert(numbers, repeated, numbers[repeated])
-    return Tokens(terms, longer, indptr + np.searchsorted(repeated, indptr))
+        places.append(Tokens(terms, numbers, indptr).places_of(nouns))
+    repeated, more = np.unique(np.concatenate(places), return_counts=True)
+    copies = np.repeat(numbers[repeated], 1 + more)
+    return Tokens(terms, numbers, indptr).replaced(repeated, copies, pointers(1 + more))

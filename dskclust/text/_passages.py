@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust.text._analyzer import Analyzer
 from dskclust.text._boilerplate import Boilerplate, Hashes, Windows, sizes_in_words
+from dskclust.text._tokens.spans import ranges
 from dskclust.text._tokens.strings import flags, has_digit
-from dskclust.text._tokens.tokens import Scan
+from dskclust.text._tokens.tokens import Places, Scan
 
 # A passage is repeated if this many texts hold it, and this share of the sample.
 _LEAST_TEXTS, _LEAST_SHARE = 5, 0.001
@@ -45,7 +46,7 @@ def find_boilerplate(analyzer: Analyzer, scan: Scan, copies: NDArray[np.int64]) 
     if not len(repeated := _repeated(Windows.of(scan).hashes, least)):
         return repeated
     found = Boilerplate(repeated).found_in(scan)
-    runs = _Runs.of(analyzer, scan, found.covering(len(tokens.numbers)))
+    runs = _Runs.of(analyzer, scan, found.places())
     numbers = np.searchsorted(repeated, found.hashes)
     at = np.searchsorted(runs.firsts, found.ends, "right") - 1
     rows = runs.rows[at]
@@ -53,7 +54,7 @@ def find_boilerplate(analyzer: Analyzer, scan: Scan, copies: NDArray[np.int64]) 
     def mostly(flagged: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return np.bincount(numbers, np.where(flagged, copies[rows], -copies[rows])) > 0
 
-    own_tokens = tokens.only(np.repeat(runs.own, runs.lengths))
+    own_tokens = tokens.dropped(ranges(runs.firsts[~runs.own], runs.lengths[~runs.own]))
     own = analyzer.count_words(analyzer.tokenizer.finish(own_tokens))
     own_rows = directions(own)
     has_own = np.diff(own_rows.indptr)[rows] > 0
@@ -105,8 +106,10 @@ class _Runs(NamedTuple):
     weighty: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, analyzer: Analyzer, scan: Scan, repeated: NDArray[np.bool_]) -> "_Runs":
+    def of(cls, analyzer: Analyzer, scan: Scan, places: Places) -> "_Runs":
         terms, numbers, indptr = scan.tokens
+        repeated = np.zeros(len(numbers), np.bool_)
+        repeated[places] = True
         begins = np.append(np.diff(repeated, prepend=True), True)
         begins[indptr] = True
         edges = np.flatnonzero(begins)

@@ -16,7 +16,6 @@ from dskclust.text._tokens.strings import (
     change_where,
     flags,
     matching,
-    narrow_buffers,
     picked,
     strings,
 )
@@ -56,13 +55,11 @@ class Tokenizer:
         if self.drops_quotes:
             texts = markup.strip_quotes(texts)
         if settings.drop_boilerplate:
-            flagged = markup.may_hold_formatting(*narrow_buffers(texts))
-            texts = change_where(texts, flagged, markup.strip_formatting)
             rules |= scan.NO_COMMANDS
         if settings.symbols:
             rules |= scan.SYMBOLS
-        flagged = markup.may_hold_markup(*narrow_buffers(texts))
-        return Scan.of(change_where(texts, flagged, markup.strip_markup), self._lowercase, rules)
+        texts = markup.stripped(texts, formatting=settings.drop_boilerplate)
+        return Scan.of(texts, self._lowercase, rules)
 
     def finish(self, tokens: Tokens) -> Tokens:
         """Its second half: give each word one spelling, and cut up scripts that have no spaces."""
@@ -147,9 +144,10 @@ def _without_decoration(tokens: Tokens) -> Tokens:
     emoji = matching(tokens.terms, _EMOJI, beyond_ascii(tokens.terms))
     if not emoji.any():
         return tokens
-    is_emoji = emoji[tokens.numbers]
-    n_words = np.diff(tokens.indptr) - tokens.per_row(is_emoji)
-    return tokens.only(~(is_emoji & tokens.spread(n_words > _WORDS_BESIDE_EMOJI)))
+    places = tokens.places_of(emoji)
+    n_emoji = tokens.per_row(places)
+    n_words = np.diff(tokens.indptr) - n_emoji
+    return tokens.dropped(places[np.repeat(n_words > _WORDS_BESIDE_EMOJI, n_emoji)])
 
 
 def _split_unspaced(tokens: Tokens) -> Tokens:

@@ -16,7 +16,14 @@ from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.shuffle import deliver
 from dskclust.io import as_numpy
 from dskclust.text._tokens.scan import MAX_DIGITS
-from dskclust.text._tokens.strings import Index, flags, hash_strings, number_strings, picked
+from dskclust.text._tokens.strings import (
+    Index,
+    flags,
+    hash_strings,
+    number_strings,
+    picked,
+    sorting_order,
+)
 from dskclust.text.settings import Settings
 
 TERMS_PER_TASK = 1_000_000
@@ -139,7 +146,7 @@ def prune_shard(tally: WordTally, limits: Limits, known: pa.Array) -> WordTally:
     tally = tally.summed(*number_strings(tally.words))
     numbers, rows = number_strings(tally.terms)
     shared = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
-    shared = shared[as_numpy(pc.sort_indices(picked(tally.words, shared)))]
+    shared = shared[sorting_order(picked(tally.words, shared))]
     lengths = as_numpy(pc.utf8_length(picked(tally.words, shared)))
     ranked = shared[np.lexsort((lengths, -tally.uses[shared]))]
     terms, best = np.unique(numbers[ranked], return_index=True)
@@ -152,7 +159,7 @@ def prune_terms(*tallies: WordTally, limits: Limits, known: pa.Array) -> WordTal
     tally = _joined(tallies)
     is_known = flags(pc.is_in(tally.terms, known))
     rows = np.flatnonzero(is_known | limits.allow(tally))
-    rows = rows[as_numpy(pc.sort_indices(picked(tally.terms, rows)))]
+    rows = rows[sorting_order(picked(tally.terms, rows))]
     if limits.max_terms is not None:
         new = np.flatnonzero(~is_known[rows])
         ranked = new[np.argsort(-tally.uses[rows[new]], kind="stable")]

@@ -187,4 +187,4 @@ def test_the_hashes_that_saved_models_hold_never_change():
 def test_formatting(text, expected):
     texts = strings([text])
     assert markup.strip_formatting(texts)[0].as_py().split() == expected.split()
-    assert markup.may_hold_formatting(*narrow_buffers(texts))[0]
+    assert markup.find_signs(*narrow_buffers(texts))[0].all()

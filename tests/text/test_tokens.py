@@ -14,7 +14,7 @@ from icu4py.breakers import WordBreaker
 from dskclust import TfidfVectorizer
 from dskclust.text import Settings
 from dskclust.text._tokenizer import Tokenizer
-from dskclust.text._tokens.markup import may_hold_markup, strip_markup
+from dskclust.text._tokens.markup import find_signs, strip_markup
 from dskclust.text._tokens.strings import Index, narrow_buffers, number_strings, strings
 from dskclust.text._tokens.unicode import HAN
 
@@ -48,7 +48,7 @@ def words_by_regex(text):
 
 
 @quick
-@given(texts_from([*"antZzé`{Ж7 ,+#'’_—", "abcdefgh", "n't", "123"]))
+@given(texts_from([*"antZzé`{Ж7 ,+#'’_—", "abcdefgh", "n't", "123", "word " * 11, "x" * 24]))
 def test_words_equal_those_of_a_regular_expression(texts):
     assert rows_of(texts, stop_words=None) == [words_by_regex(text) for text in texts]
 
@@ -93,7 +93,7 @@ def test_composed_and_decomposed_text_agree(texts):
 def test_no_markup_escapes_the_quick_check(texts):
     array = strings(texts)
     changed = np.array(strip_markup(array).to_pylist(), object) != np.array(texts, object)
-    assert may_hold_markup(*narrow_buffers(array))[changed].all()
+    assert find_signs(*narrow_buffers(array))[1][changed].all()
 
 
 @quick

@@ -16,11 +16,13 @@ import pyarrow.compute as pc
 import Stemmer
 from numpy.typing import NDArray
 
+from dskclust.text._languages.english import stem_english
 from dskclust.text._languages.word_lists import KOREAN_PARTICLES, script_of
 from dskclust.text._tokens.strings import (
     beyond_ascii,
     change_where,
     flags,
+    holding,
     lines,
     matching,
     picked,
@@ -77,6 +79,9 @@ def stems_and_starts(words: pa.Array, main_languages: Sequence[str]) -> tuple[pa
     for script, chosen in _by_script(words).items():
         language = languages.get(script, "")
         stem = _stemmer(language)
+        if language == "en":
+            plain = chosen & ~holding(words, 0, ord("a") - 1) & ~beyond_ascii(words)
+            stems, chosen = change_where(stems, plain, stem_english), chosen & ~plain
         if stem is not None:
             stems = change_where(stems, chosen, partial(_stemmed, stem))
         if stem is None or language in _AGGLUTINATIVE.split():

@@ -30,5 +30,6 @@ def without_prefixes(tokens: Tokens, codes: NDArray[np.int64]) -> NDArray[np.uin
 
 def _announced(tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
     terms, numbers, indptr = tokens
-    places = places[flags(pc.is_in(terms, strings(_BEFORE_CODE.split())))[numbers[places - 1]]]
+    before = picked(terms, numbers[places - 1])
+    places = places[flags(pc.is_in(before, strings(_BEFORE_CODE.split())))]
     return places[indptr[np.searchsorted(indptr, places)] > places]

@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.finder import STEP, finder
+from dskclust._numeric.jit import lean_kernel
 from dskclust.text._tokens.scan import Bytes, Positions, read_only
-from dskclust.text._tokens.strings import change_where, flags
+from dskclust.text._tokens.strings import change_where, flags, narrow_buffers
 
-_1, _2 = np.uint64(1), np.uint64(2)
 # The semicolon is required: `html.unescape` alone would turn "R&notes" into "R¬es".
 _ENTITY = r"&(?:amp;)?(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,30});"
 _NAME = r"[a-z][a-z0-9:-]*"
@@ -40,6 +40,10 @@ _MARKUP = "|".join(
         rf"{_DOMAIN}\b",
     ]
 )
+_find_markup = finder(
+    *("<[a-zA-Z!/?]", "&[a-zA-Z#]", "@", "://", r"[wW][wW]\."),
+    *(r"\.[cC][oO][mM]", r"\.[oO][rR][gG]", r"\.[eE][dD][uU]", r"\.[gG][oO][vV]"),
+)
 _WROTE = r"\bOn (?:\d|[A-Z][a-z]+[,.]? (?:\d|[A-Z][a-z]+\.? \d))[^\n]*?\n?[^\n]*?\bwrote:"
 _FORMATTING = "|".join(
     [
@@ -60,21 +64,12 @@ _FORMATTING = "|".join(
         _WROTE,
     ]
 )
-# Signs of it, as pairs of bytes end to end. Short tuples are unrolled, and so can be vectorised.
-_IMAGES, _MACROS, _LINKS, _PAIRS, _COMMANDS, _HEADERS, _HEADINGS = (
-    tuple(np.frombuffer(pairs.replace(b" ", b""), np.uint8))
-    for pairs in (
-        b"pn jp gi",
-        b"co no pa qu",
-        b"ci im",
-        b"[~ [^ [/ ]( ``",
-        b"in te ep et ef el ge",
-        b"om te",
-        b"h1 h2 h3 h4 h5 h6",
-    )
+_find_formatting = finder(
+    *(r"\.[pP][nN]", r"\.[jJ][pP]", r"\.[gG][iI]", "{[cn]o", "{pa", "{qu", r"h[1-6]\."),
+    *(r"\[[~^/]", r"\[ci", r"\[im", r"\]\(", "``", "in{", "[tg]e{", "e[ptfl]{", "om:", "te:"),
 )
-_SMALL = np.uint8(32)
-_DOT, _BRACE, _BRACKET, _COLON = np.frombuffer(b".{[:", np.uint8)
+# Every sign of either kind begins with one of these, which take a third of the time to rule out.
+_find_start = finder(r"[<&@:\[\]`{]", r"\.[A-z]", "..[:{]", r"[hwW][1-6wW]\.")
 _QUOTES = "|".join(
     [
         r"(?m:^(?:[^\n]*:\s*\n)?[ \t]*(?:>|&gt;)[^\n]*)",
@@ -83,6 +78,19 @@ _QUOTES = "|".join(
         r"(?s:<blockquote.*</blockquote>|\{quote\}.*?\{quote\}|\[quote[=\]].*?\[/quote\])",
     ]
 )
+
+
+def stripped(texts: pa.Array, *, formatting: bool) -> pa.Array:
+    """The texts without their `formatting`, if that is asked, and then without markup."""
+    formatted, marked = find_signs(*narrow_buffers(texts))
+    formatted &= formatting
+    either = formatted | marked
+
+    def strip(few: pa.Array) -> pa.Array:
+        few = change_where(few, formatted[either], strip_formatting)
+        return change_where(few, marked[either], strip_markup)
+
+    return change_where(texts, either, strip)
 
 
 def strip_markup(texts: pa.Array) -> pa.Array:
@@ -119,56 +127,24 @@ def _decoded(entity: re.Match[str]) -> str:
     return html.unescape(f"&{entity[1]};") if known else entity[0]
 
 
-def may_hold_markup(data: Bytes, offsets: Positions) -> NDArray[np.bool_]:
-    """Flag the documents with a sign of a tag, an entity, a link or an e-mail address."""
-    flags = np.zeros(len(offsets) - 1, np.bool_)
-    _flag_markup(read_only(data), offsets, flags)
-    return flags
+def find_signs(data: Bytes, offsets: Positions) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Flag the documents that `strip_formatting` may change, and those that `strip_markup` may.
+
+    Stripping the one makes no sign of the other, since it leaves a space and no sign has one.
+    """
+    formatted, marked = np.zeros((2, len(offsets) - 1), np.bool_)
+    _find_signs(read_only(data), offsets, formatted, marked)
+    return formatted, marked
 
 
-@kernel
-def _flag_markup(data: Bytes, offsets: Positions, flags: NDArray[np.bool_]) -> None:
-    for row in range(len(flags)):
-        found = False
-        # No early exit and no short circuit, so that the loop is vectorised.
-        for i in range(np.uint64(offsets[row]) + _2, np.uint64(offsets[row + 1])):
-            a, b, c = data[i - _2], data[i - _1] | 32, data[i] | 32
-            opens = (np.uint8(b - 97) < 26) | (b == 33) | (b == 35) | (b == 47) | (b == 63)
-            found |= ((a == 60) | (a == 38)) & opens | (a == 64)  # <a <! </ <? &a &# @
-            domain = (b == 99) & (c == 111) | (b == 111) & (c == 114)  # .co .or
-            domain |= (b == 101) & (c == 100) | (b == 103) & (c == 111)  # .ed .go
-            found |= (a == 46) & domain | (a == 58) & (b == 47)  # :/
-            found |= (a | 32 == 119) & (b == 119) & (c == 46)  # ww.
-        flags[row] = found
-
-
-def may_hold_formatting(data: Bytes, offsets: Positions) -> NDArray[np.bool_]:
-    """Flag the documents with a sign of anything that `strip_formatting` takes out."""
-    flags = np.zeros(len(offsets) - 1, np.bool_)
-    _flag_formatting(read_only(data), offsets, flags)
-    return flags
-
-
-@kernel
-def _flag_formatting(data: Bytes, offsets: Positions, flags: NDArray[np.bool_]) -> None:
-    for row in range(len(flags)):
-        found = False
-        for i in range(np.uint64(offsets[row]) + _2, np.uint64(offsets[row + 1])):
-            a, b, c = data[i - _2], data[i - _1], data[i]
-            found |= (a == _DOT) & _among(b | _SMALL, c | _SMALL, _IMAGES) | (a == _BRACE) & _among(
-                b, c, _MACROS
-            )
-            found |= (a == _BRACKET) & _among(b, c, _LINKS) | _among(a, b, _PAIRS)
-            found |= _among(a, b, _COMMANDS) & (c == _BRACE) | _among(a, b, _HEADERS) & (
-                c == _COLON
-            )
-            found |= _among(a, b, _HEADINGS) & (c == _DOT)
-        flags[row] = found
-
-
-@kernel
-def _among(first: np.uint8, second: np.uint8, pairs: tuple[np.uint8, ...]) -> bool:
-    found = False
-    for k in range(0, len(pairs), 2):
-        found |= (first == pairs[k]) & (second == pairs[k + 1])
-    return found
+@lean_kernel
+def _find_signs(
+    data: Bytes, offsets: Positions, formatted: NDArray[np.bool_], marked: NDArray[np.bool_]
+) -> None:
+    for row in range(len(marked)):
+        formatting, markup, end = np.uint64(0), np.uint64(0), np.uint64(offsets[row + 1])
+        for i in range(np.uint64(offsets[row]), end, STEP):
+            if _find_start(data, i, end):
+                formatting |= _find_formatting(data, i, end)
+                markup |= _find_markup(data, i, end)
+        formatted[row], marked[row] = formatting != 0, markup != 0

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._numeric.bits import lowest_bit
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.finder import STEP, finder
+from dskclust._numeric.jit import lean_kernel
 
 Bytes = NDArray[np.uint8]
 Positions = NDArray[np.uint32]
@@ -30,9 +31,7 @@ _MAX_MARK_BYTES = 30 * 4
 PADDING = 24
 """Zero bytes that must follow the text, so that kernels may read ahead."""
 
-_0, _1, _2, _3, _8 = (np.uint64(n) for n in (0, 1, 2, 3, 8))
-# Adding _FROM_A to a byte sets its top bit from "a" on, and adding _PAST_Z does so after "z".
-_TOP_BITS, _FROM_A, _PAST_Z = (np.uint64(0x0101010101010101 * n) for n in (128, 31, 5))
+_0, _1, _2 = (np.uint64(n) for n in (0, 1, 2))
 _BACKSLASH, _SPACE = b"\\ "
 _FIRST_OF_CJK = "ぁ".encode()[0]
 
@@ -43,20 +42,25 @@ def _among(characters: str) -> NDArray[np.bool_]:
 
 
 _SMALL, _CAPITAL, _DIGIT = map(_among, (ascii_lowercase, ascii_uppercase, "0123456789"))
-_ENDS_WORD = (np.arange(256) < 128) & ~(_SMALL | _CAPITAL | _DIGIT | _among("_'+#\\"))
 _NAMING = (_SMALL | _CAPITAL) & ~_among("aiI")
 _BLANK, _PAUSE = _among(" \t\r\n"), _among(" \t\r\n,;:!?.")
 _OPERATOR, _IN_NUMBER = _among("=+*/<>^_$\\{}|"), _among(".,:/-")
+_find_small, _find_naming = finder("[a-z]"), finder("[b-hj-zA-HJ-Z]")
+# Any other byte ends a word, and has no bearing on it or on the next.
+_find_telling = finder(r"[a-zA-Z0-9_#\\\x80-\xff]", "'t", r"\+\+")
+_find_spaced = finder("[\0- ].[\0- ,;:!?.]")
+_find_break = finder("\n")
 
 
 def scannable(data: Bytes, *, lowercase: bool) -> Bytes:
     """Copy `data` with padding, and with A to Z made small if `lowercase`."""
-    text = np.zeros(len(data) + PADDING, np.uint8)
+    text = np.empty(len(data) + PADDING, np.uint8)
+    text[len(data) :] = 0
     _copy(read_only(data), 32 * lowercase, text)
     return text
 
 
-@kernel
+@lean_kernel
 def _copy(data: Bytes, to_small: int, text: Bytes) -> None:
     for i in range(len(data)):
         text[i] = data[i] + (to_small if np.uint8(data[i] - 65) < 26 else 0)
@@ -67,11 +71,6 @@ def read_only(data: Bytes) -> Bytes:
     view = data.view()
     view.flags.writeable = False
     return view
-
-
-def eights_of(text: Bytes) -> NDArray[np.uint64]:
-    """A view whose item `i` is the 8 bytes from `i` on."""
-    return np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
 
 
 def find_words(
@@ -85,17 +84,14 @@ def find_words(
     # Only the pages that are written to cost memory. A word takes two bytes, or ends its row.
     starts, stops = (np.empty(len(text) // 2 + len(offsets), np.uint32) for _ in range(2))
     indptr = np.zeros(len(offsets), np.int64)
-    _find_words(
-        read_only(data), text, eights_of(text), offsets, classes, rules, starts, stops, indptr
-    )
+    _find_words(read_only(data), text, offsets, classes, rules, starts, stops, indptr)
     return starts[: indptr[-1]], stops[: indptr[-1]], indptr
 
 
-@kernel
+@lean_kernel
 def _find_words(
     data: Bytes,
     text: Bytes,
-    eights: NDArray[np.uint64],
     offsets: Positions,
     classes: Bytes,
     rules: int,
@@ -103,35 +99,59 @@ def _find_words(
     stops: Positions,
     indptr: NDArray[np.int64],
 ) -> None:
-    n_words = _0
+    n_words, longest = _0, np.uint64(MAX_LETTERS) if rules & REFINED else STEP
     for row in range(len(offsets) - 1):
         first, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
         i = first
         while i < end:
-            # Most words are a to z and then a space or comma. They take no branch per letter.
-            length, more = _count_small(eights[i]), _count_small(eights[i + _8])
-            length += more if length == _8 else _0
-            stop = i + length
-            keep, following = bool(length > 1), stop + _1
-            if not (_ENDS_WORD[text[stop]] & (stop < end)):
+            # Most words are a to z and then a space or comma. Those are read off masks of the
+            # next 64 bytes, up to the first word that is odd.
+            telling = _find_telling(text, i, end)
+            begins, ends = telling & ~(telling << _1), ~telling & telling << _1
+            odd = telling & ~_find_small(text, i, end)
+            if rules & SYMBOLS:
+                lone = begins & ~(telling >> _1) & _find_naming(data, i, end)
+                # A letter can be a name only between spaces, or next to another script.
+                may_lead = np.uint64((i == first) | (np.int8(text[np.int64(i) - 1]) <= _SPACE))
+                odd |= lone & (_find_spaced(text, i, end) << _1 | may_lead)
+            ends &= ~odd & odd - _1
+            is_odd = odd != _0 or telling == ~_0
+            while ends:
+                start, stop = i + lowest_bit(begins), i + lowest_bit(ends)
+                starts[n_words], stops[n_words] = start, stop
+                n_words += np.uint64(stop - start - _2 <= longest - _2)
+                begins, ends = begins & begins - _1, ends & ends - _1
+            i += lowest_bit(begins)
+            if is_odd:
                 keep, stop, following = _read_word(text, first, i, end, classes, rules)
-            if rules & SYMBOLS and (stop == i + _1) & _NAMING[data[i]]:
-                keep = _is_named_letter(data, first, i, end)
-            starts[n_words], stops[n_words] = i, stop
-            n_words += np.uint64(keep)
-            i = following
+                if rules & SYMBOLS and (stop == i + _1) & _NAMING[data[i]]:
+                    keep = _is_named_letter(data, first, i, end)
+                starts[n_words], stops[n_words] = i, stop
+                n_words += np.uint64(keep)
+                i = following
         indptr[row + 1] = n_words
 
 
-@kernel
-def _count_small(eight: np.uint64) -> np.uint64:
-    """How many of eight bytes are a to z before the first that is not."""
-    low = eight & ~_TOP_BITS
-    others = ~((low + _FROM_A) & ~(low + _PAST_Z) & ~eight) & _TOP_BITS
-    return lowest_bit(others) >> _3
+def after_breaks(data: Bytes, starts: Positions) -> NDArray[np.bool_]:
+    """Whether a line break comes before each word since the last, and then after them all."""
+    flags = np.zeros(len(starts) + 1, np.bool_)
+    _flag_breaks(read_only(data), starts, flags)
+    return flags
 
 
-@kernel
+@lean_kernel
+def _flag_breaks(data: Bytes, starts: Positions, flags: NDArray[np.bool_]) -> None:
+    word, n_words, end = _0, np.uint64(len(starts)), np.uint64(len(data))
+    for i in range(_0, end, STEP):
+        breaks = _find_break(data, i, end)
+        while breaks:
+            while word < n_words and starts[word] < i + lowest_bit(breaks):
+                word += _1
+            flags[word] = True
+            breaks &= breaks - _1
+
+
+@lean_kernel
 def _read_word(
     text: Bytes, first: np.uint64, start: np.uint64, end: np.uint64, classes: Bytes, rules: int
 ) -> tuple[bool, np.uint64, np.uint64]:
@@ -176,7 +196,7 @@ def _read_word(
     return keep or bool(unspaced), i, i + skip
 
 
-@kernel
+@lean_kernel
 def _decode(text: Bytes, i: np.uint64) -> tuple[np.uint64, np.uint64]:
     """The code point at byte `i`, and its width."""
     lead = np.uint64(text[i])
@@ -189,7 +209,7 @@ def _decode(text: Bytes, i: np.uint64) -> tuple[np.uint64, np.uint64]:
     return min(point, np.uint64(0x10FFFF)), width
 
 
-@kernel
+@lean_kernel
 def _suffix_length(text: Bytes, i: np.uint64, end: np.uint64, length: np.uint64) -> np.uint64:
     """2 for the end of "c++" or "notepad++", 1 for that of "c#", else 0."""
     if text[i] == 43 and text[i + _1] == 43 and i + _2 <= end:
@@ -197,7 +217,7 @@ def _suffix_length(text: Bytes, i: np.uint64, end: np.uint64, length: np.uint64)
     return np.uint64(text[i] == 35 and length == 1)
 
 
-@kernel
+@lean_kernel
 def _is_negation(text: Bytes, i: np.uint64, end: np.uint64, classes: Bytes) -> bool:
     """Whether byte `i` is the apostrophe in a final "n't"."""
     point, width = _decode(text, i)
@@ -207,7 +227,7 @@ def _is_negation(text: Bytes, i: np.uint64, end: np.uint64, classes: Bytes) -> b
     return t + _1 == end or classes[_decode(text, t + _1)[0]] == SEPARATOR
 
 
-@kernel
+@lean_kernel
 def _byte(
     text: Bytes, first: np.uint64, end: np.uint64, i: np.uint64, step: int | np.int64
 ) -> np.uint8:
@@ -216,7 +236,7 @@ def _byte(
     return text[at] if np.int64(first) <= at < np.int64(end) else np.uint8(_SPACE)
 
 
-@kernel
+@lean_kernel
 def _after_command(text: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) -> np.uint64:
     """Skip a backslash, and the name after it unless this is a path such as "C:\\Users"."""
     before = text[i - _1] if i > first else _SPACE
@@ -226,7 +246,7 @@ def _after_command(text: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) 
     return i
 
 
-@kernel
+@lean_kernel
 def _is_named_letter(data: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) -> bool:
     """As in "vitamin C" or "R is slow", and not in "e-mail", "U.S." or "x = y"."""
     # Not literals, for each of which numba would compile `_byte` again.
@@ -241,7 +261,7 @@ def _is_named_letter(data: Bytes, first: np.uint64, i: np.uint64, end: np.uint64
     return alone and not (_OPERATOR[earlier] or _OPERATOR[later])
 
 
-@kernel
+@lean_kernel
 def _is_code(
     text: Bytes,
     first: np.uint64,
@@ -264,7 +284,7 @@ def _is_code(
     return not (is_year or is_part or before == 36 or after == 37)  # $ and %
 
 
-@kernel
+@lean_kernel
 def _is_emoji(point: np.uint64) -> bool:
     """Skin tones and the signs for female and male only modify another."""
     modifies = 0x1F3FB <= point <= 0x1F3FF or point == 0x2640 or point == 0x2642

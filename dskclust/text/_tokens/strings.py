@@ -14,14 +14,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dskclust._numeric.bits import lowest_bit
+from dskclust._numeric.finder import STEP, finder
+from dskclust._numeric.jit import lean_kernel
 from dskclust._store.schema.text import StringsRecord
 from dskclust.io._arrow import as_numpy, numbers
 from dskclust.io._arrow import strings as encoded
 from dskclust.text._tokens.number import hash_words, number_words
 from dskclust.text._tokens.scan import Bytes, Positions, scannable
+from dskclust.text._tokens.spans import spliced
 
 STRING = pa.large_string()
 _MAX_BYTES = 2**32 - 2**10
+_HIGH_BYTES = np.array([2**64 - 2 ** (64 - 8 * n) for n in range(9)], np.uint64)
+_find_true = finder("\x01")
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,6 +132,18 @@ def number_strings(array: pa.Array) -> tuple[Positions, Positions]:
     return number_words(text, offsets[:-1], offsets[1:], expected=min(len(array), 2**20))
 
 
+def sorting_order(array: pa.Array) -> NDArray[np.int64]:
+    """That of distinct strings. Most differ in their first eight bytes, which sort as numbers."""
+    data, offsets = buffers(array)
+    eights = np.ndarray(len(data) + 1, ">u8", scannable(data, lowercase=False), strides=(1,))
+    keys = eights[offsets[:-1]] & _HIGH_BYTES[np.minimum(np.diff(offsets), 8)]
+    order = np.argsort(keys)
+    is_tie = np.diff(keys[order]) == 0
+    tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
+    order[tied] = order[tied][as_numpy(pc.sort_indices(picked(array, order[tied])))]
+    return order
+
+
 def hash_strings(array: pa.Array) -> NDArray[np.uint64]:
     data, offsets = narrow_buffers(array)
     return hash_words(scannable(data, lowercase=False), offsets[:-1], offsets[1:])
@@ -141,11 +159,32 @@ def flags(array: pa.Array) -> NDArray[np.bool_]:
     return as_numpy(array.cast(pa.uint8())).astype(np.bool_)
 
 
-def has_digit(terms: pa.Array) -> NDArray[np.bool_]:
-    data, offsets = buffers(terms)
-    found = np.zeros(len(terms), np.bool_)
-    found[np.searchsorted(offsets, np.flatnonzero(data - ord("0") < 10), "right") - 1] = True
+def holding(array: pa.Array, lowest: int, highest: int) -> NDArray[np.bool_]:
+    """Flag the strings with a byte in a range."""
+    data, offsets = buffers(array)
+    found = np.zeros(len(array), np.bool_)
+    _flag_holders(data - np.uint8(lowest) <= highest - lowest, offsets, found)
     return found
+
+
+@lean_kernel
+def _flag_holders(
+    is_sought: NDArray[np.bool_], offsets: NDArray[np.int64], found: NDArray[np.bool_]
+) -> None:
+    row, i, end = np.uint64(0), np.uint64(0), np.uint64(len(is_sought))
+    while i < end:
+        places = _find_true(is_sought, i, end)
+        if places:
+            i += lowest_bit(places)
+            while np.uint64(offsets[row]) <= i:
+                row += np.uint64(1)
+            found[row - np.uint64(1)], i = True, np.uint64(offsets[row])
+        else:
+            i += STEP
+
+
+def has_digit(terms: pa.Array) -> NDArray[np.bool_]:
+    return holding(terms, ord("0"), ord("9"))
 
 
 def matching(terms: pa.Array, pattern: str, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -156,7 +195,7 @@ def matching(terms: pa.Array, pattern: str, among: NDArray[np.bool_]) -> NDArray
 
 
 def beyond_ascii(array: pa.Array) -> NDArray[np.bool_]:
-    return ~flags(pc.string_is_ascii(array))
+    return holding(array, 128, 255)
 
 
 def byte_lengths(array: pa.Array) -> NDArray[np.int64]:
@@ -170,11 +209,17 @@ def picked(array: pa.Array, which: NDArray[Any]) -> pa.Array:
 
 def replaced(array: pa.Array, where: NDArray[np.bool_], values: pa.Array) -> pa.Array:
     """Like ``array[where] = values`` in NumPy, on a copy."""
-    return pc.replace_with_mask(array, numbers(where.view(np.uint8)).cast(pa.bool_()), values)
+    (data, offsets), rows = buffers(array), np.flatnonzero(where)
+    data, growth = spliced(data, offsets[rows], offsets[rows + 1], *buffers(values))
+    return from_buffers(
+        data, offsets + np.repeat(growth, np.diff(rows, prepend=-1, append=len(array)))
+    )
 
 
 def change_where(array: pa.Array, where: Any, change: Callable[[pa.Array], Any]) -> pa.Array:
     """Replace the strings that the NumPy mask `where` selects by ``change(those strings)``."""
     if not where.any():
         return array
+    if where.all():
+        return strings(change(array))
     return replaced(array, where, strings(change(picked(array, where))))

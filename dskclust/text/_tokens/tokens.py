@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust.text._tokens.number import gather_words, number_words, pointers, ranges
-from dskclust.text._tokens.scan import Bytes, Positions, find_words, scannable
+from dskclust._numeric.jit import lean_kernel
+from dskclust.text._tokens.number import number_words
+from dskclust.text._tokens.scan import Bytes, Positions, after_breaks, find_words, scannable
+from dskclust.text._tokens.spans import gathered, pointers, spliced
 from dskclust.text._tokens.strings import (
     from_buffers,
     narrow_buffers,
@@ -19,6 +21,9 @@ from dskclust.text._tokens.strings import (
     strings,
 )
 from dskclust.text._tokens.unicode import character_classes, regex_classes
+
+Places = NDArray[np.int64]
+"""Positions among all the tokens of a block, in order."""
 
 
 class Tokens(NamedTuple):
@@ -43,57 +48,63 @@ class Tokens(NamedTuple):
         cls, text: Bytes, starts: Positions, stops: Positions, indptr: NDArray[np.int64]
     ) -> "Tokens":
         numbers, first = number_words(text, starts, stops)
-        return cls(from_buffers(*gather_words(text, starts[first], stops[first])), numbers, indptr)
+        return cls(from_buffers(*gathered(text, starts[first], stops[first])), numbers, indptr)
 
     def renamed(self, terms: pa.Array) -> "Tokens":
         """Give each term a new name. Those that get the same name become one."""
         merged = Tokens.of(terms, self.indptr)
         if len(merged.terms) == len(terms):
             return self._replace(terms=terms)
-        return merged._replace(numbers=merged.numbers.take(self.numbers))
+        return merged._replace(numbers=_renumbered(self.numbers, merged.numbers))
 
     def expanded(self, where: NDArray[np.bool_], pieces: "Tokens") -> "Tokens":
         """Replace each term that `where` flags by the tokens in its row of `pieces`."""
         merged = Tokens.of(
             pa.concat_arrays([picked(self.terms, ~where), pieces.terms]), self.indptr
         )
-        # The work on all tokens is kept to a few passes: often only a handful are replaced.
-        places = np.flatnonzero(where.take(self.numbers))
-        rows = (np.cumsum(where) - 1)[self.numbers[places]]
-        lengths = np.diff(pieces.indptr)[rows]
-        growth = pointers(lengths - 1)
-        is_piece = np.zeros(len(self.numbers) + growth[-1], np.bool_)
-        is_piece[ranges(places + growth[:-1], lengths)] = True
-        numbers = np.empty(len(is_piece), np.uint32)
         of_others = (np.cumsum(~where) - 1).astype(np.uint32)
-        numbers[~is_piece] = of_others.take(np.delete(self.numbers, places))
         of_pieces = merged.numbers[np.count_nonzero(~where) :]
-        numbers[is_piece] = of_pieces[pieces.numbers[ranges(pieces.indptr[rows], lengths)]]
-        indptr = self.indptr + growth[np.searchsorted(places, self.indptr)]
-        return Tokens(merged.terms, numbers, indptr)
+        places = self.places_of(where)
+        rows = (np.cumsum(where) - 1)[self.numbers[places]]
+        new = gathered(of_pieces[pieces.numbers], pieces.indptr[rows], pieces.indptr[rows + 1])
+        others = Tokens(merged.terms, _renumbered(self.numbers, of_others), self.indptr)
+        return others.replaced(places, *new)
 
     def without(self, unwanted: NDArray[np.bool_]) -> "Tokens":
         """Drop the tokens of the terms that `unwanted` flags."""
-        kept = self.only(~unwanted.take(self.numbers))
-        numbers = (np.cumsum(~unwanted) - 1).astype(np.uint32).take(kept.numbers)
+        kept = self.dropped(self.places_of(unwanted))
+        numbers = _renumbered(kept.numbers, (np.cumsum(~unwanted) - 1).astype(np.uint32))
         return Tokens(picked(self.terms, ~unwanted), numbers, kept.indptr)
 
-    def only(self, wanted: NDArray[np.bool_]) -> "Tokens":
-        """Keep the tokens that `wanted` flags, and all the terms."""
-        dropped = np.searchsorted(np.flatnonzero(~wanted), self.indptr)
-        return Tokens(self.terms, self.numbers[wanted], self.indptr - dropped)
+    def dropped(self, places: Places) -> "Tokens":
+        """Drop some tokens, and keep all the terms."""
+        return self.replaced(places, self.numbers[:0], np.zeros(len(places) + 1, np.int64))
 
-    def per_row(self, flagged: NDArray[np.bool_]) -> NDArray[np.int64]:
-        """How many tokens of each row are flagged."""
-        return np.diff(np.searchsorted(np.flatnonzero(flagged), self.indptr))
+    def replaced(
+        self, places: Places, new: NDArray[np.uint32], offsets: NDArray[np.int64]
+    ) -> "Tokens":
+        """Put the numbers ``new[offsets[i] : offsets[i + 1]]`` at ``places[i]``."""
+        if not len(places):
+            return self
+        numbers, growth = spliced(self.numbers, places, places + 1, new, offsets)
+        indptr = self.indptr + growth[np.searchsorted(places, self.indptr)]
+        return Tokens(self.terms, numbers, indptr)
 
-    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Give each token the value of its row."""
-        return np.repeat(values, np.diff(self.indptr))
+    def places_of(self, flagged: NDArray[np.bool_]) -> Places:
+        """Those of the tokens whose terms are flagged."""
+        places = np.empty(len(self.numbers) + 1, np.int64)
+        return places[: _find_places(self.numbers, flagged, places)]
+
+    def per_row(self, places: Places) -> NDArray[np.int64]:
+        """How many of some tokens each row has."""
+        return np.diff(np.searchsorted(places, self.indptr))
+
+    def rows_of(self, places: Places) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.indptr) - 1), self.per_row(places))
 
     def ngrams(self, shortest: int, longest: int) -> "Tokens":
         """Join neighbours by spaces. In each row the shorter n-grams come first."""
-        rows = self.spread(np.arange(len(self.indptr) - 1))
+        rows = self.rows_of(np.arange(len(self.numbers)))
         remaining = self.indptr[rows + 1] - np.arange(len(rows))
         grams, owners = [], []
         for n in range(shortest, longest + 1):
@@ -105,6 +116,30 @@ class Tokens(NamedTuple):
         indptr = pointers(np.bincount(owner, minlength=len(self.indptr) - 1))
         tokens = Tokens.of(pa.concat_arrays(grams), indptr)
         return tokens._replace(numbers=tokens.numbers[np.argsort(owner, kind="stable")])
+
+
+@lean_kernel
+def _find_places(numbers: NDArray[np.uint32], flagged: NDArray[np.bool_], places: Places) -> int:
+    n_found = np.uint64(0)
+    for i in range(len(numbers)):
+        places[n_found] = i
+        n_found += np.uint64(flagged[numbers[i]])
+    return int(n_found)
+
+
+def _renumbered(numbers: NDArray[np.uint32], new: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """``new[numbers]``, for which NumPy would first copy `numbers` to 64 bits."""
+    result = np.empty_like(numbers)
+    _renumber(numbers, new, result)
+    return result
+
+
+@lean_kernel
+def _renumber(
+    numbers: NDArray[np.uint32], new: NDArray[np.uint32], result: NDArray[np.uint32]
+) -> None:
+    for i in range(len(numbers)):
+        result[i] = new[numbers[i]]
 
 
 class Scan(NamedTuple):
@@ -127,7 +162,6 @@ class Scan(NamedTuple):
 
     def line_starts(self) -> NDArray[np.bool_]:
         """Whether each token is the first of its line, and then True for the end of the last."""
-        begins = np.zeros(len(self.starts) + 1, np.bool_)
-        breaks = np.flatnonzero(self.data == ord("\n")).astype(np.uint32)
-        begins[np.searchsorted(self.starts, breaks)] = begins[self.tokens.indptr] = True
+        begins = after_breaks(self.data, self.starts)
+        begins[self.tokens.indptr] = True
         return begins

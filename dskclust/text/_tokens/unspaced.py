@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dskclust.text._tokens.number import pointers
 from dskclust.text._tokens.scan import scannable
+from dskclust.text._tokens.spans import pointers
 from dskclust.text._tokens.tokens import Tokens
 from dskclust.text._tokens.unicode import HAN, spans
 

@@ -1,0 +1,113 @@
+"""The kernels under the tokenizer, against plain Python and the Snowball library."""
+
+import random
+import re
+from collections import Counter
+from itertools import product
+
+import numpy as np
+import pytest
+import Stemmer
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from dskclust._numeric.finder import finder
+from dskclust._numeric.jit import kernel
+from dskclust.text import Settings, Vectorizer
+from dskclust.text._languages.english import stem_english
+from dskclust.text._tokens import markup
+from dskclust.text._tokens.strings import (
+    holding,
+    narrow_buffers,
+    replaced,
+    sorting_order,
+    strings,
+)
+from dskclust.text._tokens.tokens import Scan
+
+quick = settings(derandomize=True, deadline=None, max_examples=150)
+PATTERNS = ("a[b-c]", r"[\[\x80-\xff].\.", "c")
+find = finder(*PATTERNS)
+ROOTS = """
+    andes atlas bias cosmos howe news sky skies skis early gently idly only singly ugly succ proc
+    exc even cann inn earr herr out arsen commun emerg gener inter later organ past univers hop add
+    egg odd stuff rob slim plan star fit fix bow say cry dy ty yy ay troubl siz rat agr geol pro
+    conf adopt decis control b a e t
+"""
+ENDINGS = """
+    s ss us sses ies ied eed eedly ed edly ing ingly y e l ll tional enci ancy ably ently izer
+    ization ational ation ator alism ality ally fulness fully ously ousness iveness ivity bility bly
+    ogist ogy lessly ly alize icate icity ical ful ness ative al ance ence er ic able ible ant ement
+    ment ent ism ate ity ous ive ize ion sion tion
+"""
+
+
+def texts_from(pieces, max_size=25):
+    return st.lists(st.lists(st.sampled_from(pieces), max_size=max_size).map("".join), max_size=8)
+
+
+@kernel
+def found_at(data, start, stop):
+    return find(data, start, stop)
+
+
+@quick
+@given(st.lists(st.sampled_from(b"abcd[.\n\xe9"), min_size=80, max_size=80), st.integers(0, 80))
+def test_a_finder_equals_a_regular_expression_and_stops_at_the_end(data, stop):
+    start = stop // 9
+    text = bytes(data[start:stop]).decode("latin-1").ljust(70, "\0")
+    pattern = re.compile("|".join(PATTERNS), re.DOTALL)
+    expected = sum(1 << i for i in range(64) if pattern.match(text, i))
+    assert found_at(np.array(data, np.uint8), start, stop) == expected
+
+
+def test_english_stems_are_those_of_snowball():
+    rng, endings = random.Random(0), ["", *ENDINGS.split()]
+    made_up = ["".join(rng.choices("aeiouyybdlnstwxz", k=rng.randrange(7))) for _ in range(5000)]
+    words = list(map("".join, product(["", *ROOTS.split()], endings, endings)))
+    words += map("".join, product(made_up, endings))
+    assert stem_english(strings(words)).to_pylist() == Stemmer.Stemmer("en").stemWords(words)
+
+
+@quick
+@given(texts_from(["a" * 7, "a", "b", "\0", "é"], 4))
+def test_strings_sort_by_their_bytes(texts):
+    texts = list(dict.fromkeys(texts))
+    assert [texts[i] for i in sorting_order(strings(texts))] == sorted(texts, key=str.encode)
+
+
+@quick
+@given(texts_from(["a" * 30, "/", "0", "9", ":"], 5))
+def test_strings_with_certain_bytes_are_found_and_replaced(texts):
+    array = strings(["skipped", *texts])[1:]
+    found = holding(array, ord("0"), ord("9"))
+    assert found.tolist() == [bool(re.search(r"\d", text)) for text in texts]
+    changed = [text.replace("0", "").replace("9", "nine") for text in texts]
+    new = strings([text for text, is_found in zip(changed, found, strict=True) if is_found])
+    assert replaced(array, found, new).to_pylist() == changed
+
+
+@quick
+@given(texts_from(["word", " ", "\n", " " * 40]))
+def test_the_first_word_of_each_line_is_known(texts):
+    lines = [re.findall(r"\w+", line) for text in texts for line in text.split("\n")]
+    expected = [i == 0 for words in lines for i in range(len(words))]
+    assert Scan.of(strings(texts), True, 0).line_starts().tolist() == [*expected, True]
+
+
+@pytest.mark.parametrize("sign", ["![a](b)", "h2. ", r"\cite{a}", "!a.png!", "a@b.fr", "www.a"])
+def test_a_sign_is_seen_at_any_place(sign):
+    texts = strings([f"{' ' * n}\n{sign}" for n in range(140)])
+    assert np.logical_or(*markup.find_signs(*narrow_buffers(texts))).all()
+
+
+@pytest.mark.parametrize("length", [1, 63, 64, 65, 512, 513, 3000])
+def test_rows_of_any_length_are_counted_in_order_of_column(length):
+    rng = random.Random(length)
+    words = [f"w{n}" for n in rng.sample(range(9999), length)]
+    words += rng.choices(words, k=length)
+    counting = Settings(use_idf=False, norm=None)
+    vectorizer = Vectorizer.fit(counting, [" ".join(words)])[0]
+    row = vectorizer.transform_block([" ".join(words)])
+    assert row.indices.tolist() == list(range(length))
+    assert dict(zip(vectorizer.words(), row.data, strict=True)) == Counter(words)
