@@ -9,11 +9,20 @@ import click
 import dskclust as dc
 from dskclust._cli import options as shared
 from dskclust._cli import printing
+from dskclust._cli.process import import_numpy
 
 _ALL_COLUMNS = (*shared.COLUMNS, *shared.TIMES_AND_GROUPS)
 
 
+class _Command(click.Command):
+    def invoke(self, ctx: click.Context) -> Any:
+        import_numpy()
+        return super().invoke(ctx)
+
+
 class _InOrder(click.Group):
+    command_class = _Command
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 

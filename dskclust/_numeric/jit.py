@@ -8,7 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
@@ -16,6 +16,7 @@ from uuid import uuid4
 
 import numba
 import numpy as np
+from llvmlite.binding import parse_assembly, parse_bitcode
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.runtime import rtsys
@@ -45,6 +46,8 @@ def lean_kernel(function: F) -> F:
 
 def _compiled(function: F, options: dict[str, Any]) -> F:
     dispatcher: Any = numba.njit(function, **options)
+    # Numba would import every installed package that extends it, and no kernel uses one.
+    dispatcher._compilation_chain_init_hook = lambda: None
     dispatcher._cache = _Cache(function, options)
     return cast(F, dispatcher)
 
@@ -72,8 +75,10 @@ class _Cache(NullCache):
         name = self._file_name(sig, target_context)
         for folder in self._folders():
             with suppress(OSError, EOFError, pickle.UnpicklingError):
-                parts = pickle.loads((folder / name).read_bytes())
-                return CompileResult._rebuild(target_context, *parts)
+                bitcode, parts = pickle.loads((folder / name).read_bytes())
+                result = CompileResult._rebuild(target_context, *parts)
+                result.library._get_module_for_linking = cache(partial(parse_bitcode, bitcode))
+                return result
         if any(map(_is_writable, self._folders())):
             announce("Compiling kernels for this machine, which makes this first run slower.")
         else:
@@ -88,12 +93,14 @@ class _Cache(NullCache):
         # Dynamic globals are addresses in this process.
         if folder is None or data.library.has_dynamic_globals:
             return
-        *parts, environments = data._reduce()
+        (name, kind, (code, bitcode)), *parts, environments = data._reduce()
+        # Only a kernel that another is compiled with needs its bitcode, which is slow to read.
+        library = name, kind, (code, _stub(data.fndesc))
         # Loading an environment imports its module, and those of numba's own helpers are empty.
         environments = tuple(each for each in environments if each.consts)
         draft = folder / f"{uuid4().hex}.part"
         try:
-            draft.write_bytes(dumps((*parts, environments)))
+            draft.write_bytes(dumps((bitcode, (library, *parts, environments))))
             draft.replace(folder / self._file_name(sig, data.target_context))
         except OSError:
             draft.unlink(missing_ok=True)
@@ -108,11 +115,18 @@ class _Cache(NullCache):
         tools = sys.version, numba.__version__, np.__version__, _config.BOUNDSCHECK, self._options
         processor = target_context.codegen().magic_tuple()
         key = repr((tools, processor, _type_names(sig), self._source))
-        return f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.nbc"
+        return f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"
 
     @cached_property
     def _source(self) -> list[Any]:
         return list(_ingredients(self._function, (), set()))
+
+
+def _stub(function: Any) -> bytes:
+    """Bitcode that tells numba no more than which of a kernel's entries are defined."""
+    names = function.llvm_func_name, function.llvm_cpython_wrapper_name
+    module = parse_assembly("".join(f'define void @"{name}"() {{ ret void }}\n' for name in names))
+    return bytes(module.as_bitcode())
 
 
 def _is_writable(folder: Path) -> bool:

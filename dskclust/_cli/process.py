@@ -1,0 +1,53 @@
+"""Settings for a process that runs one command, which a library has no right to make."""
+
+import atexit
+import gc
+import logging
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from types import ModuleType
+from typing import Any, NoReturn
+
+# SciPy imports every part of NumPy. These two take as long as all the rest, and are never used.
+_UNUSED_BY_SCIPY = ("f2py", "testing")
+
+
+def run_and_exit(command: Callable[[], int]) -> NoReturn:
+    # Dask supplies the threads. Idle ones of BLAS would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator keeps what it frees, where NumPy cannot use it.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Imports make a million objects that all live on, and searching them takes half a second.
+    gc.set_threshold(200_000, 20, 100)
+    statuses: list[int] = []
+    # Handlers run last in, first out, so this one follows those of all that the command imports.
+    atexit.register(_leave, statuses)
+    statuses.append(command())
+    sys.exit(statuses[0])
+
+
+def import_numpy() -> None:
+    """Leave the parts that no command needs to be imported when they are first used."""
+    import numpy as np
+
+    for name in _UNUSED_BY_SCIPY:
+        vars(np).setdefault(name, _Deferred(f"numpy.{name}"))
+
+
+class _Deferred(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module(self.__name__), name)
+
+
+def _leave(statuses: list[int]) -> None:
+    """End at once. Python would take apart every module and kernel, for a tenth of a second."""
+    logging.shutdown()
+    # If the output cannot be written, Python's own way out reports that.
+    with suppress(OSError, ValueError, AttributeError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        for status in statuses:
+            os._exit(status)
