@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dskclust._describe.rows import best_columns, truncated
+from dskclust._describe.rows import best_columns, truncated, used_columns
 from dskclust._describe.summary import Summary
 from dskclust._describe.tables.nodes import node_table
 from dskclust._describe.tables.search import Search
@@ -191,7 +191,7 @@ class Description:
         idf = np.log1p(summary.sizes.sum() / summary.term_totals[summary.vocabulary.columns])
         weights = idf * self._describer.finder.shown_terms
         counts = truncated(counts, n_terms, counts.data * weights[counts.indices])
-        used = np.unique(counts.indices)
+        used = used_columns(counts)
         return [summary.vocabulary.names[term] for term in used.tolist()], counts[:, used]
 
     def __repr__(self) -> str:

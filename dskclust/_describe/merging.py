@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._describe.excerpts import N_EXAMPLES, Excerpts
-from dskclust._describe.rows import grouping, padded, ranks_by, shortened, truncated
+from dskclust._describe.rows import grouping, padded, ranks_by, shortened, truncated, used_columns
 from dskclust._describe.summary import (
     MAX_GROUPS,
     Phrases,
@@ -38,7 +38,7 @@ def merge_summaries(old: Summary, new: Summary) -> Summary:
         term_totals=term_totals,
         families=new.families,
         centers=centers,
-        vocabulary=_merged_vocabulary(old, new, np.unique(counts.indices)),
+        vocabulary=_merged_vocabulary(old, new, used_columns(counts)),
         phrases=_merged_phrases(old.phrases, new.phrases),
         excerpts=_merged_excerpts(old, new).redrawn(centers).within_budget(),
         timeline=added([old.timeline, new.timeline], n_leaves),

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Block, Floats, Ints, csr
 from dskclust._numeric.rows import by_group, row_totals, unit_rows
 
@@ -50,7 +50,7 @@ def truncated(matrix: Block, n_kept: int, scores: Floats | None = None) -> Block
     return result
 
 
-@kernel
+@lean_kernel
 def _keep_highest(
     indptr: Ints, indices: Ints, bits: Ints, n_kept: int, ranks: Ints, keep: NDArray[np.bool_]
 ) -> None:
@@ -131,7 +131,7 @@ def products_with(rows: Block, groups: Ints, targets: Block) -> Floats:
     return products
 
 
-@kernel
+@lean_kernel
 def _multiply(
     rows: tuple[Ints, Ints, Floats],
     targets: tuple[Ints, Ints, Floats],
@@ -153,5 +153,11 @@ def _multiply(
 
 
 def values_at(matrix: Block, rows: Ints, columns: Ints) -> Floats:
-    # SciPy gives a sparse array, not a NumPy one, for no positions.
-    return matrix[rows, columns] if len(rows) else np.zeros(0)
+    """``matrix[rows, columns]``, which is fastest if `rows` are sorted."""
+    ones = csr(np.ones(len(rows), np.float32), columns, np.arange(len(rows) + 1), matrix.shape[1])
+    return products_with(ones, rows, matrix)
+
+
+def used_columns(matrix: Block) -> Ints:
+    """Those with any entry, in order."""
+    return np.flatnonzero(np.bincount(matrix.indices)).astype(matrix.indices.dtype)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._describe.excerpts import Excerpts
-from dskclust._describe.rows import truncated
+from dskclust._describe.rows import truncated, used_columns
 from dskclust._describe.trends import GroupCounts, Timeline
 from dskclust._describe.wording.words import plural_families
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block
@@ -49,7 +49,7 @@ class Phrases:
 
     def among_commonest(self) -> Ints:
         """The phrases that are among the commonest of some leaf."""
-        return np.unique(truncated(self.counts, terms_per_leaf(self.counts.shape[0])).indices)
+        return used_columns(truncated(self.counts, terms_per_leaf(self.counts.shape[0])))
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from dskclust._describe.summary import Phrases
 from dskclust._describe.wording.negation import Scopes
 from dskclust._describe.wording.units import Units, Uses, first_places
 from dskclust._numeric.matrix import Block, Ints, as_block, csr
+from dskclust._numeric.rows import group_sums
 
 _MAX_WORDS, _MAX_SIGNS = 5, 9
 _MIN_DOCUMENTS, _MIN_LIFT = 3, 4
@@ -33,7 +34,8 @@ class Runs:
     numbers: Ints
 
     def where(self, keep: NDArray[np.bool_]) -> "Runs":
-        return replace(self, firsts=self.firsts[keep], numbers=self.numbers[keep])
+        at = np.flatnonzero(keep)
+        return replace(self, firsts=self.firsts[at], numbers=self.numbers[at])
 
     def uses(self) -> Ints:
         """For each use, how many its run has."""
@@ -181,16 +183,17 @@ def _numbered(levels: list[Runs], units: Units) -> tuple[Uses, Uses]:
     firsts = np.concatenate([runs.firsts for runs in levels])
     lasts = np.concatenate([runs.firsts + runs.length - 1 for runs in levels])
     hashes = np.concatenate([units.run_hashes(runs.firsts, runs.length) for runs in levels])
-    distinct, numbers = np.unique(first_places(hashes), return_inverse=True)
-    uses = Uses(firsts, lasts, numbers)
+    places = first_places(hashes)
+    distinct = places == np.arange(len(places))
+    uses = Uses(firsts, lasts, np.cumsum(distinct)[places] - 1)
     is_new = first_places(hashes + firsts.astype(np.uint64)) == np.arange(len(firsts))
     return uses.where(is_new), uses.where(distinct)
 
 
 def by_leaf(uses: Uses, leaves: Ints, copies: Ints, shape: tuple[int, int]) -> Block:
-    """Leaves x strings: the uses, each as often as its document has copies."""
-    entries = copies[uses.firsts].astype(np.float32), (leaves[uses.firsts], uses.numbers)
-    return as_block(sp.csr_array(entries, shape=shape))
+    """Leaves x strings: the uses, each as often as its document has copies. Rows are unsorted."""
+    each = csr(copies[uses.firsts], uses.numbers, np.arange(len(uses.firsts) + 1), shape[1])
+    return group_sums(each, leaves[uses.firsts], shape[0])
 
 
 def _terms_within(spans: Uses, scopes: Scopes, n_terms: int) -> tuple[Block, NDArray[np.bool_]]:

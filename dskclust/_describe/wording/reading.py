@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dskclust._describe.rows import entry_rows, ranks_by, values_at, with_data
+from dskclust._describe.rows import entry_rows, ranks_by, used_columns, values_at, with_data
 from dskclust._describe.sample import Sample, both_ends
 from dskclust._describe.summary import Phrases
 from dskclust._describe.wording.negation import Scopes, find_scopes
@@ -53,7 +53,7 @@ def read_sample(
     """
     counts, columns, names = vocabulary
     rows, passages = _passages(sample, counts.shape[0])
-    units = split_units(vectorizer.cleaned(passages).to_pylist() if vectorizer else passages)
+    units = split_units(vectorizer.cleaned(passages) if vectorizer else passages)
     found = _term_uses(units, columns, names, vectorizer)
     scopes = find_scopes(units, found, vectorizer.languages if vectorizer else [])
     picks = sample.picks[rows]
@@ -66,7 +66,7 @@ def read_sample(
         runs += whole_phrases(units, scopes) + repeated_texts(units, scopes, is_repeated)
     phrases = count_phrases(runs, units, scopes, leaves, copies, counts)
     negated = _negated_counts(scopes, leaves, copies, counts)
-    spellings = _negated_names(units, scopes, np.unique(negated.indices), keep_text)
+    spellings = _negated_names(units, scopes, used_columns(negated), keep_text)
     return Reading(
         phrases,
         negated,
@@ -78,7 +78,7 @@ def read_sample(
 def _passages(sample: Sample, n_leaves: int) -> tuple[Ints, list[str]]:
     leaves = sample.picks["leaf"]
     budget = np.clip(3_000_000 // max(n_leaves, 1), 500, 60_000)
-    lengths = np.array([len(text) for text in sample.texts], np.int64).clip(max=_HEAD + _TAIL)
+    lengths = np.fromiter(map(len, sample.texts), np.int64).clip(max=_HEAD + _TAIL)
     before = np.cumsum(lengths) - lengths
     is_read = before - before[np.searchsorted(leaves, leaves)] < budget
     rows = np.flatnonzero(is_read & (leaves >= 0))

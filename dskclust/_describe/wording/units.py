@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Ints
+from dskclust.io import as_numpy
 from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, UNSPACED
-from dskclust.text._tokens.strings import strings
+from dskclust.text._tokens.strings import beyond_ascii, change_where, strings
 from dskclust.text._tokens.unicode import character_classes, fold
 
 Hashes = NDArray[np.uint64]
@@ -51,30 +54,29 @@ class Units:
 
     def run_hashes(self, firsts: Ints, length: int) -> Hashes:
         """Hash the `length` units from each of `firsts`."""
-        hashes = self.hashes[firsts]
-        for step in range(1, length):
-            hashes = (hashes ^ hashes >> np.uint64(29)) * _PRIME + self.hashes[firsts + step]
+        hashes = np.empty(len(firsts), np.uint64)
+        _hash_runs(self.hashes, firsts, length, hashes)
         return hashes
 
 
-def split_units(texts: Sequence[str]) -> Units:
-    texts = _folded(texts)
-    text = "\0".join(texts) + "\0"
+def split_units(texts: Sequence[str] | pa.Array) -> Units:
+    array = strings(texts)
+    array = pc.ascii_lower(change_where(array, beyond_ascii(array), _folded))
+    text = "\0".join([*array.to_pylist(), ""]) or "\0"
     codes = np.frombuffer(text.encode("utf-32-le"), dtype=np.uint32)
     kinds = np.zeros(max(codes.max() + 1, 128), dtype=np.uint8)
     classes = character_classes(ascii_only=text.isascii())[: len(kinds)]
     for theirs, ours in _KINDS.items():
         kinds[classes == theirs] = ours
     kinds[[code for code in map(ord, " \t\n-'\u2019") if code < len(kinds)]] = _SPACE
-    spans = np.empty((len(codes), 2), dtype=np.int32)
+    starts, stops = np.empty((2, len(codes)), dtype=np.int64)
     hashes, joined = np.empty(len(codes), dtype=np.uint64), np.empty(len(codes), dtype=bool)
-    n = _scan(codes, kinds, spans, hashes, joined)
-    starts, stops = spans[:n].T
-    ends = np.searchsorted(starts, np.cumsum([len(text) + 1 for text in texts]))
-    owners = np.repeat(np.arange(len(texts), dtype=np.int32), np.diff(ends, prepend=0))
-    nearby = codes[starts], codes[starts - 1]
-    unspaced = kinds[codes[starts]] == _SIGN
-    return Units(text, starts, stops, hashes[:n], owners, joined[:n], *nearby, unspaced)
+    n = _scan(codes, kinds, starts, stops, hashes, joined)
+    starts, stops, initials = starts[:n], stops[:n], codes[starts[:n]]
+    ends = np.searchsorted(starts, np.cumsum(as_numpy(pc.utf8_length(array)) + 1))
+    owners = np.repeat(np.arange(len(array)), np.diff(ends, prepend=0))
+    nearby = initials, codes[starts - 1], kinds.take(initials) == _SIGN
+    return Units(text, starts, stops, hashes[:n], owners, joined[:n], *nearby)
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ class Uses:
     numbers: Ints
 
     def where(self, keep: NDArray[np.bool_] | Ints) -> "Uses":
-        return Uses(self.firsts[keep], self.lasts[keep], self.numbers[keep])
+        at = np.flatnonzero(keep) if keep.dtype == np.bool_ else keep
+        return Uses(self.firsts[at], self.lasts[at], self.numbers[at])
 
     def covered(self, n_units: int) -> NDArray[np.bool_]:
         return between(self.firsts, self.lasts + 1, n_units)
@@ -124,54 +127,74 @@ def in_order(parts: Sequence[Uses]) -> Uses:
         np.concatenate([none, *(part.lasts for part in parts)]),
         np.concatenate([none, *(part.numbers for part in parts)]),
     )
-    return uses.where(np.argsort(uses.firsts, stable=True))
+    keys = np.sort(uses.firsts << 32 | np.arange(len(uses.firsts)))
+    return uses.where(keys & 2**32 - 1)
 
 
 def between(starts: Ints, stops: Ints, n_units: int) -> NDArray[np.bool_]:
     """Flag the units in any of some ranges."""
-    changes = np.bincount(starts, minlength=n_units + 1) - np.bincount(stops, minlength=n_units + 1)
-    return np.cumsum(changes[:n_units]) > 0
+    reaches, flags = np.zeros(n_units + 1, np.int32), np.empty(n_units, np.bool_)
+    _flag_ranges(starts, stops, reaches, flags)
+    return flags
 
 
 def first_places(hashes: Hashes) -> Ints:
     """For each hash, the position of the first that equals it."""
-    places = np.empty(len(hashes), np.int32)
-    table = np.full(2 << max(len(hashes), 1).bit_length(), -1, np.int32)
-    _look_up(hashes, hashes, table, places)
+    places = np.empty(len(hashes), np.int64)
+    _look_up(hashes, hashes, np.full(2 << len(hashes).bit_length(), -1, np.int32), True, places)
     return places
 
 
 def _find(known: Hashes, hashes: Hashes) -> Ints:
     """The position of each hash among `known`, or -1."""
-    places = np.empty(len(hashes), np.int32)
-    _look_up(known, hashes, np.full(4 << len(known).bit_length(), -1, np.int32), places)
-    return places
+    table = np.full(16 << len(known).bit_length(), -1, np.int32)
+    places = np.empty(max(len(known), len(hashes)), np.int64)
+    _look_up(known, known, table, True, places)
+    _look_up(known, hashes, table, False, places)
+    return places[: len(hashes)]
 
 
-@kernel
-def _look_up(known: Hashes, hashes: Hashes, table: Ints, places: Ints) -> None:
+@lean_kernel
+def _look_up(known: Hashes, hashes: Hashes, table: Ints, adding: bool, places: Ints) -> None:
     """Open addressing. The length of `table` is a power of two, and more than that of `known`."""
-    mask = len(table) - 1
-    for i in range(len(known) + len(hashes)):
-        value = known[i] if i < len(known) else hashes[i - len(known)]
-        slot = np.int64(value * _PRIME >> np.uint64(32)) & mask
-        while table[slot] >= 0 and known[table[slot]] != value:
-            slot = (slot + 1) & mask
-        if i >= len(known):
-            places[i - len(known)] = table[slot]
-        elif table[slot] < 0:
+    mask = np.uint64(len(table) - 1)
+    for i in range(len(hashes)):
+        slot = hashes[i] * _PRIME >> np.uint64(32) & mask
+        while table[slot] >= 0 and known[table[slot]] != hashes[i]:
+            slot = slot + np.uint64(1) & mask
+        if adding and table[slot] < 0:
             table[slot] = i
+        places[i] = table[slot]
 
 
-def _folded(texts: Sequence[str]) -> list[str]:
-    """Spell the texts as the vectorizer spells its terms. `fold` keeps tabs, but no spaces."""
-    foreign = ["\t".join(text.split()) for text in texts if not text.isascii()]
-    folded = iter(fold(strings(foreign)).to_pylist())
-    return [text.lower() if text.isascii() else next(folded) for text in texts]
+@lean_kernel
+def _hash_runs(of_units: Hashes, firsts: Ints, length: int, hashes: Hashes) -> None:
+    for i in range(len(firsts)):
+        code = np.uint64(0)
+        for unit in range(firsts[i], firsts[i] + length):
+            code = (code ^ code >> np.uint64(29)) * _PRIME + of_units[np.uint64(unit)]
+        hashes[i] = code
 
 
-@kernel
-def _scan(codes: Ints, kinds: Ints, spans: Ints, hashes: Hashes, joined: NDArray[np.bool_]) -> int:
+@lean_kernel
+def _flag_ranges(starts: Ints, stops: Ints, reaches: Ints, flags: NDArray[np.bool_]) -> None:
+    for i in range(len(starts)):
+        reaches[starts[i]] = max(reaches[starts[i]], stops[i])
+    reach = 0
+    for unit in range(len(flags)):
+        reach = max(reach, reaches[unit])
+        flags[unit] = unit < reach
+
+
+def _folded(texts: pa.Array) -> pa.Array:
+    """Spell the words beyond ASCII as the vectorizer does, and put a tab between all words."""
+    lists = pc.utf8_split_whitespace(texts)
+    words = change_where(lists.values, beyond_ascii(lists.values), fold)
+    return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, words), strings(["\t"])[0])
+
+
+@lean_kernel
+def _scan(codes: Ints, kinds: Ints, starts: Ints, stops: Ints, hashes: Hashes, joined: NDArray[np.bool_]) -> int:
     """Fill in the units and count them. The last code must be a stop."""
     n, i, gap, previous = 0, 0, 2, _STOP
     while i < len(codes):
@@ -180,7 +203,7 @@ def _scan(codes: Ints, kinds: Ints, spans: Ints, hashes: Hashes, joined: NDArray
             gap += 1 if kind == _SPACE else 2
             i += 1
             continue
-        spans[n, 0] = i
+        starts[n] = i
         value = np.uint64(0)
         while True:
             value = (value + np.uint64(codes[i])) * _PRIME
@@ -188,7 +211,7 @@ def _scan(codes: Ints, kinds: Ints, spans: Ints, hashes: Hashes, joined: NDArray
             following = kinds[codes[i]]
             if following != _MARK and (following != _LETTER or kind != _LETTER):
                 break
-        spans[n, 1] = i
+        stops[n] = i
         hashes[n] = value
         joined[n] = kind == previous and gap == (1 if kind == _LETTER else 0)
         n, gap, previous = n + 1, 0, int(kind)
