@@ -91,8 +91,9 @@ class Description:
 
     def files(self) -> dict[str, Columns]:
         """The content of each of the `CSV_FILES` that there is anything to say in."""
-        files = {f"{level}s.csv": self.table(level) for level in LEVELS}
-        files["tree.csv"] = self._node_table
+        # The tree comes first, since it makes the other tables alongside its own.
+        nodes = self._node_table
+        files = {f"{level}s.csv": self.table(level) for level in LEVELS} | {"tree.csv": nodes}
         if self.timeline is not None:
             files |= {"trends.csv": self._trend_table("cluster"), "rising.csv": self.rising_table}
         if self.group_counts is not None:
@@ -216,8 +217,7 @@ class Description:
 
     @cached_property
     def _node_table(self) -> Columns:
-        tables = {level: self.table(level) for level in LEVELS}
-        return node_table(self._describer, self.levels, tables, self._levels["cluster"])
+        return node_table(self._describer, self.levels, self.table, self._levels["cluster"])
 
     def _trend_table(self, level: str) -> Columns:
         timeline = self.timeline

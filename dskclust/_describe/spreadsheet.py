@@ -1,6 +1,7 @@
 """CSV files that spreadsheets and pandas both open properly."""
 
 import re
+from codecs import BOM_UTF8
 from typing import IO, Any
 
 import numpy as np
@@ -35,9 +36,9 @@ def write_csv(table: Any, file: IO[bytes], *, header: bool = True) -> None:
     if header:
         rows.insert(0, tuple(_quoted(as_cell(name)) for name, _ in columns))
     # An empty line would be skipped, where a lone empty cell is meant.
-    text = "".join([(",".join(row) or '""') + "\r\n" for row in rows])
+    lines = [(",".join(row) or '""').encode("utf-8", "replace") for row in rows]
     # Without the byte order mark, Excel reads UTF-8 as a legacy encoding.
-    file.write(text.encode("utf-8-sig" if header else "utf-8", "replace"))
+    file.write((BOM_UTF8 if header else b"") + b"\r\n".join([*lines, b""]))
 
 
 def as_cell(value: Any) -> str:
@@ -45,7 +46,7 @@ def as_cell(value: Any) -> str:
     if value is None or isinstance(value, float | int):
         return "" if value is None or value != value else str(value)
     if isinstance(value, list | tuple | np.ndarray):
-        value = LIST_SEPARATOR.join([str(item).replace(LIST_SEPARATOR, " ¦ ") for item in value])
+        value = _joined(list(map(str, value)))
     text = str(value)
     if not text.isprintable():
         text = CONTROLS.sub("", text)
@@ -56,10 +57,17 @@ def as_cell(value: Any) -> str:
 
 def one_line(text: str) -> str:
     """`text` with single spaces for all white space, and no control characters."""
+    text = text.replace("\n", " ")
     if text.isprintable() and "  " not in text:
         return text.strip()
     line = " ".join(text.split())
     return line if line.isprintable() else " ".join(CONTROLS.sub("", line).split())
+
+
+def _joined(items: list[str]) -> str:
+    if "|" in "".join(items):
+        items = [item.replace(LIST_SEPARATOR, " ¦ ") for item in items]
+    return LIST_SEPARATOR.join(items)
 
 
 def _write_arrow(table: pa.Table, file: IO[bytes], header: bool) -> None:

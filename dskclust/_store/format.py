@@ -56,9 +56,11 @@ def write_record(kind: str, record: Mapping[str, Any], folder: Path) -> None:
     content = {"type": kind, "record": values.encode(record, arrays)}
     folder.mkdir(exist_ok=True)
     np.savez(folder / _ARRAYS, **arrays)
+    # The content may hold megabytes of text, so it is written as it was for the checksum.
+    text = json.dumps(content, sort_keys=True, allow_nan=False)
     header = {"format": "dskclust", "version": VERSION, "written_by": __version__}
-    document = header | {"checksum": _checksum(content, folder), "content": content}
-    (folder / _JSON).write_text(json.dumps(document, allow_nan=False), encoding="ascii")
+    start = json.dumps(header | {"checksum": _checksum(text, folder)}).removesuffix("}")
+    (folder / _JSON).write_text(f'{start}, "content": {text}}}', encoding="ascii")
 
 
 def read_record(folder: Path, functions: values.Functions, build: Callable[[str, Any], T]) -> T:
@@ -82,7 +84,7 @@ def read_record(folder: Path, functions: values.Functions, build: Callable[[str,
 
 def _current(document: Any, folder: Path, functions: values.Functions) -> tuple[str, Any]:
     content, is_old = document["content"], document["version"] == 1
-    if document["checksum"] != _checksum(content, folder):
+    if document["checksum"] != _checksum(json.dumps(content, sort_keys=True), folder):
         raise ValueError("its checksum does not match")
     if is_old:
         content = values.retagged(content)
@@ -112,8 +114,8 @@ def _read_arrays(folder: Path) -> dict[str, Any]:
         }
 
 
-def _checksum(content: Any, folder: Path) -> str:
-    """Covers the tree, and the zip's own checksums, which are verified as arrays are read."""
+def _checksum(content: str, folder: Path) -> str:
+    """Covers the tree's JSON, and the zip's own checksums, which are verified as it is read."""
     with zipfile.ZipFile(folder / _ARRAYS) as archive:
         members = [(member.filename, member.CRC) for member in archive.infolist()]
-    return hashlib.sha256(json.dumps([content, members], sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(f"[{content}, {json.dumps(members)}]".encode()).hexdigest()

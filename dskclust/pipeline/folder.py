@@ -12,7 +12,7 @@ from dskclust._store import FILES, StrPath, check_target, replacing, write_recor
 from dskclust.pipeline.labels import LABELS_FILE, LEAVES_FILE, Labels, mark_of
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.topics import Topics
-from dskclust.report import render_report
+from dskclust.report._page import report_bytes
 
 MODEL_FOLDER = "model"
 _CHANGES_FILE, _REPORT_FILE, _EARLIER = "changes.csv", "report.html", "earlier"
@@ -82,7 +82,7 @@ def _write_views(model: TopicModel, changes: Changes | None, folder: Path) -> No
     for name, table in tables.items():
         with (folder / name).open("wb") as file:
             write_csv(table, file)
-    (folder / _REPORT_FILE).write_text(report_of(model), encoding="utf-8", errors="replace")
+    (folder / _REPORT_FILE).write_bytes(_report(model))
 
 
 def changed_tables(folder: Path) -> dict[str, Path]:
@@ -97,13 +97,17 @@ def changed_tables(folder: Path) -> dict[str, Path]:
 
 
 def report_of(model: TopicModel) -> str:
+    return _report(model).decode()
+
+
+def _report(model: TopicModel) -> bytes:
     origin, facts = model.origin, {"Method": model.method.title}
     if model.embedder is not None:
         facts["Embedding model"] = Path(model.embedder.name).name
     for key, title in _COLUMN_TITLES.items():
         if names := origin.columns.get(key):
             facts[title] = names if isinstance(names, str) else ", ".join(names)
-    return render_report(model.topics.description, title=f"Topics of {origin.name}", facts=facts)
+    return report_bytes(model.topics.description, title=f"Topics of {origin.name}", facts=facts)
 
 
 def _keep_earlier_labels(old: Path, draft: Path, marks: list[str]) -> None:

@@ -13,6 +13,8 @@ from dskclust.report._summary import distinct_levels, render_summary
 if TYPE_CHECKING:
     from dskclust._describe import Description
 
+# Keeps the place of the data. Users' text cannot, since it is escaped.
+_DATA = "<data>"
 _NO_CLUSTER = (
     "<section>No cluster was found: the documents are empty, or have too little in common."
     "</section>"
@@ -43,6 +45,11 @@ def render_report(description: "Description", *, title: str, facts: dict[str, st
     >>> render_report(result.description, title="Animals", facts={})[:15]
     '<!doctype html>'
     """
+    return report_bytes(description, title=title, facts=facts).decode()
+
+
+def report_bytes(description: "Description", *, title: str, facts: dict[str, str]) -> bytes:
+    """`render_report` in UTF-8. One emoji would make a `str` of it four times as large."""
     style, script = _assets.style(), _assets.script()
     content = _explorer(description, script) if description.n_clusters else _NO_CLUSTER
     page = _assets.filled(
@@ -52,8 +59,18 @@ def render_report(description: "Description", *, title: str, facts: dict[str, st
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
         body=_header(description, title, facts) + content,
     )
+    if not description.n_clusters:
+        return _encoded(page)
+    data = json.dumps(
+        page_data(description), ensure_ascii=False, allow_nan=False, separators=(",", ":")
+    )
+    # With no "<" in it, nothing in the data can close its element or open a comment.
+    return _encoded(page).replace(_DATA.encode(), _encoded(data).replace(b"<", b"\\u003c"), 1)
+
+
+def _encoded(text: str) -> bytes:
     # File names that are not valid UTF-8 hold lone surrogates, which could not be saved.
-    return page.encode("utf-8", "replace").decode()
+    return text.encode("utf-8", "replace")
 
 
 def _header(description: "Description", title: str, facts: dict[str, str]) -> str:
@@ -76,15 +93,11 @@ def _definitions(html: dict[str, str]) -> str:
 
 
 def _explorer(description: "Description", script: str) -> str:
-    data = json.dumps(
-        page_data(description), ensure_ascii=False, allow_nan=False, separators=(",", ":")
-    )
     return _assets.filled(
         "explorer",
         summary=render_summary(description),
         levels=" › ".join(f"{level}s" for level in distinct_levels(description)),
-        # With no "<" in it, nothing in the data can close its element or open a comment.
-        data=data.replace("<", "\\u003c"),
+        data=_DATA,
         script=script,
     )
 

@@ -1,6 +1,7 @@
 """The table of the tree's nodes. Those that are topics repeat the topics' rows."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -16,23 +17,24 @@ _LEAVES_PER_NODE = 8
 
 
 def node_table(
-    describer: Describer, levels: Levels, tables: Mapping[str, Columns], clusters: Level
+    describer: Describer, levels: Levels, table_of: Callable[[str], Columns], clusters: Level
 ) -> Columns:
     n, linkage = levels.n_leaves, levels.linkage
     nodes = np.arange(max(2 * n - 1, 0))
     names = ("node", "parent", "size", "height", "cluster", *_DESCRIBED, "theme")
     if not n:
         return dict.fromkeys(names, nodes)
+    # Inner nodes take as long as all topics, and mostly without the GIL.
+    with ThreadPoolExecutor(1) as pool:
+        describing = pool.submit(_inner_nodes, describer, levels)
+        tables = {level: table_of(level) for level in LEVELS}
+        inner = describing.result()
     within = {level: _topics_of_nodes(linkage, levels.groups(level)) for level in LEVELS}
-    # For each node, the table and the row that describe it. A topic's last node is its top.
-    sources: dict[int, tuple[Columns, int]] = {}
+    # For each node, the table and the row that describe it.
+    sources = {node: (inner, row) for row, node in enumerate(inner["node"].tolist())}
     for level in ("subtopic", "theme", "cluster"):
-        tops = dict(zip(within[level].tolist(), nodes.tolist(), strict=True))
-        table = tables[level]
+        tops, table = _tops(levels, level), tables[level]
         sources |= {tops[topic]: (table, row) for row, topic in enumerate(table[level].tolist())}
-    others = np.setdiff1d(nodes, list(sources))
-    table = _described(describer, linkage, others)
-    sources |= {node: (table, row) for row, node in enumerate(others.tolist())}
     ordered = [sources[node] for node in nodes.tolist()]
     columns = {
         "node": nodes,
@@ -54,11 +56,21 @@ def _topics_of_nodes(linkage: Floats, groups: Ints) -> Ints:
     return np.array(topics, np.int64)
 
 
-def _described(describer: Describer, linkage: Floats, nodes: Ints) -> Columns:
-    members = _members(linkage, nodes)
+def _tops(levels: Levels, level: str) -> dict[int, int]:
+    """Each topic's last node, which holds all of it."""
+    within = _topics_of_nodes(levels.linkage, levels.groups(level)).tolist()
+    return {topic: node for node, topic in enumerate(within) if topic >= 0}
+
+
+def _inner_nodes(describer: Describer, levels: Levels) -> Columns:
+    """The rows of the nodes that are no topic at any level."""
+    tops = [node for level in LEVELS for node in _tops(levels, level).values()]
+    nodes = np.setdiff1d(np.arange(2 * levels.n_leaves - 1), tops)
+    members = _members(levels.linkage, nodes)
     wordings = describer.wordings(members, are_rivals=False)
     names = [", ".join(keywords[:n]) for keywords, n in wordings]
     return {
+        "node": nodes,
         "name": [name or f"node {node}" for name, node in zip(names, nodes, strict=True)],
         "keywords": [wording.keywords for wording in wordings],
         "cohesion": describer.cohesion(members),

@@ -194,7 +194,9 @@ def _folded(texts: pa.Array) -> pa.Array:
 
 
 @lean_kernel
-def _scan(codes: Ints, kinds: Ints, starts: Ints, stops: Ints, hashes: Hashes, joined: NDArray[np.bool_]) -> int:
+def _scan(
+    codes: Ints, kinds: Ints, starts: Ints, stops: Ints, hashes: Hashes, joined: NDArray[np.bool_]
+) -> int:
     """Fill in the units and count them. The last code must be a stop."""
     n, i, gap, previous = 0, 0, 2, _STOP
     while i < len(codes):
