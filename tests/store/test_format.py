@@ -126,7 +126,7 @@ def test_what_is_not_a_model(folder, tmp_path):
 
 def rewrite(folder, content):
     document = {"version": 1, "content": content}
-    document["checksum"] = saved_format._checksum(content, folder)
+    document["checksum"] = saved_format._checksum(json.dumps(content, sort_keys=True), folder)
     (folder / "model.json").write_text(json.dumps(document))
 
 

@@ -192,7 +192,8 @@ def _numbered(levels: list[Runs], units: Units) -> tuple[Uses, Uses]:
 
 def by_leaf(uses: Uses, leaves: Ints, copies: Ints, shape: tuple[int, int]) -> Block:
     """Leaves x strings: the uses, each as often as its document has copies. Rows are unsorted."""
-    each = csr(copies[uses.firsts], uses.numbers, np.arange(len(uses.firsts) + 1), shape[1])
+    weights = copies[uses.firsts].astype(np.float32)
+    each = csr(weights, uses.numbers, np.arange(len(uses.firsts) + 1), shape[1])
     return group_sums(each, leaves[uses.firsts], shape[0])
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Ints
-from dskclust.io import as_numpy
+from dskclust.io._arrow import as_numpy
 from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, UNSPACED
 from dskclust.text._tokens.strings import beyond_ascii, change_where, strings
 from dskclust.text._tokens.unicode import character_classes, fold
