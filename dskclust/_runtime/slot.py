@@ -3,7 +3,9 @@
 import io
 import os
 import pickle
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +20,7 @@ from dskclust._runtime.workspace import DamagedWorkError, Workspace
 
 _OBJECT_STORES = {"s3", "gs", "abfs"}
 """An upload to these appears whole or not at all, and a rename would copy it."""
+_LOADED_AHEAD = 8
 
 
 class Slot:
@@ -95,6 +98,18 @@ class Slot:
 
     def __dask_tokenize__(self) -> str:
         return self.path
+
+
+def load_each(slots: Sequence[Slot]) -> Iterator[Any]:
+    """Load a few ahead: from a remote work dir, each file takes longer to ask for than to use."""
+    waiting: deque[Future[Any]] = deque()
+    with ThreadPoolExecutor(_LOADED_AHEAD) as pool:
+        for slot in slots:
+            waiting.append(pool.submit(slot.load))
+            if len(waiting) == _LOADED_AHEAD:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
 
 
 def read_ranges(slots: Sequence[Slot], starts: Sequence[int], stops: Sequence[int]) -> list[bytes]:

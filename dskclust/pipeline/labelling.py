@@ -1,10 +1,9 @@
 """The passes that give documents their labels. Each is one task for each block, or fewer."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,10 @@ from dskclust._methods import Assignment, Fit, Model
 from dskclust._numeric.matrix import NOISE, Block
 from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
-from dskclust.io import Documents, as_numpy, common_type, ids_of, numbers
+from dskclust.io import Documents, as_numpy, common_type
 from dskclust.pipeline.features import Features, TextFeaturizer
 from dskclust.pipeline.labels import Reader
-
-_LOADED_AHEAD = 8
+from dskclust.pipeline.staged import StagedLabels, block_labels, with_ids
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Labeller:
             filled = pc.match_substring_regex(documents["text"].combine_chunks(), r"[^\s\pZ]")
             lost = (as_numpy(filled.cast(pa.int8())) > 0) & (leaves == NOISE)
             leaves = np.where(lost, np.int32(self.fallback), leaves)
-        return _table(documents, Assignment(leaves, confidence))
+        return block_labels(documents, Assignment(leaves, confidence))
 
 
 def label_fitted(features: Features, fit: Fit) -> tuple[Reader, Tally]:
@@ -54,20 +52,21 @@ def label_fitted(features: Features, fit: Fit) -> tuple[Reader, Tally]:
         tables = [block.lazy(["id", "length", "time", "group"]) for block in documents.slots]
     columns = counts.parts, fit.parts, tables, counts.offsets, slots
     tally = stage.reduce(label_and_tally, add_tallies, *columns, n_leaves=fit.model.levels.n_leaves)
-    return partial(_staged, slots), tally
+    return StagedLabels(slots, counts.lengths), tally
 
 
 def label_documents(documents: Documents, labeller: Labeller) -> Reader:
     """Read, count and assign in one task, and stage only the labels."""
     if (table := documents.only_table) is not None:
-        return partial(_numbered, [labeller(table)])
+        return partial(with_ids, [labeller(table)])
     stage = Stage("predict", "label")
     slot = stage.slot("labels")
     found = stage.compute(*documents.map(label_blocks, slot, stage.share(labeller)))
-    slots = [slot.child(f"{i}-{j}") for i, types in enumerate(found) for j in range(len(types))]
+    slots = [slot.child(f"{i}-{j}") for i, own in enumerate(found) for j in range(len(own))]
     if not slots:
         raise ValueError(f"{documents.name} holds no documents.")
-    return partial(_staged, slots, common_type(kind for types in found for kind in types))
+    lengths, id_types = zip(*chain(*found), strict=True)
+    return StagedLabels(slots, lengths, common_type(id_types))
 
 
 def label_features(features: Features, model: Model, assign_all: bool) -> Reader:
@@ -75,15 +74,15 @@ def label_features(features: Features, model: Model, assign_all: bool) -> Reader
     assert features.documents is not None
     ids = [block.lazy(["id"]) for block in features.documents.slots]
     assigned = model.assign_blocks(features.rows, assign_all)
-    parts = [lazy(_table, *pair) for pair in zip(ids, assigned, strict=True)]
-    return partial(_staged, Stage("predict", "label").store(parts)[0])
+    parts = [lazy(block_labels, *pair) for pair in zip(ids, assigned, strict=True)]
+    return StagedLabels(*Stage("predict", "label").store(parts, len))
 
 
 def label_rows(rows: RowBlocks, model: Model, assign_all: bool) -> Reader:
     if rows.n_features != model.n_features:
         raise ValueError(f"X has {rows.n_features} features, but the model has {model.n_features}.")
-    parts = [lazy(_table, None, part) for part in model.assign_blocks(rows, assign_all)]
-    return partial(_staged, Stage("predict", "label").store(parts)[0])
+    parts = [lazy(block_labels, None, part) for part in model.assign_blocks(rows, assign_all)]
+    return StagedLabels(*Stage("predict", "label").store(parts, len))
 
 
 def label_and_tally(
@@ -95,50 +94,17 @@ def label_and_tally(
     *,
     n_leaves: int,
 ) -> Tally:
-    slot.save(_table(documents, assignment))
+    slot.save(block_labels(documents, assignment))
     return tally_block(counts, assignment, offset, n_leaves, documents)
 
 
 def label_blocks(
     blocks: Iterator[pa.Table], number: int, slot: Slot, labeller: Labeller
-) -> list[pa.DataType]:
-    """Return the type of each block's ids."""
-    types: list[pa.DataType] = []
+) -> list[tuple[int, pa.DataType]]:
+    """Return the length of each block, and the type of its ids."""
+    found: list[tuple[int, pa.DataType]] = []
     for documents in blocks:
-        slot.child(f"{number}-{len(types)}").save(labeller(documents))
-        types.append(documents["id"].type if "id" in documents.column_names else pa.int64())
-    return types
-
-
-def _table(documents: pa.Table | None, assignment: Assignment) -> pa.Table:
-    """Ids that are row numbers are left to `_numbered`, as a task may not know its first row."""
-    columns = {"subtopic": numbers(assignment.leaves), "confidence": numbers(assignment.confidence)}
-    if documents is not None and "id" in documents.column_names:
-        columns["id"] = ids_of(documents, 0)
-    return pa.table(columns)
-
-
-def _numbered(tables: Iterable[pa.Table], id_type: Any = None) -> Iterator[pa.Table]:
-    offset = 0
-    for table in tables:
-        ids = ids_of(table, offset)
-        offset += len(table)
-        yield table.select(["subtopic", "confidence"]).add_column(
-            0, "id", ids.cast(id_type or ids.type)
-        )
-
-
-def _staged(slots: Sequence[Slot], id_type: Any = None) -> Iterator[pa.Table]:
-    return _numbered(_loaded(slots), id_type)
-
-
-def _loaded(slots: Sequence[Slot]) -> Iterator[pa.Table]:
-    """Load a few ahead: from a remote work dir, each file takes longer to ask for than to use."""
-    waiting: deque[Future[pa.Table]] = deque()
-    with ThreadPoolExecutor(_LOADED_AHEAD) as pool:
-        for slot in slots:
-            waiting.append(pool.submit(slot.load))
-            if len(waiting) == _LOADED_AHEAD:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        slot.child(f"{number}-{len(found)}").save(labeller(documents))
+        id_type = documents["id"].type if "id" in documents.column_names else pa.int64()
+        found.append((len(documents), id_type))
+    return found

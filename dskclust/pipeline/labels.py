@@ -1,5 +1,6 @@
 """One label for each input row, joined to its id, and streamed so that none need be held."""
 
+import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,8 +13,12 @@ import pyarrow.parquet as pq
 
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Ints
+from dskclust._runtime import Slot, Stage
+from dskclust._runtime.slot import load_each
 from dskclust._store import StrPath, check_target, replacing
-from dskclust.io import as_numpy, numbers, strings
+from dskclust.io import numbers, strings
+from dskclust.pipeline.joining import join_parquet
+from dskclust.pipeline.staged import StagedLabels, leaves_of
 from dskclust.pipeline.tables import write_parquet, writer_for
 from dskclust.pipeline.topics import Topics
 
@@ -29,13 +34,14 @@ Reader = Callable[[], Iterator[pa.Table]]
 
 _MARK = "dskclust.mark"
 _ENDINGS = (".parquet", ".csv")
-# One process writes all labels while the workers wait, and compressing would double its time.
+_PIECE_ROWS, _LEAST_PIECES = 300_000, 5
+"""Tasks encode the Parquet of many labels, in pieces of one row group."""
 # Without Arrow's own schema in the file, the names are read back as plain text.
 _write_parquet = partial(
     write_parquet,
     use_dictionary=["cluster", "name", "theme", "subtopic"],
-    compression="none",
     write_statistics=False,
+    write_page_index=False,
     store_schema=False,
 )
 
@@ -77,7 +83,7 @@ class Labels:
 
     def ids_at(self, level: str) -> Iterator[Ints]:
         """Only the ids of the documents' topics at one level, a block at a time."""
-        return (self._topics.levels.labels(_leaves(table), level) for table in self._read())
+        return (self._topics.levels.labels(leaves_of(table), level) for table in self._read())
 
     def take(self, rows: Ints) -> "Labels":
         """The labels of a few rows, by their positions, in the order given."""
@@ -109,14 +115,15 @@ class Labels:
         """Write a Parquet or CSV file, by the ending of `path`."""
         write = writer_for(path, _ENDINGS)
         with replacing(path, overwrite) as draft:
-            (_write_parquet if write is write_parquet else write)(self._compact(), draft)
+            if write is write_parquet:
+                self._parquet_writer(None)(draft)
+            else:
+                write(self._compact(), draft)
 
     def writer(self, mark: str) -> Callable[[Path], None]:
         """What writes an output's labels, on any thread. `mark` ties them to its model's leaves."""
-        tables = self._compact()
-        return lambda folder: _write_parquet(
-            tables, folder / LABELS_FILE, lambda n_rows: {_MARK: f"{mark}/{n_rows}"}
-        )
+        write = self._parquet_writer(mark)
+        return lambda folder: write(folder / LABELS_FILE)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle outlives the staged files.
@@ -126,13 +133,44 @@ class Labels:
         return "<Labels: read them with to_pandas(), batches() or save(path)>"
 
     def _compact(self) -> Iterator[pa.Table]:
+        return map(self._widener(), self._read())
+
+    def _widener(self) -> Callable[[pa.Table], pa.Table]:
         """Names are left as a dictionary, which Parquet writes with no work for each row."""
         names = strings(self._topics.description.names("cluster"))
-        return map(partial(_with_topics, self._topics.levels, names), self._read())
+        return partial(_with_topics, replace(self._topics.levels, repeats=None), names)
+
+    def _parquet_writer(self, mark: str | None) -> Callable[[Path], None]:
+        staged = self._read
+        if (
+            not isinstance(staged, StagedLabels)
+            or sum(staged.lengths) < _LEAST_PIECES * _PIECE_ROWS
+        ):
+            # Compressing would double the time, for which a whole fit waits.
+            options = {"notes": partial(_notes, mark), "compression": "none"}
+            return partial(_write_parquet, self._compact(), **options)
+        with staged.slots[0].workspace.activated():
+            stage = Stage("encode_labels", "write the labels", brief=True, repeated=True)
+        pieces, notes = staged.cut(_PIECE_ROWS), _notes(mark, sum(staged.lengths))
+        slots = stage.slots(len(pieces))
+        stage.map(encode_labels, pieces, slots, widen=self._widener(), notes=notes)
+        return partial(join_parquet, load_each(slots))
+
+
+def encode_labels(
+    piece: StagedLabels, slot: Slot, widen: Callable[[pa.Table], pa.Table], notes: dict[str, str]
+) -> None:
+    table, file = widen(pa.concat_tables(piece()).combine_chunks()), io.BytesIO()
+    _write_parquet(iter([table]), file, lambda _: notes, compression="zstd")
+    slot.save(file.getvalue())
+
+
+def _notes(mark: str | None, n_rows: int) -> dict[str, str]:
+    return {} if mark is None else {_MARK: f"{mark}/{n_rows}"}
 
 
 def _with_topics(levels: Levels, names: pa.Array, table: pa.Table) -> pa.Table:
-    leaves = _leaves(table)
+    leaves = leaves_of(table)
     clusters = levels.labels(leaves)
     return pa.table(
         {
@@ -170,10 +208,6 @@ def mark_of(folder: Path) -> str | None:
         return None
     mark, _, n_rows = (footer.metadata or {}).get(_MARK.encode(), b"").decode().partition("/")
     return mark if n_rows == str(footer.num_rows) else None
-
-
-def _leaves(table: pa.Table) -> Ints:
-    return as_numpy(table["subtopic"].combine_chunks())
 
 
 def _saved(folder: Path, mark: str) -> Iterator[pa.Table]:

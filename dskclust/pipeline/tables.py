@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -30,7 +30,7 @@ def writer_for(path: StrPath, endings: tuple[str, ...]) -> Writer:
 
 def write_parquet(
     tables: Iterator[pa.Table],
-    path: Path,
+    path: Path | BinaryIO,
     notes: Callable[[int], dict[str, str]] | None = None,
     **options: Any,
 ) -> None:
