@@ -18,8 +18,10 @@ from typing import Any
 
 import pyarrow as pa
 from fsspec.core import url_to_fs
+from isal import isal_zlib
 
 from dskclust._runtime import Slot, Stage
+from dskclust.io._unpacked import Unpacked
 
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd", ".xz": "xz"}
 _EXTENSIONS = {
@@ -31,7 +33,14 @@ _EXTENSIONS = {
     "text": (".txt", ".text", ".md", ".rst", ".html", ".htm", ".eml", ".log", ""),
 }
 _KINDS = {ending: kind for kind, endings in _EXTENSIONS.items() for ending in endings}
-_DAMAGE = (lzma.LZMAError, pa.ArrowException, zipfile.BadZipFile, tarfile.TarError, zlib.error)
+_DAMAGE = (
+    lzma.LZMAError,
+    pa.ArrowException,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    isal_zlib.error,
+)
 _STAMPS = ("mtime", "ETag", "etag", "LastModified", "last_modified", "updated", "created")
 
 
@@ -40,7 +49,8 @@ class File:
     """One input file. `name` is for messages, and `relative` is its path within the source.
 
     `stamp` is the key and the value by which its file system marks this version. A member of an
-    archive has that `archive`. A download is read from its `copy`.
+    archive has that `archive`. A download is read from its `copy`, and a compressed file from any
+    `unpacked` bytes. If it `is_cut_boldly`, readers may guess where its records start.
     """
 
     fs: Any
@@ -52,6 +62,8 @@ class File:
     encoding: str | None = None
     archive: "File | None" = None
     copy: Slot | None = None
+    unpacked: Unpacked | None = None
+    is_cut_boldly: bool = False
 
     @cached_property
     def base(self) -> str:
@@ -76,8 +88,18 @@ class File:
     @contextmanager
     def open(self) -> Iterator[Any]:
         """Give a stream of decompressed bytes. A failure to read it names the file."""
+        if self.unpacked:
+            with self.unpacked.open() as stream:
+                yield stream
+            return
         with _naming(self), self._open_raw() as raw:
-            if self.compression == "xz":
+            if self.compression == "gzip":
+                # This is three times as quick as Arrow's, and no other core can help with it.
+                from isal import igzip
+
+                with igzip.open(raw) as stream:
+                    yield stream
+            elif self.compression == "xz":
                 with lzma.open(raw) as stream:
                     yield stream
             elif self.compression:
@@ -121,7 +143,7 @@ class File:
 
     def _check_version(self) -> None:
         file, (key, value) = self.archive or self, (self.archive or self).stamp
-        if file.copy:
+        if file.copy or self.unpacked:
             return
         file.fs.invalidate_cache(file.path)
         with _naming(file):

@@ -3,6 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from dskclust._runtime import Slot, Stage, active_client, block_bytes, lazy
 from dskclust.io._arrow import common_type, decoded
 from dskclust.io._blocks import DocumentBlocks, HeldBlock, Tally, held_blocks
 from dskclust.io._columns import Batch, Columns, canonical
+from dskclust.io._cutting import Measured, cut_boldly, needs_unpacking, unpacked
 from dskclust.io._documents import Documents
 from dskclust.io._files import File
 from dskclust.io._guess import Request, choose_columns
@@ -182,10 +184,14 @@ class _FileDocuments(Documents):
             measured[reader.file.path] = measure
             by_form.setdefault(_form(reader.file), []).append(measure)
         usual = {form: _Measure.pooled(measures) for form, measures in by_form.items()}
-        self._measures = [
+        measures = [
             measured.get(file.path) or usual.get(_form(file), _UNMEASURED) for file in self._files
         ]
-        size = sum(f.size * m.expansion for f, m in zip(self._files, self._measures, strict=True))
+        self._measured = [
+            Measured(file, measure.expansion, measure.least_part)
+            for file, measure in zip(self._files, measures, strict=True)
+        ]
+        size = sum(each.size for each in self._measured)
         super().__init__(table.source, columns, int(size))
 
     @property
@@ -198,7 +204,7 @@ class _FileDocuments(Documents):
         return digest.hexdigest()
 
     def map(self, function: Callable[..., Any], *args: Any) -> list[Delayed]:
-        shares = [] if self._blocks else self._shares(self._files, self._essentials)
+        shares = [] if self._blocks else self._shares(self._measured, self._essentials)
         # One task would be left with all the work on a large file that cannot be cut.
         most = 2 * _BLOCKS_IN_A_TASK * BlockSize.of(self.size, block_bytes()).target
         if not shares or any(share.size > most for share in shares) or self._downloads():
@@ -218,14 +224,21 @@ class _FileDocuments(Documents):
             self._blocks = None
 
     def _read(self) -> DocumentBlocks:
-        return self._held() or self._staged()
+        if bold := cut_boldly(self._measured, self._opener, may_unpack=not self._room()):
+            # After a failure, one task reads each such file and finds any true fault.
+            with suppress(ValueError):
+                return self._held(bold) or self._staged(bold)
+        return self._held(self._measured) or self._staged(self._measured)
 
-    def _held(self) -> DocumentBlocks | None:
-        """Keep little text in memory: staging it would take twice as long as reading it."""
+    def _room(self) -> int:
+        """The bytes for text in memory, or 0. Staging it would take twice as long as reading it."""
         most = parse_bytes(dask.config.get("dskclust.held-text", "300MB"))
-        if active_client() or self.size >= most:
+        return 0 if active_client() or self.size >= most else most
+
+    def _held(self, files: list[Measured]) -> DocumentBlocks | None:
+        if not (most := self._room()) or any(needs_unpacking(each.file) for each in files):
             return None
-        shares = self._shares(self._files, self._columns)
+        shares = self._shares(files, self._columns)
         rooms = [most * (share.size + 1) / (self.size + 1) for share in shares]
         found = Stage("hold", "read", repeated=True).map(hold_files, shares, rooms)
         if None in found:
@@ -233,31 +246,34 @@ class _FileDocuments(Documents):
         tallies, parts = zip(*found, strict=True)
         return held_blocks(list(chain(*parts)), tallies, self._columns, self._source)
 
-    def _staged(self) -> DocumentBlocks:
-        stage = Stage("read")
-        files = list(self._files)
+    def _staged(self, files: list[Measured]) -> DocumentBlocks:
+        stage, files = Stage("read"), list(files)
         # Workers on other hosts reach the work folder, but not the client's downloads.
         for number in self._downloads() if active_client() else []:
-            files[number] = files[number].copied(stage.slot(f"file-{number}"))
-        shares = self._shares(files, self._columns)
+            copy = files[number].file.copied(stage.slot(f"file-{number}"))
+            files[number] = files[number]._replace(file=copy)
+        unpacking = Stage("unpack") if any(needs_unpacking(each.file) for each in files) else None
+        shares = self._shares(unpacked(files, unpacking) if unpacking else files, self._columns)
         slots = stage.slots(len(shares))
         saved = stage.map(read_files, shares, slots)
+        if unpacking:
+            unpacking.discard()
         return collect_blocks(slots, saved, self._columns, self._source)
 
     def _downloads(self) -> list[int]:
         return [i for i, file in enumerate(self._files) if (file.archive or file).copy]
 
-    def _shares(self, files: list[File], columns: Columns) -> list[_Share]:
+    def _shares(self, files: list[Measured], columns: Columns) -> list[_Share]:
         size = BlockSize.of(self.size, block_bytes(), self._most_rows)
         parts = self._parts(files, size.target)
         return [_Share(self._opener, columns, size, *each) for each in parts]
 
-    def _parts(self, files: list[File], target: int) -> Iterator[tuple[Parts, float]]:
+    def _parts(self, files: list[Measured], target: int) -> Iterator[tuple[Parts, float]]:
         """Cut large files and gather small ones, into the work of one task each."""
         parts: Parts = []
         held = 0.0
-        for file, measure in zip(files, self._measures, strict=True):
-            size, most_parts = file.size * measure.expansion, round(file.size / measure.least_part)
+        for file, expansion, least_part in files:
+            size, most_parts = file.size * expansion, round(file.size / least_part)
             count = max(min(math.ceil(size / _BLOCKS_IN_A_TASK / target), most_parts), 1)
             for number in range(count):
                 is_full = held + size / count > target or len(parts) == _FILES_IN_A_TASK

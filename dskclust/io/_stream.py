@@ -33,7 +33,7 @@ def broken(file: File, line: int, problem: str, span: Span = None) -> ValueError
 
 
 def text_chunks(file: File, span: Span = None) -> Iterator[str]:
-    """Decode the lines that start within `span`."""
+    """Decode the bytes of `span`."""
     decoder, encoding, line, stray_line = None, file.encoding, 1, 0
     for number, chunk in enumerate(chain(_byte_chunks(file, span), [b""])):
         # Plain ASCII says nothing about the encoding, however long it lasts.
@@ -103,14 +103,14 @@ def first_lines(file: File) -> list[str]:
     return top
 
 
-def has_byte_lines(file: File) -> bool:
-    """Tell whether a task can start at any byte, and find the next line."""
-    if file.compression:
+def has_byte_lines(file: File, end: bytes = b"\n") -> bool:
+    """Tell whether a task can start at any byte, and find the `end` of a line or record."""
+    if file.compression and not file.is_cut_boldly:
         return False
     with file.open() as stream:
         head = stream.read(_CHUNK)
     # In UTF-16 a newline byte need not be a newline.
-    return b"\0" not in head and b"\n" in head
+    return b"\0" not in head and end in head
 
 
 def _encoding_of(sample: bytes) -> str:
@@ -135,10 +135,10 @@ def _is_mostly_utf8(chunk: bytes) -> bool:
 
 def _byte_chunks(file: File, span: Span) -> Iterator[bytes]:
     chunks = _read_chunks(file, span)
-    if not file.compression or file.size < 16 * _CHUNK or file.archive:
+    if not file.compression or file.unpacked or file.size < 16 * _CHUNK or file.archive:
         yield from chunks
         return
-    # No task can share a compressed file, but another thread can unpack it while this one parses.
+    # Another thread unpacks the file while this one parses.
     with ThreadPoolExecutor(1) as pool:
         ahead = deque(pool.submit(next, chunks, b"") for _ in range(_CHUNKS_AHEAD))
         while chunk := ahead.popleft().result():
@@ -150,9 +150,8 @@ def _read_chunks(file: File, span: Span) -> Iterator[bytes]:
     with file.open() as stream:
         left = float("inf")
         if span:
-            start, stop = (_line_start(stream, position) for position in span)
-            stream.seek(start)
-            left = stop - start
+            stream.seek(span[0])
+            left = span[1] - span[0]
         while chunk := stream.read(int(min(_CHUNK, left))):
             # Ending on a whole character lets a chunk serve as a sample of the encoding.
             for _ in range(1000):
@@ -163,7 +162,7 @@ def _read_chunks(file: File, span: Span) -> Iterator[bytes]:
             yield chunk
 
 
-def _line_start(stream: Any, position: int) -> int:
+def line_start(stream: Any, position: int) -> int:
     """Find the first line that starts at or after `position`."""
     if not position:
         return 0

@@ -9,8 +9,10 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,9 +31,10 @@ from dskclust.io._stream import (
     first_lines,
     has_byte_lines,
     line_chunks,
+    line_start,
 )
 from dskclust.io.formats.quoting import MAX_LINES, Feed, TabQuoting, record_ends, record_start
-from dskclust.io.formats.reader import Part, batched
+from dskclust.io.formats.reader import batched
 from dskclust.io.formats.sheets import Row, SheetReader, table_likeness
 
 _DELIMITERS = ",;\t|"
@@ -40,6 +43,7 @@ _NAME = re.compile(r"(?:[^\s\d]\S*(?: \S+){0,5})?")
 _SPACED_NAMES = re.compile(r'(?:[^,"]++|"[^"]+")(?:, (?:[^,"]++|"[^"]+"))+\s*')
 _MAX_SAMPLED_CELLS = 100_000
 _LEAST_PART = 2**19
+_QUOTED_OTHERWISE = "the quotes here are unlike those at the top of the file"
 
 
 class CsvReader(SheetReader):
@@ -48,11 +52,15 @@ class CsvReader(SheetReader):
         top = first_lines(file)
         delimiters = " " if top and _QUOTED_WITH_SPACES.fullmatch(top[0]) else _DELIMITERS
         self._is_spaced = bool(top and _SPACED_NAMES.fullmatch(top[0]))
-        samples = {delimiter: self._sample(top, delimiter) for delimiter in delimiters}
+        quotings = {delimiter: TabQuoting() for delimiter in delimiters}
+        samples = {
+            delimiter: self._sample(top, delimiter, quotings[delimiter]) for delimiter in delimiters
+        }
         self._delimiter = max(
             samples, key=lambda delimiter: table_likeness(samples[delimiter], wanted)
         )
-        self._top_rows = samples[self._delimiter]
+        self._top_rows, self._top_quoting = samples[self._delimiter], quotings[self._delimiter]
+        self._n_top_lines = len(top)
         self._take_header(self._top_rows, wanted)
         is_first = any(list(map(str.strip, row)) == self._header for row in self._top_rows[:1])
         self._is_spaced &= self._delimiter == "," and is_first
@@ -75,26 +83,26 @@ class CsvReader(SheetReader):
     def least_part(self) -> float:
         # Whether tabs are quoted is for the whole file to show, and in some encodings half a
         # character looks like a delimiter.
-        if self._delimiter == "\t" or self.file.encoding or self._is_spaced:
+        is_in_doubt = self._delimiter == "\t" and not self.file.is_cut_boldly
+        if is_in_doubt or self.file.encoding or self._is_spaced:
             return math.inf
         if not has_byte_lines(self.file):
             return math.inf
         header = self._top_rows[: self._n_header_rows]
         return _LEAST_PART + 16 * sum(len(cell) + 1 for row in header for cell in row)
 
-    def span(self, part: Part) -> Span:
-        edges = super().span(part)
-        assert edges is not None
-        with self.file.open() as stream:
-            start, stop = (
-                record_start(stream, at, self._delimiter, len(self.names)) for at in edges
-            )
-        return start, max(start, stop)
+    def record_start(self, stream: Any, position: int) -> int:
+        if self._top_quoting.is_unused:
+            return line_start(stream, position)
+        return record_start(stream, position, self._delimiter, len(self.names))
 
     def batches(self, names: Sequence[str], span: Span) -> Iterator[Batch]:
-        feed, quoting = Feed(line_chunks(self.file, span)), TabQuoting()
+        """A part of a table in tabs is taken to be quoted as the file's top is, or else fails."""
+        is_later, is_guessed = bool(span and span[0]), bool(span and self._delimiter == "\t")
+        feed = Feed(line_chunks(self.file, span))
+        quoting = replace(self._top_quoting) if is_later else TabQuoting()
         rows = self._parse(feed, self._delimiter, quoting, span)
-        if not span or not span[0]:
+        if not is_later:
             list(islice(rows, self._n_header_rows))
         while text := feed.take():
             batch, rest = self._at_once(text, names, feed.line, quoting, span)
@@ -103,8 +111,13 @@ class CsvReader(SheetReader):
                 feed.line += count_lines(text) - count_lines(rest)
                 yield batch
             else:
+                is_top = not is_later and feed.line <= self._n_top_lines
+                if is_guessed and not is_top and '"' in text:
+                    raise self.error(feed.line, _QUOTED_OTHERWISE, span)
                 records = self._records(_until(rows, feed, feed.line + n_lines), names, span)
                 yield from batched(records, partial(self.place, span=span))
+        if is_guessed and quoting != self._top_quoting:
+            raise self.error(feed.line, _QUOTED_OTHERWISE, span)
         if quoting.doubt and not quoting.is_used:
             problem = "this may be several rows, or one field in quotes. Mend it, or save as CSV"
             raise self.error(quoting.doubt, problem)
@@ -155,11 +168,11 @@ class CsvReader(SheetReader):
             )
         return None
 
-    def _sample(self, top: list[str], delimiter: str) -> list[list[str]]:
+    def _sample(self, top: list[str], delimiter: str, quoting: TabQuoting) -> list[list[str]]:
         rows = []
         # The sample may end within a field, and a broken record is reported when it is read.
         with suppress(ValueError):
-            for _, cells in islice(self._parse(Feed(top), delimiter, TabQuoting()), 300):
+            for _, cells in islice(self._parse(Feed(top), delimiter, quoting), 300):
                 rows.append(cells[:_MAX_SAMPLED_CELLS])
         return rows
 

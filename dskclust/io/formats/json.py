@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import pyarrow as pa
@@ -16,12 +16,13 @@ from dskclust.io._files import File
 from dskclust.io._names import BODIES, INDEX, REMARKS, has_names, plain, words_of
 from dskclust.io._stream import Span, has_byte_lines, line_chunks, text_chunks
 from dskclust.io.formats.reader import BATCH_BYTES, Reader, Record, batched
-from dskclust.io.formats.scanner import Scanner
+from dskclust.io.formats.scanner import Scanner, item_start
 
 Object = dict[str, Any]
 Path = tuple[str, ...]
 
 _FEW_RECORDS, _MANY_RECORDS = 200, 20_000
+_LEAST_OF_ARRAY = 2**19
 
 
 class JsonReader(Reader):
@@ -35,6 +36,7 @@ class JsonReader(Reader):
         self._paths: dict[str, Path] = {}
         scanner, lines = self._scan(lambda: True)
         self.index = INDEX if INDEX in self._paths else None
+        self._first_keys = list(scanner.first) if isinstance(scanner.first, dict) else []
         self._by_line = not scanner.in_array and lines[1:2] == [2] and lines[-1] == len(lines)
 
     def look_for(self, names: Sequence[str]) -> None:
@@ -65,18 +67,39 @@ class JsonReader(Reader):
         return pa.schema([(name, TEXT) for name in self._paths])
 
     def least_part(self) -> float:
+        if self._first_keys and self.file.is_cut_boldly and not self.file.encoding:
+            return _LEAST_OF_ARRAY if has_byte_lines(self.file, b"}") else math.inf
         return 1 if self._by_line and has_byte_lines(self.file) else math.inf
+
+    def record_start(self, stream: Any, position: int) -> int:
+        if self._by_line or position in (0, self.file.size):
+            return super().record_start(stream, position) if self._by_line else position
+        return item_start(stream, position, self._first_keys)
 
     def batches(self, names: Sequence[str], span: Span) -> Iterator[Batch]:
         paths = [self._paths.get(name) or tuple(name.split(".")) for name in names]
         if not self._by_line:
             objects = self._objects(Scanner(text_chunks(self.file), self.error))
-            yield from batched(_picked(objects, paths), self.place)
+            objects = self._items(span) if span else objects
+            yield from batched(_picked(objects, paths), partial(self.place, span=span))
             return
         n_lines = 0
         for text in line_chunks(self.file, span):
             yield from self._lines(text, paths, n_lines, span)
             n_lines += text.count("\n")
+
+    def _items(self, span: tuple[int, int]) -> Iterator[tuple[int, Object]]:
+        """Read part of an array as an array. It is none if the part ends within an item."""
+        if span[0] == span[1]:
+            return
+        is_last = span[1] == self.file.size
+        # A part ends after a comma, so it is closed with one more item, which is left out.
+        text = chain(
+            ["[" if span[0] else ""], text_chunks(self.file, span), ["" if is_last else "0]"]
+        )
+        values = Scanner(text, partial(self.error, span=span)).values()
+        for line, value in values if is_last else (item for item, _ in pairwise(values)):
+            yield line, _object(value, partial(self.error, line, span=span))
 
     def _lines(self, text: str, paths: list[Path], above: int, span: Span) -> Iterator[Batch]:
         def error(line: int, problem: str) -> ValueError:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -122,14 +123,16 @@ class Feed:
         return self.taken[0]
 
 
+@dataclass
 class TabQuoting:
     """Many programs write tabs with no quoting, so that a quote is only a quote.
 
     `doubt` is the first line of a record that was read as quoted, but would also pass as rows.
     """
 
-    def __init__(self) -> None:
-        self.is_used, self.is_unused, self.doubt = False, False, 0
+    is_used: bool = False
+    is_unused: bool = False
+    doubt: int = field(default=0, compare=False)
 
     def settle(self, feed: Feed, cells: list[str] | None) -> list[str] | None:
         """The true cells of a record that has a quote in its first line."""

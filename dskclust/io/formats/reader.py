@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import pyarrow as pa
 
@@ -10,7 +11,7 @@ from dskclust.io._arrow import TEXT, strings
 from dskclust.io._columns import Batch
 from dskclust.io._files import File
 from dskclust.io._names import matching
-from dskclust.io._stream import Span, place
+from dskclust.io._stream import Span, line_start, place
 
 BATCH_BYTES = 2**21
 BATCH_ROWS = 8192
@@ -65,7 +66,15 @@ class Reader:
 
     def span(self, part: Part) -> Span:
         number, count = part
-        return self.file.size * number // count, self.file.size * (number + 1) // count
+        with self.file.open() as stream:
+            start, stop = (
+                self.record_start(stream, self.file.size * i // count) for i in (number, number + 1)
+            )
+        return start, max(start, stop)
+
+    def record_start(self, stream: Any, position: int) -> int:
+        """Find the start of a record at or after `position`, or else the end of the file."""
+        return line_start(stream, position)
 
     def batches(self, names: Sequence[str], span: Span) -> Iterator[Batch]:
         return batched(self.records(names, span), partial(self.place, span=span))

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from dskclust.io._stream import MAX_DOCUMENT, TOO_LONG
@@ -11,6 +12,8 @@ MAX_DEPTH = 100
 _TOO_DEEP = f"the record is nested deeper than the limit of {MAX_DEPTH} levels"
 # Numbers stay as written, since they may be ids.
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda name: None)
+_BETWEEN_OBJECTS = re.compile(rb'\}\s*,\s*(?=\{\s*")')
+_WINDOW = 2**18
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 
 
@@ -19,6 +22,8 @@ class Scanner:
 
     def __init__(self, chunks: Iterator[str], error: Callable[[int, str], ValueError]) -> None:
         self.in_array = False
+        self.first: Any = None
+        """The first item, if this is an array."""
         self.consumed = 0
         self._chunks, self._error_at = chunks, error
         self._text, self._at, self._line = "", 0, 1
@@ -32,7 +37,9 @@ class Scanner:
         more = self._peek() != "]"
         while more:
             self._peek()
-            yield self._line, self._value()
+            line, value = self._line, self._value()
+            self.first = value if self.first is None else self.first
+            yield line, value
             more = self._accept(",")
         if not self._accept("]"):
             raise self._error("expected ',' or ']' after a record")
@@ -100,6 +107,19 @@ class Scanner:
                     raise self._error(_TOO_DEEP)
                 self._advance(end)
                 return value
+
+
+def item_start(stream: Any, position: int, keys: list[str]) -> int:
+    """Guess where an item of the top array starts: at an object with the first one's `keys`."""
+    stream.seek(position)
+    window = stream.read(_WINDOW)
+    for gap in _BETWEEN_OBJECTS.finditer(window):
+        with suppress(ValueError, RecursionError):
+            if list(_DECODER.raw_decode(window[gap.end() :].decode(errors="replace"))[0]) == keys:
+                return position + gap.end()
+    if len(window) < _WINDOW:
+        return position + len(window)
+    raise ValueError(f"No record is like the first, after byte {position:,}.")
 
 
 def _is_too_deep(value: Any) -> bool:
