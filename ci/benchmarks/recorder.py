@@ -2,8 +2,10 @@
 
 import io
 import pickle
+import random
 import time
 from collections import Counter
+from contextlib import contextmanager
 from functools import partial
 from unittest.mock import patch
 
@@ -15,6 +17,7 @@ import dskclust as dc
 from dskclust._runtime import Stage, Workspace, packing, runs, schedulers
 from dskclust._runtime.calls import Shared
 from dskclust._runtime.graph import flattened
+from dskclust.pipeline import sampled
 
 BYTES_PER_SECOND = 1e9
 
@@ -32,8 +35,9 @@ class Recorder:
             (runs._Loaded, "outcome"): self._outcome,
             (runs._Loaded, "joined"): self._joined,
             (schedulers, "run"): self._graph,
+            (sampled, "working_ahead"): self._ahead,
         }
-        self._job, self._in_stage = None, False
+        self._job, self._in_stage, self._begun = None, False, set()
         for (owner, name), hook in hooks.items():
             patch.object(owner, name, _around(hook, getattr(owner, name))).start()
         # As on a cluster, workers free the files at the end.
@@ -48,6 +52,16 @@ class Recorder:
         client = time.process_time() - self._mark
         self.steps.append({"name": f"{name} {self._counts[name]}", "client": client})
 
+    @contextmanager
+    def _ahead(self, real, stage, function, *columns, **common):
+        """Take half of the blocks, so that the later stage shows its cost with and without."""
+        n_blocks, self._begun = len(columns[0]), set()
+        half = random.Random(0).sample(range(n_blocks), n_blocks // 2)
+        stage.map(function, *([column[i] for i in half] for column in columns), **common)
+        self.steps[-1] |= {"ahead": function.__name__, "width": n_blocks}
+        self._begun = {id(columns[-1][i]) for i in half}
+        yield
+
     def _run(self, real, stage, job, columns, name):
         self._job = job, columns
         return real(stage, job, columns, name)
@@ -57,7 +71,13 @@ class Recorder:
         step, (job, columns) = self.steps[-1], self._job or (None, None)
         if job:
             step["brief"] = stage._is_brief
-            step |= {"calls": [], "combines": [], "reduces": bool(job.combine)}
+            step |= {
+                "width": len(columns[0]),
+                "calls": [],
+                "after_ahead": [],
+                "combines": [],
+                "reduces": bool(job.combine),
+            }
         self._in_stage = True
         result, self._job, self._in_stage = real(stage, work), None, False
         if job:
@@ -70,7 +90,8 @@ class Recorder:
     def _outcome(self, real, loaded, rows, computed):
         start, outcome = time.thread_time(), real(loaded, rows, computed)
         if len(rows) == 1:
-            self.steps[-1]["calls"].append(time.thread_time() - start)
+            kind = "after_ahead" if id(rows[0][-1]) in self._begun else "calls"
+            self.steps[-1][kind].append(time.thread_time() - start)
         return outcome
 
     def _joined(self, real, loaded, outcomes):
@@ -110,7 +131,7 @@ class Recorder:
 
 
 def _around(hook, real):
-    return lambda *args: hook(real, *args)
+    return lambda *args, **options: hook(real, *args, **options)
 
 
 def _bytes(value):

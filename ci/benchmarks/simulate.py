@@ -6,8 +6,9 @@
 `record` notes every step of two real fits: its blocks, the CPU time of each call, the size of what
 it shares and returns, and the client's own time before it. `replay` runs those steps through the
 same `Stage` methods on a real scheduler, with each call replaced by a wait of its measured
-length (see stand_ins.py). A step whose blocks grew between the two fits gets blocks in proportion
-to the documents, and the client's time goes on along the line through its two measurements.
+length (see stand_ins.py). A step whose input grew between the two fits gets more blocks, or longer
+calls, in proportion to the documents. The client's time rises along the line through its two
+measurements.
 """
 
 import argparse
@@ -16,6 +17,7 @@ import json
 import math
 import multiprocessing
 import time
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -25,11 +27,11 @@ from dask.delayed import Delayed
 from dask.task_spec import Task, TaskRef
 from recorder import BYTES_PER_SECOND, Recorder
 from spliced import splice
-from stand_ins import run_workers, wait_block, wait_combine, wait_task
+from stand_ins import run_workers, wait_ahead, wait_block, wait_combine, wait_task
 from tables import write_table
 
-import dskclust as dc
 from dskclust._runtime import Stage, Workspace, lazy, n_threads
+from dskclust._runtime.ahead import working_ahead
 from dskclust._runtime.calls import new_key
 
 LONGEST_REPLAY = 60
@@ -43,8 +45,7 @@ def record(data, scratch, sizes):
     paths = splice(data / "arxiv", scratch / "abstracts", max(sizes))
     # As in the command, the collector seldom runs. A first fit loads all kernels and modules.
     gc.set_threshold(200_000, 20, 100)
-    dc.cluster(pd.read_parquet(paths[0])[:80_000], output=scratch / "out", overwrite=True)
-    for name, size in zip(("small", "large"), sorted(sizes), strict=True):
+    for name, size in zip(("small", "small", "large"), [min(sizes), *sorted(sizes)], strict=True):
         steps = Recorder().fit(paths[: math.ceil(len(paths) * size / max(sizes))], scratch / "out")
         (scratch / f"{name}.json").write_text(json.dumps({"documents": size, "steps": steps}))
 
@@ -54,20 +55,37 @@ def scaled_steps(scratch, n_documents):
     small, large = (json.loads((scratch / f"{n}.json").read_text()) for n in ("small", "large"))
     earlier = {step["name"]: step for step in small["steps"]}
     ratio, factor = large["documents"] / small["documents"], n_documents / large["documents"]
-    most = max(map(_width, large["steps"]))
+    early = []
     for step in large["steps"]:
-        if before := earlier.get(step["name"]):
-            grows = _width(step) > math.sqrt(ratio) * _width(before)
-            slope = (step["client"] - before["client"]) / (1 - 1 / ratio)
-            step["client"] += slope * (factor - 1)
-        else:
-            grows = _width(step) > most / 10
-        step["copies"] = factor if grows else 1
+        before = earlier.get(step["name"], {"client": step["client"]})
+        slope = max(0, step["client"] - before["client"]) / (1 - 1 / ratio)
+        step["client"] += slope * (factor - 1)
+        grows = [size(step) > math.sqrt(ratio) * size(before) for size in (_width, _row_bytes)]
+        step["copies"] = factor if grows[0] else 1
+        if grows == [False, True]:
+            step["calls"] = [factor * seconds for seconds in step["calls"]]
+            step["row_bytes"] = round(factor * step["row_bytes"])
+            step["row_seconds"] *= factor
+        if "ahead" in step or step.get("after_ahead"):
+            step["early"] = early = [*early, float(np.mean(step["after_ahead"] or step["calls"]))]
     return large["steps"]
 
 
 def _width(step):
-    return len(step.get("calls") or step.get("graph") or ()) or step.get("spread", 0)
+    return step.get("width") or len(step.get("graph", ())) or step.get("spread", 0)
+
+
+def _row_bytes(step):
+    return step.get("row_bytes", 0) * _width(step)
+
+
+def _waits(step):
+    return np.resize(step["calls"], round(step["width"] * step["copies"]))
+
+
+def _load(step):
+    """What each worker pays once: the shared values, and the tables that a first call builds."""
+    return step["load"] + max(0, step["calls"][0] - np.quantile(step["calls"], 0.9))
 
 
 def _combine_waits(step):
@@ -83,9 +101,10 @@ def _depth(n_blocks):
 
 
 def one_worker_seconds(step):
-    """What the step would take with no overhead at all."""
-    seconds = sum(step.get("calls", ())) + sum(each[0] for each in step.get("graph", ()))
-    seconds += step.get("spread", 0)
+    """What the step would take with no overhead at all, and so with no work ahead."""
+    seconds = sum(each[0] for each in step.get("graph", ())) + step.get("spread", 0)
+    if step.get("calls") and "ahead" not in step:
+        seconds += np.mean(step["calls"]) * step["width"]
     if step.get("reduces"):
         level, waits = round(_width(step) * step["copies"]), _combine_waits(step)
         for depth in range(_depth(level)):
@@ -94,8 +113,11 @@ def one_worker_seconds(step):
     return step["client"] + seconds * step["copies"]
 
 
-def prepared(step, speed):
-    """A function that replays the step. Making the rows is part of the client's measured time."""
+def prepared(step, speed, lanes):
+    """A function that replays the step. Making the rows is part of the client's measured time.
+
+    Work ahead goes on until the stack of `lanes` is closed.
+    """
     stage = Stage(step["name"], brief=step.get("brief", False))
     if "spread" in step:
         seconds = step["spread"] * step["copies"] / speed / (n_tasks := n_threads())
@@ -111,15 +133,18 @@ def prepared(step, speed):
         return partial(stage.compute, *(Delayed(key, tasks) for key in tasks if key not in inner))
     if not step.get("calls"):
         return list
-    waits = np.resize(step["calls"], round(len(step["calls"]) * step["copies"])) / speed
-    items = [bytes(step["row_bytes"]) for _ in waits]
-    common = {"name": new_key("step"), "note": step["note_bytes"], "reduces": step["reduces"]}
-    common["load"] = step["load"] / speed
+    waits, early = _waits(step) / speed, [seconds / speed for seconds in step.get("early", ())]
+    columns = waits.tolist(), range(len(waits)), [bytes(step["row_bytes"]) for _ in waits]
+    common = {"early": early, "load": _load(step) / speed}
+    if "ahead" in step:
+        return partial(
+            lanes.enter_context, working_ahead(stage, wait_ahead, *columns[1:], **common)
+        )
+    common |= {"name": new_key("step"), "note": step["note_bytes"], "reduces": step["reduces"]}
     if not step["reduces"]:
-        return partial(stage.map, wait_block, waits.tolist(), items, **common)
+        return partial(stage.map, wait_block, *columns, **common)
     send = step["result_bytes"] / BYTES_PER_SECOND / speed
     combine = partial(wait_combine, [wait / speed for wait in _combine_waits(step)], send)
-    columns = waits.tolist(), items
     return partial(stage.map_reduce, wait_block, combine, *columns, **common)
 
 
@@ -139,6 +164,7 @@ def replay_on(n_workers, steps, speed, scratch):
         LocalCluster(n_workers=0, scheduler_kwargs={"dashboard": False}, **local) as cluster,
         Client(cluster) as client,
         Workspace.temporary().activated(),
+        ExitStack() as lanes,
     ):
         arguments = cluster.scheduler_address, n_workers, str(scratch)
         process = multiprocessing.get_context("spawn").Process(target=run_workers, args=arguments)
@@ -147,9 +173,13 @@ def replay_on(n_workers, steps, speed, scratch):
             client.wait_for_workers(n_workers, timeout=300)
             took = []
             for step in steps:
-                action, start = prepared(step, speed), time.perf_counter()
+                start = time.perf_counter()
+                action = prepared(step, speed, lanes)
+                time.sleep(max(0, start + client_seconds(step) / speed - time.perf_counter()))
+                if "early" in step:
+                    lanes.close()
                 action()
-                took.append((time.perf_counter() - start) * speed + client_seconds(step))
+                took.append((time.perf_counter() - start) * speed)
             return took
         finally:
             process.kill()
@@ -161,15 +191,10 @@ def replay(scratch, documents, workers):
     for n_workers in workers:
         speed = max(1, math.ceil(sum(alone) / n_workers / LONGEST_REPLAY)) if n_workers < 128 else 1
         took = replay_on(n_workers, steps, speed, scratch)
-        losses = {
-            step["name"]: (step["client"], seconds - ideal / n_workers, ideal / n_workers)
-            for step, seconds, ideal in zip(steps, took, alone, strict=True)
-        }
-        print(f"{n_workers} workers: {sum(took):.0f} s. Steps that lose most:", flush=True)
-        for name, seconds in sorted(losses.items(), key=lambda item: -item[1][1])[:12]:
-            print(
-                "  {:<32} client {:5.1f} s, lost {:5.1f} s, ideal {:5.1f} s".format(name, *seconds)
-            )
+        print(f"{n_workers} workers: {sum(took):.1f} s", flush=True)
+        for step, seconds, ideal in zip(steps, took, alone, strict=True):
+            name, own, ideal = step.get("ahead", step["name"]), step["client"], ideal / n_workers
+            print(f"  {name:<26} {seconds:6.2f} s, the client's {own:5.2f} s, ideal {ideal:6.2f} s")
         rows.append(
             {
                 "Workers": n_workers,
@@ -187,7 +212,7 @@ def main():
     commands = parser.add_subparsers(dest="command", required=True)
     recording, replaying = commands.add_parser("record"), commands.add_parser("replay")
     recording.add_argument("data", type=Path)
-    recording.add_argument("--sizes", type=int, nargs=2, default=[1_000_000, 4_000_000])
+    recording.add_argument("--sizes", type=int, nargs=2, default=[4_000_000, 16_000_000])
     replaying.add_argument("--documents", type=int, default=100_000_000)
     replaying.add_argument("--workers", type=int, nargs="+", default=[2**i for i in range(3, 10)])
     for command in recording, replaying:

@@ -9,22 +9,39 @@ import asyncio
 import heapq
 import logging
 import pickle
+import threading
 import time
 
 import dask
+from dask.utils import key_split
 from distributed import Status, Worker
 from distributed.protocol import to_serialize
+
+from dskclust._runtime import ahead, schedulers
 
 OVERHEAD = 0.002
 _values = {}
 _running = None
+_steps_taken = {}
+"""For each block, how many of the steps that can be taken ahead have been."""
+_lane = threading.local()
 
 
 def wait_task(seconds, *inputs):
     _running.waited += seconds
 
 
-def wait_block(seconds, item, *, name, load, note, reduces):
+def wait_ahead(block, item, *, early, load):
+    """`early` has the seconds of each step up to this one. This runs in a thread, and sleeps."""
+    seconds = sum(early[_steps_taken.get(block, 0) :]) + (0 if _lane.has_begun else load)
+    time.sleep(seconds)
+    _lane.has_begun, _steps_taken[block] = True, len(early)
+
+
+def wait_block(seconds, block, item, *, name, load, note, reduces, early):
+    """If the block was begun ahead, it takes what is left of the `early` steps in their place."""
+    if early and block in _steps_taken:
+        seconds = sum(early[_steps_taken[block] :])
     if _running.loaded != name:
         _running.loaded, seconds = name, seconds + load
     wait_task(seconds)
@@ -43,7 +60,7 @@ class StandIn(Worker):
     def __init__(self, *args, **kwargs):
         super().__init__(*args, **kwargs)
         self.queue, self.is_busy, self.loaded, self.waited = [], False, None, 0.0
-        self.made = set()
+        self.made, self.lane = set(), None
         self.stream_handlers |= {
             "compute-task": self.take,
             "free-keys": self.free,
@@ -60,9 +77,19 @@ class StandIn(Worker):
             return
         _, run_id, key, task = heapq.heappop(self.queue)
         _running, self.is_busy, self.waited, start = self, True, OVERHEAD, time.time()
+        if key_split(key) == schedulers.AHEAD:
+            self.lane = key
+            arguments = asyncio.get_running_loop(), key, run_id, task, start
+            threading.Thread(target=self.work_ahead, args=arguments, daemon=True).start()
+            return
         value = task({need: _values[need] for need in task.dependencies})
         delay = start + self.waited - time.time()
         asyncio.get_running_loop().call_later(delay, self.end, key, run_id, value, start)
+
+    def work_ahead(self, loop, key, run_id, task, start):
+        _lane.worker, _lane.has_begun = self, False
+        task({})
+        loop.call_soon_threadsafe(self.end, key, run_id, None, start)
 
     def end(self, key, run_id, value, start):
         _values[key] = value
@@ -75,6 +102,8 @@ class StandIn(Worker):
 
     def free(self, *, keys, **details):
         for key in keys:
+            if key == self.lane:
+                self.lane = None
             # A task that was stolen is freed where it waited, too.
             if key in self.made:
                 del _values[key]
@@ -102,6 +131,7 @@ def run_workers(address, n_workers, folder):
         workers = [await StandIn(address, **options) for _ in range(n_workers)]
         await workers[0].finished()
 
+    ahead._must_give_way = lambda: _lane.worker.lane is None or bool(_lane.worker.queue)
     logging.disable(logging.WARNING)
     quiet = {"admin.tick.interval": "1h", "admin.system-monitor.interval": "1h"}
     quiet |= {"worker.profile.enabled": False, "admin.system-monitor.gil.enabled": False}

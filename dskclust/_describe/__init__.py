@@ -4,6 +4,7 @@
 `describe` draws tables for any levels and names from that summary alone.
 """
 
+from dskclust._describe.census import Census, add_censuses, census_of, scaled_to
 from dskclust._describe.description import CSV_FILES, Description, describe
 from dskclust._describe.merging import merge_summaries
 from dskclust._describe.spreadsheet import as_cell, write_csv
@@ -15,15 +16,19 @@ from dskclust._describe.wording.words import Words
 
 __all__ = [
     "CSV_FILES",
+    "Census",
     "Description",
     "Names",
     "Summary",
     "Tally",
     "Words",
+    "add_censuses",
     "add_tallies",
     "as_cell",
+    "census_of",
     "describe",
     "merge_summaries",
+    "scaled_to",
     "summarize",
     "tally_block",
     "write_csv",

@@ -48,7 +48,8 @@ def summarize(
     keep_text
         Whether documents' texts, and phrases from them, are kept.
     """
-    n_leaves, words = len(tally.sizes), words or Words([])
+    census = tally.census
+    n_leaves, words = len(census.sizes), words or Words([])
     idf = _idf(tally) if counts.is_sparse else np.ones(counts.n_features, dtype=np.float32)
     weighted = with_data(tally.sums, tally.sums.data * idf[tally.sums.indices])
     directions = unit_rows(shortened(weighted, terms_per_center(n_leaves)))
@@ -62,27 +63,27 @@ def summarize(
     excerpts, reading, cohesion = stage.compute(
         delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text),
         delayed(read_sample)(sample, terms, stage.share(words.vectorizer, "words"), keep_text),
-        delayed(measure_cohesion)(sample, constant(tally.sizes)),
+        delayed(measure_cohesion)(sample, constant(census.sizes)),
     )
     return Summary(
-        sizes=tally.sizes,
-        n_noise=tally.n_noise,
+        sizes=census.sizes,
+        n_noise=census.n_noise,
         counts=kept,
         negated=reading.negated,
         leaf_totals=tally.leaf_totals,
         term_totals=tally.term_totals.astype(np.float32),
         families=words.families(columns, len(idf)),
-        centers=unit_rows(directions, lengths=tally.sizes * cohesion),
+        centers=unit_rows(directions, lengths=census.sizes * cohesion),
         vocabulary=Vocabulary(columns, names, reading.negated_names, reading.weights),
         phrases=reading.phrases,
         excerpts=excerpts,
-        timeline=tally.timeline,
-        groups=tally.groups and tally.groups.largest(MAX_GROUPS),
+        timeline=census.timeline,
+        groups=census.groups and census.groups.largest(MAX_GROUPS),
     )
 
 
 def _idf(tally: Tally) -> Floats:
-    return np.log1p(tally.sizes.sum() / np.maximum(tally.term_totals, 1)).astype(np.float32)
+    return np.log1p(tally.census.sizes.sum() / np.maximum(tally.term_totals, 1)).astype(np.float32)
 
 
 def _keyword_counts(sums: Block, weights: Floats) -> Block:

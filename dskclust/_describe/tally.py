@@ -7,9 +7,9 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from dskclust._describe.census import Census, add_censuses, census_of
 from dskclust._describe.excerpts import lowest_keys
 from dskclust._describe.rows import rank_in_group, truncated, with_data
-from dskclust._describe.trends import GroupCounts, Timeline, added
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block, stack
 from dskclust._numeric.rows import (
     by_group,
@@ -24,12 +24,10 @@ from dskclust.io import as_numpy
 
 # Sums are exact up to this many entries. Past it, each leaf's rarest terms are dropped.
 _MAX_ENTRIES = 4_000_000
-_MAX_GROUPS = 50_000
 _SAMPLE_SIZE = 24_000
 _PASSAGE = 200
 _SEED = 0x5A3D1E
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_NO_TIME = np.iinfo(np.int64).min
 _PICK = np.dtype(
     [("leaf", "i4"), ("key", "u8"), ("row", "i8"), ("copies", "i8"), ("confidence", "f4")]
 )
@@ -39,17 +37,14 @@ _PICK = np.dtype(
 class Tally:
     """Sums of `presence` rows by leaf, and picks (of dtype `_PICK`) sorted by leaf and key."""
 
-    sizes: Ints
-    n_noise: int
+    census: Census
     sums: Block
     leaf_totals: Floats
     term_totals: Floats
     picks: NDArray[np.void]
-    timeline: Timeline | None
-    groups: GroupCounts | None
 
 
-register_sizes(Tally, Timeline, GroupCounts)
+register_sizes(Tally)
 
 
 def presence(block: Block) -> Block:
@@ -83,43 +78,30 @@ def tally_block(
     picks["leaf"], picks["confidence"] = leaves, confidence
     picks["key"] = content_keys(block if sp.issparse(block) else rows, _SEED)
     picks["row"] = offset + np.arange(len(leaves))
-    timeline = groups = None
     if table is not None:
         # "Working" and "not working" have the same terms, but are no copies of each other.
         picks["key"] += as_numpy(table["length"].combine_chunks()).astype(np.uint64) * _ODD
-        if "time" in table.column_names:
-            seconds = as_numpy(table["time"].combine_chunks().cast("int64"), _NO_TIME)
-            timeline = Timeline.of(seconds.view("M8[s]"), leaves, n_leaves)
-        if "group" in table.column_names:
-            groups = GroupCounts.of(table["group"].to_pylist(), leaves, n_leaves)
     return Tally(
-        sizes=np.bincount(leaves[leaves >= 0], minlength=n_leaves),
-        n_noise=int(np.count_nonzero(leaves < 0)),
+        census=census_of(leaves, n_leaves, table),
         sums=sums,
         leaf_totals=row_totals(sums, positive),
         term_totals=column_totals(sums, positive),
         picks=_sample(picks, n_leaves),
-        timeline=timeline,
-        groups=groups,
     )
 
 
 def add_tallies(*parts: Tally) -> Tally:
-    n_leaves = len(parts[0].sizes)
+    n_leaves = len(parts[0].census.sizes)
     leaves = np.tile(np.arange(n_leaves), len(parts))
     sums = group_sums(stack([part.sums for part in parts]), leaves, n_leaves)
     if sums.nnz > _MAX_ENTRIES:
         sums = truncated(sums, max(_MAX_ENTRIES // n_leaves, 200))
-    groups = added([part.groups for part in parts], n_leaves)
     return Tally(
-        sizes=np.sum([part.sizes for part in parts], axis=0),
-        n_noise=sum(part.n_noise for part in parts),
+        census=add_censuses(*(part.census for part in parts)),
         sums=sums,
         leaf_totals=np.sum([part.leaf_totals for part in parts], axis=0),
         term_totals=np.sum([part.term_totals for part in parts], axis=0),
         picks=_sample(np.concatenate([part.picks for part in parts]), n_leaves),
-        timeline=added([part.timeline for part in parts], n_leaves),
-        groups=groups and groups.largest(_MAX_GROUPS),
     )
 
 

@@ -66,6 +66,11 @@ class Method(ABC):
         """Whether the input's own blocks are the partitions."""
         return False
 
+    @property
+    def learns_from(self) -> int | None:
+        """About how many distinct rows a fit needs, if it would only assign any others."""
+        return None
+
     @abstractmethod
     def fit(self, blocks: RowBlocks) -> Fit:
         """Cluster the rows."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from dask.callbacks import Callback
 
-from dskclust._runtime.schedulers import active_client, meanwhile
+from dskclust._runtime.schedulers import AHEAD, active_client, meanwhile
 from dskclust._runtime.stage import watcher
 
 Report = Callable[[int, int], None]
@@ -136,7 +136,7 @@ class _Counter(Callback):
 def _count(client: str, dask_scheduler: Any) -> tuple[int, int]:
     """Count the tasks, done and in all, that this client waits for: a cluster may have others."""
     tasks: set[Any] = set()
-    level = set(dask_scheduler.clients[client].wants_what)
+    level = {t for t in dask_scheduler.clients[client].wants_what if t.prefix.name != AHEAD}
     while level:
         tasks |= level
         level = {need for task in level for need in task.dependencies} - tasks

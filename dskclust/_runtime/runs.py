@@ -53,11 +53,11 @@ def tasks_for(
     """
     computed = {name: value for name, value in job.common.items() if not is_inline(value)}
     job = replace(job, common={n: value for n, value in job.common.items() if n not in computed})
-    handle = _Fetch(share(job)) if n_workers else _Loaded(job)
+    handle = Fetch(share(job)) if n_workers else _Loaded(job)
     runs: dict[tuple[int, int], Delayed] = {}
     if all(is_inline(item) for row in rows for item in row):
         for a, b in pairwise(_edges(len(rows), n_workers, job.is_brief)):
-            runs[a, b] = Lazy(run_blocks, (handle, _Run(rows[a:b])), computed, new_key(name), False)
+            runs[a, b] = Lazy(run_blocks, (handle, Run(rows[a:b])), computed, new_key(name), False)
     else:
         for i, row in enumerate(rows):
             runs[i, i + 1] = Lazy(run_block, (handle, *row), computed, new_key(name), False)
@@ -141,7 +141,7 @@ class _Loaded:
         return [note for each in notes for note in each], total
 
 
-class _Fetch:
+class Fetch:
     """The address of a job. A worker process keeps the last one that it loaded."""
 
     _lock = threading.Lock()
@@ -151,14 +151,14 @@ class _Fetch:
         self._job = job
 
     def load(self) -> _Loaded:
-        with _Fetch._lock:
-            if _Fetch._last is None or _Fetch._last[0] != self._job.key:
-                _Fetch._last = None
-                _Fetch._last = self._job.key, _Loaded(call(self._job, lambda value: value))
-            return _Fetch._last[1]
+        with Fetch._lock:
+            if Fetch._last is None or Fetch._last[0] != self._job.key:
+                Fetch._last = None
+                Fetch._last = self._job.key, _Loaded(call(self._job, lambda value: value))
+            return Fetch._last[1]
 
 
-class _Run:
+class Run:
     """Adjacent rows. They pass through the scheduler as bytes, which it need not take apart."""
 
     def __init__(self, rows: Sequence[Row] | bytes) -> None:
@@ -166,20 +166,20 @@ class _Run:
 
     def __reduce__(self) -> tuple[Any, ...]:
         rows = self._rows
-        return _Run, (rows if isinstance(rows, bytes) else cloudpickle.dumps(rows, 5),)
+        return Run, (rows if isinstance(rows, bytes) else cloudpickle.dumps(rows, 5),)
 
     def rows(self) -> Sequence[Row]:
         return pickle.loads(self._rows) if isinstance(self._rows, bytes) else self._rows
 
 
-def run_blocks(handle: _Fetch | _Loaded, run: _Run, /, **computed: Any) -> Outcome:
+def run_blocks(handle: Fetch | _Loaded, run: Run, /, **computed: Any) -> Outcome:
     return handle.load().outcome(run.rows(), computed)
 
 
-def run_block(handle: _Fetch | _Loaded, /, *row: Any, **computed: Any) -> Outcome:
+def run_block(handle: Fetch | _Loaded, /, *row: Any, **computed: Any) -> Outcome:
     return handle.load().outcome([row], computed)
 
 
-def combine_parts(handle: _Fetch | _Loaded, n_left: int, *outcomes: Outcome) -> Outcome:
+def combine_parts(handle: Fetch | _Loaded, n_left: int, *outcomes: Outcome) -> Outcome:
     join = handle.load().joined
     return join([join(outcomes[:n_left]), join(outcomes[n_left:])])

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 import dask
@@ -17,6 +18,11 @@ from dskclust._runtime.cluster.versions import check_versions
 from dskclust._runtime.graph import Graph, flattened
 
 _SECONDS_BETWEEN_CHECKS = 2.0
+
+AHEAD = "ahead"
+"""The name of the tasks that work ahead: see `ahead`."""
+occupied: ContextVar[Sequence[tuple[str, Any]]] = ContextVar("occupied", default=())
+"""The worker and the future of each."""
 
 
 def _scheduler() -> Any:
@@ -34,8 +40,15 @@ def active_client() -> Any:
 def n_threads() -> int:
     """How many tasks can run at once, just now."""
     if client := active_client():
-        return max(1, sum(client.nthreads().values()))
+        return max(1, sum(_free_threads(client).values()))
     return dask.config.get("num_workers", None) or CPU_COUNT
+
+
+def _free_threads(client: Any) -> dict[str, int]:
+    """By worker. Those that work ahead count only if no other is left."""
+    threads = client.nthreads()
+    busy = {worker for worker, future in occupied.get() if not future.done()}
+    return {worker: count for worker, count in threads.items() if worker not in busy} or threads
 
 
 def run(parts: Sequence[Delayed], in_order: Sequence[Delayed] = ()) -> Sequence[Any]:
@@ -47,6 +60,10 @@ def run(parts: Sequence[Delayed], in_order: Sequence[Delayed] = ()) -> Sequence[
         return _scheduler()(graph.tasks, keys)
     for place, task in enumerate(in_order):
         graph.annotations.setdefault(task.key, {}).setdefault("priority", -place)
+    if occupied.get():
+        placement = {"workers": list(_free_threads(client)), "allow_other_workers": True}
+        for key in graph.tasks:
+            graph.annotations[key] = placement | graph.annotations.get(key, {})
     futures, refusals = submit(graph, keys), []
 
     def check_newcomers() -> None:

@@ -4,6 +4,7 @@ from dskclust.io._arrow import as_numpy, common_type, numbers, strings
 from dskclust.io._blocks import Block, DocumentBlocks, ids_of
 from dskclust.io._digest import Digest
 from dskclust.io._documents import Documents
+from dskclust.io._draw import draw_documents
 from dskclust.io._memory import as_documents
 from dskclust.io._read import column_names, read_columns, read_documents
 from dskclust.io.formats.matrix import is_matrix_file, read_matrix, read_matrix_and_base, read_terms
@@ -17,6 +18,7 @@ __all__ = [
     "as_numpy",
     "column_names",
     "common_type",
+    "draw_documents",
     "ids_of",
     "is_matrix_file",
     "numbers",

@@ -24,6 +24,7 @@ logger = logging.getLogger("dskclust")
 
 _MANY_BLANKS = 0.05
 _NAMES = ("text", "id", "vector", "time", "group")
+_ALL_NAMES = (*_NAMES, "length", "checksum")
 
 
 @dataclass
@@ -73,7 +74,7 @@ class Block:
 
     It has `text` (large_string, valid UTF-8, no nulls), `id` unless ids are row numbers, and, if
     they were asked for, `vector`, `time` (timestamp[s]) and `group` (string), the last two with
-    nulls. `length`, the bytes of each text, is given only to those who name it.
+    nulls. The `length` in bytes and the `checksum` of each text are given only if named.
 
     Examples
     --------
@@ -88,7 +89,7 @@ class Block:
 
     def load(self, columns: Sequence[str] | None = None) -> pa.Table:
         """Load, in one chunk, all columns, or those among `columns` that the block has."""
-        names = _NAMES if columns is None else [n for n in (*_NAMES, "length") if n in columns]
+        names = _NAMES if columns is None else [n for n in _ALL_NAMES if n in columns]
         # A column of nulls takes no memory, and keeps the length if no other is wanted.
         found = {"": pa.nulls(self.length)} | self.stored(
             [*names, OTHER_TIME] if "time" in names else names
@@ -108,7 +109,7 @@ class Block:
         return lazy(load_sixteenth, self)
 
     def sixteenth(self) -> pa.Table:
-        """Load about a sixteenth of the texts, chosen by their content alone."""
+        """Load about a sixteenth of the texts: those whose `checksum` 16 divides."""
         raise NotImplementedError
 
     def digest(self) -> Digest:
@@ -159,6 +160,8 @@ class HeldBlock(Block):
         found = {n: pa.concat_arrays(table[n].chunks) for n in names if n in table.column_names}
         if "length" in names:
             found["length"] = pc.binary_length(table["text"]).combine_chunks().cast(pa.int32())
+        if "checksum" in names:
+            found["checksum"] = numbers(self._text_checksums())
         return found
 
     def is_current(self) -> bool:

@@ -16,7 +16,7 @@ from dskclust.io._columns import OTHER_TIME, Columns
 from dskclust.io._digest import Digest
 
 MAX_ROWS = 100_000
-_CONTENT, _KEYS = ("text", "vector"), ("id", "time", OTHER_TIME, "group", "length")
+_CONTENT, _KEYS = ("text", "vector"), ("id", "time", OTHER_TIME, "group", "length", "checksum")
 
 
 @dataclass(frozen=True)
@@ -115,6 +115,9 @@ class Saved:
             saving.result()
         return self
 
+    def blocks(self, slot: Slot, form: Form) -> list[Block]:
+        return [StagedBlock(slot.child(i), digest, form) for i, digest in enumerate(self.digests)]
+
     def _save(self, block: HeldBlock, slot: Slot) -> None:
         slot.save(_packed(pa.table(block.stored(_CONTENT))))
         slot.child("keys").save(_packed(pa.table(block.stored(_KEYS))))
@@ -128,11 +131,7 @@ def collect_blocks(
 ) -> DocumentBlocks:
     """Put together what the tasks saved."""
     form = Form.settle([part.tally for part in saved], columns, source)
-    blocks: list[Block] = [
-        StagedBlock(slot.child(i), digest, form)
-        for slot, part in zip(slots, saved, strict=True)
-        for i, digest in enumerate(part.digests)
-    ]
+    blocks = [b for slot, part in zip(slots, saved, strict=True) for b in part.blocks(slot, form)]
     return DocumentBlocks(blocks, [block.length for block in blocks], form.date_order)
 
 

@@ -1,12 +1,12 @@
 """Everything that a fit leaves behind, apart from the labels: what `model/` holds."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
 
-from dskclust._describe import Summary, Tally, merge_summaries
+from dskclust._describe import Summary, merge_summaries
 from dskclust._describe.summarize import summarize
 from dskclust._embedding import Embedder
 from dskclust._methods import Fit, Method, Model, method_from_record, model_from_record
@@ -15,7 +15,7 @@ from dskclust._numeric.levels import Levels, by_size
 from dskclust._numeric.matrix import NOISE, Floats
 from dskclust._parameters import option
 from dskclust._store.schema.result import ResultRecord, mark_for
-from dskclust.io import column_names, read_documents
+from dskclust.io import DocumentBlocks, column_names, read_documents
 from dskclust.pipeline import labelling
 from dskclust.pipeline.features import (
     EmbeddingFeaturizer,
@@ -27,7 +27,8 @@ from dskclust.pipeline.features import (
     featurizer_from_record,
     fit_featurizer,
 )
-from dskclust.pipeline.labels import Labels
+from dskclust.pipeline.labels import Labels, Reader
+from dskclust.pipeline.sampled import label_all, sample_of
 from dskclust.pipeline.sources import Source, columns_in, is_matrix, is_paths, with_usual_columns
 from dskclust.pipeline.topics import Topics
 
@@ -46,14 +47,14 @@ class Origin:
     marks: list[str]
     digest: str | None = None
 
-    def after(self, features: Features, tally: Tally) -> "Origin":
+    def after(self, documents: DocumentBlocks | None, summary: Summary) -> "Origin":
         """With what one more input tells."""
-        documents, columns = features.documents, self.columns
+        columns = self.columns
         digest = None if documents is None else str(documents.digest)
         # A later week may have no date that shows whether the day or the month comes first.
         if documents is not None and not columns.get("time_format"):
             columns = columns | {"time_format": documents.date_order}
-        mark = mark_for(f"{self.marks} {digest}", tally.sizes, tally.leaf_totals)
+        mark = mark_for(f"{self.marks} {digest}", summary.sizes, summary.leaf_totals)
         return replace(self, columns=columns, marks=[*self.marks, mark], digest=digest)
 
 
@@ -71,15 +72,23 @@ class TopicModel:
     def fit(
         cls, source: Source, method: Method, text: TextOptions, keep_text: bool
     ) -> tuple["TopicModel", Labels]:
-        featurizer, features = fit_featurizer(source, method, text)
+        sample = sample_of(source, method, text)
+        featurizer, features = fit_featurizer(sample or source, method, text)
         method = featurizer.adapt(method)
-        fit = method.fit(features.rows)
-        read, tally = labelling.label_fitted(features, fit)
-        summary = _summary(tally, features, featurizer, keep_text)
-        topics = Topics(summary, fit.model.levels if fit.model.has_tree else _levels_over(summary))
-        origin = Origin(source.name, source.columns, keep_text, []).after(features, tally)
+        documents = None if source.documents is None else source.documents.blocks()
+        learn = partial(method.fit, features.rows)
+        describe = partial(_described, features, featurizer, keep_text)
+        if sample is None:
+            fit = learn()
+            leaves, (summary, read) = fit.model, describe(fit)
+        else:
+            assert documents is not None
+            assert isinstance(featurizer, TextFeaturizer)
+            leaves, summary, read = label_all(documents, featurizer, learn, describe)
+        topics = Topics(summary, leaves.levels if leaves.has_tree else _levels_over(summary))
+        origin = Origin(source.name, source.columns, keep_text, []).after(documents, summary)
         source.release()
-        return cls(featurizer, method, fit.model, topics, origin), Labels(read, topics)
+        return cls(featurizer, method, leaves, topics, origin), Labels(read, topics)
 
     def updated(self, source: Source) -> tuple["TopicModel", Labels]:
         if self.embedder is not None and source.documents is not None:
@@ -89,11 +98,10 @@ class TopicModel:
             fit = Fit(self.model, self.model.assign_blocks(features.rows))
         else:
             fit = self.method.update(self.model, features.rows)
-        read, tally = labelling.label_fitted(features, fit)
-        added = _summary(tally, features, featurizer, self.origin.keep_text)
+        added, read = _described(features, featurizer, self.origin.keep_text, fit)
         topics = self.topics.grown(merge_summaries(self.topics.summary, added), fit.model.levels)
         name = self.origin.name.removesuffix(_UPDATED) + _UPDATED
-        origin = replace(self.origin.after(features, tally), name=name)
+        origin = replace(self.origin.after(features.documents, added), name=name)
         source.release()
         return TopicModel(featurizer, self.method, fit.model, topics, origin), Labels(read, topics)
 
@@ -211,9 +219,12 @@ def _has_no_terms(features: Features, before: Featurizer, after: Featurizer) -> 
     return features.rows is features.counts and len(set(uses)) == 1
 
 
-def _summary(tally: Tally, features: Features, featurizer: Featurizer, keep_text: bool) -> Summary:
+def _described(
+    features: Features, featurizer: Featurizer, keep_text: bool, fit: Fit
+) -> tuple[Summary, Reader]:
+    read, tally = labelling.label_fitted(features, fit)
     counts, documents, words = features.counts, features.documents, featurizer.words
-    return summarize(tally, counts, documents=documents, words=words, keep_text=keep_text)
+    return summarize(tally, counts, documents=documents, words=words, keep_text=keep_text), read
 
 
 def _levels_over(summary: Summary) -> Levels:

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from dskclust._methods.method import Fit, check_enough, find_core_rows
-from dskclust._methods.model import assign_and_count, renumbered
+from dskclust._methods.model import Model, assign_and_count, renumbered
 from dskclust._methods.topics.linking import branches_of
 from dskclust._methods.topics.model import Pins, ProfileModel
 from dskclust._methods.topics.partitions import row_keys
@@ -40,12 +40,20 @@ def finish(blocks: RowBlocks, draft: Draft, plan: Plan) -> Fit:
         model = replace(model, pins=Pins.of(plan.seed, draft.anchors, np.flatnonzero(pinned)))
         assigned, sizes = assign_and_count(blocks, model)
 
-    levels, leaves = _numbered(draft, sizes)
+    drafted = Levels(draft.linkage, draft.clusters, draft.themes, draft.repeats)
+    levels, leaves = _numbered(drafted, sizes)
     core_rows = partial(find_core_rows, blocks.map(row_keys, plan.seed), draft.core_keys)
     return Fit(model.arranged(levels, leaves), renumbered(assigned, leaves), core_rows)
 
 
-def _numbered(draft: Draft, sizes: Ints) -> tuple[Levels, Ints]:
+def numbered_by_size(model: Model, sizes: Ints) -> tuple[Model, Ints]:
+    """A finished model whose leaves prove to have other `sizes`, and the new id of each leaf."""
+    assert isinstance(model, ProfileModel)
+    levels, ids = _numbered(model.levels, sizes)
+    return model.arranged(levels, ids[model.leaves]), ids
+
+
+def _numbered(draft: Levels, sizes: Ints) -> tuple[Levels, Ints]:
     """The levels over the leaves with rows, by cluster and size, and each profile's leaf."""
     kept = sizes > 0
     linkage, stand_ins = tree.pruned(draft.linkage, kept)
@@ -54,6 +62,6 @@ def _numbered(draft: Draft, sizes: Ints) -> tuple[Levels, Ints]:
     )
     order = np.lexsort((-sizes[kept], clusters))
     ids = np.argsort(order).astype(np.int32)
-    repeats = draft.repeats.regroup(ids[stand_ins], len(ids))
+    repeats = draft.repeats and draft.repeats.regroup(ids[stand_ins], len(ids))
     levels = Levels(tree.renamed(linkage, ids), clusters[order], themes[order], repeats)
     return levels, ids[stand_ins]

@@ -10,7 +10,7 @@ from dskclust._methods.model import Model
 from dskclust._methods.topics.drafting import draft_topics
 from dskclust._methods.topics.finishing import finish
 from dskclust._methods.topics.linking import link, natural_count
-from dskclust._methods.topics.partitions import Partitions, partition
+from dskclust._methods.topics.partitions import Partitions, learned_rows, partition
 from dskclust._methods.topics.update import update_model
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels
@@ -31,6 +31,10 @@ class AdaptiveDSNN(TreeMethod):
         super().__post_init__()
         check_choice("metric", self.metric, METRICS)
 
+    @property
+    def learns_from(self) -> int | None:
+        return None if self.on_sites else learned_rows(self)
+
     def fit(self, blocks: RowBlocks) -> Fit:
         blocks = self.placed(blocks)
         parts = _checked_partitions(blocks, self)
@@ -44,6 +48,10 @@ class AdaptiveDSNN(TreeMethod):
 class AdaptiveRACHET(RachetMethod):
     takes = "counts"
     can_update = True
+
+    @property
+    def learns_from(self) -> int | None:
+        return None if self.on_sites else learned_rows(self)
 
     def fit(self, blocks: RowBlocks) -> Fit:
         """The leaves are what D-SNN would call clusters, if asked for that many."""

@@ -84,6 +84,10 @@ def partition(blocks: RowBlocks, method: TreeMethod, known: Weighting | None = N
     return Partitions(*kept, plan, is_whole, method.on_sites, n_regions)
 
 
+def learned_rows(method: TreeMethod) -> int:
+    return max(_LEARNED_ROWS, _LEARNED_PER_CLUSTER * (method.n_clusters or 1))
+
+
 def keep(stage: Stage, parts: Sequence[Delayed], on_sites: bool) -> list[Delayed]:
     """Compute `parts` once, and return tasks that give them again."""
     if on_sites and active_client() is not None:
@@ -110,7 +114,7 @@ def _drawn(
     blocks: RowBlocks, survey: Survey, everywhere: Any, method: TreeMethod, seed: int
 ) -> tuple[list[Delayed], Ints, Survey]:
     """Partition a share of the rows, by key. Where copies prove many, draw a larger share."""
-    wanted = max(_LEARNED_ROWS, _LEARNED_PER_CLUSTER * (method.n_clusters or 1))
+    wanted = learned_rows(method)
     n_parts = max(survey.n_filled / _PARTITION_ROWS, survey.n_entries / _PARTITION_ENTRIES)
     share = min(1.0, wanted / survey.n_filled)
     count = math.ceil(share * n_parts)

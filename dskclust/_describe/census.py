@@ -1,0 +1,89 @@
+"""Exact numbers of documents: by leaf, by period and by group."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dskclust._describe.rows import grouping
+from dskclust._describe.summary import MAX_GROUPS, Summary
+from dskclust._describe.trends import GroupCounts, Timeline, added
+from dskclust._numeric.matrix import Block, Ints, as_block, mapped
+from dskclust._numeric.rows import column_totals
+from dskclust._runtime.blocks import register_sizes
+from dskclust.io import as_numpy
+
+_MAX_GROUPS = 50_000
+_NO_TIME = np.iinfo(np.int64).min
+
+
+@dataclass(frozen=True)
+class Census:
+    sizes: Ints
+    n_noise: int
+    timeline: Timeline | None
+    groups: GroupCounts | None
+
+
+register_sizes(Census, Timeline, GroupCounts)
+
+
+def census_of(leaves: Ints, n_leaves: int, table: Any = None) -> Census:
+    """`table` has any `time` and `group` of the documents."""
+    names = [] if table is None else table.column_names
+    timeline = groups = None
+    if "time" in names:
+        seconds = as_numpy(table["time"].combine_chunks().cast("int64"), _NO_TIME)
+        timeline = Timeline.of(seconds.view("M8[s]"), leaves, n_leaves)
+    if "group" in names:
+        groups = GroupCounts.of(table["group"].to_pylist(), leaves, n_leaves)
+    counts = np.bincount(leaves + 1, minlength=n_leaves + 1)
+    return Census(counts[1:], int(counts[0]), timeline, groups)
+
+
+def add_censuses(*parts: Census) -> Census:
+    n_leaves = len(parts[0].sizes)
+    groups = added([part.groups for part in parts], n_leaves)
+    return Census(
+        sizes=np.sum([part.sizes for part in parts], axis=0),
+        n_noise=sum(part.n_noise for part in parts),
+        timeline=added([part.timeline for part in parts], n_leaves),
+        groups=groups and groups.largest(_MAX_GROUPS),
+    )
+
+
+def scaled_to(sample: Summary, whole: Census, ids: Ints) -> Summary:
+    """The summary of all documents from that of a sample, with leaf i as leaf ``ids[i]``.
+
+    A leaf's terms and phrases are taken to be as common in all of it as in its sample.
+    """
+    order, factors = np.argsort(ids), whole.sizes / np.maximum(sample.sizes, 1)
+    scaling = grouping(ids, len(ids), factors)
+
+    def scaled(by_leaf: Block) -> Block:
+        return as_block(scaling @ by_leaf)
+
+    def reordered(counted: Any) -> Any:
+        return counted and replace(counted, counts=counted.counts[np.append(order, len(ids))])
+
+    counts, leaf_totals = scaled(sample.counts), (sample.leaf_totals * factors)[order]
+    # The uses of a term in leaves that do not list it grow as all uses do.
+    unlisted = sample.term_totals - column_totals(sample.counts, sample.counts.data)
+    unlisted = unlisted.clip(0) * leaf_totals.sum() / max(sample.leaf_totals.sum(), 1)
+    excerpts = sample.excerpts
+    likeness = as_block(excerpts.likeness[:, order])
+    excerpts = replace(excerpts, leaves=mapped(excerpts.leaves, ids), likeness=likeness)
+    return replace(
+        sample,
+        sizes=whole.sizes[order],
+        n_noise=whole.n_noise,
+        counts=counts,
+        negated=scaled(sample.negated),
+        leaf_totals=leaf_totals,
+        term_totals=(column_totals(counts, counts.data) + unlisted).astype(np.float32),
+        centers=scaled(sample.centers),
+        phrases=replace(sample.phrases, counts=scaled(sample.phrases.counts)),
+        excerpts=excerpts.take(np.lexsort((excerpts.keys, excerpts.leaves))),
+        timeline=reordered(whole.timeline),
+        groups=reordered(whole.groups and whole.groups.largest(MAX_GROUPS)),
+    )

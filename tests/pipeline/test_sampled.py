@@ -1,0 +1,124 @@
+"""Collections so large that topics are learned and described from a sample."""
+
+import time
+
+import dask
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client
+from numpy.testing import assert_array_equal
+from sklearn.metrics import adjusted_rand_score
+
+import dskclust as dc
+from dskclust._methods.topics import method, partitions
+from dskclust._runtime import ahead
+from dskclust.io import as_documents, draw_documents
+from tests.runtime.conftest import LOCAL
+from tests.topics import topic_corpus
+
+N_ROWS, N_LEARNED = 6_000, 600
+COLUMNS = {"time_column": "day", "group_column": "team"}
+
+
+@pytest.fixture(autouse=True)
+def _small_sample(monkeypatch):
+    monkeypatch.setattr(partitions, "_LEARNED_ROWS", N_LEARNED)
+    with dask.config.set({"dskclust.block-size": "50kB"}):
+        yield
+
+
+@pytest.fixture(scope="module")
+def posts():
+    texts, topics = topic_corpus(N_ROWS, 8, length=30)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(topics, "D")
+    teams = [f"team {topic}" for topic in topics]
+    return pd.DataFrame({"text": ["", *texts[1:]], "day": days, "team": teams})
+
+
+def drawn_table(source, n_distinct):
+    blocks = draw_documents(as_documents(source), n_distinct).blocks()
+    return pd.concat([block.load().to_pandas() for block in blocks.slots])
+
+
+@pytest.mark.parametrize("n_distinct", [200, 1_500])
+@pytest.mark.parametrize("held", ["0", "1GB"])
+def test_texts_alone_decide_what_is_drawn(posts, n_distinct, held, tmp_path):
+    posts[::-1].to_csv(tmp_path / "posts.csv", index=False)
+    with dask.config.set({"dskclust.held-text": held}):
+        backwards = drawn_table(tmp_path / "posts.csv", n_distinct)
+    drawn = drawn_table(posts, n_distinct)
+    assert len(drawn) == pytest.approx(n_distinct, rel=0.2)
+    assert drawn["text"].tolist() == posts["text"][drawn["id"]].tolist()
+    assert (N_ROWS - 1 - backwards["id"][::-1]).tolist() == drawn["id"].tolist()
+
+
+def test_copies_do_not_use_up_the_sample(posts):
+    texts = posts["text"].tolist()
+    drawn = drawn_table(texts[:1_500] * 8, 200)
+    assert drawn["text"].nunique() == pytest.approx(200, rel=0.3)
+    assert set(drawn["text"].value_counts()) == {8}
+    assert draw_documents(as_documents(texts[:300] * 40), 200) is None
+    assert draw_documents(as_documents([""] * 1_000), 200) is None
+
+
+@pytest.mark.parametrize("name", ["dsnn", "rachet"])
+def test_every_row_is_labelled_and_counted(posts, name, tmp_path):
+    result = dc.cluster(posts, method=name, n_clusters=8, output=tmp_path / "out", **COLUMNS)
+    table = result.table
+    assert result.vectorizer.n_documents_ < 2 * N_LEARNED
+    assert adjusted_rand_score(posts["team"], table["cluster"]) > 0.97
+    assert table["cluster"][0] == -1
+    assert dc.load(tmp_path / "out").assign(posts).to_pandas().equals(table)
+    for level in "theme", "cluster", "subtopic":
+        sizes = table[level][table[level] >= 0].value_counts().sort_index()
+        assert_array_equal(getattr(result, f"{level}s")["size"], sizes)
+    assert result.clusters["size"].is_monotonic_decreasing
+    for found, key, column in (result.groups, "group", "team"), (result.trends, "period", "day"):
+        sizes = found[found["size"] > 0].groupby(["cluster", key])["size"].sum()
+        expected = posts.groupby([table["cluster"], column]).size()
+        assert sizes.loc[0:].tolist() == expected.loc[0:].tolist()
+
+
+def test_the_description_follows_the_final_numbers(posts):
+    result = dc.cluster(posts, n_clusters=8)
+    summary, leaves = result._model.topics.summary, result.table["subtopic"].to_numpy()
+    assert_array_equal(leaves[np.array(summary.excerpts.ids, int)], summary.excerpts.leaves)
+    for leaf, size in enumerate(summary.sizes):
+        counts = summary.counts[[leaf]]
+        word = result.vectorizer.get_feature_names_out()[counts.argmax()]
+        holders = posts["text"][leaves == leaf].str.contains(rf"\b{word}\b").sum()
+        assert counts.max() == pytest.approx(holders, abs=0.3 * size)
+    for cluster, name in result.clusters.set_index("cluster")["name"].items():
+        has_word = posts["text"].str.contains(name.lower().replace(",", " ").split()[0])
+        assert (result.labels[has_word] == cluster).mean() > 0.9
+
+
+def test_labels_depend_on_neither_order_nor_blocks(posts):
+    labels = dc.cluster(posts).table.drop(columns="id")
+    with dask.config.set({"dskclust.block-size": "120kB"}):
+        backwards = dc.cluster(posts[::-1]).table.drop(columns="id")
+    assert backwards[::-1].reset_index(drop=True).equals(labels)
+
+
+def test_a_sampled_fit_can_be_updated(posts):
+    result = dc.cluster(posts, n_clusters=8)
+    updated = result.update(topic_corpus(300, 9, length=30, seed=1, topics=[8] * 300)[0])
+    assert updated.description.n_documents == N_ROWS + 300
+    assert (updated.labels >= 8).mean() > 0.9
+
+
+def test_spare_workers_count_while_topics_are_learned(posts, tmp_path, monkeypatch):
+    expected, finish = dc.cluster(posts).table, method.finish
+
+    def finish_once_counted(*arguments):
+        deadline = time.monotonic() + 60
+        while not any(tmp_path.glob("*/label_all.1-0-counts")):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        return finish(*arguments)
+
+    monkeypatch.setattr(method, "finish", finish_once_counted)
+    monkeypatch.setattr(ahead, "_LEAST_SPARED", 1)
+    with dask.config.set(scheduler=None), Client(n_workers=3, threads_per_worker=1, **LOCAL):
+        assert dc.cluster(posts, work_dir=str(tmp_path)).table.equals(expected)
