@@ -9,7 +9,7 @@ import click
 import dskclust as dc
 from dskclust._cli import options as shared
 from dskclust._cli import printing
-from dskclust._cli.process import import_numpy
+from dskclust._cli.process import import_numpy, prepare_meanwhile
 
 _ALL_COLUMNS = (*shared.COLUMNS, *shared.TIMES_AND_GROUPS)
 
@@ -242,7 +242,10 @@ def _fit(source: Any, options: dict[str, Any]) -> None:
 
         options["embed"] = Embedder.open(options["embed"])
     with _running(source, options, options.get("embed")) as loud:
-        result = dc.cluster(source, **options)
+        # Naming it imports it, which a second thread would only slow.
+        cluster = dc.cluster
+        prepare_meanwhile()
+        result = cluster(source, **options)
     if loud:
         printing.show_topics(result, options["output"])
 

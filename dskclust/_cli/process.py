@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from threading import Thread
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -35,6 +36,18 @@ def import_numpy() -> None:
 
     for name in _UNUSED_BY_SCIPY:
         vars(np).setdefault(name, _Deferred(f"numpy.{name}"))
+
+
+def prepare_meanwhile() -> None:
+    """Set up for a fit while its files are read, which frees the GIL and often a core."""
+    from dskclust._numeric.jit import start_runtime
+    from dskclust.text._conventions import load_tables
+
+    def prepare() -> None:
+        start_runtime()
+        load_tables()
+
+    Thread(target=prepare, daemon=True).start()
 
 
 class _Deferred(ModuleType):

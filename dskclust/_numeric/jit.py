@@ -19,6 +19,8 @@ import numpy as np
 from llvmlite.binding import parse_assembly, parse_bitcode
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.misc.appdirs import user_cache_dir
@@ -50,6 +52,12 @@ def _compiled(function: F, options: dict[str, Any]) -> F:
     dispatcher._compilation_chain_init_hook = lambda: None
     dispatcher._cache = _Cache(function, options)
     return cast(F, dispatcher)
+
+
+def start_runtime() -> None:
+    """Set up what all kernels share now, rather than when the first is called."""
+    with global_compiler_lock:
+        rtsys.initialize(cpu_target.target_context)
 
 
 def announce(message: str) -> None:

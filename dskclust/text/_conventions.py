@@ -16,8 +16,9 @@ from dskclust.text._languages.word_lists import language_codes
 from dskclust.text._passages import CLOSELY_RELATED, directions, find_boilerplate
 from dskclust.text._sample import TextSample
 from dskclust.text._tokens.markup import strip_quotes
-from dskclust.text._tokens.strings import byte_lengths
+from dskclust.text._tokens.strings import byte_lengths, strings
 from dskclust.text._tokens.tokens import Tokens
+from dskclust.text._tokens.unicode import character_classes
 
 _LEAST_QUOTES = 5
 _QUOTE_SAMPLE = 1_000
@@ -37,6 +38,12 @@ def learn_conventions(analyzer: Analyzer, sample: TextSample) -> Conventions:
     found = find_boilerplate(analyzer, scan, sample.copies)
     windows = np.union1d(analyzer.conventions.boilerplate.windows, found)
     return replace(analyzer.conventions, boilerplate=Boilerplate(windows))
+
+
+def load_tables() -> None:
+    """Build the tables of characters and function words now, rather than when first needed."""
+    character_classes(ascii_only=False)
+    detection.listed_in(strings([""]), language_codes())
 
 
 def mixes_languages(analyzer: Analyzer, sample: TextSample) -> bool:

@@ -150,7 +150,7 @@ def directions(counts: sp.csr_array) -> sp.csr_array:
     idf = np.log((counts.shape[0] + 1) / np.maximum(frequency, 1)) * (frequency > 1)
     rows = sp.csr_array((idf[counts.indices], counts.indices, counts.indptr), counts.shape)
     rows.eliminate_zeros()
-    rows.data /= np.repeat(np.sqrt(rows.power(2).sum(axis=1)), np.diff(rows.indptr))
+    rows.data /= np.repeat(np.sqrt(_squared(rows).sum(axis=1)), np.diff(rows.indptr))
     return rows
 
 
@@ -161,7 +161,7 @@ def _likeness(groups: sp.csr_array, rows: sp.csr_array) -> tuple[Floats, Floats]
     _, distinct, inverse = np.unique(marks, return_index=True, return_inverse=True)
     sums, sizes = groups[distinct] @ rows, groups[distinct].sum(axis=1)
     n_others = max(np.count_nonzero(np.diff(rows.indptr)) - 1, 1)
-    within = (sums.power(2).sum(axis=1) - sizes) / (sizes * (sizes - 1))
+    within = (_squared(sums).sum(axis=1) - sizes) / (sizes * (sizes - 1))
     overall = (sums @ rows.sum(axis=0) - sizes) / (sizes * n_others)
     return within[inverse], overall[inverse]
 
@@ -200,5 +200,10 @@ def _shared_pairs(some: sp.csr_array, others: sp.csr_array) -> float:
     """A squared cosine is a sum over pairs of shared words. Leave out each word with itself."""
     rows = directions(sp.vstack([some, others], "csr"))
     some, others = rows[: some.shape[0]], rows[some.shape[0] :]
-    alone = some.power(2).sum(axis=0) @ others.power(2).sum(axis=0)
-    return float((some @ others.T).power(2).sum() - alone)
+    alone = _squared(some).sum(axis=0) @ _squared(others).sum(axis=0)
+    return float(_squared(others @ some.T).data.sum() - alone)
+
+
+def _squared(rows: sp.csr_array) -> sp.csr_array:
+    """SciPy's `power` would first sort each row."""
+    return sp.csr_array((rows.data**2, rows.indices, rows.indptr), rows.shape)

@@ -52,7 +52,8 @@ def sample_texts(blocks: DocumentBlocks) -> TextSample:
 
 def sample_block(documents: pa.Table) -> TextSample:
     texts = strings(documents["text"])
-    long = as_numpy(pc.utf8_length(texts)) > 2 * _END_CHARACTERS
+    long = byte_lengths(texts) > 2 * _END_CHARACTERS
+    long[long] = as_numpy(pc.utf8_length(picked(texts, long))) > 2 * _END_CHARACTERS
     clipped, copies = change_where(texts, long, _ends), np.ones(len(texts), np.int64)
     return merge_samples(TextSample(clipped, hash_strings(texts), copies))
 

@@ -2,6 +2,7 @@
 
 import random
 import re
+import unicodedata
 from collections import Counter
 from itertools import product
 
@@ -16,6 +17,7 @@ from dskclust._numeric.jit import kernel
 from dskclust.text import Settings, Vectorizer
 from dskclust.text._languages.english import stem_english
 from dskclust.text._tokens import markup
+from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, SEPARATOR
 from dskclust.text._tokens.strings import (
     holding,
     narrow_buffers,
@@ -24,6 +26,7 @@ from dskclust.text._tokens.strings import (
     strings,
 )
 from dskclust.text._tokens.tokens import Scan
+from dskclust.text._tokens.unicode import character_classes
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 PATTERNS = ("a[b-c]", r"[\[\x80-\xff].\.", "c")
@@ -61,12 +64,21 @@ def test_a_finder_equals_a_regular_expression_and_stops_at_the_end(data, stop):
     assert found_at(np.array(data, np.uint8), start, stop) == expected
 
 
+def test_characters_are_classed_by_their_categories():
+    kinds = dict.fromkeys(["Lu", "Ll", "Lt", "Lm", "Lo", "Nl"], LETTER)
+    kinds |= {"Mn": MARK, "Mc": MARK, "Nd": DIGIT}
+    points = [*range(0x900, 0xE00), *range(0x2100, 0x2F00), *range(0x10000, 0x20000)]
+    expected = [kinds.get(unicodedata.category(chr(point)), SEPARATOR) for point in points]
+    assert character_classes(ascii_only=False)[points].tolist() == expected
+
+
 def test_english_stems_are_those_of_snowball():
     rng, endings = random.Random(0), ["", *ENDINGS.split()]
     made_up = ["".join(rng.choices("aeiouyybdlnstwxz", k=rng.randrange(7))) for _ in range(5000)]
     words = list(map("".join, product(["", *ROOTS.split()], endings, endings)))
     words += map("".join, product(made_up, endings))
-    assert stem_english(strings(words)).to_pylist() == Stemmer.Stemmer("en").stemWords(words)
+    stems = stem_english(strings(["Yearly_yields", *words]), np.arange(len(words) + 1) > 0)
+    assert stems.to_pylist() == ["Yearly_yields", *Stemmer.Stemmer("en").stemWords(words)]
 
 
 @quick

@@ -40,6 +40,9 @@ class KeywordFinder:
         rows = np.flatnonzero(np.diff(self._phrases.terms.indptr) > 1)
         self._compounds = set((rows + 2 * self._n_terms).tolist())
         self._parts: dict[int, frozenset[int | str]] = {}
+        # Lists are quicker than arrays to read an item at a time.
+        self._families, held = self.scorer.families.tolist(), self._phrases.terms
+        self._terms, self._starts = held.indices.tolist(), held.indptr.tolist()
         self._is_shown = ~self._matches(hidden)
 
     def __call__(self, members: Block, peaks: Floats | None) -> list[Wording]:
@@ -110,8 +113,8 @@ class KeywordFinder:
         if len(chosen) < 2:
             return chosen
         words = frozenset().union(*map(self._parts_of, chosen))
-        for label in labels:
-            if label in self._compounds and (parts := self._parts_of(label)) <= words:
+        for label in filter(self._compounds.__contains__, labels):
+            if (parts := self._parts_of(label)) <= words:
                 within = [other for other in chosen if self._parts[other] <= parts]
                 if len(within) > 1:
                     kept = [other for other in chosen if other not in within[1:]]
@@ -120,16 +123,18 @@ class KeywordFinder:
 
     def _parts_of(self, label: int) -> frozenset[int | str]:
         """What two keywords must not share. "Israel" and "Israeli" count apart, but read alike."""
-        if label not in self._parts:
-            row, held = label - 2 * self._n_terms, self._phrases.terms
-            if row < 0:
-                term = label % self._n_terms
-                start = singular(self._labels[term])[:_START_LETTERS]
-                self._parts[label] = frozenset([int(self.scorer.families[term]), start])
-            else:
-                terms = held.indices[held.indptr[row] : held.indptr[row + 1]].tolist()
-                self._parts[label] = frozenset().union(*map(self._parts_of, terms))
-        return self._parts[label]
+        if label in self._parts:
+            return self._parts[label]
+        row = label - 2 * self._n_terms
+        if row < 0:
+            term = label % self._n_terms
+            start = singular(self._labels[term])[:_START_LETTERS]
+            parts = frozenset([self._families[term], start])
+        else:
+            terms = self._terms[self._starts[row] : self._starts[row + 1]]
+            parts = frozenset().union(*map(self._parts_of, terms))
+        self._parts[label] = parts
+        return parts
 
 
 def spanning(whole: Wording, parts: Sequence[Wording], sizes: Ints) -> Wording:

@@ -81,11 +81,12 @@ class _Rules(NamedTuple):
     endings: Bytes
 
 
-def stem_english(words: pa.Array) -> pa.Array:
+def stem_english(words: pa.Array, chosen: NDArray[np.bool_]) -> pa.Array:
+    """Stem the `chosen` words, and leave the others."""
     data, offsets = buffers(words)
     word = np.zeros(np.diff(offsets).max(initial=0) + 2 * _START, np.uint8)
     stems, starts = np.empty_like(data), np.zeros_like(offsets)
-    _stem_words(read_only(data), offsets, _rules(), word, stems, starts)
+    _stem_words(read_only(data), offsets, chosen, _rules(), word, stems, starts)
     return from_buffers(stems[: starts[-1]], starts)
 
 
@@ -120,6 +121,7 @@ def _test(pattern: str) -> tuple[int, int]:
 def _stem_words(
     data: Bytes,
     offsets: NDArray[np.int64],
+    chosen: NDArray[np.bool_],
     rules: _Rules,
     word: Bytes,
     stems: Bytes,
@@ -129,12 +131,13 @@ def _stem_words(
         length = offsets[row + 1] - offsets[row]
         for i in range(length):
             letter = data[offsets[row] + i]
-            is_consonant = (letter == _Y) & ((i == 0) | _VOWEL[word[_START + i - 1]])
+            is_consonant = chosen[row] & (letter == _Y) & ((i == 0) | _VOWEL[word[_START + i - 1]])
             word[_START + i] = _CONSONANT_Y if is_consonant else letter
-        if length > 2:
+        if chosen[row] and length > 2:
             length = _stem(word, _START + length, rules) - _START
+        to_small = 32 * chosen[row]
         for i in range(length):
-            stems[starts[row] + i] = word[_START + i] | 32
+            stems[starts[row] + i] = word[_START + i] | to_small
         starts[row + 1] = starts[row] + length
 
 

@@ -81,7 +81,7 @@ def stems_and_starts(words: pa.Array, main_languages: Sequence[str]) -> tuple[pa
         stem = _stemmer(language)
         if language == "en":
             plain = chosen & ~holding(words, 0, ord("a") - 1) & ~beyond_ascii(words)
-            stems, chosen = change_where(stems, plain, stem_english), chosen & ~plain
+            stems, chosen = stem_english(stems, plain), chosen & ~plain
         if stem is not None:
             stems = change_where(stems, chosen, partial(_stemmed, stem))
         if stem is None or language in _AGGLUTINATIVE.split():

@@ -25,11 +25,7 @@ _SILENT = (
 _COMPOSING = "\u1160-\u11ff\uff9e\uff9f"
 # Letters to Unicode, but apostrophes, ordinal signs and Thai "ditto" and "etc." to readers.
 _PUNCTUATING = "\u02bc\u00aa\u00ba\u0e2f\u0e46"
-_CLASS_OF_CATEGORY = {
-    **dict.fromkeys(["Lu", "Ll", "Lt", "Lm", "Lo", "Nl"], LETTER),
-    **dict.fromkeys(["Mn", "Mc"], MARK),
-    "Nd": DIGIT,
-}
+_CLASS_OF_CATEGORY = {"Nl": LETTER, "Mn": MARK, "Mc": MARK, "Nd": DIGIT}
 _N_POINTS = 0x110000
 _TWO_PLANES = 0x20000
 
@@ -37,10 +33,13 @@ _TWO_PLANES = 0x20000
 @cache
 def character_classes(*, ascii_only: bool) -> NDArray[np.uint8]:
     """The class of each code point, for the default tokenizer."""
-    n_points = 128 if ascii_only else _TWO_PLANES
-    categories = map(unicodedata.category, map(chr, range(n_points)))
+    points = np.arange(128 if ascii_only else _TWO_PLANES, dtype=np.uint32)
+    is_letter = np.strings.isalpha(points.view("U1"))
     classes = np.zeros(_N_POINTS, np.uint8)
-    classes[:n_points] = [_CLASS_OF_CATEGORY.get(name, SEPARATOR) for name in categories]
+    classes[points[is_letter]] = LETTER
+    for other in filter(str.isprintable, map(chr, points[~is_letter].tolist())):
+        if kind := _CLASS_OF_CATEGORY.get(unicodedata.category(other)):
+            classes[ord(other)] = kind
     classes[0x2F00:0x2FD6] = classes[_TWO_PLANES : 2 * _TWO_PLANES] = LETTER
     for span in spans(NO_SPACES):
         classes[span][classes[span] == LETTER] = UNSPACED
