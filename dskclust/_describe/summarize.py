@@ -1,12 +1,13 @@
 """From the tally of all documents to their summary, by fetching and reading the tally's sample."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from dask.delayed import delayed
 
 from dskclust._describe.examples import choose_excerpts, measure_cohesion
-from dskclust._describe.rows import empty, shortened, truncated, with_data
+from dskclust._describe.rows import empty, shortened, truncated, used_columns, with_data
 from dskclust._describe.sample import COLUMNS, Sample, fetch_sample, in_order_of, join_samples
 from dskclust._describe.summary import (
     MAX_GROUPS,
@@ -18,7 +19,7 @@ from dskclust._describe.summary import (
 from dskclust._describe.tally import Tally
 from dskclust._describe.wording.reading import read_sample
 from dskclust._describe.wording.words import Words
-from dskclust._numeric.matrix import Block, Floats
+from dskclust._numeric.matrix import Block, Floats, Ints
 from dskclust._numeric.rows import unit_rows
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
@@ -49,22 +50,22 @@ def summarize(
         Whether documents' texts, and phrases from them, are kept.
     """
     census = tally.census
-    n_leaves, words = len(census.sizes), words or Words([])
+    words = words or Words([])
     idf = _idf(tally) if counts.is_sparse else np.ones(counts.n_features, dtype=np.float32)
-    weighted = with_data(tally.sums, tally.sums.data * idf[tally.sums.indices])
-    directions = unit_rows(shortened(weighted, terms_per_center(n_leaves)))
-    kept = _keyword_counts(tally.sums, idf * words.allowed(counts.n_features))
-    columns = np.unique(kept.indices)
-    names = words.names(columns)
-
     stage = Stage("describe")
-    sample = stage.share(_fetch(stage, counts, documents, tally.picks, idf), "sample")
-    terms = stage.share((kept, columns, names), "terms")
-    excerpts, reading, cohesion = stage.compute(
-        delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text),
-        delayed(read_sample)(sample, terms, stage.share(words.vectorizer, "words"), keep_text),
-        delayed(measure_cohesion)(sample, constant(census.sizes)),
-    )
+    # What needs no sample is worked out here while the tasks run.
+    with ThreadPoolExecutor(1) as pool:
+        choosing = pool.submit(_keyword_terms, tally.sums, idf, words)
+        pointing = pool.submit(_directions, tally.sums, idf)
+        sample = stage.share(_fetch(stage, counts, documents, tally.picks, idf), "sample")
+        (kept, columns, names), directions = choosing.result(), pointing.result()
+        families = pool.submit(words.families, columns, len(idf))
+        terms = stage.share((kept, columns, names), "terms")
+        excerpts, reading, cohesion = stage.compute(
+            delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text),
+            delayed(read_sample)(sample, terms, stage.share(words.vectorizer, "words"), keep_text),
+            delayed(measure_cohesion)(sample, constant(census.sizes)),
+        )
     return Summary(
         sizes=census.sizes,
         n_noise=census.n_noise,
@@ -72,7 +73,7 @@ def summarize(
         negated=reading.negated,
         leaf_totals=tally.leaf_totals,
         term_totals=tally.term_totals.astype(np.float32),
-        families=words.families(columns, len(idf)),
+        families=families.result(),
         centers=unit_rows(directions, lengths=census.sizes * cohesion),
         vocabulary=Vocabulary(columns, names, reading.negated_names, reading.weights),
         phrases=reading.phrases,
@@ -86,11 +87,18 @@ def _idf(tally: Tally) -> Floats:
     return np.log1p(tally.census.sizes.sum() / np.maximum(tally.term_totals, 1)).astype(np.float32)
 
 
-def _keyword_counts(sums: Block, weights: Floats) -> Block:
-    if not weights.any():
-        return empty(*sums.shape)
-    scores = sums.data * weights.astype(np.float32)[sums.indices]
-    return truncated(sums, terms_per_leaf(sums.shape[0]), scores)
+def _directions(sums: Block, idf: Floats) -> Block:
+    weighted = with_data(sums, sums.data * idf[sums.indices])
+    return unit_rows(shortened(weighted, terms_per_center(sums.shape[0])))
+
+
+def _keyword_terms(sums: Block, idf: Floats, words: Words) -> tuple[Block, Ints, list[str]]:
+    """The counts of each leaf's heaviest terms, the columns that occur in them, and their names."""
+    weights, kept = idf * words.allowed(len(idf)), empty(*sums.shape)
+    if weights.any():
+        kept = truncated(sums, terms_per_leaf(sums.shape[0]), sums.data * weights[sums.indices])
+    columns = used_columns(kept)
+    return kept, columns, words.names(columns)
 
 
 def _fetch(
