@@ -99,10 +99,19 @@ def test_synonyms_share_a_cluster_that_words_name(result):
     assert result.clusters["name"][labels[TRUTH.tolist().index("cat")]].startswith(("cat", "fel"))
 
 
+class Blind(Toy):
+    """Tells no word from another, and gives each text a vector of its own."""
+
+    def encode(self, texts):
+        return [self.noise(text) / 5 + 3 for text in texts]
+
+
 def test_words_part_what_the_model_cannot():
     texts, _ = texts_on(["cat"], 300)
     spelling = [text[0] for text in texts]
-    assert adjusted_rand_score(spelling, dc.cluster(texts, embed=Toy(), n_clusters=2).labels) > 0.95
+    assert (
+        adjusted_rand_score(spelling, dc.cluster(texts, embed=Blind(), n_clusters=2).labels) > 0.95
+    )
 
 
 class Bilingual(Toy):

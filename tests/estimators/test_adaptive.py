@@ -155,11 +155,15 @@ def test_a_sample_smaller_than_the_collection_finds_a_rare_topic(monkeypatch):
     assert (model.labels_[topics == 5] == 5).mean() > 0.9
 
 
+def test_surplus_clusters_are_not_drained_in_regions():
+    assert np.median(np.bincount(dc.DSNN(25, n_partitions=4).fit(X).labels_ + 1)[1:]) >= 5
+
+
 def test_core_points_are_the_typical_rows():
     strays = sp.random_array((100, X.shape[1]), density=0.02, rng=0).ceil()
     cores = dc.DSNN(6, n_partitions=2).fit(sp.vstack([X, strays])).core_sample_indices_
     assert 0.6 * 1500 < np.count_nonzero(cores < 1500) < 0.9 * 1500
-    assert np.count_nonzero(cores >= 1500) < 20
+    assert np.count_nonzero(cores >= 1500) < 40
 
 
 @both

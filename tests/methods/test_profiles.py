@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -5,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from dskclust._methods.topics.space import DIRECTIONS, TERMS, Descent, Sums, profiles, sums
+from dskclust._methods.topics.space import DIRECTIONS, TERMS, Descent, Sums, sums
+from dskclust._methods.topics.space.telling import Spread, add_spreads
 from dskclust._numeric.matrix import as_block
 from dskclust._numeric.rows import unit_rows
 
@@ -32,7 +35,7 @@ def plain_score(point, members, everything, space):
     if space is DIRECTIONS:
         return point @ total / np.linalg.norm(total)
     corpus = everything.sum(axis=0) / everything.sum() + 1e-30
-    own = (total + profiles._PSEUDO_MASS * corpus) / (total.sum() + profiles._PSEUDO_MASS)
+    own = (total + TERMS.prior_mass * corpus) / (total.sum() + TERMS.prior_mass)
     mixed = (1 - space.smoothing) * own + space.smoothing * corpus
     return point @ np.log(mixed / corpus) / point.sum()
 
@@ -89,3 +92,34 @@ def test_added_sums_stay_bounded_and_keep_their_masses(monkeypatch):
     assert total.vectors.nnz <= 600
     assert_array_equal(total.sizes, [30, 30, 30])
     assert_allclose(total.masses.sum(), sum(block.sum() for block in blocks), rtol=1e-5)
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10_000))
+def test_spread_counts_the_pairs_that_share_a_group_and_adds_up(seed):
+    points, labels, _ = grouped_points(seed, 5, TERMS)
+    held = points.toarray() > 0
+    pairs = np.zeros(held.shape[1])
+    for i, j in permutations(range(len(labels)), 2):
+        if labels[i] == labels[j]:
+            pairs += (held[i] & held[j]) / held[labels == labels[i]].sum()
+    halves = (Spread.of(points[rows], labels[rows]) for rows in (labels < 2, labels >= 2))
+    for spread in Spread.of(points, labels), add_spreads(*halves):
+        assert_allclose(spread.pairs, pairs, atol=1e-5)
+        assert_array_equal(spread.uses, held.sum(axis=0))
+
+
+def test_only_terms_that_all_groups_use_alike_are_pruned():
+    labels = np.repeat(np.arange(4, dtype=np.int32), 100)
+    own_terms = np.tile(np.eye(4)[labels], 3)
+    rows = as_block(sp.csr_array(np.c_[np.ones(400), own_terms]))
+    weights = Spread.of(rows, labels).pruned_weights()
+    assert weights[0] == 0
+    assert_allclose(weights[1:], np.sqrt(0.1 + np.log(4)), atol=0.01)
+
+
+def test_a_pruned_term_counts_only_in_a_row_that_has_no_other():
+    rows = as_block(sp.csr_array([[1, 1, 1], [1, 0, 0], [0, 0, 0], [1, 0, 1]]))
+    points = TERMS.points(rows, None, np.array([0, 3, 4.0]), np.array([1, 1, 1, 2]))
+    assert_allclose(points.toarray(), [[0, 0.6, 0.8], [1, 0, 0], [0, 0, 0], [0, 0, 2]], atol=1e-6)
+    assert points.nnz == 4

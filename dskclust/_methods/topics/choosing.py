@@ -17,7 +17,7 @@ from dskclust._numeric.rows import column_totals
 N_REPEATS = 8
 PROBES = (1.4, 2.4)
 """The resolutions at which the likeness of siblings is measured, in turn."""
-_COARSEST, _FINEST = 0.5, 4.0
+_COARSEST, _FINEST = 0.7, 4.0
 _FEW_POINTS = 250
 """Chance makes small groups look unlike, so only more points than this allow over 1."""
 _FEWEST_CLUSTERS, _FEWEST_THEMES = 5, 4
@@ -66,7 +66,7 @@ def choose_resolution(atoms: Atoms, plan: Plan, *likenesses: float) -> float:
     """The more alike the siblings, the coarser the clusters."""
     resolution = plan.space.level_scale / max(float(np.mean(likenesses)), 1e-3)
     finest = np.clip(np.sqrt(plan.n_points / _FEW_POINTS), 1, _FINEST)
-    resolution = float(np.clip(resolution, _COARSEST, finest))
+    resolution = float(np.clip(resolution, min(_COARSEST, finest / 2), finest))
     resolution = _raised(atoms, resolution, _FEWEST_CLUSTERS, plan)
     return resolution * _lift(plan)
 

@@ -1,5 +1,6 @@
 """The neighbour graph of some points, and each point's density in it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from dskclust._methods.topics.space import View
 from dskclust._numeric.blas import single_threaded_blas
 from dskclust._numeric.communities import largest_members
 from dskclust._numeric.matrix import Floats, Ints, csr
+from dskclust._numeric.rows import row_totals
 from dskclust._runtime.blocks import register_sizes
 from dskclust.neighbors import NO_NEIGHBOR, Table, shared_neighbor_counts
 
@@ -46,8 +48,8 @@ register_sizes(Neighborhood)
 
 
 def quick_neighborhood(points: Points, plan: Plan) -> Neighborhood:
-    """With a pruned view and half the neighbours, for one of many regions."""
-    k = (plan.n_neighbors + 1) // 2
+    """With a pruned view and a third of the neighbours, for one of many regions."""
+    k = (plan.n_neighbors + 2) // 3
     tables = [find_neighbors(points, plan, k, view) for view in plan.space.quick_views]
     return build_snn_graph(points, plan, *tables)
 
@@ -62,16 +64,29 @@ def find_neighbors(points: Points, plan: Plan, k: int, view: View) -> Table:
 
 def build_snn_graph(points: Points, plan: Plan, *tables: Table) -> Neighborhood:
     apart = _stock_answers(points, plan, tables[0][1][:, 0])
-    edges = _edges(tables[0], apart)
-    for table in tables[1:]:
-        edges = edges + _edges(table, apart)
     density = shared_neighbor_counts(tables[0][0]).mean(axis=1, dtype=np.float32)
-    return Neighborhood(points, symmetric(edges), density)
+    return Neighborhood(points, _graph(tables, apart), density)
+
+
+def build_close_graph(points: Points, plan: Plan, *tables: Table) -> sp.csr_array:
+    """The graph of the nearer half of the neighbours, in which small topics stand out."""
+    k = (tables[0][0].shape[1] + 1) // 2
+    nearer = [(neighbors[:, :k], similarities[:, :k]) for neighbors, similarities in tables]
+    return _graph(nearer, _stock_answers(points, plan, tables[0][1][:, 0]))
 
 
 def symmetric(edges: sp.csr_array) -> sp.csr_array:
     graph = (edges + edges.T).tocsr()
     return csr(graph.data, graph.indices, graph.indptr, graph.shape[0])
+
+
+def _graph(tables: Sequence[Table], apart: NDArray[np.bool_]) -> sp.csr_array:
+    """A bland text is a neighbour of many, and would tie their topics: its edges count less."""
+    first, *others = (_edges(table, apart) for table in tables)
+    graph = symmetric(sum(others, first))
+    scales = (row_totals(graph).clip(min=1e-9) ** -0.5).astype(np.float32)
+    graph.data *= scales[graph.indices] * np.repeat(scales, np.diff(graph.indptr))
+    return graph
 
 
 def _stock_answers(points: Points, plan: Plan, nearest: Floats) -> NDArray[np.bool_]:

@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from dskclust._methods.model import (
     Assignment,
@@ -23,6 +24,8 @@ from dskclust._store.schema.methods import ProfilesRecord
 
 _NOISE_QUANTILE = 0.02
 _WEAK_QUANTILE = 0.25
+_SURE_LEAD, _LEAST_SURE = 2, 1.0
+"""A sure score is this many times the typical one, and at least this, which no cosine passes."""
 
 
 class Evidence(NamedTuple):
@@ -55,24 +58,31 @@ class Calibration:
     """What scores look like for documents that the model has not seen, but that belong.
 
     Confidence falls to 0 with the support under `weak_evidence`, unless that is None.
+    A score over `sure_score` is never noise: a rare topic's words are unlikely in any profile.
     """
 
     threshold: float
     typical_score: float
     typical_margin: float
     weak_evidence: float | None = None
+    sure_score: float | None = None
 
     @classmethod
     def of(cls, held_out: Evidence, space: Space) -> "Calibration":
         lowest, low, high = np.quantile(held_out.fit, [_NOISE_QUANTILE, 0.25, 0.75])
         weak = float(np.quantile(held_out.support, _WEAK_QUANTILE))
+        typical = float(np.median(held_out.best))
         return cls(
             # In a tidy collection even the lowest scores are good, and nothing should be noise.
             float(min(lowest, space.fence(low, high))),
-            float(np.median(held_out.best)),
+            typical,
             float(max(np.median(np.minimum(held_out.margin, 1e6)), 1e-3)),
             weak if weak > 0 else None,
+            max(_SURE_LEAD * typical, _LEAST_SURE),
         )
+
+    def accepts(self, evidence: Evidence) -> NDArray[np.bool_]:
+        return (evidence.fit >= self.threshold) | (evidence.best > (self.sure_score or np.inf))
 
     def confidence(self, evidence: Evidence) -> Floats:
         # 1 - 1 / (1 + x)^2 needs no library function, whose rounding could depend on the batch.
@@ -139,7 +149,7 @@ class ProfileModel(Model):
     def assign(self, block: Block, assign_all: bool = False) -> Assignment:
         """Each row's result is a function of the model and that row."""
         evidence = evidence_of(self.descent, self.weighting.points(block))
-        placed = assign_all | (evidence.fit >= self.calibration.threshold)
+        placed = assign_all | self.calibration.accepts(evidence)
         profiles = np.where(placed, evidence.profiles, NOISE)
         confidence = np.where(profiles == NOISE, 0, self.calibration.confidence(evidence))
         if self.pins is not None:
@@ -182,6 +192,7 @@ class ProfileModel(Model):
             "typical_score": self.calibration.typical_score,
             "typical_margin": self.calibration.typical_margin,
             "weak_evidence": self.calibration.weak_evidence,
+            "sure_score": self.calibration.sure_score,
             "bytes_sent": self.bytes_sent,
         }
 
@@ -202,6 +213,7 @@ class ProfileModel(Model):
                 record["typical_score"],
                 record["typical_margin"],
                 record["weak_evidence"],
+                record.get("sure_score"),
             ),
             Pins(pins["seed"], pins["keys"], pins["profiles"]) if pins else None,
             record["bytes_sent"],

@@ -68,7 +68,7 @@ def partition(blocks: RowBlocks, method: TreeMethod, known: Weighting | None = N
         weighting = _fitted(weighting, parts, distinct)
 
     sizes, n_documents = counts[:, 0], int(counts[:, 1].sum())
-    asked = method.k, method.n_clusters, method.granularity, seed
+    asked = method.k, method.n_clusters, method.granularity, seed, known is None
     plan = Plan(weighting, distinct.frequency, everywhere, n_documents, distinct.n_filled, *asked)
     filled = np.flatnonzero(sizes)
     n_regions = None if method.n_partitions == "auto" else int(method.n_partitions)

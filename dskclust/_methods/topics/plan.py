@@ -19,6 +19,7 @@ from dskclust._numeric.matrix import NOISE, Floats, Ints
 Keys = NDArray[np.uint64]
 
 CALIBRATING_POINTS = 8_000
+_LINKED_POINTS, _LINKED_PER_CLUSTER = 100_000, 100
 
 
 class Step(IntEnum):
@@ -50,6 +51,9 @@ class Points(NamedTuple):
         n_groups = int(labels.max()) + 1 if n_groups is None else n_groups
         return Sums.of(self.vectors, labels, n_groups, self.copies)
 
+    def take(self, rows: Ints) -> "Points":
+        return Points(self.vectors[rows], self.keys[rows], self.copies[rows])
+
     def sizes(self, labels: Ints) -> Floats:
         return np.bincount(labels + 1, self.copies)[1:].astype(np.float64)
 
@@ -59,7 +63,8 @@ class Plan:
     """`n_documents` counts the copies of the `n_points` that are learned from.
 
     `frequency` counts the points that fill each column. `everywhere` marks the columns that make
-    no two rows near-copies, and is None in a space that has none.
+    no two rows near-copies, and is None in a space that has none. An update has to keep the
+    weighting of its model, and only a first fit `may_reweight`.
     """
 
     weighting: Weighting
@@ -71,6 +76,7 @@ class Plan:
     n_clusters: int | None
     granularity: float
     seed: int
+    may_reweight: bool
 
     @property
     def space(self) -> Space:
@@ -83,6 +89,12 @@ class Plan:
         if self.n_clusters is None:
             return usual
         return max(1, min(usual, self.n_points // (4 * self.n_clusters)))
+
+    @property
+    def linked_share(self) -> float:
+        """The share of a region's points that its graph links. Profiles then place the others."""
+        wanted = max(_LINKED_POINTS, _LINKED_PER_CLUSTER * (self.n_clusters or 0))
+        return float(np.clip(wanted / self.n_points, 0.5, 1))
 
     def rng(self, step: Step, *repeat: int) -> np.random.Generator:
         return np.random.default_rng([self.seed, step, *repeat])
@@ -111,10 +123,11 @@ class Plan:
 class Draft:
     """The leaves of a tree, before any document is assigned to them.
 
-    Each leaf has its sum, cluster and theme, a place in `linkage`, and an anchor: the key of a
-    central point. `core_keys` are lazy arrays of the core points' keys.
+    Each leaf has its sum under `weighting`, its cluster and theme, a place in `linkage`, and an
+    anchor: the key of a central point. `core_keys` are lazy arrays of the core points' keys.
     """
 
+    weighting: Weighting
     sums: Sums
     clusters: Ints
     themes: Ints

@@ -1,6 +1,7 @@
 """Tidying the groups of points that are in memory together with their graph."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import scipy.sparse as sp
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from dskclust._methods.topics.graph import Neighborhood
 from dskclust._methods.topics.plan import Plan, Points
+from dskclust._methods.topics.space import Space
 from dskclust._numeric.communities import renumber
 from dskclust._numeric.matrix import NOISE, Floats, Ints, as_block
 from dskclust._numeric.rows import add_product, row_totals
@@ -37,9 +39,13 @@ def settled(block: Neighborhood, plan: Plan, labels: Ints, n_passes: int) -> Int
     A group that all would leave keeps its points. A point at -1 stays there unless some group
     explains it better than the collection as a whole does.
     """
-    n_groups = int(labels.max()) + 1
+    n_groups, (space, vectors) = (
+        int(labels.max()) + 1,
+        plan.space.focused(block.points.vectors, labels),
+    )
+    block = replace(block, points=block.points._replace(vectors=vectors))
     for _ in range(n_passes):
-        moved = _moved(block, plan, labels, n_groups)
+        moved = _moved(block, space, labels, plan.held_out(block.points, labels), n_groups)
         while True:
             is_empty = np.bincount(moved + 1, minlength=n_groups + 1) == 0
             if not (stranded := is_empty[labels + 1] & (labels != NOISE)).any():
@@ -51,10 +57,9 @@ def settled(block: Neighborhood, plan: Plan, labels: Ints, n_passes: int) -> Int
     return labels
 
 
-def _moved(block: Neighborhood, plan: Plan, labels: Ints, n_groups: int) -> Ints:
+def _moved(block: Neighborhood, space: Space, labels: Ints, own: Ints, n_groups: int) -> Ints:
     points = block.points
-    profiles = plan.space.profiles(points.sums(labels, n_groups))
-    own = plan.held_out(points, labels)
+    profiles = space.profiles(points.sums(labels, n_groups))
     if n_groups > _MOST_SMOOTHED:
         found = profiles.score(points.vectors, own)
         moved, best = found.labels, found.best

@@ -182,7 +182,7 @@ def sum_members(
     evidence = evidence_of(
         model.descent, points.vectors, np.where(points.copies < _LEAST_NEW, own, NOISE)
     )
-    labels = np.where(evidence.fit >= model.calibration.threshold, evidence.profiles, NOISE)
+    labels = np.where(model.calibration.accepts(evidence), evidence.profiles, NOISE)
     return points.sums(labels, len(model.sums))
 
 

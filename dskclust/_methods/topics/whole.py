@@ -5,12 +5,18 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 from dask.delayed import Delayed
 
 from dskclust._methods.topics import choosing, separation
 from dskclust._methods.topics.choosing import N_REPEATS, Atoms
 from dskclust._methods.topics.copies import Distinct
-from dskclust._methods.topics.graph import Neighborhood, build_snn_graph, find_neighbors
+from dskclust._methods.topics.graph import (
+    Neighborhood,
+    build_close_graph,
+    build_snn_graph,
+    find_neighbors,
+)
 from dskclust._methods.topics.linking import link_nested, twin_groups
 from dskclust._methods.topics.model import Calibration, evidence_of
 from dskclust._methods.topics.plan import CALIBRATING_POINTS, Draft, Keys, Plan, Points, Step
@@ -30,7 +36,7 @@ from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import constant
 
-_SUBTOPIC_RESOLUTION = 6.0
+_SUBTOPIC_RESOLUTION = 4.0
 _LEAST_SUBTOPIC = 5
 _SURPLUSES = (1.4, 2.0, 1.4, 4.0)
 """For each try at a given count: how many more communities to find, and then join."""
@@ -71,15 +77,18 @@ def draft_whole(parts: list[Delayed], plan: Plan) -> Draft:
     views = plan.space.thorough_views
     tables = [lazy(find_neighbors, points, shared, plan.n_neighbors, view) for view in views]
     block = lazy(build_snn_graph, points, shared, *tables)
+    close = lazy(build_close_graph, points, shared, *tables)
     n_repeats = len(_SURPLUSES) if plan.n_clusters else N_REPEATS
-    repeats = [lazy(find_communities, block, shared, i) for i in range(n_repeats)]
+    repeats = [lazy(find_communities, block, close, shared, i) for i in range(n_repeats)]
     if plan.n_clusters:
         clusters = _counted(block, shared, repeats, plan.n_clusters)
     else:
         clusters = _found(block, shared, repeats)
         if plan.granularity != 1:
             clusters = _counted(block, shared, repeats, lazy(scale_count, clusters, shared))
-    ((draft, core_keys),) = stage.compute(lazy(find_subtopics, block, shared, clusters, *repeats))
+    ((draft, core_keys),) = stage.compute(
+        lazy(find_subtopics, block, close, shared, clusters, *repeats)
+    )
     return replace(draft, core_keys=[constant(core_keys)])
 
 
@@ -102,8 +111,8 @@ def gather_points(plan: Plan, *parts: Distinct) -> Points:
     return plan.points(Distinct.join(*parts).with_crowds_joined(plan.everywhere))
 
 
-def find_communities(block: Neighborhood, plan: Plan, repeat: int) -> Repeat:
-    return _repeat(block, communities(block.graph, _fine(plan), plan.rng(Step.COMMUNITIES, repeat)))
+def find_communities(block: Neighborhood, close: sp.csr_array, plan: Plan, repeat: int) -> Repeat:
+    return _repeat(block, communities(close, _fine(plan), plan.rng(Step.COMMUNITIES, repeat)))
 
 
 def _repeat(block: Neighborhood, labels: Ints) -> Repeat:
@@ -199,11 +208,11 @@ def _ranked(tries: Sequence[Try]) -> list[Ints]:
 
 
 def find_subtopics(
-    block: Neighborhood, plan: Plan, clusters: Clusters, *repeats: Repeat
+    block: Neighborhood, close: sp.csr_array, plan: Plan, clusters: Clusters, *repeats: Repeat
 ) -> tuple[Draft, Keys]:
     """The finished draft, and the keys of the core points."""
     points, runs = block.points, [repeat.labels for repeat in repeats]
-    leaves, parents = _subtopics(block, plan, clusters.labels, runs)
+    leaves, parents = _subtopics(replace(block, graph=close), plan, clusters.labels, runs)
     sums = points.sums(leaves)
     above = Atoms(contract(block.graph, clusters.labels), sums.regroup(parents))
     themes, theme_runs = choosing.choose_themes(above, plan)
@@ -217,6 +226,7 @@ def find_subtopics(
     calibration = Calibration.of(evidence, plan.space)
     linkage = link_nested(sums, plan.space, [parents, themes[parents]])
     draft = Draft(
+        weighting=plan.weighting,
         sums=sums,
         clusters=parents,
         themes=themes[parents],

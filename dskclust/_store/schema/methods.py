@@ -1,6 +1,6 @@
 """The saved records of methods, their models and their estimators."""
 
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 
 import numpy as np
 import scipy.sparse as sp
@@ -42,12 +42,14 @@ class SpaceRecord(TypedDict):
     """`name` is "terms", "directions" or "joint", whose rows hold a vector and then terms.
 
     `smoothing` is the corpus's share in a term profile, and grows among over `many_groups`.
+    `prior_mass` is further corpus mass in each, 10 if not given.
     `center` is taken from each unit vector.
     """
 
     name: str
     smoothing: float | None
     many_groups: int | None
+    prior_mass: NotRequired[float]
     center: Floats | None
 
 
@@ -82,6 +84,7 @@ class ProfilesRecord(_AnyModel):
     typical_score: float
     typical_margin: float
     weak_evidence: float | None
+    sure_score: NotRequired[float | None]
     bytes_sent: int
 
 

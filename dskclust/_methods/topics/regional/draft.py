@@ -13,17 +13,18 @@ from dskclust._methods.topics.linking import branches_of, link_nested
 from dskclust._methods.topics.model import Calibration, Evidence
 from dskclust._methods.topics.partitions import Partitions, keep
 from dskclust._methods.topics.plan import Draft, Keys, Plan, Step
-from dskclust._methods.topics.regional.merging import (
-    Region,
-    find_local_subtopics,
-    merge_dendrograms,
-    send_subtopics,
-)
+from dskclust._methods.topics.regional.local import Region, find_local_subtopics, least_subtopic
+from dskclust._methods.topics.regional.merging import merge_dendrograms, send_subtopics
 from dskclust._methods.topics.regional.refine import Leaves, refine
 from dskclust._methods.topics.regional.routing import route_to_regions
-from dskclust._numeric.communities import communities, contract, contract_columns
+from dskclust._methods.topics.settling import sizeable
+from dskclust._methods.topics.space.kinds import TermSpace
+from dskclust._methods.topics.space.telling import Spread, add_spreads
+from dskclust._numeric import tree
+from dskclust._numeric.communities import communities, contract, contract_columns, largest_members
 from dskclust._numeric.levels import Repeats
 from dskclust._numeric.matrix import Ints, as_block
+from dskclust._numeric.rows import row_totals
 from dskclust._runtime import Stage, lazy
 
 _SURPLUS = 1.4
@@ -32,21 +33,9 @@ _SURPLUS = 1.4
 
 def draft_regional(parts: Partitions) -> Draft:
     """Subtopics within regions, merged and refined across them; clusters and themes above."""
-    plan = parts.plan
     regions, homes = _regions(parts)
-    counts, merged = Stage("merge", "merge subtopics").map_reduce(
-        send_subtopics, merge_dendrograms, regions, range(len(regions)), plan=plan
-    )
-    local = Leaves(
-        sums=merged.sums,
-        branches=homes[merged.homes],
-        anchors=merged.anchors,
-        labels=[None] * len(regions),
-        firsts=np.cumsum([0, *counts])[:-1].tolist(),
-        renamed=merged.members,
-    )
-    leaves, _ = refine(regions, local, plan)
-    leaves, found = refine(regions, leaves.tidied(plan), plan)
+    local, plan, bytes_sent = _merged(regions, homes, _reweighted(regions, parts.plan))
+    leaves, found = refine(regions, local, plan)
 
     small = leaves.tidied(plan)
     atoms = Atoms(symmetric(contract(as_block(found.rivals), small.renamed)), small.sums)
@@ -60,16 +49,21 @@ def draft_regional(parts: Partitions) -> Draft:
     runs = zip(found.seen, cluster_runs, theme_runs, strict=False)
     seen = [_at_all_levels(fine, run, themes[clusters]) for fine, run, themes in runs]
     evidence = Evidence(*map(np.concatenate, zip(*found.evidence, strict=True)))
+    # The last pass drains some leaves. Their documents find others when they are assigned.
+    kept = sizeable(leaves.sums.sizes, least_subtopic(plan), 1)
+    kept[largest_members(clusters, leaves.sums.sizes)] = True
+    linkage, stand_ins = tree.pruned(linkage, kept)
     return Draft(
-        sums=leaves.sums,
-        clusters=clusters,
-        themes=themes[clusters],
+        weighting=plan.weighting,
+        sums=leaves.sums.take(np.flatnonzero(kept)),
+        clusters=clusters[kept],
+        themes=themes[clusters[kept]],
         linkage=linkage,
-        anchors=leaves.anchors,
+        anchors=leaves.anchors[kept],
         calibration=Calibration.of(evidence, plan.space),
-        repeats=Repeats(leaves.sums.sizes, seen),
+        repeats=Repeats(row_totals(found.seen[0]), seen).regroup(stand_ins, int(kept.sum())),
         core_keys=[lazy(core_keys, region) for region in regions],
-        bytes_sent=merged.bytes_sent,
+        bytes_sent=bytes_sent,
     )
 
 
@@ -87,6 +81,39 @@ def _regions(parts: Partitions) -> tuple[list[Delayed], Ints]:
     return keep(stage, found, parts.on_sites), homes
 
 
+def _reweighted(regions: list[Delayed], plan: Plan) -> Plan:
+    """Let terms count by how well they tell the local subtopics apart."""
+    if not (plan.may_reweight and isinstance(plan.space, TermSpace)):
+        return plan
+    spread = Stage("weigh", "merge subtopics").reduce(measure_spread, add_spreads, regions)
+    columns = plan.weighting.columns * spread.pruned_weights()
+    return replace(plan, weighting=replace(plan.weighting, columns=columns))
+
+
+def measure_spread(region: Region) -> Spread:
+    return Spread.of(region.distinct.rows, region.labels)
+
+
+def _merged(regions: list[Delayed], homes: Ints, plan: Plan) -> tuple[Leaves, Plan, int]:
+    """The local subtopics without twins, the plan that suits them, and the bytes that were sent."""
+    counts, merged = Stage("merge", "merge subtopics").map_reduce(
+        send_subtopics, merge_dendrograms, regions, range(len(regions)), plan=plan
+    )
+    leaves = Leaves(
+        sums=merged.sums,
+        branches=homes[merged.homes],
+        anchors=merged.anchors,
+        labels=[None] * len(regions),
+        firsts=np.cumsum([0, *counts])[:-1].tolist(),
+        renamed=merged.members,
+    )
+    # Where a given count has kept twins apart, that space would let the larger drain the smaller.
+    if plan.may_reweight and len(merged.sums) > merged.fewest + 1:
+        space = plan.space.for_subtopics(merged.sums)
+        plan = replace(plan, weighting=replace(plan.weighting, space=space))
+    return leaves, plan, merged.bytes_sent
+
+
 def _clusters(atoms: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
     """Each leaf's cluster, and its cluster in other runs."""
     count = plan.n_clusters
@@ -98,12 +125,12 @@ def _clusters(atoms: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
         clusters, runs = choosing.agreed(atoms.graph, resolution, plan)
         if (count := plan.scaled(int(clusters.max()) + 1, len(clusters))) is None:
             return clusters, runs
-    rng, sizeable = plan.rng(Step.REGIONAL_COUNT), plan.n_documents / count / 20
-    resolution = choosing.resolution_for(atoms, _SURPLUS * count, sizeable, rng)
+    rng, least = plan.rng(Step.REGIONAL_COUNT), plan.n_documents / count / 20
+    resolution = choosing.resolution_for(atoms, _SURPLUS * count, least, rng)
     groups, _ = choosing.agreed(atoms.graph, resolution, plan)
     groups = groups if groups.max() + 1 >= count else np.arange(len(groups), dtype=np.int32)
     joined = choosing.joined_down(atoms.sums.regroup(groups), plan.space, count)
-    resolution = choosing.resolution_for(atoms, count, sizeable, rng)
+    resolution = choosing.resolution_for(atoms, count, least, rng)
     return joined[groups], [communities(atoms.graph, resolution, rng) for _ in range(2)]
 
 

@@ -11,7 +11,7 @@ from dask.delayed import Delayed
 from dskclust._methods.topics.linking import twin_groups
 from dskclust._methods.topics.model import Evidence, evidence_of
 from dskclust._methods.topics.plan import CALIBRATING_POINTS, Keys, Plan
-from dskclust._methods.topics.regional.merging import Region, fewest_subtopics, least_subtopic
+from dskclust._methods.topics.regional.local import Region, fewest_subtopics, least_subtopic
 from dskclust._methods.topics.settling import overlaps, sizeable
 from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._numeric.communities import largest_members, renumber
@@ -119,7 +119,7 @@ def move_points(region: Region, old: Ints | None, first: int, slot: Slot, step: 
 def _recurrence(labels: Ints, n_leaves: int, copies: Ints, run: Ints) -> sp.csr_array:
     """Leaves by leaves: the documents of one whose community in `run` lies mostly in the other."""
     shared = overlaps(labels, n_leaves, copies, [run])
-    return overlaps(labels, n_leaves, copies, [shared.argmax(axis=0)[run]], n_leaves)
+    return overlaps(labels, n_leaves, copies, [mapped(run, shared.argmax(axis=0))], n_leaves)
 
 
 def _rivals(labels: Ints, groups: Ints, values: np.ndarray, n_leaves: int) -> sp.csr_array:

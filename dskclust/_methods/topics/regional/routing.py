@@ -19,6 +19,7 @@ from dskclust._runtime import Stage, lazy
 from dskclust._runtime.shuffle import Delivered, deliver
 
 _REGION_ROWS, _REGION_ENTRIES = 5_000, 800_000
+"""The usual size of a region's graph."""
 _TOO_LARGE = 3
 """A region of this many times the usual size is divided again."""
 _SAMPLED_PARTITIONS, _MOST_PARTS, _MOST_ROUNDS = 2, 64, 3
@@ -59,7 +60,8 @@ def _usual_size(parts: Partitions) -> int:
     plan = parts.plan
     if parts.n_regions:
         return math.ceil(plan.n_points / parts.n_regions)
-    return int(np.clip(_REGION_ENTRIES * plan.n_points / plan.frequency.sum(), 200, _REGION_ROWS))
+    linked = np.clip(_REGION_ENTRIES * plan.n_points / plan.frequency.sum(), 200, _REGION_ROWS)
+    return int(linked / plan.linked_share)
 
 
 def _flat(plan: Plan, regions: Sums) -> Descent:

@@ -1,9 +1,9 @@
-"""From term counts, or the tf-idf that was made of them, to their logarithms."""
+"""From term counts, or the tf-idf that was made of them, to weighted logarithms."""
 
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.jit import kernel, lean_kernel
 from dskclust._numeric.matrix import Floats, Ints, csr
 
 # How far a ratio of float32 weights may be from a whole number and still be taken for a count.
@@ -22,6 +22,36 @@ def log_counts(rows: sp.csr_array, idf: Floats | None) -> sp.csr_array:
         data = rows.data.copy()
         _recover_counts(rows.indptr, rows.indices, idf.astype(np.float32), data)
     return csr(data, rows.indices, rows.indptr, rows.shape[1])
+
+
+def weighted(rows: sp.csr_array, columns: Floats, lengths: Floats | None) -> sp.csr_array:
+    """As `unit_rows`, but a column of weight 0 is left out, unless the row has no other."""
+    lengths = np.ones(rows.shape[0]) if lengths is None else lengths
+    scales = tuple(np.require(array, np.float32, ("C", "W")) for array in (columns, lengths))
+    data, indices = np.empty(rows.nnz + 1, np.float32), np.empty(rows.nnz + 1, np.int32)
+    indptr = np.zeros_like(rows.indptr)
+    _weigh((rows.indptr, rows.indices, rows.data), scales, (indptr, indices, data))
+    return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, rows.shape[1])
+
+
+@lean_kernel
+def _weigh(rows: tuple, scales: tuple, out: tuple) -> None:
+    (indptr, indices, data), (weights, lengths), (ends, columns, values) = rows, scales, out
+    size = np.uint64(0)
+    for row in range(len(lengths)):
+        first, squares = size, 0.0
+        for extra in (np.float32(0), np.float32(1)):
+            for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
+                value = data[at] * (weights[np.uint32(indices[at])] + extra)
+                columns[size], values[size] = indices[at], value
+                squares += np.float64(value) ** 2
+                size += np.uint64(value != 0)
+            if size > first:
+                break
+        factor = np.float32(lengths[row] / np.sqrt(squares))
+        for at in range(first, size):
+            values[at] *= factor
+        ends[row + 1] = size
 
 
 @kernel

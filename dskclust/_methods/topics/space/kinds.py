@@ -8,9 +8,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._methods.survey import Survey
-from dskclust._methods.topics.space.counts import log_counts
+from dskclust._methods.topics.space.counts import log_counts, weighted
 from dskclust._methods.topics.space.profiles import Profiles, TermProfiles
 from dskclust._methods.topics.space.sums import Sums
+from dskclust._methods.topics.space.telling import Spread
 from dskclust._numeric.matrix import Floats, Ints, as_block, csr
 from dskclust._numeric.rows import document_frequency, heaviest, smooth_idf, unit_rows
 from dskclust._store.schema.methods import SpaceRecord
@@ -19,6 +20,9 @@ from dskclust.neighbors import Table, block_neighbors
 _COMPARED_ENTRIES = 500_000
 _SIGNATURE_TERMS = 100
 _LEAST_OWN_SHARE = 0.15
+_FOCUSED_SMOOTHING = 0.1
+_MOST_PRIOR_MASS = 500.0
+"""That of about 100 documents. More would drown a rare topic among large ones."""
 
 
 class View(NamedTuple):
@@ -32,7 +36,7 @@ class View(NamedTuple):
     max_terms: int
 
 
-QUICK_VIEW: View = View(0.0, 24)
+QUICK_VIEW: View = View(0.0, 12)
 """One heavily pruned view, for the many regions of a large collection."""
 
 
@@ -57,6 +61,14 @@ class Space(ABC):
 
     def around(self, center: Floats) -> Self:
         """The space in which `center` is taken from each unit vector."""
+        return self
+
+    def focused(self, points: sp.csr_array, labels: Ints) -> tuple["Space", sp.csr_array]:
+        """A space, and the points in it, in which these groups are best told apart."""
+        return self, points
+
+    def for_subtopics(self, subtopics: Sums) -> "Space":
+        """The space in which to choose among very many groups, such as these."""
         return self
 
     @abstractmethod
@@ -103,11 +115,13 @@ class TermSpace(Space):
     """Term counts or their tf-idf. A group is a distribution over terms.
 
     `smoothing` is the corpus's share in every profile. Among more than `many_groups`, that share
-    grows, which leaves the choice to the terms that set a group apart.
+    grows, which leaves the choice to the terms that set a group apart. `prior_mass` is
+    further corpus mass in every profile, which smooths small groups most.
     """
 
     smoothing: float = 0.45
     many_groups: int | None = 100
+    prior_mass: float = 10.0
 
     twin_likeness = 0.33
     level_scale = 0.2
@@ -119,7 +133,17 @@ class TermSpace(Space):
     def points(
         self, rows: sp.csr_array, idf: Floats | None, columns: Floats, lengths: Floats | None
     ) -> sp.csr_array:
-        return unit_rows(log_counts(rows, idf), columns, lengths)
+        return weighted(log_counts(rows, idf), columns, lengths)
+
+    def focused(self, points: sp.csr_array, labels: Ints) -> tuple["Space", sp.csr_array]:
+        """Terms that all groups use alike only add noise. Without it, less smoothing will do."""
+        space = TermSpace(_FOCUSED_SMOOTHING)
+        return space, unit_rows(points, Spread.of(points, labels).weights())
+
+    def for_subtopics(self, subtopics: Sums) -> Space:
+        """Each is smoothed with a usual one's mass, so the small ones lean most on the corpus."""
+        prior_mass = min(float(subtopics.masses.mean()), _MOST_PRIOR_MASS)
+        return TermSpace(_FOCUSED_SMOOTHING, None, prior_mass)
 
     def column_weights(self, distinct: Survey) -> Floats:
         """Play down the terms that most documents hold, such as those of a signature."""
@@ -131,14 +155,14 @@ class TermSpace(Space):
         """Under tf-idf, with idf from these points themselves."""
         n_points, frequency = points.shape[0], np.maximum(document_frequency(points), 1)
         damped = np.sqrt(frequency / (frequency + view.damping * n_points))
-        weighted = unit_rows(points, smooth_idf(frequency, n_points) * damped)
-        return block_neighbors(weighted, k, max_terms=view.max_terms)
+        tf_idf = unit_rows(points, smooth_idf(frequency, n_points) * damped)
+        return block_neighbors(tf_idf, k, max_terms=view.max_terms)
 
     def profiles(self, sums: Sums, offsets: Floats | float = 0.0) -> Profiles:
         if self.many_groups is None or len(sums) <= self.many_groups:
-            return TermProfiles.of(sums, offsets, self.smoothing)
+            return TermProfiles.of(sums, offsets, self.smoothing, self.prior_mass)
         own_share = (1 - self.smoothing) * (self.many_groups / len(sums)) ** 0.5
-        return TermProfiles.of(sums, offsets, 1 - max(own_share, _LEAST_OWN_SHARE))
+        return TermProfiles.of(sums, offsets, 1 - max(own_share, _LEAST_OWN_SHARE), self.prior_mass)
 
     def directions(self, sums: Sums) -> sp.csr_array:
         """Roots keep a few frequent terms from deciding."""
@@ -163,6 +187,7 @@ class TermSpace(Space):
             "name": "terms",
             "smoothing": self.smoothing,
             "many_groups": self.many_groups,
+            "prior_mass": self.prior_mass,
             "center": None,
         }
 
@@ -170,7 +195,7 @@ class TermSpace(Space):
         return sums.truncated(n_terms)
 
     def fence(self, low: float, high: float) -> float:
-        return low - 0.5
+        return low - 0.7
 
 
 TERMS = TermSpace()

@@ -12,9 +12,6 @@ from dskclust._methods.topics.space.sums import Sums
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust._numeric.rows import column_totals, row_totals, unit_rows
 
-_PSEUDO_MASS = 10.0
-"""Further corpus mass in every profile, which matters only to small groups."""
-
 
 @dataclass(frozen=True)
 class Profiles(ABC):
@@ -68,15 +65,16 @@ class TermProfiles(Profiles):
     """
 
     smoothing: float
+    prior: float
     rarity: Floats
     log_rarity: Floats
 
     @classmethod
-    def of(cls, sums: Sums, offsets: Floats | float, smoothing: float) -> Self:
+    def of(cls, sums: Sums, offsets: Floats | float, smoothing: float, prior: float) -> Self:
         vectors = sums.vectors
         totals = column_totals(vectors, vectors.data)
         rarity = (sums.masses.sum() / np.maximum(totals, 1e-20)).astype(np.float32)
-        gain, bias = _gain_and_bias(sums.masses, smoothing)
+        gain, bias = _gain_and_bias(sums.masses, smoothing, prior)
         values = vectors.data * rarity.take(vectors.indices)
         values *= np.repeat(gain.astype(np.float32), np.diff(vectors.indptr))
         np.log1p(values, out=values)
@@ -84,11 +82,12 @@ class TermProfiles(Profiles):
         # A term that no profile holds is about as rare as one that a single document does.
         logs = np.log(np.minimum(rarity, np.float32(10 * sums.masses.sum())))
         table = ScoreTable.of(vectors, values, bias, norm=1, dtype=np.uint8)
-        return cls(sums, table, smoothing, rarity, logs)
+        return cls(sums, table, smoothing, prior, rarity, logs)
 
     def held_out(self, points: sp.csr_array, labels: Ints) -> Floats:
         mass = row_totals(points)
-        gain, bias = _gain_and_bias(np.maximum(self.sums.masses[labels] - mass, 0), self.smoothing)
+        rest = np.maximum(self.sums.masses[labels] - mass, 0)
+        gain, bias = _gain_and_bias(rest, self.smoothing, self.prior)
         others = others_entries(points, labels, self.sums.vectors, (self.rarity, gain))
         np.log1p(others, out=others)
         totals = row_totals(points, np.multiply(others, points.data, out=others))
@@ -124,8 +123,8 @@ class DirectionProfiles(Profiles):
         return (totals / np.sqrt(np.maximum(own * rest, 1e-4))).astype(np.float32)
 
 
-def _gain_and_bias(masses: Floats, smoothing: float) -> tuple[Floats, Floats]:
+def _gain_and_bias(masses: Floats, smoothing: float, prior: float) -> tuple[Floats, Floats]:
     """Split a term's log-likelihood ratio into ``bias + log1p(gain * sum * rarity)``."""
     odds = (1 - smoothing) / smoothing
-    gain = odds / (masses + _PSEUDO_MASS * (1 + odds))
-    return gain, np.log(smoothing) + np.log1p(odds * _PSEUDO_MASS / (masses + _PSEUDO_MASS))
+    gain = odds / (masses + prior * (1 + odds))
+    return gain, np.log(smoothing) + np.log1p(odds * prior / (masses + prior))

@@ -205,8 +205,7 @@ def _score(
                 done = max(done, (stops[row, run] + LANES - 1) // LANES * LANES)
                 add_rows(total, dense, wide, weights, (np.int64(0), n_wide, first, done))
             for i in range(n_narrow):
-                at = np.uint32(narrow[i])
-                term, weight = np.uint32(indices[at]), data[at]
+                term, weight = np.uint32(indices[np.uint32(narrow[i])]), data[np.uint32(narrow[i])]
                 for entry in range(np.uint32(rare[0][term]), np.uint32(rare[0][term + 1])):
                     total[np.uint32(rare[1][entry])] += weight * rare[2][entry]
         if norm == 0:
@@ -229,7 +228,7 @@ def _score(
             for at in range(n_listed):
                 matrix[row, at] = scores[at]
             continue
-        _take_best(scores, np.int64(n_listed), listed, kin, groups[row], values[row])
+        _take_best(scores, int(n_listed), listed, kin, groups[row], values[row])
 
 
 @lean_kernel

@@ -18,7 +18,8 @@ from dskclust._store.schema.methods import SpaceRecord
 def space_from_record(record: SpaceRecord) -> Space:
     if record["smoothing"] is None:
         return DirectionSpace(record["center"])
-    terms = TermSpace(record["smoothing"], record["many_groups"])
+    prior_mass = record.get("prior_mass", TERMS.prior_mass)
+    terms = TermSpace(record["smoothing"], record["many_groups"], prior_mass)
     return (
         terms if record["center"] is None else JointSpace(DirectionSpace(record["center"]), terms)
     )
