@@ -76,6 +76,7 @@ class Recorder:
                 "calls": [],
                 "after_ahead": [],
                 "combines": [],
+                "part_bytes": {},
                 "reduces": bool(job.combine),
             }
         self._in_stage = True
@@ -97,7 +98,11 @@ class Recorder:
     def _joined(self, real, loaded, outcomes):
         start, outcome = time.thread_time(), real(loaded, outcomes)
         if len(outcomes) > 1:
-            self.steps[-1]["combines"].append((len(outcome[0]), time.thread_time() - start))
+            seconds, sizes = time.thread_time() - start, self.steps[-1]["part_bytes"]
+            self.steps[-1]["combines"].append((len(outcome[0]), seconds))
+            # The larger half is what might be sent to make a branch of this depth.
+            if (level := depth(len(outcome[0]))) not in sizes:
+                sizes[level] = max(map(_bytes, outcomes))
         return outcome
 
     def _removal(self, real, parts):
@@ -128,6 +133,10 @@ class Recorder:
             return Task(key, partial(timed, key, needs), *map(TaskRef, needs))
 
         return dask.threaded.get({key: task(key) for key in tasks}, keys)
+
+
+def depth(n_blocks):
+    return (n_blocks - 1).bit_length()
 
 
 def _around(hook, real):

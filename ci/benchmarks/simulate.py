@@ -25,7 +25,7 @@ import numpy as np
 import pandas as pd
 from dask.delayed import Delayed
 from dask.task_spec import Task, TaskRef
-from recorder import BYTES_PER_SECOND, Recorder
+from recorder import BYTES_PER_SECOND, Recorder, depth
 from spliced import splice
 from stand_ins import run_workers, wait_ahead, wait_block, wait_combine, wait_task
 from tables import write_table
@@ -92,12 +92,8 @@ def _combine_waits(step):
     """Seconds to combine two parts, by the depth of the branch that results."""
     depths = {}
     for n_blocks, seconds in step["combines"]:
-        depths.setdefault(_depth(n_blocks), []).append(seconds)
-    return [float(np.mean(depths[depth])) for depth in sorted(depths)] or [0.0]
-
-
-def _depth(n_blocks):
-    return (n_blocks - 1).bit_length()
+        depths.setdefault(depth(n_blocks), []).append(seconds)
+    return [float(np.mean(depths[level])) for level in sorted(depths)] or [0.0]
 
 
 def one_worker_seconds(step):
@@ -107,8 +103,8 @@ def one_worker_seconds(step):
         seconds += np.mean(step["calls"]) * step["width"]
     if step.get("reduces"):
         level, waits = round(_width(step) * step["copies"]), _combine_waits(step)
-        for depth in range(_depth(level)):
-            seconds += level // 2 * waits[min(depth, len(waits) - 1)] / step["copies"]
+        for height in range(depth(level)):
+            seconds += level // 2 * waits[min(height, len(waits) - 1)] / step["copies"]
             level = math.ceil(level / 2)
     return step["client"] + seconds * step["copies"]
 
@@ -143,8 +139,9 @@ def prepared(step, speed, lanes):
     common |= {"name": new_key("step"), "note": step["note_bytes"], "reduces": step["reduces"]}
     if not step["reduces"]:
         return partial(stage.map, wait_block, *columns, **common)
-    send = step["result_bytes"] / BYTES_PER_SECOND / speed
-    combine = partial(wait_combine, [wait / speed for wait in _combine_waits(step)], send)
+    sizes = [step["part_bytes"][level] for level in sorted(step["part_bytes"], key=int)]
+    sends = [size / BYTES_PER_SECOND / speed for size in (*sizes, step["result_bytes"])]
+    combine = partial(wait_combine, [wait / speed for wait in _combine_waits(step)], sends)
     return partial(stage.map_reduce, wait_block, combine, *columns, **common)
 
 

@@ -48,11 +48,12 @@ def wait_block(seconds, block, item, *, name, load, note, reduces, early):
     return (bytes(note), (1, _running.address)) if reduces else bytes(note)
 
 
-def wait_combine(waits, send, *parts):
-    """A part is the number of its blocks, and where it was made. `waits` go by the tree's depth."""
+def wait_combine(waits, sends, *parts):
+    """A part is the number of its blocks, and where it was made. Both lists go by depth."""
     n_blocks, here = sum(size for size, _ in parts), _running.address
-    wait_task(waits[min((n_blocks - 1).bit_length(), len(waits)) - 1])
-    wait_task(send * sum(where != here for _, where in parts))
+    depth = (n_blocks - 1).bit_length()
+    wait_task(waits[min(depth, len(waits)) - 1])
+    wait_task(sends[min(depth, len(sends)) - 1] * sum(where != here for _, where in parts))
     return n_blocks, here
 
 

@@ -27,6 +27,8 @@ _SHORT_RUNS_PER_WORKER = 8
 """The shortest run is this part of a worker's share. Each costs the scheduler a millisecond."""
 _SPARE = 1.5
 """A run is kept below a worker's share of what is left, as blocks take uneven times."""
+_TOP_LEVELS = 3
+"""Here a reduction's parts are largest and most workers idle, so each pair has its own task."""
 
 
 @dataclass(frozen=True)
@@ -90,12 +92,17 @@ def _halves(start: int, stop: int) -> list[tuple[int, int]]:
     return [(start, middle), (middle, stop)]
 
 
-def _branch(start: int, stop: int, runs: dict[tuple[int, int], Delayed], handle: Any) -> Delayed:
-    """Each task takes two levels of the tree, which saves two thirds of the tasks."""
+def _branch(
+    start: int, stop: int, runs: dict[tuple[int, int], Delayed], handle: Any, depth: int = 0
+) -> Delayed:
+    """Below the top, each task takes two levels, which saves two thirds of the tasks."""
     if (start, stop) in runs:
         return runs[start, stop]
-    left, right = ([half] if half in runs else _halves(*half) for half in _halves(start, stop))
-    inputs = [_branch(*quarter, runs, handle) for quarter in left + right]
+    left, right = (
+        [half] if half in runs or depth < _TOP_LEVELS else _halves(*half)
+        for half in _halves(start, stop)
+    )
+    inputs = [_branch(*part, runs, handle, depth + 1) for part in left + right]
     return Lazy(combine_parts, (handle, len(left), *inputs), {}, inline=False)
 
 
