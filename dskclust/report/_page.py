@@ -4,7 +4,7 @@ import json
 from base64 import b64encode
 from hashlib import sha256
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dskclust.report import _assets
 from dskclust.report._data import page_data
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # Keeps the place of the data. Users' text cannot, since it is escaped.
 _DATA = "<data>"
+_NOT_UTF8 = b"\xff"
 _NO_CLUSTER = (
     "<section>No cluster was found: the documents are empty, or have too little in common."
     "</section>"
@@ -61,11 +62,24 @@ def report_bytes(description: "Description", *, title: str, facts: dict[str, str
     )
     if not description.n_clusters:
         return _encoded(page)
-    data = json.dumps(
-        page_data(description), ensure_ascii=False, allow_nan=False, separators=(",", ":")
-    )
+    return _encoded(page).replace(_DATA.encode(), _json(page_data(description)), 1)
+
+
+def _json(data: dict[str, Any]) -> bytes:
+    texts = data["documents"]["text"]
+    rest = data | {"documents": data["documents"] | {"text": None}}
+    written = _encoded(json.dumps(rest, ensure_ascii=False, allow_nan=False, separators=(",", ":")))
+    written = written.replace(b'"text":null', b'"text":' + _json_strings(texts), 1)
     # With no "<" in it, nothing in the data can close its element or open a comment.
-    return _encoded(page).replace(_DATA.encode(), _encoded(data).replace(b"<", b"\\u003c"), 1)
+    return written.replace(b"<", b"\\u003c")
+
+
+def _json_strings(texts: list[str]) -> bytes:
+    """What `json.dumps` gives, in a quarter of its time for the megabytes of the documents."""
+    joined = _NOT_UTF8.join(map(_encoded, texts))
+    for special in ("\\", '"', *map(chr, range(32))):
+        joined = joined.replace(special.encode(), json.dumps(special)[1:-1].encode())
+    return b'["%b"]' % joined.replace(_NOT_UTF8, b'","') if texts else b"[]"
 
 
 def _encoded(text: str) -> bytes:

@@ -1,13 +1,17 @@
 """What the report and the notebook's table hold, for unusual results and on paper."""
 
+import json
 from html import escape
 from html.parser import HTMLParser
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from dskclust._describe import describe
 from dskclust.report import render_report, render_summary
+from dskclust.report._page import _json
 from tests.describe.corpus import summary_of
 from tests.report.corpus import MARKUP, levels_of, marked_up, one_level, thousands, three_levels
 
@@ -126,3 +130,11 @@ def test_nothing_but_noise(show, n_leaves, text):
     levels = levels_of(range(n_leaves), range(n_leaves))
     page = show(describe(summary_of(["comet", "flour"], [-1, -1], n_leaves), levels))
     expect(page.locator("body")).to_contain_text(text, use_inner_text=True)
+
+
+@given(st.lists(st.text() | st.sampled_from(['"text":null', "\\\n<\0"])))
+def test_the_data_reads_back_whatever_its_texts(texts):
+    data = {"name": texts, "documents": {"id": texts, "text": texts}}
+    written = _json(data)
+    assert json.loads(written) == data
+    assert b"<" not in written
