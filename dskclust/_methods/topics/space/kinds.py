@@ -125,7 +125,7 @@ class TermSpace(Space):
 
     twin_likeness = 0.33
     level_scale = 0.2
-    explained_shares = (0.7, 0.55)
+    explained_shares = (0.75, 0.7)
     has_near_copies = True
     # Rare terms name the subject of a long text and mislead on a short one, so both views vote.
     thorough_views = (View(0.0, 48), View(0.01, 48))
