@@ -36,7 +36,7 @@ from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import constant
 
-_SUBTOPIC_RESOLUTION = 4.0
+_SUBTOPIC_RESOLUTION = 6.0
 _LEAST_SUBTOPIC = 5
 _SURPLUSES = (1.4, 2.0, 1.4, 4.0)
 """For each try at a given count: how many more communities to find, and then join."""
@@ -243,20 +243,21 @@ def _subtopics(
     block: Neighborhood, plan: Plan, clusters: Ints, runs: list[Ints]
 ) -> tuple[Ints, Ints]:
     """Each point's subtopic, and each subtopic's cluster."""
-    points = block.points
     fine = consensus(block.graph, runs, _fine(plan), plan.rng(Step.SUBTOPICS))
     if _is_chance(block, fine, runs):
         fine = np.zeros_like(fine)
     leaves, parents = _within(clusters, fine)
+    space, vectors = plan.space.focused(block.points.vectors, leaves)
+    points = block.points._replace(vectors=vectors)
     for _ in range(2):
         sizes = points.sizes(leaves)
         kept = sizes >= max(plan.least, _LEAST_SUBTOPIC)
         kept[largest_members(parents, sizes)] = True
         leaves = renumber(np.where(kept[leaves], leaves, NOISE))
-        descent = Descent(plan.space, points.sums(leaves), parents[kept])
+        descent = Descent(space, points.sums(leaves), parents[kept])
         moved = descent.score_within(points.vectors, plan.held_out(points, leaves), clusters)
         leaves, parents = _within(clusters, moved.labels)
-    return _within(clusters, mapped(leaves, _same_topics(points.sums(leaves), plan)))
+    return _within(clusters, mapped(leaves, _same_topics(block.points.sums(leaves), plan)))
 
 
 def _within(clusters: Ints, groups: Ints) -> tuple[Ints, Ints]:
