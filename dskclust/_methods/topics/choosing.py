@@ -17,7 +17,7 @@ from dskclust._numeric.rows import column_totals
 N_REPEATS = 8
 PROBES = (1.4, 2.4)
 """The resolutions at which the likeness of siblings is measured, in turn."""
-_COARSEST, _FINEST = 0.7, 4.0
+_COARSEST, _FINEST = 0.6, 4.0
 _FEW_POINTS = 250
 """Chance makes small groups look unlike, so only more points than this allow over 1."""
 _FEWEST_CLUSTERS, _FEWEST_THEMES = 5, 4

@@ -20,7 +20,7 @@ from dskclust._methods.topics.graph import (
 from dskclust._methods.topics.linking import link_nested, twin_groups
 from dskclust._methods.topics.model import Calibration, evidence_of
 from dskclust._methods.topics.plan import CALIBRATING_POINTS, Draft, Keys, Plan, Points, Step
-from dskclust._methods.topics.settling import overlaps, settled, without_crumbs
+from dskclust._methods.topics.settling import overlaps, settled, sizeable, without_crumbs
 from dskclust._methods.topics.space import Descent, Sums
 from dskclust._numeric.communities import (
     communities,
@@ -32,7 +32,7 @@ from dskclust._numeric.communities import (
     renumber,
 )
 from dskclust._numeric.levels import Repeats
-from dskclust._numeric.matrix import NOISE, Ints, mapped
+from dskclust._numeric.matrix import NOISE, Floats, Ints, mapped
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import constant
 
@@ -44,6 +44,7 @@ _CROSSED = (2, 4)
 """Further tries start from the groups on which this many of the best ones agree."""
 _CHANCE_RECURRENCE, _CHANCE_MODULARITY = 0.6, 0.22
 """Even random points fall into communities, but under both of these."""
+_LEAST_RECURRENCE = 0.5
 _SAME_TOPIC = 0.7
 """The likeness from which two communities of one graph are chance parts of one topic."""
 
@@ -146,16 +147,25 @@ def cluster_at(
 def agree_on_clusters(block: Neighborhood, plan: Plan, resolution: float, *runs: Ints) -> Clusters:
     labels = consensus(block.graph, runs, resolution, plan.rng(Step.CONSENSUS))
     if _is_chance(block, labels, runs):
-        labels = np.zeros_like(labels)
-    labels = settled(block, plan, without_crumbs(block.points, labels, plan.least), 3)
+        return Clusters(np.zeros_like(labels), list(runs))
+    # The points of a crumb, or of a community that few runs find, join the others.
+    sizes, recurrence = _recurrence(block, labels, runs)
+    kept = sizeable(sizes * (recurrence > _LEAST_RECURRENCE), plan.least, 1)
+    labels = settled(block, plan, renumber(np.where(kept[labels], labels, NOISE)), 3)
     return Clusters(mapped(labels, _same_topics(block.points.sums(labels), plan)), list(runs))
 
 
 def _is_chance(block: Neighborhood, labels: Ints, runs: Sequence[Ints]) -> bool:
+    sizes, recurrence = _recurrence(block, labels, runs)
+    is_rare = np.average(recurrence, weights=sizes) < _CHANCE_RECURRENCE
+    return bool(is_rare) and modularity(block.graph, labels) < _CHANCE_MODULARITY
+
+
+def _recurrence(block: Neighborhood, labels: Ints, runs: Sequence[Ints]) -> tuple[Floats, Floats]:
+    """Each community's size, and its mean F1 with its best match in a run."""
     sizes, copies = block.points.sizes(labels), block.points.copies
     seen = Repeats(sizes, [overlaps(labels, len(sizes), copies, [run]) for run in runs])
-    recurrence = float(np.average(seen.recurrence(), weights=sizes))
-    return recurrence < _CHANCE_RECURRENCE and modularity(block.graph, labels) < _CHANCE_MODULARITY
+    return sizes, seen.recurrence()
 
 
 def _same_topics(groups: Sums, plan: Plan) -> Ints:
@@ -174,8 +184,8 @@ def try_count(block: Neighborhood, plan: Plan, repeat: Repeat, count: int, numbe
     while len(repeat.atoms.sums) < min(wanted, len(block)):
         fine *= 4
         repeat = _repeat(block, communities(block.graph, fine, rng))
-    sizeable = max(plan.least, plan.n_documents / count / 20)
-    resolution = choosing.resolution_for(repeat.atoms, wanted, sizeable, rng)
+    least = max(plan.least, plan.n_documents / count / 20)
+    resolution = choosing.resolution_for(repeat.atoms, wanted, least, rng)
     labels = cluster_at(block, plan, repeat, resolution, number)
     labels = labels if labels.max() + 1 >= count else repeat.labels
     return _joined_to(block, plan, labels, count, n_passes=3)
