@@ -68,6 +68,17 @@ def modularity(graph: sp.csr_array, labels: Ints) -> float:
     return float(between.diagonal().sum() / total - ((degrees / total) ** 2).sum())
 
 
+def components(n_nodes: int, left: Ints, right: Ints) -> Ints:
+    """Number the connected parts by their first nodes. Importing SciPy's would take 40 ms."""
+    roots = np.arange(n_nodes)
+    while (apart := roots[left] != roots[right]).any():
+        left, right = roots[left[apart]], roots[right[apart]]
+        np.minimum.at(roots, np.maximum(left, right), np.minimum(left, right))
+        while (roots != (higher := roots[roots])).any():
+            roots = higher
+    return renumber(roots)
+
+
 def largest_members(groups: Ints, sizes: Floats) -> Ints:
     """The largest member of each group. -1 is no group."""
     order = np.argsort(-sizes, stable=True)

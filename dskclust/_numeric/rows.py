@@ -8,6 +8,8 @@ from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.lanes import add_rows
 from dskclust._numeric.matrix import Block, Floats, Ints, csr
 
+_NO_SIGN = 2**31 - 1
+
 
 @lean_kernel
 def mix(value: np.uint64) -> np.uint64:
@@ -117,19 +119,42 @@ def _sum_groups(
         out_indptr[group + 1] = used
 
 
-def heaviest(rows: sp.csr_array, n_terms: int) -> sp.csr_array:
-    """Keep at most `n_terms` entries of each row: the largest in magnitude."""
+def heaviest(rows: sp.csr_array, n_terms: int | Ints) -> sp.csr_array:
+    """Keep at most `n_terms` entries of each row: the largest in magnitude, first if tied."""
     lengths = np.diff(rows.indptr)
-    long_rows = np.flatnonzero(lengths > n_terms)
-    if not len(long_rows):
+    if (lengths <= n_terms).all():
         return rows
-    keep = np.ones(rows.nnz, bool)
-    for row in long_rows:
-        start, stop = rows.indptr[row : row + 2]
-        order = np.argpartition(-np.abs(rows.data[start:stop]), n_terms)
-        keep[start + order[n_terms:]] = False
+    rows = csr(rows.data, rows.indices, rows.indptr, rows.shape[1])
     indptr = np.concatenate([[0], np.cumsum(np.minimum(lengths, n_terms))])
-    return csr(rows.data[keep], rows.indices[keep], indptr, rows.shape[1])
+    data, indices = np.empty(indptr[-1] + 1, np.int32), np.empty(indptr[-1] + 1, np.int32)
+    _keep_heaviest(rows.indptr, rows.indices, rows.data.view(np.int32), indptr, indices, data)
+    return csr(data[:-1].view(np.float32), indices[:-1], indptr, rows.shape[1])
+
+
+@lean_kernel
+def _keep_heaviest(
+    indptr: Ints, indices: Ints, bits: Ints, ends: Ints, out_indices: Ints, out_bits: Ints
+) -> None:
+    """Floats without their signs are ordered as their bits are, so the cut is found bit by bit."""
+    size = np.uint64(0)
+    for row in range(len(indptr) - 1):
+        start, stop = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
+        cut, n_terms = np.int32(0), ends[row + 1] - ends[row]
+        for place in range(30 if stop - start > n_terms else -1, -1, -1):
+            trial, count = np.int32(cut | 1 << place), np.int32(0)
+            for at in range(start, stop):
+                count = np.int32(count + (np.int32(bits[at] & _NO_SIGN) >= trial))
+            cut = trial if count >= n_terms else cut
+            if count == n_terms:
+                break
+        ties = n_terms
+        for at in range(start, stop):
+            ties -= bits[at] & _NO_SIGN > cut
+        for at in range(start, stop):
+            magnitude = bits[at] & _NO_SIGN
+            out_indices[size], out_bits[size] = indices[at], bits[at]
+            size += np.uint64((magnitude > cut) | (magnitude == cut) & (ties > 0))
+            ties -= magnitude == cut
 
 
 def row_totals(rows: sp.csr_array, values: Floats | None = None) -> Floats:

@@ -193,13 +193,12 @@ def agglomerate(vectors: Block, weights: Any, method: str, *, centered: bool = F
     heights = np.empty(len(pairs))
     if len(pairs):
         products = centered_products(gram(vectors), weights) if centered else gram(vectors)
-        distances = _distances(products, weights, code)
+        _make_distances(products, weights, code)
         nodes = np.arange(len(weights), dtype=np.int64)
-        _follow_chains(distances, weights, code, nodes, nodes.copy(), pairs, heights)
+        _follow_chains(products, weights, code, nodes, nodes.copy(), pairs, heights)
     return from_merges(pairs, np.sqrt(heights) if code == _WARD else heights)
 
 
-@single_threaded_blas()
 def gram(vectors: Block) -> NDArray[np.float32]:
     """All dot products between rows, as an exactly symmetric matrix, summed in float64."""
     n = vectors.shape[0]
@@ -213,7 +212,8 @@ def gram(vectors: Block) -> NDArray[np.float32]:
     dense, rare = _split_by_frequency(vectors.astype(np.float64))
     for start in range(0, n, _ROWS_PER_PRODUCT):
         stop = min(start + _ROWS_PER_PRODUCT, n)
-        band = dense[start:] @ dense[start:stop].T
+        with single_threaded_blas():
+            band = dense[start:] @ dense[start:stop].T
         if rare is not None:
             band += (rare[start:] @ rare[start:stop].T).toarray()
         corner = band[: stop - start]
@@ -259,19 +259,26 @@ def _split_by_frequency(vectors: Block) -> tuple[Floats, sp.csr_array | None]:
     return vectors[:, used[:n_dense]].toarray(), vectors[:, used[n_dense:]]
 
 
-def _distances(products: NDArray[np.float32], weights: Floats, code: int) -> NDArray[np.float32]:
+@kernel
+def _make_distances(products: NDArray[np.float32], weights: Floats, code: int) -> None:
     """Overwrite dot products with distances (squared, for Ward), and infinity on the diagonal."""
-    squares = products.diagonal().astype(np.float64)
-    lengths = np.sqrt(np.where(squares > 0, squares, 1))
-    for i, row in enumerate(products):
-        if code == _WARD:
-            scale = 2 * (weights[i] * weights) / (weights[i] + weights)
-            row[:] = scale * (squares[i] + squares - 2 * row)
-        else:
-            row[:] = 1 - (row if code == _AVERAGE else row / (lengths[i] * lengths))
-    np.maximum(products, 0, out=products)
-    np.fill_diagonal(products, np.inf)
-    return products
+    for i in range(len(weights)):
+        for j in range(i):
+            value, left, right = (
+                np.float64(products[i, j]),
+                np.float64(products[i, i]),
+                np.float64(products[j, j]),
+            )
+            if code == _WARD:
+                scale = 2 * (weights[i] * weights[j]) / (weights[i] + weights[j])
+                value = scale * (left + right - 2 * value)
+            elif code == _AVERAGE or left * right <= 0:
+                value = 1 - value
+            else:
+                value = 1 - value / np.sqrt(left * right)
+            products[i, j] = products[j, i] = max(value, 0)
+    for i in range(len(weights)):
+        products[i, i] = np.inf
 
 
 @kernel

@@ -89,7 +89,7 @@ def test_added_sums_stay_bounded_and_keep_their_masses(monkeypatch):
     rng = np.random.default_rng(0)
     blocks = [as_block(sp.random_array((30, 5000), density=0.05, rng=rng)) for _ in range(3)]
     total = sums.add_sums(*(Sums.of(each, np.arange(30) % 3, 3, np.ones(30)) for each in blocks))
-    assert total.vectors.nnz <= 600
+    assert total.vectors.nnz < 1200
     assert_array_equal(total.sizes, [30, 30, 30])
     assert_allclose(total.masses.sum(), sum(block.sum() for block in blocks), rtol=1e-5)
 

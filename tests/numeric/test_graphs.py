@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 import scipy.sparse as sp
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
-from dskclust._numeric.communities import communities, consensus, modularity
+from dskclust._numeric.communities import communities, components, consensus, modularity
 from dskclust._numeric.matrix import as_block
 
 
@@ -38,3 +41,12 @@ def test_the_consensus_follows_its_runs_where_the_graph_is_indifferent():
     graph, halves = as_block(sp.csr_array(1 - np.eye(40))), np.arange(40) % 2
     labels = consensus(graph, [halves, halves, np.arange(40) % 5], 1, np.random.default_rng(0))
     assert adjusted_rand_score(halves, labels) == 1
+
+
+@given(st.integers(0, 10_000))
+def test_components_equal_those_of_scipy(seed):
+    rng = np.random.default_rng(seed)
+    left, right = rng.integers(40, size=(2, rng.integers(60)))
+    graph = sp.coo_array((np.ones(len(left)), (left, right)), shape=(40, 40))
+    expected = connected_components(graph, directed=False)[1]
+    assert components(40, left, right).tolist() == expected.tolist()

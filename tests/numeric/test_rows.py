@@ -67,3 +67,13 @@ def test_sums_of_many_groups_over_many_columns():
     labels = np.array([0, 19_999], np.int32)
     sums = rows.group_sums(sp.eye_array(2, 120_000, format="csr"), labels, labels.max() + 1)
     assert sums[19_999, 1] == sums[0, 0] == 1
+
+
+@given(seeds)
+def test_heaviest_keeps_the_first_of_the_largest_magnitudes(seed):
+    block, dense, rng = random_rows(seed)
+    counts, expected = rng.integers(1, 12, len(dense)), np.zeros_like(dense)
+    for row, values in enumerate(dense):
+        columns = np.argsort(-np.abs(values), stable=True)[: counts[row]]
+        expected[row, columns] = values[columns]
+    assert_array_equal(rows.heaviest(block, counts).toarray(), expected)

@@ -97,7 +97,7 @@ def agreed(graph: sp.csr_array, resolution: float, plan: Plan) -> tuple[Ints, li
 def resolution_for(atoms: Atoms, count: float, least: float, rng: np.random.Generator) -> float:
     """About the lowest resolution that gives `count` communities of `least` documents or more."""
     low, high = 0.1, 8.0 * max(count, 4)
-    for _ in range(8):
+    for _ in range(7):
         middle = (low * high) ** 0.5
         labels = communities(atoms.graph, middle, rng)
         # Far too high a resolution leaves the atoms as they are, and those may be too small.

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import connected_components
 
 from dskclust._methods.topics.space import Space, Sums
 from dskclust._numeric import tree
-from dskclust._numeric.communities import renumber
+from dskclust._numeric.communities import components, renumber
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust._numeric.rows import by_group, group_sums, unit_rows
 from dskclust.neighbors import block_neighbors
@@ -36,10 +35,13 @@ def natural_count(sums: Sums, space: Space) -> int:
     return 1 + int(np.count_nonzero(link(sums, space, "average")[:, 2] > _APART))
 
 
+def n_branches(clusters: Ints) -> int:
+    """For `Descent`: one for each cluster, unless those are too few or too many to save work."""
+    return min(max(int(clusters.max()) + 1, len(clusters) // _LEAVES_PER_BRANCH), _MOST_BRANCHES)
+
+
 def branches_of(linkage: Floats, clusters: Ints) -> Ints:
-    """For `Descent`: the clusters, unless they are too few or too many to save much work."""
-    fewest = len(clusters) // _LEAVES_PER_BRANCH
-    return tree.cut(linkage, n_clusters=min(max(clusters.max() + 1, fewest), _MOST_BRANCHES))
+    return tree.cut(linkage, n_clusters=n_branches(clusters))
 
 
 def twin_groups(
@@ -53,14 +55,12 @@ def twin_groups(
         likeness = min(likeness, np.sort(cosines[:, 0])[-min(2 * n_spare, count)])
     # Twins lie in one component of the graph of close pairs, and most components are tiny.
     rows, places = np.nonzero((cosines >= likeness) & (nearest >= 0))
-    pairs = sp.coo_array((np.ones(len(rows)), (rows, nearest[rows, places])), shape=(count, count))
-    components = _bounded(connected_components(pairs, directed=False)[1])
-    merges, heights, _ = _link_within(signatures, np.ones(count), components, "average")
+    parts = _bounded(components(count, rows, nearest[rows, places]))
+    merges, heights, _ = _link_within(signatures, np.ones(count), parts, "average")
     n_merges = min(max(np.count_nonzero(heights <= 1 - likeness), n_spare), count - fewest)
     made = np.argsort(heights, stable=True)[: max(n_merges, 0)]
-    links = np.ones(2 * len(made)), (np.repeat(count + made, 2), merges[made].ravel())
-    forest = sp.coo_array(links, shape=(count + len(merges),) * 2)
-    return renumber(connected_components(forest, directed=False)[1][:count])
+    links = np.repeat(count + made, 2), merges[made].ravel()
+    return renumber(components(count + len(merges), *links)[:count])
 
 
 def link_nested(sums: Sums, space: Space, levels: Sequence[Ints]) -> Floats:

@@ -1,5 +1,6 @@
 """The topics of a large collection, or of one that lies at several sites, region by region."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from dask.delayed import Delayed
 from dskclust._methods.topics import choosing
 from dskclust._methods.topics.choosing import Atoms
 from dskclust._methods.topics.graph import symmetric
-from dskclust._methods.topics.linking import branches_of, link_nested
+from dskclust._methods.topics.linking import link_nested, n_branches
 from dskclust._methods.topics.model import Calibration, Evidence
 from dskclust._methods.topics.partitions import Partitions, keep
 from dskclust._methods.topics.plan import Draft, Keys, Plan, Step
@@ -23,7 +24,7 @@ from dskclust._methods.topics.space.telling import Spread, add_spreads
 from dskclust._numeric import tree
 from dskclust._numeric.communities import communities, contract, contract_columns, largest_members
 from dskclust._numeric.levels import Repeats
-from dskclust._numeric.matrix import Ints, as_block
+from dskclust._numeric.matrix import Floats, Ints, as_block
 from dskclust._numeric.rows import row_totals
 from dskclust._runtime import Stage, lazy
 
@@ -40,11 +41,13 @@ def draft_regional(parts: Partitions) -> Draft:
     small = leaves.tidied(plan)
     atoms = Atoms(symmetric(contract(as_block(found.rivals), small.renamed)), small.sums)
     clusters, cluster_runs = _clusters(atoms, plan)
-    above = Atoms(contract(atoms.graph, clusters), atoms.sums.regroup(clusters))
-    themes, theme_runs = choosing.choose_themes(above, plan)
-    linkage = link_nested(atoms.sums, plan.space, [clusters, themes[clusters]])
-    branches = branches_of(linkage, clusters)
-    leaves, found = refine(regions, replace(small, branches=branches), plan, clusters)
+    if n_branches(clusters) == clusters.max() + 1:
+        small = replace(small, branches=clusters)
+    # The tree takes one core, and the last pass has no need of it.
+    with ThreadPoolExecutor(1) as pool:
+        upper = pool.submit(_tree_over, atoms, clusters, plan)
+        leaves, found = refine(regions, small, plan, clusters)
+    themes, theme_runs, linkage = upper.result()
 
     runs = zip(found.seen, cluster_runs, theme_runs, strict=False)
     seen = [_at_all_levels(fine, run, themes[clusters]) for fine, run, themes in runs]
@@ -130,8 +133,16 @@ def _clusters(atoms: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
     groups, _ = choosing.agreed(atoms.graph, resolution, plan)
     groups = groups if groups.max() + 1 >= count else np.arange(len(groups), dtype=np.int32)
     joined = choosing.joined_down(atoms.sums.regroup(groups), plan.space, count)
-    resolution = choosing.resolution_for(atoms, count, least, rng)
-    return joined[groups], [communities(atoms.graph, resolution, rng) for _ in range(2)]
+    # The count grows about as the resolution does.
+    runs = [communities(atoms.graph, resolution / _SURPLUS, rng) for _ in range(2)]
+    return joined[groups], runs
+
+
+def _tree_over(atoms: Atoms, clusters: Ints, plan: Plan) -> tuple[Ints, list[Ints], Floats]:
+    """Each cluster's theme, its theme in other runs, and the tree over the leaves."""
+    above = Atoms(contract(atoms.graph, clusters), atoms.sums.regroup(clusters))
+    themes, runs = choosing.choose_themes(above, plan)
+    return themes, runs, link_nested(atoms.sums, plan.space, [clusters, themes[clusters]])
 
 
 def _at_all_levels(seen: sp.csr_array, clusters: Ints, themes: Ints) -> sp.csr_array:

@@ -22,7 +22,8 @@ _REGION_ROWS, _REGION_ENTRIES = 5_000, 800_000
 """The usual size of a region's graph."""
 _TOO_LARGE = 3
 """A region of this many times the usual size is divided again."""
-_SAMPLED_PARTITIONS, _MOST_PARTS, _MOST_ROUNDS = 2, 64, 3
+_SAMPLED_PARTITIONS, _SAMPLED_ROWS = 2, 4_500
+_MOST_PARTS, _MOST_ROUNDS = 64, 3
 _PILOT_SHARE, _LEAST_PILOT = 1 / 8, 4
 """The partitions that try out the regions, before any row is moved."""
 
@@ -91,6 +92,7 @@ def _divided(
 
 
 def sample_core_points(part: Distinct, plan: Plan) -> Distinct:
+    part = part.take(np.arange(min(len(part), _SAMPLED_ROWS)))
     is_core = quick_neighborhood(plan.points(part), plan).is_core
     return part.take(np.flatnonzero(is_core)) if is_core.any() else part
 

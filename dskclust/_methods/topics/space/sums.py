@@ -11,6 +11,8 @@ from dskclust._numeric.rows import group_sums, heaviest, row_totals
 
 _MAX_ENTRIES = 3_000_000
 _LEAST_TERMS = 200
+_STRIDE = 61
+"""One entry in this many is enough to find a quantile."""
 
 
 @dataclass(frozen=True)
@@ -52,13 +54,18 @@ class Sums:
     def take(self, groups: Ints) -> "Sums":
         return Sums(self.vectors[groups], self.sizes[groups], self.masses[groups])
 
-    def truncated(self, n_terms: int) -> "Sums":
+    def truncated(self, n_terms: int | Ints) -> "Sums":
         return Sums(heaviest(self.vectors, n_terms), self.sizes, self.masses)
 
     def bounded(self) -> "Sums":
-        if self.vectors.nnz <= _MAX_ENTRIES:
+        """Drop the lightest entries of all. An equal cut would cost large groups most of theirs."""
+        vectors = self.vectors
+        if vectors.nnz <= max(_MAX_ENTRIES, _LEAST_TERMS * len(self)):
             return self
-        return self.truncated(max(_LEAST_TERMS, _MAX_ENTRIES // len(self)))
+        weights = np.abs(vectors.data)
+        cut = np.quantile(weights[::_STRIDE], 1 - _MAX_ENTRIES / vectors.nnz)
+        n_heavy = row_totals(vectors, weights > cut).astype(np.int64)
+        return self.truncated(n_heavy.clip(min=max(_LEAST_TERMS, _MAX_ENTRIES // len(self) // 2)))
 
     def widened(self, n_features: int) -> "Sums":
         vectors = csr(self.vectors.data, self.vectors.indices, self.vectors.indptr, n_features)
