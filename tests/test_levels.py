@@ -84,3 +84,8 @@ def test_a_large_batch_on_one_old_topic_adds_no_cluster():
     model = dc.DSNN(3).fit(mixed(narrow // 4, 3 + narrow, 0))
     narrow = np.arange(2_000) % 4
     assert model.update(mixed(0 * narrow, 3 + narrow, 1)).n_clusters_ == 3
+
+
+def test_a_count_that_is_too_high_makes_no_crumbs():
+    labels = dc.DSNN(20).fit(topic_counts(1_000, 4)[0]).labels_
+    assert np.bincount(labels + 1)[1:].min() >= 8

@@ -36,7 +36,7 @@ def sizeable(sizes: Floats, least: int, n_kept: int) -> NDArray[np.bool_]:
 def settled(block: Neighborhood, plan: Plan, labels: Ints, n_passes: int) -> Ints:
     """Hard EM: move each point to its best group, and rebuild the profiles.
 
-    A group that all would leave keeps its points. A point at -1 stays there unless some group
+    A group that would become a crumb keeps its points. A point at -1 stays there unless some group
     explains it better than the collection as a whole does.
     """
     n_groups, (space, vectors) = (
@@ -47,8 +47,9 @@ def settled(block: Neighborhood, plan: Plan, labels: Ints, n_passes: int) -> Int
     for _ in range(n_passes):
         moved = _moved(block, space, labels, plan.held_out(block.points, labels), n_groups)
         while True:
-            is_empty = np.bincount(moved + 1, minlength=n_groups + 1) == 0
-            if not (stranded := is_empty[labels + 1] & (labels != NOISE)).any():
+            sizes = np.bincount(moved + 1, block.points.copies, n_groups + 1)
+            stranded = (sizes[labels + 1] < plan.least) & (labels != NOISE) & (moved != labels)
+            if not stranded.any():
                 break
             moved[stranded] = labels[stranded]
         labels, n_moved = moved, np.count_nonzero(moved != labels)

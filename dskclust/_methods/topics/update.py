@@ -19,7 +19,7 @@ from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._numeric import tree
 from dskclust._numeric.communities import renumber
 from dskclust._numeric.levels import Levels, by_size
-from dskclust._numeric.matrix import NOISE, Floats, Ints, mapped
+from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 
@@ -33,7 +33,7 @@ def update_model(fitted: Model, blocks: RowBlocks, method: TreeMethod, linkage: 
     draft = draft_topics(parts)
     clusters = new_clusters(old, parts, draft)
     added = _added(old, parts, draft, clusters)
-    sizes = added.sizes[len(old.sums) :]
+    sizes: Ints = added.sizes[len(old.sums) :].astype(np.int64)
     while True:
         # The few documents of a cluster that proves too small are assigned, but teach nothing.
         stays = _staying(clusters, sizes)
@@ -61,7 +61,7 @@ def _widened(model: Model, n_features: int) -> ProfileModel:
     return replace(model, n_features=n_features, weighting=weighting, sums=sums)
 
 
-def _staying(clusters: Ints, sizes: Ints | Floats) -> NDArray[np.bool_]:
+def _staying(clusters: Ints, sizes: Ints) -> NDArray[np.bool_]:
     """Of the leaves in new clusters, which have `sizes`: those with enough documents."""
     ids = clusters[clusters != NOISE]
     return (sizes > 0) & (np.bincount(ids, sizes) >= LEAST_NEW)[ids]

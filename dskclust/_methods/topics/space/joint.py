@@ -50,6 +50,11 @@ class JointSpace(Space):
     def around(self, center: Floats) -> Self:
         return replace(self, vectors=self.vectors.around(center))
 
+    def focused(self, points: sp.csr_array, labels: Ints) -> tuple[Space, sp.csr_array]:
+        vectors, terms = split(points, self.dimension)
+        space, terms = self.terms.focused(terms, labels)
+        return replace(self, terms=space), joined(vectors, terms)
+
     def points(
         self, rows: sp.csr_array, idf: Floats | None, columns: Floats, lengths: Floats | None
     ) -> sp.csr_array:

@@ -135,7 +135,7 @@ class TermSpace(Space):
     ) -> sp.csr_array:
         return weighted(log_counts(rows, idf), columns, lengths)
 
-    def focused(self, points: sp.csr_array, labels: Ints) -> tuple["Space", sp.csr_array]:
+    def focused(self, points: sp.csr_array, labels: Ints) -> tuple["TermSpace", sp.csr_array]:
         """Terms that all groups use alike only add noise. Without it, less smoothing will do."""
         space = TermSpace(_FOCUSED_SMOOTHING)
         return space, unit_rows(points, Spread.of(points, labels).weights())
