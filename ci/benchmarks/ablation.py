@@ -2,7 +2,6 @@
 
 import argparse
 import time
-from dataclasses import replace
 from unittest.mock import patch
 
 import corpora
@@ -16,7 +15,8 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 from tables import write_table
 
 import dskclust as dc
-from dskclust._methods.topics.space.kinds import TERMS, View
+from dskclust._methods.topics.graph import build_snn_graph
+from dskclust._methods.topics.space.kinds import TermSpace, View
 
 PACKAGE = "dskclust._methods.topics"
 N_DOCUMENTS = 3_000
@@ -34,24 +34,36 @@ WHOLE = {
     "No bound from few documents": ("choosing._FEW_POINTS", 1),
     "No least resolution": ("choosing._COARSEST", 0.01),
     "One probing resolution": ("choosing.PROBES", (1.8,)),
-    "No extra smoothing of small groups": ("space.profiles._PSEUDO_MASS", 1e-3),
+    "All terms are equally telling": (
+        "space.kinds.TermSpace.focused",
+        lambda space, points, _: (space, points),
+    ),
+    "Bland texts' edges count in full": ("graph.row_totals", lambda graph: np.ones(graph.shape[0])),
+    "Subtopics from all 30 neighbours": (
+        "whole.build_close_graph",
+        lambda *arguments: build_snn_graph(*arguments).graph,
+    ),
+    "Communities that recur poorly stay": ("whole._LEAST_RECURRENCE", -1),
+    "No more smoothing among many groups": ("space.weighting.TERMS", TermSpace(many_groups=None)),
     "Common terms count in full": (
         "space.kinds.TermSpace.column_weights",
         lambda _, survey: np.ones(len(survey.frequency), np.float32),
     ),
 }
 REGIONAL = {
-    "Regions of 10,000, not 5,000": ("regional.routing._REGION_ROWS", 10_000),
+    "Graphs link all points, not half": ("plan._LINKED_POINTS", 10**9),
+    "All terms are equally telling": ("regional.draft._reweighted", lambda _, plan: plan),
+    "No terms are left out": ("space.telling._BLAND_SHARE", 0),
+    "No usual subtopic's mass in a profile": (
+        "space.kinds.TermSpace.for_subtopics",
+        lambda space, _: space,
+    ),
     "All sampled points are core points": (
         "regional.routing.sample_core_points",
         lambda part, _: part,
     ),
-    "Resolution 3 in a region, not 1.5": ("regional.merging._RESOLUTION", 3.0),
+    "Resolution 3 in a region, not 2": ("regional.local._RESOLUTION", 3.0),
     "No merging of twins": ("space.kinds.TermSpace.twin_likeness", 0.99),
-    "No more smoothing among many groups": (
-        "space.weighting.TERMS",
-        replace(TERMS, many_groups=None),
-    ),
     "A branch's score does not count": ("space.descent._MOST_WEIGHT", 1e-9),
     "A beam of 2, not 4": ("space.descent._BEAM", 2),
     "No finer clusters for more documents": ("choosing._MOST_LIFT", 1),

@@ -20,7 +20,7 @@ from dskclust._store.schema import methods, result, text
 
 T = TypeVar("T")
 
-VERSION = 2
+VERSION = 3
 _JSON = "model.json"
 _ARRAYS = "arrays.npz"
 FILES: tuple[str, ...] = (_JSON, _ARRAYS)
@@ -92,7 +92,8 @@ def _current(document: Any, folder: Path, functions: values.Functions) -> tuple[
     tree = values.decode(content, _read_arrays(folder), functions)
     kind = "Result" if tree["type"] == "TopicModel" else tree["type"]
     schema = _SCHEMAS[kind]
-    return kind, schema.from_format_1(tree) if is_old else tree["record"]
+    record: Any = schema.from_format_1(tree) if is_old else tree["record"]
+    return kind, methods.from_format_2(record) if document["version"] <= 2 else record
 
 
 def _check_functions(needed: set[str], given: set[str]) -> None:

@@ -213,7 +213,7 @@ class ProfileModel(Model):
                 record["typical_score"],
                 record["typical_margin"],
                 record["weak_evidence"],
-                record.get("sure_score"),
+                record["sure_score"],
             ),
             Pins(pins["seed"], pins["keys"], pins["profiles"]) if pins else None,
             record["bytes_sent"],

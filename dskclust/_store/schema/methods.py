@@ -1,6 +1,6 @@
 """The saved records of methods, their models and their estimators."""
 
-from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
 import numpy as np
 import scipy.sparse as sp
@@ -42,14 +42,14 @@ class SpaceRecord(TypedDict):
     """`name` is "terms", "directions" or "joint", whose rows hold a vector and then terms.
 
     `smoothing` is the corpus's share in a term profile, and grows among over `many_groups`.
-    `prior_mass` is further corpus mass in each, 10 if not given.
+    `prior_mass` is further corpus mass in each.
     `center` is taken from each unit vector.
     """
 
     name: str
     smoothing: float | None
     many_groups: int | None
-    prior_mass: NotRequired[float]
+    prior_mass: float | None
     center: Floats | None
 
 
@@ -84,7 +84,7 @@ class ProfilesRecord(_AnyModel):
     typical_score: float
     typical_margin: float
     weak_evidence: float | None
-    sure_score: NotRequired[float | None]
+    sure_score: float | None
     bytes_sent: int
 
 
@@ -173,6 +173,15 @@ _NAMES_1 = {
 }
 
 
+def from_format_2(record: dict[str, Any]) -> dict[str, Any]:
+    """Any record that may have a `model`. Format 2 had one prior mass, and no sure score."""
+    if (model := record.get("model")) and model["kind"] == "profiles":
+        space = model["space"]
+        space = space | {"prior_mass": None if space["smoothing"] is None else 10.0}
+        return record | {"model": model | {"space": space, "sure_score": None}}
+    return record
+
+
 def from_format_1(old: dict[str, Any]) -> EstimatorRecord:
     """The record of an estimator, which format 1 saved as its parameters and attributes."""
     parameters = {key: old[key] for key in old if key != "type" and not key.endswith("_")}
@@ -219,7 +228,7 @@ def _model_1(old: dict[str, Any]) -> Any:
 def _profiles_1(old: dict[str, Any]) -> dict[str, Any]:
     weighting, sums, calibration = old["weighting"], old["sums"], old["calibration"]
     sizes, offsets, own = sums["sizes"], old["offsets"], np.arange(len(old["offsets"]), dtype="i4")
-    space: SpaceRecord = {
+    space: dict[str, Any] = {
         "name": "directions",
         "smoothing": None,
         "many_groups": None,

@@ -85,7 +85,13 @@ class DirectionSpace(Space):
         return unit_rows(as_block(sums.vectors))
 
     def to_record(self) -> SpaceRecord:
-        return {"name": "directions", "smoothing": None, "many_groups": None, "center": self.center}
+        return {
+            "name": "directions",
+            "smoothing": None,
+            "many_groups": None,
+            "prior_mass": None,
+            "center": self.center,
+        }
 
     def truncated(self, sums: Sums, n_terms: int) -> Sums:
         """Every dimension matters, and they are few."""

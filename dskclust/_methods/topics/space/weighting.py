@@ -16,10 +16,9 @@ from dskclust._store.schema.methods import SpaceRecord
 
 
 def space_from_record(record: SpaceRecord) -> Space:
-    if record["smoothing"] is None:
+    if record["smoothing"] is None or record["prior_mass"] is None:
         return DirectionSpace(record["center"])
-    prior_mass = record.get("prior_mass", TERMS.prior_mass)
-    terms = TermSpace(record["smoothing"], record["many_groups"], prior_mass)
+    terms = TermSpace(record["smoothing"], record["many_groups"], record["prior_mass"])
     return (
         terms if record["center"] is None else JointSpace(DirectionSpace(record["center"]), terms)
     )
