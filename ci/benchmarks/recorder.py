@@ -70,7 +70,7 @@ class Recorder:
         self._begin(stage.title)
         step, (job, columns) = self.steps[-1], self._job or (None, None)
         if job:
-            step["brief"] = stage._is_brief
+            step["brief"] = stage.is_brief
             step |= {
                 "width": len(columns[0]),
                 "calls": [],

@@ -109,12 +109,12 @@ def one_worker_seconds(step):
     return step["client"] + seconds * step["copies"]
 
 
-def prepared(step, speed, lanes):
+def prepared(step, speed, later, lanes):
     """A function that replays the step. Making the rows is part of the client's measured time.
 
-    Work ahead goes on until the stack of `lanes` is closed.
+    Work ahead for the `later` stage goes on until the stack of `lanes` is closed.
     """
-    stage = Stage(step["name"], brief=step.get("brief", False))
+    stage = later if "early" in step else Stage(step["name"], brief=step.get("brief", False))
     if "spread" in step:
         seconds = step["spread"] * step["copies"] / speed / (n_tasks := n_threads())
         return partial(stage.compute, *(lazy(wait_task, seconds) for _ in range(n_tasks)))
@@ -168,10 +168,10 @@ def replay_on(n_workers, steps, speed, scratch):
         process.start()
         try:
             client.wait_for_workers(n_workers, timeout=300)
-            took = []
+            took, later = [], Stage("later")
             for step in steps:
                 start = time.perf_counter()
-                action = prepared(step, speed, lanes)
+                action = prepared(step, speed, later, lanes)
                 time.sleep(max(0, start + client_seconds(step) / speed - time.perf_counter()))
                 if "early" in step:
                     lanes.close()

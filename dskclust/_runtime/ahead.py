@@ -28,9 +28,10 @@ def working_ahead(
 ) -> Iterator[None]:
     """During the block, make the first calls of ``stage.map(function, *columns, **common)``.
 
-    Errors are left for the later stage to meet. The items must be plain values or `lazy`.
+    Errors are left for the later stage to meet. If all calls were made, that stage is brief.
+    The items must be plain values or `lazy`.
     """
-    workers = _workers_to_spare()
+    workers, stage.is_brief = _workers_to_spare(), False
     if not workers:
         yield
         return
@@ -48,6 +49,7 @@ def working_ahead(
         yield
     finally:
         schedulers.occupied.reset(token)
+        stage.is_brief = all(future.done() for future in futures)
         for future in futures:
             future.release()
 

@@ -25,6 +25,8 @@ _LONGEST_RUN = 16
 """A longer one would lose much with a worker, and leave nothing for workers that join late."""
 _SHORT_RUNS_PER_WORKER = 8
 """The shortest run is this part of a worker's share. Each costs the scheduler a millisecond."""
+_MOST_SHORT_RUNS = 1024
+"""With more, hundreds of workers would wait for the scheduler."""
 _SPARE = 1.5
 """A run is kept below a worker's share of what is left, as blocks take uneven times."""
 _TOP_LEVELS = 3
@@ -76,7 +78,8 @@ def _edges(n_rows: int, n_workers: int | None, is_brief: bool) -> list[int]:
         return list(range(n_rows + 1))
     if is_brief:
         return [*range(0, n_rows, _power_of_two(max(1, 2 * n_rows // n_workers - 1))), n_rows]
-    edges, least = [0], n_rows / (_SHORT_RUNS_PER_WORKER * n_workers)
+    n_short = min(_SHORT_RUNS_PER_WORKER * n_workers, max(_MOST_SHORT_RUNS, n_workers))
+    edges, least = [0], n_rows / n_short
     while (left := n_rows - edges[-1]) > 0:
         most = min(_LONGEST_RUN, max(1, least, left / (_SPARE * n_workers)))
         edges.append(edges[-1] + min(left, _power_of_two(int(most))))

@@ -54,7 +54,7 @@ class Stage:
     def __init__(
         self, name: str, title: str | None = None, *, brief: bool = False, repeated: bool = False
     ) -> None:
-        self.title, self._is_brief, self._is_repeated = title or name, brief, repeated
+        self.title, self.is_brief, self._is_repeated = title or name, brief, repeated
         self._workspace = Workspace.current()
         self._name = self._workspace.next_name(name)
         self._numbers = count()
@@ -133,7 +133,7 @@ class Stage:
             rows = list(zip(*columns, strict=True))
             n_workers = schedulers.n_threads() if active_client() else None
             share = partial(self.share, key=new_key("job"))
-            sized = replace(job, is_brief=self._is_brief)
+            sized = replace(job, is_brief=self.is_brief)
             outcomes = schedulers.run(*tasks_for(sized, rows, name, n_workers, share))
             notes = [note for each, _ in outcomes for note in each]
             return notes, outcomes[0][1] if job.combine else None

@@ -1,12 +1,12 @@
 """A digest of documents that is the same in any file format, split or block size."""
 
-import zlib
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
 from dskclust.io._arrow import as_numpy
@@ -38,7 +38,7 @@ class Digest:
         sums: Any = checksums(table["text"]) if text_checksums is None else text_checksums
         if "vector" in table.column_names:
             rows = as_numpy(table["vector"].combine_chunks().flatten()).reshape(len(table), -1)
-            sums = [zlib.crc32(row.data, crc) for row, crc in zip(rows, sums.tolist(), strict=True)]
+            sums = [crc32(row.data, crc) for row, crc in zip(rows, sums.tolist(), strict=True)]
         powers = np.full(len(table), _BASE, np.uint64).cumprod()
         return cls(len(table), int(np.array(sums, np.uint64) @ powers))
 
@@ -56,5 +56,5 @@ def checksums(texts: pa.ChunkedArray) -> NDArray[np.uint32]:
         _, offsets, data = part.buffers()
         edges = np.frombuffer(offsets, np.int64, len(part) + 1, 8 * part.offset).tolist()
         view = memoryview(data or b"")
-        sums += [zlib.crc32(view[start:stop]) for start, stop in pairwise(edges)]
+        sums += [crc32(view[start:stop]) for start, stop in pairwise(edges)]
     return np.array(sums, np.uint32)

@@ -93,6 +93,14 @@ def test_the_unpacked_copy_is_freed(write, rows, tmp_path):
     assert [file.name for file in tmp_path.glob("work/unpack*")] == ["unpack.1-0-done"]
 
 
+def test_a_file_is_unpacked_into_a_remote_work_dir(write, rows, task_counts):
+    texts = texts_with(AWKWARD)
+    path = write("a.csv.gz", gzip.compress(as_table(texts, ",").encode(), 1))
+    with dask.config.set({"dskclust.work-dir": "memory://work"}):
+        assert rows(path) == numbered(texts)
+    assert min(task_counts) > 3
+
+
 @pytest.mark.parametrize("top", ["plain", '"quoted, ""at"" the top"'])
 def test_tabs_whose_quoting_changes_are_read_as_one_task_would(top, write, rows, task_counts):
     texts = texts_with(["plain"])

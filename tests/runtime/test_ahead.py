@@ -36,7 +36,7 @@ def wait_until(condition):
 
 
 def test_stages_keep_clear_of_the_workers_that_work_ahead(client, tmp_path):
-    with working_ahead(Stage("later"), note_worker, range(ENDLESS), folder=tmp_path):
+    with working_ahead(later := Stage("later"), note_worker, range(ENDLESS), folder=tmp_path):
         wait_until((tmp_path / "5").exists)
         assert n_threads() == 1
         used = set(Stage("now").map(address, range(8)))
@@ -44,6 +44,14 @@ def test_stages_keep_clear_of_the_workers_that_work_ahead(client, tmp_path):
     others = {file.read_text() for file in tmp_path.iterdir()}
     assert (len(used), len(others), len(used | others), n_threads()) == (1, 2, 3, 3)
     assert len(list(tmp_path.iterdir())) < ENDLESS
+    assert not later.is_brief
+
+
+def test_a_stage_whose_work_is_all_done_ahead_is_brief(client, tmp_path):
+    with working_ahead(later := Stage("later"), note_worker, range(5), folder=tmp_path):
+        wait_until(lambda: n_threads() == 3)
+    assert sorted(int(file.name) for file in tmp_path.iterdir()) == [0, 1, 2, 3, 4]
+    assert later.is_brief
 
 
 def test_work_ahead_gives_way_when_the_other_workers_are_lost(client, tmp_path):
