@@ -28,6 +28,8 @@ _WHOLE_ROWS, _WHOLE_ENTRIES = 50_000, 4_000_000
 _DENSE_COST = 1 / 3
 """What an entry of a vector counts, beside one of a term: it needs no index to be searched."""
 _PARTITION_ROWS, _PARTITION_ENTRIES = 8_000, 1_500_000
+_FEW_PARTITIONS, _MOST_GROWTH = 8, 3
+"""Beyond a few, partitions grow instead: each costs every block a piece to write."""
 _LEARNED_ROWS, _LEARNED_PER_CLUSTER = 1_000_000, 50
 """Topics are learned from about this many distinct documents. Any others are only assigned."""
 _EVERYWHERE = 0.98
@@ -117,7 +119,7 @@ def _drawn(
     wanted = learned_rows(method)
     n_parts = max(survey.n_filled / _PARTITION_ROWS, survey.n_entries / _PARTITION_ENTRIES)
     share = min(1.0, wanted / survey.n_filled)
-    count = math.ceil(share * n_parts)
+    count = math.ceil(min(share * n_parts, max(_FEW_PARTITIONS, share * n_parts / _MOST_GROWTH)))
     while True:
         stage = Stage("partition", "merge copies")
         routed = deliver(stage, blocks.map(route_by_key, seed, share, count), count, share=share)

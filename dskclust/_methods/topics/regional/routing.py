@@ -24,7 +24,7 @@ _TOO_LARGE = 3
 """A region of this many times the usual size is divided again."""
 _SAMPLED_PARTITIONS, _SAMPLED_ROWS = 2, 4_500
 _MOST_PARTS, _MOST_ROUNDS = 64, 3
-_PILOT_SHARE, _LEAST_PILOT = 1 / 8, 4
+_PILOT_SHARE, _LEAST_PILOT = 1 / 8, 2
 """The partitions that try out the regions, before any row is moved."""
 
 
