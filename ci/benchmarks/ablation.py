@@ -19,7 +19,7 @@ from dskclust._methods.topics.graph import build_snn_graph
 from dskclust._methods.topics.space.kinds import TermSpace, View
 
 PACKAGE = "dskclust._methods.topics"
-N_DOCUMENTS = 3_000
+N_DOCUMENTS = 12_000
 # What to replace, within the package, and by what.
 WHOLE = {
     "One view, not two": ("space.kinds.TermSpace.thorough_views", (View(0.0, 48),)),
@@ -33,7 +33,6 @@ WHOLE = {
     "No raising towards 5 clusters": ("choosing._FEWEST_CLUSTERS", 1),
     "No bound from few documents": ("choosing._FEW_POINTS", 1),
     "No least resolution": ("choosing._COARSEST", 0.01),
-    "One probing resolution": ("choosing.PROBES", (1.8,)),
     "All terms are equally telling": (
         "space.kinds.TermSpace.focused",
         lambda space, points, _: (space, points),

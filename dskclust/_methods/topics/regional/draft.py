@@ -25,9 +25,11 @@ from dskclust._numeric import tree
 from dskclust._numeric.communities import communities, contract, contract_columns, largest_members
 from dskclust._numeric.levels import Repeats
 from dskclust._numeric.matrix import Floats, Ints, as_block
-from dskclust._numeric.rows import row_totals
+from dskclust._numeric.rows import heaviest, row_totals
 from dskclust._runtime import Stage, lazy
 
+_LINKED_RIVALS = 32
+"""A leaf's further rivals, each of a document or two, only slow the search for clusters."""
 _SURPLUS = 1.4
 """For a given count: how many more communities to find, and then join."""
 
@@ -39,7 +41,8 @@ def draft_regional(parts: Partitions) -> Draft:
     leaves, found = refine(regions, local, plan)
 
     small = leaves.tidied(plan)
-    atoms = Atoms(symmetric(contract(as_block(found.rivals), small.renamed)), small.sums)
+    rivals = heaviest(contract(as_block(found.rivals), small.renamed), _LINKED_RIVALS)
+    atoms = Atoms(symmetric(rivals), small.sums)
     clusters, cluster_runs = _clusters(atoms, plan)
     if n_branches(clusters) == clusters.max() + 1:
         small = replace(small, branches=clusters)
@@ -121,10 +124,8 @@ def _clusters(atoms: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
     """Each leaf's cluster, and its cluster in other runs."""
     count = plan.n_clusters
     if count is None:
-        likenesses = [
-            choosing.sibling_likeness(atoms, plan, i) for i in range(len(choosing.PROBES))
-        ]
-        resolution = choosing.choose_resolution(atoms, plan, *likenesses)
+        likeness = choosing.sibling_likeness(atoms, plan, 0)
+        resolution = choosing.choose_resolution(atoms, plan, likeness)
         clusters, runs = choosing.agreed(atoms.graph, resolution, plan)
         if (count := plan.scaled(int(clusters.max()) + 1, len(clusters))) is None:
             return clusters, runs
