@@ -109,10 +109,14 @@ def _move_nodes(edges: tuple, degrees: Floats, penalty: float, order: Ints, labe
     volume, pull, near = np.zeros(n_nodes), np.zeros(n_nodes), np.empty(n_nodes + 1, np.uint32)
     for node in range(n_nodes):
         volume[labels[node]] += degrees[node]
+    # After the first sweep, only the neighbours of a node that moved have reason to.
+    is_due = np.ones(n_nodes, np.bool_)
     for _ in range(8):
         moves = 0
         for node in order:
-            n_near = 0
+            if not is_due[node]:
+                continue
+            n_near, is_due[node] = 0, False
             for at in range(np.uint32(indptr[node]), np.uint32(indptr[node + 1])):
                 if indices[at] != node:
                     label = np.uint32(labels[np.uint32(indices[at])])
@@ -127,7 +131,9 @@ def _move_nodes(edges: tuple, degrees: Floats, penalty: float, order: Ints, labe
                     best, gain = np.int32(label), pull[label] - cost * volume[label]
                 pull[label] = 0
             volume[best] += degrees[node]
-            moves += best != labels[node]
-            labels[node] = best
+            if best != labels[node]:
+                moves, labels[node] = moves + 1, best
+                for at in range(np.uint32(indptr[node]), np.uint32(indptr[node + 1])):
+                    is_due[np.uint32(indices[at])] |= labels[np.uint32(indices[at])] != best
         if moves <= n_nodes // 100:
             break

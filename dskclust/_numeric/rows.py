@@ -82,9 +82,9 @@ def group_sums(rows: sp.csr_array, labels: Ints, n_groups: int) -> sp.csr_array:
     rows = csr(rows.data, rows.indices, rows.indptr, rows.shape[1])
     size = min(rows.nnz, int(n_groups) * rows.shape[1]) + 1
     out = np.zeros(n_groups + 1, np.int32), np.empty(size, np.int32), np.empty(size, np.float32)
-    totals, seen_by = np.zeros(rows.shape[1], np.float32), np.full(rows.shape[1], -1, np.int32)
+    totals = np.full(rows.shape[1], -0.0, np.float32)
     order, starts = by_group(labels, n_groups)
-    _sum_groups(rows.indptr, rows.indices, rows.data, order, starts, totals, seen_by, *out)
+    _sum_groups(rows.indptr, rows.indices, rows.data, order, starts, totals, totals.view(np.int32), *out)
     indptr, indices, data = out
     return csr(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, rows.shape[1])
 
@@ -97,11 +97,12 @@ def _sum_groups(
     order: Ints,
     starts: Ints,
     totals: Floats,
-    seen_by: Ints,
+    bits: Ints,
     out_indptr: Ints,
     out_indices: Ints,
     out_data: Floats,
 ) -> None:
+    """A total of -0 marks a column that the group has not met. `bits` are those of `totals`."""
     used = 0
     for group in range(len(starts) - 1):
         for place in range(starts[group], starts[group + 1]):
@@ -110,12 +111,11 @@ def _sum_groups(
                 column = np.uint32(indices[at])
                 # Written without a branch, which would be mispredicted half of the time.
                 out_indices[np.uint32(used)] = column
-                used += seen_by[column] != group
-                seen_by[column] = group
-                totals[column] += data[at]
-        for entry in range(out_indptr[group], used):
-            out_data[entry] = totals[out_indices[entry]]
-            totals[out_indices[entry]] = 0
+                used += bits[column] == ~_NO_SIGN
+                totals[column] += data[at] + np.float32(0)
+        for entry in range(np.uint32(out_indptr[group]), np.uint32(used)):
+            column = np.uint32(out_indices[entry])
+            out_data[entry], bits[column] = totals[column], ~_NO_SIGN
         out_indptr[group + 1] = used
 
 

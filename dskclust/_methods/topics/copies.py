@@ -30,8 +30,7 @@ class Distinct:
     @classmethod
     def of(cls, rows: sp.csr_array, keys: NDArray[np.uint64], copies: Ints) -> "Distinct":
         """Merge equal rows, and drop empty ones."""
-        keys, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        totals = np.bincount(inverse, copies, len(first)).astype(np.int64)
+        keys, first, totals = distinct_keys(keys, copies)
         filled = np.diff(rows.indptr)[first] > 0
         return cls(rows[first[filled]], keys[filled], totals[filled])
 
@@ -90,6 +89,14 @@ class Distinct:
         return int(np.count_nonzero(fixed & ~everywhere))
 
 
+def distinct_keys(keys: NDArray[np.uint64], copies: Ints) -> tuple[NDArray[np.uint64], Ints, Ints]:
+    """The keys in order, a row with each, and its copies. Any row will do, which is quicker."""
+    keys, inverse = np.unique(keys, return_inverse=True)
+    rows = np.empty(len(keys), np.int64)
+    rows[inverse] = np.arange(len(inverse))
+    return keys, rows, np.bincount(inverse, copies, len(keys)).astype(np.int64)
+
+
 def _bucket_leaders(rows: sp.csr_array, everywhere: NDArray[np.bool_]) -> Ints:
     """Candidates meet by MinHash, and are compared only with their bucket's first: linear time."""
     own = np.arange(rows.shape[0])
@@ -98,8 +105,9 @@ def _bucket_leaders(rows: sp.csr_array, everywhere: NDArray[np.bool_]) -> Ints:
     for round_ in range(_ROUNDS):
         free = np.flatnonzero(leaders == own)
         buckets = hashes[round_ : round_ + _BAND, free].sum(axis=0)
-        _, first, inverse = np.unique(buckets, return_index=True, return_inverse=True)
-        candidates = free[first[inverse]]
+        inverse, first = np.unique(buckets, return_inverse=True)[1], np.full(len(free), len(own))
+        np.minimum.at(first, inverse, free)
+        candidates = first[inverse]
         alike = _overlap(rows, everywhere, free, candidates) >= _MIN_OVERLAP
         leaders[free[alike]] = candidates[alike]
         leaders = leaders[leaders]

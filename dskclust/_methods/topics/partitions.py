@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dskclust._methods.method import TreeMethod, seed_from
 from dskclust._methods.survey import Survey, merge_surveys, survey_block, survey_matrix
-from dskclust._methods.topics.copies import Distinct
+from dskclust._methods.topics.copies import Distinct, distinct_keys
 from dskclust._methods.topics.plan import Keys, Plan
 from dskclust._methods.topics.space import Weighting
 from dskclust._methods.topics.space.vectors import center_of
@@ -152,7 +152,7 @@ def hash_rows(block: Block, seed: int) -> tuple[Block, Keys, Ints]:
 def route_by_key(block: Block, seed: int, share: float, count: int) -> tuple[Ints, tuple]:
     """The low bits of a key choose the partition, so that the order of keys stays random."""
     rows, keys, copies = hash_rows(block, seed)
-    _, first, copies = np.unique(keys, return_index=True, return_counts=True)
+    _, first, copies = distinct_keys(keys, copies)
     places = (keys[first].astype(np.uint32) * (count / share / 2**32)).astype(np.int64)
     destinations, counts = np.full(len(keys), -1), np.zeros(len(keys), np.int64)
     destinations[first], counts[first] = np.where(places < count, places, -1), copies

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 from dask.delayed import Delayed
+from numpy.typing import NDArray
 
 from dskclust._methods.topics.linking import twin_groups
 from dskclust._methods.topics.model import Evidence, evidence_of
@@ -19,14 +20,23 @@ from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import Slot, Stage
 from dskclust._runtime.blocks import register_sizes
 
-_RIVALS = 3
+_RIVALS, _BEAM = 3, 3
+_SURE_SHARE = 0.4
+"""The points that lead their runner-up most in the first pass sit out the last."""
+
+
+class Moves(NamedTuple):
+    """Each point's leaf after a pass, and whether another pass would surely leave it there."""
+
+    labels: Ints
+    is_sure: NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class Leaves:
     """The subtopics between two passes.
 
-    Region i's points have the lazy `labels` ``labels[i]``, or their local subtopics if that is
+    Region i's points have the lazy `Moves` ``labels[i]``, or their local subtopics if that is
     None. Adding ``firsts[i]`` to either gives an index into `renamed`, which holds the leaves.
     """
 
@@ -85,7 +95,7 @@ def refine(
 ) -> tuple[Leaves, Findings]:
     """One pass. The last one is given the leaves' `clusters`, and also measures the scores."""
     stage = Stage("refine", "refine subtopics")
-    descent = Descent(plan.space, leaves.sums, leaves.branches, families=clusters)
+    descent = Descent(plan.space, leaves.sums, leaves.branches, families=clusters, beam=_BEAM)
     step = _Pass(plan, descent, leaves.anchors, leaves.renamed, clusters is not None)
     slots = stage.slots(len(regions))
     columns = regions, leaves.labels, leaves.firsts, slots
@@ -95,19 +105,25 @@ def refine(
     return Leaves(found.sums, leaves.branches, leaves.anchors, labels, [0] * len(slots), own), found
 
 
-def move_points(region: Region, old: Ints | None, first: int, slot: Slot, step: _Pass) -> Findings:
+def move_points(
+    region: Region, last: Moves | None, first: int, slot: Slot, step: _Pass
+) -> Findings:
     plan, n_leaves = step.plan, len(step.anchors)
-    points, old = plan.points(region.distinct), region.labels if old is None else old
+    points = plan.points(region.distinct)
+    old, is_sure = last or Moves(region.labels, np.zeros(len(region.labels), bool))
     old = mapped(np.where(old == NOISE, NOISE, old + first), step.renamed)
-    own = plan.held_out(points, old)
-    scores = step.descent.score(points.vectors, own, 1 if step.is_last else 1 + _RIVALS)
+    own, rows = plan.held_out(points, old), np.flatnonzero(~is_sure | (old == NOISE))
+    vectors = points.vectors[rows] if is_sure.any() else points.vectors
+    scores = step.descent.score(vectors, own[rows], 1 if step.is_last else 1 + _RIVALS)
     # Anchors stay, so that no leaf runs empty. So do points that no leaf explains.
-    stays = (points.keys == step.anchors[old]) | (old == NOISE) & (scores.best <= 0)
-    labels = np.where(stays, old, scores.labels).astype(np.int32)
-    slot.save(labels)
+    stays = (points.keys == step.anchors[old])[rows] | (old[rows] == NOISE) & (scores.best <= 0)
+    labels = old.copy()
+    labels[rows] = np.where(stays, old[rows], scores.labels)
 
     sums = points.sums(labels, n_leaves)
     if not step.is_last:
+        leads = scores.values[:, 0] - scores.values[:, 1].clip(min=0)
+        slot.save(Moves(labels, leads > np.quantile(leads, 1 - _SURE_SHARE)))
         return Findings(sums, _rivals(labels, scores.groups, scores.alone, n_leaves), [], [])
     n_measured = math.ceil(CALIBRATING_POINTS * len(old) / plan.n_points)
     rows = np.flatnonzero(old != NOISE)[:n_measured]

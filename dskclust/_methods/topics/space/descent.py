@@ -52,6 +52,7 @@ class Descent:
     branches: Ints
     families: Ints | None = None
     offsets: Floats | None = None
+    beam: int = _BEAM
 
     def score(self, points: sp.csr_array, labels: Ints | None = None, n_best: int = 1) -> Ranking:
         """Each point's best leaves. `labels` say where the points are in these leaves."""
@@ -59,8 +60,8 @@ class Descent:
             groups, values = self._among(points, labels, n_best, None)
             return Ranking(groups, values, values)
         own = None if labels is None else mapped(labels, self.branches)
-        top = self._branch_profiles.score(points, own, _BEAM + 1)
-        order = np.argsort(top.groups[:, :_BEAM], axis=1)
+        top = self._branch_profiles.score(points, own, self.beam + 1)
+        order = np.argsort(top.groups[:, : self.beam], axis=1)
         beam = np.take_along_axis(top.groups, order, axis=1)
         leaves_per_branch = len(self.sums) / (self.branches.max() + 1)
         weight = min((_BRANCH_LEAVES / leaves_per_branch) ** 2, _MOST_WEIGHT)
@@ -71,7 +72,7 @@ class Descent:
         # Where the beam holds too few rivals, the next branch stands in for one.
         return Ranking(
             groups,
-            np.where(groups == NOISE, top.values[:, _BEAM:], totals / np.float32(1 + weight)),
+            np.where(groups == NOISE, top.values[:, self.beam :], totals / np.float32(1 + weight)),
             alone,
         )
 
