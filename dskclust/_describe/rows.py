@@ -4,11 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
 from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Block, Floats, Ints, csr
-from dskclust._numeric.rows import by_group, row_totals, unit_rows
+from dskclust._numeric.rows import by_group, heaviest, row_totals, unit_rows
 
 
 def with_data(matrix: Block, data: Floats) -> Block:
@@ -34,51 +33,10 @@ def grouping(groups: Ints, n_groups: int, weights: Floats | None = None) -> Bloc
 
 
 def truncated(matrix: Block, n_kept: int, scores: Floats | None = None) -> Block:
-    """Keep each row's entries of highest score (by default, magnitude), if it is above 0.
-
-    Ties go to the lower column, in whichever order the entries are stored.
-    """
-    matrix = with_data(matrix, matrix.data)
-    scores = np.abs(matrix.data) if scores is None else np.require(scores, np.float32, ("C", "W"))
-    keep = scores > 0
-    ranks = np.empty(np.diff(matrix.indptr).max(initial=0), np.int64)
-    _keep_highest(matrix.indptr, matrix.indices, scores.view(np.int32), n_kept, ranks, keep)
-    kept = np.flatnonzero(keep)
-    starts = np.searchsorted(kept, matrix.indptr)
-    result = csr(matrix.data[kept], matrix.indices[kept], starts, matrix.shape[1])
+    """The `heaviest` entries, in order of column."""
+    result = heaviest(matrix, n_kept, scores)
     result.sort_indices()
     return result
-
-
-@lean_kernel
-def _keep_highest(
-    indptr: Ints, indices: Ints, bits: Ints, n_kept: int, ranks: Ints, keep: NDArray[np.bool_]
-) -> None:
-    """Positive floats sort as their bits do. Hoare's selection finds each row's lowest rank."""
-    for row in range(len(indptr) - 1):
-        n = 0
-        for at in range(indptr[row], indptr[row + 1]):
-            ranks[n] = (np.int64(bits[at]) << 32) - indices[at]
-            n += keep[at]
-        if n <= n_kept:
-            continue
-        low, high, target = 0, n - 1, n - n_kept
-        while low < high:
-            pivot, i, j = ranks[(low + high) // 2], low, high
-            while i <= j:
-                while ranks[i] < pivot:
-                    i += 1
-                while ranks[j] > pivot:
-                    j -= 1
-                if i <= j:
-                    ranks[i], ranks[j] = ranks[j], ranks[i]
-                    i, j = i + 1, j - 1
-            if j < target:
-                low = i
-            if target < i:
-                high = j
-        for at in range(indptr[row], indptr[row + 1]):
-            keep[at] &= (np.int64(bits[at]) << 32) - indices[at] >= ranks[target]
 
 
 def shortened(centers: Block, n_terms: int) -> Block:

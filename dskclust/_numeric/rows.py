@@ -8,7 +8,7 @@ from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.lanes import add_rows
 from dskclust._numeric.matrix import Block, Floats, Ints, csr
 
-_NO_SIGN = 2**31 - 1
+_MINUS_ZERO = -(2**31)
 
 
 @lean_kernel
@@ -84,7 +84,9 @@ def group_sums(rows: sp.csr_array, labels: Ints, n_groups: int) -> sp.csr_array:
     out = np.zeros(n_groups + 1, np.int32), np.empty(size, np.int32), np.empty(size, np.float32)
     totals = np.full(rows.shape[1], -0.0, np.float32)
     order, starts = by_group(labels, n_groups)
-    _sum_groups(rows.indptr, rows.indices, rows.data, order, starts, totals, totals.view(np.int32), *out)
+    _sum_groups(
+        rows.indptr, rows.indices, rows.data, order, starts, totals, totals.view(np.int32), *out
+    )
     indptr, indices, data = out
     return csr(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, rows.shape[1])
 
@@ -111,50 +113,67 @@ def _sum_groups(
                 column = np.uint32(indices[at])
                 # Written without a branch, which would be mispredicted half of the time.
                 out_indices[np.uint32(used)] = column
-                used += bits[column] == ~_NO_SIGN
+                used += bits[column] == _MINUS_ZERO
                 totals[column] += data[at] + np.float32(0)
         for entry in range(np.uint32(out_indptr[group]), np.uint32(used)):
             column = np.uint32(out_indices[entry])
-            out_data[entry], bits[column] = totals[column], ~_NO_SIGN
+            out_data[entry], bits[column] = totals[column], _MINUS_ZERO
         out_indptr[group + 1] = used
 
 
-def heaviest(rows: sp.csr_array, n_terms: int | Ints) -> sp.csr_array:
-    """Keep at most `n_terms` entries of each row: the largest in magnitude, first if tied."""
-    lengths = np.diff(rows.indptr)
-    if (lengths <= n_terms).all():
-        return rows
+def heaviest(rows: sp.csr_array, n_terms: int | Ints, scores: Floats | None = None) -> sp.csr_array:
+    """Keep each row's `n_terms` entries of highest score (by default, magnitude), if above 0.
+
+    Ties go to the lower column, in whichever order the entries are stored.
+    """
     rows = csr(rows.data, rows.indices, rows.indptr, rows.shape[1])
-    indptr = np.concatenate([[0], np.cumsum(np.minimum(lengths, n_terms))])
-    data, indices = np.empty(indptr[-1] + 1, np.int32), np.empty(indptr[-1] + 1, np.int32)
-    _keep_heaviest(rows.indptr, rows.indices, rows.data.view(np.int32), indptr, indices, data)
-    return csr(data[:-1].view(np.float32), indices[:-1], indptr, rows.shape[1])
+    scores = np.abs(rows.data) if scores is None else np.require(scores, np.float32, ("C", "W"))
+    counts = np.minimum(np.diff(rows.indptr), n_terms, dtype=np.int64)
+    indices, data = np.empty(counts.sum() + 1, np.int32), np.empty(counts.sum() + 1, np.float32)
+    indptr, given = np.zeros_like(rows.indptr), (rows.indptr, rows.indices, rows.data)
+    _keep_highest(given, scores.view(np.int32), counts, (indptr, indices, data))
+    return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, rows.shape[1])
 
 
 @lean_kernel
-def _keep_heaviest(
-    indptr: Ints, indices: Ints, bits: Ints, ends: Ints, out_indices: Ints, out_bits: Ints
-) -> None:
-    """Floats without their signs are ordered as their bits are, so the cut is found bit by bit."""
+def _keep_highest(rows: tuple, bits: Ints, counts: Ints, out: tuple) -> None:
+    """Positive floats are ordered as their bits are, so a row's cut is found bit by bit."""
+    (indptr, indices, data), (out_indptr, out_indices, out_data) = rows, out
     size = np.uint64(0)
-    for row in range(len(indptr) - 1):
-        start, stop = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
-        cut, n_terms = np.int32(0), ends[row + 1] - ends[row]
-        for place in range(30 if stop - start > n_terms else -1, -1, -1):
-            trial, count = np.int32(cut | 1 << place), np.int32(0)
-            for at in range(start, stop):
-                count = np.int32(count + (np.int32(bits[at] & _NO_SIGN) >= trial))
-            cut = trial if count >= n_terms else cut
-            if count == n_terms:
+    for row in range(len(counts)):
+        span = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
+        cut, last = np.int32(0), np.int32(0)
+        found = _n_kept(bits, indices, span, cut, last)
+        # Raise the cut, and then the last column that may tie with it, as far as the count allows.
+        for place in range(30 if found > counts[row] else -1, -1, -1):
+            found = _n_kept(bits, indices, span, np.int32(cut | 1 << place), last)
+            cut = np.int32(cut | (found >= counts[row]) << place)
+            if found == counts[row]:
                 break
-        ties = n_terms
-        for at in range(start, stop):
-            ties -= bits[at] & _NO_SIGN > cut
-        for at in range(start, stop):
-            magnitude = bits[at] & _NO_SIGN
-            out_indices[size], out_bits[size] = indices[at], bits[at]
-            size += np.uint64((magnitude > cut) | (magnitude == cut) & (ties > 0))
-            ties -= magnitude == cut
+        if _n_kept(bits, indices, span, cut, last) > counts[row]:
+            cut = np.int32(cut + 1)
+            for place in range(30, -1, -1):
+                found = _n_kept(bits, indices, span, cut, np.int32(last | 1 << place))
+                last = np.int32(last | (found <= counts[row]) << place)
+                if found == counts[row]:
+                    break
+        for at in range(span[0], span[1]):
+            out_indices[size], out_data[size] = indices[at], data[at]
+            size += np.uint64(_is_kept(bits[at], indices[at], cut, last))
+        out_indptr[row + 1] = size
+
+
+@lean_kernel
+def _n_kept(bits: Ints, indices: Ints, span: tuple, cut: np.int32, last: np.int32) -> np.int32:
+    count = np.int32(0)
+    for at in range(span[0], span[1]):
+        count = np.int32(count + _is_kept(bits[at], indices[at], cut, last))
+    return count
+
+
+@lean_kernel
+def _is_kept(score: np.int32, column: np.int32, cut: np.int32, last: np.int32) -> np.bool_:
+    return (score > cut) | (score == cut) & (column < last)
 
 
 def row_totals(rows: sp.csr_array, values: Floats | None = None) -> Floats:
