@@ -64,7 +64,8 @@ REGIONAL = {
     "Resolution 3 in a region, not 2": ("regional.local._RESOLUTION", 3.0),
     "No merging of twins": ("space.kinds.TermSpace.twin_likeness", 0.99),
     "A branch's score does not count": ("space.descent._MOST_WEIGHT", 1e-9),
-    "A beam of 2, not 4": ("space.descent._BEAM", 2),
+    "A beam of 2 in the passes, not 3": ("regional.refine._BEAM", 2),
+    "No point sits out the last pass": ("regional.refine._SURE_SHARE", 0),
     "No finer clusters for more documents": ("choosing._MOST_LIFT", 1),
 }
 

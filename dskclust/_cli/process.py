@@ -1,6 +1,7 @@
 """Settings for a process that runs one command, which a library has no right to make."""
 
 import atexit
+import ctypes
 import gc
 import logging
 import os
@@ -14,6 +15,8 @@ from typing import Any, NoReturn
 
 # SciPy imports every part of NumPy. These two take as long as all the rest, and are never used.
 _UNUSED_BY_SCIPY = ("f2py", "testing")
+# glibc's M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX.
+_MALLOC_OPTIONS = {-1: 256 * 2**20, -3: 32 * 2**20, -8: 1}
 
 
 def run_and_exit(command: Callable[[], int]) -> NoReturn:
@@ -21,6 +24,7 @@ def run_and_exit(command: Callable[[], int]) -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator keeps what it frees, where NumPy cannot use it.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    _reuse_freed_memory()
     # Imports make a million objects that all live on, and searching them takes half a second.
     gc.set_threshold(200_000, 20, 100)
     statuses: list[int] = []
@@ -48,6 +52,13 @@ def prepare_meanwhile() -> None:
         load_tables()
 
     Thread(target=prepare, daemon=True).start()
+
+
+def _reuse_freed_memory() -> None:
+    """Or each block's arrays are fresh pages, which the system takes 5% of a fit to supply."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        for option, value in _MALLOC_OPTIONS.items():
+            mallopt(option, value)
 
 
 class _Deferred(ModuleType):

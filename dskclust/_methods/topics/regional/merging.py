@@ -57,7 +57,7 @@ def send_subtopics(region: Region, number: int, plan: Plan) -> tuple[int, Subtop
         max(_MOST_LEAVES, 2 * fewest_subtopics(plan)),
         (1 + 2 * plan.space.twin_likeness) / 3,
     )
-    return len(sums), _without_twins(subtopics)
+    return len(sums), subtopics
 
 
 def merge_dendrograms(*parts: Subtopics) -> Subtopics:
