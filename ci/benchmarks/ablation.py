@@ -33,6 +33,7 @@ WHOLE = {
     "No raising towards 5 clusters": ("choosing._FEWEST_CLUSTERS", 1),
     "No bound from few documents": ("choosing._FEW_POINTS", 1),
     "No least resolution": ("choosing._COARSEST", 0.01),
+    "One probing resolution": ("choosing.PROBES", (1.8,)),
     "All terms are equally telling": (
         "space.kinds.TermSpace.focused",
         lambda space, points, _: (space, points),

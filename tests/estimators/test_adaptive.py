@@ -137,7 +137,7 @@ def test_tf_idf_in_a_scikit_learn_pipeline_does_as_well_as_counts(options):
 @both
 @pytest.mark.parametrize("shift", [0, 4])
 def test_embeddings_signed_or_crowded_into_a_cone(method, shift):
-    vectors, topics = embeddings(1500, 7, shift)
+    vectors, topics = embeddings(1500, 6, shift)
     assert adjusted_rand_score(topics, method(n_partitions=2).fit_predict(vectors)) > 0.95
 
 

@@ -15,8 +15,11 @@ from dskclust._numeric.matrix import NOISE, Ints
 from dskclust._numeric.rows import column_totals
 
 N_REPEATS = 8
-_PROBE = 1.8
-"""The resolution at which the likeness of siblings is measured."""
+PROBES = (1.4, 2.4)
+"""The resolutions at which the likeness of siblings is measured, in turn.
+
+The lower one alone may split no clean topic, and the clusters would then be far too fine.
+"""
 _COARSEST, _FINEST = 0.6, 4.0
 _FEW_POINTS = 250
 """Chance makes small groups look unlike, so only more points than this allow over 1."""
@@ -51,7 +54,7 @@ def sibling_likeness(atoms: Atoms, plan: Plan, repeat: int) -> float:
     It is high where the communities are shades of a few broad topics, and low where each is a
     topic of its own.
     """
-    labels = communities(atoms.graph, _PROBE, plan.rng(Step.LIKENESS, repeat))
+    labels = communities(atoms.graph, PROBES[repeat % len(PROBES)], plan.rng(Step.LIKENESS, repeat))
     is_sizeable = np.bincount(labels, atoms.sums.sizes) >= plan.least
     labels = renumber(np.where(is_sizeable[labels], labels, NOISE))
     if labels.max() < 2:

@@ -36,30 +36,34 @@ def sizeable(sizes: Floats, least: int, n_kept: int) -> NDArray[np.bool_]:
 def settled(block: Neighborhood, plan: Plan, labels: Ints, n_passes: int) -> Ints:
     """Hard EM: move each point to its best group, and rebuild the profiles.
 
-    A group that would become a crumb keeps its points. A point at -1 stays there unless some group
-    explains it better than the collection as a whole does.
+    A group that is drained to a crumb ends, unless the count is given: then it keeps its points.
+    A point at -1 stays there unless some group explains it better than the collection does.
     """
-    n_groups, (space, vectors) = (
-        int(labels.max()) + 1,
-        plan.space.focused(block.points.vectors, labels),
-    )
+    space, vectors = plan.space.focused(block.points.vectors, labels)
     block = replace(block, points=block.points._replace(vectors=vectors))
     for _ in range(n_passes):
-        moved = _moved(block, space, labels, plan.held_out(block.points, labels), n_groups)
-        while True:
-            sizes = np.bincount(moved + 1, block.points.copies, n_groups + 1)
-            stranded = (sizes[labels + 1] < plan.least) & (labels != NOISE) & (moved != labels)
-            if not stranded.any():
-                break
-            moved[stranded] = labels[stranded]
-        labels, n_moved = moved, np.count_nonzero(moved != labels)
+        moved = _moved(block, space, labels, plan.held_out(block.points, labels))
+        if plan.n_clusters:
+            moved = _undrained(block.points, labels, moved, plan.least)
+        n_moved = np.count_nonzero(moved != labels)
+        labels = moved if plan.n_clusters else without_crumbs(block.points, moved, plan.least)
         if n_moved <= len(labels) // 200:
             break
     return labels
 
 
-def _moved(block: Neighborhood, space: Space, labels: Ints, own: Ints, n_groups: int) -> Ints:
-    points = block.points
+def _undrained(points: Points, labels: Ints, moved: Ints, least: int) -> Ints:
+    """Undo the moves out of each group that they would leave with under `least` documents."""
+    while True:
+        sizes = np.bincount(moved + 1, points.copies, labels.max() + 2)
+        stranded = (sizes[labels + 1] < least) & (labels != NOISE) & (moved != labels)
+        if not stranded.any():
+            return moved
+        moved = np.where(stranded, labels, moved)
+
+
+def _moved(block: Neighborhood, space: Space, labels: Ints, own: Ints) -> Ints:
+    points, n_groups = block.points, int(labels.max()) + 1
     profiles = space.profiles(points.sums(labels, n_groups))
     if n_groups > _MOST_SMOOTHED:
         found = profiles.score(points.vectors, own)

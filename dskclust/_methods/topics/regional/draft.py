@@ -124,8 +124,9 @@ def _clusters(atoms: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
     """Each leaf's cluster, and its cluster in other runs."""
     count = plan.n_clusters
     if count is None:
-        likeness = choosing.sibling_likeness(atoms, plan, 0)
-        resolution = choosing.choose_resolution(atoms, plan, likeness)
+        probes = range(len(choosing.PROBES))
+        likenesses = [choosing.sibling_likeness(atoms, plan, i) for i in probes]
+        resolution = choosing.choose_resolution(atoms, plan, *likenesses)
         clusters, runs = choosing.agreed(atoms.graph, resolution, plan)
         if (count := plan.scaled(int(clusters.max()) + 1, len(clusters))) is None:
             return clusters, runs

@@ -69,7 +69,7 @@ class Leaves:
 class Findings:
     """What a pass learns, over some regions.
 
-    `rivals` is leaves by leaves: how many documents of one had the other as a runner-up. `seen`
+    `rivals` is leaves by leaves: how close the other came for the documents of one. `seen`
     is the same shape for each other run on the regions' graphs: see `_recurrence`.
     """
 
@@ -139,9 +139,10 @@ def _recurrence(labels: Ints, n_leaves: int, copies: Ints, run: Ints) -> sp.csr_
 
 
 def _rivals(labels: Ints, groups: Ints, values: np.ndarray, n_leaves: int) -> sp.csr_array:
-    """Each document links its leaf with those of its best that explain it at all."""
+    """Each document links its leaf with its best, by the share of the top score that each has."""
     rows, places = np.nonzero((groups != NOISE) & (labels != NOISE)[:, None] & (values > 0))
-    entries = np.ones(len(rows), np.float32), (labels[rows], groups[rows, places])
+    shares = values[rows, places] / values.max(axis=1)[rows]
+    entries = shares.astype(np.float32), (labels[rows], groups[rows, places])
     return sp.csr_array(entries, shape=(n_leaves, n_leaves))
 
 
