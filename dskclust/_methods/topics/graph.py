@@ -50,7 +50,8 @@ register_sizes(Neighborhood)
 def quick_neighborhood(points: Points, plan: Plan) -> Neighborhood:
     """With a pruned view and a third of the neighbours, for one of many regions."""
     k = (plan.n_neighbors + 2) // 3
-    tables = [find_neighbors(points, plan, k, view) for view in plan.space.quick_views]
+    views = plan.space.quick_views(plan.frequency.sum() / plan.n_points)
+    tables = [find_neighbors(points, plan, k, view) for view in views]
     return build_snn_graph(points, plan, *tables)
 
 

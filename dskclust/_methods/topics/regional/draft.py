@@ -14,6 +14,7 @@ from dskclust._methods.topics.linking import link_nested, n_branches
 from dskclust._methods.topics.model import Calibration, Evidence
 from dskclust._methods.topics.partitions import Partitions, keep
 from dskclust._methods.topics.plan import Draft, Keys, Plan, Step
+from dskclust._methods.topics.regional.broad import settle_clusters
 from dskclust._methods.topics.regional.local import Region, find_local_subtopics, least_subtopic
 from dskclust._methods.topics.regional.merging import merge_dendrograms, send_subtopics
 from dskclust._methods.topics.regional.refine import Leaves, refine
@@ -44,12 +45,13 @@ def draft_regional(parts: Partitions) -> Draft:
     rivals = heaviest(contract(as_block(found.rivals), small.renamed), _LINKED_RIVALS)
     atoms = Atoms(symmetric(rivals), small.sums)
     clusters, cluster_runs = _clusters(atoms, plan)
-    if n_branches(clusters) == clusters.max() + 1:
+    bounds = settle_clusters(regions, small, clusters, plan)
+    if bounds or n_branches(clusters) == clusters.max() + 1:
         small = replace(small, branches=clusters)
     # The tree takes one core, and the last pass has no need of it.
     with ThreadPoolExecutor(1) as pool:
         upper = pool.submit(_tree_over, atoms, clusters, plan)
-        leaves, found = refine(regions, small, plan, clusters)
+        leaves, found = refine(regions, small, plan, clusters, bounds)
     themes, theme_runs, linkage = upper.result()
 
     runs = zip(found.seen, cluster_runs, theme_runs, strict=False)

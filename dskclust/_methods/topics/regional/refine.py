@@ -32,6 +32,13 @@ class Moves(NamedTuple):
     is_sure: NDArray[np.bool_]
 
 
+class Bounds(NamedTuple):
+    """For each region, the lazy cluster that each point is bound to. `drained` ones lose none."""
+
+    homes: list[Delayed | None]
+    drained: NDArray[np.bool_]
+
+
 @dataclass(frozen=True)
 class Leaves:
     """The subtopics between two passes.
@@ -88,37 +95,58 @@ class _Pass(NamedTuple):
     anchors: Keys
     renamed: Ints
     is_last: bool
+    drained: NDArray[np.bool_] | None
 
 
 def refine(
-    regions: list[Delayed], leaves: Leaves, plan: Plan, clusters: Ints | None = None
+    regions: list[Delayed],
+    leaves: Leaves,
+    plan: Plan,
+    clusters: Ints | None = None,
+    bounds: Bounds | None = None,
 ) -> tuple[Leaves, Findings]:
-    """One pass. The last one is given the leaves' `clusters`, and also measures the scores."""
+    """One pass. The last one is given the leaves' `clusters`, and also measures the scores.
+
+    With `bounds`, the branches must be the clusters.
+    """
     stage = Stage("refine", "refine subtopics")
     descent = Descent(plan.space, leaves.sums, leaves.branches, families=clusters, beam=_BEAM)
-    step = _Pass(plan, descent, leaves.anchors, leaves.renamed, clusters is not None)
+    homes, drained = bounds or ([None] * len(regions), None)
+    step = _Pass(plan, descent, leaves.anchors, leaves.renamed, clusters is not None, drained)
     slots = stage.slots(len(regions))
-    columns = regions, leaves.labels, leaves.firsts, slots
+    columns = regions, leaves.labels, leaves.firsts, homes, slots
     found = stage.reduce(move_points, add_findings, *columns, step=step)
     labels: list[Delayed | None] = [slot.lazy() for slot in slots]
     own = np.arange(len(found.sums), dtype=np.int32)
     return Leaves(found.sums, leaves.branches, leaves.anchors, labels, [0] * len(slots), own), found
 
 
+def leaves_of(region: Region, last: Moves | None, first: int, renamed: Ints) -> Ints:
+    labels = region.labels if last is None else last.labels
+    return mapped(np.where(labels == NOISE, NOISE, labels + first), renamed)
+
+
 def move_points(
-    region: Region, last: Moves | None, first: int, slot: Slot, step: _Pass
+    region: Region, last: Moves | None, first: int, homes: Ints | None, slot: Slot, step: _Pass
 ) -> Findings:
     plan, n_leaves = step.plan, len(step.anchors)
-    points = plan.points(region.distinct)
-    old, is_sure = last or Moves(region.labels, np.zeros(len(region.labels), bool))
-    old = mapped(np.where(old == NOISE, NOISE, old + first), step.renamed)
-    own, rows = plan.held_out(points, old), np.flatnonzero(~is_sure | (old == NOISE))
-    vectors = points.vectors[rows] if is_sure.any() else points.vectors
-    scores = step.descent.score(vectors, own[rows], 1 if step.is_last else 1 + _RIVALS)
-    # Anchors stay, so that no leaf runs empty. So do points that no leaf explains.
-    stays = (points.keys == step.anchors[old])[rows] | (old[rows] == NOISE) & (scores.best <= 0)
-    labels = old.copy()
-    labels[rows] = np.where(stays, old[rows], scores.labels)
+    points, old = plan.points(region.distinct), leaves_of(region, last, first, step.renamed)
+    own, labels = plan.held_out(points, old), old.copy()
+    # Anchors stay, so that no leaf runs empty.
+    is_free = points.keys != step.anchors[old]
+    if homes is not None and step.drained is not None:
+        before = mapped(old, step.descent.branches)
+        homes = np.where((before != NOISE) & step.drained[before], before, homes)
+        moved = step.descent.score_within(points.vectors, own, homes).labels
+        labels[is_free] = moved[is_free]
+    else:
+        rows = (
+            np.arange(len(old)) if last is None else np.flatnonzero(~last.is_sure | (old == NOISE))
+        )
+        vectors = points.vectors if last is None else points.vectors[rows]
+        scores = step.descent.score(vectors, own[rows], 1 if step.is_last else 1 + _RIVALS)
+        is_explained = (old[rows] != NOISE) | (scores.best > 0)
+        labels[rows] = np.where(is_free[rows] & is_explained, scores.labels, old[rows])
 
     sums = points.sums(labels, n_leaves)
     if not step.is_last:

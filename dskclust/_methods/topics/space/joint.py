@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._methods.survey import Survey
-from dskclust._methods.topics.space.kinds import QUICK_VIEW, Space, TermSpace, View
+from dskclust._methods.topics.space.kinds import Space, TermSpace, View
 from dskclust._methods.topics.space.profiles import Profiles
 from dskclust._methods.topics.space.scoring import Choices, Scores
 from dskclust._methods.topics.space.sums import Sums
@@ -41,7 +41,6 @@ class JointSpace(Space):
     explained_shares = (0.8, 0.6)
     has_near_copies = True
     thorough_views = (VECTORS, View(0.01, 48))
-    quick_views = (VECTORS, QUICK_VIEW)
 
     @property
     def dimension(self) -> int:
@@ -49,6 +48,9 @@ class JointSpace(Space):
 
     def around(self, center: Floats) -> Self:
         return replace(self, vectors=self.vectors.around(center))
+
+    def quick_views(self, n_terms: float) -> tuple[View, ...]:
+        return VECTORS, *self.terms.quick_views(n_terms - self.dimension)
 
     def focused(self, points: sp.csr_array, labels: Ints) -> tuple[Space, sp.csr_array]:
         vectors, terms = split(points, self.dimension)

@@ -20,6 +20,7 @@ from dskclust.neighbors import Table, block_neighbors
 _COMPARED_ENTRIES = 500_000
 _SIGNATURE_TERMS = 100
 _LEAST_OWN_SHARE = 0.15
+_DAMPING, _SHORT_TEXT = 0.01, 16
 _FOCUSED_SMOOTHING = 0.1
 _MOST_PRIOR_MASS = 500.0
 """That of about 100 documents. More would drown a rare topic among large ones."""
@@ -46,7 +47,6 @@ class Space(ABC):
     has_near_copies: ClassVar[bool]
     """Whether rows that fill mostly the same columns are versions of one document."""
     thorough_views: ClassVar[tuple[View, ...]]
-    quick_views: ClassVar[tuple[View, ...]] = (QUICK_VIEW,)
     twin_likeness: ClassVar[float]
     """The cosine between `signatures` from which two subtopics are one."""
     explained_shares: ClassVar[tuple[float, float]]
@@ -66,6 +66,10 @@ class Space(ABC):
     def focused(self, points: sp.csr_array, labels: Ints) -> tuple["Space", sp.csr_array]:
         """A space, and the points in it, in which these groups are best told apart."""
         return self, points
+
+    def quick_views(self, n_terms: float) -> tuple[View, ...]:
+        """The views for a region, among points that have `n_terms` entries on average."""
+        return (QUICK_VIEW,)
 
     def for_subtopics(self, subtopics: Sums) -> "Space":
         """The space in which to choose among very many groups, such as these."""
@@ -128,7 +132,7 @@ class TermSpace(Space):
     explained_shares = (0.75, 0.7)
     has_near_copies = True
     # Rare terms name the subject of a long text and mislead on a short one, so both views vote.
-    thorough_views = (View(0.0, 48), View(0.01, 48))
+    thorough_views = (View(0.0, 48), View(_DAMPING, 48))
 
     def points(
         self, rows: sp.csr_array, idf: Floats | None, columns: Floats, lengths: Floats | None
@@ -139,6 +143,9 @@ class TermSpace(Space):
         """Terms that all groups use alike only add noise. Without it, less smoothing will do."""
         space = TermSpace(_FOCUSED_SMOOTHING)
         return space, unit_rows(points, Spread.of(points, labels).weights())
+
+    def quick_views(self, n_terms: float) -> tuple[View, ...]:
+        return (QUICK_VIEW._replace(damping=_DAMPING) if n_terms < _SHORT_TEXT else QUICK_VIEW,)
 
     def for_subtopics(self, subtopics: Sums) -> Space:
         """Each is smoothed with a usual one's mass, so the small ones lean most on the corpus."""
