@@ -89,3 +89,14 @@ def test_a_large_batch_on_one_old_topic_adds_no_cluster():
 def test_a_count_that_is_too_high_makes_no_crumbs():
     labels = dc.DSNN(20).fit(topic_counts(1_000, 4)[0]).labels_
     assert np.bincount(labels + 1)[1:].min() >= 8
+
+
+def test_settling_across_regions_mends_broad_clusters_of_short_texts(monkeypatch):
+    counts, topics = topic_counts(6_000, 6, length=6)
+
+    def score():
+        return adjusted_rand_score(topics, dc.DSNN(6, n_partitions=4).fit_predict(counts))
+
+    settled = score()
+    monkeypatch.setattr("dskclust._methods.topics.regional.broad._MOST_CLUSTERS", 0)
+    assert settled > max(score() + 0.02, 0.85)

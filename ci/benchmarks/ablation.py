@@ -69,6 +69,12 @@ REGIONAL = {
     "No point sits out the last pass": ("regional.refine._SURE_SHARE", 0),
     "No finer clusters for more documents": ("choosing._MOST_LIFT", 1),
 }
+FORCED = {
+    "Broad clusters are not settled": ("regional.broad._MOST_CLUSTERS", 0),
+    "Short texts' rare terms count in full": ("space.kinds._SHORT_TEXT", 0),
+    "One graph, as by default": ("partitions._WHOLE_ROWS", 10**9),
+}
+FORCED_SETS = "20newsgroups", "stackoverflow", "searchsnippets", "banking77", "hwu64", "thucnews_zh"
 
 
 def whole_scores(sets):
@@ -126,8 +132,14 @@ def regional(folder):
     return changes(regional_scores, [corpora.load(folder, "forums")], REGIONAL)
 
 
+def forced(folder):
+    """Smaller corpora with few classes, made to take the way of a large one."""
+    with patch(f"{PACKAGE}.partitions._WHOLE_ROWS", 0):
+        return changes(whole_scores, [corpora.load(folder, name) for name in FORCED_SETS], FORCED)
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (whole, regional)}
+    parts = {part.__name__: part for part in (whole, regional, forced)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
