@@ -23,7 +23,7 @@ def finish(blocks: RowBlocks, draft: Draft, plan: Plan) -> Fit:
     n_clusters = int(draft.clusters.max()) + 1
     check_enough(plan.n_clusters, n_clusters, "groups that can be told apart", blocks.n_rows)
     model = replace(
-        ProfileModel.flat(plan.weighting, draft.sums, draft.calibration),
+        ProfileModel.flat(draft.weighting, draft.sums, draft.calibration),
         branches=branches_of(draft.linkage, draft.clusters),
         families=draft.clusters,
         bytes_sent=draft.bytes_sent,

@@ -38,8 +38,7 @@ class AdaptiveDSNN(TreeMethod):
     def fit(self, blocks: RowBlocks) -> Fit:
         blocks = self.placed(blocks)
         parts = _checked_partitions(blocks, self)
-        draft = draft_topics(parts)
-        return finish(blocks, draft, replace(parts.plan, weighting=draft.weighting))
+        return finish(blocks, draft_topics(parts), parts.plan)
 
     def update(self, model: Model, blocks: RowBlocks) -> Fit:
         return update_model(model, blocks, self, "ward")
@@ -60,11 +59,11 @@ class AdaptiveRACHET(RachetMethod):
         parts = _checked_partitions(blocks, self)
         plan, n_leaves = parts.plan, min(self._n_leaves(parts.plan.n_points), parts.plan.n_points)
         fine = draft_topics(replace(parts, plan=replace(plan, n_clusters=n_leaves, granularity=1)))
-        plan = replace(plan, weighting=fine.weighting)
         groups, firsts = np.unique(fine.clusters, return_index=True)
         sums = fine.sums.regroup(fine.clusters, len(groups))
-        linkage = link(sums, plan.space, self.linkage)
-        count = min(self.scaled(natural_count(sums, plan.space), len(sums)), len(sums))
+        space = fine.weighting.space
+        linkage = link(sums, space, self.linkage)
+        count = min(self.scaled(natural_count(sums, space), len(sums)), len(sums))
         levels = Levels.above(linkage, tree.cut(linkage, n_clusters=count), sums.sizes)
         draft = replace(
             fine,
