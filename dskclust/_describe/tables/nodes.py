@@ -24,17 +24,19 @@ def node_table(
     names = ("node", "parent", "size", "height", "cluster", *_DESCRIBED, "theme")
     if not n:
         return dict.fromkeys(names, nodes)
+    within = {level: _topics_of_nodes(linkage, levels.groups(level)) for level in LEVELS}
+    tops = {level: _tops(topics) for level, topics in within.items()}
+    others = np.setdiff1d(nodes, [node for own in tops.values() for node in own.values()])
     # Inner nodes take as long as all topics, and mostly without the GIL.
     with ThreadPoolExecutor(1) as pool:
-        describing = pool.submit(_inner_nodes, describer, levels)
+        describing = pool.submit(_inner_nodes, describer, linkage, others)
         tables = {level: table_of(level) for level in LEVELS}
         inner = describing.result()
-    within = {level: _topics_of_nodes(linkage, levels.groups(level)) for level in LEVELS}
     # For each node, the table and the row that describe it.
     sources = {node: (inner, row) for row, node in enumerate(inner["node"].tolist())}
     for level in ("subtopic", "theme", "cluster"):
-        tops, table = _tops(levels, level), tables[level]
-        sources |= {tops[topic]: (table, row) for row, topic in enumerate(table[level].tolist())}
+        top, table = tops[level], tables[level]
+        sources |= {top[topic]: (table, row) for row, topic in enumerate(table[level].tolist())}
     ordered = [sources[node] for node in nodes.tolist()]
     columns = {
         "node": nodes,
@@ -56,17 +58,14 @@ def _topics_of_nodes(linkage: Floats, groups: Ints) -> Ints:
     return np.array(topics, np.int64)
 
 
-def _tops(levels: Levels, level: str) -> dict[int, int]:
-    """Each topic's last node, which holds all of it."""
-    within = _topics_of_nodes(levels.linkage, levels.groups(level)).tolist()
-    return {topic: node for node, topic in enumerate(within) if topic >= 0}
+def _tops(topics: Ints) -> dict[int, int]:
+    """Each topic's last node, which holds all of it, given the topic of each node."""
+    return {topic: node for node, topic in enumerate(topics.tolist()) if topic >= 0}
 
 
-def _inner_nodes(describer: Describer, levels: Levels) -> Columns:
-    """The rows of the nodes that are no topic at any level."""
-    tops = [node for level in LEVELS for node in _tops(levels, level).values()]
-    nodes = np.setdiff1d(np.arange(2 * levels.n_leaves - 1), tops)
-    members = _members(levels.linkage, nodes)
+def _inner_nodes(describer: Describer, linkage: Floats, nodes: Ints) -> Columns:
+    """The rows of `nodes`, which are no topic at any level."""
+    members = _members(linkage, nodes)
     wordings = describer.wordings(members, are_rivals=False)
     names = [", ".join(keywords[:n]) for keywords, n in wordings]
     return {
