@@ -7,7 +7,7 @@ from dask.delayed import Delayed
 
 from dskclust._methods.topics.plan import Plan
 from dskclust._methods.topics.regional.local import Region
-from dskclust._methods.topics.regional.refine import Bounds, Leaves, Moves, leaves_of
+from dskclust._methods.topics.regional.refine import Bounds, Leaves, Moves
 from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import Slot, Stage
@@ -36,17 +36,15 @@ def settle_clusters(
         profiles = Descent(plan.space, sums, np.zeros(len(sums), np.int32))
         step = _Pass(plan, profiles, mapped(leaves.renamed, clusters))
         slots = stage.slots(len(regions))
-        columns = regions, leaves.labels, leaves.firsts, homes, slots
+        columns = regions, leaves.labels, homes, slots
         sums = stage.reduce(choose_clusters, add_sums, *columns, step=step)
         homes = [slot.lazy() for slot in slots]
     return Bounds(homes, sums.sizes < np.maximum(_DRAINED * before.sizes, plan.least))
 
 
-def choose_clusters(
-    region: Region, last: Moves | None, first: int, old: Ints | None, slot: Slot, step: _Pass
-) -> Sums:
+def choose_clusters(region: Region, last: Moves, old: Ints | None, slot: Slot, step: _Pass) -> Sums:
     points = step.plan.points(region.distinct)
-    old = leaves_of(region, last, first, step.clusters) if old is None else old
+    old = mapped(last.labels, step.clusters) if old is None else old
     scores = step.profiles.score(points.vectors, step.plan.held_out(points, old))
     labels = np.where((old == NOISE) & (scores.best <= 0), old, scores.labels)
     slot.save(labels)

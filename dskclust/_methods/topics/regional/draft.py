@@ -17,7 +17,7 @@ from dskclust._methods.topics.plan import Draft, Keys, Plan, Step
 from dskclust._methods.topics.regional.broad import settle_clusters
 from dskclust._methods.topics.regional.local import Region, find_local_subtopics, least_subtopic
 from dskclust._methods.topics.regional.merging import merge_dendrograms, send_subtopics
-from dskclust._methods.topics.regional.refine import Leaves, refine
+from dskclust._methods.topics.regional.refine import Leaves, first_pass, last_pass
 from dskclust._methods.topics.regional.routing import route_to_regions
 from dskclust._methods.topics.settling import sizeable
 from dskclust._methods.topics.space.kinds import TermSpace
@@ -39,10 +39,10 @@ def draft_regional(parts: Partitions) -> Draft:
     """Subtopics within regions, merged and refined across them; clusters and themes above."""
     regions, homes = _regions(parts)
     local, plan, bytes_sent = _merged(regions, homes, _reweighted(regions, parts.plan))
-    leaves, found = refine(regions, local, plan)
+    leaves, rivals = first_pass(regions, local, plan)
 
     small = leaves.tidied(plan)
-    rivals = heaviest(contract(as_block(found.rivals), small.renamed), _LINKED_RIVALS)
+    rivals = heaviest(contract(as_block(rivals), small.renamed), _LINKED_RIVALS)
     atoms = Atoms(symmetric(rivals), small.sums)
     clusters, cluster_runs = _clusters(atoms, plan)
     bounds = settle_clusters(regions, small, clusters, plan)
@@ -51,23 +51,23 @@ def draft_regional(parts: Partitions) -> Draft:
     # The tree takes one core, and the last pass has no need of it.
     with ThreadPoolExecutor(1) as pool:
         upper = pool.submit(_tree_over, atoms, clusters, plan)
-        leaves, found = refine(regions, small, plan, clusters, bounds)
+        found = last_pass(regions, small, plan, clusters, bounds)
     themes, theme_runs, linkage = upper.result()
 
     runs = zip(found.seen, cluster_runs, theme_runs, strict=False)
     seen = [_at_all_levels(fine, run, themes[clusters]) for fine, run, themes in runs]
     evidence = Evidence(*map(np.concatenate, zip(*found.evidence, strict=True)))
     # The last pass drains some leaves. Their documents find others when they are assigned.
-    kept = sizeable(leaves.sums.sizes, least_subtopic(plan), 1)
-    kept[largest_members(clusters, leaves.sums.sizes)] = True
+    kept = sizeable(found.sums.sizes, least_subtopic(plan), 1)
+    kept[largest_members(clusters, found.sums.sizes)] = True
     linkage, stand_ins = tree.pruned(linkage, kept)
     return Draft(
         weighting=plan.weighting,
-        sums=leaves.sums.take(np.flatnonzero(kept)),
+        sums=found.sums.take(np.flatnonzero(kept)),
         clusters=clusters[kept],
         themes=themes[clusters[kept]],
         linkage=linkage,
-        anchors=leaves.anchors[kept],
+        anchors=small.anchors[kept],
         calibration=Calibration.of(evidence, plan.space),
         repeats=Repeats(row_totals(found.seen[0]), seen).regroup(stand_ins, int(kept.sum())),
         core_keys=[lazy(core_keys, region) for region in regions],

@@ -15,6 +15,7 @@ from dskclust._methods.topics.plan import CALIBRATING_POINTS, Keys, Plan
 from dskclust._methods.topics.regional.local import Region, fewest_subtopics, least_subtopic
 from dskclust._methods.topics.settling import overlaps, sizeable
 from dskclust._methods.topics.space import Descent, Sums, add_sums
+from dskclust._methods.topics.space.descent import Ranking
 from dskclust._numeric.communities import largest_members, renumber
 from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import Slot, Stage
@@ -74,14 +75,12 @@ class Leaves:
 
 @dataclass(frozen=True)
 class Findings:
-    """What a pass learns, over some regions.
+    """What the last pass learns, over some regions.
 
-    `rivals` is leaves by leaves: how close the other came for the documents of one. `seen`
-    is the same shape for each other run on the regions' graphs: see `_recurrence`.
+    `seen` is leaves by leaves for each other run on the regions' graphs: see `_recurrence`.
     """
 
     sums: Sums
-    rivals: sp.csr_array
     seen: list[sp.csr_array]
     evidence: list[Evidence]
 
@@ -94,70 +93,70 @@ class _Pass(NamedTuple):
     descent: Descent
     anchors: Keys
     renamed: Ints
-    is_last: bool
-    drained: NDArray[np.bool_] | None
+
+    @classmethod
+    def of(cls, leaves: Leaves, plan: Plan, clusters: Ints | None = None) -> "_Pass":
+        descent = Descent(plan.space, leaves.sums, leaves.branches, families=clusters, beam=_BEAM)
+        return cls(plan, descent, leaves.anchors, leaves.renamed)
 
 
-def refine(
-    regions: list[Delayed],
-    leaves: Leaves,
-    plan: Plan,
-    clusters: Ints | None = None,
-    bounds: Bounds | None = None,
-) -> tuple[Leaves, Findings]:
-    """One pass. The last one is given the leaves' `clusters`, and also measures the scores.
-
-    With `bounds`, the branches must be the clusters.
-    """
+def first_pass(regions: list[Delayed], leaves: Leaves, plan: Plan) -> tuple[Leaves, sp.csr_array]:
+    """The new leaves, and leaves by leaves: how close the other came for the documents of one."""
     stage = Stage("refine", "refine subtopics")
-    descent = Descent(plan.space, leaves.sums, leaves.branches, families=clusters, beam=_BEAM)
-    homes, drained = bounds or ([None] * len(regions), None)
-    step = _Pass(plan, descent, leaves.anchors, leaves.renamed, clusters is not None, drained)
-    slots = stage.slots(len(regions))
-    columns = regions, leaves.labels, leaves.firsts, homes, slots
-    found = stage.reduce(move_points, add_findings, *columns, step=step)
+    slots, step = stage.slots(len(regions)), _Pass.of(leaves, plan)
+    sums, rivals = stage.reduce(move_points, add_moves, regions, leaves.firsts, slots, step=step)
     labels: list[Delayed | None] = [slot.lazy() for slot in slots]
-    own = np.arange(len(found.sums), dtype=np.int32)
-    return Leaves(found.sums, leaves.branches, leaves.anchors, labels, [0] * len(slots), own), found
+    own = np.arange(len(sums), dtype=np.int32)
+    return Leaves(sums, leaves.branches, leaves.anchors, labels, [0] * len(slots), own), rivals
 
 
-def leaves_of(region: Region, last: Moves | None, first: int, renamed: Ints) -> Ints:
-    labels = region.labels if last is None else last.labels
-    return mapped(np.where(labels == NOISE, NOISE, labels + first), renamed)
+def last_pass(
+    regions: list[Delayed], leaves: Leaves, plan: Plan, clusters: Ints, bounds: Bounds | None
+) -> Findings:
+    """This one also measures the scores. With `bounds`, the branches must be the clusters."""
+    homes, drained = bounds or ([None] * len(regions), None)
+    stage, step = Stage("refine", "refine subtopics"), _Pass.of(leaves, plan, clusters)
+    columns = regions, leaves.labels, homes
+    return stage.reduce(move_and_measure, add_findings, *columns, step=step, drained=drained)
 
 
-def move_points(
-    region: Region, last: Moves | None, first: int, homes: Ints | None, slot: Slot, step: _Pass
+def move_points(region: Region, first: int, slot: Slot, step: _Pass) -> tuple[Sums, sp.csr_array]:
+    points, n_leaves = step.plan.points(region.distinct), len(step.anchors)
+    old = mapped(np.where(region.labels == NOISE, NOISE, region.labels + first), step.renamed)
+    scores = step.descent.score(points.vectors, step.plan.held_out(points, old), 1 + _RIVALS)
+    labels = _moved(points.keys, old, scores, step.anchors)
+    leads = scores.values[:, 0] - scores.values[:, 1].clip(min=0)
+    slot.save(Moves(labels, leads > np.quantile(leads, 1 - _SURE_SHARE)))
+    return points.sums(labels, n_leaves), _rivals(labels, scores.groups, scores.alone, n_leaves)
+
+
+def _moved(keys: Keys, old: Ints, scores: Ranking, anchors: Keys) -> Ints:
+    """Anchors stay, so that no leaf runs empty. So do points that no leaf explains."""
+    stays = (keys == anchors[old]) | (old == NOISE) & (scores.best <= 0)
+    return np.where(stays, old, scores.labels)
+
+
+def move_and_measure(
+    region: Region, last: Moves, homes: Ints | None, step: _Pass, drained: NDArray[np.bool_] | None
 ) -> Findings:
     plan, n_leaves = step.plan, len(step.anchors)
-    points, old = plan.points(region.distinct), leaves_of(region, last, first, step.renamed)
-    own, labels = plan.held_out(points, old), old.copy()
-    # Anchors stay, so that no leaf runs empty.
-    is_free = points.keys != step.anchors[old]
-    if homes is not None and step.drained is not None:
-        before = mapped(old, step.descent.branches)
-        homes = np.where((before != NOISE) & step.drained[before], before, homes)
-        moved = step.descent.score_within(points.vectors, own, homes).labels
-        labels[is_free] = moved[is_free]
+    points, old = plan.points(region.distinct), mapped(last.labels, step.renamed)
+    own = plan.held_out(points, old)
+    if homes is None or drained is None:
+        labels, rows = old.copy(), np.flatnonzero(~last.is_sure | (old == NOISE))
+        scores = step.descent.score(points.vectors[rows], own[rows])
+        labels[rows] = _moved(points.keys[rows], old[rows], scores, step.anchors)
     else:
-        rows = (
-            np.arange(len(old)) if last is None else np.flatnonzero(~last.is_sure | (old == NOISE))
-        )
-        vectors = points.vectors if last is None else points.vectors[rows]
-        scores = step.descent.score(vectors, own[rows], 1 if step.is_last else 1 + _RIVALS)
-        is_explained = (old[rows] != NOISE) | (scores.best > 0)
-        labels[rows] = np.where(is_free[rows] & is_explained, scores.labels, old[rows])
+        before = mapped(old, step.descent.branches)
+        homes = np.where((before != NOISE) & drained[before], before, homes)
+        moved = step.descent.score_within(points.vectors, own, homes).labels
+        labels = np.where(points.keys == step.anchors[old], old, moved)
 
-    sums = points.sums(labels, n_leaves)
-    if not step.is_last:
-        leads = scores.values[:, 0] - scores.values[:, 1].clip(min=0)
-        slot.save(Moves(labels, leads > np.quantile(leads, 1 - _SURE_SHARE)))
-        return Findings(sums, _rivals(labels, scores.groups, scores.alone, n_leaves), [], [])
     n_measured = math.ceil(CALIBRATING_POINTS * len(old) / plan.n_points)
     rows = np.flatnonzero(old != NOISE)[:n_measured]
     evidence = evidence_of(step.descent, points.vectors[rows], own[rows])
     seen = [_recurrence(labels, n_leaves, points.copies, run) for run in region.runs.T]
-    return Findings(sums, sp.csr_array((n_leaves, n_leaves)), seen, [evidence])
+    return Findings(points.sums(labels, n_leaves), seen, [evidence])
 
 
 def _recurrence(labels: Ints, n_leaves: int, copies: Ints, run: Ints) -> sp.csr_array:
@@ -174,10 +173,14 @@ def _rivals(labels: Ints, groups: Ints, values: np.ndarray, n_leaves: int) -> sp
     return sp.csr_array(entries, shape=(n_leaves, n_leaves))
 
 
+def add_moves(*parts: tuple[Sums, sp.csr_array]) -> tuple[Sums, sp.csr_array]:
+    sums, rivals = zip(*parts, strict=True)
+    return add_sums(*sums), sum(rivals[1:], rivals[0])
+
+
 def add_findings(*parts: Findings) -> Findings:
     return Findings(
         add_sums(*(part.sums for part in parts)),
-        sum((part.rivals for part in parts[1:]), parts[0].rivals),
         [sum(runs[1:], runs[0]) for runs in zip(*(part.seen for part in parts), strict=True)],
         [evidence for part in parts for evidence in part.evidence],
     )
