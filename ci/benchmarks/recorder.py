@@ -5,6 +5,7 @@ import pickle
 import random
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from unittest.mock import patch
@@ -17,7 +18,7 @@ import dskclust as dc
 from dskclust._runtime import Stage, Workspace, packing, runs, schedulers
 from dskclust._runtime.calls import Shared
 from dskclust._runtime.graph import flattened
-from dskclust.pipeline import sampled
+from dskclust.pipeline import folder, sampled
 
 BYTES_PER_SECOND = 1e9
 
@@ -40,6 +41,7 @@ class Recorder:
         self._job, self._in_stage, self._begun = None, False, set()
         for (owner, name), hook in hooks.items():
             patch.object(owner, name, _around(hook, getattr(owner, name))).start()
+        patch.object(folder, "ThreadPoolExecutor", _InTurn).start()
         # As on a cluster, workers free the files at the end.
         patch.object(Workspace, "close", lambda workspace: workspace.remove_files("")).start()
         dc.cluster(paths, output=output, overwrite=True)
@@ -133,6 +135,14 @@ class Recorder:
             return Task(key, partial(timed, key, needs), *map(TaskRef, needs))
 
         return dask.threaded.get({key: task(key) for key in tasks}, keys)
+
+
+class _InTurn(ThreadPoolExecutor):
+    """The report is written during a stage, where its time would go unnoticed."""
+
+    def submit(self, *call):
+        wait([future := super().submit(*call)])
+        return future
 
 
 def depth(n_blocks):

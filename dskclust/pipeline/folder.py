@@ -63,12 +63,13 @@ def write_folder(
             "Start from the folder that holds model/, or choose another output."
         )
     with replacing(path, overwrite, _contents()) as draft, ThreadPoolExecutor(2) as pool:
-        # These are mostly written without the GIL, which the tables and the report need.
         writing = [pool.submit(write_record, "Result", model.to_record(), draft / MODEL_FOLDER)]
+        # Both the views and the labels need these.
+        model.topics.description.names("cluster")
+        writing.append(pool.submit(_write_views, model, changes, draft))
         if labels is not None:
-            writing.append(pool.submit(labels.writer(model.origin.marks[-1]), draft))
+            labels.write(draft, model.origin.marks[-1])
         _keep_earlier_labels(target, draft, model.origin.marks)
-        _write_views(model, changes, draft)
         for each in writing:
             each.result()
         # Last, so that a table that is newer has been changed.

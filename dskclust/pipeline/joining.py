@@ -1,14 +1,19 @@
-"""Joining Parquet files of one schema into one, without decoding them.
+"""Joining staged Parquet files of one schema into one, without decoding them.
 
-A file is a magic word, row groups, and a footer that says where each group lies. So the groups are
-copied as they are, and only the footers are read: they are in Thrift's compact protocol, and Arrow
-has no way to change an offset in one.
+A file is a magic word, row groups, and a footer that says where each group lies. So the pieces are
+copied as they are, each to its own place, and one more footer lists the groups of all. Footers are
+in Thrift's compact protocol, and Arrow has no way to change an offset in one.
 """
 
 import io
-from collections.abc import Iterable
+import os
+from collections.abc import Sequence
+from itertools import accumulate, chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
+
+from dskclust._runtime import Slot, Stage
+from dskclust._runtime.slot import load_each
 
 Struct = dict[int, tuple[int, Any]]
 """The type and the value of each field, by its number in Parquet's schema."""
@@ -19,24 +24,77 @@ _N_ROWS, _ROW_GROUPS = 3, 4
 _COLUMNS, _GROUP_OFFSETS, _ORDINAL = 1, (5,), 7
 _DETAILS, _CHUNK_OFFSETS = 3, (2, 4, 6)
 _PAGE_OFFSETS = 9, 10, 11, 14
+_PAGE = 2**16
+"""Hosts that write to one page of a network file may undo each other, so pieces share none."""
 
 
-def join_parquet(files: Iterable[bytes], path: Path) -> None:
-    """The result has the first file's metadata. None may have a page index."""
-    footers: list[Struct] = []
-    with path.open("wb") as joined:
-        joined.write(_MAGIC)
-        for data in files:
-            end = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
-            footers.append(_read(io.BytesIO(data[end:]), _STRUCT))
-            for group in _items(footers[-1], _ROW_GROUPS):
-                _move(group, joined.tell() - len(_MAGIC))
-            joined.write(memoryview(data)[len(_MAGIC) : end])
-        groups = [group for footer in footers for group in _items(footer, _ROW_GROUPS)]
-        n_rows = sum(footer[_N_ROWS][1] for footer in footers)
-        whole = {_N_ROWS: (_I64, n_rows), _ROW_GROUPS: (_LIST, (_STRUCT, groups))}
-        size = joined.write(_written(footers[0] | whole, _STRUCT))
-        joined.write(size.to_bytes(4, "little") + _MAGIC)
+class Placed(NamedTuple):
+    """A piece in the joined file: its rows, and its row groups as that file's footer lists them."""
+
+    n_rows: int
+    groups: list[bytes]
+
+
+def join_parquet(stage: Stage, pieces: Sequence[Slot], sizes: Sequence[int], path: Path) -> None:
+    """Workers copy the pieces if they share `path`, and this process copies any others.
+
+    The result has the first piece's metadata. None may have a page index.
+    """
+    *starts, end = accumulate((size + -size % _PAGE for size in sizes), initial=0)
+    with path.open("wb") as file:
+        file.truncate(end)
+    placed = stage.map(copy_labels, pieces, starts, path=path)
+    with path.open("r+b") as file:
+        left = [
+            number
+            for number, (start, size) in enumerate(zip(starts, sizes, strict=True))
+            if placed[number] is None or not _ends_at(file, start + size)
+        ]
+        for number, data in zip(left, load_each([pieces[i] for i in left]), strict=True):
+            placed[number] = _place(data, file, starts[number])
+        file.seek(end)
+        file.write(_joined_footer(pieces[0].load(), placed))
+
+
+def copy_labels(piece: Slot, start: int, path: Path) -> Placed | None:
+    """None if this worker cannot reach the file."""
+    try:
+        file = path.open("r+b")
+    except OSError:
+        return None
+    with file:
+        placed = _place(piece.load(), file, start)
+        file.flush()
+        os.fsync(file.fileno())
+    return placed
+
+
+def _ends_at(file: BinaryIO, end: int) -> bool:
+    """A mounted object store takes every host's writes, and keeps only the last one's."""
+    file.seek(end - len(_MAGIC))
+    return file.read(len(_MAGIC)) == _MAGIC
+
+
+def _place(data: bytes, file: BinaryIO, start: int) -> Placed:
+    file.seek(start)
+    file.write(data)
+    footer = _footer(data)
+    groups = _items(footer, _ROW_GROUPS)
+    for group in groups:
+        _move(group, start)
+    return Placed(footer[_N_ROWS][1], [_written(group, _STRUCT) for group in groups])
+
+
+def _footer(data: bytes) -> Struct:
+    length = int.from_bytes(data[-8:-4], "little")
+    return _read(io.BytesIO(data[-8 - length :]), _STRUCT)
+
+
+def _joined_footer(first: bytes, placed: Sequence[Placed]) -> bytes:
+    n_rows, groups = zip(*placed, strict=True)
+    whole = {_N_ROWS: (_I64, sum(n_rows)), _ROW_GROUPS: (_LIST, (_STRUCT, list(chain(*groups))))}
+    footer = _written(_footer(first) | whole, _STRUCT)
+    return footer + len(footer).to_bytes(4, "little") + _MAGIC
 
 
 def _move(group: Struct, distance: int) -> None:
@@ -88,7 +146,7 @@ def _written(value: Any, kind: int) -> bytes:
         n = len(items)
         header = bytes([16 * n + kind]) if n < 15 else bytes([16 * 15 + kind]) + _varint(n)
         return header + b"".join([_written(item, kind) for item in items])
-    if kind == _STRUCT:
+    if kind == _STRUCT and isinstance(value, dict):
         parts, last = [], 0
         for field, (kind, item) in value.items():
             if field - last < 16:
@@ -98,6 +156,7 @@ def _written(value: Any, kind: int) -> bytes:
             parts.append(b"" if item is None else _written(item, kind))
             last = field
         return b"".join([*parts, b"\0"])
+    # A single byte, or a struct that is written already.
     return value
 
 

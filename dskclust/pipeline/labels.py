@@ -14,7 +14,6 @@ import pyarrow.parquet as pq
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Ints
 from dskclust._runtime import Slot, Stage
-from dskclust._runtime.slot import load_each
 from dskclust._store import StrPath, check_target, replacing
 from dskclust.io import numbers, strings
 from dskclust.pipeline.joining import join_parquet
@@ -116,14 +115,13 @@ class Labels:
         write = writer_for(path, _ENDINGS)
         with replacing(path, overwrite) as draft:
             if write is write_parquet:
-                self._parquet_writer(None)(draft)
+                self._save_parquet(draft, None)
             else:
                 write(self._compact(), draft)
 
-    def writer(self, mark: str) -> Callable[[Path], None]:
-        """What writes an output's labels, on any thread. `mark` ties them to its model's leaves."""
-        write = self._parquet_writer(mark)
-        return lambda folder: write(folder / LABELS_FILE)
+    def write(self, folder: Path, mark: str) -> None:
+        """Write an output's labels. `mark` ties them to its model's leaves."""
+        self._save_parquet(folder / LABELS_FILE, mark)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle outlives the staged files.
@@ -140,29 +138,30 @@ class Labels:
         names = strings(self._topics.description.names("cluster"))
         return partial(_with_topics, replace(self._topics.levels, repeats=None), names)
 
-    def _parquet_writer(self, mark: str | None) -> Callable[[Path], None]:
+    def _save_parquet(self, path: Path, mark: str | None) -> None:
         staged = self._read
         if (
             not isinstance(staged, StagedLabels)
             or sum(staged.lengths) < _LEAST_PIECES * _PIECE_ROWS
         ):
             # Compressing would double the time, for which a whole fit waits.
-            options = {"notes": partial(_notes, mark), "compression": "none"}
-            return partial(_write_parquet, self._compact(), **options)
+            _write_parquet(self._compact(), path, partial(_notes, mark), compression="none")
+            return
         with staged.slots[0].workspace.activated():
             stage = Stage("encode_labels", "write the labels", brief=True, repeated=True)
         pieces, notes = staged.cut(_PIECE_ROWS), _notes(mark, sum(staged.lengths))
         slots = stage.slots(len(pieces))
-        stage.map(encode_labels, pieces, slots, widen=self._widener(), notes=notes)
-        return partial(join_parquet, load_each(slots))
+        sizes = stage.map(encode_labels, pieces, slots, widen=self._widener(), notes=notes)
+        join_parquet(stage, slots, sizes, path)
 
 
 def encode_labels(
     piece: StagedLabels, slot: Slot, widen: Callable[[pa.Table], pa.Table], notes: dict[str, str]
-) -> None:
+) -> int:
     table, file = widen(pa.concat_tables(piece()).combine_chunks()), io.BytesIO()
     _write_parquet(iter([table]), file, lambda _: notes, compression="zstd")
-    slot.save(file.getvalue())
+    slot.save(data := file.getvalue())
+    return len(data)
 
 
 def _notes(mark: str | None, n_rows: int) -> dict[str, str]:

@@ -9,13 +9,19 @@ import pyarrow.parquet as pq
 import pytest
 
 import dskclust as dc
-from dskclust.pipeline import labels
-from dskclust.pipeline.joining import join_parquet
+from dskclust._runtime import Stage
+from dskclust.pipeline import joining, labels
 
 
 def encoded(table):
     pq.write_table(table, file := io.BytesIO(), row_group_size=40, write_page_index=False)
     return file.getvalue()
+
+
+def join(table, path):
+    stage, files = Stage("join"), [encoded(table.slice(i, 100)) for i in range(0, len(table), 100)]
+    pieces = [stage.slot(number).save(data) for number, data in enumerate(files)]
+    joining.join_parquet(stage, pieces, list(map(len, files)), path)
 
 
 @pytest.mark.parametrize("n_pieces", [1, 2, 20])
@@ -29,11 +35,24 @@ def test_two_readers_find_the_rows_of_all_pieces(n_pieces, tmp_path):
         },
         metadata={"note": "kept"},
     )
-    path = tmp_path / "joined.parquet"
-    join_parquet((encoded(table.slice(start, 100)) for start in range(0, n, 100)), path)
+    join(table, path := tmp_path / "joined.parquet")
     assert pq.read_table(path).equals(table, check_metadata=True)
     assert pl.read_parquet(path).equals(pl.from_arrow(table))
     assert pq.read_metadata(path).num_row_groups == 3 * n_pieces
+
+
+@pytest.mark.parametrize("sees", ["no file", "a copy"])
+def test_the_client_writes_the_pieces_that_do_not_reach_its_file(sees, tmp_path, monkeypatch):
+    copy, elsewhere = joining.copy_labels, tmp_path / "elsewhere"
+    if sees == "a copy":
+        elsewhere.touch()
+
+    def on_two_hosts(piece, start, path):
+        return copy(piece, start, elsewhere if piece.name[-1] in "024" else path)
+
+    monkeypatch.setattr(joining, "copy_labels", on_two_hosts)
+    join(table := pa.table({"id": range(500)}), path := tmp_path / "joined.parquet")
+    assert pq.read_table(path).equals(table)
 
 
 @pytest.mark.parametrize("has_ids", [False, True])
