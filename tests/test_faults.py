@@ -103,8 +103,9 @@ def test_a_task_that_kills_every_worker_is_named(client):
 
 @pytest.mark.parametrize("method", ["dsnn", "rachet"])
 def test_a_run_resumes_after_every_stage_on_any_scheduler(
-    method, client, source, expected, tmp_path
+    method, client, source, expected, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("dskclust._runtime.stage._EARLY_SECONDS", 0)
     whole, computed, result = [], [], None
 
     def record(title):
@@ -132,6 +133,29 @@ def test_a_run_resumes_after_every_stage_on_any_scheduler(
     assert computed == whole
     assert_frame_equal(result.table, expected[method].table)
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_a_short_run_repeats_its_reductions_to_the_same_end(
+    source, expected, tmp_path, monkeypatch
+):
+    def interrupt(title):
+        if title == "describe":
+            raise KeyboardInterrupt
+        yield
+
+    def record(title):
+        repeated.append(title)
+        yield
+
+    monkeypatch.setattr("dskclust._runtime.stage._EARLY_SECONDS", float("inf"))
+    output, repeated = tmp_path / "out", []
+    with at_each_stage(interrupt), pytest.raises(KeyboardInterrupt):
+        dc.cluster(source, output=output, **OPTIONS)
+    with at_each_stage(record):
+        result = dc.cluster(source, output=output, **OPTIONS)
+    assert "refine subtopics" in repeated
+    assert not {"count terms", "route to regions", "find subtopics"} & set(repeated)
+    assert_frame_equal(result.table, expected["dsnn"].table)
 
 
 @pytest.mark.parametrize("change", ["input", "seed"])

@@ -36,9 +36,9 @@ def observed(arguments):
         widths.append(len(columns[0]))
         return run(stage, job, columns, name)
 
-    def timed_once(stage, work):
+    def timed_once(stage, work, **options):
         kind = "blocks" if widths and widths.pop() > FEW_BLOCKS else "master"
-        start, result = workers_cpu(), once(stage, work)
+        start, result = workers_cpu(), once(stage, work, **options)
         costs[kind][stage.title] += workers_cpu() - start
         # A file that is written again counts again.
         for path in Path(stage.slot(0).path).parent.iterdir():

@@ -68,7 +68,7 @@ class Recorder:
         self._job = job, columns
         return real(stage, job, columns, name)
 
-    def _once(self, real, stage, work):
+    def _once(self, real, stage, work, **options):
         self._begin(stage.title)
         step, (job, columns) = self.steps[-1], self._job or (None, None)
         if job:
@@ -82,7 +82,7 @@ class Recorder:
                 "reduces": bool(job.combine),
             }
         self._in_stage = True
-        result, self._job, self._in_stage = real(stage, work), None, False
+        result, self._job, self._in_stage = real(stage, work, **options), None, False
         if job:
             step |= _sending(job, list(zip(*columns, strict=True))[:16])
             step["note_bytes"] = _bytes(result[0]) // max(len(result[0]), 1)

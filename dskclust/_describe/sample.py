@@ -10,7 +10,7 @@ from dskclust._describe.rows import truncated, with_data
 from dskclust._describe.tally import presence
 from dskclust._describe.trends import Times
 from dskclust._numeric.matrix import Block, Floats, Ints, stack
-from dskclust._numeric.rows import unit_rows
+from dskclust._numeric.rows import per_entry, unit_rows
 from dskclust._runtime.blocks import register_sizes
 from dskclust.io import numbers
 
@@ -37,7 +37,7 @@ register_sizes(Sample)
 def fetch_sample(block: Block, table: Any, rows: Ints, offset: int, idf: Floats) -> Sample:
     """Take `rows`, which are numbered through all blocks, from the block at `offset`."""
     vectors = presence(block[rows - offset])
-    vectors = with_data(vectors, vectors.data * idf[vectors.indices])
+    vectors = with_data(vectors, vectors.data * per_entry(vectors, idf))
     if sp.issparse(block):
         vectors = truncated(vectors, _TERMS_PER_DOCUMENT)
     names = [] if table is None else table.column_names

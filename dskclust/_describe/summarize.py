@@ -20,7 +20,7 @@ from dskclust._describe.tally import Tally
 from dskclust._describe.wording.reading import read_sample
 from dskclust._describe.wording.words import Words
 from dskclust._numeric.matrix import Block, Floats, Ints
-from dskclust._numeric.rows import unit_rows
+from dskclust._numeric.rows import per_entry, unit_rows
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
 from dskclust.io import DocumentBlocks
@@ -52,12 +52,12 @@ def summarize(
     census = tally.census
     words = words or Words([])
     idf = _idf(tally) if counts.is_sparse else np.ones(counts.n_features, dtype=np.float32)
-    stage = Stage("describe")
+    stage = Stage("describe", repeated=True)
     # What needs no sample is worked out here while the tasks run.
     with ThreadPoolExecutor(1) as pool:
         choosing = pool.submit(_keyword_terms, tally.sums, idf, words)
         pointing = pool.submit(_directions, tally.sums, idf)
-        sample = stage.share(_fetch(stage, counts, documents, tally.picks, idf), "sample")
+        sample = stage.share(_fetch(counts, documents, tally.picks, idf), "sample")
         (kept, columns, names), directions = choosing.result(), pointing.result()
         families = pool.submit(words.families, columns, len(idf))
         terms = stage.share((kept, columns, names), "terms")
@@ -88,7 +88,7 @@ def _idf(tally: Tally) -> Floats:
 
 
 def _directions(sums: Block, idf: Floats) -> Block:
-    weighted = with_data(sums, sums.data * idf[sums.indices])
+    weighted = with_data(sums, sums.data * per_entry(sums, idf))
     return unit_rows(shortened(weighted, terms_per_center(sums.shape[0])))
 
 
@@ -96,19 +96,19 @@ def _keyword_terms(sums: Block, idf: Floats, words: Words) -> tuple[Block, Ints,
     """The counts of each leaf's heaviest terms, the columns that occur in them, and their names."""
     weights, kept = idf * words.allowed(len(idf)), empty(*sums.shape)
     if weights.any():
-        kept = truncated(sums, terms_per_leaf(sums.shape[0]), sums.data * weights[sums.indices])
+        scores = sums.data * per_entry(sums, weights)
+        kept = truncated(sums, terms_per_leaf(sums.shape[0]), scores)
     columns = used_columns(kept)
     return kept, columns, words.names(columns)
 
 
-def _fetch(
-    stage: Stage, counts: RowBlocks, documents: DocumentBlocks | None, picks: Any, idf: Floats
-) -> Sample:
+def _fetch(counts: RowBlocks, documents: DocumentBlocks | None, picks: Any, idf: Floats) -> Sample:
     """Only the blocks that hold any of the `picks` are read."""
     rows, offsets = np.sort(picks["row"]), counts.offsets
     by_block = np.split(rows, np.searchsorted(rows, offsets[1:]))
     used = [i for i, own in enumerate(by_block) if len(own)] or [0]
     tables = [None if documents is None else documents.slots[i].lazy(COLUMNS) for i in used]
     columns = [counts.parts[i] for i in used], tables, [by_block[i] for i in used]
+    stage = Stage("fetch_sample", "describe")
     sample = stage.reduce(fetch_sample, join_samples, *columns, [offsets[i] for i in used], idf=idf)
     return in_order_of(picks, sample)

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import Floats, Ints, csr
-from dskclust._numeric.rows import group_sums, row_totals
+from dskclust._numeric.rows import group_sums, looked_up, row_totals
 
 _DISSENT = 0.2
 """What is left of an edge's weight if no run keeps it within a community."""
@@ -57,7 +57,8 @@ def contract(graph: sp.csr_array, labels: Ints) -> sp.csr_array:
 
 def contract_columns(matrix: sp.csr_array, labels: Ints) -> sp.csr_array:
     """Move each column to its group's. A row may then hold one column several times."""
-    return csr(matrix.data, labels[matrix.indices], matrix.indptr, int(labels.max()) + 1)
+    groups = looked_up(labels.astype(np.int32), matrix.indices.astype(np.int32, copy=False))
+    return csr(matrix.data, groups, matrix.indptr, int(labels.max()) + 1)
 
 
 def modularity(graph: sp.csr_array, labels: Ints) -> float:

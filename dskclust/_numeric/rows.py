@@ -1,5 +1,7 @@
 """Operations on the rows of CSR blocks."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
@@ -40,6 +42,27 @@ def _hash_rows(indptr: Ints, indices: Ints, bits: Ints, seed: np.uint64, keys: I
         for at in range(indptr[row], indptr[row + 1]):
             total += mix(salt ^ (np.uint64(indices[at]) << np.uint64(32) | np.uint64(bits[at])))
         keys[row] = mix(total)
+
+
+def looked_up(table: NDArray[Any], places: Ints) -> NDArray[Any]:
+    """``table[places]``, several times as fast, for numbers of 32 bits and valid places from 0."""
+    found = np.empty(len(places), table.dtype)
+    table, places = (np.require(each, None, ("C", "W")).view(np.uint32) for each in (table, places))
+    _look_up(table, places, found.view(np.uint32))
+    return found
+
+
+@lean_kernel
+def _look_up(table: Ints, places: Ints, found: Ints) -> None:
+    for i in range(len(places)):
+        found[i] = table[places[i]]
+
+
+def per_entry(rows: sp.csr_array, by_column: Floats) -> Floats:
+    """The value of each entry's column."""
+    return looked_up(
+        by_column.astype(np.float32, copy=False), rows.indices.astype(np.int32, copy=False)
+    )
 
 
 def unit_rows(

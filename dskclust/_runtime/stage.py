@@ -31,6 +31,8 @@ watcher: ContextVar[Callable[[str], Any]] = ContextVar("watcher", default=nullco
 Function = Callable[..., Any]
 _WORTH_COLLECTING = 0.2
 """Seconds. A quicker stage holds nothing large, and the first collection takes 20 ms."""
+_EARLY_SECONDS = 10
+"""Reductions that end so soon are not saved. Their sums are large, and little could be lost."""
 
 
 def block_bytes() -> int:
@@ -138,9 +140,9 @@ class Stage:
             notes = [note for each, _ in outcomes for note in each]
             return notes, outcomes[0][1] if job.combine else None
 
-        return self._once(outcome)
+        return self._once(outcome, is_bulky=job.combine is not None)
 
-    def _once(self, work: Callable[[], Any]) -> Any:
+    def _once(self, work: Callable[[], Any], is_bulky: bool = False) -> Any:
         done = self.slot(f"{next(self._numbers)}-done")
         checkpoints = self._workspace.checkpoints and not self._is_repeated
         if checkpoints and self._workspace.is_resumed and done.exists():
@@ -150,7 +152,8 @@ class Stage:
         with lent():
             with watcher.get()(self.title), schedulers.explaining_faults(self.title):
                 results = work()
-            if checkpoints:
+            is_early = time.monotonic() - self._workspace.opened < _EARLY_SECONDS
+            if checkpoints and not (is_bulky and is_early):
                 done.save(results)
         logger.debug("%s: %.2f s", self.title, seconds := time.perf_counter() - start)
         if seconds > _WORTH_COLLECTING:

@@ -4,6 +4,7 @@ import os
 import socket
 import stat
 import tempfile
+import time
 import weakref
 from collections import Counter
 from collections.abc import Iterator
@@ -43,6 +44,7 @@ class Workspace:
     def __init__(self, url: str, *, checkpoints: bool = True) -> None:
         self.fs, self.path = url_to_fs(url)
         self.checkpoints, self.compress = checkpoints, active_client() is not None
+        self.opened = time.monotonic()
         self._started: Counter[str] = Counter()
         self.owner = make_private_folder(self.fs, self.path)
         self.is_resumed = checkpoints and is_ready(self.fs, self.path)

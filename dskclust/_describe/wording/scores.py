@@ -9,6 +9,7 @@ from dskclust._describe.rows import entry_rows, ranks_by, truncated, values_at
 from dskclust._describe.summary import Summary
 from dskclust._describe.wording.words import FILLER, TELLING_IF_NEGATED
 from dskclust._numeric.matrix import Block, Floats, Ints
+from dskclust._numeric.rows import per_entry
 
 N_TERMS = 24
 _FILLER_WEIGHT = 0.15
@@ -98,11 +99,11 @@ class Scorer:
     def _log_lifts(self, counts: Block, totals: Floats) -> Floats:
         """The log of how much more often each term is used than by chance, or 0 if less."""
         shares = (totals / max(self._summary.leaf_totals.sum(), 1e-30)).astype(np.float32)
-        expected = self._totals[counts.indices] * np.repeat(shares, np.diff(counts.indptr))
+        expected = per_entry(counts, self._totals) * np.repeat(shares, np.diff(counts.indptr))
         return np.log(np.maximum(counts.data / expected, 1))
 
     def _scores(self, counts: Block, totals: Floats) -> Floats:
-        weights = self._weights[counts.indices]
+        weights = per_entry(counts, self._weights)
         # The small addend ranks the most topical terms first in a group of all documents.
         lifts = self._log_lifts(counts, totals) + 0.01 * weights
         return (counts.data - 0.5).clip(0.01) * lifts * weights

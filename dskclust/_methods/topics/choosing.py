@@ -43,8 +43,9 @@ class Atoms:
     def common(self) -> Sums:
         """The sums in their heaviest columns alone."""
         vectors = self.sums.vectors
-        columns = np.argsort(-column_totals(vectors, np.abs(vectors.data)), stable=True)
-        kept = vectors[:, np.sort(columns[:_COMPARED_COLUMNS])]
+        totals = column_totals(vectors, np.abs(vectors.data))
+        least = np.quantile(totals, max(0, 1 - _COMPARED_COLUMNS / len(totals)))
+        kept = vectors[:, np.flatnonzero(totals >= least)]
         return Sums(kept, self.sums.sizes, self.sums.masses)
 
 

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from dskclust._numeric.jit import kernel
-from dskclust._numeric.matrix import Floats, Ints, stack
+from dskclust._numeric.matrix import Ints, stack
 from dskclust._numeric.rows import document_frequency, mix
 
 _ROUNDS, _BAND = 4, 3
@@ -70,9 +70,7 @@ class Distinct:
         leaders = np.where(np.isin(leaders, heads[sizes[heads] >= _CROWD]), leaders, own)
         for head in heads[sizes[heads] >= _CROWD]:
             if leaders[head] == head:
-                alike = (
-                    _overlap(self.rows, everywhere, own, np.full(len(own), head)) >= _LOOSE_OVERLAP
-                )
+                alike = _alike(self.rows, everywhere, own, np.full(len(own), head), _LOOSE_OVERLAP)
                 members = np.flatnonzero(alike[leaders] | (leaders == head))
                 is_template = self.take(members)._n_fixed_terms(everywhere) >= _MIN_TERMS
                 leaders[members] = head if is_template else members
@@ -108,16 +106,18 @@ def _bucket_leaders(rows: sp.csr_array, everywhere: NDArray[np.bool_]) -> Ints:
         inverse, first = np.unique(buckets, return_inverse=True)[1], np.full(len(free), len(own))
         np.minimum.at(first, inverse, free)
         candidates = first[inverse]
-        alike = _overlap(rows, everywhere, free, candidates) >= _MIN_OVERLAP
+        alike = _alike(rows, everywhere, free, candidates, _MIN_OVERLAP)
         leaders[free[alike]] = candidates[alike]
         leaders = leaders[leaders]
     return leaders
 
 
-def _overlap(rows: sp.csr_array, everywhere: NDArray[np.bool_], left: Ints, right: Ints) -> Floats:
-    """The Jaccard similarity of pairs of different rows; 0 if they share only a few terms."""
-    out = np.zeros(len(left))
-    _jaccard(rows.indptr, rows.indices, everywhere, left, right, out)
+def _alike(
+    rows: sp.csr_array, everywhere: NDArray[np.bool_], left: Ints, right: Ints, least: float
+) -> NDArray[np.bool_]:
+    """Which pairs of different rows share several terms, and have a Jaccard index of `least`."""
+    out = np.zeros(len(left), np.bool_)
+    _jaccard(rows.indptr, rows.indices, everywhere, left, right, least, out)
     return out
 
 
@@ -135,17 +135,24 @@ def _min_hashes(indptr: Ints, indices: Ints, everywhere: NDArray[np.bool_], out:
 
 @kernel
 def _jaccard(
-    indptr: Ints, indices: Ints, everywhere: NDArray[np.bool_], left: Ints, right: Ints, out: Floats
+    indptr: Ints,
+    indices: Ints,
+    everywhere: NDArray[np.bool_],
+    left: Ints,
+    right: Ints,
+    least: float,
+    out: NDArray[np.bool_],
 ) -> None:
     for pair in range(len(left)):
         a, a_stop = indptr[left[pair]], indptr[left[pair] + 1]
         b, b_stop = indptr[right[pair]], indptr[right[pair] + 1]
-        if left[pair] == right[pair] or 2 * min(a_stop - a, b_stop - b) < max(
-            a_stop - a, b_stop - b
-        ):
+        shorter, longer = min(a_stop - a, b_stop - b), max(a_stop - a, b_stop - b)
+        if left[pair] == right[pair] or 2 * shorter < longer:
             continue
+        # Nearly all pairs are unalike, and soon have more terms apart than the index allows.
+        most_apart = (shorter + longer) * (1 - least) / (1 + least) + 1
         shared = either = 0
-        while a < a_stop or b < b_stop:
+        while (a < a_stop or b < b_stop) and either - shared <= most_apart:
             one = indices[a] if a < a_stop else len(everywhere)
             other = indices[b] if b < b_stop else len(everywhere)
             if not everywhere[min(one, other)]:
@@ -153,5 +160,5 @@ def _jaccard(
                 either += 1
             a += one <= other
             b += other <= one
-        if shared >= _MIN_TERMS:
-            out[pair] = shared / either
+        is_whole = a == a_stop and b == b_stop
+        out[pair] = is_whole and shared >= _MIN_TERMS and shared / either >= least

@@ -12,7 +12,7 @@ from dskclust._methods.topics.space import View
 from dskclust._numeric.blas import single_threaded_blas
 from dskclust._numeric.communities import largest_members
 from dskclust._numeric.matrix import Floats, Ints, csr
-from dskclust._numeric.rows import row_totals
+from dskclust._numeric.rows import per_entry, row_totals
 from dskclust._runtime.blocks import register_sizes
 from dskclust.neighbors import NO_NEIGHBOR, Table, shared_neighbor_counts
 
@@ -86,7 +86,7 @@ def _graph(tables: Sequence[Table], apart: NDArray[np.bool_]) -> sp.csr_array:
     first, *others = (_edges(table, apart) for table in tables)
     graph = symmetric(sum(others, first))
     scales = (row_totals(graph).clip(min=1e-9) ** -0.5).astype(np.float32)
-    graph.data *= scales[graph.indices] * np.repeat(scales, np.diff(graph.indptr))
+    graph.data *= per_entry(graph, scales) * np.repeat(scales, np.diff(graph.indptr))
     return graph
 
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.rows import looked_up
 from dskclust.text._tokens.number import number_words
 from dskclust.text._tokens.scan import Bytes, Positions, after_breaks, find_words, scannable
 from dskclust.text._tokens.spans import gathered, pointers, spliced
@@ -55,7 +56,7 @@ class Tokens(NamedTuple):
         merged = Tokens.of(terms, self.indptr)
         if len(merged.terms) == len(terms):
             return self._replace(terms=terms)
-        return merged._replace(numbers=_renumbered(self.numbers, merged.numbers))
+        return merged._replace(numbers=looked_up(merged.numbers, self.numbers))
 
     def expanded(self, where: NDArray[np.bool_], pieces: "Tokens") -> "Tokens":
         """Replace each term that `where` flags by the tokens in its row of `pieces`."""
@@ -67,13 +68,13 @@ class Tokens(NamedTuple):
         places = self.places_of(where)
         rows = (np.cumsum(where) - 1)[self.numbers[places]]
         new = gathered(of_pieces[pieces.numbers], pieces.indptr[rows], pieces.indptr[rows + 1])
-        others = Tokens(merged.terms, _renumbered(self.numbers, of_others), self.indptr)
+        others = Tokens(merged.terms, looked_up(of_others, self.numbers), self.indptr)
         return others.replaced(places, *new)
 
     def without(self, unwanted: NDArray[np.bool_]) -> "Tokens":
         """Drop the tokens of the terms that `unwanted` flags."""
         kept = self.dropped(self.places_of(unwanted))
-        numbers = _renumbered(kept.numbers, (np.cumsum(~unwanted) - 1).astype(np.uint32))
+        numbers = looked_up((np.cumsum(~unwanted) - 1).astype(np.uint32), kept.numbers)
         return Tokens(picked(self.terms, ~unwanted), numbers, kept.indptr)
 
     def dropped(self, places: Places) -> "Tokens":
@@ -125,21 +126,6 @@ def _find_places(numbers: NDArray[np.uint32], flagged: NDArray[np.bool_], places
         places[n_found] = i
         n_found += np.uint64(flagged[numbers[i]])
     return int(n_found)
-
-
-def _renumbered(numbers: NDArray[np.uint32], new: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    """``new[numbers]``, for which NumPy would first copy `numbers` to 64 bits."""
-    result = np.empty_like(numbers)
-    _renumber(numbers, new, result)
-    return result
-
-
-@lean_kernel
-def _renumber(
-    numbers: NDArray[np.uint32], new: NDArray[np.uint32], result: NDArray[np.uint32]
-) -> None:
-    for i in range(len(numbers)):
-        result[i] = new[numbers[i]]
 
 
 class Scan(NamedTuple):

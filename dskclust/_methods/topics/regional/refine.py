@@ -17,7 +17,8 @@ from dskclust._methods.topics.settling import overlaps, sizeable
 from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._methods.topics.space.descent import Ranking
 from dskclust._numeric.communities import largest_members, renumber
-from dskclust._numeric.matrix import NOISE, Ints, mapped
+from dskclust._numeric.matrix import NOISE, Ints, csr, mapped
+from dskclust._numeric.rows import group_sums
 from dskclust._runtime import Slot, Stage
 from dskclust._runtime.blocks import register_sizes
 
@@ -167,10 +168,11 @@ def _recurrence(labels: Ints, n_leaves: int, copies: Ints, run: Ints) -> sp.csr_
 
 def _rivals(labels: Ints, groups: Ints, values: np.ndarray, n_leaves: int) -> sp.csr_array:
     """Each document links its leaf with its best, by the share of the top score that each has."""
-    rows, places = np.nonzero((groups != NOISE) & (labels != NOISE)[:, None] & (values > 0))
-    shares = values[rows, places] / values.max(axis=1)[rows]
-    entries = shares.astype(np.float32), (labels[rows], groups[rows, places])
-    return sp.csr_array(entries, shape=(n_leaves, n_leaves))
+    is_rival = (groups != NOISE) & (values > 0)
+    counts = is_rival.sum(axis=1)
+    shares = values[is_rival] / np.repeat(values.max(axis=1), counts)
+    links = csr(shares, groups[is_rival], np.append(0, counts.cumsum()), n_leaves)
+    return group_sums(links, labels, n_leaves)
 
 
 def add_moves(*parts: tuple[Sums, sp.csr_array]) -> tuple[Sums, sp.csr_array]:

@@ -13,7 +13,7 @@ from dskclust._methods.topics.space.profiles import Profiles, TermProfiles
 from dskclust._methods.topics.space.sums import Sums
 from dskclust._methods.topics.space.telling import Spread
 from dskclust._numeric.matrix import Floats, Ints, as_block, csr
-from dskclust._numeric.rows import document_frequency, heaviest, smooth_idf, unit_rows
+from dskclust._numeric.rows import document_frequency, heaviest, per_entry, smooth_idf, unit_rows
 from dskclust._store.schema.methods import SpaceRecord
 from dskclust.neighbors import Table, block_neighbors
 
@@ -179,14 +179,10 @@ class TermSpace(Space):
     def signatures(self, sums: Sums, frequency: Ints | Floats) -> sp.csr_array:
         """Terms count by their use in the group, and by how much more that is than elsewhere."""
         vectors = sums.vectors
-        shares = vectors.data / np.repeat(sums.masses, np.diff(vectors.indptr))
-        lifts = shares * frequency.sum() / np.maximum(frequency[vectors.indices], 1e-9)
-        parts = csr(
-            np.sqrt(shares) * np.log(lifts.clip(min=1)),
-            vectors.indices,
-            vectors.indptr,
-            len(frequency),
-        )
+        shares = vectors.data / np.repeat(sums.masses.astype(np.float32), np.diff(vectors.indptr))
+        lifts = shares * per_entry(vectors, frequency.sum() / np.maximum(frequency, 1e-9))
+        weights = np.sqrt(shares) * np.log(lifts.clip(min=1))
+        parts = csr(weights, vectors.indices, vectors.indptr, len(frequency))
         return unit_rows(as_block(heaviest(parts, _SIGNATURE_TERMS)))
 
     def to_record(self) -> SpaceRecord:

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from dskclust._methods.topics.space.scoring import Choices, Scores, ScoreTable, others_entries
 from dskclust._methods.topics.space.sums import Sums
 from dskclust._numeric.matrix import Floats, Ints
-from dskclust._numeric.rows import column_totals, row_totals, unit_rows
+from dskclust._numeric.rows import column_totals, per_entry, row_totals, unit_rows
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class TermProfiles(Profiles):
         totals = column_totals(vectors, vectors.data)
         rarity = (sums.masses.sum() / np.maximum(totals, 1e-20)).astype(np.float32)
         gain, bias = _gain_and_bias(sums.masses, smoothing, prior)
-        values = vectors.data * rarity.take(vectors.indices)
+        values = vectors.data * per_entry(vectors, rarity)
         values *= np.repeat(gain.astype(np.float32), np.diff(vectors.indptr))
         np.log1p(values, out=values)
         bias = np.where(sums.sizes > 0, bias + offsets, -np.inf)
@@ -99,7 +99,7 @@ class TermProfiles(Profiles):
 
     def surprise(self, points: sp.csr_array) -> Floats:
         """The mean negative log-likelihood in the corpus. A score less it is that in the group."""
-        weighted = points.data * self.log_rarity.take(points.indices)
+        weighted = points.data * per_entry(points, self.log_rarity)
         return row_totals(points, weighted) / np.maximum(row_totals(points), 1e-30)
 
     def amounts(self, points: sp.csr_array) -> Floats:
