@@ -51,6 +51,8 @@ def prepare_meanwhile() -> None:
         start_runtime()
         load_tables()
 
+    # All that is imported lives on, and need not be searched after a stage.
+    gc.freeze()
     Thread(target=prepare, daemon=True).start()
 
 

@@ -111,7 +111,9 @@ def group_sums(rows: sp.csr_array, labels: Ints, n_groups: int) -> sp.csr_array:
         rows.indptr, rows.indices, rows.data, order, starts, totals, totals.view(np.int32), *out
     )
     indptr, indices, data = out
-    return csr(data[: indptr[-1]].copy(), indices[: indptr[-1]].copy(), indptr, rows.shape[1])
+    for array in indices, data:
+        array.resize(indptr[-1], refcheck=False)
+    return csr(data, indices, indptr, rows.shape[1])
 
 
 @lean_kernel

@@ -80,13 +80,11 @@ def _moved(block: Neighborhood, space: Space, labels: Ints, own: Ints) -> Ints:
     return np.where(stays, labels, moved).astype(np.int32)
 
 
-def overlaps(
-    leaves: Ints, n_leaves: int, copies: Ints, runs: Sequence[Ints], width: int = 1
-) -> sp.csr_array:
+def overlaps(leaves: Ints, n_leaves: int, copies: Ints, runs: Sequence[Ints]) -> sp.csr_array:
     """Leaves by the groups of all the `runs`, one after another: the documents in both."""
     tables = []
     for run in runs:
         both = (leaves != NOISE) & (run != NOISE)
         entries = copies[both], (leaves[both], run[both])
-        tables.append(sp.csr_array(entries, shape=(n_leaves, max(run.max() + 1, width))))
+        tables.append(sp.csr_array(entries, shape=(n_leaves, max(run.max() + 1, 1))))
     return as_block(sp.hstack(tables))

@@ -162,8 +162,10 @@ def move_and_measure(
 
 def _recurrence(labels: Ints, n_leaves: int, copies: Ints, run: Ints) -> sp.csr_array:
     """Leaves by leaves: the documents of one whose community in `run` lies mostly in the other."""
-    shared = overlaps(labels, n_leaves, copies, [run])
-    return overlaps(labels, n_leaves, copies, [mapped(run, shared.argmax(axis=0))], n_leaves)
+    shared = overlaps(labels, n_leaves, copies, [run]).tocoo()
+    most, homes = largest_members(shared.col, shared.data), np.zeros(shared.shape[1], np.int32)
+    homes[shared.col[most]] = shared.row[most]
+    return sp.csr_array((shared.data, (shared.row, homes[shared.col])), shape=(n_leaves, n_leaves))
 
 
 def _rivals(labels: Ints, groups: Ints, values: np.ndarray, n_leaves: int) -> sp.csr_array:
