@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import Floats, Ints, csr
-from dskclust._numeric.rows import group_sums, looked_up, row_totals
+from dskclust._numeric.rows import content_keys, group_sums, looked_up, row_totals
 
 _DISSENT = 0.2
 """What is left of an edge's weight if no run keeps it within a community."""
@@ -21,8 +21,7 @@ def communities(graph: sp.csr_array, resolution: float, rng: np.random.Generator
     labels = polished(graph, np.arange(graph.shape[0]), resolution, rng)
     if labels.max(initial=-1) + 1 == graph.shape[0]:
         return labels
-    merged = communities(contract(graph, labels), resolution, rng)
-    return polished(graph, merged[labels], resolution, rng)
+    return _from_groups(graph, labels, resolution, rng)
 
 
 def polished(
@@ -39,11 +38,23 @@ def polished(
 def consensus(
     graph: sp.csr_array, runs: Sequence[Ints], resolution: float, rng: np.random.Generator
 ) -> Ints:
-    """The communities of the graph in which edges are weakened by each run that cuts them."""
-    kept = np.zeros(graph.nnz, np.float32)
-    _count_kept(graph.indptr, graph.indices, np.stack(runs, axis=1).astype(np.int32), kept)
+    """The communities of the graph in which edges are weakened by each run that cuts them.
+
+    The search starts from the groups that no run cuts.
+    """
+    table, kept = np.stack(runs, axis=1).astype(np.int32), np.zeros(graph.nnz, np.float32)
+    _count_kept(graph.indptr, graph.indices, table, kept)
     weights = graph.data * (_DISSENT + (1 - _DISSENT) / len(runs) * kept)
-    return communities(csr(weights, graph.indices, graph.indptr, graph.shape[0]), resolution, rng)
+    graph = csr(weights, graph.indices, graph.indptr, graph.shape[0])
+    uncut = np.unique(content_keys(table, 0), return_inverse=True)[1]
+    return _from_groups(graph, uncut, resolution, rng)
+
+
+def _from_groups(
+    graph: sp.csr_array, groups: Ints, resolution: float, rng: np.random.Generator
+) -> Ints:
+    merged = communities(contract(graph, groups), resolution, rng)
+    return polished(graph, merged[groups], resolution, rng)
 
 
 def contract(graph: sp.csr_array, labels: Ints) -> sp.csr_array:
