@@ -20,6 +20,7 @@ from dskclust.text._tokens.strings import (
     Index,
     flags,
     hash_strings,
+    matching,
     number_strings,
     picked,
     sorting_order,
@@ -94,7 +95,7 @@ class Limits:
         documents = tally.documents
         allowed = (documents >= max(self.min_documents, 1)) & (documents <= self.max_documents)
         if self.codes_among:
-            codes = np.flatnonzero(flags(pc.match_substring_regex(tally.terms, _CODE)))
+            codes = np.flatnonzero(matching(tally.terms, _CODE, allowed))
             digits = as_numpy(pc.count_substring_regex(picked(tally.terms, codes), r"\pN"))
             # If each document held a random number of that length, one would recur this often.
             chance = self.codes_among / 10.0**digits

@@ -2,9 +2,11 @@
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
-from dskclust._numeric.jit import kernel, lean_kernel
+from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Floats, Ints, csr
+from dskclust._numeric.rows import per_entry
 
 # How far a ratio of float32 weights may be from a whole number and still be taken for a count.
 _TOLERANCE = 2e-3
@@ -19,8 +21,7 @@ def log_counts(rows: sp.csr_array, idf: Floats | None) -> sp.csr_array:
         np.log(data, out=data)
         data += 1
     else:
-        data = rows.data.copy()
-        _recover_counts(rows.indptr, rows.indices, idf.astype(np.float32), data)
+        data = _from_weights(rows, idf)
     return csr(data, rows.indices, rows.indptr, rows.shape[1])
 
 
@@ -54,29 +55,39 @@ def _weigh(rows: tuple, scales: tuple, out: tuple) -> None:
         ends[row + 1] = size
 
 
-@kernel
-def _recover_counts(indptr: Ints, indices: Ints, idf: Floats, data: Floats) -> None:
+def _from_weights(rows: sp.csr_array, idf: Floats) -> Floats:
     """Undo each row's scaling and idf. Rows that then prove to be counts get their logarithm."""
-    for row in range(len(indptr) - 1):
-        values = data[indptr[row] : indptr[row + 1]]
-        counts = _scale_to_least(values)
-        if not counts:
-            for at in range(len(values)):
-                values[at] /= idf[indices[indptr[row] + at]]
-            counts = _scale_to_least(values)
-        for at in range(len(values)):
-            # Anything else is sublinear already, or unknown: only rein in its extremes.
-            value = np.rint(values[at]) if counts else values[at]
-            values[at] = 1 + np.log(value) if counts else min(value, 4 + np.log(value))
+    data, are_counts = rows.data.copy(), np.empty(rows.shape[0], np.bool_)
+    _recover_counts(rows.indptr, per_entry(rows, idf), data, are_counts)
+    logs = np.log(data)
+    if are_counts.all():
+        return logs + 1
+    # Anything else is sublinear already, or unknown: only rein in its extremes.
+    is_count = np.repeat(are_counts, np.diff(rows.indptr))
+    return np.where(is_count, logs + 1, np.minimum(data, logs + 4))
 
 
-@kernel
-def _scale_to_least(values: Floats) -> bool:
+@lean_kernel
+def _recover_counts(indptr: Ints, idf: Floats, data: Floats, are_counts: NDArray[np.bool_]) -> None:
+    for row in range(len(are_counts)):
+        start, stop = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
+        are_counts[row] = _scale_to_least(data, start, stop)
+        if not are_counts[row]:
+            for at in range(start, stop):
+                data[at] /= idf[at]
+            are_counts[row] = _scale_to_least(data, start, stop)
+        if are_counts[row]:
+            for at in range(start, stop):
+                data[at] = np.rint(data[at])
+
+
+@lean_kernel
+def _scale_to_least(data: Floats, start: np.uint64, stop: np.uint64) -> bool:
     """Divide by the least value, and tell whether that leaves whole numbers."""
-    least, whole = np.inf, True
-    for value in values:
-        least = min(least, value)
-    for at in range(len(values)):
-        values[at] = min(values[at] / least, 1e9)
-        whole &= abs(values[at] - np.rint(values[at])) < _TOLERANCE
+    least, whole = np.float32(np.inf), True
+    for at in range(start, stop):
+        least = min(least, data[at])
+    for at in range(start, stop):
+        data[at] = min(data[at] / least, np.float32(1e9))
+        whole &= abs(data[at] - np.rint(data[at])) < np.float32(_TOLERANCE)
     return whole
