@@ -37,11 +37,11 @@ class Recorder:
             (runs._Loaded, "joined"): self._joined,
             (schedulers, "run"): self._graph,
             (sampled, "working_ahead"): self._ahead,
+            (folder, "ThreadPoolExecutor"): self._writers,
         }
         self._job, self._in_stage, self._begun = None, False, set()
         for (owner, name), hook in hooks.items():
             patch.object(owner, name, _around(hook, getattr(owner, name))).start()
-        patch.object(folder, "ThreadPoolExecutor", _InTurn).start()
         # As on a cluster, workers free the files at the end.
         patch.object(Workspace, "close", lambda workspace: workspace.remove_files("")).start()
         dc.cluster(paths, output=output, overwrite=True)
@@ -63,6 +63,22 @@ class Recorder:
         self.steps[-1] |= {"ahead": function.__name__, "width": n_blocks}
         self._begun = {id(columns[-1][i]) for i in half}
         yield
+
+    @contextmanager
+    def _writers(self, real, n_threads):
+        """The model and the report are made from the summary alone, and in steps of their own."""
+
+        def submit(*call):
+            self._begin("report")
+            start = time.process_time()
+            wait([future := ThreadPoolExecutor.submit(pool, *call)])
+            self._mark = time.process_time()
+            self.steps[-1]["report"] = self._mark - start
+            return future
+
+        with real(n_threads) as pool:
+            pool.submit = submit
+            yield pool
 
     def _run(self, real, stage, job, columns, name):
         self._job = job, columns
@@ -135,14 +151,6 @@ class Recorder:
             return Task(key, partial(timed, key, needs), *map(TaskRef, needs))
 
         return dask.threaded.get({key: task(key) for key in tasks}, keys)
-
-
-class _InTurn(ThreadPoolExecutor):
-    """The report is written during a stage, where its time would go unnoticed."""
-
-    def submit(self, *call):
-        wait([future := super().submit(*call)])
-        return future
 
 
 def depth(n_blocks):

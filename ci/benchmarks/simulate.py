@@ -8,7 +8,7 @@ it shares and returns, and the client's own time before it. `replay` runs those 
 same `Stage` methods on a real scheduler, with each call replaced by a wait of its measured
 length (see stand_ins.py). A step whose input grew between the two fits gets more blocks, or longer
 calls, in proportion to the documents. The client's time rises along the line through its two
-measurements.
+measurements, but not that for the report, which reads only the summary of the topics.
 """
 
 import argparse
@@ -61,6 +61,7 @@ def scaled_steps(scratch, n_documents):
         slope = max(0, step["client"] - before["client"]) / (1 - 1 / ratio)
         step["client"] += slope * (factor - 1)
         grows = [size(step) > math.sqrt(ratio) * size(before) for size in (_width, _row_bytes)]
+        step["client"] += step.get("report", 0)
         step["copies"] = factor if grows[0] else 1
         if grows == [False, True]:
             step["calls"] = [factor * seconds for seconds in step["calls"]]

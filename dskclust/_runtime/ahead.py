@@ -14,7 +14,7 @@ from dask.utils import key_split
 from dskclust._runtime import schedulers
 from dskclust._runtime.calls import new_key
 from dskclust._runtime.graph import Graph
-from dskclust._runtime.runs import Fetch, Job, Run
+from dskclust._runtime.runs import Fetch, Job, Row, Run
 from dskclust._runtime.stage import Stage
 from dskclust._runtime.workspace import lent
 
@@ -26,7 +26,7 @@ _LEAST_SPARED, _SHARE_SPARED = 16, 1 / 8
 def working_ahead(
     stage: Stage, function: Callable[..., Any], /, *columns: Sequence[Any], **common: Any
 ) -> Iterator[None]:
-    """During the block, make the first calls of ``stage.map(function, *columns, **common)``.
+    """During the block, make some calls of ``stage.map(function, *columns, **common)``.
 
     Errors are left for the later stage to meet. If all calls were made, that stage is brief.
     The items must be plain values or `lazy`.
@@ -35,7 +35,7 @@ def working_ahead(
     if not workers:
         yield
         return
-    rows = list(zip(*columns, strict=True))
+    rows = _spread(list(zip(*columns, strict=True)))
     job = Fetch(stage.share(Job(function, common), new_key("job")))
     graph = Graph({}, {})
     for lane, worker in enumerate(workers):
@@ -52,6 +52,11 @@ def working_ahead(
         stage.is_brief = all(future.done() for future in futures)
         for future in futures:
             future.release()
+
+
+def _spread(rows: list[Row]) -> list[Row]:
+    """In order of reversed bits. Wherever the work stops, later runs have equal parts left."""
+    return [rows[i] for i in sorted(range(len(rows)), key=lambda i: f"{i:032b}"[::-1])]
 
 
 def _workers_to_spare() -> list[str]:

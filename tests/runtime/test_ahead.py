@@ -37,7 +37,7 @@ def wait_until(condition):
 
 def test_stages_keep_clear_of_the_workers_that_work_ahead(client, tmp_path):
     with working_ahead(later := Stage("later"), note_worker, range(ENDLESS), folder=tmp_path):
-        wait_until((tmp_path / "5").exists)
+        wait_until(lambda: len(list(tmp_path.iterdir())) > 5)
         assert n_threads() == 1
         used = set(Stage("now").map(address, range(8)))
     wait_until(lambda: not any(w.state.executing for w in client.cluster.workers.values()))
@@ -45,6 +45,11 @@ def test_stages_keep_clear_of_the_workers_that_work_ahead(client, tmp_path):
     assert (len(used), len(others), len(used | others), n_threads()) == (1, 2, 3, 3)
     assert len(list(tmp_path.iterdir())) < ENDLESS
     assert not later.is_brief
+
+
+def test_any_first_calls_are_spread_evenly_over_the_blocks():
+    first_quarter = ahead._spread(list(range(64)))[:16]
+    assert sorted(first_quarter) == list(range(0, 64, 4))
 
 
 def test_a_stage_whose_work_is_all_done_ahead_is_brief(client, tmp_path):
