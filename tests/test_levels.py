@@ -26,6 +26,23 @@ def test_many_small_topics_are_all_found():
     assert adjusted_rand_score(classes, result.labels) == 1
 
 
+@pytest.mark.parametrize(("n_documents", "n_topics", "length"), [(8_000, 3, 40), (3_000, 5, 12)])
+def test_a_few_large_clean_topics_stay_whole(n_documents, n_topics, length):
+    counts, topics = topic_counts(n_documents, n_topics, length=length)
+    assert adjusted_rand_score(topics, dc.DSNN().fit_predict(counts)) > 0.99
+
+
+def test_more_documents_call_for_finer_clusters(monkeypatch):
+    narrow = np.arange(3_000) % 30
+    counts, _ = topic_counts(None, 36, topics=narrow, length=12)
+    counts += topic_counts(None, 36, topics=30 + narrow % 6, length=24, seed=1)[0]
+    assert adjusted_rand_score(narrow % 6, dc.DSNN().fit_predict(counts)) > 0.95
+    monkeypatch.setattr("dskclust._methods.topics.choosing._POINTS_PER_CLUSTER", 100)
+    model = dc.DSNN().fit(counts)
+    assert adjusted_rand_score(narrow, model.labels_) > 0.8
+    assert adjusted_rand_score(narrow % 6, model.theme_labels_) > 0.95
+
+
 def test_non_answers_join_no_real_topic():
     result, classes = fitted("survey-non-answers.csv")
     labels, is_real = np.asarray(result.labels), classes != "none"

@@ -31,6 +31,8 @@ WHOLE = {
     "No merging of twins": ("whole.runs._SAME_TOPIC", 1.0),
     "No test for chance": ("whole.runs._CHANCE_MODULARITY", -1),
     "No raising towards 5 clusters": ("choosing._FEWEST_CLUSTERS", 1),
+    "No more themes for more clusters": ("choosing._THEMES_PER_ROOT", 0),
+    "No backing off where runs disagree": ("whole.found._USUAL_RECURRENCE", 0),
     "No bound from few documents": ("choosing._FEW_POINTS", 1),
     "No least resolution": ("choosing._COARSEST", 0.01),
     "One probing resolution": ("choosing.PROBES", (1.8,)),
@@ -67,7 +69,7 @@ REGIONAL = {
     "A branch's score does not count": ("space.descent._MOST_WEIGHT", 1e-9),
     "A beam of 2 in the passes, not 3": ("regional.refine._BEAM", 2),
     "No point sits out the last pass": ("regional.refine._SURE_SHARE", 0),
-    "No finer clusters for more documents": ("choosing._MOST_LIFT", 1),
+    "No finer clusters for more documents": ("choosing._MOST_SOUGHT", 1),
 }
 FORCED = {
     "Broad clusters are not settled": ("regional.broad._MOST_CLUSTERS", 0),
@@ -85,6 +87,7 @@ def whole_scores(sets):
         rows.append(
             {
                 "AMI": np.mean([ami(truth, model.labels_) for model in found]),
+                "Themes, AMI": ami(truth, found[0].theme_labels_),
                 "Subtopics, AMI": ami(truth, found[0].subtopic_labels_),
                 "Seeds' ARI": ari(*(model.labels_ for model in found)),
             }

@@ -14,6 +14,7 @@ SCRIPTS = [
     ["planted.py"],
     ["reuse.py"],
     ["levels.py"],
+    ["sizes.py"],
     ["ablation.py"],
     ["speed.py"],
     ["tfidf.py", "speed"],

@@ -1,5 +1,7 @@
 """Choosing clusters and themes among the communities of a graph of small groups."""
 
+import math
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,7 +27,11 @@ _FEW_POINTS = 250
 """Chance makes small groups look unlike, so only more points than this allow over 1."""
 _FEWEST_CLUSTERS, _FEWEST_THEMES = 5, 4
 _THEME_RESOLUTION = 0.35
-_USUAL_POINTS, _MOST_LIFT = 40_000, 32
+_THEMES_PER_ROOT = 1.5
+"""Times the root of the clusters, so that a theme holds about as many as there are themes."""
+_POINTS_PER_CLUSTER, _MOST_SOUGHT = 2_000, 250
+"""A large collection has room for more topics, however alike they are (ci/benchmarks/sizes.py)."""
+_RUNG = 1.1
 _COMPARED_COLUMNS = 3_000
 
 
@@ -71,22 +77,26 @@ def choose_resolution(atoms: Atoms, plan: Plan, *likenesses: float) -> float:
     resolution = plan.space.level_scale / max(float(np.mean(likenesses)), 1e-3)
     finest = np.clip(np.sqrt(plan.n_points / _FEW_POINTS), 1, _FINEST)
     resolution = float(np.clip(resolution, min(_COARSEST, finest / 2), finest))
-    resolution = _raised(atoms, resolution, _FEWEST_CLUSTERS, plan)
-    return resolution * _lift(plan)
+    room = min(plan.n_points / _POINTS_PER_CLUSTER, _MOST_SOUGHT)
+    return _raised(atoms, resolution, _FEWEST_CLUSTERS, room, plan)
 
 
-def _lift(plan: Plan) -> float:
-    """A large collection has room for more topics, at every level."""
-    return float(np.clip((plan.n_points / _USUAL_POINTS) ** 1.5, 1, _MOST_LIFT))
+def _raised(atoms: Atoms, resolution: float, fewest: int, room: float, plan: Plan) -> float:
+    """The least resolution, from this one up, that fills the `room` with sizeable communities.
 
+    It may rise to plain modularity, at 1, for the `fewest`, and as much further for more room.
+    If even that gives under `fewest`, the topics are truly few, and it stays.
+    """
+    wanted, rng = max(fewest, room), plan.rng(Step.RAISING)
+    least, highest = plan.n_points / (10 * max(wanted, _FEWEST_CLUSTERS)), wanted / fewest
 
-def _raised(atoms: Atoms, resolution: float, fewest: int, plan: Plan) -> float:
-    """Go up towards plain modularity, at 1, if that gives `fewest` communities of some size."""
-    least, rng = atoms.sums.sizes.sum() / 50, plan.rng(Step.RAISING)
-    for raised in np.geomspace(resolution, 1, 6) if resolution < 1 else ():
-        if atoms.n_sizeable(communities(atoms.graph, raised, rng), least) >= fewest:
-            return float(raised)
-    return resolution
+    def count_at(raised: float) -> int:
+        return atoms.n_sizeable(communities(atoms.graph, raised, rng), least)
+
+    if resolution >= highest or (most := count_at(highest)) < fewest:
+        return resolution
+    rungs = np.geomspace(resolution, highest, 1 + math.ceil(math.log(highest / resolution, _RUNG)))
+    return float(rungs[bisect_left(rungs[:-1], min(wanted, most), key=count_at)])
 
 
 def agreed(graph: sp.csr_array, resolution: float, plan: Plan) -> tuple[Ints, list[Ints]]:
@@ -117,5 +127,6 @@ def joined_down(groups: Sums, space: Space, count: int) -> Ints:
 
 def choose_themes(clusters: Atoms, plan: Plan) -> tuple[Ints, list[Ints]]:
     """Each cluster's theme, and its theme in other runs."""
-    resolution = _THEME_RESOLUTION * _lift(plan) ** 0.5
-    return agreed(clusters.graph, _raised(clusters, resolution, _FEWEST_THEMES, plan), plan)
+    room = _THEMES_PER_ROOT * math.sqrt(len(clusters.sums))
+    resolution = _raised(clusters, _THEME_RESOLUTION, _FEWEST_THEMES, room, plan)
+    return agreed(clusters.graph, resolution, plan)
