@@ -27,8 +27,8 @@ from dskclust._numeric.communities import (
 from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import lazy
 
-SURPLUSES = (1.4, 2.0, 1.4, 4.0)
-"""For each try at a given count: how many more communities to find, and then join."""
+SURPLUSES = (1.4, 2.0, 1.0, 4.0)
+"""For each try at a given count: how many times that many communities to find, and then join."""
 _CROSSED = (2, 4)
 """Further tries start from the groups on which this many of the best ones agree."""
 
@@ -53,7 +53,7 @@ def scale_count(clusters: Clusters, plan: Plan) -> int | None:
 
 
 def try_count(block: Neighborhood, plan: Plan, repeat: Repeat, count: int, number: int) -> Try:
-    """Start from more communities than `count`."""
+    """Start from `count` communities or more."""
     plan, rng = replace(plan, n_clusters=count), plan.rng(Step.COUNT_TRY, number)
     wanted, fine = SURPLUSES[number] * count, fine_resolution(plan)
     while len(repeat.atoms.sums) < min(wanted, len(block)):
