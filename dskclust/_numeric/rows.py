@@ -46,6 +46,7 @@ def _hash_rows(indptr: Ints, indices: Ints, bits: Ints, seed: np.uint64, keys: I
 
 def looked_up(table: NDArray[Any], places: Ints) -> NDArray[Any]:
     """``table[places]``, several times as fast, for numbers of 32 bits and valid places from 0."""
+    assert table.itemsize == places.itemsize == 4
     found = np.empty(len(places), table.dtype)
     table, places = (np.require(each, None, ("C", "W")).view(np.uint32) for each in (table, places))
     _look_up(table, places, found.view(np.uint32))
@@ -60,9 +61,9 @@ def _look_up(table: Ints, places: Ints, found: Ints) -> None:
 
 def per_entry(rows: sp.csr_array, by_column: Floats) -> Floats:
     """The value of each entry's column."""
-    return looked_up(
-        by_column.astype(np.float32, copy=False), rows.indices.astype(np.int32, copy=False)
-    )
+    assert len(by_column) >= rows.shape[1]
+    columns = rows.indices.astype(np.int32, copy=False)
+    return looked_up(by_column.astype(np.float32, copy=False), columns)
 
 
 def unit_rows(

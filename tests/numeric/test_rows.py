@@ -26,6 +26,13 @@ def test_group_sums_equal_masked_sums(seed):
 
 
 @given(seeds)
+def test_each_entry_gets_the_value_of_its_column(seed):
+    block, dense, rng = random_rows(seed)
+    values = rng.random(dense.shape[1], np.float32)
+    assert_array_equal(rows.per_entry(block, values), values[dense.nonzero()[1]])
+
+
+@given(seeds)
 def test_totals_and_unit_rows_equal_numpy(seed):
     block, dense, rng = random_rows(seed)
     assert_array_equal(rows.row_totals(block), dense.sum(axis=1))

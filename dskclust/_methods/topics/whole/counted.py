@@ -7,9 +7,7 @@ from typing import NamedTuple
 from dask.delayed import Delayed
 
 from dskclust._methods.topics import choosing
-from dskclust._methods.topics.graph import (
-    Neighborhood,
-)
+from dskclust._methods.topics.graph import Neighborhood
 from dskclust._methods.topics.plan import Plan, Step
 from dskclust._methods.topics.settling import settled, without_crumbs
 from dskclust._methods.topics.whole.runs import (
@@ -20,10 +18,7 @@ from dskclust._methods.topics.whole.runs import (
     repeat_of,
     within,
 )
-from dskclust._numeric.communities import (
-    communities,
-    modularity,
-)
+from dskclust._numeric.communities import communities, modularity
 from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import lazy
 

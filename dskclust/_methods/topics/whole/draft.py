@@ -20,20 +20,14 @@ from dskclust._methods.topics.settling import overlaps
 from dskclust._methods.topics.space import Sums
 from dskclust._methods.topics.whole.counted import SURPLUSES, counted_clusters, scale_count
 from dskclust._methods.topics.whole.found import found_clusters
-from dskclust._methods.topics.whole.runs import (
-    Clusters,
-    find_communities,
-    repeat_of,
-)
+from dskclust._methods.topics.whole.runs import Clusters, find_communities, repeat_of
 from dskclust._methods.topics.whole.subtopics import (
     Leaves,
     agree_on_subtopics,
     calibrate_scores,
     find_subtopics,
 )
-from dskclust._numeric.communities import (
-    contract,
-)
+from dskclust._numeric.communities import contract
 from dskclust._numeric.levels import Repeats
 from dskclust._numeric.matrix import Floats, Ints, mapped
 from dskclust._runtime import Stage, lazy

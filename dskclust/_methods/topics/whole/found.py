@@ -7,9 +7,7 @@ import numpy as np
 from dask.delayed import Delayed, delayed
 
 from dskclust._methods.topics import choosing, separation
-from dskclust._methods.topics.graph import (
-    Neighborhood,
-)
+from dskclust._methods.topics.graph import Neighborhood
 from dskclust._methods.topics.plan import Plan, Step
 from dskclust._methods.topics.settling import settled, sizeable
 from dskclust._methods.topics.whole.runs import (
@@ -20,10 +18,7 @@ from dskclust._methods.topics.whole.runs import (
     recurrence_of,
     same_topics,
 )
-from dskclust._numeric.communities import (
-    consensus,
-    renumber,
-)
+from dskclust._numeric.communities import consensus, renumber
 from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import lazy
 

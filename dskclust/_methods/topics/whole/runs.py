@@ -7,19 +7,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._methods.topics.choosing import Atoms
-from dskclust._methods.topics.graph import (
-    Neighborhood,
-)
+from dskclust._methods.topics.graph import Neighborhood
 from dskclust._methods.topics.linking import twin_groups
 from dskclust._methods.topics.plan import Plan, Points, Step
 from dskclust._methods.topics.settling import overlaps
 from dskclust._methods.topics.space import Sums
-from dskclust._numeric.communities import (
-    communities,
-    contract,
-    modularity,
-    polished,
-)
+from dskclust._numeric.communities import communities, contract, modularity, polished
 from dskclust._numeric.levels import Repeats
 from dskclust._numeric.matrix import NOISE, Floats, Ints
 

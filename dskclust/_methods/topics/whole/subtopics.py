@@ -15,11 +15,7 @@ from dskclust._methods.topics.whole.runs import (
     same_topics,
     within,
 )
-from dskclust._numeric.communities import (
-    consensus,
-    largest_members,
-    renumber,
-)
+from dskclust._numeric.communities import consensus, largest_members, renumber
 from dskclust._numeric.matrix import NOISE, Ints, mapped
 
 _LEAST_SUBTOPIC = 5
