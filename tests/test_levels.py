@@ -32,6 +32,11 @@ def test_a_few_large_clean_topics_stay_whole(n_documents, n_topics, length):
     assert adjusted_rand_score(topics, dc.DSNN().fit_predict(counts)) > 0.99
 
 
+def test_a_given_count_keeps_many_small_clean_topics_whole():
+    counts, topics = topic_counts(2_500, 100)
+    assert adjusted_rand_score(topics, dc.DSNN(n_clusters=100).fit_predict(counts)) > 0.95
+
+
 def test_more_documents_call_for_finer_clusters(monkeypatch):
     narrow = np.arange(3_000) % 30
     counts, _ = topic_counts(None, 36, topics=narrow, length=12)

@@ -22,7 +22,7 @@ from dskclust._numeric.communities import communities, modularity
 from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import lazy
 
-SURPLUSES = (1.4, 2.0, 1.0, 4.0)
+SURPLUSES = (1.4, 2.0, 1.4, 4.0)
 """For each try at a given count: how many times that many communities to find, and then join."""
 _CROSSED = (2, 4)
 """Further tries start from the groups on which this many of the best ones agree."""
@@ -51,7 +51,8 @@ def try_count(block: Neighborhood, plan: Plan, repeat: Repeat, count: int, numbe
     """Start from `count` communities or more."""
     plan, rng = replace(plan, n_clusters=count), plan.rng(Step.COUNT_TRY, number)
     wanted, fine = SURPLUSES[number] * count, fine_resolution(plan)
-    while len(repeat.atoms.sums) < min(wanted, len(block)):
+    # Just to make up the least surplus, many small, clean topics would be split into crumbs.
+    while len(repeat.atoms.sums) < min(count * (SURPLUSES[number] / min(SURPLUSES)), len(block)):
         fine *= 4
         repeat = repeat_of(block, communities(block.graph, fine, rng))
     least = max(plan.least, plan.n_documents / count / 20)
