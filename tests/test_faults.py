@@ -180,16 +180,23 @@ def test_a_changed_input_or_setting_starts_again(change, source, tmp_path, caplo
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
 def test_the_command_resumes_after_a_signal(how, source, expected, tmp_path):
     command = [*FIT, source, "-o", tmp_path / "out"]
-    with subprocess.Popen(
+    # A job in the background would hand on its deafness to Ctrl-C.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    first = subprocess.Popen(
         [*command, "--workers=2"], stderr=subprocess.PIPE, text=True, start_new_session=True
-    ) as first:
+    )
+    signal.signal(signal.SIGINT, handler)
+    with first:
         lines = iter(first.stderr)
         link = next(line for line in lines if line.startswith("Dashboard: ")).split()[1]
         next(line for line in lines if line.startswith("count terms"))
+        # Or it might end while it is looked at.
+        first.send_signal(signal.SIGSTOP)
         family = [psutil.Process(first.pid), *psutil.Process(first.pid).children(recursive=True)]
         hosts = {c.laddr.ip for p in family for c in p.net_connections() if c.status == "LISTEN"}
         # A terminal sends Ctrl-C to all processes, while a kill takes only the client.
         (os.killpg if how == signal.SIGINT else os.kill)(first.pid, how)
+        first.send_signal(signal.SIGCONT)
         # The pipe closes only when every worker has gone too.
         rest = first.stderr.read()
     assert hosts == {"127.0.0.1"}

@@ -95,11 +95,14 @@ def _private_cluster(n_workers: int, worker_memory: int | None) -> Any:
 
 def _await_restarts(cluster: Any) -> None:
     """Dask fails to close a worker whose new process is only half started."""
+
+    def is_restarting(nanny: Any) -> bool:
+        # After two quick deaths, a nanny takes the first restart's end for that of the second.
+        working = {worker.nanny for worker in list(cluster.scheduler.running)}
+        return nanny.status.name == "running" and not (nanny.pid and nanny.address in working)
+
     deadline = time.monotonic() + 5
-    while time.monotonic() < deadline and any(
-        nanny.status.name == "running" and getattr(nanny.process, "status", None) != nanny.status
-        for nanny in cluster.workers.values()
-    ):
+    while time.monotonic() < deadline and any(map(is_restarting, cluster.workers.values())):
         time.sleep(0.02)
 
 
