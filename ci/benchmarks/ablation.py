@@ -30,7 +30,6 @@ WHOLE = {
     "Neighbours have no say in settling": ("settling._MOST_SMOOTHED", 0),
     "No merging of twins": ("whole.runs._SAME_TOPIC", 1.0),
     "No test for chance": ("whole.runs._CHANCE_MODULARITY", -1),
-    "No raising towards 5 clusters": ("choosing._FEWEST_CLUSTERS", 1),
     "No more themes for more clusters": ("choosing._THEMES_PER_ROOT", 0),
     "No backing off where runs disagree": ("whole.found._USUAL_RECURRENCE", 0),
     "No bound from few documents": ("choosing._FEW_POINTS", 1),
