@@ -20,7 +20,8 @@ from dskclust._store.schema import methods, result, text
 
 T = TypeVar("T")
 
-VERSION = 3
+VERSION = 4
+_READABLE = (1, 3, VERSION)
 _JSON = "model.json"
 _ARRAYS = "arrays.npz"
 FILES: tuple[str, ...] = (_JSON, _ARRAYS)
@@ -69,7 +70,7 @@ def read_record(folder: Path, functions: values.Functions, build: Callable[[str,
         raise FileNotFoundError(f"{folder} is not a saved dskclust model: it has no {_JSON}.")
     try:
         document = json.loads((folder / _JSON).read_bytes())
-        if document["version"] <= VERSION:
+        if document["version"] in _READABLE:
             return build(*_current(document, folder, functions))
     except (WrongFunctionsError, PermissionError):
         raise
@@ -77,23 +78,24 @@ def read_record(folder: Path, functions: values.Functions, build: Callable[[str,
         problem = f"The model in {folder} is damaged ({error}). Restore it or fit again."
         raise ValueError(problem) from error
     raise ValueError(
-        f"The model in {folder} has format {document['version']}, and this dskclust reads up to "
-        f"{VERSION}. Upgrade dskclust."
+        f"The model in {folder} has format {document['version']}, and this dskclust reads formats "
+        f"{', '.join(map(str, _READABLE))}. Upgrade dskclust."
     )
 
 
 def _current(document: Any, folder: Path, functions: values.Functions) -> tuple[str, Any]:
-    content, is_old = document["content"], document["version"] == 1
+    """A record of format 1 is converted to format 3, and one of format 3 to today's."""
+    content, version = document["content"], document["version"]
     if document["checksum"] != _checksum(json.dumps(content, sort_keys=True), folder):
         raise ValueError("its checksum does not match")
-    if is_old:
+    if version == 1:
         content = values.retagged(content)
     _check_functions(set(values.functions_in(content)), set(functions))
     tree = values.decode(content, _read_arrays(folder), functions)
     kind = "Result" if tree["type"] == "TopicModel" else tree["type"]
     schema = _SCHEMAS[kind]
-    record: Any = schema.from_format_1(tree) if is_old else tree["record"]
-    return kind, methods.from_format_2(record) if document["version"] <= 2 else record
+    record: Any = schema.from_format_1(tree) if version == 1 else tree["record"]
+    return kind, schema.from_format_3(record) if version <= 3 else record
 
 
 def _check_functions(needed: set[str], given: set[str]) -> None:

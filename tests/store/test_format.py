@@ -92,8 +92,8 @@ def test_a_function_that_the_model_would_ignore_is_refused(folder):
 
 
 def test_a_newer_format_is_refused(folder):
-    (folder / "model.json").write_text('{"format": "dskclust", "version": 4}')
-    with pytest.raises(ValueError, match=r"has format 4.* Upgrade dskclust"):
+    (folder / "model.json").write_text('{"format": "dskclust", "version": 5}')
+    with pytest.raises(ValueError, match=r"has format 5.* Upgrade dskclust"):
         dc.load(folder)
 
 

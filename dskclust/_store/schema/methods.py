@@ -173,12 +173,8 @@ _NAMES_1 = {
 }
 
 
-def from_format_2(record: dict[str, Any]) -> dict[str, Any]:
-    """Any record that may have a `model`. Format 2 had one prior mass, and no sure score."""
-    if (model := record.get("model")) and model["kind"] == "profiles":
-        space = model["space"]
-        space = space | {"prior_mass": None if space["smoothing"] is None else 10.0}
-        return record | {"model": model | {"space": space, "sure_score": None}}
+def from_format_3(record: Any) -> Any:
+    """Convert the `method` and `model` of an estimator's record, or of a result's."""
     return record
 
 
@@ -232,11 +228,12 @@ def _profiles_1(old: dict[str, Any]) -> dict[str, Any]:
         "name": "directions",
         "smoothing": None,
         "many_groups": None,
+        "prior_mass": None,
         "center": None,
     }
     if weighting["terms"]:
         # Format 1 left unsaid its smoothing, and a slight prior for large clusters.
-        space = {"name": "terms", "smoothing": 0.35, "many_groups": None, "center": None}
+        space |= {"name": "terms", "smoothing": 0.35, "prior_mass": 10.0}
         offsets = offsets + 0.02 * np.log(np.maximum(sizes, 1) / max(sizes.mean(), 1))
     return {
         "kind": "profiles",
@@ -253,6 +250,7 @@ def _profiles_1(old: dict[str, Any]) -> dict[str, Any]:
         "families": own,
         "pins": None,
         "weak_evidence": None,
+        "sure_score": None,
         "threshold": calibration["threshold"],
         "typical_score": calibration["typical_score"],
         "typical_margin": calibration["typical_margin"],

@@ -105,6 +105,16 @@ def mark_for(digest: str | None, sizes: Any, leaf_totals: Any) -> str:
     return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
 
 
+def from_format_3(old: Any) -> Any:
+    """Convert the record of a result, each part by its own schema."""
+    featurizer, topics = dict(old["featurizer"]), dict(old["topics"])
+    for part in ("vectorizer", "transformer"):
+        if featurizer.get(part):
+            featurizer[part] = text.from_format_3(featurizer[part])
+    topics["summary"] = summary.from_format_3(topics["summary"])
+    return methods.from_format_3(old) | {"featurizer": featurizer, "topics": topics}
+
+
 def from_format_1(old: dict[str, Any]) -> ResultRecord:
     """Format 1 had no themes, names or digest, and kept a cut beside its estimator."""
     estimator, described = methods.from_format_1(old["estimator"]), old["summary"]

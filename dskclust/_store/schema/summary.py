@@ -85,6 +85,11 @@ class NamesRecord(TypedDict):
     hidden: list[str]
 
 
+def from_format_3(record: Any) -> Any:
+    """Convert the record of a summary."""
+    return record
+
+
 def from_format_1(tree: dict[str, Any]) -> SummaryRecord:
     """Format 1 knew nothing of negations, word forms, times or groups."""
     counts, vocabulary = tree["counts"], tree["vocabulary"]

@@ -82,6 +82,11 @@ class TransformerRecord(TypedDict):
     feature_names: list[str] | None
 
 
+def from_format_3(record: Any) -> Any:
+    """Convert the record of a vectorizer or of a transformer."""
+    return record
+
+
 def from_format_1(tree: dict[str, Any]) -> VectorizerRecord | TransformerRecord:
     if tree["type"] == "TfidfVectorizer":
         learnt = _learnt(tree) if "terms_" in tree else None
