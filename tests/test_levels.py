@@ -122,3 +122,11 @@ def test_settling_across_regions_mends_broad_clusters_of_short_texts(monkeypatch
     settled = score()
     monkeypatch.setattr("dskclust._methods.topics.regional.broad._MOST_CLUSTERS", 0)
     assert settled > max(score() + 0.02, 0.85)
+
+
+@pytest.mark.parametrize("n_partitions", [1, 2])
+def test_no_document_joins_a_cluster_with_which_it_shares_no_word(n_partitions):
+    rows = pd.read_csv(CASES / "stranger-in-cluster.csv")
+    labels = dc.cluster(rows["text"], n_partitions=n_partitions).labels
+    assert (labels >= 0).all()
+    assert rows.groupby(labels)["label"].nunique().max() == 1

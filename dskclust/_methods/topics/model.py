@@ -32,7 +32,8 @@ class Evidence(NamedTuple):
     """For each point: its best profile and score, and how far that can be trusted.
 
     `fit` tells a point that belongs from one off topic. `margin` is the lead over the best rival,
-    and `support` is the score, both weighed by how much the point has to tell.
+    and `support` is the score, both weighed by how much the point has to tell. `overlap` is false
+    where the point shares no term with that profile.
     """
 
     profiles: Ints
@@ -40,6 +41,7 @@ class Evidence(NamedTuple):
     fit: Floats
     margin: Floats
     support: Floats
+    overlap: NDArray[np.bool_]
 
 
 def evidence_of(descent: Descent, points: sp.csr_array, labels: Ints | None = None) -> Evidence:
@@ -50,7 +52,7 @@ def evidence_of(descent: Descent, points: sp.csr_array, labels: Ints | None = No
     amounts = descent.profiles.amounts(points)
     fit = descent.fit(points, labels, scores.labels, best)
     margin = (first.astype(np.float64) - second) * np.sqrt(amounts)
-    return Evidence(scores.labels, best, fit, margin, best * amounts)
+    return Evidence(scores.labels, best, fit, margin, best * amounts, descent.overlap(scores))
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,8 @@ class Calibration:
         )
 
     def accepts(self, evidence: Evidence) -> NDArray[np.bool_]:
-        return (evidence.fit >= self.threshold) | (evidence.best > (self.sure_score or np.inf))
+        is_sure = evidence.best > (self.sure_score or np.inf)
+        return evidence.overlap & ((evidence.fit >= self.threshold) | is_sure)
 
     def confidence(self, evidence: Evidence) -> Floats:
         # 1 - 1 / (1 + x)^2 needs no library function, whose rounding could depend on the batch.

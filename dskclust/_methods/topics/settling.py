@@ -67,17 +67,17 @@ def _moved(block: Neighborhood, space: Space, labels: Ints, own: Ints) -> Ints:
     profiles = space.profiles(points.sums(labels, n_groups))
     if n_groups > _MOST_SMOOTHED:
         found = profiles.score(points.vectors, own)
-        moved, best = found.labels, found.best
+        moved, best, alone = found.labels, found.best, found.best
     else:
         scores = profiles.all_scores(points.vectors, own)
         weights = (row_totals(block.graph) + 1e-3) / _NEIGHBORS_WEIGHT
         mixed = scores * weights.astype(np.float32)[:, None]
         add_product(block.graph, scores, mixed)
         moved = mixed[:, :n_groups].argmax(axis=1)
-        best = mixed[np.arange(len(moved)), moved]
+        best, alone = (table[np.arange(len(moved)), moved] for table in (mixed, scores))
     # A point that shares nothing with any other has no reason to move.
     stays = (np.diff(block.graph.indptr) == 0) | (labels == NOISE) & (best <= 0)
-    return np.where(stays, labels, moved).astype(np.int32)
+    return np.where(stays | ~profiles.overlap(moved, alone), labels, moved).astype(np.int32)
 
 
 def overlaps(leaves: Ints, n_leaves: int, copies: Ints, runs: Sequence[Ints]) -> sp.csr_array:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from dskclust._methods.topics.space.kinds import Space
 from dskclust._methods.topics.space.profiles import Profiles
@@ -81,6 +82,11 @@ class Descent:
         places = np.argsort(self._order)
         own = None if labels is None else mapped(labels, places)
         return self.profiles.fit(points, own, mapped(chosen, places), best)
+
+    def overlap(self, ranking: Ranking) -> NDArray[np.bool_]:
+        """Whether each point has anything in common with its best leaf."""
+        places = mapped(ranking.labels, np.argsort(self._order))
+        return self.profiles.overlap(places, ranking.alone[:, 0])
 
     def score_within(self, points: sp.csr_array, labels: Ints, branches: Ints) -> Scores:
         """Each point's best leaf in the one branch that it is given."""

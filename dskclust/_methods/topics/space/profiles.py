@@ -6,11 +6,14 @@ from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from dskclust._methods.topics.space.scoring import Choices, Scores, ScoreTable, others_entries
 from dskclust._methods.topics.space.sums import Sums
-from dskclust._numeric.matrix import Floats, Ints
+from dskclust._numeric.matrix import NOISE, Floats, Ints
 from dskclust._numeric.rows import column_totals, per_entry, row_totals, unit_rows
+
+_ROUNDING = 1e-5
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,10 @@ class Profiles(ABC):
     def amounts(self, points: sp.csr_array) -> Floats:
         """How much each point has to tell. The same score means more in a longer text."""
         return np.ones(points.shape[0])
+
+    def overlap(self, groups: Ints, scores: Floats) -> NDArray[np.bool_]:
+        """Whether the points that have these `scores` have anything in common with `groups`."""
+        return groups != NOISE
 
     def _own(self, points: sp.csr_array, labels: Ints | None) -> tuple[Ints, Floats]:
         if labels is None:
@@ -96,6 +103,10 @@ class TermProfiles(Profiles):
 
     def fit(self, points: sp.csr_array, labels: Ints | None, chosen: Ints, best: Floats) -> Floats:
         return best - self.surprise(points)
+
+    def overlap(self, groups: Ints, scores: Floats) -> NDArray[np.bool_]:
+        """With no term in common a score is the group's bias, which can be the best of all."""
+        return (groups != NOISE) & (scores > self.table.bias[groups] + _ROUNDING)
 
     def surprise(self, points: sp.csr_array) -> Floats:
         """The mean negative log-likelihood in the corpus. A score less it is that in the group."""
