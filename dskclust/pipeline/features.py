@@ -21,7 +21,7 @@ from dskclust._runtime.matrices import as_row_blocks
 from dskclust._store.schema.result import FeaturizerRecord
 from dskclust.io import DocumentBlocks, Documents, as_numpy
 from dskclust.pipeline.sources import Source, kind_of
-from dskclust.text import EmptyVocabularyError, Settings, Vectorizer
+from dskclust.text import EmptyVocabularyError, LeftOut, Settings, Vectorizer
 
 _FEW_DOCUMENTS = 100
 PLAIN_COUNTS: dict[str, Any] = {
@@ -46,12 +46,15 @@ class TextOptions:
     """The settings of a vectorizer of the user's own, if any, and further words to leave out.
 
     With an `embedder`, texts are also embedded, and their vectors are kept in any `cache`.
+    `keep_boilerplate` and `keep_text` are as for `cluster`.
     """
 
     settings: Settings | None = None
     extra_stop_words: Sequence[str] = ()
     embedder: Embedder | None = None
     cache: str | None = None
+    keep_boilerplate: bool = False
+    keep_text: bool = True
 
 
 class Featurizer(ABC):
@@ -79,6 +82,11 @@ class Featurizer(ABC):
     def to_record(self) -> FeaturizerRecord:
         """As it is saved."""
 
+    @property
+    def left_out(self) -> LeftOut:
+        """The passages that were left out as boilerplate, with their counts."""
+        return LeftOut()
+
     def adapt(self, method: Method) -> Method:
         """Tell the method what the rows hold, where that is known."""
         return method
@@ -97,6 +105,15 @@ class TextFeaturizer(Featurizer):
     @property
     def words(self) -> Words:
         return Words.of(self.vectorizer)
+
+    @property
+    def left_out(self) -> LeftOut:
+        return self.vectorizer.left_out
+
+    def standing_for(self, n_documents: int) -> Self:
+        """Fitted on a sample of `n_documents`, this estimates what is left out of them all."""
+        left_out = self.left_out.scaled(n_documents / self.vectorizer.n_documents)
+        return replace(self, vectorizer=replace(self.vectorizer, left_out=left_out))
 
     def extended(self, source: Source) -> tuple[Self, Features]:
         assert source.documents is not None
@@ -291,7 +308,12 @@ def _fit_vectorizer(
 ) -> tuple[Vectorizer, RowBlocks]:
     def fit(settings: Settings) -> tuple[Vectorizer, RowBlocks]:
         words = [*(settings.extra_stop_words or ()), *text.extra_stop_words] or None
-        return Vectorizer.fit(replace(settings, extra_stop_words=words, **weights), documents)
+        return Vectorizer.fit(
+            replace(settings, extra_stop_words=words, **weights),
+            documents,
+            keep_boilerplate=text.keep_boilerplate,
+            keep_text=text.keep_text,
+        )
 
     if text.settings is not None:
         return fit(text.settings)

@@ -32,6 +32,7 @@ def cluster(
     method: Any = "dsnn",
     random_state: int | None = None,
     extra_stop_words: Iterable[str] | None = None,
+    keep_boilerplate: bool = False,
     vectorizer: Any = None,
     embed: Any = None,
     embed_cache: StrPath | None = None,
@@ -60,6 +61,9 @@ def cluster(
         The seed. By default the method's own, which is 0.
     extra_stop_words : list of str, optional
         Words to leave out, beside the usual ones.
+    keep_boilerplate : bool, default False
+        Count the repeated passages and quoted replies too, which are otherwise left out as
+        boilerplate and listed in `boilerplate.csv`.
     vectorizer : TfidfVectorizer, optional
         For a tokenizer, stop words or n-grams of your own. It is copied, not changed. The
         adaptive methods take its plain counts, as they weight terms themselves.
@@ -94,9 +98,9 @@ def cluster(
     columns = {"text_column": text_column, "id_column": id_column, "vector_column": vector_column}
     columns |= {"time_column": time_column, "group_column": group_column}
     opened = Source.open(source, columns | {"time_format": time_format, "encoding": encoding})
-    if opened.documents is None and text != TextOptions():
-        name = option("extra_stop_words" if text.extra_stop_words else "vectorizer")
-        raise ValueError(f"{name} is for documents, not a matrix. Leave it out.")
+    text = replace(text, keep_boilerplate=keep_boilerplate, keep_text=keep_text)
+    if opened.documents is None:
+        _refuse_for_matrix(text)
     text = _with_embedder(text, opened, embed, embed_cache)
     # Sites are staged in one way under a distributed client, and in another without.
     on_sites = settings.on_sites and active_client() is not None
@@ -105,6 +109,17 @@ def cluster(
         lambda: tokenize(opened.fingerprint, settings.to_record(), text, keep_text, on_sites),
         *(target, overwrite, work_dir),
     )
+
+
+def _refuse_for_matrix(text: TextOptions) -> None:
+    given = {
+        "extra_stop_words": text.extra_stop_words,
+        "keep_boilerplate": text.keep_boilerplate,
+        "vectorizer": text.settings,
+    }
+    for name, value in given.items():
+        if value:
+            raise ValueError(f"{option(name)} is for documents, not a matrix. Leave it out.")
 
 
 def _with_embedder(

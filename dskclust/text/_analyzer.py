@@ -32,13 +32,21 @@ from dskclust.text.settings import Settings
 class Conventions:
     """How a collection writes, which must be known before its terms can be counted.
 
-    Of its `main_languages`, there is one for each script.
+    Of its `main_languages`, there is one for each script. A saved model must read text as it
+    did when it was fitted, so the rules that it predates are turned off by `unstemmed_scripts`
+    and `drops_contacts`.
     """
 
     languages: Sequence[str] = ("en",)
     main_languages: Sequence[str] = ()
+    unstemmed_scripts: Sequence[str] = ()
+    drops_contacts: bool = True
     drops_quotes: bool = False
+    keeps_boilerplate: bool = False
     boilerplate: Boilerplate = field(default_factory=Boilerplate)
+
+    def stems_and_starts(self, words: pa.Array) -> tuple[pa.Array, pa.Array]:
+        return stems_and_starts(words, self.main_languages, self.unstemmed_scripts)
 
 
 @dataclass(frozen=True)
@@ -90,12 +98,12 @@ class Analyzer:
         """The term that each word counts for, and a second array if any has two. "" is none."""
         if not self._stems:
             return [words]
-        stems, starts = stems_and_starts(words, self.conventions.main_languages)
+        stems, starts = self.conventions.stems_and_starts(words)
         found = [stems, starts] if byte_lengths(starts).any() else [stems]
         if self.settings.extra_stop_words is None:
             return found
         extra = strings(Tokenizer(replace(self.settings, stop_words=None)).stop_words())
-        unwanted = pc.is_in(stems, stems_and_starts(extra, self.conventions.main_languages)[0])
+        unwanted = pc.is_in(stems, self.conventions.stems_and_starts(extra)[0])
         return [pc.if_else(unwanted, strings([""])[0], terms) for terms in found]
 
     def words_of(self, text: str) -> list[str]:

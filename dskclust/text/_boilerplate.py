@@ -17,7 +17,7 @@ from dskclust._numeric.bits import count_bits, lowest_bit
 from dskclust._numeric.jit import lean_kernel
 from dskclust.text._tokens.codes import error_codes
 from dskclust.text._tokens.number import GOLDEN
-from dskclust.text._tokens.spans import ranges
+from dskclust.text._tokens.spans import gathered, ranges
 from dskclust.text._tokens.strings import (
     byte_lengths,
     from_buffers,
@@ -31,6 +31,8 @@ Hashes = NDArray[np.uint64]
 # Saved models hold windows, so nothing that goes into their hashes may change.
 _WINDOW, _SHORTEST = 5, 3
 _BYTES_TO_A_WORD = 8
+# One passage ends and another starts where windows become this many times as common, or as rare.
+_JUMP = 1.5
 _POWERS = np.array([pow(int(GOLDEN), n, 2**64) for n in range(_WINDOW + 1)], np.uint64)
 _INVERSE = np.uint64(pow(int(GOLDEN), -1, 2**64))
 _0, _1, _7 = (np.uint64(n) for n in (0, 1, 7))
@@ -70,6 +72,34 @@ class Windows(NamedTuple):
         starts = np.minimum.accumulate((self.ends + 1 - self.lengths)[::-1])[::-1]
         starts[1:] = np.maximum(starts[1:], self.ends[:-1] + 1)
         return ranges(starts, self.ends + 1 - starts)
+
+
+class Passages(NamedTuple):
+    """Stretches of a scan that recur as a whole: the first token, last token and row of each."""
+
+    firsts: NDArray[np.int64]
+    lasts: NDArray[np.int64]
+    rows: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, scan: Scan, found: Windows) -> "Passages":
+        """A signature and the disclaimer after it are two, since the disclaimer is commoner."""
+        indptr = scan.tokens.indptr
+        _, numbers, counts = np.unique(found.hashes, return_inverse=True, return_counts=True)
+        # For each token, the count of the commonest window that it lies in. A last 0 ends them.
+        uses = np.zeros(indptr[-1] + 1, np.int64)
+        inside = ranges(found.ends + 1 - found.lengths, found.lengths)
+        np.maximum.at(uses, inside, np.repeat(counts[numbers], found.lengths))
+        before = np.roll(uses, 1)
+        begins = np.maximum(uses, before) > _JUMP * np.minimum(uses, before)
+        begins[indptr] = True
+        edges = np.flatnonzero(begins)
+        covered = uses[edges[:-1]] > 0
+        firsts = edges[:-1][covered]
+        return cls(firsts, edges[1:][covered] - 1, scan.tokens.rows_of(firsts))
+
+    def texts(self, scan: Scan) -> pa.Array:
+        return from_buffers(*gathered(scan.data, scan.starts[self.firsts], scan.stops[self.lasts]))
 
 
 def sizes_in_words(terms: pa.Array) -> NDArray[np.uint8]:
@@ -131,6 +161,10 @@ class Boilerplate:
         places = np.searchsorted(self.windows, likely.hashes)
         return likely.take(self.windows.take(places, mode="clip") == likely.hashes)
 
+    def passages_in(self, scan: Scan) -> Passages:
+        """Those that are removed, but for any error codes in them."""
+        return Passages.of(scan, self._removable(scan))
+
     def removed(self, scan: Scan) -> Tokens:
         return scan.tokens.dropped(self._covered(scan)) if len(self.windows) else scan.tokens
 
@@ -146,13 +180,15 @@ class Boilerplate:
         return from_buffers(data, scan.offsets.astype(np.int64))
 
     def _covered(self, scan: Scan) -> Places:
-        """A text that is nothing but boilerplate stays whole, and so finds others of its kind."""
-        tokens = scan.tokens
-        covered = self.found_in(scan).places()
-        n_covered = tokens.per_row(covered)
-        covered = covered[np.repeat(n_covered < np.diff(tokens.indptr), n_covered)]
+        covered = self._removable(scan).places()
         # The code in a stock message is the one word of it that tells something.
-        return np.delete(covered, np.searchsorted(covered, error_codes(tokens, covered)))
+        return np.delete(covered, np.searchsorted(covered, error_codes(scan.tokens, covered)))
+
+    def _removable(self, scan: Scan) -> Windows:
+        """A text that is nothing but boilerplate stays whole, and so finds others of its kind."""
+        tokens, found = scan.tokens, self.found_in(scan)
+        has_more = tokens.per_row(found.places()) < np.diff(tokens.indptr)
+        return found.take(has_more[tokens.rows_of(found.ends)])
 
     @cached_property
     def _filter(self) -> NDArray[np.bool_]:

@@ -28,7 +28,7 @@ _SECOND_LANGUAGE = 0.05
 def learn_conventions(analyzer: Analyzer, sample: TextSample) -> Conventions:
     """Add the conventions of a sample to those that are known."""
     texts = sample.texts
-    if not analyzer.settings.drop_boilerplate:
+    if analyzer.conventions.keeps_boilerplate or not analyzer.settings.drop_boilerplate:
         return _with_languages(analyzer, analyzer.tokenizer.tokenize(texts)).conventions
     scan = analyzer.tokenizer.scan(texts)
     analyzer = _with_languages(analyzer, analyzer.tokenizer.finish(scan.tokens))

@@ -1,7 +1,7 @@
 """A fitted vocabulary, and the way from documents to rows over it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +17,9 @@ from dskclust.io import as_documents
 from dskclust.text._analyzer import Analyzer, Conventions
 from dskclust.text._boilerplate import Boilerplate
 from dskclust.text._conventions import learn_conventions, mixes_languages
-from dskclust.text._languages.forms import START_MARK, stems_and_starts, without_particles
+from dskclust.text._languages.forms import START_MARK, without_particles
 from dskclust.text._languages.keywords import keyword_mask
+from dskclust.text._left_out import LeftOut
 from dskclust.text._sample import sample_texts
 from dskclust.text._stages import StagedCounts, count_known
 from dskclust.text._tokens.strings import Index, Terms, flags, number_strings, strings
@@ -47,23 +48,44 @@ class Vectorizer:
     spellings: Index = field(repr=False)
     document_frequency: NDArray[np.int64] = field(repr=False)
     n_documents: int
+    left_out: LeftOut = field(repr=False)
 
     @classmethod
-    def fit(cls, settings: Settings, source: Any) -> tuple[Self, RowBlocks]:
-        """Learn from anything that `as_documents` takes, and give its rows too."""
+    def fit(
+        cls,
+        settings: Settings,
+        source: Any,
+        *,
+        keep_boilerplate: bool = False,
+        keep_text: bool = False,
+    ) -> tuple[Self, RowBlocks]:
+        """Learn from anything that `as_documents` takes, and give its rows too.
+
+        With `keep_boilerplate`, ``drop_boilerplate`` drops only markup. With `keep_text`,
+        `left_out` quotes the passages that it lists. Both hold for `extended` too.
+        """
         given = Index(strings(settings.given_terms()))
-        blank = cls(settings, Conventions(), given, given, np.zeros(len(given.terms), np.int64), 0)
+        conventions = Conventions(keeps_boilerplate=keep_boilerplate)
+        frequency = np.zeros(len(given.terms), np.int64)
+        blank = cls(
+            settings, conventions, given, given, frequency, 0, LeftOut(keeps_text=keep_text)
+        )
         return blank.extended(source)
 
     def extended(self, source: Any) -> tuple[Self, RowBlocks]:
         """Learn from more documents, and give their rows. Old columns keep their numbers."""
-        settings, conventions, known = self.settings, self.conventions, self.index.terms
+        settings, known = self.settings, self.index.terms
         blocks = as_documents(source).blocks()
         if not blocks.n_rows:
             raise ValueError("There are no documents. Give at least one.")
-        if self.analyzer.languages or settings.stem or settings.drop_boilerplate:
-            conventions = learn_conventions(self.analyzer, sample_texts(blocks))
-        counts = StagedCounts.of(blocks, Analyzer(settings, conventions))
+        # A model that predates this rule must not learn the numbers in later documents.
+        analyzer = Analyzer(settings, replace(self.conventions, drops_contacts=True))
+        left_out = self.left_out
+        if analyzer.languages or settings.stem or settings.drop_boilerplate:
+            sample = sample_texts(blocks)
+            analyzer = Analyzer(settings, learn_conventions(analyzer, sample))
+            left_out = left_out.extended(analyzer.tokenizer, sample, blocks.n_rows)
+        counts = StagedCounts.of(blocks, analyzer)
         tally = counts.tally(Limits.of(settings, blocks.n_rows), known)
         tally = appended(known, self.spellings.terms, tally, settings.max_features)
         if not len(tally.terms):
@@ -77,7 +99,9 @@ class Vectorizer:
         n_documents = self.n_documents + blocks.n_rows
         words = without_particles(tally.words) if settings.stem else tally.words
         columns = Index(tally.terms), Index(words)
-        fitted = type(self)(settings, conventions, *columns, frequency, n_documents)
+        fitted = type(self)(
+            settings, analyzer.conventions, *columns, frequency, n_documents, left_out
+        )
         return fitted, fitted.weighting.weigh(counts.over(fitted.index), fitted._factors())
 
     def transform(self, source: Any) -> RowBlocks:
@@ -131,7 +155,7 @@ class Vectorizer:
 
     def families(self) -> NDArray[np.uint32]:
         """A number for each column, shared by likely forms of one word that were counted apart."""
-        stems, starts = stems_and_starts(self.spellings.terms, self.conventions.main_languages)
+        stems, starts = self.conventions.stems_and_starts(self.spellings.terms)
         return number_strings(pc.if_else(pc.binary_length(starts).cast("bool"), starts, stems))[0]
 
     def columns_of(self, words: Sequence[str]) -> NDArray[np.int32]:
@@ -149,8 +173,12 @@ class Vectorizer:
             "learnt": {
                 "languages": self.languages,
                 "main_languages": list(self.conventions.main_languages),
+                "unstemmed_scripts": list(self.conventions.unstemmed_scripts),
+                "drops_contacts": self.conventions.drops_contacts,
                 "drops_quotes": self.conventions.drops_quotes,
+                "keeps_boilerplate": self.conventions.keeps_boilerplate,
                 "boilerplate": self.conventions.boilerplate.windows,
+                "left_out": self.left_out.to_record(),
                 "terms": Terms.of(self.index.terms).to_record(),
                 "words": Terms.of(self.spellings.terms).to_record() if stemmed else None,
                 "document_frequency": self.document_frequency,
@@ -163,10 +191,13 @@ class Vectorizer:
         if (learnt := record["learnt"]) is None:
             raise ValueError("the vectorizer is not fitted")
         conventions = Conventions(
-            learnt["languages"],
-            learnt["main_languages"],
-            learnt["drops_quotes"],
-            Boilerplate(learnt["boilerplate"]),
+            languages=learnt["languages"],
+            main_languages=learnt["main_languages"],
+            unstemmed_scripts=learnt["unstemmed_scripts"],
+            drops_contacts=learnt["drops_contacts"],
+            drops_quotes=learnt["drops_quotes"],
+            keeps_boilerplate=learnt["keeps_boilerplate"],
+            boilerplate=Boilerplate(learnt["boilerplate"]),
         )
         return cls(
             Settings.from_record(record["settings"]),
@@ -175,6 +206,7 @@ class Vectorizer:
             Index(Terms.from_record(learnt["words"] or learnt["terms"]).to_arrow()),
             learnt["document_frequency"],
             learnt["n_documents"],
+            LeftOut.from_record(learnt["left_out"]),
         )
 
     def _factors(self) -> NDArray[np.float64] | None:

@@ -1,21 +1,18 @@
-"""The kernels under the tokenizer, against plain Python and the Snowball library."""
+"""The kernels under the tokenizer, against plain Python."""
 
 import random
 import re
 import unicodedata
 from collections import Counter
-from itertools import product
 
 import numpy as np
 import pytest
-import Stemmer
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dskclust._numeric.finder import finder
 from dskclust._numeric.jit import kernel
 from dskclust.text import Settings, Vectorizer
-from dskclust.text._languages.english import stem_english
 from dskclust.text._tokens import markup
 from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, SEPARATOR
 from dskclust.text._tokens.strings import (
@@ -31,18 +28,6 @@ from dskclust.text._tokens.unicode import character_classes
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 PATTERNS = ("a[b-c]", r"[\[\x80-\xff].\.", "c")
 find = finder(*PATTERNS)
-ROOTS = """
-    andes atlas bias cosmos howe news sky skies skis early gently idly only singly ugly succ proc
-    exc even cann inn earr herr out arsen commun emerg gener inter later organ past univers hop add
-    egg odd stuff rob slim plan star fit fix bow say cry dy ty yy ay troubl siz rat agr geol pro
-    conf adopt decis control b a e t
-"""
-ENDINGS = """
-    s ss us sses ies ied eed eedly ed edly ing ingly y e l ll tional enci ancy ably ently izer
-    ization ational ation ator alism ality ally fulness fully ously ousness iveness ivity bility bly
-    ogist ogy lessly ly alize icate icity ical ful ness ative al ance ence er ic able ible ant ement
-    ment ent ism ate ity ous ive ize ion sion tion
-"""
 
 
 def texts_from(pieces, max_size=25):
@@ -70,15 +55,6 @@ def test_characters_are_classed_by_their_categories():
     points = [*range(0x900, 0xE00), *range(0x2100, 0x2F00), *range(0x10000, 0x20000)]
     expected = [kinds.get(unicodedata.category(chr(point)), SEPARATOR) for point in points]
     assert character_classes(ascii_only=False)[points].tolist() == expected
-
-
-def test_english_stems_are_those_of_snowball():
-    rng, endings = random.Random(0), ["", *ENDINGS.split()]
-    made_up = ["".join(rng.choices("aeiouyybdlnstwxz", k=rng.randrange(7))) for _ in range(5000)]
-    words = list(map("".join, product(["", *ROOTS.split()], endings, endings)))
-    words += map("".join, product(made_up, endings))
-    stems = stem_english(strings(["Yearly_yields", *words]), np.arange(len(words) + 1) > 0)
-    assert stems.to_pylist() == ["Yearly_yields", *Stemmer.Stemmer("en").stemWords(words)]
 
 
 @quick

@@ -50,18 +50,36 @@ class SettingsRecord(TypedDict):
     weights: WeightsRecord
 
 
+class LeftOutRecord(TypedDict):
+    """The passages that were left out as boilerplate, and of how many documents each.
+
+    Unless `keeps_text`, a passage is only a note of its length.
+    """
+
+    passages: list[str]
+    documents: NDArray[np.int64]
+    is_estimate: bool
+    keeps_text: bool
+
+
 class LearntRecord(TypedDict):
     """What fitting found.
 
-    `main_languages` has one for each script, by whose rules words are stemmed. `boilerplate` holds
-    sorted hashes of runs of words. For each column, `terms` has what it counts and `words` its
-    commonest spelling, or is None if those are the terms.
+    `main_languages` has one for each script, by whose rules words are stemmed, unless the script
+    is one of `unstemmed_scripts`. `drops_contacts` says that card, account and phone numbers and
+    addresses in any script give no terms. `boilerplate` holds sorted hashes of runs of words, and
+    none are looked for if `keeps_boilerplate`. For each column, `terms` has what it counts and
+    `words` its commonest spelling, or is None if those are the terms.
     """
 
     languages: list[str]
     main_languages: list[str]
+    unstemmed_scripts: list[str]
+    drops_contacts: bool
     drops_quotes: bool
+    keeps_boilerplate: bool
     boilerplate: NDArray[np.uint64]
+    left_out: LeftOutRecord
     terms: StringsRecord
     words: StringsRecord | None
     document_frequency: NDArray[np.int64]
@@ -83,14 +101,26 @@ class TransformerRecord(TypedDict):
 
 
 def from_format_3(record: Any) -> Any:
-    """Convert the record of a vectorizer or of a transformer."""
-    return record
+    """Convert the record of a vectorizer or of a transformer. It reads text as it did."""
+    if not record.get("learnt"):
+        return record
+    unlisted = LeftOutRecord(
+        passages=[], documents=np.zeros(0, np.int64), is_estimate=False, keeps_text=False
+    )
+    added = {
+        "unstemmed_scripts": ["HEBREW"],
+        "drops_contacts": False,
+        "keeps_boilerplate": False,
+        "left_out": unlisted,
+    }
+    return record | {"learnt": record["learnt"] | added}
 
 
-def from_format_1(tree: dict[str, Any]) -> VectorizerRecord | TransformerRecord:
+def from_format_1(tree: dict[str, Any]) -> Any:
+    """Give the record that format 3 had."""
     if tree["type"] == "TfidfVectorizer":
         learnt = _learnt(tree) if "terms_" in tree else None
-        return VectorizerRecord(settings=_settings(tree), learnt=learnt)
+        return {"settings": _settings(tree), "learnt": learnt}
     names = tree.get("feature_names_in_")
     return TransformerRecord(
         weights=_weights(tree),
@@ -139,7 +169,7 @@ def _settings(tree: dict[str, Any]) -> SettingsRecord:
     }
 
 
-def _learnt(tree: dict[str, Any]) -> LearntRecord:
+def _learnt(tree: dict[str, Any]) -> dict[str, Any]:
     return {
         "languages": tree["languages_"],
         "main_languages": [],

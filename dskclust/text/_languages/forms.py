@@ -16,13 +16,11 @@ import pyarrow.compute as pc
 import Stemmer
 from numpy.typing import NDArray
 
-from dskclust.text._languages.english import stem_english
 from dskclust.text._languages.word_lists import KOREAN_PARTICLES, script_of
 from dskclust.text._tokens.strings import (
     beyond_ascii,
     change_where,
     flags,
-    holding,
     lines,
     matching,
     picked,
@@ -42,6 +40,7 @@ _USUAL = {
     "DEVANAGARI": "hi",
     "GREEK": "el",
     "HANGUL": "ko",
+    "HEBREW": "he",
     "LATIN": "en",
     "TAMIL": "ta",
 }
@@ -55,6 +54,12 @@ _BACK_VOWEL = re.compile("[aou][^eöü]*$")
 _ARABIC_LETTERS = str.maketrans("أإآةى", "اااهي")
 _ARABIC_PREFIXES = re.compile("^(?:[وف]?(?:[بك]?ال|لل)(?=..))?(?:و+(?=...))?")
 _ARABIC_SUFFIXES = re.compile("(?<=..)(?:ها|ان|ات|ون|ين|ه|ي)+$")
+
+# "And" comes first, and then any of "from", "that", "the", "as", "to" and "in". After those, a
+# word's own first "ו" is doubled.
+_HEBREW_PREFIXES = re.compile("^ו?[משהכלב]*(?:וו)?(?=...)")
+_HEBREW_SUFFIXES = re.compile("(?<=...)(?:ים|ות|ה|ת)$")
+_HEBREW_FINALS = str.maketrans("ךםןףץ", "כמנפצ")
 
 # Korean picks between two forms of a particle by whether a consonant ends the noun.
 _OPEN = "".join(map(chr, range(0xAC00, 0xD7A4, 28)))
@@ -72,16 +77,15 @@ _NOT_IN_WORDS = re.compile(r"[\d +#]")
 Stem = Callable[[list[str]], list[str]]
 
 
-def stems_and_starts(words: pa.Array, main_languages: Sequence[str]) -> tuple[pa.Array, pa.Array]:
+def stems_and_starts(
+    words: pa.Array, main_languages: Sequence[str], unstemmed_scripts: Sequence[str]
+) -> tuple[pa.Array, pa.Array]:
     """Each word's stem, and its second term or "". Phrases and codes stay as they are."""
     languages = _USUAL | {script_of(language): language for language in main_languages}
     stems, starts = words, pa.repeat(strings([""])[0], len(words))
     for script, chosen in _by_script(words).items():
-        language = languages.get(script, "")
+        language = "" if script in unstemmed_scripts else languages.get(script, "")
         stem = _stemmer(language)
-        if language == "en":
-            plain = chosen & ~holding(words, 0, ord("a") - 1) & ~beyond_ascii(words)
-            stems, chosen = stem_english(stems, plain), chosen & ~plain
         if stem is not None:
             stems = change_where(stems, chosen, partial(_stemmed, stem))
         if stem is None or language in _AGGLUTINATIVE.split():
@@ -139,7 +143,7 @@ def _stemmer(language: str) -> Stem | None:
     if language in _SNOWBALL.split():
         # One of these cannot be shared by threads, and its cache is of no use for distinct words.
         return Stemmer.Stemmer(language, 0).stemWords
-    return {"ar": _arabic, "ko": _korean, "tr": _turkish}.get(language)
+    return {"ar": _arabic, "he": _hebrew, "ko": _korean, "tr": _turkish}.get(language)
 
 
 def _turkish(words: list[str]) -> list[str]:
@@ -155,6 +159,15 @@ def _arabic(words: list[str]) -> list[str]:
     """Light stemming. Snowball leaves "and the" on a word, and takes off first letters of roots."""
     bare = (_ARABIC_PREFIXES.sub("", word.translate(_ARABIC_LETTERS)) for word in words)
     return [_ARABIC_SUFFIXES.sub("", word) for word in bare]
+
+
+def _hebrew(words: list[str]) -> list[str]:
+    """Without a dictionary, a prefix cannot be told from the same letter at the start of a root.
+
+    So all such letters go, down to three, and a word has one stem whatever is put before it.
+    """
+    bare = (_HEBREW_PREFIXES.sub("", word) for word in words)
+    return [_HEBREW_SUFFIXES.sub("", word).translate(_HEBREW_FINALS) for word in bare]
 
 
 def _korean(words: list[str]) -> list[str]:
