@@ -33,7 +33,9 @@ _NESTED_UNITS = ("minute", "hour", "day", "month", "year")
 _MAX_SHOWN = 72
 # Enough days to make as many weeks as are ever shown.
 _MAX_KEPT = 8 * _MAX_SHOWN
-_STRAY_SHARE = 0.01
+_TAIL_SHARE = 0.01
+# Dates far from the rest are strays if they are rare, or are a few values that mean "unknown".
+_STRAY_SHARE, _STRAY_PERIODS = 0.05, 3
 
 
 @dataclass(frozen=True)
@@ -65,11 +67,12 @@ class Timeline:
 
         A few stray dates, such as 1970 for "unknown", get periods but do not choose the unit.
         """
-        shares = np.cumsum(self.counts.sum(axis=0)) / self.counts.sum()
-        ends = self.starts[np.searchsorted(shares, [_STRAY_SHARE, 1 - _STRAY_SHARE])]
+        starts, sizes = _without_strays(self.starts, self.counts.sum(axis=0))
+        shares = np.cumsum(sizes) / sizes.sum()
+        ends = starts[np.searchsorted(shares, [_TAIL_SHARE, 1 - _TAIL_SHARE])]
         units = list(_UNITS)
         # Dates that are all the first of a month, say, tell nothing about days.
-        exact = [u for u in _NESTED_UNITS if (_floored(self.starts, u) == self.starts).all()]
+        exact = [u for u in _NESTED_UNITS if (_floored(starts, u) == starts).all()]
         for unit in units[units.index(exact[-1]) :]:
             first, last = _numbers(ends, unit)
             if last - first < _MAX_SHOWN:
@@ -148,6 +151,21 @@ def numbered_names(names: list[str]) -> tuple[list[str], Ints]:
     distinct = sorted(set(names))
     numbers = {name: number for number, name in enumerate(distinct)}
     return distinct, np.array([numbers[name] for name in names], np.int64)
+
+
+def _without_strays(starts: Times, sizes: Ints) -> tuple[Times, Ints]:
+    """Drop the few dates that a gap longer than all the rest parts from them."""
+    while len(starts) > 1:
+        gaps = np.diff(starts)
+        cut = int(gaps.argmax()) + 1
+        few, rest = sorted([slice(cut), slice(cut, None)], key=lambda side: len(sizes[side]))
+        is_stray = sizes[few].sum() <= _STRAY_SHARE * sizes.sum() or (
+            len(sizes[few]) <= _STRAY_PERIODS < len(sizes[rest])
+        )
+        if not is_stray or gaps.max() <= np.ptp(starts[rest]):
+            break
+        starts, sizes = starts[rest], sizes[rest]
+    return starts, sizes
 
 
 def _numbers(times: Times, unit: str) -> Ints:

@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from dskclust._runtime import active_client, lazy
 from dskclust._runtime.graph import reader
 from dskclust.io._arrow import as_numpy, byte_lengths, common_type, numbers
-from dskclust.io._columns import OTHER_TIME, Columns
+from dskclust.io._columns import Columns
 from dskclust.io._digest import Digest, checksums
 from dskclust.io._names import listing
-from dskclust.io._times import MONTH_FIRST, Evidence, date_order
+from dskclust.io._times import Evidence, TimeFormat, summed
 
 logger = logging.getLogger("dskclust")
 
@@ -51,7 +51,11 @@ class Form:
     """What all blocks have in common, which is known only once all are read."""
 
     id_type: pa.DataType | None = None
-    date_order: str | None = None
+    time_format: TimeFormat | None = None
+
+    @property
+    def date_order(self) -> str | None:
+        return self.time_format.order if self.time_format else None
 
     @classmethod
     def settle(cls, tallies: Sequence[Tally], columns: Columns, source: str) -> "Form":
@@ -59,14 +63,18 @@ class Form:
         n_rows, n_blank = sum(t.n_rows for t in tallies), sum(t.n_blank for t in tallies)
         if not n_rows:
             raise ValueError(f"{source} holds no documents.")
-        order = date_order((tally.evidence for tally in tallies), columns.time_format)
+        time_format = None
+        if columns.time is not None:
+            evidence = summed(tally.evidence for tally in tallies)
+            time_format = TimeFormat.settle(evidence, columns.time_format)
+            time_format.announce(evidence, columns.time)
         if n_blank > _MANY_BLANKS * n_rows and columns.vector is None:
             logger.warning(
                 "%s of %s documents have no text: %s is blank or missing in %s.",
                 *(f"{n_blank:,}", f"{n_rows:,}", listing(columns.text), source),
             )
         id_type = common_type(kind for tally in tallies for kind in tally.id_types)
-        return cls(id_type, order)
+        return cls(id_type, time_format)
 
 
 class Block:
@@ -91,13 +99,11 @@ class Block:
         """Load, in one chunk, all columns, or those among `columns` that the block has."""
         names = _NAMES if columns is None else [n for n in _ALL_NAMES if n in columns]
         # A column of nulls takes no memory, and keeps the length if no other is wanted.
-        found = {"": pa.nulls(self.length)} | self.stored(
-            [*names, OTHER_TIME] if "time" in names else names
-        )
+        found = {"": pa.nulls(self.length)} | self.stored(names)
         if "id" in found and self.form.id_type is not None:
             found["id"] = found["id"].cast(self.form.id_type)
-        if "time" in found and self.form.date_order == MONTH_FIRST:
-            found["time"] = found[OTHER_TIME]
+        if "time" in found and self.form.time_format is not None:
+            found["time"] = self.form.time_format.times(pa.table(found)["time"])
         return pa.table(found).select([name for name in names if name in found])
 
     def lazy(self, columns: Sequence[str] | None = None) -> Delayed:
@@ -188,7 +194,7 @@ class DocumentBlocks:
     slots: list[Block]
     lengths: list[int]
     date_order: str | None = None
-    """Either "day-first" or "month-first", if the dates showed it or the user said so."""
+    """Which of the day, month and year comes first, if the dates showed it or the user said so."""
 
     @cached_property
     def digest(self) -> Digest:

@@ -57,7 +57,7 @@ class Columns:
 def canonical(batch: Batch, columns: Columns, evidence: Evidence) -> pa.Table:
     """Turn the columns ``columns.names`` into those of a block.
 
-    `time` has the day first, and `OTHER_TIME` the month, until `evidence` is complete.
+    `time` holds every reading of each date, until `evidence` is complete.
     """
     given = dict(zip(columns.names, batch.columns, strict=True))
     table = {"text": _joined(batch, {name: given[name] for name in columns.text})}
@@ -67,8 +67,7 @@ def canonical(batch: Batch, columns: Columns, evidence: Evidence) -> pa.Table:
         table["vector"] = _vectors(batch, given[columns.vector], columns)
     if columns.time is not None:
         _text(batch, given[columns.time][:1], columns.time)
-        times = read_times(given[columns.time], columns.time_format, batch.place, evidence)
-        table["time"], table[OTHER_TIME] = times
+        table["time"] = read_times(given[columns.time], columns.time_format, batch.place, evidence)
     if columns.group is not None:
         table["group"] = _groups(_text(batch, given[columns.group], columns.group))
     return pa.table(table)

@@ -1,6 +1,7 @@
 """The lazy collection that every reader returns."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any
@@ -12,9 +13,9 @@ from dask.utils import format_bytes
 from dskclust._runtime import block_bytes, lazy
 from dskclust.io._arrow import common_type, decoded
 from dskclust.io._blocks import Block, DocumentBlocks, ids_of
-from dskclust.io._columns import OTHER_TIME, Batch, Columns, canonical
+from dskclust.io._columns import Batch, Columns, canonical
 from dskclust.io._staging import MAX_ROWS
-from dskclust.io._times import EITHER, MONTH_FIRST, Evidence, date_order
+from dskclust.io._times import Evidence, TimeFormat
 
 
 class Documents:
@@ -84,16 +85,17 @@ class Documents:
         for batch in self._batches(self._columns.names):
             left = max(n - sum(map(len, tables)), 0)
             tables.append(canonical(batch, self._columns, evidence).slice(0, left))
-            # A later date may be the first to show whether the day or the month comes first.
-            if len(tables[-1]) == left and (self.time_format or set(evidence) != {EITHER}):
-                break
+            if len(tables[-1]) == left:
+                # Read on if only a later date can show the format.
+                with suppress(ValueError):
+                    TimeFormat.settle(evidence, self.time_format)
+                    break
         if not tables:
             raise ValueError(f"{self._source} holds no documents.")
         table = pa.concat_tables(_alike(tables, _common_schema(t.schema for t in tables)))
         found = {"id": ids_of(table, 0)} | {name: table[name] for name in table.column_names}
-        if date_order([evidence], self.time_format) == MONTH_FIRST:
-            found["time"] = found[OTHER_TIME]
-        found.pop(OTHER_TIME, None)
+        if "time" in found:
+            found["time"] = TimeFormat.settle(evidence, self.time_format).times(found["time"])
         return pa.table(found).to_pandas(integer_object_nulls=True)
 
     def rows(self) -> Iterator[tuple[pa.Table, pa.Table]]:

@@ -1,213 +1,270 @@
-"""Dates and times as people and programs write them.
+"""One format for a column of dates.
 
-A value's meaning depends on the value alone, with one exception: whether 01/02/2024 has the day
-or the month first. Such dates are read both ways, and the whole input settles which holds.
+Tasks read parts of the column, and no part can tell whether 01/02/03 starts with the day, the month
+or the year. So each keeps every reading of its values, and counts the kinds of value that it saw.
+The sum of those counts chooses the `TimeFormat`, which then picks one reading of each value.
 """
 
-import re
+import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from functools import lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from dskclust._parameters import option
 from dskclust.io._arrow import as_numpy, as_text, decoded, numbers, scalar
-
-TIME = pa.timestamp("s")
-DAY_FIRST, MONTH_FIRST, EITHER = "day-first", "month-first", "either"
-Evidence = dict[str, tuple[str, str]]
-"""For each order of day and month, the first value that has it, and the place of that value."""
-
-_EPOCH, _EXCEL_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
-_NO_TIME = np.iinfo(np.int64).min
-_MISSING = re.compile(r"[-0/:. ?]*|#?n/?a|n\.\s?d\.?|na[nt]|null|none|unknown|\\n", re.I)
-_CLOCK = re.compile(
-    r"(?:(?<=\d)T|\bat |(?<=/\d{4}):|(?<![\d:+-]))(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
-    r"(?::(?P<second>[0-6]\d)(?:[.,]\d+)?)?\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*"
-    r"(?-i:Z\b|UTC|GMT|[A-Z]{1,3}[SDE]T\b)?\s*"
-    r"(?:(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?\b)?(?:\s*\([a-z ]+\)|\s*UTC)?",
-    re.I,
+from dskclust.io._dates import (
+    BLANK,
+    DAY_FIRST,
+    FIRST_SHORT_YEAR,
+    ISO,
+    MONTH_FIRST,
+    NO_TIME,
+    NUMERIC,
+    ORDERS,
+    UNIX,
+    WORDS,
+    YEAR_FIRST,
+    Kind,
+    read_date,
 )
-_DAY_AND_MONTH = re.compile(r"(?:[a-z]+\W+)?(\d\d?)([-/. ]) ?(\d\d?)[-/. ] ?(?:\d\d){1,2}", re.I)
-# Catalogues date an issue as "2020 Jan-Feb" or "2020 Spring".
-_VAGUE_END = re.compile(r"(?<= [a-z]{3})-[a-z]{3}$| (?:spring|summer|fall|autumn|winter)$", re.I)
-_QUARTER = re.compile(r"(\d{4})\W?Q([1-4])|Q([1-4])\W?(\d{4})", re.I)
-_WEEK = re.compile(r"\d{4}-W\d\d")
-_COMPACT = {4: "%Y", 6: "%Y%m", 8: "%Y%m%d", 14: "%Y%m%d%H%M%S"}
-_TICKS_IN_A_SECOND = {9: 1, 10: 1, 12: 10**3, 13: 10**3, 15: 10**6, 16: 10**6, 18: 10**9, 19: 10**9}
+
+logger = logging.getLogger("dskclust")
+
+_DAY = 86_400
+_MOST_MISFITS = 0.1
+"""If a larger share of the values does not fit a format, they are no typing errors."""
 
 
-class _Reading(NamedTuple):
-    """Seconds since 1970 under each order, and the order that the value shows, if it has one."""
+@dataclass(frozen=True)
+class Seen:
+    """The values of one kind: the first of them with its place, and their years in each order."""
 
-    day_first: int
-    month_first: int
-    order: str | None = None
+    count: int
+    n_at_midnight: int
+    years: dict[str, set[int]]
+    text: str
+    place: str
+
+    def __add__(self, later: "Seen") -> "Seen":
+        counts = self.count + later.count, self.n_at_midnight + later.n_at_midnight
+        years = {order: known | later.years[order] for order, known in self.years.items()}
+        return Seen(*counts, years, self.text, self.place)
+
+
+Evidence = dict[Kind, Seen]
+
+
+@dataclass(frozen=True)
+class TimeFormat:
+    order: str | None
+    """One of the `ORDERS`, if the dates showed it or the user gave it."""
+    is_unix: bool
+    is_daily: bool
+    """Most values are at midnight on their own clock, and so name a day and not a moment."""
+
+    @classmethod
+    def settle(cls, evidence: Evidence, asked: str | None) -> "TimeFormat":
+        """Choose the format of a whole column, or say why it cannot be done."""
+        order = asked if asked in ORDERS else _order(evidence)
+        dates = _fitting(evidence, order or DAY_FIRST)
+        _check_misfits(evidence, dates, asked)
+        _check_century(dates, order or DAY_FIRST)
+        is_daily = 2 * sum(seen.n_at_midnight for seen in dates.values()) > _count(dates)
+        return cls(order, any(kind.name == UNIX for kind in dates), is_daily)
+
+    def times(self, readings: pa.ChunkedArray) -> pa.Array:
+        """Turn a column from `read_times` into timestamps in UTC."""
+        *by_order, offset, unix = as_numpy(readings.combine_chunks().flatten()).reshape(-1, 5).T
+        local = by_order[ORDERS.index(self.order or DAY_FIRST)]
+        seconds = np.where(self.is_daily & (local % _DAY == 0), local, local - offset)
+        seconds = np.where(self.is_unix & (unix != NO_TIME), unix, seconds)
+        return numbers(seconds, local != NO_TIME).cast(pa.timestamp("s"))
+
+    def announce(self, evidence: Evidence, column: str) -> None:
+        order = self.order or DAY_FIRST
+        if not (dates := _fitting(evidence, order)):
+            logger.warning("The column %r is blank, so there are no trends.", column)
+            return
+        names = {order if kind.name == NUMERIC else kind.name for kind in dates}
+        years = _years(dates, order)
+        logger.info(
+            "Read the dates in %r as %s. Their years run from %d to %d.",
+            *(column, " and ".join(sorted(names)), min(years), max(years)),
+        )
+        if others := {k: s for k, s in evidence.items() if k not in dates and k.name != BLANK}:
+            first = next(iter(others.values()))
+            logger.warning(
+                "%s row(s) have no date, as %r holds a value such as %r (%s).",
+                *(f"{_count(others):,}", column, first.text, first.place),
+            )
+        if zones := sorted({kind.unknown_zone for kind in dates if kind.unknown_zone}):
+            logger.warning(
+                "The time zone %s is unknown or ambiguous, so those times stay on their own clock.",
+                " or ".join(zones),
+            )
 
 
 def check_time_format(time_format: str | None) -> None:
-    if time_format not in (None, DAY_FIRST, MONTH_FIRST) and "%" not in str(time_format):
+    if time_format not in (None, *ORDERS) and "%" not in str(time_format):
         raise ValueError(
-            f"{option('time_format')} must be {DAY_FIRST}, {MONTH_FIRST} or a pattern such as "
+            f"{option('time_format')} must be {', '.join(ORDERS)} or a pattern such as "
             f"%d/%m/%Y, not {time_format!r}."
         )
 
 
 def read_times(
     values: pa.Array, time_format: str | None, place: Callable[[int], str], evidence: Evidence
-) -> tuple[pa.Array, pa.Array]:
-    """Read a column with the day first, and with the month first, and add to `evidence`.
+) -> pa.Array:
+    """Give the five numbers of each value's `Reading`, and add to `evidence`.
 
-    A time with an offset or a zone becomes UTC. ``place(i)`` names row i for a message.
+    ``place(i)`` names row i for a message.
     """
-    values = decoded(values)
-    if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
-        times = values.cast(TIME, safe=False)
-        return times, times
-    if pa.types.is_temporal(values.type):
-        raise ValueError(f"{place(0)}: cannot read {values.type} as a date.")
+    values, pattern = decoded(values), None if time_format in ORDERS else time_format
     if pa.types.is_floating(values.type):
         # As text, a large float has an exponent.
         values = pc.if_else(pc.is_finite(values), values, pa.nulls(len(values), values.type))
         values = values.cast(pa.decimal128(38, 6), safe=False)
+    if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
+        in_seconds = pa.timestamp("s", getattr(values.type, "tz", None))
+        values, pattern = values.cast(in_seconds, safe=False), None
+    elif pa.types.is_temporal(values.type):
+        raise ValueError(f"{place(0)}: cannot read {values.type} as a date.")
     texts = pc.utf8_trim_whitespace(as_text(values))
-    if "%" not in (time_format or "") and (times := _as_iso(texts)) is not None:
-        return times, times
-    encoded = texts.dictionary_encode()
-    codes, seconds = as_numpy(encoded.indices), []
-    for code, text in enumerate(encoded.dictionary.to_pylist()):
-        try:
-            *both, order = _read(text, time_format)
-        except (ValueError, OverflowError):
-            raise _unreadable(place(int((codes == code).argmax())), text, time_format) from None
-        if order and order not in evidence:
-            evidence[order] = text, place(int((codes == code).argmax()))
-        seconds.append(both)
-    by_day, by_month = np.array(seconds, np.int64).reshape(-1, 2)[codes].T
-    valid = by_day != _NO_TIME
-    return numbers(by_day, valid).cast(TIME), numbers(by_month, valid).cast(TIME)
+    kinds, kind_of_row, rows = (not pattern and _read_iso(texts)) or _read_each(texts, pattern)
+    for number, kind in enumerate(kinds):
+        if len(chosen := np.flatnonzero(kind_of_row == number)):
+            first = int(chosen[0])
+            seen = _seen(kind, rows[chosen], texts[first].as_py()[:60], place(first))
+            evidence[kind] = evidence[kind] + seen if kind in evidence else seen
+    return pa.FixedSizeListArray.from_arrays(numbers(rows.ravel()), 5)
 
 
-def date_order(found: Iterable[Evidence], time_format: str | None) -> str | None:
-    """Settle the order of day and month for a whole input, or say why it cannot be done."""
-    evidence = {order: seen for part in reversed(list(found)) for order, seen in part.items()}
-    shown = [order for order in (DAY_FIRST, MONTH_FIRST) if order in evidence]
-    if time_format is not None:
-        for order in set(shown) - {time_format}:
-            text, place = evidence[order]
-            raise _unreadable(place, text, time_format)
-        return None if "%" in time_format else time_format
-    if len(shown) == 2:
-        (day, place), (month, other) = evidence[DAY_FIRST], evidence[MONTH_FIRST]
-        raise ValueError(
-            f"{place}: {day!r} has the day first, but {month!r} ({other}) has the month first. "
-            "Write all dates in one way."
-        )
-    if EITHER in evidence and not shown:
-        text, place = evidence[EITHER]
-        raise ValueError(
-            f"{place}: the date {text!r} is ambiguous, as the day or the month may come first. "
-            f"Give {option('time_format', DAY_FIRST)} or {option('time_format', MONTH_FIRST)}."
-        )
-    return shown[0] if shown else None
+def summed(parts: Iterable[Evidence]) -> Evidence:
+    total: Evidence = {}
+    for part in parts:
+        total |= {
+            kind: total[kind] + seen if kind in total else seen for kind, seen in part.items()
+        }
+    return total
 
 
-def _unreadable(place: str, text: str, time_format: str | None) -> ValueError:
-    if time_format is None:
-        fix = f"Mend it, or give a pattern such as {option('time_format', '%d/%m/%Y')}"
-        return ValueError(f"{place}: cannot read {text[:60]!r} as a date. {fix}.")
-    return ValueError(f"{place}: {text[:60]!r} does not fit {option('time_format', time_format)}.")
+_Readings = tuple[list[Kind], NDArray[Any], NDArray[np.int64]]
+"""Some kinds, the number of each row's kind, and the numbers of each row's `Reading`."""
 
 
-def _as_iso(texts: pa.Array) -> pa.Array | None:
+def _read_iso(texts: pa.Array) -> _Readings | None:
     """Arrow reads the usual form all at once, where other values take microseconds each."""
     filled = pc.if_else(pc.equal(texts, scalar("")), scalar(None), texts)
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             # Failing costs as much as succeeding, so one value goes first.
-            for some in (filled[:1], filled):
-                times = some.cast(pa.timestamp("us", zone))
-            return times.cast(TIME, safe=False)
+            _iso_seconds(filled[:1], zone)
+            local = utc = _iso_seconds(filled, zone)
+            if zone:
+                clocks = pc.replace_substring_regex(filled, r"(Z|[+-]\d\d:?(\d\d)?)$", "")
+                local = _iso_seconds(clocks, None)
+            rows = np.column_stack([local, local, local, local - utc, np.full_like(utc, NO_TIME)])
+            return [Kind(ISO), Kind(BLANK, ())], local == NO_TIME, rows
     return None
 
 
-def _read(text: str, time_format: str | None) -> _Reading:
-    if _MISSING.fullmatch(text):
-        return _Reading(_NO_TIME, _NO_TIME)
-    if time_format and "%" in time_format:
-        return _certain(datetime.strptime(text, time_format))
-    if re.fullmatch(r"\d+(?:[.,]0+)?|\d{5}[.,]\d+|\d{9,}[.,]\d+", text):
-        return _certain(_from_number(*re.split("[.,]", text)))
-    if re.match(r"\d{4}-\d\d-\d\d|\d{8}T", text):
-        with suppress(ValueError):
-            return _certain(datetime.fromisoformat(text))
-    # Many values share a day, so the slow, general parser sees each day once.
-    clock = _CLOCK.search(text)
-    if clock is None:
-        return _read_day(text)
-    day, since = _read_day(f"{text[: clock.start()]} {text[clock.end() :]}"), _seconds(clock)
-    return _Reading(day.day_first + since, day.month_first + since, day.order)
+def _iso_seconds(texts: pa.Array, zone: str | None) -> NDArray[np.int64]:
+    ticks = as_numpy(texts.cast(pa.timestamp("us", zone)).cast(pa.int64()), NO_TIME)
+    return ticks.view("M8[us]").astype("M8[s]").view(np.int64)
 
 
-def _certain(time: datetime) -> _Reading:
-    if time.tzinfo:
-        time = time.astimezone(UTC).replace(tzinfo=None)
-    seconds = (time - _EPOCH) // timedelta(seconds=1)
-    return _Reading(seconds, seconds)
+def _read_each(texts: pa.Array, pattern: str | None) -> _Readings:
+    encoded = texts.dictionary_encode()
+    readings = [read_date(text, pattern) for text in encoded.dictionary.to_pylist()]
+    kinds: dict[Kind, int] = {}
+    kind_of = np.array([kinds.setdefault(reading.kind, len(kinds)) for reading in readings])
+    rows = np.array([reading[1:] for reading in readings], np.int64).reshape(-1, 5)
+    codes = as_numpy(encoded.indices)
+    return list(kinds), kind_of[codes], rows[codes]
 
 
-def _from_number(whole: str, fraction: str = "0") -> datetime:
-    """The number of digits tells years, Excel's day numbers, 20240131 and Unix times apart."""
-    if len(whole) in _COMPACT:
-        time = datetime.strptime(whole, _COMPACT[len(whole)])
-        if 1000 <= time.year < 2200:
-            return time
-    if len(whole) == 5:
-        return _EXCEL_EPOCH + timedelta(seconds=round(float(f"{whole}.{fraction}") * 86_400))
-    if len(whole) in _TICKS_IN_A_SECOND:
-        return _EPOCH + timedelta(seconds=int(whole) // _TICKS_IN_A_SECOND[len(whole)])
-    raise ValueError(whole)
+def _seen(kind: Kind, rows: NDArray[np.int64], text: str, place: str) -> Seen:
+    years, n_at_midnight = {}, 0
+    for order in kind.orders:
+        local = rows[:, ORDERS.index(order)]
+        since_1970 = np.unique(local // _DAY).astype("M8[D]").astype("M8[Y]").astype(int)
+        years[order] = set((1970 + since_1970).tolist())
+        n_at_midnight = int(np.count_nonzero(local % _DAY == 0))
+    return Seen(len(rows), n_at_midnight, years, text, place)
 
 
-def _seconds(clock: re.Match[str]) -> int:
-    """From midnight UTC to the time on a clock."""
-    hour, minute, second, hours, minutes = (
-        int(clock[part] or 0) for part in ("hour", "minute", "second", "hours", "minutes")
+def _order(evidence: Evidence) -> str | None:
+    numeric = {kind: seen for kind, seen in evidence.items() if kind.name == NUMERIC}
+    by_day, by_month, by_year = (_fitting(numeric, order) for order in ORDERS)
+    day = next((seen for kind, seen in by_day.items() if kind not in by_month), None)
+    month = next((seen for kind, seen in by_month.items() if kind not in by_day), None)
+    if day and month:
+        raise ValueError(
+            f"{day.place}: {day.text!r} has the day first, but {month.text!r} ({month.place}) has "
+            f"the month first. Write all dates in one way, or give {option('time_format')}."
+        )
+    enough = (1 - _MOST_MISFITS) * _count(numeric)
+    if by_year and _count(by_year) >= enough and not month:
+        if _count(by_day) < enough:
+            return YEAR_FIRST
+        # Nearly every 25/03/24 could start with its year, but its days would make many years.
+        both = _fitting(by_day, YEAR_FIRST)
+        if len(_years(both, YEAR_FIRST)) < len(_years(both, DAY_FIRST)):
+            raise _ambiguous(next(iter(both.values())), [YEAR_FIRST, DAY_FIRST], day is None)
+    if day or month:
+        return DAY_FIRST if day else MONTH_FIRST
+    for kind, seen in numeric.items():
+        if kind.is_ambiguous:
+            raise _ambiguous(seen, [DAY_FIRST], True)
+    return None
+
+
+def _ambiguous(seen: Seen, orders: list[str], or_month: bool) -> ValueError:
+    choices = " or ".join(option("time_format", o) for o in orders + or_month * [MONTH_FIRST])
+    return ValueError(f"{seen.place}: the date {seen.text!r} is ambiguous. Give {choices}.")
+
+
+def _check_misfits(evidence: Evidence, dates: Evidence, asked: str | None) -> None:
+    harmless = (BLANK, WORDS) if dates else (BLANK,)
+    misfits = {k: seen for k, seen in evidence.items() if k not in dates and k.name not in harmless}
+    if _count(misfits) <= _MOST_MISFITS * _count(dates | misfits):
+        return
+    first = next(iter(misfits.values()))
+    if asked:
+        raise ValueError(
+            f"{first.place}: {first.text!r} does not fit {option('time_format', asked)}."
+        )
+    raise ValueError(
+        f"{first.place}: cannot read {first.text!r} as a date. Give {option('time_format')} its "
+        "pattern, with %d for the day, %m or %b for the month, and %Y or %y for the year."
     )
-    if clock["half"]:
-        hour = hour % 12 + 12 * (clock["half"].lower() == "p")
-    ahead = (60 * hours + minutes) * (-1 if clock["sign"] == "-" else 1)
-    return 60 * (60 * hour + minute - ahead) + second
 
 
-@lru_cache(maxsize=2**15)
-def _read_day(text: str) -> _Reading:
-    from dateutil.parser import parse
+def _check_century(dates: Evidence, order: str) -> None:
+    short = {kind: seen for kind, seen in dates.items() if kind.has_short_year}
+    years = _years(short, order)
+    if years and max(years) - min(years) >= 90:
+        first = next(iter(short.values()))
+        raise ValueError(
+            f"{first.place}: the century of {first.text!r} is ambiguous. Years of two digits are "
+            f"taken from {FIRST_SHORT_YEAR} on, and these would run from {min(years)} to "
+            f"{max(years)}. Write the years in full."
+        )
 
-    text = _VAGUE_END.sub("", re.sub("[年月日년월일]", " ", text).strip(" ,./:-"))
-    if quarter := _QUARTER.fullmatch(text):
-        text = f"{quarter[1] or quarter[4]}-{3 * int(quarter[2] or quarter[3]) - 2:02}"
-    if _WEEK.fullmatch(text):
-        return _certain(datetime.fromisoformat(text))
-    numeric = _DAY_AND_MONTH.fullmatch(text)
-    # What a value leaves out comes from the default: the first month and day, but never a year.
-    day_first, month_first = (
-        parse(text, default=datetime(4, 1, 1), dayfirst=first, ignoretz=True)
-        for first in (bool(numeric), False)
-    )
-    # 24-01-13 may as well start with its year.
-    if day_first.year < 1000 or re.fullmatch(r"\d\d-\d\d-\d\d", text):
-        raise ValueError(text)
-    order = None
-    if numeric and int(numeric[1]) <= 31:
-        if day_first == month_first and day_first.day != day_first.month:
-            order = DAY_FIRST if day_first.day == int(numeric[1]) else MONTH_FIRST
-        elif day_first != month_first and numeric[2] != ".":
-            # Those who write dates with dots put the day first.
-            order = EITHER
-    return _Reading(_certain(day_first)[0], _certain(month_first)[0], order)
+
+def _fitting(evidence: Evidence, order: str) -> Evidence:
+    return {kind: seen for kind, seen in evidence.items() if order in kind.orders}
+
+
+def _count(evidence: Evidence) -> int:
+    return sum(seen.count for seen in evidence.values())
+
+
+def _years(evidence: Evidence, order: str) -> set[int]:
+    return {year for seen in evidence.values() for year in seen.years[order]}

@@ -55,6 +55,18 @@ def test_stray_dates_are_counted_but_do_not_choose_the_unit():
     assert (shown.unit, len(shown.starts), shown.counts.sum()) == ("day", 33, 502)
 
 
+@pytest.mark.parametrize(
+    "strays",
+    [["1970-01-01"], ["1970-01-01T01:00"] * 40, ["1900-01-01", "1970-01-01", "9999-12-31"] * 5],
+)
+@pytest.mark.parametrize(("code", "unit"), [("D", "day"), ("M", "month")])
+def test_strays_of_any_share_do_not_choose_the_unit(strays, code, unit):
+    real = np.datetime64("2024-01", code) + np.arange(30)
+    times = np.append(real.astype("M8[s]"), np.array(strays, "M8[s]"))
+    shown = Timeline.of(times, np.zeros(len(times), int), 1).shown()
+    assert (shown.unit, len(shown.starts)) == (unit, 30 + len(set(strays)))
+
+
 def test_periods_are_no_finer_than_the_dates_and_gaps_are_shown():
     times = np.array(["2020-01-01", "2020-02-01", "2020-04-01"], "M8[s]")
     shown = Timeline.of(times, np.zeros(3, int), 1).shown()
