@@ -1,5 +1,6 @@
 """CSV files that spreadsheets and pandas both open properly."""
 
+import json
 import re
 from codecs import BOM_UTF8
 from typing import IO, Any
@@ -12,21 +13,25 @@ import pyarrow.csv
 from dskclust.io import strings
 
 LIST_SEPARATOR = " | "
+_NESTED = (list, tuple, dict, np.ndarray)
 # Tabs and line breaks are text. Format characters, such as the joiners of Persian, are too.
 CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
-# Spreadsheets skip leading white space when they look for a formula.
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-# Where lists are parted by semicolons, as in much of Europe, Excel starts a cell after each.
-_AFTER_SEMICOLON = re.compile(r';(?=[\s"]*[=+\-@])')
+# Spreadsheets may skip leading white space and control characters when they look for a formula.
+_FORMULA = re.compile(r"[\s\x00-\x1f\x7f-\x9f]*[=+\-@]|[\t\r]")
+# A signed amount, with the separators of any country, is no formula: -12,50 or +1,200.5%.
+_NUMBER = re.compile(r"[+-][$€£]?[0-9.,\xa0\u202f]*[0-9]([eE][+-]?[0-9]+)?( ?[%$€£])?")
+# In much of Europe, Excel starts a cell after each semicolon, even inside quotes. What follows
+# runs if it is "=", or a sign and then a call of a function "(" or of a program "|".
+_AFTER_SEMICOLON = re.compile(r';(?="*(=|[+\-@](?!\))[^;]*[(|]))')
 # In Arrow's syntax: every text that `as_cell` would change, and a few more.
-_SUSPECT = rf'(^|;)[\s\pZ"]*[=+\-@]|^[\t\r]|{CONTROLS.pattern}'
-_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+_SUSPECT = r'(^[\pZ\p{Cc}]*|;"*)[=+\-@]|^[\t\r]'
 
 
 def write_csv(table: Any, file: IO[bytes], *, header: bool = True) -> None:
     """Write to an open binary file; with ``header=False``, as a further chunk.
 
-    `table` is a dict of columns, an Arrow table or a DataFrame. See `as_cell` for its values.
+    `table` is a dict of columns, an Arrow table or a DataFrame. An Arrow table holds the user's
+    own rows or ids, so it keeps its control characters. The others are for reading, and do not.
     """
     if isinstance(table, pa.Table):
         _write_arrow(table, file, header)
@@ -34,25 +39,38 @@ def write_csv(table: Any, file: IO[bytes], *, header: bool = True) -> None:
     columns = list(table.items())
     rows = list(zip(*(_cells(values) for _, values in columns), strict=True))
     if header:
-        rows.insert(0, tuple(_quoted(as_cell(name)) for name, _ in columns))
+        rows.insert(0, tuple(_readable_cell(name) for name, _ in columns))
     # An empty line would be skipped, where a lone empty cell is meant.
     lines = [(",".join(row) or '""').encode("utf-8", "replace") for row in rows]
     # Without the byte order mark, Excel reads UTF-8 as a legacy encoding.
-    file.write((BOM_UTF8 if header else b"") + b"\r\n".join([*lines, b""]))
+    file.write((BOM_UTF8 if header else b"") + b"\n".join([*lines, b""]))
 
 
 def as_cell(value: Any) -> str:
-    """Text with no control characters, and an apostrophe where it would run as a formula."""
-    if value is None or isinstance(value, float | int):
-        return "" if value is None or value != value else str(value)
-    if isinstance(value, list | tuple | np.ndarray):
-        value = _joined(list(map(str, value)))
-    text = str(value)
-    if not text.isprintable():
-        text = CONTROLS.sub("", text)
+    """A value as text, with an apostrophe where it would run as a formula."""
+    text = as_text(value)
+    if isinstance(value, float | int):
+        return text
     if ";" in text:
         text = _AFTER_SEMICOLON.sub(";'", text)
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def as_text(value: Any) -> str:
+    """A plain list is joined, anything more nested is JSON, and bytes are UTF-8 or else hex."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        try:
+            return value.decode()
+        except UnicodeDecodeError:
+            return value.hex()
+    if isinstance(value, _NESTED):
+        if isinstance(value, dict) or any(isinstance(item, _NESTED) for item in value):
+            return json.dumps(value, ensure_ascii=False, default=as_text)
+        items = (as_text(item).replace(LIST_SEPARATOR, " ¦ ") for item in value)
+        return LIST_SEPARATOR.join(items)
+    return "" if value is None or value != value else str(value)
 
 
 def one_line(text: str) -> str:
@@ -64,18 +82,12 @@ def one_line(text: str) -> str:
     return line if line.isprintable() else " ".join(CONTROLS.sub("", line).split())
 
 
-def _joined(items: list[str]) -> str:
-    if "|" in "".join(items):
-        items = [item.replace(LIST_SEPARATOR, " ¦ ") for item in items]
-    return LIST_SEPARATOR.join(items)
-
-
 def _write_arrow(table: pa.Table, file: IO[bytes], header: bool) -> None:
     """Labels and exports have millions of cells, so only the odd ones go through Python."""
     if header:
         write_csv({name: [] for name in table.column_names}, file)
     cells = pa.table([_arrow_cells(column) for column in table.columns], table.column_names)
-    pyarrow.csv.write_csv(cells, file, pyarrow.csv.WriteOptions(include_header=False, eol="\r\n"))
+    pyarrow.csv.write_csv(cells, file, pyarrow.csv.WriteOptions(include_header=False))
 
 
 def _arrow_cells(column: pa.ChunkedArray) -> pa.Array:
@@ -100,10 +112,12 @@ def _cells(values: Any) -> list[str]:
         values = values.tolist()
     elif hasattr(values, "isna"):
         values = values.astype(object).where(~values.isna(), None).tolist()
-    return [_quoted(as_cell(value)) for value in values]
+    return [_readable_cell(value) for value in values]
 
 
-def _quoted(text: str) -> str:
+def _readable_cell(value: Any) -> str:
+    text = as_text(value)
+    text = as_cell(text if text.isprintable() else CONTROLS.sub("", text))
     if '"' in text or "," in text or "\n" in text or "\r" in text:
         return '"' + text.replace('"', '""') + '"'
     return text

@@ -1,6 +1,6 @@
 """The fitted documents beside their labels, streamed through this process."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import numpy as np
@@ -16,19 +16,23 @@ from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.tables import SHEET_ROWS, writer_for
 from dskclust.pipeline.topics import Topics
 
-Choice = tuple[str, int] | None
-"""A level and the id of one topic there, or None for all documents."""
+Choice = tuple[str, list[int]] | None
+"""A level and the ids of some topics there, or None for all documents."""
 
 _TRIED_ROWS = 50
 
 
-def chosen_topic(topics: Topics, **ids: int | None) -> Choice:
-    """Check that at most one of `theme`, `cluster` and `subtopic` is given, and that it exists."""
-    given = [(level, number) for level, number in ids.items() if number is not None]
+def chosen_topic(topics: Topics, **ids: int | Iterable[int] | None) -> Choice:
+    """Check that at most one of `theme`, `cluster` and `subtopic` is given, and its ids exist."""
+    given = [
+        (level, list(own) if isinstance(own, Iterable) else [own])
+        for level, own in ids.items()
+        if own is not None
+    ]
     if len(given) > 1:
         raise ValueError(f"Give only one of {', '.join(map(option, LEVELS))}.")
-    for level, number in given:
-        topics.check([] if number == NOISE else [number], level)
+    for level, own in given:
+        topics.check([number for number in own if number != NOISE], level)
     return given[0] if given else None
 
 
@@ -43,9 +47,9 @@ def export(
     """Write the user's rows, each followed by its topics. Return their number."""
     write = writer_for(path, (".xlsx", ".csv", ".parquet"))
     target = check_target(path, overwrite)
-    level, number = topic or ("cluster", None)
+    level, chosen = topic or ("cluster", [])
     n_rows = sum(
-        len(ids) if topic is None else (ids == number).sum() for ids in labels.ids_at(level)
+        len(ids) if topic is None else np.isin(ids, chosen).sum() for ids in labels.ids_at(level)
     )
     if target.suffix.lower() == ".xlsx" and n_rows > SHEET_ROWS:
         raise ValueError(
@@ -83,7 +87,7 @@ def labelled_rows(
             raise _other_source(model, documents, "its texts differ, or their order")
         digest += Digest.of(table)
         if topic is not None:
-            rows = np.flatnonzero(as_numpy(found[topic[0]].combine_chunks()) == topic[1])
+            rows = np.flatnonzero(np.isin(as_numpy(found[topic[0]].combine_chunks()), topic[1]))
             own, table, found = (part.take(numbers(rows)) for part in (own, table, found))
         yield own, table, found
     if any(map(len, chain([waiting], batches))):

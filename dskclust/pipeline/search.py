@@ -140,7 +140,7 @@ def typical(
     center = unit_rows(sp.csr_array(inside[None].astype(np.float32)) @ summary.centers).toarray()[0]
     idf = np.log1p(summary.sizes.sum() / np.maximum(summary.term_totals, 1)).astype(np.float32)
     best: list[pa.Table] = []
-    for _, table, found in labelled_rows(model, labels, documents, topic):
+    for _, table, found in labelled_rows(model, labels, documents, (level, [number])):
         # The confidence counts too, as it does for examples. With no text or centre, it alone does.
         scores = (1 + _column(found, "confidence")) / 2
         if len(table) and center.any():

@@ -47,14 +47,23 @@ def test_chunks_make_one_file_for_excel_and_pandas():
     pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(data)), table)
 
 
-def test_a_semicolon_cannot_start_a_formula_cell():
+@pytest.mark.parametrize(
+    "text",
+    ["cub; - small", "a;-b", "ann;@bob", "ok ;-) (really)", "page\x0cbreak", "-12,50", "-5 %"],
+)
+def test_a_text_that_is_no_formula_is_written_as_it_is(text):
+    assert cells(pa.table({"text": [text]})) == [["text"], [text]]
+
+
+@pytest.mark.parametrize("text", ["a;=1+1", 'a;"=1', "a;-1+cmd|' /c x'!A0", "a;@SUM(A1)"])
+def test_a_semicolon_cannot_start_a_formula_cell(text):
     # Excel splits on semicolons in much of Europe, wherever they stand outside quotes.
-    data = written(pd.DataFrame({"id": ["a;=1+1"], "cluster": [0]})).decode("utf-8-sig")
+    data = written(pa.table({"cluster": [0], "id": [text]})).decode("utf-8-sig")
     row = list(csv.reader(io.StringIO(data), delimiter=";"))[1]
-    assert not any(cell.startswith("=") for cell in row)
+    assert not any(cell.lstrip('"').startswith(tuple("=+-@")) for cell in row)
 
 
-@given(st.lists(st.none() | st.text(' \t\r\n\x00\x1f\x85\xa0\u3000"=+-@;,1aé', max_size=5)))
+@given(st.lists(st.none() | st.text(' \t\r\n\xa0\u3000"=+-@;,(1aé', max_size=5)))
 def test_arrow_tables_give_the_same_cells(texts):
     columns = {"text": texts, "n": [1] * len(texts), "list": [[text] for text in texts]}
     table = pa.table(columns).set_column(0, "text", pa.array(texts, pa.string()))
@@ -62,6 +71,10 @@ def test_arrow_tables_give_the_same_cells(texts):
     assert cells(table.set_column(0, "text", table["text"].dictionary_encode())) == cells(columns)
 
 
-def test_no_control_character_reaches_a_cell():
+def test_a_control_character_hides_no_formula():
+    assert cells(pa.table({"text": ["\x08=1", "\x85=1"]}))[1:] == [["'\x08=1"], ["'\x85=1"]]
+
+
+def test_no_control_character_reaches_a_table_of_topics():
     table = {"na\x07me": ["a\x1b[31m\x00b\x9b"], "list": [["\x08=1", "می\u200cشود"]]}
     assert cells(table) == [["name", "list"], ["a[31mb", "'=1 | می\u200cشود"]]

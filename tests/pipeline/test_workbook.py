@@ -1,10 +1,11 @@
-from datetime import UTC, date, datetime
+import re
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
 import openpyxl
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
@@ -12,6 +13,7 @@ from dskclust.pipeline.workbook import write_workbook
 
 MOMENT = datetime(2024, 2, 29, 13, 14, 15)
 PIECES = [*"<>&\"' \t\r\n\x00\x1b=_é😀\uffff", "_x0041", "_x000D_", "&amp;", "]]>", "<r>", "</r>"]
+OVERLAPPING_ESCAPES = re.compile("_x0041[\r\x00\x1b\uffff]|_x(0041|000D)_x00")
 
 
 @pytest.mark.parametrize(
@@ -26,7 +28,12 @@ PIECES = [*"<>&\"' \t\r\n\x00\x1b=_é😀\uffff", "_x0041", "_x000D_", "&amp;", 
         (pa.array([MOMENT, None], pa.timestamp("ns")), [MOMENT, None]),
         ([MOMENT.replace(tzinfo=UTC)], ["2024-02-29 13:14:15+00:00"]),
         ([["a", "b"], None], ["a | b", None]),
-        ([Decimal("1.10")], ["1.10"]),
+        ([Decimal("-1.10"), Decimal("1234567890123456.78")], [-1.1, "1234567890123456.78"]),
+        ([time(13, 14)], [time(13, 14)]),
+        ([timedelta(hours=30)], [timedelta(hours=30)]),
+        (["é".encode(), b"\xff\x00"], ["é", "ff00"]),
+        ([[{"k": "é"}]], ['[{"k": "é"}]']),
+        (["<r><t>a</t></r>", "{=1+1}"], ["<r><t>a</t></r>", "{=1+1}"]),
         (["=1+1", None, "007", "a\x00"], ["=1+1", None, "007", "a_x0000_"]),
         ([None], [None]),
     ],
@@ -40,9 +47,18 @@ def test_each_type_of_column_reads_back(tmp_path, values, cells):
     assert sheet.auto_filter.ref == f"A1:B{len(cells) + 1}"
 
 
-@given(st.lists(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), max_size=5))
-def test_any_text_reads_back(tmp_path_factory, texts):
-    path = tmp_path_factory.getbasetemp() / "texts.xlsx"
+def read_back(texts, path):
     write_workbook(iter([pa.table({"text": pa.array(texts, pa.string())})]), path)
     rows = CalamineWorkbook.from_path(path).get_sheet_by_name("Topics", load_merged_cells=False)
-    assert rows.to_python() == [[text] for text in ["text", *texts]]
+    return [text for (text,) in rows.to_python()[1:]]
+
+
+@given(st.lists(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), max_size=5))
+def test_any_text_reads_back(tmp_path_factory, texts):
+    assume(not any(map(OVERLAPPING_ESCAPES.search, texts)))
+    assert read_back(texts, tmp_path_factory.getbasetemp() / "texts.xlsx") == texts
+
+
+@pytest.mark.xfail(strict=True, reason="XlsxWriter misses escapes that share an underscore")
+def test_half_an_escape_before_another_reads_back(tmp_path):
+    assert read_back(["_x0041\r"], tmp_path / "a.xlsx") == ["_x0041\r"]

@@ -3,9 +3,13 @@
 import logging
 import zipfile
 from collections.abc import Iterator, Sequence
+from datetime import date, datetime
 from itertools import islice
 from typing import Any
 
+import pyarrow as pa
+
+from dskclust.io._arrow import TEXT
 from dskclust.io._files import File, one_line
 from dskclust.io._stream import Span
 from dskclust.io.formats.reader import Record
@@ -14,6 +18,14 @@ from dskclust.io.formats.sheets import SheetReader, table_likeness
 logger = logging.getLogger("dskclust")
 
 MAX_WORKBOOK = 10**9
+# A column gets the first type that holds all its cells.
+_COLUMN_TYPES = (
+    ({bool}, pa.bool_()),
+    ({int}, pa.int64()),
+    ({int, float}, pa.float64()),
+    ({date}, pa.date32()),
+    ({date, datetime}, pa.timestamp("us")),
+)
 
 
 class ExcelReader(SheetReader):
@@ -46,9 +58,18 @@ class ExcelReader(SheetReader):
             except (CalamineError, zipfile.BadZipFile) as error:
                 raise OSError(one_line(error)) from None
 
+    def schema(self) -> pa.Schema:
+        """Cells are read as text, as from a CSV file. A cast to these types restores them."""
+        rows = self._values[self._n_header_rows :]
+        return pa.schema(
+            (name, _column_type({_cell_type(row[i]) for row in rows if row[i] != ""}))
+            for i, name in enumerate(self.names)
+        )
+
     def records(self, names: Sequence[str], span: Span) -> Iterator[Record]:
         rows = enumerate(map(_cells, self._values), self._first_row)
-        yield from self._records(islice(rows, self._n_header_rows, None), names, span)
+        for line, cells in self._records(islice(rows, self._n_header_rows, None), names, span):
+            yield line, [cell or None for cell in cells]
         self._report_blank_rows()
         if self._others:
             message = "%s: read the sheet %r, and not %s."
@@ -64,3 +85,12 @@ class ExcelReader(SheetReader):
 def _cells(values: list[Any]) -> list[str]:
     """A workbook keeps whole numbers as floats."""
     return [str(int(v) if isinstance(v, float) and v.is_integer() else v) for v in values]
+
+
+def _cell_type(value: Any) -> type:
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) <= 2**53
+    return int if is_whole else type(value)
+
+
+def _column_type(found: set[type]) -> pa.DataType:
+    return next((kind for held, kind in _COLUMN_TYPES if found and found <= held), TEXT)
