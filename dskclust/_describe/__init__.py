@@ -6,6 +6,7 @@
 
 from dskclust._describe.census import Census, add_censuses, census_of, scaled_to
 from dskclust._describe.description import CSV_FILES, Description, describe
+from dskclust._describe.disclosure import may_show, without_text
 from dskclust._describe.merging import merge_summaries
 from dskclust._describe.spreadsheet import as_cell, write_csv
 from dskclust._describe.summarize import summarize
@@ -27,9 +28,11 @@ __all__ = [
     "as_cell",
     "census_of",
     "describe",
+    "may_show",
     "merge_summaries",
     "scaled_to",
     "summarize",
     "tally_block",
+    "without_text",
     "write_csv",
 ]

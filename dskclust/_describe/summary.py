@@ -70,6 +70,9 @@ class Summary:
         For each term, a number that the forms of one word share.
     centers
         Leaves x terms: the sum of the documents' unit vectors, truncated but of full length.
+    frequency
+        If the text is left out, the documents that hold each term, which decide whether it is
+        shown. It is not saved, since the vectorizer has it.
     """
 
     sizes: Ints
@@ -85,6 +88,7 @@ class Summary:
     excerpts: Excerpts
     timeline: Timeline | None
     groups: GroupCounts | None
+    frequency: Floats | None = None
 
     def to_record(self) -> SummaryRecord:
         return {

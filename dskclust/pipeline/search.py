@@ -1,16 +1,18 @@
-"""Finding documents: those that match a query, and the most typical of a topic."""
+"""Finding the topics and documents that match a query, and a topic's most typical documents."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from dskclust._describe.tables.search import Search
 from dskclust._embedding import Embedder
 from dskclust._numeric.columns import unit_vectors
+from dskclust._numeric.levels import LEVELS
 from dskclust._numeric.matrix import Floats
 from dskclust._numeric.rows import unit_rows
 from dskclust._runtime import Stage
@@ -18,8 +20,12 @@ from dskclust.io import Digest, Documents, as_numpy, common_type, numbers, strin
 from dskclust.pipeline.export import labelled_rows
 from dskclust.pipeline.features import PLAIN_COUNTS
 from dskclust.pipeline.labels import Labels
+from dskclust.pipeline.matching import Matcher
 from dskclust.pipeline.model import TopicModel
 from dskclust.text import Vectorizer
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # The usual constants of BM25: how soon repeats stop counting, and how much length is held
 # against a document.
@@ -28,6 +34,8 @@ _SHORTLIST, _NEAR_LEAVES = 500, 5
 """With an embedding model: the documents that it reads, and the subtopics that suggest them."""
 _WORDS_SHARE = 0.2
 """What the query's own words count in the final order, beside its meaning."""
+_PART_OF_NAME = 0.95
+"""The score of a given name that holds the whole query, and more."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +46,13 @@ class Query:
     of the nearest, in `related`, then count too, so that paraphrases reach the shortlist.
     """
 
-    vectorizer: Vectorizer
-    terms: sp.csr_array
     text: str
+    matcher: Matcher
+    vectorizer: Vectorizer
+    forms: sp.csr_array
+    """The vocabulary's terms x the matcher's words: where the one is a form of the other."""
+    frequency: Floats
+    """The fitted documents that hold each of the matcher's words and codes."""
     closeness: Floats | None = None
     related: Floats | None = None
 
@@ -49,38 +61,77 @@ class Query:
         if not isinstance(query, str) or not query.strip():
             raise ValueError(f"The query must be some words in one string, not {query!r}.")
         vectorizer = _counting(model)
-        terms = vectorizer.transform_block([query])
+        matcher = Matcher.of(query, vectorizer)
+        forms = matcher.forms(vectorizer.spellings.terms) == 1
+        plain = cls(query, matcher, vectorizer, forms, _frequency(model, matcher, forms))
         if model.embedder is None:
-            return cls(vectorizer, terms, query)
+            return plain
         closeness = model.leaves.closeness(model.text.rows_of(pa.table({"text": strings([query])})))
         near = np.argsort(-closeness, stable=True)[:_NEAR_LEAVES]
         related = closeness[near] @ unit_rows(model.topics.summary.centers[near]).toarray()
-        return cls(vectorizer, terms, query, closeness, related / (np.linalg.norm(related) or 1))
+        return replace(plain, closeness=closeness, related=related / (np.linalg.norm(related) or 1))
+
+    @property
+    def terms(self) -> sp.csr_array:
+        """The query as one row over the vocabulary."""
+        forms = sp.csr_array(self.forms.sum(axis=1)[None])
+        return self.vectorizer.transform_block([self.text]) + forms
 
     def scores(self, documents: pa.Table) -> Floats:
-        counts = self.vectorizer.transform_block(documents["text"])
+        texts = documents["text"]
         if self.related is None:
-            return self.matches(counts)
+            return self.matches(texts)
+        idf = self._idf_of(self.vectorizer.document_frequency)
+        related = unit_rows(self.vectorizer.transform_block(texts), idf) @ self.related
         # No text scores 0, so a small collection is on the shortlist whole.
-        return self.share_matched(counts) + unit_rows(counts, self._idf) @ self.related + 1e-9
+        return self.share_matched(texts) + related + 1e-9
 
-    def share_matched(self, counts: sp.csr_array) -> Floats:
+    def matches(self, texts: pa.Array) -> Floats:
+        uses, lengths = self.matcher.count(texts)
+        usual = max(self.vectorizer.document_frequency.sum(), 1) / self.vectorizer.n_documents
+        repeats = uses * (_K1 + 1) / (uses + _K1 * (1 - _B + _B * lengths[:, None] / usual))
+        return (repeats * self._idf).sum(axis=1)
+
+    def share_matched(self, texts: pa.Array) -> Floats:
         """`matches`, over what a text of usual length gets for holding each word once."""
-        return self.matches(counts) / (self._idf[self.terms.indices].sum() or 1)
+        return self.matches(texts) / self._idf.sum()
+
+    def share_held(self, names: list[str]) -> Floats:
+        """How much of the query each name holds, from 0 to 1. Rare words weigh more."""
+        return self.matcher.count(names)[0].clip(max=1) @ self._idf / self._idf.sum()
 
     @cached_property
     def _idf(self) -> Floats:
-        frequency, n_documents = self.vectorizer.document_frequency, self.vectorizer.n_documents
-        return np.log1p((n_documents - frequency + 0.5) / (frequency + 0.5))
+        return self._idf_of(self.frequency)
 
-    def matches(self, counts: sp.csr_array) -> Floats:
-        frequency, n_documents = self.vectorizer.document_frequency, self.vectorizer.n_documents
-        columns = self.terms.indices
-        lengths = np.diff(counts.indptr) * n_documents / max(frequency.sum(), 1)
-        found = counts[:, columns].tocoo()
-        idf = self._idf[columns]
-        repeats = found.data * (_K1 + 1) / (found.data + _K1 * (1 - _B + _B * lengths[found.row]))
-        return np.bincount(found.row, repeats * idf[found.col], counts.shape[0]).astype(np.float64)
+    def _idf_of(self, frequency: Floats) -> Floats:
+        n_documents = self.vectorizer.n_documents
+        return np.log1p(((n_documents - frequency).clip(0) + 0.5) / (frequency + 0.5))
+
+
+def _frequency(model: TopicModel, matcher: Matcher, forms: sp.csr_array) -> Floats:
+    """What the fit did not count, such as a number or boilerplate, is estimated from its sample."""
+    vectorizer, sample = model.text.vectorizer, model.topics.summary.excerpts.texts
+    counted = np.pad(vectorizer.document_frequency @ forms, (0, len(matcher.codes)))
+    if counted.all() or not sample:
+        return counted
+    estimated = (matcher.count(sample)[0] > 0).mean(axis=0) * vectorizer.n_documents
+    return np.where(counted > 0, counted, estimated)
+
+
+def rank_topics(model: TopicModel, text: str, n: int) -> "pd.DataFrame":
+    """The `n` topics of each level that best match a query, by their words or a given name."""
+    import pandas as pd
+
+    query, topics = Query.of(model, text), model.topics
+    given = sorted({name for own in topics.names.given.values() for name in own.values()})
+    by_name = {
+        name: 1 if name.casefold() == text.strip().casefold() else _PART_OF_NAME * share
+        for name, share in zip(given, query.share_held(given).tolist(), strict=True)
+    }
+    names = {level: topics.description.names(level) for level in LEVELS}
+    ranking = Search(topics.summary, topics.levels, names)
+    return pd.DataFrame(ranking.ranked(query.terms, n, query.closeness, by_name))
 
 
 def search(
@@ -109,7 +160,7 @@ def search(
 def _by_meaning(hits: pa.Table, query: Query, embedder: Embedder) -> pa.Table:
     """Score the shortlist anew, and drop what has nothing in common with the query."""
     vectors = unit_vectors(embedder.encode([query.text, *hits["text"].to_pylist()]))
-    matched = query.share_matched(query.vectorizer.transform_block(hits["text"])).clip(max=1)
+    matched = query.share_matched(hits["text"]).clip(max=1)
     scores = (1 - _WORDS_SHARE) * (vectors[1:] @ vectors[0]) + _WORDS_SHARE * matched
     scored = hits.drop_columns("score").append_column("score", numbers(scores))
     return scored.take(numbers(np.flatnonzero(scores > 0)))

@@ -160,8 +160,8 @@ def test_a_topics_documents_come_most_typical_first(corpus):
 
 def bm25(result, texts, query):
     analyze, known = result.vectorizer.build_analyzer(), result.vectorizer.vocabulary_
-    bags = [Counter(term for term in analyze(text) if term in known) for text in texts]
-    usual, scores = np.mean([len(bag) for bag in bags]), np.zeros(len(bags))
+    bags = [Counter(analyze(text)) for text in texts]
+    usual, scores = np.mean([len(bag.keys() & known) for bag in bags]), np.zeros(len(bags))
     for term in set(analyze(query)):
         n = sum(term in bag for bag in bags)
         for i, bag in enumerate(bags):

@@ -29,8 +29,17 @@ class Search:
         self._totals = np.zeros(n_families)
         np.maximum.at(self._totals, summary.families, summary.term_totals)
 
-    def ranked(self, query: Block, n: int, closeness: Floats | None = None) -> Columns:
-        """Each leaf's `closeness` in meaning, if it is known, counts as much as the words."""
+    def ranked(
+        self,
+        query: Block,
+        n: int,
+        closeness: Floats | None = None,
+        by_name: Mapping[str, float] | None = None,
+    ) -> Columns:
+        """Each leaf's `closeness` in meaning, if it is known, counts as much as the words.
+
+        A topic whose name is in `by_name` has at least that score.
+        """
         families = np.unique(self._summary.families[query.indices[query.data > 0]])
         families = families[np.diff(self._counts.indptr)[families] > 0]
         weights = np.log1p(self._summary.sizes.sum() / np.maximum(self._totals[families], 1)) ** 2
@@ -48,6 +57,8 @@ class Search:
                 np.maximum.at(nearest, groups, closeness)
                 mean = np.bincount(groups, closeness * self._summary.sizes) / np.maximum(sizes, 1)
                 scores = (scores + (nearest + mean) / 2) / 2
+            if by_name:
+                scores = np.maximum(scores, [by_name.get(name, 0) for name in names])
             best = [i for i in np.argsort(-scores, stable=True)[:n].tolist() if scores[i] > 0]
             rows += [(level, i, names[i], int(sizes[i]), round(float(scores[i]), 3)) for i in best]
         # Of one topic at two levels, the cluster comes first.

@@ -1,0 +1,96 @@
+"""Counting a query's words in any text, whether or not the model's vocabulary holds them."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import scipy.sparse as sp
+
+from dskclust._numeric.matrix import Floats, Ints
+from dskclust.io import as_numpy
+from dskclust.text import Settings, Vectorizer
+from dskclust.text._analyzer import Analyzer
+from dskclust.text._tokens.strings import (
+    beyond_ascii,
+    byte_lengths,
+    change_where,
+    flags,
+    lines,
+    strings,
+)
+from dskclust.text._tokens.unicode import NO_SPACES
+
+# Order numbers, addresses and links, which the tokenizer drops or takes apart.
+_CODE = re.compile(rf"(?:[^\s\d@{NO_SPACES}]*(?:\d|@|://|www\.))+[^\s{NO_SPACES}]*")
+_PUNCTUATION = ".,;:!?#\"'()[]<>“”"
+_EDGE = rf"[^\pL\pN]|[{NO_SPACES}]"
+# Letters that Unicode does not take apart into a letter and an accent.
+_STROKED = str.maketrans("łøđħı", "lodhi")
+# In languages that pile up endings, a word that only begins like the query's counts this much.
+_SAME_START = 0.5
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """A query's `words` match in any form, with or without accents, and its `codes` as typed."""
+
+    analyzer: Analyzer
+    words: list[str]
+    codes: list[str]
+
+    @classmethod
+    def of(cls, query: str, vectorizer: Vectorizer) -> "Matcher":
+        analyzer = Analyzer(Settings.for_topics(drop_boilerplate=False), vectorizer.conventions)
+        words = analyzer.words_of(_CODE.sub(" ", query))
+        codes = _CODE.findall(query)
+        if not words and not codes:
+            # There are only function words, as in "The Who".
+            codes = [query.strip()]
+        codes = [code.strip(_PUNCTUATION) or code for code in codes]
+        return cls(analyzer, sorted(set(words)), sorted(set(codes)))
+
+    def count(self, texts: pa.Array | list[str]) -> tuple[Floats, Ints]:
+        """The uses of each word and then each code, a row for each text; and its distinct words."""
+        texts = strings(texts)
+        # Without these signs, addresses and links are not taken for markup, and their words count.
+        plain = pc.replace_substring_regex(texts, "@|://", " ")
+        tokens = self.analyzer.tokenizer.tokenize(plain)
+        counts = self.analyzer.count_words(tokens)
+        uses = [(counts @ self.forms(tokens.terms)).toarray()]
+        uses += [_holds(texts, code) for code in self.codes]
+        return np.column_stack(uses), np.diff(counts.indptr)
+
+    def forms(self, words: pa.Array) -> sp.csr_array:
+        """`words` x the query's words: 1 where the one is a form of the other."""
+        weights = np.zeros((len(words), len(self.words)), np.float32)
+        # A stemmer may need the accents to find an ending, so words are stemmed both ways.
+        spellings = [words, _unaccented(words)] if beyond_ascii(words).any() else [words]
+        found = [self._terms(spelling) for spelling in spellings]
+        for column, word in enumerate(self.words):
+            own = self._terms(pa.concat_arrays([strings([word]), _unaccented(strings([word]))]))
+            for terms in found:
+                for weight, theirs, ours in zip((1, _SAME_START), terms, own, strict=False):
+                    is_form = flags(pc.is_in(theirs, ours)) & (byte_lengths(theirs) > 0)
+                    weights[is_form, column] = np.maximum(weights[is_form, column], weight)
+        return sp.csr_array(weights)
+
+    def _terms(self, words: pa.Array) -> list[pa.Array]:
+        return [_unaccented(terms) for terms in self.analyzer.terms_for(words)]
+
+
+def _holds(texts: pa.Array, code: str) -> Floats:
+    """Whole codes match: 8841 is not in 88412075."""
+    pattern = f"(?:^|{_EDGE})(?i:{re.escape(code)})(?:$|{_EDGE})"
+    return as_numpy(pc.match_substring_regex(texts, pattern).cast(pa.float32()))
+
+
+def _unaccented(words: pa.Array) -> pa.Array:
+    def strip(foreign: pa.Array) -> pa.Array:
+        apart = unicodedata.normalize("NFD", "\n".join(foreign.to_pylist()))
+        bare = re.sub("[\u0300-\u036f]", "", apart).translate(_STROKED)
+        return lines(unicodedata.normalize("NFC", bare))
+
+    return change_where(words, beyond_ascii(words), strip)
