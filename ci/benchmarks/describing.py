@@ -18,6 +18,7 @@ from names import summarize_counts, vectorize
 from tables import markdown
 
 from dskclust._describe import describe, write_csv
+from dskclust._describe.tables.search import Search
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels
 
@@ -56,9 +57,10 @@ def main(folder):
         summary, summarising = timed(summarize_counts, *given)
         writing = timed(write_tables, summary, levels)[1]
         description = describe(summary, levels)
-        searches = [timed(description.rank_topics, query)[1] for _ in range(2)]
-        rows.append([n, summarising, writing, *searches])
-    columns = ["Leaves", "Summary and map", "Tables", "First search", "Next search"]
+        names = {level: description.names(level) for level in ("theme", "cluster", "subtopic")}
+        searching = timed(Search(summary, levels, names).ranked, query, 10)[1]
+        rows.append([n, summarising, writing, searching])
+    columns = ["Leaves", "Summary and map", "Tables", "Search"]
     # The first round loaded the kernels.
     print(markdown(pd.DataFrame(rows[1:], columns=columns)))
 

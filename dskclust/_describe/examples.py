@@ -41,7 +41,7 @@ def choose_excerpts(sample: Sample, directions: Block, keep_text: bool) -> Excer
         keys=sample.picks["key"].copy(),
         typicality=typicality,
         ranks=_spanning(sample.vectors, leaves, cosines, typicality, n_examples),
-        ids=sample.ids,
+        ids=sample.ids if keep_text else [""] * len(leaves),
         texts=sample.texts if keep_text else [""] * len(leaves),
         times=sample.times,
         groups=sample.groups,

@@ -47,7 +47,7 @@ def summarize(
     words
         What the columns are called. No words, no keywords.
     keep_text
-        Whether documents' texts, and phrases from them, are kept.
+        Whether documents' texts and ids, and phrases from the texts, are kept.
     """
     census = tally.census
     words = words or Words([])

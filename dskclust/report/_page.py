@@ -8,21 +8,29 @@ from typing import TYPE_CHECKING, Any
 
 from dskclust.report import _assets
 from dskclust.report._data import page_data
-from dskclust.report._summary import distinct_levels, render_summary
+from dskclust.report._summary import counted, distinct_levels, render_summary
 
 if TYPE_CHECKING:
     from dskclust._describe import Description
+    from dskclust.text import LeftOut
 
 # Keeps the place of the data. Users' text cannot, since it is escaped.
 _DATA = "<data>"
 _NOT_UTF8 = b"\xff"
+_MOST_PASSAGES = 20
 _NO_CLUSTER = (
     "<section>No cluster was found: the documents are empty, or have too little in common."
     "</section>"
 )
 
 
-def render_report(description: "Description", *, title: str, facts: dict[str, str]) -> str:
+def render_report(
+    description: "Description",
+    *,
+    title: str,
+    facts: dict[str, str],
+    left_out: "LeftOut | None" = None,
+) -> str:
     """Make the report: one page in which to explore the topics and read their documents.
 
     Parameters
@@ -33,6 +41,8 @@ def render_report(description: "Description", *, title: str, facts: dict[str, st
         The page's heading.
     facts : dict of str to str
         Lines under the heading, such as the method and the input.
+    left_out : LeftOut, optional
+        The boilerplate that the fit left out, to be listed.
 
     Returns
     -------
@@ -46,10 +56,16 @@ def render_report(description: "Description", *, title: str, facts: dict[str, st
     >>> render_report(result.description, title="Animals", facts={})[:15]
     '<!doctype html>'
     """
-    return report_bytes(description, title=title, facts=facts).decode()
+    return report_bytes(description, title=title, facts=facts, left_out=left_out).decode()
 
 
-def report_bytes(description: "Description", *, title: str, facts: dict[str, str]) -> bytes:
+def report_bytes(
+    description: "Description",
+    *,
+    title: str,
+    facts: dict[str, str],
+    left_out: "LeftOut | None" = None,
+) -> bytes:
     """`render_report` in UTF-8. One emoji would make a `str` of it four times as large."""
     style, script = _assets.style(), _assets.script()
     content = _explorer(description, script) if description.n_clusters else _NO_CLUSTER
@@ -58,7 +74,7 @@ def report_bytes(description: "Description", *, title: str, facts: dict[str, str
         title=escape(title),
         style=style,
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
-        body=_header(description, title, facts) + content,
+        body=_header(description, title, facts) + _boilerplate(left_out) + content,
     )
     if not description.n_clusters:
         return _encoded(page)
@@ -104,6 +120,25 @@ def _header(description: "Description", title: str, facts: dict[str, str]) -> st
 
 def _definitions(html: dict[str, str]) -> str:
     return "".join(f"<div><dt>{escape(name)}</dt><dd>{html[name]}</dd></div>" for name in html)
+
+
+def _boilerplate(left_out: "LeftOut | None") -> str:
+    """A line under the heading, which opens to a list of the commonest passages."""
+    if left_out is None or not left_out.documents:
+        return ""
+    passages = left_out.table()["passage"]
+    about = "about " if left_out.is_estimate else ""
+    rows = (
+        f"<tr><td>{about}{left_out.documents[text]:,}</td><td dir='auto'>{escape(text)}</td></tr>"
+        for text in map(str, passages[:_MOST_PASSAGES])
+    )
+    n_more = len(passages) - _MOST_PASSAGES
+    return _assets.filled(
+        "boilerplate",
+        passages=counted(len(passages), "repeated passage"),
+        rows="".join(rows),
+        more=f"{n_more:,} more are in boilerplate.csv." if n_more > 0 else "",
+    )
 
 
 def _explorer(description: "Description", script: str) -> str:

@@ -34,16 +34,16 @@ def render_summary(description: "Description") -> str:
     True
     """
     levels = distinct_levels(description)
-    counts = " › ".join(_counted(count, level) for level, count in levels.items())
+    counts = " › ".join(counted(count, level) for level, count in levels.items())
     noise = f", with {description.n_noise:,} in no cluster" if description.n_noise else ""
     n_left = description.n_clusters - _MOST_ROWS
     lines = [
         # The classes keep JupyterLab and Jupyter Book from reading a "$" as mathematics.
         '<div class="tex2jax_ignore mathjax_ignore">',
-        f"<p><strong>{counts}</strong> from {_counted(description.n_documents, 'document')}"
+        f"<p><strong>{counts}</strong> from {counted(description.n_documents, 'document')}"
         f"{noise}</p>",
         _table(_largest(description, levels)) if description.n_clusters else "",
-        f"<p>and {_counted(n_left, 'more cluster')}</p>" if n_left > 0 else "",
+        f"<p>and {counted(n_left, 'more cluster')}</p>" if n_left > 0 else "",
         "</div>",
     ]
     return "\n".join(lines)
@@ -83,5 +83,5 @@ def _table(columns: dict[str, list[Any]]) -> str:
     return f"<table>\n<thead>{row('th', columns)}</thead>\n<tbody>\n{body}</tbody>\n</table>"
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

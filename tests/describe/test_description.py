@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
 from dskclust._describe import describe
 from dskclust._describe.tables import nodes
+from dskclust._describe.tables.search import Search
 from dskclust._numeric.levels import Levels
 from tests.describe.corpus import (
     FOOD,
@@ -141,7 +143,9 @@ def test_a_query_ranks_topics_at_every_level():
     texts, leaves = generate()
     vectorizer = fitted_vectorizer(texts, stem=True)
     description = described(summary_of(texts, leaves, vectorizer=vectorizer), 3)
-    found = description.rank_topics(vectorizer.transform_block(["orbiting boosters, zebra"]))
+    names = {level: description.names(level) for level in ("theme", "cluster", "subtopic")}
+    search = Search(description.summary, description.levels, names)
+    found = pd.DataFrame(search.ranked(vectorizer.transform_block(["orbiting boosters, zebra"]), 9))
     assert found.iloc[0][["level", "id"]].tolist() == ["subtopic", 1]
     assert found.groupby("level")["id"].agg(list).to_dict() == {
         "subtopic": [1, 0],
@@ -149,7 +153,7 @@ def test_a_query_ranks_topics_at_every_level():
         "theme": [0],
     }
     assert found["score"].is_monotonic_decreasing
-    assert description.rank_topics(vectorizer.transform_block(["zebra"])).empty
+    assert not search.ranked(vectorizer.transform_block(["zebra"]), 9)["id"]
 
 
 def test_the_highest_nodes_of_a_lopsided_tree_take_a_bounded_sample_of_leaves():

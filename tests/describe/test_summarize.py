@@ -128,7 +128,7 @@ def test_no_text_is_kept_on_request():
     assert not any(summary.excerpts.texts)
     first = described(summary).clusters.iloc[0]
     assert first["examples"] == []
-    assert first["example_ids"][0] in {f"d{i}" for i in range(40)}
+    assert not any(summary.excerpts.ids)
     assert "dark matter" not in str(plain(summary))
 
 

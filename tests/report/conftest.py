@@ -23,8 +23,12 @@ def show(browser, tmp_path):
     """Open a report. Any error, or any request but for the file itself, fails the test."""
     pages, faults, path = [], [], tmp_path / "report.html"
 
-    def open_report(description=None, address="", *, title="Test", facts=None, **device):
-        html = render_report(description or three_levels(), title=title, facts=facts or {})
+    def open_report(
+        description=None, address="", *, title="Test", facts=None, left_out=None, **device
+    ):
+        html = render_report(
+            description or three_levels(), title=title, facts=facts or {}, left_out=left_out
+        )
         path.write_text(html, "utf-8")
         desktop = {"viewport": {"width": 1400, "height": 900}, "reduced_motion": "reduce"}
         page = browser.new_page(**desktop | device)

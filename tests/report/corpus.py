@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from dskclust._describe import Words, describe
+from dskclust._describe import Words, describe, without_text
+from dskclust._describe.disclosure import disclosed
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels, Repeats
 from tests.describe.corpus import summary_of, summary_of_matrix
@@ -58,7 +59,8 @@ def levels_of(clusters, themes, repeats=None):
 def summary(keep_text=True):
     texts, leaves = documents()["text"].to_pylist(), documents()["leaf"].to_numpy()
     columns = {name: documents()[name] for name in ("id", "time", "group")}
-    return summary_of(texts, leaves, columns=columns, keep_text=keep_text)
+    made = summary_of(texts, leaves, columns=columns, keep_text=keep_text)
+    return made if keep_text else disclosed(without_text(made, None))
 
 
 @cache

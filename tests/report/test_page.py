@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from dskclust._describe import describe
 from dskclust.report import render_report, render_summary
 from dskclust.report._page import _json
+from dskclust.text import LeftOut
 from tests.describe.corpus import summary_of
 from tests.report.corpus import MARKUP, levels_of, marked_up, one_level, thousands, three_levels
 
@@ -85,14 +86,29 @@ def test_print_has_the_details_and_every_cluster_in_dark_ink(show):
     expect(page.locator("#title")).to_have_css("color", "rgb(28, 34, 48)")
 
 
-def test_without_text_there_are_still_keywords_ids_and_search(show):
+def test_without_text_there_are_still_keywords_a_map_and_search(show):
     page = show(three_levels(keep_text=False), "#q=boosters")
     assert "so it is" not in page.content()
     page.locator("#details .topics a").first.click()
     expect(page.locator("#details .kind")).to_contain_text("Cluster 3")
-    page.locator(".documents a").first.click()
-    expect(page.locator("#opened")).to_contain_text("id train-")
-    expect(page.locator("#opened")).to_contain_text("holds no text")
+    assert "train-" not in page.locator("#data").text_content()
+    expect(page.locator(".documents")).to_have_count(0)
+    page.locator("#map").press("ArrowRight")
+    expect(page.locator("#tooltip")).to_contain_text("documents")
+    page.locator("#map").press("Enter")
+    expect(page.locator("#details .keywords")).to_be_visible()
+    expect(page.locator("#opened")).to_have_count(0)
+
+
+def test_the_boilerplate_that_was_left_out_is_listed(show):
+    expect(show().locator("#boilerplate")).to_have_count(0)
+    passages = {"<data> <img src=x> $rows": 1200} | {f"Regards {i}": 12 for i in range(22)}
+    page = show(left_out=LeftOut(passages))
+    page.get_by_text("Left out as boilerplate: 23 repeated passages").click()
+    first = page.locator("#boilerplate tbody tr").first
+    expect(first).to_be_visible()
+    expect(first.locator("td")).to_have_text(["1,200", "<data> <img src=x> $rows"])
+    expect(page.locator("#boilerplate p")).to_contain_text("3 more are in boilerplate.csv")
 
 
 def test_search_in_other_scripts(show):

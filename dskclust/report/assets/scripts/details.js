@@ -4,7 +4,7 @@ import { byId, element, fill } from "./dom.js";
 import { counted, number, percent } from "./format.js";
 import { groupBars } from "./groups.js";
 import { dot, kindOf, marked, meter, muted, topicList } from "./parts.js";
-import { documentList, openedDocument, randomOf, typicalOf } from "./reading.js";
+import { documentList, isReadable, openedDocument, randomOf, typicalOf } from "./reading.js";
 import { riseBadge, riseInWords, risesOf, risingTopics } from "./rising.js";
 import { bestFirst } from "./search.js";
 import { follow, setQuery, state } from "./state.js";
@@ -133,7 +133,8 @@ function contents({ topic, matches }) {
 export function startDetails() {
   follow(() => {
     const hadFocus = byId("details").contains(document.activeElement);
-    fill(byId("details"), state.opened && openedDocument(state.opened), contents(state));
+    const opened = state.opened && isReadable(state.opened) && openedDocument(state.opened);
+    fill(byId("details"), opened, contents(state));
     byId("details").scrollTop = 0;
     if (hadFocus) byId("details").querySelector("h2").focus({ preventScroll: true });
   });

@@ -22,6 +22,9 @@ export function randomOf(topic) {
   return topic.documents.filter(({ typical }) => !typical).sort((a, b) => turn(a) - turn(b));
 }
 
+// Without its text, a report has only the documents' places on the map.
+export const isReadable = (sampled) => sampled.id !== "" || sampled.text !== "";
+
 function byline(sampled) {
   const facts = [sampled.time && timeInWords(sampled.time), sampled.group]
     .filter(Boolean)
@@ -61,7 +64,7 @@ function documentCard(sampled) {
 }
 
 export const documentList = (listed, step) =>
-  growingList(listed, step, documentCard, { class: "documents" });
+  growingList(listed.filter(isReadable), step, documentCard, { class: "documents" });
 
 export function openedDocument(sampled) {
   const close = () => select(state.topic, { scope: state.scope });

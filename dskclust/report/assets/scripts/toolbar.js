@@ -27,7 +27,7 @@ function crumb(topic) {
 }
 
 function announcement({ topic, opened, matches }) {
-  if (opened) return `Document ${opened.id}, in ${topic.name}`;
+  if (opened?.id) return `Document ${opened.id}, in ${topic.name}`;
   if (topic === root && matches)
     return `${counted(matches.topics.size - matches.topics.has(noise), "topic")} found`;
   return `${kindOf(topic)} ${topic.name}, ${counted(topic.size, "document")}`;

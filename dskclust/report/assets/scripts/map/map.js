@@ -30,7 +30,7 @@ function showTooltip(pixel, topic, sampled) {
   const tooltip = byId("tooltip");
   tooltip.hidden = !topic;
   if (!topic) return;
-  const about = sampled
+  const about = sampled?.id
     ? ["id ", marked(sampled.id)]
     : `${kindOf(topic)} · ${counted(topic.size, "document")}`;
   const text = sampled?.text && element("p", { dir: "auto" }, excerpt(sampled.text, 140));
