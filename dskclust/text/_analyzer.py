@@ -58,9 +58,10 @@ class Analyzer:
 
     @property
     def tokenizer(self) -> Tokenizer:
-        if not self.settings.drop_boilerplate:
-            return Tokenizer(self.settings)
-        return Tokenizer(self.settings, self.conventions.drops_quotes, self.conventions.boilerplate)
+        settings, known = self.settings, self.conventions
+        if not settings.drop_boilerplate:
+            return Tokenizer(settings, known.drops_contacts)
+        return Tokenizer(settings, known.drops_contacts, known.drops_quotes, known.boilerplate)
 
     @property
     def languages(self) -> Sequence[str]:

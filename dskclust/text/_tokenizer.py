@@ -32,6 +32,7 @@ _WORDS_BESIDE_EMOJI = 4
 @dataclass(frozen=True)
 class Tokenizer:
     settings: Settings
+    drops_contacts: bool = True
     drops_quotes: bool = False
     boilerplate: Boilerplate = field(default_factory=Boilerplate)
 
@@ -58,7 +59,9 @@ class Tokenizer:
             rules |= scan.NO_COMMANDS
         if settings.symbols:
             rules |= scan.SYMBOLS
-        texts = markup.stripped(texts, formatting=settings.drop_boilerplate)
+        texts = markup.stripped(
+            texts, formatting=settings.drop_boilerplate, contacts=self.drops_contacts
+        )
         return Scan.of(texts, self._lowercase, rules)
 
     def finish(self, tokens: Tokens) -> Tokens:

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from dskclust import TfidfVectorizer, cluster
+from dskclust._store.schema.text import from_format_3
 from dskclust.text import Settings, Vectorizer, _vocabulary, function_words, negations
 from dskclust.text._languages.word_lists import language_codes
 
@@ -48,6 +49,7 @@ def keywords(vectorizer):
         ("single-letter-names", 3),
         ("korean-one-syllable", 4),
         ("korean-particles", 2),
+        ("hebrew-prefix", 3),
     ],
 )
 def test_the_one_word_that_tells_documents_apart_decides_their_cluster(name, n_labels):
@@ -100,6 +102,10 @@ def test_jira_images_leave_no_terms():
         ("Bu bir deneme ve çok da değil ama", "İSTANBUL istanbul İstanbul"),
         ("", "الطابعة والطابعة بالطابعة للطابعة طابعة وطابعة"),
         ("", "وزير الوزير والوزير"),
+        ("", "בנק הבנק בבנק לבנק מהבנק והבנק ובבנק כשהבנק"),
+        ("", "הלוואה ההלוואה בהלוואה וההלוואה"),
+        ("", "ועדה הוועדה לוועדה"),
+        ("", "חשבון לחשבון שהחשבון החשבונות"),
         ("", "학교 학교가 학교를 학교에서는 학교도"),
         ("", "돈 돈이 돈을"),
         ("", "고양이 고양이가 고양이를"),
@@ -112,9 +118,16 @@ def test_forms_count_together(context, forms):
     assert (rows == rows[0]).all()
 
 
-@pytest.mark.parametrize("words", ["사과 사이 사람", "국가 국", "transfer transaction", "ورق رقم"])
+@pytest.mark.parametrize(
+    "words", ["사과 사이 사람", "국가 국", "transfer transaction", "ورق رقم", "מלח שלח בנק ענק"]
+)
 def test_other_words_stay_apart(words):
     assert keywords(fit(words.split())[0]) == set(words.split())
+
+
+def test_a_model_of_format_3_leaves_hebrew_unstemmed():
+    old = Vectorizer.from_record(from_format_3(fit(["בנק"])[0].to_record()))
+    assert old.columns_of(["בנק", "הבנק"]).tolist() == [0, -1]
 
 
 def test_counts_equal_those_of_stemmed_words():

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from dskclust.text._tokens.strings import flags, has_digit, picked, strings
 from dskclust.text._tokens.tokens import Tokens
 
-_BEFORE_CODE = "err error errno erreur code status http ora fehler ошибка код"
+ERROR_WORDS = ("err", "error", "errno", "erreur", "status", "http", "ora", "fehler", "ошибка")
+_BEFORE_CODE = (*ERROR_WORDS, "code", "код")
 
 
 def error_codes(tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -31,5 +32,5 @@ def without_prefixes(tokens: Tokens, codes: NDArray[np.int64]) -> NDArray[np.uin
 def _announced(tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
     terms, numbers, indptr = tokens
     before = picked(terms, numbers[places - 1])
-    places = places[flags(pc.is_in(before, strings(_BEFORE_CODE.split())))]
+    places = places[flags(pc.is_in(before, strings(_BEFORE_CODE)))]
     return places[indptr[np.searchsorted(indptr, places)] > places]

@@ -6,6 +6,7 @@ check picks the documents that it is run on.
 
 import html
 import re
+from functools import partial
 from html.entities import html5
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.finder import STEP, finder
 from dskclust._numeric.jit import lean_kernel
+from dskclust.text._tokens.contacts import ADDRESS, without_numbers
 from dskclust.text._tokens.scan import Bytes, Positions, read_only
 from dskclust.text._tokens.strings import change_where, flags, narrow_buffers
 
@@ -35,13 +37,14 @@ _MARKUP = "|".join(
         rf"</?{_NAME}\s*/?>",
         rf"<{_NAME}(?:\s+{_NAME})?(?:{_ATTRIBUTE}(?:\s+{_NAME}){{0,2}})+\s*/?>",
         rf"(?:\b(?:https?|s?ftp|file)://|\bwww\.){_IN_LINK}+",
-        r"(?:mailto:)?[a-z0-9._%+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}",
-        rf"[a-z0-9.-]+{_DOMAIN}/{_IN_LINK}*",
-        rf"{_DOMAIN}\b",
     ]
 )
+_BARE_LINK = rf"[a-z0-9.-]+{_DOMAIN}/{_IN_LINK}*|{_DOMAIN}\b"
+# All that saved models of formats 1 and 3 take for an address.
+_ASCII_ADDRESS = r"(?:mailto:)?[a-z0-9._%+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}"
+_OTHER_ATS = (r"[(\[][aA][tT][)\]]", "\xef\xbc\xa0")
 _find_markup = finder(
-    *("<[a-zA-Z!/?]", "&[a-zA-Z#]", "@", "://", r"[wW][wW]\."),
+    *("<[a-zA-Z!/?]", "&[a-zA-Z#]", "@", "://", r"[wW][wW]\.", *_OTHER_ATS),
     *(r"\.[cC][oO][mM]", r"\.[oO][rR][gG]", r"\.[eE][dD][uU]", r"\.[gG][oO][vV]"),
 )
 _WROTE = r"\bOn (?:\d|[A-Z][a-z]+[,.]? (?:\d|[A-Z][a-z]+\.? \d))[^\n]*?\n?[^\n]*?\bwrote:"
@@ -69,7 +72,7 @@ _find_formatting = finder(
     *(r"\[[~^/]", r"\[ci", r"\[im", r"\]\(", "``", "in{", "[tg]e{", "e[ptfl]{", "om:", "te:"),
 )
 # Every sign of either kind begins with one of these, which take a third of the time to rule out.
-_find_start = finder(r"[<&@:\[\]`{]", r"\.[A-z]", "..[:{]", r"[hwW][1-6wW]\.")
+_find_start = finder(r"[<&@:\[\]`{]", r"\.[A-z]", "..[:{]", r"[hwW][1-6wW]\.", *_OTHER_ATS)
 _QUOTES = "|".join(
     [
         r"(?m:^(?:[^\n]*:\s*\n)?[ \t]*(?:>|&gt;)[^\n]*)",
@@ -80,26 +83,27 @@ _QUOTES = "|".join(
 )
 
 
-def stripped(texts: pa.Array, *, formatting: bool) -> pa.Array:
-    """The texts without their `formatting`, if that is asked, and then without markup."""
+def stripped(texts: pa.Array, *, formatting: bool, contacts: bool) -> pa.Array:
+    """The texts without markup and, if that is asked, without `formatting` and `contacts`."""
     formatted, marked = find_signs(*narrow_buffers(texts))
     formatted &= formatting
-    either = formatted | marked
+    either, address = formatted | marked, ADDRESS if contacts else _ASCII_ADDRESS
 
     def strip(few: pa.Array) -> pa.Array:
         few = change_where(few, formatted[either], strip_formatting)
-        return change_where(few, marked[either], strip_markup)
+        return change_where(few, marked[either], partial(strip_markup, address=address))
 
-    return change_where(texts, either, strip)
+    texts = change_where(texts, either, strip)
+    return without_numbers(texts) if contacts else texts
 
 
-def strip_markup(texts: pa.Array) -> pa.Array:
+def strip_markup(texts: pa.Array, address: str = ADDRESS) -> pa.Array:
     """Links, e-mail addresses and HTML.
 
     Decode entities, then blank out the markup, which feeds often hold in escaped form.
     """
     texts = change_where(texts, flags(pc.match_substring_regex(texts, _ENTITY)), _decode_entities)
-    return pc.replace_substring_regex(texts, f"(?i){_MARKUP}", " ")
+    return pc.replace_substring_regex(texts, f"(?i){_MARKUP}|{address}|{_BARE_LINK}", " ")
 
 
 def strip_formatting(texts: pa.Array) -> pa.Array:

@@ -36,15 +36,15 @@ _BACKSLASH, _SPACE = b"\\ "
 _FIRST_OF_CJK = "ぁ".encode()[0]
 
 
-def _among(characters: str) -> NDArray[np.bool_]:
+def among(characters: str) -> NDArray[np.bool_]:
     """A table of the 256 bytes."""
     return np.isin(np.arange(256), list(characters.encode()))
 
 
-_SMALL, _CAPITAL, _DIGIT = map(_among, (ascii_lowercase, ascii_uppercase, "0123456789"))
-_NAMING = (_SMALL | _CAPITAL) & ~_among("aiI")
-_BLANK, _PAUSE = _among(" \t\r\n"), _among(" \t\r\n,;:!?.")
-_OPERATOR, _IN_NUMBER = _among("=+*/<>^_$\\{}|"), _among(".,:/-")
+_SMALL, _CAPITAL, _DIGIT = map(among, (ascii_lowercase, ascii_uppercase, "0123456789"))
+_NAMING = (_SMALL | _CAPITAL) & ~among("aiI")
+_BLANK, _PAUSE = among(" \t\r\n"), among(" \t\r\n,;:!?.")
+_OPERATOR, _IN_NUMBER = among("=+*/<>^_$\\{}|"), among(".,:/-")
 _find_small, _find_naming = finder("[a-z]"), finder("[b-hj-zA-HJ-Z]")
 # Any other byte ends a word, and has no bearing on it or on the next.
 _find_telling = finder(r"[a-zA-Z0-9_#\\\x80-\xff]", "'t", r"\+\+")
@@ -161,7 +161,7 @@ def _read_word(
     i, letters, digits, marks, unspaced, skip = start, _0, _0, _0, _0, _0
     base = start
     while i < end:
-        point, width = _decode(text, i)
+        point, width = decode(text, i)
         kind = classes[point]
         if kind == LETTER and not unspaced:
             letters += _1
@@ -188,7 +188,7 @@ def _read_word(
         keep &= bool((letters > 0) & (letters <= MAX_LETTERS) & (digits <= MAX_DIGITS))
     if rules & SYMBOLS and not keep:
         if i == start:
-            return _is_emoji(_decode(text, i)[0]), i + skip, i + skip
+            return _is_emoji(decode(text, i)[0]), i + skip, i + skip
         if digits > MAX_DIGITS or not letters:
             keep = _is_code(text, first, start, i, end, letters, digits)
         else:
@@ -197,7 +197,7 @@ def _read_word(
 
 
 @lean_kernel
-def _decode(text: Bytes, i: np.uint64) -> tuple[np.uint64, np.uint64]:
+def decode(text: Bytes, i: np.uint64) -> tuple[np.uint64, np.uint64]:
     """The code point at byte `i`, and its width."""
     lead = np.uint64(text[i])
     if lead < 0x80:
@@ -220,11 +220,11 @@ def _suffix_length(text: Bytes, i: np.uint64, end: np.uint64, length: np.uint64)
 @lean_kernel
 def _is_negation(text: Bytes, i: np.uint64, end: np.uint64, classes: Bytes) -> bool:
     """Whether byte `i` is the apostrophe in a final "n't"."""
-    point, width = _decode(text, i)
+    point, width = decode(text, i)
     t = i + width
     if text[i - _1] != 110 or (point != 0x27 and point != 0x2019) or t >= end or text[t] != 116:
         return False
-    return t + _1 == end or classes[_decode(text, t + _1)[0]] == SEPARATOR
+    return t + _1 == end or classes[decode(text, t + _1)[0]] == SEPARATOR
 
 
 @lean_kernel
