@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import click
@@ -15,6 +16,17 @@ _ALL_COLUMNS = (*shared.COLUMNS, *shared.TIMES_AND_GROUPS)
 
 
 class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Refuse to repeat an option that takes one value, of which click would keep the last."""
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option in given:
+            takes_one = isinstance(option, click.Option) and not (option.multiple or option.is_flag)
+            if takes_one and given.count(option) > 1:
+                raise click.UsageError(
+                    f"{option.opts[-1]} takes one value. Give it only once.", ctx
+                )
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         import_numpy()
         return super().invoke(ctx)
@@ -134,18 +146,21 @@ def cut(folder: str, output: str, overwrite: bool, quiet: bool, **level: Any) ->
 @click.option("--merge", type=shared.IDS, multiple=True, help="Join these under the lowest id.")
 @click.option("--split", type=int, metavar="ID", multiple=True, help="Part this by its subtopics.")
 @click.option("--into", type=shared.COUNT, default=2, help="The parts of a split. Default: 2.")
+@click.option("--move", type=shared.MOVE, multiple=True, help="As in 24=3: cluster 24 to theme 3.")
 @shared.words("--hide-keywords", "Keep these out of keywords and automatic names.")
-@click.option("--names", metavar="FILE", help="A clusters.csv whose names you have edited.")
+@click.option("--names", metavar="FILE", multiple=True, help="A clusters.csv that you edited.")
 @shared.level("Whose ids these are")
 @shared.quiet
 def edit(folder: str, output: str, overwrite: bool, quiet: bool, **edits: Any) -> None:
-    """Rename, merge or split the topics of FOLDER, with no refit.
+    """Rename, merge, split or move the topics of FOLDER, with no refit.
 
-    Options may be repeated. They apply in the order --names, --hide-keywords, --merge, --split,
-    --rename. If any of them fails, nothing is written.
+    Edits may be repeated. They apply in the order --names, --hide-keywords, --merge, --split,
+    --move, --rename. If any of them fails, nothing is written.
     """
-    if not any(edits[name] for name in ("rename", "merge", "split", "hide_keywords", "names")):
-        raise click.UsageError("Give --rename, --merge, --split, --hide-keywords or --names.")
+    if not any(value for name, value in edits.items() if name not in ("into", "level")):
+        raise click.UsageError(
+            "Give --rename, --merge, --split, --move, --hide-keywords or --names."
+        )
     before = _load(folder)
     result = _edited(before, **edits)
     result.save(output, overwrite=overwrite)
@@ -253,24 +268,29 @@ def _fit(source: Any, options: dict[str, Any]) -> None:
 def _edited(
     result: Any,
     *,
-    names: str | None,
+    names: tuple[str, ...],
     hide_keywords: list[str] | None,
     merge: tuple[list[int], ...],
     split: tuple[int, ...],
     into: int,
+    move: tuple[tuple[int, int], ...],
     rename: tuple[tuple[int, str], ...],
     level: str,
 ) -> Any:
     if len(dict(rename)) < len(set(rename)):
         raise click.UsageError("--rename gives one id two names.")
+    if len(dict(move)) < len(set(move)):
+        raise click.UsageError("--move gives one id two places.")
     if names:
-        result = result.rename(names)
+        result = result.rename(list(map(Path, names)))
     if hide_keywords:
         result = result.hide_keywords(hide_keywords)
     for ids in merge:
         result = result.merge(ids, level=level)
     for number in split:
         result = result.split(number, into, level=level)
+    if move:
+        result = result.move(dict(move), level=level)
     if rename:
         result = result.rename({number: name or None for number, name in rename}, level=level)
     return result

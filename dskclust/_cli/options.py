@@ -46,7 +46,17 @@ class _Naming(click.ParamType):
         return int(number), name
 
 
-COUNT, IDS, NAMING = _Whole(1), _Ids(), _Naming()
+class _Move(click.ParamType):
+    name = "id=id"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[int, int]:
+        number, _, target = (part.strip() for part in value.partition("="))
+        if not (number.isdecimal() and target.isdecimal()):
+            self.fail(f"give an id and where it goes, such as 24=3, not {value!r}.", param, ctx)
+        return int(number), int(target)
+
+
+COUNT, IDS, MOVE, NAMING = _Whole(1), _Ids(), _Move(), _Naming()
 
 
 def _together(*decorators: Decorator) -> Decorator:

@@ -7,12 +7,12 @@ import numpy as np
 
 from dskclust._describe.rows import best_columns, truncated, used_columns
 from dskclust._describe.summary import Summary
-from dskclust._describe.tables.nodes import node_table
+from dskclust._describe.tables.nodes import inner_nodes, node_table
 from dskclust._describe.tables.search import Search
 from dskclust._describe.tables.shares import SHARE_DIGITS, rising_table, share_table
 from dskclust._describe.tables.topics import N_NEAREST, Columns, Describer, Level
 from dskclust._describe.trends import GroupCounts, Timeline
-from dskclust._describe.wording.names import Names, name_level
+from dskclust._describe.wording.names import NODE, Caption, Captions, Names, name_level
 from dskclust._numeric.levels import LEVELS, Levels
 from dskclust._numeric.matrix import Block, Floats
 
@@ -27,9 +27,14 @@ CSV_FILES = (
 _NAMING_ORDER = ("cluster", "theme", "subtopic")
 
 
-def describe(summary: Summary, levels: Levels, names: Names | None = None) -> "Description":
-    """Describe the topics that `levels` makes of the summary's leaves."""
-    return Description(summary, levels, names or Names())
+def describe(
+    summary: Summary, levels: Levels, names: Names | None = None, kept: Captions | None = None
+) -> "Description":
+    """Describe the topics that `levels` makes of the summary's leaves.
+
+    What is `kept` is shown as it is, and all else is worded from the summary.
+    """
+    return Description(summary, levels, names or Names(), kept or {})
 
 
 class Description:
@@ -39,8 +44,8 @@ class Description:
     import pandas. docs/results.md explains the columns.
     """
 
-    def __init__(self, summary: Summary, levels: Levels, given: Names) -> None:
-        self.summary, self.levels, self._given = summary, levels, given
+    def __init__(self, summary: Summary, levels: Levels, given: Names, kept: Captions) -> None:
+        self.summary, self.levels, self._given, self._kept = summary, levels, given, kept
         self._names: dict[str, list[str]] = {}
         self._tables: dict[str, Columns] = {}
 
@@ -63,11 +68,41 @@ class Description:
 
     def names(self, level: str = "cluster") -> list[str]:
         """The name of each id at a level, or "" for an id that a merge left unused."""
-        for due in _NAMING_ORDER[: _NAMING_ORDER.index(level) + 1]:
-            if due not in self._names:
-                wordings = self._levels[due].wordings
-                self._names[due] = name_level(due, self.levels, wordings, self._given, self._names)
+        if level not in self._names:
+            named = {at: self.names(at) for at in _NAMING_ORDER[: _NAMING_ORDER.index(level)]}
+            self._names[level] = name_level(
+                level,
+                self.levels,
+                lambda: self._levels[level].wordings,
+                self._given,
+                self._kept,
+                named,
+            )
         return self._names[level]
+
+    def keywords(self, level: str) -> dict[int, list[str]]:
+        """The keywords of each topic of a level, in order of id."""
+        kept = {i: k for i, (_, k) in self._kept.get(level, {}).items() if k is not None}
+        return {
+            number: kept[number]
+            if number in kept
+            else self._levels[level].wordings[number].keywords
+            for number in np.unique(self.levels.groups(level)).tolist()
+        }
+
+    def captions(self, level: str) -> dict[int, Caption]:
+        """What to keep for a level, or for `NODE`, so that it is shown again as it is now."""
+        if level == NODE:
+            nodes = self._inner_nodes
+            captions = map(Caption, nodes["name"], nodes["keywords"])
+            return dict(zip(nodes["node"].tolist(), captions, strict=True))
+        names, given = self.names(level), self._given.all_given
+        # The automatic name behind a given one comes back if that is taken away.
+        behind = {number: caption.name for number, caption in self._kept.get(level, {}).items()}
+        return {
+            i: Caption(behind.get(i, "") if names[i] in given else names[i], keywords)
+            for i, keywords in self.keywords(level).items()
+        }
 
     def table(self, level: str = "cluster") -> Columns:
         """A row for each topic of a level, in order of id."""
@@ -81,7 +116,7 @@ class Description:
                 "size": topics.sizes,
                 "share": (topics.sizes / max(self.n_documents, 1)).round(SHARE_DIGITS),
                 "name": [names[number] for number in ids],
-                "keywords": [wording.keywords for wording in topics.wordings.values()],
+                "keywords": list(self.keywords(level).values()),
                 "stability": self.levels.stability(level)[topics.ids].round(3),
                 "cohesion": self._describer.cohesion(topics.members),
                 "nearest": [[ids[row] for row in rows] for rows in nearest],
@@ -91,9 +126,8 @@ class Description:
 
     def files(self) -> dict[str, Columns]:
         """The content of each of the `CSV_FILES` that there is anything to say in."""
-        # The tree comes first, since it makes the other tables alongside its own.
-        nodes = self._node_table
-        files = {f"{level}s.csv": self.table(level) for level in LEVELS} | {"tree.csv": nodes}
+        files = {f"{level}s.csv": self.table(level) for level in LEVELS}
+        files["tree.csv"] = self._node_table
         if self.timeline is not None:
             files |= {"trends.csv": self._trend_table("cluster"), "rising.csv": self.rising_table}
         if self.group_counts is not None:
@@ -217,7 +251,12 @@ class Description:
 
     @cached_property
     def _node_table(self) -> Columns:
-        return node_table(self._describer, self.levels, self.table, self._levels["cluster"])
+        tables = {level: self.table(level) for level in LEVELS} | {NODE: self._inner_nodes}
+        return node_table(self.summary.sizes, self.levels, tables, self._levels["cluster"])
+
+    @cached_property
+    def _inner_nodes(self) -> Columns:
+        return inner_nodes(self._describer, self.levels, self._kept.get(NODE, {}))
 
     def _trend_table(self, level: str) -> Columns:
         timeline = self.timeline

@@ -1,12 +1,15 @@
 """Outputs that appear whole or not at all."""
 
+import glob
 import os
 import shutil
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from uuid import uuid4
+
+import locket
 
 from dskclust._parameters import option
 
@@ -58,20 +61,48 @@ def replacing(
     path: StrPath, overwrite: bool, contents: Collection[str] | None = None
 ) -> Iterator[Path]:
     """Yield a draft (a folder, given `contents`), which takes `path`'s place once complete."""
+    recover(path)
     target = check_target(path, overwrite, contents)
     scratch = target.with_name(f".{target.name}.{uuid4().hex[:12]}.partial")
-    draft, old = scratch / "new", scratch / "old"
-    (scratch if contents is None else draft).mkdir(parents=True)
+    draft = scratch / "new"
+    scratch.mkdir(parents=True)
     try:
-        yield draft
-        for file in scratch.rglob("*"):
-            if file.is_file():
-                with file.open("rb+") as stream:
-                    os.fsync(stream.fileno())
-        if check_target(path, overwrite, contents).is_dir():
-            target.rename(old)
-        draft.replace(target)
+        with _locked(scratch):
+            if contents is not None:
+                draft.mkdir()
+            yield draft
+            for file in (draft, *draft.rglob("*")):
+                if file.is_file():
+                    with file.open("rb+") as stream:
+                        os.fsync(stream.fileno())
+            if check_target(path, overwrite, contents).is_dir():
+                target.rename(scratch / "old")
+            draft.replace(target)
     finally:
-        if old.exists() and not target.exists():
-            old.rename(target)
-        shutil.rmtree(scratch, ignore_errors=True)
+        _clear(scratch, target)
+
+
+def recover(path: StrPath) -> None:
+    """Remove the drafts of `path` whose writers were killed, and put back what they displaced."""
+    target = Path(path).expanduser().resolve()
+    for scratch in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 12}.partial"):
+        # A living writer holds its lock.
+        with suppress(locket.LockError, OSError):
+            with _locked(scratch):
+                pass
+            _clear(scratch, target)
+
+
+def _clear(scratch: Path, target: Path) -> None:
+    if (scratch / "old").exists() and not target.exists():
+        (scratch / "old").rename(target)
+    shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def _locked(scratch: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        # Lustre and NFS can be mounted without locks.
+        with suppress(OSError):
+            stack.enter_context(locket.lock_file(str(scratch / "lock"), timeout=0))
+        yield

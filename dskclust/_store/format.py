@@ -52,16 +52,26 @@ class WrongFunctionsError(ValueError):
     """The functions handed in are not those of the user's that the model was fitted with."""
 
 
-def write_record(kind: str, record: Mapping[str, Any], folder: Path) -> None:
+def write_record(kind: str, record: Mapping[str, Any], folder: Path, **more: Any) -> None:
+    """`more` goes into the header, for `read_header`."""
     arrays: dict[str, Any] = {}
     content = {"type": kind, "record": values.encode(record, arrays)}
     folder.mkdir(exist_ok=True)
     np.savez(folder / _ARRAYS, **arrays)
     # The content may hold megabytes of text, so it is written as it was for the checksum.
     text = json.dumps(content, sort_keys=True, allow_nan=False)
-    header = {"format": "dskclust", "version": VERSION, "written_by": __version__}
+    header = {"format": "dskclust", "version": VERSION, "written_by": __version__, **more}
     start = json.dumps(header | {"checksum": _checksum(text, folder)}).removesuffix("}")
     (folder / _JSON).write_text(f'{start}, "content": {text}}}', encoding="ascii")
+
+
+def read_header(folder: Path) -> dict[str, Any]:
+    """What a saved object says of itself, unchecked. Nothing if it is missing or damaged."""
+    try:
+        document = json.loads((folder / _JSON).read_bytes())
+        return {key: value for key, value in dict(document).items() if key != "content"}
+    except (FileNotFoundError, ValueError, TypeError):
+        return {}
 
 
 def read_record(folder: Path, functions: values.Functions, build: Callable[[str, Any], T]) -> T:

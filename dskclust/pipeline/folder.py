@@ -2,21 +2,20 @@
 
 import csv
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dskclust._describe import CSV_FILES, write_csv
 from dskclust._numeric.levels import LEVELS
 from dskclust._store import FILES, StrPath, check_target, replacing, write_record
+from dskclust.pipeline.guard import MODEL_FOLDER, Seen, check_nothing_is_lost, fingerprints
 from dskclust.pipeline.labels import LABELS_FILE, LEAVES_FILE, Labels, mark_of
 from dskclust.pipeline.model import TopicModel
+from dskclust.pipeline.sheets import sheet_columns
 from dskclust.pipeline.topics import Topics
 from dskclust.report._page import report_bytes
 
-MODEL_FOLDER = "model"
 _CHANGES_FILE, _REPORT_FILE, _EARLIER = "changes.csv", "report.html", "earlier"
-_SECONDS_TO_COPY = 2
 _COLUMN_TITLES = {
     "text_column": "Text",
     "vector_column": "Vectors",
@@ -45,8 +44,13 @@ def _contents() -> tuple[str, ...]:
     )
 
 
-def check_folder(path: StrPath, overwrite: bool) -> Path:
-    return check_target(path, overwrite, _contents())
+def check_folder(
+    path: StrPath, overwrite: bool, model: TopicModel | None = None, seen: Seen | None = None
+) -> Path:
+    """Refuse an output in which `model`, or else a new fit, would replace anything of a user's."""
+    target = check_target(path, overwrite, _contents())
+    check_nothing_is_lost(target, model, seen or Seen())
+    return target
 
 
 def write_folder(
@@ -55,46 +59,35 @@ def write_folder(
     model: TopicModel,
     labels: Labels | None,
     changes: Changes | None,
-) -> None:
-    target = check_folder(path, overwrite)
+    seen: Seen,
+) -> Path:
+    target = check_folder(path, overwrite, model, seen)
     if labels is None and (target / LABELS_FILE).exists():
         raise FileExistsError(
             f"{path} holds labels, and a model alone has none to put in their place. "
             "Start from the folder that holds model/, or choose another output."
         )
-    with replacing(path, overwrite, _contents()) as draft, ThreadPoolExecutor(2) as pool:
-        writing = [pool.submit(write_record, "Result", model.to_record(), draft / MODEL_FOLDER)]
-        # Both the views and the labels need these.
-        model.topics.description.names("cluster")
-        writing.append(pool.submit(_write_views, model, changes, draft))
+    with replacing(path, overwrite, _contents()) as draft:
+        _write_views(model, changes, draft)
+        header = fingerprints(draft, model)
+        write_record("Result", model.to_record(), draft / MODEL_FOLDER, **header)
         if labels is not None:
             labels.write(draft, model.origin.marks[-1])
         _keep_earlier_labels(target, draft, model.origin.marks)
-        for each in writing:
-            each.result()
-        # Last, so that a table that is newer has been changed.
-        (draft / MODEL_FOLDER / FILES[0]).touch()
+        # Someone may have edited the folder while this was written.
+        check_nothing_is_lost(target, model, seen)
+    return target
 
 
 def _write_views(model: TopicModel, changes: Changes | None, folder: Path) -> None:
     tables = model.topics.description.files()
+    tables |= {f"{level}s.csv": sheet_columns(model, level) for level in LEVELS}
     if changes:
         tables[_CHANGES_FILE] = changes_table(changes, model.topics)
     for name, table in tables.items():
         with (folder / name).open("wb") as file:
             write_csv(table, file)
     (folder / _REPORT_FILE).write_bytes(_report(model))
-
-
-def changed_tables(folder: Path) -> dict[str, Path]:
-    """The tables of topics, by level, that someone has saved since the folder was written."""
-    model = folder / MODEL_FOLDER / FILES[0]
-    files = {level: folder / f"{level}s.csv" for level in LEVELS if model.exists()}
-    return {
-        level: file
-        for level, file in files.items()
-        if file.exists() and file.stat().st_mtime > model.stat().st_mtime + _SECONDS_TO_COPY
-    }
 
 
 def report_of(model: TopicModel) -> str:

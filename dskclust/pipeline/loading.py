@@ -1,14 +1,17 @@
 """Loading saved results and estimators."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import dskclust
-from dskclust._store import StrPath, read_record
-from dskclust.pipeline.folder import MODEL_FOLDER, read_changes
+from dskclust._store import StrPath, read_record, recover
+from dskclust.pipeline.folder import read_changes
+from dskclust.pipeline.guard import MODEL_FOLDER, Seen
 from dskclust.pipeline.labels import LABELS_FILE, Labels
 from dskclust.pipeline.model import TopicModel
+from dskclust.pipeline.old_tables import with_captions_of
 from dskclust.pipeline.result import Result
 
 
@@ -37,6 +40,8 @@ def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -
     """
     folder = Path(path).expanduser()
     if not folder.exists():
+        recover(folder)
+    if not folder.exists():
         raise FileNotFoundError(f"{path}: no such folder. Name the output of a fit.")
     is_output = (folder / MODEL_FOLDER).is_dir()
     model = read_record(folder / MODEL_FOLDER if is_output else folder, functions, _built)
@@ -44,11 +49,14 @@ def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -
         return model
     if embed is not None:
         model = model.with_embedder(embed)
+    home = folder.resolve() if is_output else folder.resolve().parent
+    captions = (caption for own in model.topics.kept.values() for caption in own.values())
+    if all(caption.keywords is None for caption in captions):
+        model = replace(model, topics=with_captions_of(home, model.topics))
     labels = None
     if (folder / LABELS_FILE).exists():
         labels = Labels.saved(folder.resolve(), model.origin.marks[-1], model.topics)
-    home = folder.resolve() if is_output else folder.resolve().parent
-    return Result(model, labels, changes=read_changes(folder), home=(home, model.topics))
+    return Result(model, labels, changes=read_changes(folder), seen=Seen({home: model}))
 
 
 def _built(kind: str, record: Any) -> Any:

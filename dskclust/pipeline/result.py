@@ -1,7 +1,6 @@
 """The result of a fit."""
 
-import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -19,10 +18,12 @@ from dskclust._store import StrPath
 from dskclust.io import Documents
 from dskclust.pipeline import folder, naming, search
 from dskclust.pipeline.export import chosen_topic, export
+from dskclust.pipeline.guard import Seen
 from dskclust.pipeline.labels import Labels, as_series, check_labels_target
 from dskclust.pipeline.methods import as_estimator
 from dskclust.pipeline.model import TopicModel
-from dskclust.pipeline.sources import Source
+from dskclust.pipeline.sheets import Sheet, with_edits
+from dskclust.pipeline.sources import Source, is_paths
 from dskclust.pipeline.topics import Topics
 from dskclust.report import render_summary
 
@@ -58,15 +59,14 @@ class Result:
         *,
         changes: folder.Changes | None = None,
         like: Any = None,
-        home: tuple[Path, Topics] | None = None,
+        seen: Seen | None = None,
     ) -> None:
         self._known, self._labels, self._changes, self._like = model, labels, changes, like
         self._documents = source.documents if source else None
         self._index = self._documents.index if self._documents else None
         self._shown: dict[str, pd.DataFrame] = {}
         self._table: pd.DataFrame | None = None
-        # The folder that this, or what it was made from, was last read from or written to.
-        self._home = home
+        self._seen = seen or Seen()
 
     @property
     def description(self) -> Description:
@@ -203,13 +203,15 @@ class Result:
         model = self._model
         if not model.method.can_update:
             raise ValueError("Only adaptive dsnn and rachet models, by cosine, can be updated.")
-        target = None if output is None else self._check_folder(output, overwrite)
+        target = None
+        if output is not None:
+            target = folder.check_folder(output, overwrite, model, self._seen)
         opened = model.open(source, columns, dated=True)
 
         def updated() -> Result:
             later, labels = model.updated(opened)
             changes = folder.changes_between(model.topics, later.topics)
-            return Result(later, labels, opened, changes=changes, like=self._like, home=self._home)
+            return Result(later, labels, opened, changes=changes, like=self._like, seen=self._seen)
 
         token = "update", opened.fingerprint, model.origin.marks, model.topics.levels.clusters
         return produce(updated, lambda: tokenize(token), target, overwrite, work_dir)
@@ -219,7 +221,10 @@ class Result:
         return self._with(self._model.topics.cut(n_clusters, height))
 
     def rename(
-        self, names: Mapping[int, str | None] | naming.Namer | StrPath, *, level: str | None = None
+        self,
+        names: Mapping[int, str | None] | naming.Namer | StrPath | Sequence[Path],
+        *,
+        level: str | None = None,
     ) -> "Result":
         """Name clusters, or the topics of another `level`.
 
@@ -227,15 +232,27 @@ class Result:
         ----------
         names : dict, function or path
             Names by id; or ``function(keywords, examples)``, which is given two lists of `str`
-            for each topic and returns its name, or None to leave it; or a `clusters.csv`,
-            `themes.csv` or `subtopics.csv` with edited names. In a dict None, and in a file a
-            blank, brings back the automatic name.
+            for each topic and returns its name, or None to leave it; or an edited `clusters.csv`,
+            `themes.csv` or `subtopics.csv`, or a list of `Path` objects for several. A file's moves
+            and notes are taken too. In a dict None, and in a file a blank, brings back the
+            automatic name.
         """
-        topics = naming.renamed(self._model.topics, names, level)
-        result = self._with(topics, self._changes)
-        if self._home and isinstance(names, str | os.PathLike):
-            result._home = self._home[0], topics
-        return result
+        if not is_paths(names):
+            topics = naming.renamed(self._model.topics, names, level or "cluster")
+            return self._with(topics, self._changes)
+        paths: Any = names if isinstance(names, list | tuple) else [names]
+        sheets = [Sheet.read(path, level) for path in paths]
+        topics = with_edits(self._model, sheets)
+        is_regrouped = topics.levels is not self._model.topics.levels
+        changes = None if is_regrouped else self._changes
+        return self._with(topics, changes, self._seen.with_sheets(sheets))
+
+    def move(self, moves: Mapping[int, int], *, level: str = "cluster") -> "Result":
+        """Move clusters to other themes, or subtopics to other clusters: ``{id: its new place}``.
+
+        A theme or cluster that is left empty is gone.
+        """
+        return self._with(self._model.topics.moved(dict(moves), level))
 
     def merge(self, ids: Iterable[int], *, level: str = "cluster") -> "Result":
         """Join clusters or themes into one, which takes the lowest of their ids."""
@@ -313,9 +330,9 @@ class Result:
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write the output folder: labels, tables, report and model. `load` reads it back."""
-        target, labels = self._check_folder(path, overwrite), self._labels and self._own_labels()
-        folder.write_folder(path, overwrite, self._model, labels, self._changes)
-        self._home = target, self._model.topics
+        model, labels = self._model, self._labels and self._own_labels()
+        target = folder.write_folder(path, overwrite, model, labels, self._changes, self._seen)
+        self._seen = self._seen.with_folder(target, model)
 
     @property
     def _model(self) -> TopicModel:
@@ -328,22 +345,17 @@ class Result:
     def _topics_at(self, level: str) -> "pd.DataFrame":
         """A table that is out already is not checked here, so that a bad name can be mended."""
         if level not in self._shown:
-            self._shown[level] = getattr(self.description, f"{level}s").copy()
+            table = getattr(self.description, f"{level}s")
+            self._shown[level] = table.assign(**self._model.topics.note_columns(level))
         return self._shown[level]
 
-    def _with(self, topics: Topics, changes: folder.Changes | None = None) -> "Result":
-        result = Result(
-            replace(self._model, topics=topics), self._labels, changes=changes, like=self._like
-        )
-        result._documents, result._index, result._home = self._documents, self._index, self._home
+    def _with(
+        self, topics: Topics, changes: folder.Changes | None = None, seen: Seen | None = None
+    ) -> "Result":
+        model, seen = replace(self._model, topics=topics), seen or self._seen
+        result = Result(model, self._labels, changes=changes, like=self._like, seen=seen)
+        result._documents, result._index = self._documents, self._index
         return result
-
-    def _check_folder(self, path: StrPath, overwrite: bool) -> Path:
-        target = folder.check_folder(path, overwrite)
-        if self._home and self._home[0] == target:
-            files = folder.changed_tables(target)
-            naming.check_typed_names(files, self._home[1], self._model.topics)
-        return target
 
     def _own_labels(self) -> Labels:
         if self._labels is None:
@@ -361,7 +373,7 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         # The documents are not the result's to copy: it may have been told to keep no text.
-        return vars(self) | {"_documents": None, "_home": None}
+        return vars(self) | {"_documents": None, "_seen": Seen()}
 
     def __repr__(self) -> str:
         count = self.description.n_documents

@@ -5,7 +5,7 @@ An edit regroups leaves or names them. It never changes which leaf a document ge
 
 import logging
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -14,14 +14,13 @@ from typing import Any
 import numpy as np
 
 from dskclust._describe import Description, Names, Summary, describe
-from dskclust._numeric import tree
+from dskclust._describe.wording.names import ID_IN_NAME, NODE, Caption, Captions
 from dskclust._numeric.levels import LEVELS, Levels
-from dskclust._numeric.matrix import NOISE, Ints
 from dskclust._parameters import check_choice, check_count, option
-from dskclust._store.schema.result import TopicsRecord
+from dskclust._store.schema.result import NoteRecord, TopicsRecord
+from dskclust.pipeline.regrouping import ByTopic, carried, inherited, top_parts
 
 logger = logging.getLogger("dskclust")
-ByLevel = Mapping[str, Mapping[int, str]]
 _GROUPED = ("theme", "cluster")
 
 
@@ -29,24 +28,34 @@ _GROUPED = ("theme", "cluster")
 class Topics:
     """Leaves with their summary, grouped in `levels` and named.
 
-    `names` holds what a person gave. `kept` holds automatic names from before an update or an
-    edit, which still fit. Ids below `n_issued` have been used, and go to no other topic.
+    `names` and `notes`, which are by column, hold what a person gave. `kept` holds the automatic
+    names and keywords that were shown before, which stay until their topic changes. Ids below
+    `n_issued` have been used, and go to no other topic.
     """
 
     summary: Summary
     levels: Levels
     names: Names = field(default_factory=Names)
-    kept: ByLevel = field(default_factory=dict)
+    kept: Captions = field(default_factory=dict)
+    notes: ByTopic[Mapping[str, str]] = field(default_factory=dict)
     n_issued: dict[str, int] = field(default_factory=dict)
 
     @cached_property
     def description(self) -> Description:
-        given = {at: {**self.kept.get(at, {}), **self.names.given.get(at, {})} for at in LEVELS}
-        return describe(self.summary, self.levels, replace(self.names, given=given))
+        return describe(self.summary, self.levels, self.names, self.kept)
 
     def ids(self, level: str) -> list[int]:
         check_choice("level", level, LEVELS)
         return np.unique(self.levels.groups(level)).tolist()
+
+    def sizes(self, level: str) -> dict[int, int]:
+        sizes = np.bincount(self.levels.groups(level), self.summary.sizes)
+        return {number: int(sizes[number]) for number in self.ids(level)}
+
+    def parents(self, level: str, above: str) -> dict[int, int]:
+        """For each topic of a level, the id of the one that holds it."""
+        own, higher = (self.levels.groups(at).tolist() for at in (level, above))
+        return dict(zip(own, higher, strict=True))
 
     def check(self, ids: Iterable[Any], level: str) -> None:
         known = set(self.ids(level))
@@ -63,11 +72,33 @@ class Topics:
         new = {int(number): name for number, name in names.items() if name is not None}
         given = self.names.without(level, list(names)).renamed(level, new)
         _check_distinct(dict(enumerate(self.description.names(level))), names, level)
-        leaves = set(map(_members(self.levels, level).__getitem__, names))
-        return replace(self, names=given, kept=_without(self.kept, self.levels, leaves))
+        return replace(self, names=given, kept={**self.kept, **self._captions()})
+
+    def noted(self, level: str, number: int, column: str, text: str) -> "Topics":
+        """A blank text removes the note."""
+        own = self.notes.get(level, {})
+        row = {name: each for name, each in {**own.get(number, {}), column: text}.items() if each}
+        return replace(self, notes={**self.notes, level: {**own, number: row}})
+
+    def note_columns(self, level: str) -> dict[str, list[str]]:
+        rows = [self.notes.get(level, {}).get(number, {}) for number in self.ids(level)]
+        return {column: [row.get(column, "") for row in rows] for column in _joined_notes(rows)}
 
     def hiding(self, words: Iterable[str]) -> "Topics":
-        return replace(self, names=self.names.hiding(words), kept={})._keeping_names_of(self)
+        """Only the topics that show one of the words are worded anew."""
+        hiding = replace(self, names=self.names.hiding(words), kept={})
+        hidden = [words_of(word) for word in hiding.names.hidden]
+        before, after = (
+            {level: topics.description.keywords(level) for level in LEVELS}
+            for topics in (replace(self, kept={}), hiding)
+        )
+
+        def is_unchanged(level: str, number: int, caption: Caption) -> bool:
+            shown = words_of(" ".join([caption.name, *(caption.keywords or [])]))
+            is_clear = not any(each <= shown for each in hidden)
+            return is_clear and before[level][number] == after[level][number]
+
+        return hiding._keeping_captions_of(self, is_unchanged)
 
     def merged(self, ids: Iterable[int], level: str) -> "Topics":
         """The union takes the lowest id, the first name given, and its largest part's theme."""
@@ -84,9 +115,26 @@ class Topics:
         given = self.names.given.get(level, {})
         first = {int(min(ids)): given[i] for i in sorted(ids, reverse=True) if i in given}
         levels = self.levels.regrouped(groups["cluster"], groups["theme"])
-        emptied = np.setdiff1d(self.levels.themes, levels.themes).tolist()
-        names = self.names.without(level, ids).without("theme", emptied).renamed(level, first)
-        return self._regrouped(levels, names, level, ids)
+        names = self.names.without(level, ids).renamed(level, first)
+        own = self.notes.get(level, {})
+        others = {number: row for number, row in own.items() if number not in ids}
+        joined = {int(min(ids)): _joined_notes(own.get(number, {}) for number in sorted(ids))}
+        notes = {**self.notes, level: others | joined}
+        return self._regrouped(levels, names, notes, "merge")
+
+    def moved(self, moves: Mapping[int, int], level: str) -> "Topics":
+        """Each topic goes into one of the level above. A topic that is left empty is gone."""
+        check_choice("level", level, ("cluster", "subtopic"))
+        above = LEVELS[LEVELS.index(level) - 1]
+        self.check(moves.keys(), level)
+        self.check(moves.values(), above)
+        groups = {at: self.levels.groups(at).copy() for at in _GROUPED}
+        themes = self.parents(above, "theme")
+        for number, target in moves.items():
+            inside = self.levels.groups(level) == number
+            groups[above][inside], groups["theme"][inside] = target, themes[target]
+        levels = self.levels.regrouped(groups["cluster"], groups["theme"])
+        return self._regrouped(levels, self.names, self.notes, "move")
 
     def split(self, number: int, n_parts: int, level: str) -> "Topics":
         """The largest part keeps the id, and a name that was given. The others get new ids."""
@@ -97,12 +145,12 @@ class Topics:
         if (most := len(np.unique(self.levels.groups(finer)[inside]))) < n_parts:
             holds = f"one {finer}" if most == 1 else f"{most} {finer}s"
             raise ValueError(f"The {level} {number} holds {holds}, too few to split in {n_parts}.")
-        parts = _top_parts(self.levels.linkage, inside, self.levels.groups(finer), n_parts)[inside]
+        parts = top_parts(self.levels.linkage, inside, self.levels.groups(finer), n_parts)[inside]
         order = np.argsort(-np.bincount(parts, self.summary.sizes[inside]), stable=True)
         new_ids = np.r_[number, self._n_issued(level) + np.arange(n_parts - 1)]
         groups[level][inside] = new_ids[np.argsort(order)][parts]
         levels = replace(self.levels, clusters=groups["cluster"], themes=groups["theme"])
-        return self._regrouped(levels, self.names, level, [number])
+        return self._regrouped(levels, self.names, self.notes, "split")
 
     def cut(self, n_clusters: int | None, height: float | None) -> "Topics":
         """Ids are new. A name that was given stays with the topic of the same documents."""
@@ -113,12 +161,11 @@ class Topics:
                 f"{n_clusters or 'any'}. Fit again with a higher {option('n_clusters')}."
             )
         levels = self.levels.cut(self.summary.sizes, n_clusters, height)
-        given = _carried(self.names.given, self.levels, levels)
-        if lost := sorted(_all_names(self.names.given) - _all_names(given)):
-            listed = ", ".join(map(repr, lost))
-            logger.warning("The cut regroups these topics, so it drops their names: %s.", listed)
-        kept = _carried(self.kept, self.levels, levels)
-        return Topics(self.summary, levels, replace(self.names, given=given), kept)
+        given, notes = (carried(own, self.levels, levels) for own in (self.names.given, self.notes))
+        kept = {**self.kept, **self._captions_under(levels)}
+        cut = Topics(self.summary, levels, replace(self.names, given=given), kept, notes)
+        self._warn_of_losses(cut, "cut")
+        return cut
 
     def grown(self, summary: Summary, levels: Levels) -> "Topics":
         """After an update, whose `levels` number new topics from the highest id in use."""
@@ -129,21 +176,41 @@ class Topics:
             groups[level] = np.where(ids < first_new, ids, unused).astype(np.int32)
         levels = replace(levels, clusters=groups["cluster"], themes=groups["theme"])
         grown = replace(self, summary=summary, levels=levels, kept={})
-        return grown._keeping_names_of(self, LEVELS)
+        before, after = ({at: each.sizes(at) for at in LEVELS} for each in (self, grown))
+        return grown._keeping_captions_of(self, lambda at, i, _: before[at][i] == after[at][i])
+
+    def note_records(self) -> list[NoteRecord]:
+        return [
+            {"level": level, "id": number, "column": column, "text": text}
+            for level in LEVELS
+            for number, row in sorted(self.notes.get(level, {}).items())
+            for column, text in row.items()
+        ]
 
     def to_record(self) -> TopicsRecord:
         return {
             "summary": self.summary.to_record(),
             "names": self.names.to_record(),
-            "kept": Names(self.kept).to_record(),
+            "captions": [
+                {"level": level, "id": number, "name": name, "keywords": keywords}
+                for level in (*LEVELS, NODE)
+                for number, (name, keywords) in self.description.captions(level).items()
+            ],
+            "notes": self.note_records(),
             "n_issued": self.n_issued,
         }
 
     @classmethod
     def from_record(cls, record: TopicsRecord, levels: Levels) -> "Topics":
-        names, kept = (Names.from_record(part) for part in (record["names"], record["kept"]))
-        summary = Summary.from_record(record["summary"])
-        return cls(summary, levels, names, kept.given, record["n_issued"])
+        kept: dict[str, dict[int, Caption]] = {}
+        for each in record["captions"]:
+            kept.setdefault(each["level"], {})[each["id"]] = Caption(each["name"], each["keywords"])
+        notes: dict[str, dict[int, dict[str, str]]] = {}
+        for note in record["notes"]:
+            row = notes.setdefault(note["level"], {}).setdefault(note["id"], {})
+            row[note["column"]] = note["text"]
+        summary, names = Summary.from_record(record["summary"]), Names.from_record(record["names"])
+        return cls(summary, levels, names, kept, notes, record["n_issued"])
 
     def _check_grouped(self, ids: list[int], level: str, done: str) -> None:
         self.check(ids, level)
@@ -153,72 +220,73 @@ class Topics:
     def _n_issued(self, level: str) -> int:
         return max(self.n_issued.get(level, 0), max(self.ids(level)) + 1)
 
-    def _regrouped(self, levels: Levels, names: Names, level: str, changed: list[int]) -> "Topics":
-        n_issued = {at: self._n_issued(at) for at in _GROUPED}
-        leaves = set(map(_members(self.levels, level).__getitem__, changed))
-        kept = {"subtopic": self.kept.get("subtopic", {})}
-        regrouped = Topics(self.summary, levels, names, kept, n_issued)
-        return regrouped._keeping_names_of(self, but=leaves)
+    def _captions(self) -> Captions:
+        return {level: self.description.captions(level) for level in LEVELS}
 
-    def _keeping_names_of(
-        self, old: "Topics", levels: tuple[str, ...] = _GROUPED, but: Iterable[bytes] = ()
+    def _captions_under(self, levels: Levels) -> Captions:
+        """The captions of the topics that other `levels` have too, less names that hold an id."""
+        return {
+            level: {i: c.unnamed() if ID_IN_NAME.search(c.name) else c for i, c in own.items()}
+            for level, own in inherited(self._captions(), self.levels, levels).items()
+        }
+
+    def _regrouped(
+        self, levels: Levels, names: Names, notes: ByTopic[Mapping[str, str]], edit: str
     ) -> "Topics":
-        """An automatic name stays for as long as its words are among the topic's keywords."""
-        kept = dict(self.kept)
-        given = _all_names(old.names.given)
-        for level in levels:
-            before, table = old.description.names(level), self.description.table(level)
-            rows = zip(np.asarray(table[level]).tolist(), table["keywords"], strict=True)
-            kept[level] = {
-                number: before[number]
-                for number, keywords in rows
-                if number < len(before)
-                and before[number] not in given
-                and _is_made_of(before[number], keywords)
-            }
-        kept = dict(_without(kept, old.levels, set(but)))
-        now = self.description.names
-        changes = (now(at)[i] != name for at in levels for i, name in kept[at].items())
-        return replace(self, kept=kept) if any(changes) else self
+        """After an edit that keeps ids. A topic with other leaves than before is worded anew."""
+        for level in _GROUPED:
+            gone = set(self.ids(level)).difference(levels.groups(level).tolist())
+            names = names.without(level, gone)
+            left = {i: row for i, row in notes.get(level, {}).items() if i not in gone}
+            notes = {**notes, level: left}
+        n_issued = {level: self._n_issued(level) for level in _GROUPED}
+        kept = self._captions_under(levels)
+        regrouped = Topics(self.summary, levels, names, kept, notes, n_issued)
+        self._warn_of_losses(regrouped, edit)
+        return regrouped._keeping_captions_of(self, lambda *_: False)
+
+    def _keeping_captions_of(
+        self, old: "Topics", is_unchanged: Callable[[str, int, Caption], bool]
+    ) -> "Topics":
+        """A topic that has changed keeps its automatic name while that is made of its keywords."""
+        kept = {level: dict(self.kept.get(level, {})) for level in LEVELS}
+        in_use = {caption.name for own in kept.values() for caption in own.values()}
+        for level, captions in old._captions().items():
+            keywords = self.description.keywords(level)
+            for number in captions.keys() & keywords.keys() - kept[level].keys():
+                caption = captions[number]
+                if is_unchanged(level, number, caption):
+                    kept[level][number] = caption
+                elif caption.name not in in_use and _is_made_of(caption.name, keywords[number]):
+                    kept[level][number] = Caption(caption.name, keywords[number])
+        return replace(self, kept=kept)
+
+    def _warn_of_losses(self, later: "Topics", edit: str) -> None:
+        if names := sorted(self.names.all_given - later.names.all_given):
+            listed = ", ".join(map(repr, names))
+            logger.warning(
+                "The %s regroups these topics, so it drops their names: %s.", edit, listed
+            )
+        left = "\n".join(note["text"] for note in later.note_records())
+        if notes := [note["text"] for note in self.note_records() if note["text"] not in left]:
+            listed = ", ".join(map(repr, notes))
+            logger.warning("The %s regroups topics, so it drops these notes: %s.", edit, listed)
 
 
-def _members(levels: Levels, level: str) -> dict[int, bytes]:
-    """The leaves of each topic, in a form that can be compared."""
-    groups = levels.groups(level)
-    order = np.argsort(groups, stable=True)
-    ids, starts = np.unique(groups[order], return_index=True)
-    leaves = np.split(order, starts)[1:]
-    return {number: own.tobytes() for number, own in zip(ids.tolist(), leaves, strict=True)}
-
-
-def _without(names: ByLevel, levels: Levels, leaves: set[bytes]) -> ByLevel:
-    """Drop the names, at any level, of the topics that have one of these sets of leaves."""
-    members = {level: _members(levels, level) for level in names}
-    return {
-        level: {i: name for i, name in own.items() if members[level].get(i) not in leaves}
-        for level, own in names.items()
-    }
-
-
-def _carried(names: ByLevel, old: Levels, new: Levels) -> ByLevel:
-    """The names of the old topics, under the ids of the new ones that have the same leaves."""
-    carried: dict[str, dict[int, str]] = {level: {} for level in LEVELS}
-    ids = {at: {leaves: i for i, leaves in _members(new, at).items()} for at in LEVELS}
-    for level, own in names.items():
-        members = _members(old, level)
-        for number, name in own.items():
-            if at := next((at for at in (level, *LEVELS) if members[number] in ids[at]), None):
-                carried[at].setdefault(ids[at][members[number]], name)
-    return carried
-
-
-def _all_names(names: ByLevel) -> set[str]:
-    return {name for own in names.values() for name in own.values()}
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _is_made_of(name: str, keywords: list[str]) -> bool:
-    words = set(re.findall(r"\w+", name.casefold()))
-    return bool(words) and words <= set(re.findall(r"\w+", " ".join(keywords).casefold()))
+    return bool(words := words_of(name)) and words <= words_of(" ".join(keywords))
+
+
+def _joined_notes(rows: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    texts: dict[str, list[str]] = {}
+    for row in rows:
+        for column, text in row.items():
+            texts.setdefault(column, []).append(text)
+    return {column: "; ".join(dict.fromkeys(own)) for column, own in texts.items()}
 
 
 def _check_distinct(current: dict[int, str], new: Mapping[int, str | None], level: str) -> None:
@@ -232,18 +300,3 @@ def _check_distinct(current: dict[int, str], new: Mapping[int, str | None], leve
                 f"The {level}s {owner} and {number} would both be named {name!r}. "
                 "Give them different names, or merge them."
             )
-
-
-def _top_parts(linkage: Any, inside: Any, units: Ints, n_parts: int) -> Ints:
-    """Number the leaves of the subtree `inside` by undoing its top merges, but none in a unit."""
-    unit, within, joins = units.tolist(), inside.tolist(), []
-    for left, right in tree.children(linkage).tolist():
-        unit.append(unit[left] if unit[left] == unit[right] else NOISE)
-        within.append(within[left] and within[right])
-        if within[-1] and unit[-1] == NOISE:
-            joins.append(right)
-    (starts, sizes), order = tree.spans(linkage), tree.leaf_order(linkage)
-    parts = np.zeros(len(units), np.int32)
-    for part, node in enumerate(joins[::-1][: n_parts - 1], 1):
-        parts[order[starts[node] : starts[node] + sizes[node]]] = part
-    return parts

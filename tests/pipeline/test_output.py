@@ -107,4 +107,4 @@ def test_the_model_names_no_folder(corpus, tmp_path):
     pd.DataFrame({"text": corpus[0][:50]}).to_csv(tmp_path / "a.csv", index=False)
     dc.cluster(tmp_path / "a.csv", output=tmp_path / "out")
     assert tmp_path.name not in all_text(tmp_path / "out")
-    assert json.loads((tmp_path / "out/model/model.json").read_text())["version"] == 3
+    assert json.loads((tmp_path / "out/model/model.json").read_text())["version"] == 4

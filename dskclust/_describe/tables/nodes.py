@@ -1,12 +1,12 @@
 """The table of the tree's nodes. Those that are topics repeat the topics' rows."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping
 
 import numpy as np
 
 from dskclust._describe.rows import best_columns, entry_rows, rank_in_group, with_data
 from dskclust._describe.tables.topics import N_NEAREST, Columns, Describer, Level
+from dskclust._describe.wording.names import NODE, Caption
 from dskclust._numeric import tree
 from dskclust._numeric.levels import LEVELS, Levels
 from dskclust._numeric.matrix import Block, Floats, Ints, csr
@@ -17,8 +17,9 @@ _LEAVES_PER_NODE = 8
 
 
 def node_table(
-    describer: Describer, levels: Levels, table_of: Callable[[str], Columns], clusters: Level
+    sizes: Ints, levels: Levels, tables: Mapping[str, Columns], clusters: Level
 ) -> Columns:
+    """`tables` has that of each level, and under `NODE` that of the `inner_nodes`."""
     n, linkage = levels.n_leaves, levels.linkage
     nodes = np.arange(max(2 * n - 1, 0))
     names = ("node", "parent", "size", "height", "cluster", *_DESCRIBED, "theme")
@@ -26,12 +27,7 @@ def node_table(
         return dict.fromkeys(names, nodes)
     within = {level: _topics_of_nodes(linkage, levels.groups(level)) for level in LEVELS}
     tops = {level: _tops(topics) for level, topics in within.items()}
-    others = np.setdiff1d(nodes, [node for own in tops.values() for node in own.values()])
-    # Inner nodes take as long as all topics, and mostly without the GIL.
-    with ThreadPoolExecutor(1) as pool:
-        describing = pool.submit(_inner_nodes, describer, linkage, others)
-        tables = {level: table_of(level) for level in LEVELS}
-        inner = describing.result()
+    inner = tables[NODE]
     # For each node, the table and the row that describe it.
     sources = {node: (inner, row) for row, node in enumerate(inner["node"].tolist())}
     for level in ("subtopic", "theme", "cluster"):
@@ -41,7 +37,7 @@ def node_table(
     columns = {
         "node": nodes,
         "parent": tree.parents(linkage),
-        "size": tree.node_sums(linkage, describer.summary.sizes),
+        "size": tree.node_sums(linkage, sizes),
         "height": np.concatenate([np.zeros(n), linkage[:, 2]]),
         **within,
         **{name: [t[name][row] for t, row in ordered] for name in _DESCRIBED if name != "nearest"},
@@ -63,15 +59,22 @@ def _tops(topics: Ints) -> dict[int, int]:
     return {topic: node for node, topic in enumerate(topics.tolist()) if topic >= 0}
 
 
-def _inner_nodes(describer: Describer, linkage: Floats, nodes: Ints) -> Columns:
-    """The rows of `nodes`, which are no topic at any level."""
-    members = _members(linkage, nodes)
-    wordings = describer.wordings(members, are_rivals=False)
-    names = [", ".join(keywords[:n]) for keywords, n in wordings]
+def inner_nodes(describer: Describer, levels: Levels, kept: Mapping[int, Caption]) -> Columns:
+    """The rows of the nodes that are no topic at any level."""
+    linkage, n = levels.linkage, levels.n_leaves
+    tops = (_tops(_topics_of_nodes(linkage, levels.groups(level))) for level in LEVELS)
+    nodes = np.setdiff1d(np.arange(n, 2 * n - 1), [node for top in tops for node in top.values()])
+    if not n:
+        return {"node": nodes, "name": [], "keywords": []}
+    members, captions = _members(linkage, nodes), dict(kept)
+    rows = np.flatnonzero(~np.isin(nodes, list(kept)))
+    wordings = describer.wordings(members[rows], are_rivals=False)
+    for node, (keywords, n_in_name) in zip(nodes[rows].tolist(), wordings, strict=True):
+        captions[node] = Caption(", ".join(keywords[:n_in_name]), keywords)
     return {
         "node": nodes,
-        "name": [name or f"node {node}" for name, node in zip(names, nodes, strict=True)],
-        "keywords": [wording.keywords for wording in wordings],
+        "name": [captions[node].name or f"node {node}" for node in nodes.tolist()],
+        "keywords": [captions[node].keywords for node in nodes.tolist()],
         "cohesion": describer.cohesion(members),
         **describer.examples(members),
     }

@@ -1,8 +1,9 @@
 """The names of topics: those that a person gave, and distinct ones for all the others."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +13,24 @@ from dskclust._describe.wording.words import singular
 from dskclust._numeric.levels import LEVELS, Levels
 from dskclust._store.schema.summary import NamesRecord
 
+NODE = "node"
+ID_IN_NAME = re.compile(r"\(?(theme|cluster|subtopic|node) \d+(, \d+)?\)?$")
+"""The end of an automatic name that its keywords alone would not have made distinct."""
+
+
+class Caption(NamedTuple):
+    """An automatic name and keywords. Either is worded anew if it is "" or None."""
+
+    name: str
+    keywords: list[str] | None
+
+    def unnamed(self) -> "Caption":
+        return Caption("", self.keywords)
+
+
+Captions = Mapping[str, Mapping[int, Caption]]
+"""By level and id. Under `NODE` stand the nodes of the tree that are no topic."""
+
 
 @dataclass(frozen=True)
 class Names:
@@ -19,6 +38,10 @@ class Names:
 
     given: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
     hidden: tuple[str, ...] = ()
+
+    @property
+    def all_given(self) -> set[str]:
+        return {name for own in self.given.values() for name in own.values()}
 
     def renamed(self, level: str, names: Mapping[int, str]) -> Self:
         """With further names, each put on one line. Blank and repeated ones are refused."""
@@ -64,8 +87,9 @@ class Names:
 def name_level(
     level: str,
     levels: Levels,
-    wordings: Mapping[int, Wording],
+    wordings: Callable[[], Mapping[int, Wording]],
     names: Names,
+    kept: Captions,
     named: Mapping[str, list[str]],
 ) -> list[str]:
     """Name each id of a level, given the levels that are `named` already. Gaps get "".
@@ -73,19 +97,23 @@ def name_level(
     No two topics of a level share a name, nor does one with a topic above or below it, unless
     both hold the same leaves: then they are one topic. Lower ids, the larger topics, choose first.
     """
-    groups = levels.groups(level)
-    result = [""] * (groups.max(initial=-1) + 1)
+    ids, given = np.unique(levels.groups(level)).tolist(), set(map(str.casefold, names.all_given))
+    found = {
+        i: name for i, (name, _) in kept.get(level, {}).items() if name.casefold() not in given
+    }
     for other in ("theme", "subtopic", "cluster"):
         known = {**dict(enumerate(named.get(other, ()))), **names.given.get(other, {})}
-        for number, twin in _twins(levels, level, other):
-            result[number] = known.get(twin) or result[number]
-    given = {i: name for i, name in names.given.get(level, {}).items() if i in wordings}
-    result = [given.get(number, name) for number, name in enumerate(result)]
-    taken = {_key(name) for listed in (result, *named.values()) for name in listed}
-    taken |= {_key(name) for listed in names.given.values() for name in listed.values()}
-    for number, wording in wordings.items():
-        if not result[number]:
-            choices = _choices(wording, f"{level} {number}")
+        found |= {i: known[twin] for i, twin in _twins(levels, level, other) if twin in known}
+    found |= names.given.get(level, {})
+    result = [""] * (max(ids, default=-1) + 1)
+    for number in ids:
+        result[number] = found.get(number, "")
+    if unnamed := [number for number in ids if not result[number]]:
+        earlier = [caption.name for at in LEVELS for caption in kept.get(at, {}).values()]
+        listed = (result, earlier, names.all_given, *named.values())
+        taken = {_key(name) for each in listed for name in each}
+        for number in unnamed:
+            choices = _choices(wordings()[number], f"{level} {number}")
             result[number] = next(name for name in choices if _key(name) not in taken)
             taken.add(_key(result[number]))
     return result

@@ -63,16 +63,35 @@ FeaturizerRecord: TypeAlias = (
 )
 
 
+class CaptionRecord(TypedDict):
+    """The automatic name and the keywords of a topic, or with the level "node" of a node."""
+
+    level: str
+    id: int
+    name: str
+    keywords: list[str] | None
+
+
+class NoteRecord(TypedDict):
+    """A cell of a column that a person added to a table of topics."""
+
+    level: str
+    id: int
+    column: str
+    text: str
+
+
 class TopicsRecord(TypedDict):
     """The levels are in the model's record.
 
-    `names` are a person's. `kept` are automatic ones that an update or an edit left as they were.
-    `n_issued` tells, for themes and clusters, how many ids have ever been used.
+    `names` are a person's. `n_issued` tells, for themes and clusters, how many ids have ever been
+    used.
     """
 
     summary: summary.SummaryRecord
     names: summary.NamesRecord
-    kept: summary.NamesRecord
+    captions: list[CaptionRecord]
+    notes: list[NoteRecord]
     n_issued: dict[str, int]
 
 
@@ -112,11 +131,14 @@ def from_format_3(old: Any) -> Any:
         if featurizer.get(part):
             featurizer[part] = text.from_format_3(featurizer[part])
     topics["summary"] = summary.from_format_3(topics["summary"])
+    # Only the automatic names that had outlasted an edit or an update were saved.
+    topics["captions"] = [entry | {"keywords": None} for entry in topics.pop("kept")["given"]]
+    topics["notes"] = []
     return methods.from_format_3(old) | {"featurizer": featurizer, "topics": topics}
 
 
-def from_format_1(old: dict[str, Any]) -> ResultRecord:
-    """Format 1 had no themes, names or digest, and kept a cut beside its estimator."""
+def from_format_1(old: dict[str, Any]) -> Any:
+    """Give format 3. Format 1 had no themes, names or digest, and a cut beside its estimator."""
     estimator, described = methods.from_format_1(old["estimator"]), old["summary"]
     linkage = np.asarray(old["linkage"], np.float64).reshape(-1, 4)
     levels = Levels.above(linkage, old["leaf_clusters"].astype(np.int32), described["sizes"])
@@ -125,21 +147,24 @@ def from_format_1(old: dict[str, Any]) -> ResultRecord:
         linkage=linkage, clusters=levels.clusters, themes=levels.themes, repeats=None
     )
     no_names = summary.NamesRecord(given=[], hidden=[])
-    return ResultRecord(
-        featurizer=_featurizer_1(old, model["n_features"]),
-        method=estimator["method"],
-        model=model,
-        topics=TopicsRecord(
-            summary=summary.from_format_1(described), names=no_names, kept=no_names, n_issued={}
-        ),
-        origin=OriginRecord(
-            name=old["name"],
-            columns=old["columns"],
-            keep_text=old["keep_text"],
-            marks=[mark_for(None, described["sizes"], described["leaf_totals"])],
-            digest=None,
-        ),
-    )
+    return {
+        "featurizer": _featurizer_1(old, model["n_features"]),
+        "method": estimator["method"],
+        "model": model,
+        "topics": {
+            "summary": summary.from_format_1(described),
+            "names": no_names,
+            "kept": no_names,
+            "n_issued": {},
+        },
+        "origin": {
+            "name": old["name"],
+            "columns": old["columns"],
+            "keep_text": old["keep_text"],
+            "marks": [mark_for(None, described["sizes"], described["leaf_totals"])],
+            "digest": None,
+        },
+    }
 
 
 def _featurizer_1(old: dict[str, Any], n_features: int) -> FeaturizerRecord:

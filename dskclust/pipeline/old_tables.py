@@ -1,0 +1,80 @@
+"""Formats 1 and 3 saved no automatic names or keywords, so those are read from the tables."""
+
+import logging
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from dskclust._describe.wording.names import ID_IN_NAME, NODE, Caption
+from dskclust._numeric import tree
+from dskclust._numeric.levels import LEVELS
+from dskclust.io import read_columns
+from dskclust.pipeline.sheets import as_typed
+from dskclust.pipeline.topics import Topics
+
+logger = logging.getLogger("dskclust")
+
+
+def with_captions_of(folder: Path, topics: Topics) -> Topics:
+    """Give the topics the names and keywords that the folder shows for them."""
+    n_leaves, sizes = topics.levels.n_leaves, topics.summary.sizes
+    node_sizes = tree.node_sums(topics.levels.linkage, sizes).tolist() if n_leaves else []
+    nodes = _captions(folder / "tree.csv", NODE, dict(enumerate(node_sizes)))
+    # Format 1 described its leaves only among the nodes, and gave some of them one name.
+    leaves = _distinct({i: caption for i, caption in nodes.items() if i < n_leaves})
+    kept = {NODE: {i: caption for i, caption in nodes.items() if i >= n_leaves}}
+    for level in LEVELS:
+        found = _captions(folder / f"{level}s.csv", level, topics.sizes(level))
+        kept[level] = {**topics.kept.get(level, {}), **found}
+    if not (folder / "subtopics.csv").exists():
+        kept["subtopic"] = leaves | kept["subtopic"]
+    given = {name for own in topics.names.given.values() for name in own.values()}
+    listed = (caption.keywords or [] for own in kept.values() for caption in own.values())
+    words = set(re.findall(r"\w+", " ".join(map(" ".join, listed))))
+    shown = replace(topics, kept=kept)
+    for level in LEVELS:
+        # Since it was typed into the table, such a name must last as any that a person gave.
+        typed = {
+            number: caption.name
+            for number, caption in _distinct(kept[level]).items()
+            if caption.name and caption.name not in given and not _is_automatic(caption, words)
+        }
+        shown = replace(shown, names=shown.names.renamed(level, typed))
+    return shown
+
+
+def _captions(file: Path, key: str, sizes: dict[int, int]) -> dict[int, Caption]:
+    """The rows of a table that have a topic's id and size."""
+    if not file.exists():
+        return {}
+    try:
+        table = read_columns(file, [key, "size", "name", "keywords"]).fillna("")
+    except ValueError as error:
+        logger.warning("%s cannot be read, so its topics are named anew. %s", file, error)
+        return {}
+    ids = {(str(number), str(size)): number for number, size in sizes.items()}
+    return {
+        ids[number, size]: Caption(as_typed(name), _listed(as_typed(keywords)))
+        for number, size, name, keywords in table.to_numpy()
+        if (number, size) in ids
+    }
+
+
+def _listed(cell: str) -> list[str]:
+    """Format 1 parted keywords by commas, unless one held a comma."""
+    return cell.split(" | " if " | " in cell else ", ") if cell else []
+
+
+def _distinct(captions: dict[int, Caption]) -> dict[int, Caption]:
+    """Only the first topic with a name keeps it."""
+    owners: dict[str, int] = {}
+    return {
+        i: caption if owners.setdefault(caption.name.casefold(), i) == i else caption.unnamed()
+        for i, caption in captions.items()
+    }
+
+
+def _is_automatic(caption: Caption, words: set[str]) -> bool:
+    """An automatic name is made of keywords, perhaps with its topic's level and id."""
+    name = ID_IN_NAME.sub("", caption.name)
+    return caption.keywords is None or set(re.findall(r"\w+", name)) <= words
