@@ -122,5 +122,6 @@ if grep -v '^127\.0\.0\.1:' listeners.log; then echo "Those are not on loopback.
 import pandas as pd
 pd.testing.assert_frame_equal(*(pd.read_parquet(f"{f}/labels.parquet") for f in ("out", "expected")))'
 if compgen -G 'dskclust-*'; then echo "That work folder was left behind." >&2; exit 1; fi
+if compgen -G '.dask-jobqueue*'; then echo "Those keys were left behind." >&2; exit 1; fi
 await 20 no_jobs
 echo "The labels from Slurm equal the local ones."

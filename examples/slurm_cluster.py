@@ -8,6 +8,7 @@ run it again: it resumes. Needs the extra `jobqueue`.
 
 import argparse
 import logging
+import signal
 from pathlib import Path
 
 from dask_jobqueue import SLURMCluster
@@ -27,6 +28,8 @@ options = parser.parse_args()
 
 logging.basicConfig(format="%(message)s")
 logging.getLogger("dskclust").setLevel(logging.INFO)
+# Slurm ends a job with SIGTERM. Taken like Ctrl-C, it cancels the workers and deletes their key.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 cluster = SLURMCluster(
     queue=options.queue,

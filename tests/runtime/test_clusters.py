@@ -77,6 +77,24 @@ def received(connection, context=None):
         return b""
 
 
+@pytest.mark.skipif("lo" not in psutil.net_if_addrs(), reason="needs the interface lo")
+def test_a_jobqueue_cluster_takes_own_options_and_leaves_no_key(tmp_path):
+    jobqueue = pytest.importorskip("dask_jobqueue.local")
+    guards = dc.owner_only(
+        worker_extra_args=["--resources", "GPU=1"], scheduler_options={"idle_timeout": "7m"}
+    )
+    size = {"n_workers": 1, "cores": 1, "memory": "1GB", "nanny": False, "interface": "lo"}
+    cluster = jobqueue.LocalCluster(**size, shared_temp_directory=str(tmp_path), **guards)
+    with cluster, Client(cluster) as client:
+        client.wait_for_workers(1, timeout=60)
+        ((address, worker),) = client.scheduler_info()["workers"].items()
+        assert address.startswith("tls://127.0.0.1:")
+        assert (worker["resources"], cluster.scheduler.idle_timeout) == ({"GPU": 1}, 420)
+        assert not client.submit(lambda: len(get_worker().http_server._sockets)).result()
+        assert list(tmp_path.iterdir())
+    assert not list(tmp_path.iterdir())
+
+
 def test_workers_start_under_a_long_temporary_folder(tmp_path):
     (folder := tmp_path / ("long" * 30)).mkdir()
     script = f"""
