@@ -3,6 +3,7 @@
 import atexit
 import ctypes
 import gc
+import io
 import logging
 import os
 import sys
@@ -25,6 +26,9 @@ def run_and_exit(command: Callable[[], int]) -> NoReturn:
     # Arrow's own allocator keeps what it frees, where NumPy cannot use it.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     _reuse_freed_memory()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A topic's name may have letters that the terminal's or a pipe's encoding lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Imports make a million objects that all live on, and searching them takes half a second.
     gc.set_threshold(200_000, 20, 100)
     statuses: list[int] = []
