@@ -90,7 +90,9 @@ def test_a_jobqueue_cluster_takes_own_options_and_leaves_no_key(tmp_path):
         ((address, worker),) = client.scheduler_info()["workers"].items()
         assert address.startswith("tls://127.0.0.1:")
         assert (worker["resources"], cluster.scheduler.idle_timeout) == ({"GPU": 1}, 420)
-        assert not client.submit(lambda: len(get_worker().http_server._sockets)).result()
+        pages = client.submit(lambda: get_worker().http_server.port).result()
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection(("127.0.0.1", pages))
         assert list(tmp_path.iterdir())
     assert not list(tmp_path.iterdir())
 
