@@ -172,12 +172,13 @@ def edit(folder: str, output: str, overwrite: bool, quiet: bool, **edits: Any) -
 @click.argument("folder")
 @shared.output("topics.xlsx", "The .xlsx, .csv or .parquet file to write.")
 @shared.documents
-@shared.one_topic
+@shared.some_topics
 @shared.quiet
 def export(folder: str, inputs: tuple[str, ...], output: str, quiet: bool, **options: Any) -> None:
     """Write the rows of INPUTS with their topics.
 
-    INPUTS are those that FOLDER was fitted on. All their columns are kept.
+    INPUTS are those that FOLDER was fitted on. All their columns are kept. Repeat --cluster,
+    --theme or --subtopic for several topics.
     """
     result = _load(folder)
     n_rows = result.export(output, _read(result, inputs, options), **options)
@@ -207,7 +208,7 @@ def search(folder: str, query: str, inputs: tuple[str, ...], n: int | None, **op
         _running(source, options),
     ):
         found = result.search(query, n or 10, source=source)
-    printing.show_documents(result, found, "No document matches a word that the model knows.")
+    printing.show_documents(result, found, "No document matches.")
 
 
 @commands.command()

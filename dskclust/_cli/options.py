@@ -98,18 +98,29 @@ def level(what: str) -> Decorator:
     return click.option("--level", type=kind, default="cluster", metavar="NAME", help=listed)
 
 
-one_topic = _together(
-    click.option("--cluster", type=int, metavar="ID", help="Only this cluster; -1 is none."),
-    click.option("--theme", type=int, metavar="ID", help="Or only this theme."),
-    click.option("--subtopic", type=int, metavar="ID", help="Or only this subtopic."),
-)
+def _topic_ids(**how: Any) -> Decorator:
+    helps = {
+        "--cluster": "Only this cluster; -1 is none.",
+        "--theme": "Or only this theme.",
+        "--subtopic": "Or only this subtopic.",
+    }
+    return _together(
+        *(click.option(name, type=int, metavar="ID", help=helps[name], **how) for name in helps)
+    )
+
+
+def _all_or_none(context: Any, option: Any, values: tuple[Any, ...]) -> list[Any] | None:
+    return list(values) or None
+
+
+one_topic, some_topics = _topic_ids(), _topic_ids(multiple=True, callback=_all_or_none)
 
 columns = _together(
     click.option(
         "--text-column",
         metavar="NAME",
         multiple=True,
-        callback=lambda context, option, names: list(names) or None,
+        callback=_all_or_none,
         help="The column of text; repeat it to join several. Default: the obvious one.",
     ),
     click.option("--id-column", metavar="NAME", help="Default: id, else the row or file name."),
@@ -122,7 +133,9 @@ documents = _together(click.argument("inputs", nargs=-1, required=True), columns
 
 times_and_groups = _together(
     click.option("--time-column", metavar="NAME", help="Dates, for trends and rising topics."),
-    click.option("--time-format", metavar="FORM", help="day-first, month-first or as %d/%m/%Y."),
+    click.option(
+        "--time-format", metavar="FORM", help="day-first, month-first, year-first or as %d/%m/%Y."
+    ),
     click.option("--group-column", metavar="NAME", help="Groups to compare; or file, or folder."),
 )
 
@@ -174,6 +187,7 @@ method = _together(
     click.option("--embed", metavar="MODEL", help="Compare meanings too: a hub name or a folder."),
     click.option("--embed-cache", metavar="DIR", help="Keep the vectors here, for another fit."),
     words("--extra-stop-words", "Words to leave out, beside the usual ones."),
+    click.option("--keep-boilerplate", is_flag=True, help="Count signatures and the like too."),
     click.option("--no-text", is_flag=True, help="Keep document text out of the output."),
 )
 

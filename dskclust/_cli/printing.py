@@ -14,7 +14,7 @@ import click
 
 Row = dict[str, Any]
 
-_ROWS, _THEMES, _RISING = 30, 15, 6
+_ROWS, _THEMES, _RISING, _PASSAGES = 30, 15, 6, 5
 _TEXT_LINES = 4
 
 
@@ -28,6 +28,7 @@ def show_topics(result: Any, output: str) -> None:
     more = [_count(n, level) for level, n in others.items() if n != len(clusters)]
     click.echo(f"\n{line}." + (f" Also {' and '.join(more)}." if more else "") + "\n")
     _print(_tree(themes, clusters) if len(themes) < len(clusters) else _list(clusters))
+    _show_left_out(result)
     _show_end(description, output)
 
 
@@ -48,6 +49,7 @@ def show_changes(result: Any, n_noise: int, output: str) -> None:
             f"{row['cluster']:>7} {row['added']:>9,} {row['size']:>11,}  {row['name']}{note}"
         )
     _print([*lines, *_rest(len(rows) - _ROWS, "cluster")])
+    _show_left_out(result)
     _show_end(result.description, output)
 
 
@@ -134,6 +136,24 @@ def _edits(before: Any, after: Any, levels: tuple[str, ...]) -> list[str]:
                 continue
             lines.setdefault(row["name"], f"{level} {row[level]}: {row['name']} ({size})")
     return list(lines.values())
+
+
+def _show_left_out(result: Any) -> None:
+    left_out = result._model.featurizer.left_out
+    if not (rows := _rows(left_out.table())):
+        return
+    click.echo("\nLeft out as boilerplate (to keep it, fit with --keep-boilerplate):")
+    about = "about " if left_out.is_estimate else ""
+    lines = [
+        textwrap.fill(
+            f"  in {about}{_count(row['documents'], 'document')}: {row['passage']}",
+            _width(),
+            max_lines=1,
+            placeholder=" ...",
+        )
+        for row in rows[:_PASSAGES]
+    ]
+    _print([*lines, *_rest(len(rows) - _PASSAGES, "passage", " in boilerplate.csv")])
 
 
 def _show_end(description: Any, output: str) -> None:

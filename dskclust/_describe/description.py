@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from dskclust._describe.disclosure import disclosed
 from dskclust._describe.rows import best_columns, truncated, used_columns
 from dskclust._describe.summary import Summary
 from dskclust._describe.tables.nodes import inner_nodes, node_table
-from dskclust._describe.tables.search import Search
 from dskclust._describe.tables.shares import SHARE_DIGITS, rising_table, share_table
 from dskclust._describe.tables.topics import N_NEAREST, Columns, Describer, Level
 from dskclust._describe.trends import GroupCounts, Timeline
 from dskclust._describe.wording.names import NODE, Caption, Captions, Names, name_level
 from dskclust._numeric.levels import LEVELS, Levels
-from dskclust._numeric.matrix import Block, Floats
+from dskclust._numeric.matrix import Block
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +34,7 @@ def describe(
 
     What is `kept` is shown as it is, and all else is worded from the summary.
     """
-    return Description(summary, levels, names or Names(), kept or {})
+    return Description(disclosed(summary), levels, names or Names(), kept or {})
 
 
 class Description:
@@ -213,12 +213,6 @@ class Description:
         """The topics, at any level, that are new or rose beyond chance. The clearest come first."""
         return _frame(self.rising_table)
 
-    def rank_topics(
-        self, query: Block, n: int = 10, closeness: Floats | None = None
-    ) -> "pd.DataFrame":
-        """The `n` topics of each level that best match one row of term counts, best first."""
-        return _frame(self._search.ranked(query, n, closeness))
-
     def leaf_terms(self, n_terms: int) -> tuple[list[str], Block]:
         """Terms, and leaves x those terms: the documents that hold each of a leaf's heaviest."""
         summary = self.summary
@@ -244,10 +238,6 @@ class Description:
             "cluster": clusters,
             "subtopic": Level(self._describer, self.levels, "subtopic"),
         }
-
-    @cached_property
-    def _search(self) -> Search:
-        return Search(self.summary, self.levels, {level: self.names(level) for level in LEVELS})
 
     @cached_property
     def _node_table(self) -> Columns:

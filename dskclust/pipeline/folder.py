@@ -16,6 +16,7 @@ from dskclust.pipeline.topics import Topics
 from dskclust.report._page import report_bytes
 
 _CHANGES_FILE, _REPORT_FILE, _EARLIER = "changes.csv", "report.html", "earlier"
+_BOILERPLATE_FILE = "boilerplate.csv"
 _COLUMN_TITLES = {
     "text_column": "Text",
     "vector_column": "Vectors",
@@ -38,7 +39,7 @@ Changes = dict[int, Change]
 def _contents() -> tuple[str, ...]:
     """Globs for all that an output may hold."""
     return (
-        *(LABELS_FILE, LEAVES_FILE, _CHANGES_FILE, _REPORT_FILE, *CSV_FILES),
+        *(LABELS_FILE, LEAVES_FILE, _CHANGES_FILE, _BOILERPLATE_FILE, _REPORT_FILE, *CSV_FILES),
         *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
         *(_EARLIER, f"{_EARLIER}/labels-[0-9]*.parquet"),
     )
@@ -84,6 +85,8 @@ def _write_views(model: TopicModel, changes: Changes | None, folder: Path) -> No
     tables |= {f"{level}s.csv": sheet_columns(model, level) for level in LEVELS}
     if changes:
         tables[_CHANGES_FILE] = changes_table(changes, model.topics)
+    if model.featurizer.left_out.documents:
+        tables[_BOILERPLATE_FILE] = model.featurizer.left_out.table()
     for name, table in tables.items():
         with (folder / name).open("wb") as file:
             write_csv(table, file)
@@ -98,10 +101,13 @@ def _report(model: TopicModel) -> bytes:
     origin, facts = model.origin, {"Method": model.method.title}
     if model.embedder is not None:
         facts["Embedding model"] = Path(model.embedder.name).name
+    # The name of an input can be a document's id, and that of a column its first line.
     for key, title in _COLUMN_TITLES.items():
-        if names := origin.columns.get(key):
+        if origin.keep_text and (names := origin.columns.get(key)):
             facts[title] = names if isinstance(names, str) else ", ".join(names)
-    return report_bytes(model.topics.description, title=f"Topics of {origin.name}", facts=facts)
+    title = f"Topics of {origin.name}" if origin.keep_text else "Topics"
+    left_out = model.featurizer.left_out
+    return report_bytes(model.topics.description, title=title, facts=facts, left_out=left_out)
 
 
 def _keep_earlier_labels(old: Path, draft: Path, marks: list[str]) -> None:

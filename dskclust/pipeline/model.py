@@ -1,12 +1,13 @@
 """Everything that a fit leaves behind, apart from the labels: what `model/` holds."""
 
-from dataclasses import dataclass, replace
+import logging
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
 from typing import Any, cast
 
 import numpy as np
 
-from dskclust._describe import Summary, merge_summaries
+from dskclust._describe import Summary, merge_summaries, without_text
 from dskclust._describe.summarize import summarize
 from dskclust._embedding import Embedder
 from dskclust._methods import Fit, Method, Model, method_from_record, model_from_record
@@ -14,7 +15,7 @@ from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels, by_size
 from dskclust._numeric.matrix import NOISE, Floats
 from dskclust._parameters import option
-from dskclust._store.schema.result import ResultRecord, mark_for
+from dskclust._store.schema.result import OriginRecord, ResultRecord, mark_for
 from dskclust.io import DocumentBlocks, column_names, read_documents
 from dskclust.pipeline import labelling
 from dskclust.pipeline.features import (
@@ -32,6 +33,7 @@ from dskclust.pipeline.sampled import label_all, sample_of
 from dskclust.pipeline.sources import Source, columns_in, is_matrix, is_paths, with_usual_columns
 from dskclust.pipeline.topics import Topics
 
+logger = logging.getLogger("dskclust")
 _EMBEDDED_AT_ONCE = 64
 """So few texts are embedded here and now, with no stage."""
 _UPDATED = " and later documents"
@@ -85,12 +87,21 @@ class TopicModel:
             assert documents is not None
             assert isinstance(featurizer, TextFeaturizer)
             leaves, summary, read = label_all(documents, featurizer, learn, describe)
+            featurizer = featurizer.standing_for(documents.n_rows)
+        summary = _marked(summary, featurizer, keep_text)
         topics = Topics(summary, leaves.levels if leaves.has_tree else _levels_over(summary))
         origin = Origin(source.name, source.columns, keep_text, []).after(documents, summary)
         source.release()
         return cls(featurizer, method, leaves, topics, origin), Labels(read, topics)
 
     def updated(self, source: Source) -> tuple["TopicModel", Labels]:
+        for key, table in (("time_column", "trends"), ("group_column", "groups")):
+            if (name := self.origin.columns.get(key)) and not source.columns.get(key):
+                logger.warning(
+                    "%s has no column %r, so the %s lack its documents. If the column has another "
+                    "name, give %s.",
+                    *(source.name, name, table, option(key)),
+                )
         if self.embedder is not None and source.documents is not None:
             self.embedder.prepare(source.documents)
         featurizer, features = self.featurizer.extended(source)
@@ -99,7 +110,9 @@ class TopicModel:
         else:
             fit = self.method.update(self.model, features.rows)
         added, read = _described(features, featurizer, self.origin.keep_text, fit)
-        topics = self.topics.grown(merge_summaries(self.topics.summary, added), fit.model.levels)
+        summary = merge_summaries(self.topics.summary, added)
+        summary = _marked(summary, featurizer, self.origin.keep_text)
+        topics = self.topics.grown(summary, fit.model.levels)
         name = self.origin.name.removesuffix(_UPDATED) + _UPDATED
         origin = replace(self.origin.after(features.documents, added), name=name)
         source.release()
@@ -182,33 +195,25 @@ class TopicModel:
         return self.open(read_documents(paths, **columns), {})
 
     def to_record(self) -> ResultRecord:
-        origin = self.origin
         return {
             "featurizer": self.featurizer.to_record(),
             "method": self.method.to_record(),
             "model": self.model.to_record(),
             "topics": self.topics.to_record(),
-            "origin": {
-                "name": origin.name,
-                "columns": origin.columns,
-                "keep_text": origin.keep_text,
-                "marks": origin.marks,
-                "digest": origin.digest,
-            },
+            "origin": cast(OriginRecord, asdict(self.origin)),
         }
 
     @classmethod
     def from_record(cls, record: ResultRecord) -> "TopicModel":
         model, saved = model_from_record(record["model"]), record["origin"]
-        return cls(
-            featurizer_from_record(record["featurizer"]),
-            method_from_record(record["method"]),
-            model,
-            Topics.from_record(record["topics"], model.levels),
-            Origin(
-                saved["name"], saved["columns"], saved["keep_text"], saved["marks"], saved["digest"]
-            ),
-        )
+        featurizer = featurizer_from_record(record["featurizer"])
+        topics = Topics.from_record(record["topics"], model.levels)
+        topics = replace(topics, summary=_marked(topics.summary, featurizer, saved["keep_text"]))
+        return cls(featurizer, method_from_record(record["method"]), model, topics, Origin(**saved))
+
+
+def _marked(summary: Summary, featurizer: Featurizer, keep_text: bool) -> Summary:
+    return summary if keep_text else without_text(summary, featurizer.words)
 
 
 def _has_no_terms(features: Features, before: Featurizer, after: Featurizer) -> bool:

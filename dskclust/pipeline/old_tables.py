@@ -2,10 +2,12 @@
 
 import logging
 import re
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from dskclust._describe.wording.names import ID_IN_NAME, NODE, Caption
+from dskclust._describe import may_show
+from dskclust._describe.wording.names import ID_IN_NAME, NODE, Caption, Captions, Names
 from dskclust._numeric import tree
 from dskclust._numeric.levels import LEVELS
 from dskclust.io import read_columns
@@ -28,19 +30,31 @@ def with_captions_of(folder: Path, topics: Topics) -> Topics:
         kept[level] = {**topics.kept.get(level, {}), **found}
     if not (folder / "subtopics.csv").exists():
         kept["subtopic"] = leaves | kept["subtopic"]
-    given = {name for own in topics.names.given.values() for name in own.values()}
+    names = _with_typed(topics.names, kept)
+    is_fit = may_show(topics.summary)
+    kept = {at: {i: _shown(c, is_fit) for i, c in own.items()} for at, own in kept.items()}
+    return replace(topics, names=names, kept=kept)
+
+
+def _with_typed(names: Names, kept: Captions) -> Names:
+    """A name that is not made of keywords was typed into the table, so a person gave it."""
     listed = (caption.keywords or [] for own in kept.values() for caption in own.values())
     words = set(re.findall(r"\w+", " ".join(map(" ".join, listed))))
-    shown = replace(topics, kept=kept)
+    given = set(map(str.casefold, names.all_given))
     for level in LEVELS:
-        # Since it was typed into the table, such a name must last as any that a person gave.
         typed = {
             number: caption.name
             for number, caption in _distinct(kept[level]).items()
-            if caption.name and caption.name not in given and not _is_automatic(caption, words)
+            if caption.name.casefold() not in given and not _is_automatic(caption, words)
         }
-        shown = replace(shown, names=shown.names.renamed(level, typed))
-    return shown
+        names = names.renamed(level, typed)
+    return names
+
+
+def _shown(caption: Caption, is_fit: Callable[[str], bool]) -> Caption:
+    """Without text, rare words were shown then, and are not now."""
+    keywords = caption.keywords and list(filter(is_fit, caption.keywords))
+    return Caption(caption.name if is_fit(caption.name) else "", keywords)
 
 
 def _captions(file: Path, key: str, sizes: dict[int, int]) -> dict[int, Caption]:
@@ -65,7 +79,7 @@ def _listed(cell: str) -> list[str]:
     return cell.split(" | " if " | " in cell else ", ") if cell else []
 
 
-def _distinct(captions: dict[int, Caption]) -> dict[int, Caption]:
+def _distinct(captions: Mapping[int, Caption]) -> dict[int, Caption]:
     """Only the first topic with a name keeps it."""
     owners: dict[str, int] = {}
     return {

@@ -118,6 +118,13 @@ class Result:
         return pd.DataFrame(table, index=table["cluster"])
 
     @property
+    def boilerplate(self) -> "pd.DataFrame":
+        """Each repeated `passage` that was left out, and of how many `documents`."""
+        import pandas as pd
+
+        return pd.DataFrame(self._model.featurizer.left_out.table())
+
+    @property
     def table(self) -> "pd.DataFrame":
         """The id, topics and confidence of every document, read into memory."""
         labels = self._own_labels()
@@ -275,15 +282,16 @@ class Result:
         path: StrPath,
         source: Any = None,
         *,
-        cluster: int | None = None,
-        theme: int | None = None,
-        subtopic: int | None = None,
+        cluster: int | Iterable[int] | None = None,
+        theme: int | Iterable[int] | None = None,
+        subtopic: int | Iterable[int] | None = None,
         overwrite: bool = False,
         **columns: Any,
     ) -> int:
         """Write the input's own rows with their topics, as .xlsx, .csv or .parquet.
 
-        Give one of `cluster`, `theme` and `subtopic` for its rows alone. Returns their number.
+        Give one of `cluster`, `theme` and `subtopic` for the rows of those topics alone.
+        Returns the number of rows.
         """
         topic = chosen_topic(self._model.topics, theme=theme, cluster=cluster, subtopic=subtopic)
         labels, documents = self._own_labels(), self._source(source, columns)
@@ -308,8 +316,7 @@ class Result:
     def search_topics(self, query: str, n: int = 10) -> "pd.DataFrame":
         """The `n` topics of each level that best match some words, best first."""
         check_count("n", n)
-        parsed = search.Query.of(self._model, query)
-        return self.description.rank_topics(parsed.terms, n, parsed.closeness)
+        return search.rank_topics(self._model, query, n)
 
     def search(
         self, query: str, n: int = 10, *, source: Any = None, **columns: Any
