@@ -27,7 +27,8 @@ class EmbedderRecord(TypedDict):
     """`name` is a model's on the hub, with its `revision`; or a folder; or an object's class.
 
     `probe` is the model's vector for a fixed sentence, by which another model is told from it.
-    Texts are cut to `max_characters`.
+    Texts are cut to `max_characters`. A prompt goes before each text. None stands for the model's
+    default prompt, if it has one.
     """
 
     name: str
@@ -35,6 +36,8 @@ class EmbedderRecord(TypedDict):
     is_object: bool
     probe: Floats
     max_characters: int | None
+    document_prompt: str | None
+    query_prompt: str | None
 
 
 class EmbeddingFeaturizerRecord(TypedDict):
@@ -130,6 +133,8 @@ def from_format_3(old: Any) -> Any:
     for part in ("vectorizer", "transformer"):
         if featurizer.get(part):
             featurizer[part] = text.from_format_3(featurizer[part])
+    if "embedder" in featurizer:
+        featurizer["embedder"] |= {"document_prompt": None, "query_prompt": None}
     topics["summary"] = summary.from_format_3(topics["summary"])
     # Only the automatic names that had outlasted an edit or an update were saved.
     topics["captions"] = [entry | {"keywords": None} for entry in topics.pop("kept")["given"]]
