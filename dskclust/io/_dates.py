@@ -33,10 +33,11 @@ _BLANK = re.compile(r"[-0/:. ?]*|#?n/?a|n\.\s?d\.?|na[nt]|null|none|unknown|\\n"
 _NUMBER = re.compile(r"(\d{4}(?=(?:[.,]0+)?$)|\d{5,})(?:[.,](\d+))?")
 _THREE_NUMBERS = re.compile(r"\D*(\d\d?)([-/. ]) ?(\d\d?)[-/. ] ?(\d{4}|\d\d)\b(.*)")
 _CLOCK = re.compile(
-    r"(?:(?<=\d)T|(?<=/\d{4}):|(?<![\d:+-]))(?P<clock>\d\d?(?::\d\d|(?= ?[ap]\.?m\b)))"
-    r"(?::(?P<second>[0-6]\d)(?:[.,]\d+)?)?\s*(?P<half>[ap]\.?m\b\.?)?\s*"
+    r"(?:(?<=\d)T|(?<=/\d{4}):|(?<![\d:+-]))(?P<hour>[01]?\d|2[0-4])"
+    r"(?:[:h](?P<minute>[0-5]\d)|(?= ?[ap]\.?m\b))"
+    r"(?::(?P<second>[0-6]\d)(?:[.,]\d+)?)?\s*(?:(?P<half>[ap])\.?m\b\.?)?\s*"
     r"(?P<zone>(?-i:Z|MSK|UTC|(?!OCT|SEPT|SAT)[A-Z]{1,3}[TZ])\b)?\s*"
-    r"(?P<offset>[+-]\d\d?(?::?\d\d)?\b)?(?:\s*\([a-z ]+\)|\s*UTC)?",
+    r"(?:(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?\b)?(?:\s*\([a-z ]+\)|\s*UTC)?",
     re.I,
 )
 _STARTS_OF_PERIODS = (
@@ -115,26 +116,22 @@ def _read_number(whole: str, fraction: str) -> Reading:
 
 
 def _read_day_and_clock(text: str) -> Reading:
-    """dateutil is slow, so it sees each day and each minute once, and not each pair of them."""
+    """Many values share a day, so the slow parsers see each day once, without its clock."""
     if (clock := _CLOCK.search(text)) is None:
         return _read_day(text)
     kind, *days = _read_day(f"{text[: clock.start()]} {text[clock.end() :]}")[:4]
-    since, offset = _read_clock(*clock.group("clock", "half", "zone", "offset"))
-    if offset is None and clock["zone"]:
-        kind = kind._replace(unknown_zone=clock["zone"])
-    since += int(clock["second"] or 0)
+    hour, minute, second, hours, minutes = (
+        int(clock[part] or 0) for part in ("hour", "minute", "second", "hours", "minutes")
+    )
+    if clock["half"]:
+        hour = hour % 12 + 12 * (clock["half"].lower() == "p")
+    offset = 60 * (60 * hours + minutes) * (-1 if clock["sign"] == "-" else 1)
+    if (zone := clock["zone"]) and not clock["sign"]:
+        offset = int(3600 * _ZONE_HOURS.get(zone, 0))
+        kind = kind if zone in _ZONE_HOURS else kind._replace(unknown_zone=zone)
+    since = 60 * (60 * hour + minute) + second
     by_day, by_month, by_year = (day if day == NO_TIME else day + since for day in days)
-    return Reading(kind, by_day, by_month, by_year, offset or 0)
-
-
-@lru_cache(maxsize=2**15)
-def _read_clock(clock: str, half: str, zone: str, offset: str) -> tuple[int, int | None]:
-    """The seconds since midnight, and the offset if it is known."""
-    time = parser.parse(f"{clock} {half or ''} {offset or ''}", default=_EPOCH)
-    since = _seconds(time)
-    if (ahead := time.utcoffset()) is not None:
-        return since, int(ahead.total_seconds())
-    return since, int(3600 * _ZONE_HOURS[zone]) if zone in _ZONE_HOURS else None
+    return Reading(kind, by_day, by_month, by_year, offset)
 
 
 @lru_cache(maxsize=2**15)
