@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -43,7 +43,8 @@ class Matcher:
 
     @classmethod
     def of(cls, query: str, vectorizer: Vectorizer) -> "Matcher":
-        analyzer = Analyzer(Settings.for_topics(drop_boilerplate=False), vectorizer.conventions)
+        conventions = replace(vectorizer.conventions, drops_contacts=False)
+        analyzer = Analyzer(Settings.for_topics(drop_boilerplate=False), conventions)
         words = analyzer.words_of(_CODE.sub(" ", query))
         codes = _CODE.findall(query)
         if not words and not codes:
