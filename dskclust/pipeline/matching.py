@@ -19,6 +19,7 @@ from dskclust.text._tokens.strings import (
     change_where,
     flags,
     lines,
+    picked,
     strings,
 )
 from dskclust.text._tokens.unicode import NO_SPACES
@@ -29,8 +30,9 @@ _PUNCTUATION = ".,;:!?#\"'()[]<>“”"
 _EDGE = rf"[^\pL\pN]|[{NO_SPACES}]"
 # Letters that Unicode does not take apart into a letter and an accent.
 _STROKED = str.maketrans("łøđħı", "lodhi")
-# In languages that pile up endings, a word that only begins like the query's counts this much.
-_SAME_START = 0.5
+# What a word counts for if it has the query's stem and, in languages that pile up endings, if it
+# only starts alike.
+_WEIGHTS = (1, 0.5)
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Matcher:
         """The uses of each word and then each code, a row for each text; and its distinct words."""
         texts = strings(texts)
         # Without these signs, addresses and links are not taken for markup, and their words count.
-        plain = pc.replace_substring_regex(texts, "@|://", " ")
+        plain = pc.replace_substring(pc.replace_substring(texts, "@", " "), "://", " ")
         tokens = self.analyzer.tokenizer.tokenize(plain)
         counts = self.analyzer.count_words(tokens)
         uses = [(counts @ self.forms(tokens.terms)).toarray()]
@@ -67,19 +69,22 @@ class Matcher:
     def forms(self, words: pa.Array) -> sp.csr_array:
         """`words` x the query's words: 1 where the one is a form of the other."""
         weights = np.zeros((len(words), len(self.words)), np.float32)
-        # A stemmer may need the accents to find an ending, so words are stemmed both ways.
-        spellings = [words, _unaccented(words)] if beyond_ascii(words).any() else [words]
-        found = [self._terms(spelling) for spelling in spellings]
+        rows, found = self._terms(words)
         for column, word in enumerate(self.words):
-            own = self._terms(pa.concat_arrays([strings([word]), _unaccented(strings([word]))]))
-            for terms in found:
-                for weight, theirs, ours in zip((1, _SAME_START), terms, own, strict=False):
-                    is_form = flags(pc.is_in(theirs, ours)) & (byte_lengths(theirs) > 0)
-                    weights[is_form, column] = np.maximum(weights[is_form, column], weight)
+            own = self._terms(strings([word]))[1]
+            # Starts come first, so that a stem's weight overwrites theirs.
+            for weight, theirs, ours in reversed(list(zip(_WEIGHTS, found, own, strict=False))):
+                is_form = flags(pc.is_in(theirs, ours)) & (byte_lengths(theirs) > 0)
+                weights[rows[is_form], column] = weight
         return sp.csr_array(weights)
 
-    def _terms(self, words: pa.Array) -> list[pa.Array]:
-        return [_unaccented(terms) for terms in self.analyzer.terms_for(words)]
+    def _terms(self, words: pa.Array) -> tuple[Ints, list[pa.Array]]:
+        """Which word each entry is of, and their stems and any starts, without accents."""
+        # A stemmer may need the accents to find an ending, so such words are stemmed both ways.
+        foreign = np.flatnonzero(beyond_ascii(words))
+        both = pa.concat_arrays([words, _unaccented(picked(words, foreign))])
+        terms = [_unaccented(each) for each in self.analyzer.terms_for(both)]
+        return np.append(np.arange(len(words)), foreign), terms
 
 
 def _holds(texts: pa.Array, code: str) -> Floats:
