@@ -3,7 +3,7 @@
 The summary itself keeps its counts, so that a word or a group appears once updates make it common.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -15,9 +15,12 @@ from dskclust._describe.rows import with_data
 from dskclust._describe.summary import Summary, Vocabulary
 from dskclust._describe.trends import OTHER_GROUPS, GroupCounts
 from dskclust._describe.wording.words import Words
-from dskclust._numeric.matrix import Block, Floats, as_block
+from dskclust._numeric.matrix import Block, Floats, Ints, as_block
 
 LEAST_DOCUMENTS = 10
+# A large collection's sample may miss a word. In this many documents, a term's commonest
+# spelling is taken to be in ten.
+_FREQUENT = 100
 
 
 def without_text(summary: Summary, words: Words | None) -> Summary:
@@ -71,20 +74,34 @@ def _common_spellings(
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Flag the terms whose names are in enough documents, and the word forms that are.
 
-    A term's frequency is exact. It is shared out among the term's forms as their uses are.
+    A term's `frequency` counts all its forms together, so each spelling is checked as well.
     """
-    phrases = summary.phrases
+    phrases, vocabulary = summary.phrases, summary.vocabulary
     is_form = phrases.is_form & (np.diff(phrases.terms.indptr) == 1)
     terms = np.append(phrases.terms.indices, 0)[phrases.terms.indptr[:-1]]
-    uses = phrases.counts.sum(axis=0) * is_form
-    totals = np.bincount(terms, uses, len(frequency))
-    documents = frequency[terms] * uses / np.maximum(totals[terms], 1e-9)
-    is_common = np.minimum(documents, uses) >= LEAST_DOCUMENTS
-    names = dict(zip(summary.vocabulary.columns.tolist(), summary.vocabulary.names, strict=True))
-    is_name = np.array([names.get(term) for term in terms.tolist()], object) == phrases.names
+    spellings = summary.spellings
+    if spellings is None:
+        spellings = _estimated_spellings(summary, frequency, terms, is_form)
+
+    def are_common(words: list[str]) -> NDArray[np.bool_]:
+        return np.array([spellings[word] for word in words]) >= LEAST_DOCUMENTS
+
     is_term_shown = frequency >= LEAST_DOCUMENTS
-    is_term_shown[terms[is_form & is_name & (documents < LEAST_DOCUMENTS)]] = False
-    return is_term_shown, is_common & is_term_shown[terms]
+    is_frequent = frequency[vocabulary.columns] >= _FREQUENT
+    is_term_shown[vocabulary.columns] &= is_frequent | are_common(vocabulary.names)
+    return is_term_shown, is_form & are_common(phrases.names) & is_term_shown[terms]
+
+
+def _estimated_spellings(
+    summary: Summary, frequency: Floats, terms: Ints, is_form: NDArray[np.bool_]
+) -> Counter[str]:
+    """For a summary that has no count: share out each term's documents as its forms' uses are."""
+    uses, vocabulary = summary.phrases.counts.sum(axis=0) * is_form, summary.vocabulary
+    shares = uses / np.maximum(np.bincount(terms, uses)[terms], 1e-9)
+    of_forms = np.where(is_form, frequency[terms] * shares, 0)
+    words = vocabulary.names + summary.phrases.names
+    documents = np.append(frequency[vocabulary.columns], of_forms).astype(np.int64)
+    return Counter(dict(zip(words, documents.tolist(), strict=True)))
 
 
 def _holds_any(text: str, spellings: set[str]) -> bool:

@@ -1,5 +1,6 @@
 """Adding the summary of later documents to that of earlier ones."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -43,6 +44,7 @@ def merge_summaries(old: Summary, new: Summary) -> Summary:
         excerpts=_merged_excerpts(old, new).redrawn(centers).within_budget(),
         timeline=added([old.timeline, new.timeline], n_leaves),
         groups=groups and groups.largest(MAX_GROUPS),
+        spellings=None if old.spellings is None else old.spellings + (new.spellings or Counter()),
     )
 
 

@@ -80,6 +80,7 @@ def summarize(
         excerpts=excerpts,
         timeline=census.timeline,
         groups=census.groups and census.groups.largest(MAX_GROUPS),
+        spellings=reading.spellings,
     )
 
 

@@ -1,5 +1,6 @@
 """All that is kept of the documents, leaf by leaf, to describe any set of leaves later."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,7 +12,7 @@ from dskclust._describe.rows import truncated, used_columns
 from dskclust._describe.trends import GroupCounts, Timeline
 from dskclust._describe.wording.words import plural_families
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block
-from dskclust._store.schema.summary import SummaryRecord
+from dskclust._store.schema.summary import SpellingsRecord, SummaryRecord
 
 MAX_GROUPS = 1000
 
@@ -70,6 +71,8 @@ class Summary:
         For each term, a number that the forms of one word share.
     centers
         Leaves x terms: the sum of the documents' unit vectors, truncated but of full length.
+    spellings
+        If the text is left out, the sampled documents that hold each word as it is spelt.
     frequency
         If the text is left out, the documents that hold each term, which decide whether it is
         shown. It is not saved, since the vectorizer has it.
@@ -88,6 +91,7 @@ class Summary:
     excerpts: Excerpts
     timeline: Timeline | None
     groups: GroupCounts | None
+    spellings: Counter[str] | None = None
     frequency: Floats | None = None
 
     def to_record(self) -> SummaryRecord:
@@ -116,12 +120,13 @@ class Summary:
             "excerpts": self.excerpts.to_record(),
             "timeline": None if self.timeline is None else self.timeline.to_record(),
             "groups": None if self.groups is None else self.groups.to_record(),
+            "spellings": None if self.spellings is None else _spellings_record(self.spellings),
         }
 
     @classmethod
     def from_record(cls, record: SummaryRecord) -> Self:
         words, phrases, families = record["vocabulary"], record["phrases"], record["families"]
-        timeline, groups = record["timeline"], record["groups"]
+        timeline, groups, spellings = record["timeline"], record["groups"], record["spellings"]
         if families is None:
             families = plural_families(words["columns"], words["names"], len(record["term_totals"]))
         return cls(
@@ -146,7 +151,16 @@ class Summary:
             excerpts=Excerpts.from_record(record["excerpts"], record["centers"]),
             timeline=None if timeline is None else Timeline.from_record(timeline),
             groups=None if groups is None else GroupCounts.from_record(groups),
+            spellings=None if spellings is None else _spellings_from(spellings),
         )
+
+
+def _spellings_record(spellings: Counter[str]) -> SpellingsRecord:
+    return {"words": list(spellings), "documents": np.array(list(spellings.values()), np.int64)}
+
+
+def _spellings_from(record: SpellingsRecord) -> Counter[str]:
+    return Counter(dict(zip(record["words"], record["documents"].tolist(), strict=True)))
 
 
 def terms_per_leaf(n_leaves: int) -> int:

@@ -1,5 +1,6 @@
 """Reading the sample for what counts of terms cannot tell: phrases, negations and boilerplate."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,9 @@ from dskclust._describe.wording.units import (
 )
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block
 from dskclust.text import function_words
+from dskclust.text._count import count_tokens
+from dskclust.text._languages.forms import without_particles
+from dskclust.text._tokens.strings import picked, strings
 
 _HEAD, _TAIL = 500, 200
 _BOILERPLATE_UNITS = 8
@@ -42,6 +46,7 @@ class Reading(NamedTuple):
     negated: Block
     negated_names: list[str]
     weights: Floats
+    spellings: Counter[str] | None
 
 
 def read_sample(
@@ -66,13 +71,30 @@ def read_sample(
         runs += whole_phrases(units, scopes) + repeated_texts(units, scopes, is_repeated)
     phrases = count_phrases(runs, units, scopes, leaves, copies, counts)
     negated = _negated_counts(scopes, leaves, copies, counts)
-    spellings = _negated_names(units, scopes, used_columns(negated), keep_text)
+    negations = _negated_names(units, scopes, used_columns(negated), keep_text)
     return Reading(
         phrases,
         negated,
-        [spellings.get(column, "") for column in columns.tolist()],
+        [negations.get(column, "") for column in columns.tolist()],
         _weights(units, found, scopes.terms, counts.shape[1])[columns],
+        None if keep_text or not vectorizer else _spellings(sample, vectorizer, columns),
     )
+
+
+def _spellings(sample: Sample, vectorizer: Any, columns: Ints) -> Counter[str]:
+    """The documents that hold each form of the terms in `columns`, copies included."""
+    tokens = vectorizer.analyzer.tokenizer.tokenize(strings(sample.texts))
+    entries = count_tokens(tokens.numbers, tokens.indptr, len(tokens.terms))
+    copies = np.repeat(sample.picks["copies"], np.diff(entries.indptr))
+    documents = np.bincount(entries.terms, copies, len(tokens.terms)).astype(np.int64)
+    is_form = np.isin(vectorizer.columns_of(tokens.terms), columns)
+    words = without_particles(tokens.terms) if vectorizer.settings.stem else tokens.terms
+    found: Counter[str] = Counter()
+    for word, n in zip(
+        picked(words, is_form).to_pylist(), documents[is_form].tolist(), strict=True
+    ):
+        found[word] = max(found[word], n)
+    return Counter(dict(sorted(found.items())))
 
 
 def _passages(sample: Sample, n_leaves: int) -> tuple[Ints, list[str]]:

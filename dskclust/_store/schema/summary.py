@@ -56,8 +56,17 @@ class GroupsRecord(TypedDict):
     counts: sp.csr_array
 
 
+class SpellingsRecord(TypedDict):
+    words: list[str]
+    documents: NDArray[np.integer[Any]]
+
+
 class SummaryRecord(TypedDict):
-    """`counts`, `negated` and `centers` are leaves x terms. `families` may be unknown."""
+    """`counts`, `negated` and `centers` are leaves x terms. `families` may be unknown.
+
+    If the text was left out, `spellings` has the sampled documents that hold each word that the
+    summary may show. Formats before 4 did not count them.
+    """
 
     sizes: NDArray[np.integer[Any]]
     n_noise: int
@@ -72,6 +81,7 @@ class SummaryRecord(TypedDict):
     excerpts: ExcerptsRecord
     timeline: TimelineRecord | None
     groups: GroupsRecord | None
+    spellings: SpellingsRecord | None
 
 
 class GivenNameRecord(TypedDict):
@@ -87,7 +97,7 @@ class NamesRecord(TypedDict):
 
 def from_format_3(record: Any) -> Any:
     """Convert the record of a summary."""
-    return record
+    return record | {"spellings": None}
 
 
 def from_format_1(tree: dict[str, Any]) -> SummaryRecord:
@@ -112,6 +122,7 @@ def from_format_1(tree: dict[str, Any]) -> SummaryRecord:
         excerpts=_excerpts(tree["examples"], tree["points"], counts.shape[0]),
         timeline=None,
         groups=None,
+        spellings=None,
     )
 
 
