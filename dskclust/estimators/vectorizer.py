@@ -32,8 +32,8 @@ class TfidfVectorizer(
     Parameters
     ----------
     token_pattern : str, default="auto"
-        "auto" finds words in any script, and skips links, HTML and numbers. Otherwise a
-        regular expression that matches one token.
+        "auto" finds words in any script, and skips links, addresses, HTML and numbers.
+        Otherwise a regular expression that matches one token.
     stop_words : {"auto", "english"}, list of str or None, default="auto"
         "auto" drops from each document the function words of its own language.
     extra_stop_words : list of str, optional

@@ -31,8 +31,9 @@ Hashes = NDArray[np.uint64]
 # Saved models hold windows, so nothing that goes into their hashes may change.
 _WINDOW, _SHORTEST = 5, 3
 _BYTES_TO_A_WORD = 8
-# One passage ends and another starts where windows become this many times as common, or as rare.
-_JUMP = 1.5
+# A passage ends between two words if either recurs this many times as often as both do together.
+_APART, _APART_IN_SENTENCE = 1.5, 4.0
+_STRAY_WORDS = 4
 _POWERS = np.array([pow(int(GOLDEN), n, 2**64) for n in range(_WINDOW + 1)], np.uint64)
 _INVERSE = np.uint64(pow(int(GOLDEN), -1, 2**64))
 _0, _1, _7 = (np.uint64(n) for n in (0, 1, 7))
@@ -83,20 +84,39 @@ class Passages(NamedTuple):
 
     @classmethod
     def of(cls, scan: Scan, found: Windows) -> "Passages":
-        """A signature and the disclaimer after it are two, since the disclaimer is commoner."""
-        indptr = scan.tokens.indptr
+        """A signature and the disclaimer after it are two, since either also occurs alone."""
         _, numbers, counts = np.unique(found.hashes, return_inverse=True, return_counts=True)
-        # For each token, the count of the commonest window that it lies in. A last 0 ends them.
-        uses = np.zeros(indptr[-1] + 1, np.int64)
-        inside = ranges(found.ends + 1 - found.lengths, found.lengths)
-        np.maximum.at(uses, inside, np.repeat(counts[numbers], found.lengths))
-        before = np.roll(uses, 1)
-        begins = np.maximum(uses, before) > _JUMP * np.minimum(uses, before)
-        begins[indptr] = True
+
+        def commonest(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+            """For each token, the top count of the windows that have it in their last `lengths`."""
+            most = np.zeros(len(scan.starts) + 1, np.int64)
+            inside = ranges(found.ends + 1 - lengths, lengths)
+            np.maximum.at(most, inside, np.repeat(counts[numbers], lengths))
+            return most
+
+        uses, with_previous = commonest(found.lengths), commonest(found.lengths - 1)
+        ratios = np.where(scan.sentence_starts(), _APART, _APART_IN_SENTENCE)
+        begins = np.maximum(uses, np.roll(uses, 1)) > ratios * with_previous
         edges = np.flatnonzero(begins)
         covered = uses[edges[:-1]] > 0
         firsts = edges[:-1][covered]
         return cls(firsts, edges[1:][covered] - 1, scan.tokens.rows_of(firsts))
+
+    def at(self, places: Places) -> NDArray[np.int64]:
+        """The passage that each of some tokens lies in."""
+        return np.searchsorted(self.firsts, places, "right") - 1
+
+    def strays(self, scan: Scan) -> NDArray[np.bool_]:
+        """Flag the writer's own first or last words, which recur beside a passage by chance.
+
+        They touch a longer passage on one side, and go on in the same sentence on the other.
+        """
+        lengths, begins = self.lasts + 1 - self.firsts, scan.sentence_starts()
+        touch = (self.firsts[1:] == self.lasts[:-1] + 1) & (self.rows[1:] == self.rows[:-1])
+        before, after = np.append(0, touch * lengths[:-1]), np.append(touch * lengths[1:], 0)
+        ends_own = (after >= lengths) & (before == 0) & ~begins[self.firsts]
+        starts_own = (before >= lengths) & (after == 0) & ~begins[self.lasts + 1]
+        return (lengths <= _STRAY_WORDS) & (ends_own | starts_own)
 
     def texts(self, scan: Scan) -> pa.Array:
         return from_buffers(*gathered(scan.data, scan.starts[self.firsts], scan.stops[self.lasts]))

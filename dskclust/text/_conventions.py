@@ -25,7 +25,7 @@ _QUOTE_SAMPLE = 1_000
 _SECOND_LANGUAGE = 0.05
 
 
-def learn_conventions(analyzer: Analyzer, sample: TextSample) -> Conventions:
+def learn_conventions(analyzer: Analyzer, sample: TextSample, *, is_update: bool) -> Conventions:
     """Add the conventions of a sample to those that are known."""
     texts = sample.texts
     if analyzer.conventions.keeps_boilerplate or not analyzer.settings.drop_boilerplate:
@@ -35,7 +35,7 @@ def learn_conventions(analyzer: Analyzer, sample: TextSample) -> Conventions:
     if not analyzer.conventions.drops_quotes and _quotes_are_unrelated(analyzer, texts):
         analyzer = Analyzer(analyzer.settings, replace(analyzer.conventions, drops_quotes=True))
         scan = analyzer.tokenizer.scan(texts)
-    found = find_boilerplate(analyzer, scan, sample.copies)
+    found = find_boilerplate(analyzer, scan, sample.copies, is_update)
     windows = np.union1d(analyzer.conventions.boilerplate.windows, found)
     return replace(analyzer.conventions, boilerplate=Boilerplate(windows))
 

@@ -4,31 +4,25 @@ A signature stands beside text of the writer's own, and says nothing about it. A
 phrase goes with that topic's words, and a log line or a form letter has no such text beside it.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-import pyarrow.compute as pc
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust.text._analyzer import Analyzer
-from dskclust.text._boilerplate import Boilerplate, Hashes, Windows, sizes_in_words
+from dskclust.text._boilerplate import Boilerplate, Hashes, Passages, Windows
+from dskclust.text._messages import Roles
+from dskclust.text._runs import Runs
 from dskclust.text._tokens.spans import ranges
-from dskclust.text._tokens.strings import flags, has_digit
-from dskclust.text._tokens.tokens import Places, Scan
+from dskclust.text._tokens.tokens import Scan
 
 # A passage is repeated if this many texts hold it, and this share of the sample.
 _LEAST_TEXTS, _LEAST_SHARE = 5, 0.001
 # A short one sways no topic unless it is common, and most collections then have none to look for.
 _SHARE_IF_SHORT = 0.01
-# Fewer words in a row than this are a slot in a template, and not text of the writer's own.
-_OWN_WORDS = 4
-# Stock phrases such as "in good agreement with the experimental results" are shorter than this,
-# and turns of phrase have fewer words than that besides function words.
-_LONG_PASSAGE, _WEIGHTY_WORDS = 8, 3
 _NEARLY_ALL = 0.9
-_JOINERS = np.isin(np.arange(256), list(b"/\\=_"))
+# A passage stands alone if it is the whole of this many of its documents, and this share of them.
+_LEAST_ALONE, _SHARE_ALONE = 3, 0.05
 # Texts are related if they are this many times as alike as texts in general. The second is for
 # what closes a text, since a team's signature goes with the team's subjects and is still no topic.
 _RELATED, CLOSELY_RELATED = 1.5, 3.0
@@ -39,16 +33,49 @@ _STRUCTURED, _LESS_THAN_A_PAIR = 1.25, 0.2
 _TRIED, _FEW_ROWS, _PROBES, _OTHERS = 8, 60, 200, 2_000
 
 
-def find_boilerplate(analyzer: Analyzer, scan: Scan, copies: NDArray[np.int64]) -> Hashes:
-    """The repeated windows that mostly stand beside text of the writer's own, and unrelated."""
-    tokens, n_texts = scan.tokens, len(copies)
-    least = max(_LEAST_TEXTS, round(_LEAST_SHARE * n_texts))
+def find_boilerplate(analyzer: Analyzer, scan: Scan, copies: Ints, is_update: bool) -> Hashes:
+    """The windows of the passages that are repeated, unrelated to their texts, and no message."""
+    least = max(_LEAST_TEXTS, round(_LEAST_SHARE * len(copies)))
     if not len(repeated := _repeated(Windows.of(scan).hashes, least)):
         return repeated
     found = Boilerplate(repeated).found_in(scan)
-    runs = _Runs.of(analyzer, scan, found.places())
-    numbers = np.searchsorted(repeated, found.hashes)
-    at = np.searchsorted(runs.firsts, found.ends, "right") - 1
+    runs = Runs.of(analyzer, scan, found.places())
+    if not len(unrelated := _unrelated(analyzer, scan, found, runs, copies, least)):
+        return unrelated
+    found = found.take(np.isin(found.hashes, unrelated))
+    return _without_messages(scan, found, runs, copies, is_update)
+
+
+def _without_messages(
+    scan: Scan, found: Windows, runs: Runs, copies: Ints, is_update: bool
+) -> Hashes:
+    """Each window is judged by the passages that it mostly lies in."""
+    passages = Passages.of(scan, found)
+    roles = Roles.of(scan, passages, runs)
+    windows, numbers = np.unique(found.hashes, return_inverse=True)
+    starts, ends = passages.at(found.ends + 1 - found.lengths), passages.at(found.ends)
+    weights = copies[passages.rows[ends]]
+    n_documents = np.bincount(numbers, weights)
+
+    def share(flagged: NDArray[np.bool_]) -> Floats:
+        return np.bincount(numbers, weights * (flagged[starts] | flagged[ends])) / n_documents
+
+    stands_alone = share(roles.alone) >= np.maximum(_SHARE_ALONE, _LEAST_ALONE / n_documents)
+    # What nearly every text says cannot set a topic apart.
+    is_stated = (share(roles.statement) > 0.5) & (n_documents < _NEARLY_ALL * copies.sum())
+    # Whatever first recurs in a later batch is news.
+    is_message = (stands_alone | is_stated | is_update) & (share(~roles.formality) > 0.5)
+    is_stray = share(passages.strays(scan)) > 0.5
+    return windows[~is_message & ~is_stray]
+
+
+def _unrelated(
+    analyzer: Analyzer, scan: Scan, found: Windows, runs: Runs, copies: Ints, least: int
+) -> Hashes:
+    """The windows that mostly stand beside text of the writer's own, and say nothing about it."""
+    tokens, n_texts = scan.tokens, len(copies)
+    repeated, numbers = np.unique(found.hashes, return_inverse=True)
+    at = runs.at(found.ends)
     rows = runs.rows[at]
 
     def mostly(flagged: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -86,62 +113,6 @@ def _repeated(hashes: Hashes, least: int) -> Hashes:
     hashes = np.sort(hashes)
     later = hashes[least - 1 :]
     return np.unique(later[later == hashes[: len(later)]])
-
-
-class _Runs(NamedTuple):
-    """Texts cut into runs of repeated words and runs of others.
-
-    A run is the writer's `own`, or `leading` if it is repeated and comes before all that, or
-    `closing` if it comes after and is long or starts a line. Any other of a few words is `short`.
-    It is `weighty` unless it is a mere turn of phrase, such as "it is shown that".
-    """
-
-    firsts: NDArray[np.int64]
-    lengths: NDArray[np.int64]
-    rows: NDArray[np.int64]
-    own: NDArray[np.bool_]
-    leading: NDArray[np.bool_]
-    closing: NDArray[np.bool_]
-    short: NDArray[np.bool_]
-    weighty: NDArray[np.bool_]
-
-    @classmethod
-    def of(cls, analyzer: Analyzer, scan: Scan, places: Places) -> "_Runs":
-        terms, numbers, indptr = scan.tokens
-        repeated = np.zeros(len(numbers), np.bool_)
-        repeated[places] = True
-        begins = np.append(np.diff(repeated, prepend=True), True)
-        begins[indptr] = True
-        edges = np.flatnonzero(begins)
-        firsts, rows = edges[:-1], np.searchsorted(indptr, edges[:-1], "right") - 1
-
-        sizes = np.where(has_digit(terms), 0, sizes_in_words(terms))[numbers]
-        # The parts of a path or of a setting make no sentence.
-        sizes[_JOINERS[scan.data[scan.starts - (scan.starts > 0)]]] = 0
-        is_function = (analyzer.listed_in(terms, analyzer.languages) > 0)[numbers]
-        n_words, n_content, n_plain = (
-            np.add.reduceat(sizes * flagged, firsts, dtype=np.int64)
-            for flagged in (True, ~is_function, is_function | ~_capitalised(scan))
-        )
-        # Names and addresses fill long slots too, but every word of them has a capital.
-        own = ~repeated[firsts] & (n_words >= _OWN_WORDS) & (n_plain > 0)
-
-        n_own = np.append(0, np.cumsum(own))
-        n_own_by_row = n_own[np.searchsorted(firsts, indptr)]
-        leading = repeated[firsts] & (n_own[1:] == n_own_by_row[rows])
-        last = n_own[:-1] == n_own_by_row[rows + 1]
-        opens_line = scan.line_starts()[firsts]
-        closing = last & (n_words >= np.where(opens_line, _WEIGHTY_WORDS, _LONG_PASSAGE))
-        short = (n_words < _LONG_PASSAGE) & ~closing
-        weighty = (n_content >= _WEIGHTY_WORDS) | last & (n_content + opens_line > 1) | closing
-        return cls(firsts, np.diff(edges), rows, own, leading, closing, short, weighty)
-
-
-def _capitalised(scan: Scan) -> NDArray[np.bool_]:
-    """The scanner has made A to Z small in the terms, and left other capitals as they were."""
-    initials = scan.data[scan.starts]
-    is_title = flags(pc.utf8_is_title(scan.tokens.terms))[scan.tokens.numbers]
-    return is_title | (initials >= ord("A")) & (initials <= ord("Z"))
 
 
 def directions(counts: sp.csr_array) -> sp.csr_array:

@@ -83,7 +83,8 @@ class Vectorizer:
         left_out = self.left_out
         if analyzer.languages or settings.stem or settings.drop_boilerplate:
             sample = sample_texts(blocks)
-            analyzer = Analyzer(settings, learn_conventions(analyzer, sample))
+            conventions = learn_conventions(analyzer, sample, is_update=self.n_documents > 0)
+            analyzer = Analyzer(settings, conventions)
             left_out = left_out.extended(analyzer.tokenizer, sample, blocks.n_rows)
         counts = StagedCounts.of(blocks, analyzer)
         tally = counts.tally(Limits.of(settings, blocks.n_rows), known)

@@ -9,16 +9,28 @@ from numpy.testing import assert_array_equal
 
 import dskclust as dc
 from dskclust.io import as_documents
-from dskclust.text import _sample
+from dskclust.text import Settings, Vectorizer, _sample
 from dskclust.text._boilerplate import Windows
 from dskclust.text._tokens import markup
 from dskclust.text._tokens.strings import narrow_buffers, strings
 from dskclust.text._tokens.tokens import Scan
-from tests.text.additions import ADDITIONS, DISCLAIMER, FIRST, LAST, LETTERS, TEMPLATES, signed
+from tests.text.additions import (
+    ADDITIONS,
+    BANNER,
+    DISCLAIMER,
+    FIRST,
+    LAST,
+    LETTERS,
+    TEMPLATES,
+    bannered,
+    signed,
+)
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprst" for vowel in "aiou"]
 N_TOPICS = 8
+COMPLAINT = "The app keeps crashing every time I open it."
+REMARK = "My statement shows the wrong postal address."
 
 
 @pytest.fixture(autouse=True)
@@ -93,6 +105,131 @@ def test_the_code_in_a_stock_message_stays():
 def test_a_long_banner_goes_even_from_most_texts():
     texts = [f"{DISCLAIMER}\n{text}" if i % 3 else text for i, text in enumerate(corpus())]
     assert all(word[0] == "z" for word in counter().fit(texts).vocabulary_)
+
+
+def with_every(n, change):
+    """Each topic gets the same share of the changed texts, so they are unrelated."""
+    return [text if i // N_TOPICS % n else change(text) for i, text in enumerate(corpus())]
+
+
+def documents_with(word, vectorizer):
+    column = vectorizer.vocabulary_.get(word)
+    return 0 if column is None else vectorizer.document_frequency_[column]
+
+
+@pytest.mark.parametrize("add", [lambda text, *_: text, signed, bannered])
+@pytest.mark.parametrize(
+    ("template", "word"),
+    [
+        (f"{COMPLAINT} {{}}", "app"),
+        ("Money sent from my account was returned to sender. {}", "money"),
+        ("Hello, my parcel has still not arrived!\n{}", "parcel"),
+        ("Mein Paket ist immer noch nicht angekommen. {}", "paket"),
+        ("Billing and payment questions\n\n{}", "billing"),
+        ("{}\nError: access denied. The installer could not write to the folder.", "installer"),
+    ],
+)
+def test_a_complaint_a_subject_or_an_error_line_stays(template, word, add):
+    rng = random.Random(0)
+    texts = [add(text, rng, []) for text in with_every(5, template.format)]
+    vectorizer = counter().fit(texts)
+    assert documents_with(word, vectorizer) == 200
+    assert not set(vectorizer.vocabulary_) & {"contoso", "caution", "iphone"}
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Dear customer support team,\nI hope this finds you well.\n{}",
+        "[EXTERNAL] This message originated outside of the organisation.\n{}",
+        "Achtung: externe E-Mail. Bitte keine Links oder Anhänge öffnen.\n{}",
+        "Give a short summary of the problem\n{0}\nList the steps that lead to it\n{0}",
+    ],
+)
+def test_an_opening_formality_goes(template):
+    assert all(word[0] == "z" for word in counter().fit(with_every(5, template.format)).vocabulary_)
+
+
+def test_a_closing_passage_stays_if_it_also_stands_alone():
+    texts = with_every(5, f"{{}} {REMARK}".format)
+    assert documents_with("postal", counter().fit(texts)) == 0
+    assert documents_with("postal", counter().fit(texts + [REMARK] * 30)) == 230
+
+
+def test_a_signature_goes_although_some_messages_are_otherwise_empty():
+    rng = random.Random(0)
+    texts = [signed(text, rng, []) for text in with_every(10, lambda _: "")]
+    analyzer = counter().fit(texts).build_analyzer()
+    assert all(word[0] == "z" for text in texts if text[0] == "z" for word in analyzer(text))
+
+
+def test_a_passage_that_arrives_with_an_update_stays_unless_it_is_a_formality():
+    rng = random.Random(0)
+    batch = [signed(text, rng, []) for text in corpus(600)]
+    batch += [f"{text} {REMARK}" for text in corpus(200)]
+    updated = counter().fit(corpus()).extended(batch)[0]
+    assert documents_with("postal", updated) == 200
+    assert not set(updated.vocabulary_) & {"contoso", "northwind", "iphone"}
+
+
+@pytest.mark.parametrize("gap", ["\n", ". ", " "])
+def test_a_common_last_word_does_not_go_with_the_signature(gap):
+    texts = [f"{text}{gap}{DISCLAIMER}" for text in with_every(5, "{} declined".format)]
+    assert documents_with("declined", counter().fit(texts)) == 200
+
+
+def test_a_repeated_complaint_is_a_topic_in_a_fit_and_in_an_update():
+    texts = with_every(5, f"{COMPLAINT} {{}}".format) + [COMPLAINT] * 60
+    for result in dc.cluster(texts), dc.cluster(corpus()).update(texts):
+        assert "crashing" in result.clusters.loc[result.labels.iloc[-1], "name"]
+
+
+def fitted(texts, **options):
+    return Vectorizer.fit(Settings.for_topics(), texts, **options)[0]
+
+
+def test_what_is_left_out_is_listed_with_its_count_and_added_to_by_an_update():
+    texts = with_every(5, "{}\nSent from my iPhone 12".format)
+    texts = [text if i % 3 else f"{BANNER}\n{text}" for i, text in enumerate(texts)]
+    vectorizer = Vectorizer.from_record(fitted(texts, keep_text=True).to_record())
+    assert vectorizer.left_out.table() == {
+        "passage": [BANNER.removesuffix("."), "Sent from my iPhone"],
+        "documents": [334, 200],
+        "is_estimate": [False, False],
+    }
+    assert vectorizer.extended(texts[:3])[0].left_out.table()["documents"] == [335, 203]
+
+
+def test_quoted_replies_are_listed():
+    quoting = added(ADDITIONS["Quoted mail on another subject"])
+    assert fitted(quoting).left_out.documents == {"(quoted replies)": 1000}
+
+
+def test_the_counts_of_a_large_collection_are_estimates(monkeypatch):
+    monkeypatch.setattr(_sample, "MOST_TEXTS", 500)
+    table = fitted(with_every(2, f"{{}} {DISCLAIMER}".format)).left_out.table()
+    assert (table["documents"], table["is_estimate"]) == ([pytest.approx(504, rel=0.1)], [True])
+
+
+@pytest.mark.parametrize("keep_text", [True, False])
+def test_a_passage_is_saved_only_if_text_is_kept(tmp_path, keep_text):
+    texts = added(signed)
+    dc.cluster(texts[:500], keep_text=keep_text).update(texts[500:], output=tmp_path / "out")
+    listed = dc.load(tmp_path / "out").vectorizer.core_.left_out.documents
+    # A desk number that looks like a year is no token, and parts its signature in two.
+    assert 1000 <= sum(listed.values()) <= 1010
+    assert any("Northwind" in passage for passage in listed) == keep_text
+    files = [file for file in (tmp_path / "out").rglob("*") if file.is_file()]
+    assert any(b"orthwind" in file.read_bytes() for file in files) == keep_text
+
+
+def test_keep_boilerplate_keeps_passages_in_an_update_too_but_not_markup():
+    texts = [f"{text} {{panel}}" for text in added(signed)]
+    vectorizer = dc.cluster(texts[:500], keep_boilerplate=True).update(texts[500:]).vectorizer
+    assert documents_with("contoso", vectorizer) == sum("Contoso" in text for text in texts)
+    assert documents_with("panel", vectorizer) == 0
+    with pytest.raises(ValueError, match="keep_boilerplate is for documents"):
+        dc.cluster(np.eye(5), keep_boilerplate=True)
 
 
 def test_a_text_that_is_all_boilerplate_or_all_quote_stays_whole():

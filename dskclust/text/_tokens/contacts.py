@@ -27,7 +27,7 @@ _TOP_LEVEL = f"(?:[{_LETTERS}]{{2,}}|中[国國]|公司|网络|香港|台[湾灣
 ADDRESS = rf"(?:mailto:)?{_USER}{_AT}(?:{_HOST}{_DOT})+{_TOP_LEVEL}"
 
 _LEAST_DIGITS = 7
-_GAP = r"[\s\p{Z}\p{Pd}\p{Cf}./_()·．（）−ー]{0,3}"
+_GAP = r"[\s\p{Z}\p{Pd}\p{Cf}./_()·．（）−ー]*"
 _NEXT = rf"(?:{_GAP}\p{{Nd}})"
 # RE2's `\b` knows only ASCII.
 _OTHER_DIGIT = r"[^\P{Nd}0-9]"

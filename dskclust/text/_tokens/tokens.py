@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.rows import looked_up
 from dskclust.text._tokens.number import number_words
-from dskclust.text._tokens.scan import Bytes, Positions, after_breaks, find_words, scannable
+from dskclust.text._tokens.scan import Bytes, Positions, after_breaks, among, find_words, scannable
 from dskclust.text._tokens.spans import gathered, pointers, spliced
 from dskclust.text._tokens.strings import (
     from_buffers,
@@ -25,6 +25,8 @@ from dskclust.text._tokens.unicode import character_classes, regex_classes
 
 Places = NDArray[np.int64]
 """Positions among all the tokens of a block, in order."""
+
+_FULL_STOPS = among(".!?")
 
 
 class Tokens(NamedTuple):
@@ -151,3 +153,8 @@ class Scan(NamedTuple):
         begins = after_breaks(self.data, self.starts)
         begins[self.tokens.indptr] = True
         return begins
+
+    def sentence_starts(self) -> NDArray[np.bool_]:
+        """As `line_starts`, but also after a word that a full stop or the like follows."""
+        following = self.data.take(self.stops, mode="clip")
+        return self.line_starts() | np.append(True, _FULL_STOPS[following])
