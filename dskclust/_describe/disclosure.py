@@ -3,7 +3,7 @@
 The summary itself keeps its counts, so that a word or a group appears once updates make it common.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from dskclust._describe.rows import with_data
 from dskclust._describe.summary import Summary, Vocabulary
 from dskclust._describe.trends import OTHER_GROUPS, GroupCounts
 from dskclust._describe.wording.words import Words
-from dskclust._numeric.matrix import Block, Floats, Ints, as_block
+from dskclust._numeric.matrix import Block, Floats, as_block
 
 LEAST_DOCUMENTS = 10
 # A large collection's sample may miss a word. In this many documents, a term's commonest
@@ -34,27 +34,21 @@ def disclosed(summary: Summary) -> Summary:
     """The part of a summary that the tables and the report are drawn from."""
     if summary.frequency is None:
         return summary
-    is_term_shown, is_form_shown = _common_spellings(summary, summary.frequency)
-    phrases = summary.phrases.take(np.flatnonzero(is_form_shown))
-    vocabulary = summary.vocabulary
-    forms = defaultdict(set)
-    for form, column in zip(phrases.names, phrases.terms.indices.tolist(), strict=True):
-        forms[column].add(form)
-    rows = np.flatnonzero(is_term_shown[vocabulary.columns])
-    columns, names = vocabulary.columns[rows], [vocabulary.names[row] for row in rows]
-    # A negated term is spelt with one of its forms, which may be a rare one.
-    negated = [
-        vocabulary.negated[row] if _holds_any(vocabulary.negated[row], {name, *forms[at]}) else ""
-        for row, at, name in zip(rows, columns.tolist(), names, strict=True)
-    ]
-    is_negation_shown = np.zeros_like(is_term_shown)
-    is_negation_shown[columns] = [bool(spelling) for spelling in negated]
+    spellings = summary.spellings
+    if spellings is None:
+        spellings = _estimated_spellings(summary, summary.frequency)
+    vocabulary = _common_terms(summary.vocabulary, summary.frequency, spellings)
+    is_shown, is_negation_shown = np.zeros((2, len(summary.frequency)), bool)
+    is_shown[vocabulary.columns] = True
+    is_negation_shown[vocabulary.columns] = [bool(text) for text in vocabulary.negated]
+    phrases = summary.phrases
+    is_common = phrases.is_form & _are_common(phrases.names, spellings)
     return replace(
         summary,
-        counts=_in_columns(summary.counts, is_term_shown),
+        counts=_in_columns(summary.counts, is_shown),
         negated=_in_columns(summary.negated, is_negation_shown),
-        vocabulary=Vocabulary(columns, names, negated, vocabulary.weights[rows]),
-        phrases=phrases,
+        vocabulary=vocabulary,
+        phrases=phrases.take(np.flatnonzero(is_common & (phrases.terms @ is_shown > 0))),
         excerpts=_bare_points(summary.excerpts),
         groups=summary.groups and _large_groups(summary.groups),
     )
@@ -69,43 +63,33 @@ def may_show(summary: Summary) -> Callable[[str], bool]:
     return lambda text: labels.issuperset(text.split(", "))
 
 
-def _common_spellings(
-    summary: Summary, frequency: Floats
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Flag the terms whose names are in enough documents, and the word forms that are.
-
-    A term's `frequency` counts all its forms together, so each spelling is checked as well.
-    """
-    phrases, vocabulary = summary.phrases, summary.vocabulary
-    is_form = phrases.is_form & (np.diff(phrases.terms.indptr) == 1)
-    terms = np.append(phrases.terms.indices, 0)[phrases.terms.indptr[:-1]]
-    spellings = summary.spellings
-    if spellings is None:
-        spellings = _estimated_spellings(summary, frequency, terms, is_form)
-
-    def are_common(words: list[str]) -> NDArray[np.bool_]:
-        return np.array([spellings[word] for word in words]) >= LEAST_DOCUMENTS
-
-    is_term_shown = frequency >= LEAST_DOCUMENTS
-    is_frequent = frequency[vocabulary.columns] >= _FREQUENT
-    is_term_shown[vocabulary.columns] &= is_frequent | are_common(vocabulary.names)
-    return is_term_shown, is_form & are_common(phrases.names) & is_term_shown[terms]
+def _common_terms(vocabulary: Vocabulary, frequency: Floats, spellings: Counter[str]) -> Vocabulary:
+    """A term's `frequency` counts all its forms together, so its spellings are checked as well."""
+    documents = frequency[vocabulary.columns]
+    is_common = (documents >= _FREQUENT) | _are_common(vocabulary.names, spellings)
+    rows = np.flatnonzero(is_common & (documents >= LEAST_DOCUMENTS))
+    # Of "not-working", the negation is a function word, which has no count.
+    rare = {word for word, n in spellings.items() if n < LEAST_DOCUMENTS}
+    names, negated = [], []
+    for row in rows.tolist():
+        name, text = vocabulary.names[row], vocabulary.negated[row]
+        names.append(name)
+        negated.append(text if rare.isdisjoint(set(text.split("-")) - {name}) else "")
+    return Vocabulary(vocabulary.columns[rows], names, negated, vocabulary.weights[rows])
 
 
-def _estimated_spellings(
-    summary: Summary, frequency: Floats, terms: Ints, is_form: NDArray[np.bool_]
-) -> Counter[str]:
+def _are_common(words: list[str], spellings: Counter[str]) -> NDArray[np.bool_]:
+    return np.array([spellings[word] for word in words]) >= LEAST_DOCUMENTS
+
+
+def _estimated_spellings(summary: Summary, frequency: Floats) -> Counter[str]:
     """For a summary that has no count: share out each term's documents as its forms' uses are."""
-    uses, vocabulary = summary.phrases.counts.sum(axis=0) * is_form, summary.vocabulary
-    shares = uses / np.maximum(np.bincount(terms, uses)[terms], 1e-9)
-    of_forms = np.where(is_form, frequency[terms] * shares, 0)
-    words = vocabulary.names + summary.phrases.names
-    documents = np.append(frequency[vocabulary.columns], of_forms).astype(np.int64)
-    return Counter(dict(zip(words, documents.tolist(), strict=True)))
-
-
-def _holds_any(text: str, spellings: set[str]) -> bool:
-    return not spellings.isdisjoint(text.split("-"))
+    vocabulary, forms = summary.vocabulary, summary.phrases
+    forms = forms.take(np.flatnonzero(forms.is_form))
+    uses = forms.counts.sum(axis=0)
+    documents_per_use = frequency / np.maximum(uses @ forms.terms, 1e-9)
+    documents = np.append(frequency[vocabulary.columns], uses * (forms.terms @ documents_per_use))
+    return Counter(dict(zip(vocabulary.names + forms.names, map(int, documents), strict=True)))
 
 
 def _in_columns(counts: Block, is_kept: NDArray[np.bool_]) -> Block:
