@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Install dskclust outside the checkout, with the lowest stated version of each dependency: from a
 # built wheel and then from a git URL (which takes the last commit). Run the demo each time, on
-# threads and then on worker processes. PYTHON names the interpreter.
+# threads and then on worker processes. Then run the tests against what was installed.
+# Arguments replace the tests to run. PYTHON names the interpreter.
 set -euo pipefail
 
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -46,3 +47,10 @@ pip uninstall --yes dskclust
 rm -rf venv/lib/python*/site-packages/dskclust
 pip install "git+file://$checkout"
 run_demo from-git --workers 2
+
+# The tests come without the source beside them, and their tools only now, as those could hide a
+# missing dependency. The browser and embedding tests are left out for their time.
+pip install --no-compile --constraint lowest.txt "$(echo dist/dskclust-*.whl)[test]"
+cp -r "$checkout"/{tests,docs,examples,ci,*.md,LICENSE,pyproject.toml} .
+venv/bin/python -m pytest --quiet --numprocesses 2 --dist loadfile \
+    --ignore tests/report --ignore tests/embedding/test_library.py "${@:-tests}"

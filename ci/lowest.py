@@ -1,10 +1,11 @@
-"""Print pip constraints that hold each required package at the lowest version that we state."""
+"""Print pip constraints that hold each package at the lowest version that we state."""
 
 import re
 import tomllib
+from itertools import chain
 from pathlib import Path
 
 project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
-for requirement in project["dependencies"]:
+for requirement in chain(project["dependencies"], *project["optional-dependencies"].values()):
     if floor := re.match(r"([\w-]+)(?:\[.*\])?>=([\d.]+)", requirement):
         print(f"{floor[1]}=={floor[2]}")
