@@ -29,8 +29,8 @@ _TRANSLATIONS = (
     "Le chien dort dans le jardin.",
     "Собака спит в саду.",
 )
-_SAME_MODEL = 0.9995
-"""The least cosine of the probe's vectors from one model, on two kinds of hardware."""
+_SAME_MODEL = 0.999
+"""The least cosine of the probe's vectors from one model, in half and in full precision."""
 _CHARACTERS_PER_TOKEN = 16
 """Far more than any text has, so that a text cut by this has lost nothing that the model reads."""
 _LIBRARY_BYTES = 450_000_000
@@ -51,6 +51,8 @@ class Embedder:
     is_object: bool
     probe: Floats
     max_characters: int | None
+    document_prompt: str | None
+    query_prompt: str | None
     given: Any = None
 
     @classmethod
@@ -71,7 +73,9 @@ class Embedder:
             )
         n_tokens = getattr(loaded, "max_seq_length", None)
         most = _CHARACTERS_PER_TOKEN * min(n_tokens, 2**20) if isinstance(n_tokens, int) else None
-        return cls(name, revision, given is not None, probe, most, given)
+        return cls(
+            name, revision, given is not None, probe, most, *library.prompts_of(loaded), given
+        )
 
     @property
     def dimension(self) -> int:
@@ -85,7 +89,7 @@ class Embedder:
     def identity(self) -> bytes:
         """What tells the vectors of this model from another's, in a cache or a resumed run."""
         own = b"" if self.revision else self.probe.tobytes()
-        return f"{self.name} {self.revision} ".encode() + own
+        return f"{self.name} {self.revision} {self.document_prompt or ''}".encode() + own
 
     @property
     def memory(self) -> int:
@@ -123,16 +127,23 @@ class Embedder:
             return self
         other = Embedder.open(model)
         self._check_same(other.probe, other.title)
-        return replace(other, probe=self.probe, max_characters=self.max_characters)
+        return replace(
+            self,
+            name=other.name,
+            revision=other.revision,
+            is_object=other.is_object,
+            given=other.given,
+        )
 
-    def encode(self, texts: Sequence[str]) -> Vectors:
+    def encode(self, texts: Sequence[str], *, as_queries: bool = False) -> Vectors:
         """A blank text gets zeros."""
         vectors = np.zeros((len(texts), self.dimension), np.float32)
         if rows := [row for row, text in enumerate(texts) if text.strip()]:
             model, cut = self.model(), [texts[row][: self.max_characters] for row in rows]
-            # Nothing says that an object of the user's can be called from two threads.
-            with nullcontext() if library.is_library_model(model) else _lock:
-                vectors[rows] = _encoded(model, cut)
+            prompt = self.query_prompt if as_queries else self.document_prompt
+            # Two threads on Apple's GPU end the process, and a user's object may be no safer.
+            with nullcontext() if library.is_on_cpu(model) else _lock:
+                vectors[rows] = _encoded(model, cut, prompt)
         largest = np.abs(vectors).max(axis=1, keepdims=True)
         return np.rint(127 * (vectors / np.where(largest > 0, largest, 1))).astype(np.int8)
 
@@ -143,12 +154,13 @@ class Embedder:
             "is_object": self.is_object,
             "probe": self.probe,
             "max_characters": self.max_characters,
+            "document_prompt": self.document_prompt,
+            "query_prompt": self.query_prompt,
         }
 
     @classmethod
     def from_record(cls, record: EmbedderRecord) -> Self:
-        place = record["name"], record["revision"], record["is_object"]
-        return cls(*place, record["probe"], record["max_characters"])
+        return cls(**record)
 
     def _check_same(self, probe: Floats, other: str) -> None:
         if len(probe) == len(self.probe):
@@ -176,8 +188,9 @@ def _load_once(name: str, revision: str | None, changed: int) -> tuple[Any, Floa
     return model, _encoded(model, [_PROBE])[0]
 
 
-def _encoded(model: Any, texts: list[str]) -> Floats:
-    found = library.encode(model, texts) if library.is_library_model(model) else model.encode(texts)
+def _encoded(model: Any, texts: list[str], prompt: str | None = None) -> Floats:
+    is_known = library.is_library_model(model)
+    found = library.encode(model, texts, prompt) if is_known else model.encode(texts)
     vectors = np.asarray(found, np.float32)
     if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
         raise ValueError(

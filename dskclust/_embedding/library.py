@@ -4,7 +4,8 @@ import logging
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -34,19 +35,21 @@ def locate(model: str) -> tuple[str, str | None]:
     from huggingface_hub import errors, resolve_revision
 
     name = model if "/" in model else f"{_ORGANIZATION}/{model}"
-    try:
-        with _quiet():
-            return name, resolve_revision(name, local_files_only=not _hub_answers(name)).resolved
-    except errors.RevisionResolutionError as error:
-        raise ConnectionError(
-            f"{name} is not on this machine, and the Hugging Face hub cannot be reached. "
-            f"Connect, or give {option('embed')} a folder that holds the model."
-        ) from error
-    except (errors.HfHubHTTPError, errors.HFValidationError) as error:
+    with _quiet():
+        if (status := _hub_status(name)) == HTTPStatus.OK:
+            with suppress(errors.HfHubHTTPError, errors.RevisionResolutionError):
+                return name, resolve_revision(name).resolved
+        with suppress(errors.RevisionResolutionError, errors.HFValidationError):
+            return name, resolve_revision(name, local_files_only=True).resolved
+    if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
         raise ValueError(
             f"{option('embed', model)} is no folder, and {name} is no model that you can read on "
             f"the Hugging Face hub. Give a name such as {_ORGANIZATION}/all-MiniLM-L6-v2."
-        ) from error
+        )
+    raise ConnectionError(
+        f"{name} is not on this machine, and the Hugging Face hub cannot be reached or is busy. "
+        f"Try again, or give {option('embed')} a folder that holds the model."
+    )
 
 
 def load(name: str, revision: str | None) -> Any:
@@ -64,10 +67,12 @@ def load(name: str, revision: str | None) -> Any:
     hook = set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
     try:
         with _quiet():
-            is_local = revision is None or not _hub_answers(name)
-            return SentenceTransformer(
+            is_local = revision is None or _hub_status(name) != HTTPStatus.OK
+            model = SentenceTransformer(
                 name, revision=revision, local_files_only=is_local, trust_remote_code=False
             )
+        # Most CPUs emulate half precision, which takes several times as long.
+        return model.float() if is_on_cpu(model) else model
     except MemoryError:
         raise
     except Exception as error:
@@ -84,16 +89,37 @@ def is_library_model(model: Any) -> bool:
     return any(kind.__module__.startswith("sentence_transformers.") for kind in type(model).mro())
 
 
-def encode(model: Any, texts: Sequence[str]) -> Floats:
+def is_on_cpu(model: Any) -> bool:
+    return is_library_model(model) and model.device.type == "cpu"
+
+
+def prompts_of(model: Any) -> tuple[str | None, str | None]:
+    """What the model was trained to find before a document, and before a query.
+
+    None stands for its default prompt, if it has one.
+    """
+    if not is_library_model(model) or model.default_prompt_name:
+        return None, None
+    prompts = {name.lower(): prompt for name, prompt in model.prompts.items() if prompt}
+    if "clustering" in prompts:
+        # A query's prompt suits only documents that were embedded for retrieval.
+        return prompts["clustering"], prompts["clustering"]
+    document = prompts.get("document") or prompts.get("passage") or prompts.get("corpus")
+    return document, prompts.get("query")
+
+
+def encode(model: Any, texts: Sequence[str], prompt: str | None) -> Floats:
     """The vectors of `texts`. Batches follow from the texts alone."""
-    budget = _BATCH_TOKENS["cpu" if model.device.type == "cpu" else "gpu"]
+    budget = _BATCH_TOKENS["cpu" if is_on_cpu(model) else "gpu"]
     lengths = _n_tokens(model, texts)
     order, batches, start = np.argsort(-lengths, stable=True), [], 0
     while start < len(order):
         rows = order[start : start + max(1, budget // lengths[order[start]])]
         rows = rows[lengths[rows] >= _LEAST_FILLED * lengths[rows[0]]]
         batch = [texts[row] for row in rows]
-        batches.append(model.encode(batch, batch_size=len(batch), show_progress_bar=False))
+        batches.append(
+            model.encode(batch, prompt=prompt, batch_size=len(batch), show_progress_bar=False)
+        )
         start += len(batch)
     return np.concatenate(batches)[np.argsort(order)]
 
@@ -127,17 +153,19 @@ def single_threaded() -> Iterator[None]:
             torch.set_num_threads(_users.pop())
 
 
-def _hub_answers(name: str) -> bool:
+def _hub_status(name: str) -> int:
     """Ask once. Left to themselves, the libraries would retry each file for minutes."""
     from huggingface_hub import errors, model_info
 
     try:
         model_info(name, timeout=_HUB_SECONDS)
     except errors.HfHubHTTPError as error:
-        return error.response.status_code < 500
+        return error.response.status_code
+    except errors.HFValidationError:
+        return HTTPStatus.NOT_FOUND
     except Exception:
-        return False
-    return True
+        return HTTPStatus.SERVICE_UNAVAILABLE
+    return HTTPStatus.OK
 
 
 def _check_installed() -> None:

@@ -7,9 +7,13 @@ import socket
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from importlib.util import find_spec
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -95,28 +99,112 @@ def test_a_downloaded_model_loads_with_no_network():
         )
 
 
-class EmptyHub(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send_response(404)
-        self.send_header("X-Error-Code", "RepoNotFound")
-        self.end_headers()
+@contextmanager
+def hub(status):
+    """The environment for a hub that gives each request the same answer."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(status)
+            if status == 404:
+                self.send_header("X-Error-Code", "RepoNotFound")
+            self.end_headers()
+
+        do_HEAD = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        yield os.environ | {"HF_ENDPOINT": address, "NO_PROXY": "127.0.0.1"}
+        server.shutdown()
 
 
-@pytest.mark.parametrize(("offline", "message"), [("0", "is no model"), ("1", "cannot be reached")])
-def test_an_unknown_model_or_no_network_gets_one_line(tmp_path, offline, message):
+@pytest.mark.parametrize("status", [403, 429])
+def test_a_downloaded_model_loads_when_the_hub_refuses(status):
+    revision = Embedder.open(MODEL).revision
+    code = f"from dskclust._embedding import Embedder; print(Embedder.open({MODEL!r}).revision)"
+    with hub(status) as environment:
+        printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert printed.strip() == revision
+
+
+@pytest.mark.parametrize(
+    ("status", "offline", "message"),
+    [(404, "0", "is no model"), (404, "1", "cannot be reached"), (429, "0", "is busy")],
+)
+def test_an_unknown_model_or_no_network_gets_one_line(tmp_path, status, offline, message):
     TICKETS.to_csv(tmp_path / "tickets.csv")
-    with HTTPServer(("127.0.0.1", 0), EmptyHub) as hub:
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        settings = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "NO_PROXY": "127.0.0.1"}
-        settings |= {"HF_HUB_OFFLINE": offline, "HF_HOME": str(tmp_path / "home")}
-        command = ["fit", tmp_path / "tickets.csv", "-o", tmp_path / "out", "--embed", "some/model"]
+    command = ["fit", tmp_path / "tickets.csv", "-o", tmp_path / "out", "--embed", "some/model"]
+    with hub(status) as environment:
         ran = subprocess.run(
             [sys.executable, "-m", "dskclust", *command, "--text-column", "text"],
-            env=os.environ | settings,
+            env=environment | {"HF_HUB_OFFLINE": offline, "HF_HOME": str(tmp_path / "home")},
             capture_output=True,
             text=True,
             check=False,
         )
-        hub.shutdown()
     assert (ran.returncode, ran.stderr.count("\n")) == (1, 1)
     assert message in ran.stderr
+
+
+def copy_of_model(folder, **options):
+    from sentence_transformers import SentenceTransformer
+
+    model = SentenceTransformer(MODEL, **options)
+    model.save(str(folder), create_model_card=False)
+    return model
+
+
+@pytest.mark.parametrize(
+    ("options", "document", "query"),
+    [
+        ({"prompts": {"query": "query: ", "passage": "passage: "}}, "passage: ", "query: "),
+        ({"prompts": {"query": "query: ", "Clustering": "topic: "}}, "topic: ", "topic: "),
+        (
+            {"prompts": {"document": "a: ", "own": "b: "}, "default_prompt_name": "own"},
+            "b: ",
+            "b: ",
+        ),
+    ],
+)
+def test_a_models_prompts_are_used_and_saved(tmp_path, options, document, query):
+    copy_of_model(tmp_path, **options)
+    plain, record = Embedder.open(MODEL), Embedder.open(tmp_path).to_record()
+    expected = [plain.encode([f"{prompt}lost card"]) for prompt in (document, query)]
+    embedder = Embedder.from_record(record)
+    np.testing.assert_array_equal(embedder.encode(["lost card"]), expected[0])
+    np.testing.assert_array_equal(embedder.encode(["lost card"], as_queries=True), expected[1])
+
+
+def test_topics_that_were_fitted_without_prompts_stay_so(tmp_path):
+    copy_of_model(tmp_path, prompts={"document": "passage: "})
+    expected, prompted = Embedder.open(MODEL).encode(["lost card"]), Embedder.open(tmp_path)
+    saved = Embedder.from_record(prompted.to_record() | {"document_prompt": None})
+    assert saved.identity != prompted.identity
+    np.testing.assert_array_equal(saved.replaced_by(tmp_path).encode(["lost card"]), expected)
+
+
+@pytest.mark.parametrize("precision", ["float16", "bfloat16"])
+def test_half_precision_is_widened_on_a_cpu_and_is_the_same_model(tmp_path, precision):
+    half = copy_of_model(tmp_path, model_kwargs={"dtype": precision}, device="cpu")
+    model = Embedder.open(half).replaced_by(tmp_path).model()
+    expected = "float32" if model.device.type == "cpu" else precision
+    assert {str(weights.dtype) for weights in model.parameters()} == {f"torch.{expected}"}
+
+
+def test_threads_take_turns_on_a_gpu():
+    from sentence_transformers import SentenceTransformer
+
+    busy = threading.Lock()
+
+    class OnGpu(SentenceTransformer):
+        def encode(self, texts, **options):
+            assert busy.acquire(blocking=False)
+            time.sleep(0.02)
+            busy.release()
+            return np.ones((len(texts), 4))
+
+    model = OnGpu(MODEL)
+    OnGpu.device = SimpleNamespace(type="mps")
+    with ThreadPoolExecutor(4) as pool:
+        assert np.shape(list(pool.map(Embedder.open(model).encode, [["a"]] * 8))) == (8, 1, 4)
