@@ -1,7 +1,6 @@
 """A workspace that outlives an interrupted run, so that the same run can pick up from it."""
 
 import errno
-import glob
 import hashlib
 import logging
 import shutil
@@ -46,7 +45,6 @@ def resumable(output: Path, work_dir: str | None, settings: str) -> Iterator[Non
         make_private_folder(fs, home)
         if isinstance(fs, LocalFileSystem):
             stack.enter_context(_locked(home, output))
-        _remove_drafts(output, succeeded=False)
         # Tasks that outlive a killed client must not write among the files of other settings.
         run = _digest(f"{__version__} {settings}".encode())
         block_size = _earlier_block_size(fs, home, run) or block_bytes()
@@ -66,7 +64,6 @@ def resumable(output: Path, work_dir: str | None, settings: str) -> Iterator[Non
         with suppress(OSError):
             workspace.close()
         _remove(workspace, home)
-        _remove_drafts(output, succeeded=True)
         _remove_abandoned(output.with_name(name), output)
 
 
@@ -101,13 +98,6 @@ def _earlier_block_size(fs: Any, home: str, run: str) -> int | None:
 def _remove(workspace: Workspace, home: str) -> None:
     remove_workspace(workspace.fs, workspace.path)
     remove_workspace(workspace.fs, home)
-
-
-def _remove_drafts(output: Path, *, succeeded: bool) -> None:
-    """Remove what `replacing` left when it was killed. That may be the old output's only copy."""
-    for draft in output.parent.glob(f".{glob.escape(output.name)}.{'[0-9a-f]' * 12}.partial"):
-        if succeeded or not (draft / "old").exists():
-            shutil.rmtree(draft, ignore_errors=True)
 
 
 def _remove_abandoned(folder: Path, output: Path) -> None:

@@ -62,14 +62,6 @@ def test_damaged_files_fail_once(damage, interrupted, tmp_path):
     assert run(tmp_path / "out", 2) == 2
 
 
-def test_drafts_go_but_the_old_output_only_after_a_success(tmp_path):
-    for name in (f".o[1].{'a' * 12}.partial/new", f".o[1].{'b' * 12}.partial/old", ".o[1].mine"):
-        (tmp_path / name).mkdir(parents=True)
-    with resumable(tmp_path / "o[1]", None, ""):
-        assert [path.name for path in tmp_path.glob(".*/*")] == ["old"]
-    assert [path.name for path in tmp_path.iterdir()] == [".o[1].mine"]
-
-
 def test_two_runs_cannot_write_one_output(tmp_path):
     with resumable(tmp_path / "out", None, ""):
         slot = Stage("keep").slot(0).save(1)
