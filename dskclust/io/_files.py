@@ -1,29 +1,48 @@
 """One input file: opening it, and making sure that it stays the same while it is read."""
 
 import hashlib
-import lzma
+import logging
 import os
 import posixpath
 import re
+import sys
 import tarfile
-import threading
 import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
+from lzma import LZMAError
 from typing import Any, cast
 
 import pyarrow as pa
+import xz
 from fsspec.core import url_to_fs
-from isal import isal_zlib
+from isal import igzip, isal_zlib
 
 from dskclust._runtime import Slot, Stage
-from dskclust.io._unpacked import Unpacked
+from dskclust.io._archives import Archive
 
-_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd", ".xz": "xz"}
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+logger = logging.getLogger("dskclust")
+
+# Reddit's dumps, made with `zstd --long=31`, need more than the default window.
+_open_zstd = partial(zstd.open, options={zstd.DecompressionParameter.window_log_max: 31})
+# The standard library stops without a word at padding or damage between streams of xz or bzip2.
+_DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    ".gz": igzip.open,
+    ".bz2": partial(pa.CompressedInputStream, compression="bz2"),
+    ".xz": xz.open,
+    ".zst": _open_zstd,
+    ".zstd": _open_zstd,
+}
+_SHORT_ENDINGS = {".tgz": ".tar.gz", ".tbz2": ".tar.bz2", ".txz": ".tar.xz", ".tzst": ".tar.zst"}
 _EXTENSIONS = {
     "parquet": (".parquet", ".pq", ".parq"),
     "csv": (".csv", ".tsv", ".tab"),
@@ -34,7 +53,10 @@ _EXTENSIONS = {
 }
 _KINDS = {ending: kind for kind, endings in _EXTENSIONS.items() for ending in endings}
 _DAMAGE = (
-    lzma.LZMAError,
+    EOFError,
+    LZMAError,
+    xz.XZError,
+    zstd.ZstdError,
     pa.ArrowException,
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -48,13 +70,13 @@ _STAMPS = ("mtime", "ETag", "etag", "LastModified", "last_modified", "updated", 
 class File:
     """One input file. `name` is for messages, and `relative` is its path within the source.
 
-    `stamp` is the key and the value by which its file system marks this version. A member of an
-    archive has that `archive`. A download is read from its `copy`, and a compressed file from any
-    `unpacked` bytes. If it `is_cut_boldly`, readers may guess where its records start.
+    `path` may hold a password or a signature, so it serves only to reach the file. `stamp` is the
+    key and the value by which its file system marks this version. A member of an archive has that
+    `archive`. A download is read from its `copy`.
     """
 
     fs: Any
-    path: str
+    path: str = field(repr=False)
     name: str
     size: int = 0
     stamp: tuple[str, str] = ("", "")
@@ -62,17 +84,20 @@ class File:
     encoding: str | None = None
     archive: "File | None" = None
     copy: Slot | None = None
-    unpacked: Unpacked | None = None
-    is_cut_boldly: bool = False
+
+    @property
+    def public_path(self) -> str:
+        return shown(self.path) if "://" in self.path else self.path
 
     @cached_property
     def base(self) -> str:
-        path = self.path.partition("?")[0] if "://" in self.path else self.path
-        return path.rpartition("/")[2].lower()
+        stem, ending = posixpath.splitext(posixpath.basename(self.public_path).lower())
+        return stem + _SHORT_ENDINGS.get(ending, ending)
 
     @cached_property
     def compression(self) -> str | None:
-        return _COMPRESSIONS.get(posixpath.splitext(self.base)[1])
+        ending = posixpath.splitext(self.base)[1]
+        return ending if ending in _DECOMPRESSORS else None
 
     @cached_property
     def extension(self) -> str:
@@ -88,25 +113,11 @@ class File:
     @contextmanager
     def open(self) -> Iterator[Any]:
         """Give a stream of decompressed bytes. A failure to read it names the file."""
-        if self.unpacked:
-            with self.unpacked.open() as stream:
-                yield stream
-            return
-        with _naming(self), self._open_raw() as raw:
-            if self.compression == "gzip":
-                # This is three times as quick as Arrow's, and no other core can help with it.
-                from isal import igzip
+        with naming(self), self.open_raw() as raw:
+            yield _DECOMPRESSORS[self.compression](raw) if self.compression else raw
 
-                with igzip.open(raw) as stream:
-                    yield stream
-            elif self.compression == "xz":
-                with lzma.open(raw) as stream:
-                    yield stream
-            elif self.compression:
-                # Unlike the zstandard package, Arrow notices a stream that is cut short.
-                yield pa.CompressedInputStream(raw, self.compression)
-            else:
-                yield raw
+    def open_raw(self, **options: Any) -> Any:
+        return self.fs.open(self.copy.path if self.copy else self.path, "rb", **options)
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
@@ -120,33 +131,34 @@ class File:
 
     def copied(self, slot: Slot) -> "File":
         """Copy the file to `slot`, and know it by its content from then on."""
+        options = {"block_size": 0} if is_web(self.fs) else {}
+        return self._saved(partial(self.open_raw, **options), slot)
+
+    def decompressed(self, slot: Slot) -> "File":
+        """Like `copied`, but the copy is not compressed."""
+        with self.unchanged():
+            return self._saved(self.open, slot)
+
+    def _saved(self, open_stream: Callable[[], AbstractContextManager[Any]], slot: Slot) -> "File":
+        def chunks() -> Iterator[bytes]:
+            with naming(self), open_stream() as stream:
+                while chunk := stream.read(2**20):
+                    yield chunk
+
         digest, size = hashlib.sha256(), 0
         with slot.writing() as copy:
-            for chunk in self._download():
+            for chunk in chunks():
                 digest.update(chunk)
                 size += copy.write(chunk)
         stamp = "sha256", digest.hexdigest()
         return replace(self, fs=slot.workspace.fs, size=size, stamp=stamp, archive=None, copy=slot)
 
-    def _download(self) -> Iterator[bytes]:
-        options = {"block_size": 0} if is_web(self.fs) else {}
-        with _naming(self), self._open_raw(**options) as stream:
-            while chunk := stream.read(2**20):
-                yield chunk
-
-    def _open_raw(self, **options: Any) -> Any:
-        if self.copy:
-            return self.fs.open(self.copy.path, "rb")
-        if self.archive:
-            return _reopened(self.fs, self.archive, threading.get_ident()).open(self.path, "rb")
-        return self.fs.open(self.path, "rb", **options)
-
     def _check_version(self) -> None:
         file, (key, value) = self.archive or self, (self.archive or self).stamp
-        if file.copy or self.unpacked:
+        if file.copy:
             return
         file.fs.invalidate_cache(file.path)
-        with _naming(file):
+        with naming(file):
             info = _followed(file.fs, file.path, file.fs.info(file.path))
         if (info.get("size") or 0, _spelled(info.get(key, value))) != (file.size, value):
             raise ValueError(
@@ -154,35 +166,32 @@ class File:
             ) from None
 
 
-@lru_cache(maxsize=32)
-def _reopened(fs: Any, archive: File, thread: int) -> Any:
-    """The members of an archive share one position in it, so each thread needs its own handle."""
-    return type(fs)(*fs.storage_args, **fs.storage_options, skip_instance_cache=True)
-
-
 @contextmanager
-def _naming(file: File) -> Iterator[None]:
+def naming(file: File) -> Iterator[None]:
+    """Name the file in a library's error, and hide that error, which may quote the whole URL."""
     try:
         yield
-    except FileNotFoundError:
-        raise FileNotFoundError(f"{file.name}: no such file or folder.") from None
-    except (OSError, EOFError, UnicodeError, *_DAMAGE) as error:
-        raise ValueError(f"{file.name} cannot be read: {one_line(error)}") from None
     except Exception as error:
-        if not is_web(file.fs) or not type(error).__module__.startswith("aiohttp"):
-            raise
-        # The library's own message has the whole URL.
-        problem = getattr(error, "message", type(error).__name__)
-        raise ConnectionError(f"{file.name} cannot be fetched: {problem}.") from None
+        # fsspec reports any answer but success as a missing file.
+        cause = error.__cause__ or error
+        if type(cause).__module__.startswith("aiohttp") and getattr(cause, "status", 0) != 404:
+            problem = shown(getattr(cause, "message", "")) or type(cause).__name__
+            raise ConnectionError(f"{file.name} cannot be fetched: {problem}.") from None
+        if isinstance(error, FileNotFoundError):
+            raise FileNotFoundError(f"{file.name}: no such file or folder.") from None
+        if isinstance(error, (OSError, UnicodeError, *_DAMAGE)):
+            raise ValueError(f"{file.name} cannot be read: {one_line(error)}") from None
+        raise
 
 
 def one_line(error: BaseException) -> str:
-    return " ".join(str(error).split())[:300]
+    return shown(" ".join(str(error).split()))[:300]
 
 
-def shown(url: str) -> str:
-    """URLs can carry passwords and signatures, which must not reach messages."""
-    return re.sub(r"(?<=://)[^/@]*@|\?\w[\w-]*=.*", "", url)
+def shown(text: str) -> str:
+    """Take the password and the query, which may be a signature, out of a URL in `text`."""
+    text = re.sub(r"(?<=://)[^/?]*@", "", text)
+    return re.sub(r"(https?://[^?#]*)[?#].*|\?\w[\w-]*=.*", r"\1", text)
 
 
 def is_web(fs: Any) -> bool:
@@ -193,28 +202,43 @@ def locate(source: Any) -> File:
     """The file at a path or URL, which may not exist."""
     if not isinstance(source, str | os.PathLike) or not str(source):
         raise ValueError(f"source must be a path, folder, glob or URL, not {source!r:.60}.")
-    url, name, archive = str(source), shown(str(source)), None
-    if chained := re.fullmatch(r"((?:zip|tar|libarchive)://.*?)::(.+)", url):
-        archive = steady(locate(chained[2]))
-        if archive.copy:
-            copy = archive.fs.unstrip_protocol(archive.copy.path)
-            url = f"{chained[1]}::{copy}"
+    url, name = str(source), shown(str(source))
+    if chained := re.fullmatch(r"(zip|tar)://(.*?)::(.+)", url):
+        return replace(within(locate(chained[3]), chained[1], chained[2]), name=name)
     try:
-        fs, path = url_to_fs(url)
-    except (ImportError, EOFError, *_DAMAGE) as error:
+        with naming(File(None, url, name)):
+            fs, path = url_to_fs(url)
+    except ImportError as error:
         raise ValueError(f"{name} cannot be read: {one_line(error)}") from None
-    return File(fs, path, name, archive=archive)
+    return File(fs, path, name)
+
+
+def within(archive: File, kind: str, path: str = "") -> File:
+    """The file, folder or pattern at `path` in a zip or tar archive."""
+    archive = steady(archive)
+    if archive.compression:
+        # To reach a member, all before it would have to be decompressed again.
+        archive = archive.decompressed(Stage("unpack").slot("archive"))
+    fs = Archive(kind, archive.open_raw)
+    with naming(archive):
+        repeated = fs.repeated_names()
+    if repeated:
+        logger.warning(
+            "%s repeats %d name(s), such as %s. Each is a file of its own, numbered with '~2'.",
+            *(archive.name, len(repeated), repeated[0]),
+        )
+    return File(fs, fs._strip_protocol(path), archive.name, archive=archive)
 
 
 def steady(file: File, info: dict[str, Any] | None = None) -> File:
     """Note the file's version. One that a web server cannot vouch for, or cut, is downloaded."""
-    with _naming(file):
+    with naming(file):
         if info is None or is_web(file.fs):
             info = file.fs.info(file.path)
         info = _followed(file.fs, file.path, info)
         must_copy = is_web(file.fs) and not (info.get("ETag") and _serves_ranges(file, info))
     if must_copy:
-        return file.copied(Stage("download").slot(hashlib.sha256(file.path.encode()).hexdigest()))
+        return file.copied(Stage("download").slot("file"))
     stamp = next(((key, _spelled(info[key])) for key in _STAMPS if key in info), ("", ""))
     return replace(file, size=info.get("size") or 0, stamp=stamp)
 

@@ -3,7 +3,6 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -17,7 +16,6 @@ from dskclust._runtime import Slot, Stage, active_client, block_bytes, lazy
 from dskclust.io._arrow import common_type, decoded
 from dskclust.io._blocks import DocumentBlocks, HeldBlock, Tally, held_blocks
 from dskclust.io._columns import Batch, Columns, canonical
-from dskclust.io._cutting import Measured, cut_boldly, needs_unpacking, unpacked
 from dskclust.io._documents import Documents
 from dskclust.io._files import File
 from dskclust.io._guess import Request, choose_columns
@@ -25,6 +23,9 @@ from dskclust.io._names import listed
 from dskclust.io._staging import BlockSize, Saved, collect_blocks, in_blocks
 from dskclust.io._tables import FileTable, Opener
 from dskclust.io._times import Evidence
+from dskclust.io.formats import reader_type
+from dskclust.io.formats.json import JsonReader
+from dskclust.io.formats.nested import with_nested_values
 from dskclust.io.formats.reader import WHOLE, Part
 
 Parts = list[tuple[File, Part]]
@@ -65,9 +66,9 @@ def read_documents(
     group_column : str, optional
         A column that tells each document's group, or "file" or "folder" for the name of that.
     time_format : str, optional
-        "day-first", "month-first" or a `strptime` pattern, for dates that are ambiguous.
+        "day-first", "month-first", "year-first" or a `strptime` pattern, for ambiguous dates.
     encoding : str, optional
-        Needed for anything but UTF-8, UTF-16 and Windows-1252.
+        By default it is detected. Name it if the letters come out wrong.
 
     Returns
     -------
@@ -184,14 +185,10 @@ class _FileDocuments(Documents):
             measured[reader.file.path] = measure
             by_form.setdefault(_form(reader.file), []).append(measure)
         usual = {form: _Measure.pooled(measures) for form, measures in by_form.items()}
-        measures = [
+        self._measures = [
             measured.get(file.path) or usual.get(_form(file), _UNMEASURED) for file in self._files
         ]
-        self._measured = [
-            Measured(file, measure.expansion, measure.least_part)
-            for file, measure in zip(self._files, measures, strict=True)
-        ]
-        size = sum(each.size for each in self._measured)
+        size = sum(f.size * m.expansion for f, m in zip(self._files, self._measures, strict=True))
         super().__init__(table.source, columns, int(size))
 
     @property
@@ -199,12 +196,12 @@ class _FileDocuments(Documents):
         digest = hashlib.sha256(repr((self._columns, self._opener.for_text.__name__)).encode())
         for file in self._files:
             version = file.size, file.stamp, file.archive and file.archive.stamp
-            url = file.fs.unstrip_protocol(file.path)
+            url = file.fs.unstrip_protocol(file.public_path)
             digest.update(repr((url, file.relative, version, file.encoding)).encode())
         return digest.hexdigest()
 
     def map(self, function: Callable[..., Any], *args: Any) -> list[Delayed]:
-        shares = [] if self._blocks else self._shares(self._measured, self._essentials)
+        shares = [] if self._blocks else self._shares(self._files, self._essentials)
         # One task would be left with all the work on a large file that cannot be cut.
         most = 2 * _BLOCKS_IN_A_TASK * BlockSize.of(self.size, block_bytes()).target
         if not shares or any(share.size > most for share in shares) or self._downloads():
@@ -212,6 +209,11 @@ class _FileDocuments(Documents):
             self.release()
             return tasks
         return [lazy(map_files, function, share, i, *args) for i, share in enumerate(shares)]
+
+    def rows(self) -> Iterator[tuple[pa.Table, pa.Table]]:
+        if any(reader_type(file, self._opener.for_text) is not JsonReader for file in self._files):
+            return super().rows()
+        return with_nested_values(super().rows(), self._files, self._opener.wanted)
 
     def _batches(self, names: Sequence[str]) -> Iterator[Batch]:
         return self._opener.batches(((file, WHOLE) for file in self._files), names)
@@ -224,21 +226,17 @@ class _FileDocuments(Documents):
             self._blocks = None
 
     def _read(self) -> DocumentBlocks:
-        if bold := cut_boldly(self._measured, self._opener, may_unpack=not self._room()):
-            # After a failure, one task reads each such file and finds any true fault.
-            with suppress(ValueError):
-                return self._held(bold) or self._staged(bold)
-        return self._held(self._measured) or self._staged(self._measured)
+        return self._held() or self._staged()
 
     def _room(self) -> int:
         """The bytes for text in memory, or 0. Staging it would take twice as long as reading it."""
         most = parse_bytes(dask.config.get("dskclust.held-text", "300MB"))
         return 0 if active_client() or self.size >= most else most
 
-    def _held(self, files: list[Measured]) -> DocumentBlocks | None:
-        if not (most := self._room()) or any(needs_unpacking(each.file) for each in files):
+    def _held(self) -> DocumentBlocks | None:
+        if not (most := self._room()):
             return None
-        shares = self._shares(files, self._columns)
+        shares = self._shares(self._files, self._columns)
         rooms = [most * (share.size + 1) / (self.size + 1) for share in shares]
         found = Stage("hold", "read", repeated=True).map(hold_files, shares, rooms)
         if None in found:
@@ -246,33 +244,29 @@ class _FileDocuments(Documents):
         tallies, parts = zip(*found, strict=True)
         return held_blocks(list(chain(*parts)), tallies, self._columns, self._source)
 
-    def _staged(self, files: list[Measured]) -> DocumentBlocks:
-        stage, files = Stage("read"), list(files)
+    def _staged(self) -> DocumentBlocks:
+        stage, files = Stage("read"), list(self._files)
         # Workers on other hosts reach the work folder, but not the client's downloads.
         for number in self._downloads() if active_client() else []:
-            copy = files[number].file.copied(stage.slot(f"file-{number}"))
-            files[number] = files[number]._replace(file=copy)
-        unpacking = Stage("unpack") if any(needs_unpacking(each.file) for each in files) else None
-        shares = self._shares(unpacked(files, unpacking) if unpacking else files, self._columns)
+            files[number] = files[number].copied(stage.slot(f"file-{number}"))
+        shares = self._shares(files, self._columns)
         slots = stage.slots(len(shares))
         saved = stage.map(read_files, shares, slots)
-        if unpacking:
-            unpacking.discard()
         return collect_blocks(slots, saved, self._columns, self._source)
 
     def _downloads(self) -> list[int]:
         return [i for i, file in enumerate(self._files) if (file.archive or file).copy]
 
-    def _shares(self, files: list[Measured], columns: Columns) -> list[_Share]:
+    def _shares(self, files: list[File], columns: Columns) -> list[_Share]:
         size = BlockSize.of(self.size, block_bytes(), self._most_rows)
         parts = self._parts(files, size.target)
         return [_Share(self._opener, columns, size, *each) for each in parts]
 
-    def _parts(self, files: list[Measured], target: int) -> Iterator[tuple[Parts, float]]:
+    def _parts(self, files: list[File], target: int) -> Iterator[tuple[Parts, float]]:
         """Cut large files and gather small ones, into the work of one task each."""
         parts: Parts = []
         held = 0.0
-        for file, expansion, least_part in files:
+        for file, (_, expansion, least_part) in zip(files, self._measures, strict=True):
             size, most_parts = file.size * expansion, round(file.size / least_part)
             count = max(min(math.ceil(size / _BLOCKS_IN_A_TASK / target), most_parts), 1)
             for number in range(count):

@@ -8,8 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 from glob import has_magic
 from typing import Any
+from urllib.parse import urlsplit
 
-from dskclust.io._files import File, is_web, locate, steady
+from dskclust.io._files import File, is_web, locate, naming, shown, steady, within
 
 logger = logging.getLogger("dskclust")
 
@@ -18,7 +19,7 @@ _TABLE_LOGS = {
     "Hudi": r"/\.hoodie/",
     "Iceberg": r"/metadata/[^/]+\.metadata\.json",
 }
-_ARCHIVES = {".zip": "zip", ".tar": "tar", ".tgz": "tar"}
+_ARCHIVES = (".zip", ".tar")
 _PARTITION_LEVELS = 4
 
 
@@ -30,52 +31,54 @@ def find_files(source: Any, encoding: str | None = None) -> tuple[list[File], bo
     files, roots, outright = [], [], False
     for each in sources:
         given = locate(each)
-        outright = given.fs.isfile(given.path)
+        with naming(given):
+            # A web server's refusal must not pass for the absence of a file.
+            is_url = is_web(given.fs) and not has_magic(urlsplit(given.path).path)
+            outright = is_url or given.fs.isfile(given.path)
         if outright and given.extension in _ARCHIVES and not given.archive:
-            given = replace(locate(f"{_ARCHIVES[given.extension]}://::{each}"), name=given.name)
-            outright = False
-        root, found = (
-            (posixpath.dirname(given.path), [steady(given)]) if outright else _search(given)
-        )
+            given, outright = within(given, given.extension[1:]), False
+        if outright:
+            root, found = posixpath.dirname(given.public_path), [steady(given)]
+        else:
+            root, found = _search(given)
         files += found
         roots.append(root.strip("/"))
     alone = len(files) == 1 and (outright or files[0].archive is not None)
     if not alone and files[0].kind == "parquet" and not (is_web(files[0].fs) or files[0].copy):
         _refuse_tables_above(files[0])
     start = len(posixpath.commonpath(roots))
-    files = [replace(file, relative=_below(file.path, start), encoding=encoding) for file in files]
-    return files, alone
+    return [replace(f, relative=_below(f, start), encoding=encoding) for f in files], alone
 
 
-def _below(path: str, start: int) -> str:
-    return path.lstrip("/")[start:].lstrip("/").removeprefix("./")
+def _below(file: File, start: int) -> str:
+    # `commonpath` drops the second slash of "https://".
+    return file.public_path.replace("://", ":/").lstrip("/")[start:].lstrip("/")
 
 
 def _search(given: File) -> tuple[str, list[File]]:
     """Give the folder that a search starts from, and the readable files that it finds."""
     fs, root = given.fs, given.path.rstrip("/")
-    is_folder = fs.isdir(given.path)
-    if is_folder:
-        matches = {given.path: {"type": "directory"}}
-    elif has_magic(root):
-        matches = fs.glob(root, detail=True)
-        root = posixpath.dirname(re.split(r"[*?\[]", root)[0])
-    else:
-        raise _not_found(given)
+    with naming(given):
+        is_folder = fs.isdir(given.path)
+        matches = {given.path: {"type": "directory"}} if is_folder else {}
+        if not is_folder and has_magic(root):
+            matches = fs.glob(root, detail=True)
+            root = posixpath.dirname(re.split(r"[*?\[]", root)[0])
+        entries = {}
+        for path, info in matches.items():
+            entries.update(_walk(fs, path, info))
     if not matches:
-        raise _not_found(given, "no file matches this pattern")
-    entries = {}
-    for path, info in matches.items():
-        entries.update(_walk(fs, path, info))
+        raise _not_found(given)
     _refuse_tables(given.name, "\n".join(f"/{path[len(root) :]}" for path in entries))
     paths = _visible(fs, list(entries), root, "" if is_folder else given.path[len(root) :])
     prefix = given.name if is_folder else re.sub(r"[^/]*[*?\[].*", "", given.name)
     names = {path: posixpath.join(prefix, path[len(root) :].lstrip("/")) for path in paths}
     files = [
-        File(fs, path, names[path], archive=given.archive)
+        File(fs, path, shown(names[path]), archive=given.archive)
         for path in sorted(paths, key=_natural_order)
     ]
-    return root, [steady(file, entries[file.path]) for file in _of_one_sort(files, given.name)]
+    found = [steady(file, entries[file.path]) for file in _of_one_sort(files, given.name)]
+    return shown(root) if is_web(fs) else root, found
 
 
 def _refuse_tables(source: str, paths: str) -> None:
@@ -102,7 +105,8 @@ def _refuse_tables_above(file: File) -> None:
             _refuse_tables(file.name, "\n".join(logs))
 
 
-def _not_found(given: File, problem: str = "no such file or folder") -> FileNotFoundError:
+def _not_found(given: File) -> FileNotFoundError:
+    problem = "no file matches this pattern" if has_magic(given.path) else "no such file or folder"
     if given.name.count(" ") > 1 and "/" not in given.name and not (given.extension and given.kind):
         return FileNotFoundError(f"{given.name:.60}: {problem}. If it is a text, put it in a list.")
     return FileNotFoundError(f"{given.name}: {problem}.")

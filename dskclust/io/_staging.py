@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,11 +11,11 @@ import pyarrow as pa
 from dskclust._runtime import Slot
 from dskclust.io._arrow import byte_lengths
 from dskclust.io._blocks import Block, DocumentBlocks, Form, HeldBlock, Tally
-from dskclust.io._columns import OTHER_TIME, Columns
+from dskclust.io._columns import Columns
 from dskclust.io._digest import Digest
 
 MAX_ROWS = 100_000
-_CONTENT, _KEYS = ("text", "vector"), ("id", "time", OTHER_TIME, "group", "length", "checksum")
+_CONTENT, _KEYS = ("text", "vector"), ("id", "time", "group", "length", "checksum")
 
 
 @dataclass(frozen=True)
@@ -104,26 +103,17 @@ class Saved:
     digests: list[Digest] = field(default_factory=list)
 
     def save(self, blocks: Iterable[HeldBlock], slot: Slot) -> "Saved":
-        """Save each block on a second thread, while this one reads the next."""
-        saving: Future[None] | None = None
-        with ThreadPoolExecutor(1) as pool:
-            for block in blocks:
-                if saving:
-                    saving.result()
-                saving = pool.submit(self._save, block, slot.child(len(self.digests)))
-        if saving:
-            saving.result()
+        for block in blocks:
+            own = slot.child(len(self.digests))
+            own.save(_packed(pa.table(block.stored(_CONTENT))))
+            own.child("keys").save(_packed(pa.table(block.stored(_KEYS))))
+            own.child("sixteenth").save(_packed(block.sixteenth()))
+            self.tally.count(block)
+            self.digests.append(block.digest())
         return self
 
     def blocks(self, slot: Slot, form: Form) -> list[Block]:
         return [StagedBlock(slot.child(i), digest, form) for i, digest in enumerate(self.digests)]
-
-    def _save(self, block: HeldBlock, slot: Slot) -> None:
-        slot.save(_packed(pa.table(block.stored(_CONTENT))))
-        slot.child("keys").save(_packed(pa.table(block.stored(_KEYS))))
-        slot.child("sixteenth").save(_packed(block.sixteenth()))
-        self.tally.count(block)
-        self.digests.append(block.digest())
 
 
 def collect_blocks(

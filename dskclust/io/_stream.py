@@ -4,9 +4,11 @@ import codecs
 import io
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
+
+import chardet
 
 from dskclust._parameters import option
 from dskclust.io._files import File
@@ -17,8 +19,7 @@ TOO_LONG = f"the record is longer than the limit of {MAX_DOCUMENT // 10**6} MB"
 Span = tuple[int, int] | None
 """A range of a file's bytes or row groups, or None for all of it."""
 
-_CHUNK, _CHUNKS_AHEAD = 2**18, 4
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_CHUNK = 2**18
 
 
 def place(file: File, line: int, span: Span = None) -> str:
@@ -33,27 +34,25 @@ def broken(file: File, line: int, problem: str, span: Span = None) -> ValueError
 
 
 def text_chunks(file: File, span: Span = None) -> Iterator[str]:
-    """Decode the bytes of `span`."""
-    decoder, encoding, line, stray_line = None, file.encoding, 1, 0
+    """Decode the bytes of `span`, in the encoding of the first chunk that is not plain ASCII."""
+    decoder, encoding, line = None, file.encoding, 1
+    if span and span[0]:
+        encoding = encoding or _encoding_of(next(_byte_chunks(file, None)))
     for number, chunk in enumerate(chain(_byte_chunks(file, span), [b""])):
-        # Plain ASCII says nothing about the encoding, however long it lasts.
-        if encoding is None and not chunk.isascii():
-            encoding = _encoding_of(chunk)
-            if encoding == "cp1252":
-                stray_line = line + chunk.decode(errors="replace").split("\ufffd")[0].count("\n")
-        # Any bytes pass for Windows-1252, so one stray byte would garble a whole UTF-8 file.
-        if stray_line and _is_mostly_utf8(chunk):
-            raise broken(file, stray_line, _not_in("utf-8"), span)
+        encoding = encoding or _encoding_of(chunk)
         if decoder is None and encoding:
             decoder = codecs.getincrementaldecoder(encoding)()
+        if encoding and not file.encoding and _would_garble(chunk, encoding):
+            # Reading the file as UTF-8 stops at the stray byte, and names its line.
+            deque(text_chunks(replace(file, encoding="utf-8")), maxlen=0)
         try:
             text = decoder.decode(chunk, not chunk) if decoder else chunk.decode()
         except UnicodeError as error:
             line += chunk.count(b"\n", 0, getattr(error, "start", 0))
-            raise broken(file, line, _not_in(encoding), span) from None
+            problem = f"this is not {encoding or 'utf-8'} text. Mend the file"
+            raise broken(file, line, f"{problem}, or name its {option('encoding')}", span) from None
         if not number and text.count("\0") > len(text) // 10:
-            problem = "this is not text, or it is UTF-16 with no byte-order mark"
-            raise broken(file, line, f"{problem}: name its {option('encoding')}", span)
+            raise broken(file, line, f"this is not text. If it is, name its {option('encoding')}")
         line += text.count("\n")
         yield text if number else text.removeprefix("\ufeff")
 
@@ -103,50 +102,32 @@ def first_lines(file: File) -> list[str]:
     return top
 
 
-def has_byte_lines(file: File, end: bytes = b"\n") -> bool:
-    """Tell whether a task can start at any byte, and find the `end` of a line or record."""
-    if file.compression and not file.is_cut_boldly:
-        return False
-    with file.open() as stream:
-        head = stream.read(_CHUNK)
+def has_byte_lines(file: File) -> bool:
+    """Tell whether a task can start at any byte, and find the end of a line."""
+    head = b"" if file.compression else next(_byte_chunks(file, None), b"")
     # In UTF-16 a newline byte need not be a newline.
-    return b"\0" not in head and end in head
+    return b"\0" not in head and b"\n" in head
 
 
-def _encoding_of(sample: bytes) -> str:
-    from charset_normalizer import from_bytes
-
-    # A charset that a document mentions is not the file's, and the library's own ranking would
-    # take valid UTF-8 for Windows-1252 in short texts.
-    found = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.2, preemptive_behaviour=False)
-    fits = [match.encoding for match in found]
-    return min(fits, key=_ENCODINGS.index, default="utf_8").replace("_", "-")
-
-
-def _not_in(encoding: str | None) -> str:
-    return f"this is not {encoding} text. Mend the file, or name its {option('encoding')}"
+def _encoding_of(sample: bytes) -> str | None:
+    """None for plain ASCII, which says nothing about the bytes after it."""
+    if sample.isascii() and b"\0" not in sample:
+        return None
+    era = chardet.EncodingEra.MODERN_WEB
+    found = chardet.detect(sample, encoding_era=era, max_bytes=len(sample))["encoding"]
+    return None if found == "ascii" else found
 
 
-def _is_mostly_utf8(chunk: bytes) -> bool:
+def _would_garble(chunk: bytes, encoding: str) -> bool:
+    """One stray byte makes UTF-8 pass for a code page, in which all its accents come out wrong."""
+    if encoding.lower().startswith("utf"):
+        return False
     valid = chunk.decode(errors="ignore")
     n_accents = len(valid) - len(valid.encode("ascii", "ignore"))
     return n_accents >= max(1, len(chunk) - len(valid.encode()))
 
 
 def _byte_chunks(file: File, span: Span) -> Iterator[bytes]:
-    chunks = _read_chunks(file, span)
-    if not file.compression or file.unpacked or file.size < 16 * _CHUNK or file.archive:
-        yield from chunks
-        return
-    # Another thread unpacks the file while this one parses.
-    with ThreadPoolExecutor(1) as pool:
-        ahead = deque(pool.submit(next, chunks, b"") for _ in range(_CHUNKS_AHEAD))
-        while chunk := ahead.popleft().result():
-            ahead.append(pool.submit(next, chunks, b""))
-            yield chunk
-
-
-def _read_chunks(file: File, span: Span) -> Iterator[bytes]:
     with file.open() as stream:
         left = float("inf")
         if span:

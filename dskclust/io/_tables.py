@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from dskclust._parameters import option
-from dskclust.io._arrow import TEXT, scalar
+from dskclust.io._arrow import TEXT
 from dskclust.io._columns import Batch
 from dskclust.io._files import File, shown
 from dskclust.io._guess import Sample
@@ -94,12 +94,12 @@ class Opener:
 
 
 def _places(file: File) -> dict[str, str]:
-    folder = posixpath.dirname(file.relative) or posixpath.basename(posixpath.dirname(file.path))
-    return {FILE: file.relative.partition("?")[0], FOLDER: folder}
+    above = posixpath.basename(posixpath.dirname(file.public_path))
+    return {FILE: file.relative, FOLDER: posixpath.dirname(file.relative) or above}
 
 
 def _filled(value: str | None, length: int) -> pa.Array:
-    return pa.nulls(length, TEXT) if value is None else pa.repeat(scalar(value), length)
+    return pa.nulls(length, TEXT) if value is None else pa.repeat(pa.scalar(value, TEXT), length)
 
 
 class FileTable:
@@ -130,12 +130,12 @@ class FileTable:
     @property
     def source(self) -> str:
         """What to call all the files together."""
-        if isinstance(self._given, str | os.PathLike) and re.fullmatch(
-            r"[^*\[]*\w/?", str(self._given)
-        ):
-            return shown(str(self._given))
-        if isinstance(self._given, str | os.PathLike) and Path(self._given).is_dir():
-            return Path(self._given).resolve().name
+        if isinstance(self._given, str | os.PathLike):
+            given = shown(str(self._given))
+            if re.fullmatch(r"[^*\[]*\w/?", given):
+                return given
+            if Path(given).is_dir():
+                return Path(given).resolve().name
         more = f" and {len(self.files) - 1:,} more" if len(self.files) > 1 else ""
         return self.files[0].name + more
 

@@ -57,6 +57,14 @@ def test_blank_rows_are_not_records(write, rows, caplog):
     assert "left out 1 row(s) of empty cells" in caplog.text
 
 
+@pytest.mark.parametrize("ends", [",,,,", "   ,", ",,, "])
+def test_rows_that_end_in_a_delimiter(write, rows, ends):
+    content = "id,text\n" + "".join(f"{i},a{end.strip()}\n" for i, end in enumerate(ends))
+    assert rows(write("a.csv", content)) == [(str(i), "a") for i in range(4)]
+    with pytest.raises(ValueError, match="line 6: found 3 field"):
+        rows(write("a.csv", content + "4,a,b\n"))
+
+
 def test_one_column_keeps_commas_and_quoted_empty_texts(write, rows):
     path = write("a.csv", 'text\nred, green\n""\n"two\nlines"\n')
     assert [text for _, text in rows(path)] == ["red, green", "", "two\nlines"]
@@ -112,11 +120,18 @@ def test_short_utf8_is_never_taken_for_another_encoding(write, rows, text):
     assert rows(write("a.txt", text)) == [(0, text)]
 
 
-def test_other_encodings_must_be_named(write, rows):
-    path = write("a.csv", "text\n" + "Привет мир как дела\n" * 20, "cp1251")
-    with pytest.raises(ValueError, match=r"a\.csv, line 2: .* name its encoding"):
-        rows(path)
-    assert rows(path, encoding="cp1251")[0] == (0, "Привет мир как дела")
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "Привет мир как дела"),
+        ("cp1250", "Pociąg był spóźniony, a w wagonie śmierdziało"),
+        ("cp932", "プリンターが壊れています。"),
+        ("utf-16-le", "hello"),
+    ],
+)
+def test_other_encodings_are_detected_or_named(write, rows, encoding, text):
+    path = write("a.csv", "text\n" + f"{text}\n" * 20, encoding)
+    assert rows(path) == rows(path, encoding=encoding) == list(enumerate([text] * 20))
     with pytest.raises(ValueError, match="encoding must be"):
         rows(path, encoding="klingon")
 
@@ -147,6 +162,17 @@ def test_json_values(write, rows):
         ("1.50", "half \ufffd"),
         (None, ""),
     ]
+
+
+def test_arrays_as_python_writes_them(write, rows):
+    texts = [float("nan"), 'loss: NaN, "x": NaN}', "half \ud83d", "\ude00 \\ud83d 😀"]
+    path = write("a.json", json.dumps([{"n": float("-inf"), "text": text} for text in texts]))
+    assert [text for _, text in rows(path)] == ["", texts[1], "half \ufffd", "\ufffd \\ud83d 😀"]
+
+
+def test_json_lines_that_were_joined(write, rows):
+    content = '{"text": "a"}\n' * 300 + '{"text": "b"}\ufeff{"text": "c"}\n\ufeff{"text": "d"}'
+    assert [text for _, text in rows(write("a.jsonl", content))[299:]] == list("abcd")
 
 
 def test_json_field_that_first_appears_late(write, rows):
@@ -181,6 +207,18 @@ def test_compression(write, rows, ending):
         rows(write(f"cut.jsonl.{ending}", packed[:-6]))
 
 
+def test_xz_streams_with_padding(write, rows):
+    packed = lzma.compress(JSONL.encode())
+    assert rows(write("a.jsonl.xz", packed + bytes(8) + packed), id_column="id") == ROWS * 2
+
+
+@pytest.mark.parametrize("ending", COMPRESSORS)
+def test_a_damaged_later_stream_is_not_passed_over(write, rows, ending):
+    packed = COMPRESSORS[ending](JSONL.encode())
+    with pytest.raises(ValueError, match="cannot be read"):
+        rows(write(f"a.jsonl.{ending}", packed + b"junk" + packed))
+
+
 def test_one_document_to_a_line(write, rows):
     path = write("a.txt", 'one, "two"\r\n\r\nthree\u2028four')
     assert rows(path) == [(0, 'one, "two"'), (1, ""), (2, "three\u2028four")]
@@ -207,15 +245,16 @@ def test_parquet_types(tmp_path, rows):
         ("a.csv", "id,text,label\n1,a,x\n2,b\n", "line 3: found 2 field"),
         ("a.csv", 'id,text\n1,a\n2,"open\n3,b\n', "line 3: a quoted field"),
         ("a.csv", 'id,text\n1,"open\n2,"b"\n', "line 2: a quoted field"),
+        ("a.csv", 'id,text\n1,"a" b\n' + "2,c\n" * 200_000, "line 2: a quoted field"),
         ("a.csv", '"id,text\n1,a\n', "line 1: a quoted field"),
         ("a.csv", "a first row that is a whole document,x\nand a second one,y\n", "no header"),
         ("a.csv", "id,text\n", "holds no documents"),
         ("a.csv", "", "holds no documents"),
-        ("a.csv", "text\nhello\n".encode("utf-16-le"), "name its encoding"),
+        ("a.csv", b"\x01\0\0\0\x02" * 9, "this is not text"),
         ("a.txt", "é\n".encode() * 200_000 + b"\xff", "line 200001: this is not utf-8"),
         ("a.jsonl", '{"text": "a"}\n{"text": "b\n{"text": "c"}\n', "line 2: not valid JSON"),
         ("a.jsonl", '{"text": "a"}\n[1]\n', "line 2: a record must be"),
-        ("a.json", '[{"text": "a"},\n{"text": "b"}', "line 2: expected ','"),
+        ("a.json", '[{"text": "a"},\n{"text": "b"}', "line 2: not valid JSON"),
         ("a.json", '[{"text": "a"}]\n[{"text": "b"}]', "line 2: found more"),
         ("a.json", "[]", "holds no documents"),
         ("a.parquet", "PAR1 not really", "cannot be read"),

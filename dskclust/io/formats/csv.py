@@ -1,17 +1,12 @@
-"""CSV and TSV files.
-
-Arrow parses the stretches that keep to RFC 4180, without holding the interpreter. It is too
-lenient with anything else, which Python's parser reads, or reports, one record at a time.
-"""
+"""CSV and TSV files. The first lines give the dialect and the header, and Arrow parses the rows."""
 
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from functools import partial
-from itertools import islice
+from functools import cache
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -19,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from dskclust.io._arrow import TEXT, byte_lengths
+from dskclust.io._arrow import TEXT, strings
 from dskclust.io._columns import Batch
 from dskclust.io._files import File
 from dskclust.io._names import has_names
@@ -31,19 +26,19 @@ from dskclust.io._stream import (
     first_lines,
     has_byte_lines,
     line_chunks,
-    line_start,
+    split_lines,
 )
-from dskclust.io.formats.quoting import MAX_LINES, Feed, TabQuoting, record_ends, record_start
-from dskclust.io.formats.reader import batched
-from dskclust.io.formats.sheets import Row, SheetReader, table_likeness
+from dskclust.io.formats.quoting import QUOTED, are_tabs_quoted, record_pattern, record_start
+from dskclust.io.formats.sheets import SheetReader, table_likeness
 
 _DELIMITERS = ",;\t|"
 _QUOTED_WITH_SPACES = re.compile(r'"[^"]*"(?: "[^"]*")+\s*')
 _NAME = re.compile(r"(?:[^\s\d]\S*(?: \S+){0,5})?")
 _SPACED_NAMES = re.compile(r'(?:[^,"]++|"[^"]+")(?:, (?:[^,"]++|"[^"]+"))+\s*')
-_MAX_SAMPLED_CELLS = 100_000
+_SAMPLED_ROWS, _SAMPLED_CELLS = 300, 100_000
 _LEAST_PART = 2**19
-_QUOTED_OTHERWISE = "the quotes here are unlike those at the top of the file"
+_BAD_QUOTE = "a quoted field is not closed, or holds a quote that is not doubled"
+_IN_DOUBT = "this may be several rows, or one field in quotes. Mend it, or save as CSV"
 
 
 class CsvReader(SheetReader):
@@ -51,22 +46,21 @@ class CsvReader(SheetReader):
         self.file = file
         top = first_lines(file)
         delimiters = " " if top and _QUOTED_WITH_SPACES.fullmatch(top[0]) else _DELIMITERS
-        self._is_spaced = bool(top and _SPACED_NAMES.fullmatch(top[0]))
-        quotings = {delimiter: TabQuoting() for delimiter in delimiters}
-        samples = {
-            delimiter: self._sample(top, delimiter, quotings[delimiter]) for delimiter in delimiters
-        }
-        self._delimiter = max(
-            samples, key=lambda delimiter: table_likeness(samples[delimiter], wanted)
-        )
-        self._top_rows, self._top_quoting = samples[self._delimiter], quotings[self._delimiter]
-        self._n_top_lines = len(top)
-        self._take_header(self._top_rows, wanted)
-        is_first = any(list(map(str.strip, row)) == self._header for row in self._top_rows[:1])
-        self._is_spaced &= self._delimiter == "," and is_first
-        if not self.names and any(map(str.strip, top)):
-            for _ in self._parse(Feed(top), self._delimiter, TabQuoting()):
-                pass
+        is_spaced = bool(top and _SPACED_NAMES.fullmatch(top[0]))
+        samples = {mark: _sample(top, mark, is_spaced and mark == ",") for mark in delimiters}
+        self._delimiter = max(samples, key=lambda mark: table_likeness(samples[mark], wanted))
+        rows = self._top_rows = samples[self._delimiter]
+        if not rows and any(map(str.strip, top)):
+            raise self.error(1, _BAD_QUOTE)
+        self._take_header(rows, wanted)
+        is_first = any(list(map(str.strip, row)) == self._header for row in rows[:1])
+        self._is_spaced = is_spaced and is_first and self._delimiter == ","
+        header = rows[: self._n_header_rows]
+        self._n_header_lines = sum(count_lines(" ".join(row)) + 1 for row in header)
+        # Some programs end each row, but not the header, with a delimiter.
+        widths = {len(row) for row in rows[self._n_header_rows :] if len(row) > 1}
+        self._width = len(self.names) + (widths == {len(self.names) + 1})
+        self._record = record_pattern(self._delimiter, is_spaced=self._is_spaced)
 
     def is_even_table(self) -> bool:
         """Prose and logs have commas too, but not as many in each line, nor below a header."""
@@ -82,128 +76,132 @@ class CsvReader(SheetReader):
 
     def least_part(self) -> float:
         # Whether tabs are quoted is for the whole file to show, and in some encodings half a
-        # character looks like a delimiter.
-        is_in_doubt = self._delimiter == "\t" and not self.file.is_cut_boldly
-        if is_in_doubt or self.file.encoding or self._is_spaced:
-            return math.inf
-        if not has_byte_lines(self.file):
+        # character looks like a bar.
+        is_whole = self._delimiter == "\t" or self.file.encoding or self._is_spaced
+        if is_whole or not has_byte_lines(self.file):
             return math.inf
         header = self._top_rows[: self._n_header_rows]
         return _LEAST_PART + 16 * sum(len(cell) + 1 for row in header for cell in row)
 
     def record_start(self, stream: Any, position: int) -> int:
-        if self._top_quoting.is_unused:
-            return line_start(stream, position)
         return record_start(stream, position, self._delimiter, len(self.names))
 
     def batches(self, names: Sequence[str], span: Span) -> Iterator[Batch]:
-        """A part of a table in tabs is taken to be quoted as the file's top is, or else fails."""
-        is_later, is_guessed = bool(span and span[0]), bool(span and self._delimiter == "\t")
-        feed = Feed(line_chunks(self.file, span))
-        quoting = replace(self._top_quoting) if is_later else TabQuoting()
-        rows = self._parse(feed, self._delimiter, quoting, span)
-        if not is_later:
-            list(islice(rows, self._n_header_rows))
-        while text := feed.take():
-            batch, rest = self._at_once(text, names, feed.line, quoting, span)
-            n_lines = feed.give_back(rest)
-            if batch:
-                feed.line += count_lines(text) - count_lines(rest)
+        n_skipped = 0 if span and span[0] else self._n_header_lines
+        for line, text, is_quoted in self._whole_records(span):
+            if line <= n_skipped:
+                text, line = "".join(split_lines(text)[n_skipped + 1 - line :]), n_skipped + 1
+            if text and len((batch := self._batch(text, is_quoted, line, names, span)).columns[0]):
                 yield batch
-            else:
-                is_top = not is_later and feed.line <= self._n_top_lines
-                if is_guessed and not is_top and '"' in text:
-                    raise self.error(feed.line, _QUOTED_OTHERWISE, span)
-                records = self._records(_until(rows, feed, feed.line + n_lines), names, span)
-                yield from batched(records, partial(self.place, span=span))
-        if is_guessed and quoting != self._top_quoting:
-            raise self.error(feed.line, _QUOTED_OTHERWISE, span)
-        if quoting.doubt and not quoting.is_used:
-            problem = "this may be several rows, or one field in quotes. Mend it, or save as CSV"
-            raise self.error(quoting.doubt, problem)
         self._report_blank_rows()
 
-    def _at_once(
-        self, text: str, names: Sequence[str], line: int, quoting: TabQuoting, span: Span
-    ) -> tuple[Batch | None, str]:
-        """Parse the whole records in `text` if all are regular, and give the text that is left."""
-        data, is_quoted = text.encode(), not quoting.is_unused
-        is_unsettled = self._delimiter == "\t" and is_quoted and not quoting.is_used
-        if self._is_spaced or (is_unsettled and '"' in text):
-            return None, text
-        ends = record_ends(data, self._delimiter, is_quoted=is_quoted)
-        table = self._table(data[: ends[-1]], names, is_quoted) if len(ends) > 1 else None
-        if table is None or len(table) != len(ends) - 1:
-            return None, text
-        columns = [table[name].combine_chunks() for name in names]
-        # Rows of empty cells and repeated headers are no records.
-        header = self._header[self.names.index(names[0])]
-        bare = pc.utf8_trim(pc.utf8_trim_whitespace(columns[0]), '\ufeff"')
-        lengths = byte_lengths(bare)
-        for row in np.flatnonzero((lengths == 0) | (lengths == len(header.encode()))).tolist():
-            record = data[ends[row] : ends[row + 1]].decode()
-            is_blank = not record.replace(self._delimiter, "").replace('"', "").strip()
-            if is_blank or (header and bare[row].as_py() == header):
-                return None, text
+    def _whole_records(self, span: Span) -> Iterator[tuple[int, str, bool]]:
+        """Give runs of whole records, each with its first line and whether it has quoting."""
+        # The first choice passes quickly over lines that have no quote.
+        records = re.compile(rf'(?:[^"]*[\r\n]|{self._record})*+')
+        is_quoted, line, text = None if self._delimiter == "\t" else True, 1, ""
+        n_left = 0
+        for chunk in chain(line_chunks(self.file, span), [""]):
+            text += chunk if chunk.endswith(("\n", "\r")) or not chunk else f"{chunk}\n"
+            # Looking at a long record only when it has doubled keeps the time linear.
+            if chunk and len(text) < min(2 * n_left, MAX_DOCUMENT):
+                continue
+            # A field that opens in the last line shows nothing yet.
+            if is_quoted is None and (not chunk or '"' in text[: text.rfind("\n", 0, -1) + 1]):
+                is_quoted = are_tabs_quoted(text)
+            whole = text if is_quoted is False else records.findall(text)[0]
+            for field in re.finditer(QUOTED, whole) if is_quoted is None else ():
+                if count_lines(field[0]):
+                    raise self.error(line + count_lines(whole[: field.start()]), _IN_DOUBT)
+            yield line, whole, is_quoted is not False
+            line, text = line + count_lines(whole), text[len(whole) :]
+            if (n_left := len(text)) and not records.fullmatch(f'{text}"\n'):
+                break
+            if n_left > MAX_DOCUMENT:
+                raise self.error(line, f"{TOO_LONG}. Check for an unclosed quote", span)
+        if text:
+            raise self.error(line, _BAD_QUOTE, span)
 
-        def place(row: int) -> str:
-            return self.place(line + count_lines(data[: ends[row]].decode()), span)
+    def _batch(
+        self, text: str, is_quoted: bool, line: int, names: Sequence[str], span: Span
+    ) -> Batch:
+        """Parse whole records. Any that may be blank, a header or broken gets a second look."""
 
-        return Batch(columns, place), data[ends[-1] :].decode()
+        @cache
+        def lines() -> list[int]:
+            """The first line of each record. Arrow does not count empty lines."""
+            records = re.findall(rf"{self._record}\n?", text) if is_quoted else split_lines(text)
+            starts = np.cumsum([line, *map(count_lines, records)]).tolist()
+            return [start for start, own in zip(starts, records, strict=False) if own.strip("\r\n")]
 
-    def _table(self, data: bytes, names: Sequence[str], is_quoted: bool) -> pa.Table | None:
-        kinds = dict.fromkeys(names, TEXT)
-        with suppress(pa.ArrowInvalid):
-            return arrow_csv.read_csv(
-                pa.py_buffer(data),
-                arrow_csv.ReadOptions(
-                    use_threads=False, block_size=len(data) + 1, column_names=self.names
-                ),
-                arrow_csv.ParseOptions(
-                    delimiter=self._delimiter, quote_char=is_quoted and '"', newlines_in_values=True
-                ),
-                arrow_csv.ConvertOptions(
-                    check_utf8=False, column_types=kinds, include_columns=list(kinds)
-                ),
-            )
-        return None
+        table, odd = self._parse(text, is_quoted)
+        numbers = np.delete(np.arange(len(table) + len(odd)), list(odd))
+        columns = [table.column(self.names.index(name)).combine_chunks() for name in names]
+        doubtful = self._doubtful_rows(table)
+        for row in doubtful:
+            odd[numbers[row]] = [column[row].as_py() for column in table.columns]
+        if not odd:
+            return Batch(columns, lambda row: self.place(lines()[row], span))
+        kept = list(self._records([(lines()[i], odd[i]) for i in sorted(odd)], names, span))
+        found = np.array([*np.take(lines(), numbers), *(start for start, _ in kept)], int)
+        order = np.argsort(found)
+        order = order[~np.isin(order, doubtful)]
+        for i, column in enumerate(columns):
+            more = strings([cells[i] for _, cells in kept])
+            columns[i] = pa.concat_arrays([column, more]).take(order)
+        return Batch(columns, lambda row: self.place(found[order[row]], span))
 
-    def _sample(self, top: list[str], delimiter: str, quoting: TabQuoting) -> list[list[str]]:
-        rows = []
-        # The sample may end within a field, and a broken record is reported when it is read.
-        with suppress(ValueError):
-            for _, cells in islice(self._parse(Feed(top), delimiter, quoting), 300):
-                rows.append(cells[:_MAX_SAMPLED_CELLS])
-        return rows
+    def _parse(self, text: str, is_quoted: bool) -> tuple[pa.Table, dict[int, list[str]]]:
+        """Give the records of the usual width, and the cells of the others by their position."""
+        odd = {}
 
-    def _parse(
-        self, feed: Feed, delimiter: str, quoting: TabQuoting, span: Span = None
-    ) -> Iterator[Row]:
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT))
-        skips = self._is_spaced and delimiter == ","
-        # Without `strict`, a stray quote would swallow the rows after it.
-        reader = csv.reader(feed, delimiter=delimiter, strict=True, skipinitialspace=skips)
-        while True:
-            try:
-                cells = next(reader)
-            except StopIteration:
-                return
-            except csv.Error:
-                cells = None
-            if delimiter == "\t" and '"' in feed.taken[0]:
-                cells = quoting.settle(feed, cells)
-            if cells is None:
-                too_long = f"{TOO_LONG} or {MAX_LINES:,} lines. Check for an unclosed quote"
-                stray = "a quoted field is not closed, or holds a quote that is not doubled"
-                raise self.error(feed.line, too_long if feed.size > MAX_DOCUMENT else stray, span)
-            yield feed.end_record(), cells
+        def set_aside(row: Any) -> str:
+            odd[row.number - 1] = next(_rows([row.text], self._delimiter, is_quoted, False))
+            return "skip"
+
+        if self._is_spaced:
+            text = re.sub(rf"(?<![^,\r\n]) *({QUOTED})?", r"\1", text)
+        data, names = text.encode(), list(map(str, range(self._width)))
+        reading = arrow_csv.ReadOptions(
+            use_threads=False, block_size=len(data) + 1, column_names=names
+        )
+        parsing = arrow_csv.ParseOptions(
+            delimiter=self._delimiter,
+            quote_char=is_quoted and '"',
+            newlines_in_values=True,
+            invalid_row_handler=set_aside,
+        )
+        types = arrow_csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, TEXT))
+        return arrow_csv.read_csv(pa.py_buffer(data), reading, parsing, types), odd
+
+    def _doubtful_rows(self, table: pa.Table) -> list[int]:
+        """Find rows of nothing but blanks and the header's names, or with a cell beyond those."""
+        rows = np.arange(len(table))
+        for column, name in zip(table.columns, self._header, strict=False):
+            if len(rows):
+                cells = pc.utf8_trim(pc.utf8_trim_whitespace(column.take(rows)), '\ufeff"')
+                rows = rows[pc.is_in(cells, strings(["", name])).to_numpy()]
+        for column in table.columns[len(self.names) :]:
+            rows = np.union1d(rows, np.flatnonzero(pc.binary_length(column).to_numpy()))
+        return rows.tolist()
 
 
-def _until(rows: Iterable[Row], feed: Feed, line: int) -> Iterator[Row]:
-    for row in rows:
-        yield row
-        if feed.line >= line:
-            return
+def _rows(lines: list[str], delimiter: str, is_quoted: bool, is_spaced: bool) -> Any:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT))
+    quoting = csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE
+    options: Any = {"delimiter": delimiter, "quoting": quoting, "skipinitialspace": is_spaced}
+    return csv.reader(lines, strict=True, **options)
+
+
+def _sample(top: list[str], delimiter: str, is_spaced: bool) -> list[list[str]]:
+    """The first rows as they would be with `delimiter`, whatever their widths."""
+    is_quoted = delimiter != "\t" or are_tabs_quoted("".join(top)) is not False
+    rows = []
+    # The sample may end within a field, and a broken record is reported when it is read.
+    with suppress(csv.Error):
+        for cells in islice(_rows(top, delimiter, is_quoted, is_spaced), _SAMPLED_ROWS):
+            rows.append(cells[:_SAMPLED_CELLS])
+    return rows
 
 
 def is_table(file: File, top: Sequence[str], wanted: Sequence[str]) -> bool:

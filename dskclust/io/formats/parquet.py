@@ -7,12 +7,11 @@ from functools import partial
 from typing import Any
 from urllib.parse import unquote
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from dskclust.io._arrow import TEXT, flat, numbers, scalar, strings
+from dskclust.io._arrow import TEXT, flat, strings
 from dskclust.io._columns import Batch
 from dskclust.io._files import File
 from dskclust.io._names import INDEX
@@ -124,15 +123,14 @@ class ParquetReader(Reader):
 
     def _column(self, table: pa.Table, name: str, row: int) -> pa.Array:
         if name in self._constants:
-            return pa.repeat(scalar(self._constants[name]), len(table))
+            return pa.repeat(pa.scalar(self._constants[name], TEXT), len(table))
         if name in self._stored.names:
             return table[name].chunk(0)
         levels = [table[level].chunk(0) for level in self._levels]
         if len(levels) > 1:
             labels = zip(*(level.to_pylist() for level in levels), strict=True)
             return strings(list(map(str, labels)))
-        steps = self._range[row : row + len(table)]
-        return levels[0] if levels else numbers(np.arange(steps.start, steps.stop, steps.step))
+        return levels[0] if levels else pa.array(self._range[row : row + len(table)], pa.int64())
 
     def _row(self, above: int, row: int) -> str:
         return f"{self.file.name}, row {above + row + 1}"

@@ -16,6 +16,8 @@ Row = tuple[int, list[str]]
 _TITLE_ROWS = 30
 _EXTRA_HEADER_ROWS = 2
 _SURVEY_MARKS = re.compile(r'\{"ImportId":.*|Open-Ended Response')
+_ORANGE_TYPE = re.compile(r"discrete|continuous|string|time|basket|[dcst]")
+_ORANGE_ROLE = re.compile(r"(?:(?:class|meta|weight|ignore|[cmwi]|\w+=\S+) ?)*")
 _FIGURE = re.compile(r"[\d\s.,:/+TZ-]*\d[\d\s.,:/+TZ-]*(?:[AP]M)?")
 
 
@@ -67,6 +69,8 @@ def _is_like_a_row(header: list[str], rows: list[list[str]]) -> bool:
 
 def _count_labels(header: list[str], rows: list[list[str]]) -> int:
     """Count the rows below the header that describe the columns, as surveys' exports have."""
+    if len(rows) > 1 and _is_from_orange(*rows[:2]):
+        return 2
     body = [row for row in rows[_EXTRA_HEADER_ROWS:] if len(row) == len(header)]
     figures = [
         i for i, cells in enumerate(zip(*body, strict=True)) if all(map(_FIGURE.fullmatch, cells))
@@ -84,6 +88,12 @@ def _count_labels(header: list[str], rows: list[list[str]]) -> int:
         if n_echoes + n_labels >= 2 and count == number - 1:
             count = number
     return count
+
+
+def _is_from_orange(types: list[str], roles: list[str]) -> bool:
+    """Orange gives each column's type, or else lists its values, and then its role."""
+    n_types = sum(map(bool, map(_ORANGE_TYPE.fullmatch, types)))
+    return 2 * n_types >= len(types) > 1 and all(map(_ORANGE_ROLE.fullmatch, roles))
 
 
 def _width(cells: list[str]) -> int:

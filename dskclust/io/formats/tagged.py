@@ -50,12 +50,12 @@ class TaggedReader(Reader):
         return pa.schema([(name, TEXT) for name in _tags(self._fields())])
 
     def records(self, names: Sequence[str], span: Span) -> Iterator[Record]:
-        tags = [_ALIASES.get(name.upper(), name.upper()) for name in names]
+        tags = [name.upper() for name in names]
         for line, fields in self._fields():
-            yield line, ["".join(fields[tag]).strip() if tag in fields else None for tag in tags]
+            yield line, [fields.get(tag, fields.get(_ALIASES.get(tag, tag))) for tag in tags]
 
-    def _fields(self) -> Iterator[tuple[int, dict[str, list[str]]]]:
-        """Give the first line of each record, and the pieces of the value of each tag."""
+    def _fields(self) -> Iterator[tuple[int, dict[str, str]]]:
+        """Give the first line of each record, and the value of each tag."""
         if self._dialect is None:
             return
         fields: dict[str, list[str]] = {}
@@ -65,12 +65,12 @@ class TaggedReader(Reader):
             tagged = self._dialect.line.fullmatch(line.rstrip().removeprefix("\ufeff"))
             if tagged and tagged[1] == self._dialect.first_tag:
                 if fields:
-                    yield start, fields
+                    yield start, _values(fields)
                 fields, pieces, start, size = {}, [], number, 0
             if pieces is None or (tagged and tagged[1] in _ENDS):
                 pieces = None
             elif tagged:
-                pieces = fields.setdefault(_ALIASES.get(tagged[1], tagged[1]), [])
+                pieces = fields.setdefault(tagged[1], [])
                 pieces.append(f"\n{tagged[2] or ''}")
             else:
                 pieces.append(f" {line.strip()}")
@@ -78,7 +78,21 @@ class TaggedReader(Reader):
             if size > MAX_DOCUMENT:
                 raise self.error(start, TOO_LONG)
         if fields:
-            yield start, fields
+            yield start, _values(fields)
+
+
+def _values(fields: dict[str, list[str]]) -> dict[str, str]:
+    """An alias stands in for a tag that is missing, and is dropped if it only repeats that tag."""
+    values: dict[str, str] = {}
+    for tag, pieces in fields.items():
+        value, usual = "".join(pieces).strip(), _ALIASES.get(tag, tag)
+        if "".join(fields.get(usual, [])).strip().casefold() in ("", value.casefold()):
+            tag = usual
+        values[tag] = values.get(tag) or value
+    # Y1 is a date, such as "2020/03/05/" or "2020///".
+    if values.get("Y1") and not values.get("PY"):
+        values["PY"] = values["Y1"].partition("/")[0]
+    return values
 
 
 def dialect_of(top: Sequence[str]) -> _Dialect | None:
@@ -93,5 +107,5 @@ def dialect_of(top: Sequence[str]) -> _Dialect | None:
     return None
 
 
-def _tags(records: Iterable[tuple[int, dict[str, list[str]]]]) -> list[str]:
+def _tags(records: Iterable[tuple[int, dict[str, str]]]) -> list[str]:
     return list({tag: None for _, fields in records for tag in fields})

@@ -22,10 +22,14 @@ from dskclust.io.formats.reader import Reader, Record
 LINE = "line"
 """As the text column, this asks for one document to a line, whatever the lines look like."""
 
+_DAY, _NOON = r"(?:\d\d?[./-]\d\d?[./-]\d{2,4},?|[\d./-]{8,10},)", r"(?:\W?[ap]\W{0,2}m\.?)?"
+_SENT = rf"(?:{_DAY} \d\d?[:.]\d\d{_NOON} -|\[{_DAY} [\d:.]{{7,8}}{_NOON}\])"
+"""The time at the start of a message in a chat, as Android and iOS write it."""
 _STRUCTURES = {
     "XML or HTML": r"\s*<(?:\?xml|!doctype|html|rss|feed|(\w+)[^>]*>\s*\n\s*<(?!\1)\w)",
     "BibTeX": r"(?:.*\n){0,10}?\s*@\w+\s*\{[^\s,]*,\s*(?:\n|\w+\s*=)",
     "a mailbox": r"From \S+ .*\d{4}\s*\n[\w-]+:",
+    "a chat from WhatsApp": rf"(?:(?:.*\n){{0,20}}?\u200e?{_SENT} [^:\n]{{1,60}}: .*\n){{3}}+",
     "subtitles": r"(?:.*\n){0,5}?[\d:.,]+ --> [\d:.,]+",
     "a table drawn in text": r"(?:.*\n){0,5}?[ |+:]*-{3,}[ |+:]+-{3,}[-\s|+:]*\n",
     "an SQL dump": r"(?:.*\n){0,100}?INSERT INTO \S+ .*VALUES",
