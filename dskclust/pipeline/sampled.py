@@ -71,7 +71,7 @@ def labels_of(block: Block, slot: Slot, featurizer: TextFeaturizer, assigner: As
         return slot.load()
     counts = slot.child(_COUNTS)
     rows = counts.load() if counts.exists() else featurizer.rows_of(block.load(["text"]))
-    slot.save(labels := block_labels(block.load(["id"]), assigner.assign(rows)))
+    slot.save(labels := block_labels(block.load(["id", "checksum"]), assigner.assign(rows)))
     return labels
 
 

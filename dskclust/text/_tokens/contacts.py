@@ -27,7 +27,9 @@ _TOP_LEVEL = f"(?:[{_LETTERS}]{{2,}}|中[国國]|公司|网络|香港|台[湾灣
 ADDRESS = rf"(?:mailto:)?{_USER}{_AT}(?:{_HOST}{_DOT})+{_TOP_LEVEL}"
 
 _LEAST_DIGITS = 7
-_GAP = r"[\s\p{Z}\p{Pd}\p{Cf}./_()·．（）−ー]*"
+# Spaces, dashes, and the invisible marks that come along when a number is copied.
+_SPACING = "\u00a0\u00ad\u2000-\u2015\u202a-\u202f\u2060-\u2069\u2212\u3000\u30fc\uff0d"
+_GAP = rf"[\s{_SPACING}./_()．（）-]*"
 _NEXT = rf"(?:{_GAP}\p{{Nd}})"
 # RE2's `\b` knows only ASCII.
 _OTHER_DIGIT = r"[^\P{Nd}0-9]"
