@@ -18,7 +18,8 @@ _BASE, _MODULUS = 0x9E3779B97F4A7C15, 2**64
 class Digest:
     """Tells apart collections whose texts, vectors or order differ. It is not cryptographic.
 
-    It is a polynomial of the rows' checksums, so the digests of adjacent parts add up.
+    It is a polynomial of the rows' checksums, so the digests of adjacent parts add up. `total` is
+    their plain sum, which no order changes.
 
     Examples
     --------
@@ -31,23 +32,46 @@ class Digest:
 
     n_rows: int = 0
     value: int = 0
+    total: int = 0
 
     @classmethod
     def of(cls, table: pa.Table, text_checksums: NDArray[np.uint32] | None = None) -> Self:
         """Digest a table in the form of a block."""
         sums: Any = checksums(table["text"]) if text_checksums is None else text_checksums
         if "vector" in table.column_names:
-            rows = as_numpy(table["vector"].combine_chunks().flatten()).reshape(len(table), -1)
-            sums = [crc32(row.data, crc) for row, crc in zip(rows, sums.tolist(), strict=True)]
-        powers = np.full(len(table), _BASE, np.uint64).cumprod()
-        return cls(len(table), int(np.array(sums, np.uint64) @ powers))
+            sums = _with_vectors(sums, table)
+        sums, powers = sums.astype(np.uint64), np.full(len(table), _BASE, np.uint64).cumprod()
+        return cls(len(table), int(sums @ powers), int(sums.sum()))
 
     def __add__(self, later: "Digest") -> "Digest":
         shifted = later.value * pow(_BASE, self.n_rows, _MODULUS)
-        return Digest(self.n_rows + later.n_rows, (self.value + shifted) % _MODULUS)
+        value = (self.value + shifted) % _MODULUS
+        return Digest(self.n_rows + later.n_rows, value, self.total + later.total)
 
     def __str__(self) -> str:
         return f"{self.n_rows}-{self.value:016x}"
+
+
+def key_columns(dimension: int) -> list[str]:
+    """What to load of a block for its ids and its `row_checksums`."""
+    return ["id", "checksum", "vector"] if dimension else ["id", "checksum"]
+
+
+def row_checksums(table: pa.Table) -> NDArray[np.uint32]:
+    """The checksum of each text, or of the vector where there is no text.
+
+    A text that is embedded again may differ in its vector's last bits, and is the same document.
+    """
+    sums = as_numpy(table["checksum"].combine_chunks())
+    if "vector" not in table.column_names or sums.all():
+        return sums
+    return np.where(sums == 0, _with_vectors(sums, table), sums)
+
+
+def _with_vectors(sums: NDArray[np.uint32], table: pa.Table) -> NDArray[np.uint32]:
+    rows = as_numpy(table["vector"].combine_chunks().flatten()).reshape(len(table), -1)
+    pairs = zip(rows, sums.tolist(), strict=True)
+    return np.array([crc32(row.data, crc) for row, crc in pairs], np.uint32)
 
 
 def checksums(texts: pa.ChunkedArray) -> NDArray[np.uint32]:

@@ -9,6 +9,7 @@ from dskclust._describe import CSV_FILES, write_csv
 from dskclust._numeric.levels import LEVELS
 from dskclust._store import FILES, StrPath, check_target, replacing, write_record
 from dskclust.pipeline.guard import MODEL_FOLDER, Seen, check_nothing_is_lost, fingerprints
+from dskclust.pipeline.history import HISTORY_FOLDER, History
 from dskclust.pipeline.labels import LABELS_FILE, LEAVES_FILE, Labels, mark_of
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.sheets import sheet_columns
@@ -41,6 +42,7 @@ def _contents() -> tuple[str, ...]:
     return (
         *(LABELS_FILE, LEAVES_FILE, _CHANGES_FILE, _BOILERPLATE_FILE, _REPORT_FILE, *CSV_FILES),
         *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
+        *(HISTORY_FOLDER, f"{HISTORY_FOLDER}/batch-[0-9]*.parquet"),
         *(_EARLIER, f"{_EARLIER}/labels-[0-9]*.parquet"),
     )
 
@@ -59,6 +61,7 @@ def write_folder(
     overwrite: bool,
     model: TopicModel,
     labels: Labels | None,
+    history: History,
     changes: Changes | None,
     seen: Seen,
 ) -> Path:
@@ -74,6 +77,7 @@ def write_folder(
         write_record("Result", model.to_record(), draft / MODEL_FOLDER, **header)
         if labels is not None:
             labels.write(draft, model.origin.marks[-1])
+        history.write(draft, model.origin.marks)
         _keep_earlier_labels(target, draft, model.origin.marks)
         # Someone may have edited the folder while this was written.
         check_nothing_is_lost(target, model, seen)
@@ -113,7 +117,7 @@ def _report(model: TopicModel) -> bytes:
 def _keep_earlier_labels(old: Path, draft: Path, marks: list[str]) -> None:
     """An update has only the new documents' labels. Those that it would replace are set aside."""
     # Labels with no mark are of format 1 or were edited, and may well be of this model.
-    found = mark_of(old)
+    found = mark_of(old / LABELS_FILE)
     if len(marks) == 1 or found not in (*marks, None):
         return
     if (old / _EARLIER).is_dir():

@@ -44,8 +44,8 @@ def fingerprints(folder: Path, model: TopicModel) -> dict[str, Any]:
 def check_nothing_is_lost(folder: Path, model: TopicModel | None, seen: Seen) -> None:
     """Refuse to replace `folder` by `model`, or by a new fit, if that would undo anyone's edit."""
     header, loaded = read_header(folder / MODEL_FOLDER), seen.models.get(folder)
-    is_checked = loaded is not None and model is not None and "revision" in header
-    if is_checked and header["revision"] not in (_revision(loaded), _revision(model)):
+    known = [each for each in (loaded, model) if each is not None]
+    if loaded is not None and header.get("revision") not in (None, *map(_revision, known)):
         raise FileExistsError(
             f"{folder} has changed since this result was loaded or saved there, and saving would "
             "undo that change. Load it again and repeat your edit, or choose another output."
@@ -56,7 +56,7 @@ def check_nothing_is_lost(folder: Path, model: TopicModel | None, seen: Seen) ->
             continue
         # Formats 1 and 3 kept no digests, so only the model loaded from them can show an edit.
         if file.name in _SHEETS and (written or loaded):
-            _check_sheet(file, [each.topics for each in (loaded, model) if each is not None])
+            _check_sheet(file, [each.topics for each in known])
         elif written:
             raise FileExistsError(
                 f"{file} was changed after dskclust wrote it, and would be replaced. "

@@ -16,6 +16,7 @@ from dskclust._numeric.matrix import NOISE, Block
 from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
 from dskclust.io import Documents, as_numpy, common_type
+from dskclust.io._digest import key_columns
 from dskclust.pipeline.features import Features, TextFeaturizer
 from dskclust.pipeline.labels import Reader
 from dskclust.pipeline.staged import StagedLabels, block_labels, with_ids
@@ -43,13 +44,17 @@ class Labeller:
         return block_labels(documents, Assignment(leaves, confidence))
 
 
-def label_fitted(features: Features, fit: Fit) -> tuple[Reader, Tally]:
-    """Stage the labels of the input of a fit, and tally it for the description meanwhile."""
+def label_fitted(features: Features, fit: Fit, dimension: int) -> tuple[Reader, Tally]:
+    """Stage the labels of the input of a fit, and tally it for the description meanwhile.
+
+    `dimension` is that of any vectors that the documents bring.
+    """
     stage, counts, documents = Stage("label", "label"), features.counts, features.documents
     slots = stage.slots(len(fit.parts))
     tables: list[Any] = [None] * len(slots)
     if documents is not None:
-        tables = [block.lazy(["id", "length", "time", "group"]) for block in documents.slots]
+        names = [*key_columns(dimension), "length", "time", "group"]
+        tables = [block.lazy(names) for block in documents.slots]
     columns = counts.parts, fit.parts, tables, counts.offsets, slots
     tally = stage.reduce(label_and_tally, add_tallies, *columns, n_leaves=fit.model.levels.n_leaves)
     return StagedLabels(slots, counts.lengths), tally

@@ -29,7 +29,10 @@ LEAVES_FILE = "leaves.parquet"
 """Format 1 had no `subtopic` among the labels, and kept each row's leaf in this file."""
 
 Reader = Callable[[], Iterator[pa.Table]]
-"""Gives tables of `id`, `subtopic` and `confidence`. The topics tell all else."""
+"""Gives tables of `id`, `subtopic` and `confidence`. The topics tell all else.
+
+Those of a fit or an update have a `checksum` too, if the documents have ids.
+"""
 
 _MARK = "dskclust.mark"
 _ENDINGS = (".parquet", ".csv")
@@ -145,11 +148,11 @@ class Labels:
             or sum(staged.lengths) < _LEAST_PIECES * _PIECE_ROWS
         ):
             # Compressing would double the time, for which a whole fit waits.
-            _write_parquet(self._compact(), path, partial(_notes, mark), compression="none")
+            _write_parquet(self._compact(), path, partial(mark_notes, mark), compression="none")
             return
         with staged.slots[0].workspace.activated():
             stage = Stage("encode_labels", "write the labels", brief=True, repeated=True)
-        pieces, notes = staged.cut(_PIECE_ROWS), _notes(mark, sum(staged.lengths))
+        pieces, notes = staged.cut(_PIECE_ROWS), mark_notes(mark, sum(staged.lengths))
         slots = stage.slots(len(pieces))
         sizes = stage.map(encode_labels, pieces, slots, widen=self._widener(), notes=notes)
         join_parquet(stage, slots, sizes, path)
@@ -164,7 +167,7 @@ def encode_labels(
     return len(data)
 
 
-def _notes(mark: str | None, n_rows: int) -> dict[str, str]:
+def mark_notes(mark: str | None, n_rows: int) -> dict[str, str]:
     return {} if mark is None else {_MARK: f"{mark}/{n_rows}"}
 
 
@@ -199,10 +202,10 @@ def check_labels_target(path: StrPath, overwrite: bool) -> Path:
     return check_target(path, overwrite)
 
 
-def mark_of(folder: Path) -> str | None:
-    """The mark of an output's labels; None if they have none, or were changed since."""
+def mark_of(file: Path) -> str | None:
+    """The mark of a file of labels; None if they have none, or were changed since."""
     try:
-        footer = pq.read_metadata(folder / LABELS_FILE)
+        footer = pq.read_metadata(file)
     except (FileNotFoundError, pa.ArrowInvalid):
         return None
     mark, _, n_rows = (footer.metadata or {}).get(_MARK.encode(), b"").decode().partition("/")
@@ -210,7 +213,7 @@ def mark_of(folder: Path) -> str | None:
 
 
 def _saved(folder: Path, mark: str) -> Iterator[pa.Table]:
-    found = mark_of(folder)
+    found = mark_of(folder / LABELS_FILE)
     if not (folder / LABELS_FILE).exists() or found not in (mark, None):
         raise ValueError(f"{folder} held these labels, and was moved or replaced. Load it again.")
     if found is None:

@@ -9,6 +9,7 @@ import dskclust
 from dskclust._store import StrPath, read_record, recover
 from dskclust.pipeline.folder import read_changes
 from dskclust.pipeline.guard import MODEL_FOLDER, Seen
+from dskclust.pipeline.history import History
 from dskclust.pipeline.labels import LABELS_FILE, Labels
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.old_tables import with_captions_of
@@ -56,7 +57,8 @@ def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -
     labels = None
     if (folder / LABELS_FILE).exists():
         labels = Labels.saved(folder.resolve(), model.origin.marks[-1], model.topics)
-    return Result(model, labels, changes=read_changes(folder), seen=Seen({home: model}))
+    history, seen = History.saved(home, model.origin.marks), Seen({home: model})
+    return Result(model, labels, history=history, changes=read_changes(folder), seen=seen)
 
 
 def _built(kind: str, record: Any) -> Any:

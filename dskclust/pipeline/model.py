@@ -1,7 +1,7 @@
 """Everything that a fit leaves behind, apart from the labels: what `model/` holds."""
 
 import logging
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, cast
 
@@ -16,7 +16,7 @@ from dskclust._numeric.levels import Levels, by_size
 from dskclust._numeric.matrix import NOISE, Floats
 from dskclust._parameters import option
 from dskclust._store.schema.result import OriginRecord, ResultRecord, mark_for
-from dskclust.io import DocumentBlocks, column_names, read_documents
+from dskclust.io import column_names, read_documents
 from dskclust.pipeline import labelling
 from dskclust.pipeline.features import (
     EmbeddingFeaturizer,
@@ -25,9 +25,11 @@ from dskclust.pipeline.features import (
     MatrixFeaturizer,
     TextFeaturizer,
     TextOptions,
+    VectorFeaturizer,
     featurizer_from_record,
     fit_featurizer,
 )
+from dskclust.pipeline.history import History
 from dskclust.pipeline.labels import Labels, Reader
 from dskclust.pipeline.sampled import label_all, sample_of
 from dskclust.pipeline.sources import Source, columns_in, is_matrix, is_paths, with_usual_columns
@@ -46,18 +48,20 @@ class Origin:
     name: str
     columns: dict[str, Any]
     keep_text: bool
-    marks: list[str]
+    marks: list[str] = field(default_factory=list)
     digest: str | None = None
+    contents: list[str | None] = field(default_factory=list)
 
-    def after(self, documents: DocumentBlocks | None, summary: Summary) -> "Origin":
+    def after(self, source: Source, summary: Summary) -> "Origin":
         """With what one more input tells."""
-        columns = self.columns
-        digest = None if documents is None else str(documents.digest)
+        columns, digest = self.columns, source.digest
         # A later week may have no date that shows whether the day or the month comes first.
-        if documents is not None and not columns.get("time_format"):
-            columns = columns | {"time_format": documents.date_order}
+        if source.documents is not None and not columns.get("time_format"):
+            columns = columns | {"time_format": source.documents.blocks().date_order}
         mark = mark_for(f"{self.marks} {digest}", summary.sizes, summary.leaf_totals)
-        return replace(self, columns=columns, marks=[*self.marks, mark], digest=digest)
+        name = self.name.removesuffix(_UPDATED) + _UPDATED if self.marks else self.name
+        marks, contents = [*self.marks, mark], [*self.contents, source.content]
+        return Origin(name, columns, self.keep_text, marks, digest, contents)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,20 +94,31 @@ class TopicModel:
             featurizer = featurizer.standing_for(documents.n_rows)
         summary = _marked(summary, featurizer, keep_text)
         topics = Topics(summary, leaves.levels if leaves.has_tree else _levels_over(summary))
-        origin = Origin(source.name, source.columns, keep_text, []).after(documents, summary)
+        origin = Origin(source.name, source.columns, keep_text).after(source, summary)
         source.release()
         return cls(featurizer, method, leaves, topics, origin), Labels(read, topics)
 
-    def updated(self, source: Source) -> tuple["TopicModel", Labels]:
-        for key, table in (("time_column", "trends"), ("group_column", "groups")):
-            if (name := self.origin.columns.get(key)) and not source.columns.get(key):
-                logger.warning(
-                    "%s has no column %r, so the %s lack its documents. If the column has another "
-                    "name, give %s.",
-                    *(source.name, name, table, option(key)),
-                )
+    def updated(self, source: Source, history: History) -> tuple["TopicModel", Labels, History]:
+        """Learn from the documents that `history` lacks, and label all of them."""
         if self.embedder is not None and source.documents is not None:
             self.embedder.prepare(source.documents)
+        origin = self.origin
+        unseen = history.unseen(source, dict(zip(origin.marks, origin.contents, strict=True)))
+        later, read = (self, None) if unseen is None else self._grown(unseen)
+        # The last batch once more, as after an interruption, is no further step.
+        if read is not None or source.digest != origin.digest:
+            later = replace(later, origin=origin.after(source, later.topics.summary))
+        if read is not None:
+            _warn_of_missing_columns(origin, source)
+            history = history.with_batch(later.origin.marks[-1], source, read)
+        if read is not None and unseen is source:
+            labels = Labels(read, later.topics)
+        else:
+            labels = later.assign(source, assign_all=False)
+        source.release()
+        return later, labels, history
+
+    def _grown(self, source: Source) -> tuple["TopicModel", Reader]:
         featurizer, features = self.featurizer.extended(source)
         if _has_no_terms(features, self.featurizer, featurizer):
             fit = Fit(self.model, self.model.assign_blocks(features.rows))
@@ -113,10 +128,7 @@ class TopicModel:
         summary = merge_summaries(self.topics.summary, added)
         summary = _marked(summary, featurizer, self.origin.keep_text)
         topics = self.topics.grown(summary, fit.model.levels)
-        name = self.origin.name.removesuffix(_UPDATED) + _UPDATED
-        origin = replace(self.origin.after(features.documents, added), name=name)
-        source.release()
-        return TopicModel(featurizer, self.method, fit.model, topics, origin), Labels(read, topics)
+        return replace(self, featurizer=featurizer, leaves=fit.model, topics=topics), read
 
     def assign(self, source: Source, assign_all: bool) -> Labels:
         if isinstance(self.featurizer, MatrixFeaturizer):
@@ -212,6 +224,16 @@ class TopicModel:
         return cls(featurizer, method_from_record(record["method"]), model, topics, Origin(**saved))
 
 
+def _warn_of_missing_columns(origin: Origin, source: Source) -> None:
+    for key, table in (("time_column", "trends"), ("group_column", "groups")):
+        if (name := origin.columns.get(key)) and not source.columns.get(key):
+            logger.warning(
+                "%s has no column %r, so the %s lack its documents. If the column has another "
+                "name, give %s.",
+                *(source.name, name, table, option(key)),
+            )
+
+
 def _marked(summary: Summary, featurizer: Featurizer, keep_text: bool) -> Summary:
     return summary if keep_text else without_text(summary, featurizer.words)
 
@@ -227,7 +249,8 @@ def _has_no_terms(features: Features, before: Featurizer, after: Featurizer) -> 
 def _described(
     features: Features, featurizer: Featurizer, keep_text: bool, fit: Fit
 ) -> tuple[Summary, Reader]:
-    read, tally = labelling.label_fitted(features, fit)
+    dimension = featurizer.dimension if isinstance(featurizer, VectorFeaturizer) else 0
+    read, tally = labelling.label_fitted(features, fit, dimension)
     counts, documents, words = features.counts, features.documents, featurizer.words
     return summarize(tally, counts, documents=documents, words=words, keep_text=keep_text), read
 

@@ -19,6 +19,7 @@ from dskclust.io import Documents
 from dskclust.pipeline import folder, naming, search
 from dskclust.pipeline.export import chosen_topic, export
 from dskclust.pipeline.guard import Seen
+from dskclust.pipeline.history import History
 from dskclust.pipeline.labels import Labels, as_series, check_labels_target
 from dskclust.pipeline.methods import as_estimator
 from dskclust.pipeline.model import TopicModel
@@ -57,6 +58,7 @@ class Result:
         labels: Labels | None,
         source: Source | None = None,
         *,
+        history: History | None = None,
         changes: folder.Changes | None = None,
         like: Any = None,
         seen: Seen | None = None,
@@ -67,6 +69,11 @@ class Result:
         self._shown: dict[str, pd.DataFrame] = {}
         self._table: pd.DataFrame | None = None
         self._seen = seen or Seen()
+        if history is None:
+            assert labels is not None
+            assert source is not None
+            history = History().with_batch(model.origin.marks[-1], source, labels._read)
+        self._history = history
 
     @property
     def description(self) -> Description:
@@ -204,7 +211,8 @@ class Result:
     ) -> "Result":
         """A new result that has learnt from more documents, and holds their labels.
 
-        Topics keep their ids and the names that you gave, and new ones get higher ids. The
+        Topics keep their ids and the names that you gave, and new ones get higher ids. A document
+        that was seen before, with the same id and text, is labelled but not counted again. The
         options are as for `cluster`.
         """
         model = self._model
@@ -216,9 +224,17 @@ class Result:
         opened = model.open(source, columns, dated=True)
 
         def updated() -> Result:
-            later, labels = model.updated(opened)
+            later, labels, history = model.updated(opened, self._history)
             changes = folder.changes_between(model.topics, later.topics)
-            return Result(later, labels, opened, changes=changes, like=self._like, seen=self._seen)
+            return Result(
+                later,
+                labels,
+                opened,
+                history=history,
+                changes=changes,
+                like=self._like,
+                seen=self._seen,
+            )
 
         token = "update", opened.fingerprint, model.origin.marks, model.topics.levels.clusters
         return produce(updated, lambda: tokenize(token), target, overwrite, work_dir)
@@ -338,7 +354,8 @@ class Result:
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write the output folder: labels, tables, report and model. `load` reads it back."""
         model, labels = self._model, self._labels and self._own_labels()
-        target = folder.write_folder(path, overwrite, model, labels, self._changes, self._seen)
+        parts = model, labels, self._history, self._changes
+        target = folder.write_folder(path, overwrite, *parts, self._seen)
         self._seen = self._seen.with_folder(target, model)
 
     @property
@@ -360,7 +377,9 @@ class Result:
         self, topics: Topics, changes: folder.Changes | None = None, seen: Seen | None = None
     ) -> "Result":
         model, seen = replace(self._model, topics=topics), seen or self._seen
-        result = Result(model, self._labels, changes=changes, like=self._like, seen=seen)
+        result = Result(
+            model, self._labels, history=self._history, changes=changes, like=self._like, seen=seen
+        )
         result._documents, result._index = self._documents, self._index
         return result
 
@@ -431,4 +450,5 @@ def produce(
     # The staged labels are gone with the workspace.
     model = result._model
     result._labels = Labels.saved(target, model.origin.marks[-1], model.topics)
+    result._history = History.saved(target, model.origin.marks)
     return result

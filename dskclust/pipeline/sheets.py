@@ -95,7 +95,7 @@ class Sheet:
 
     def edited_cells(self) -> dict[Cell, str]:
         """The cells that may be edited, less those that a check shows to be untouched."""
-        edited = {}
+        edited: dict[Cell, str] = {}
         for number, row in self.rows.items():
             parts = _parts(row, self.level)
             for part, digest in zip_longest(parts, _written(row)[1:]):
@@ -191,8 +191,9 @@ def _id_of(topics: Topics, cell: Cell, value: str) -> int:
 
 def _parts(row: Row, level: str) -> list[Row]:
     """The cells that each digest after the topic's covers: the name, theme, cluster and notes."""
-    ours = [{c: row[c]} if c in row and c != level else {} for c in ("name", "theme", "cluster")]
-    return [*ours, {column: value for column, value in row.items() if column not in _OURS}]
+    notes = [column for column in row if column not in _OURS]
+    parts = (["name"], ["theme"], ["cluster"], notes)
+    return [{c: row[c] for c in part if c in row and c != level} for part in parts]
 
 
 def _written(row: Row) -> list[str]:

@@ -62,6 +62,23 @@ class Source:
         return self.documents.fingerprint if self.documents else tokenize(self.matrix)
 
     @property
+    def has_ids(self) -> bool:
+        return self.documents is not None and self.documents.id_column is not None
+
+    @property
+    def digest(self) -> str | None:
+        """Stands for the texts in their order. This reads them."""
+        return None if self.documents is None else str(self.documents.blocks().digest)
+
+    @property
+    def content(self) -> str:
+        """Stands for the texts in any order, or for the matrix. This reads them."""
+        if self.documents is None:
+            return self.fingerprint
+        digest = self.documents.blocks().digest
+        return f"{digest.n_rows}+{digest.total:x}"
+
+    @property
     def size(self) -> int:
         return self.documents.size if self.documents else 0
 

@@ -13,6 +13,7 @@ from dskclust._numeric.matrix import Ints, mapped
 from dskclust._runtime import Slot
 from dskclust._runtime.slot import load_each
 from dskclust.io import as_numpy, ids_of, numbers
+from dskclust.io._digest import row_checksums
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ def block_labels(documents: pa.Table | None, assignment: Assignment) -> pa.Table
     columns = {"subtopic": numbers(assignment.leaves), "confidence": numbers(assignment.confidence)}
     if documents is not None and "id" in documents.column_names:
         columns["id"] = ids_of(documents, 0)
+        if "checksum" in documents.column_names:
+            columns["checksum"] = numbers(row_checksums(documents))
     return pa.table(columns)
 
 
@@ -62,9 +65,8 @@ def with_ids(tables: Iterable[pa.Table], id_type: Any = None, row: int = 0) -> I
     for table in tables:
         ids = ids_of(table, row)
         row += len(table)
-        yield table.select(["subtopic", "confidence"]).add_column(
-            0, "id", ids.cast(id_type or ids.type)
-        )
+        others = [name for name in table.column_names if name != "id"]
+        yield table.select(others).add_column(0, "id", ids.cast(id_type or ids.type))
 
 
 def leaves_of(table: pa.Table) -> Ints:

@@ -161,7 +161,8 @@ class Topics:
                 f"{n_clusters or 'any'}. Fit again with a higher {option('n_clusters')}."
             )
         levels = self.levels.cut(self.summary.sizes, n_clusters, height)
-        given, notes = (carried(own, self.levels, levels) for own in (self.names.given, self.notes))
+        given = carried(self.names.given, self.levels, levels)
+        notes = carried(self.notes, self.levels, levels)
         kept = {**self.kept, **self._captions_under(levels)}
         cut = Topics(self.summary, levels, replace(self.names, given=given), kept, notes)
         self._warn_of_losses(cut, "cut")

@@ -1,8 +1,6 @@
 """Renaming, merging, splitting and hiding keywords, and that all of it lasts."""
 
 import csv
-import os
-import time
 
 import numpy as np
 import openpyxl
@@ -88,6 +86,50 @@ def test_a_merge_touches_no_other_cluster(deep, many, tmp_path):
     assert names_of(merged) == expected | {0: "Cards"}
     assert other not in merged.assign(many).sizes().index
     check_consistent(merged, many)
+
+
+def test_a_merge_tells_which_names_it_drops(deep, caplog):
+    named = deep.rename({0: "Cards", 1: "Refunds"})
+    assert names_of(named.merge([0, 2]))[0] == "Cards"
+    assert not caplog.text
+    assert names_of(named.merge([0, 1]))[0] == "Cards"
+    assert "drops their names: 'Refunds'" in caplog.text
+    named = deep.rename({1: "Money"}, level="theme")
+    emptying = deep.clusters.query("theme == 1")["cluster"]
+    assert "Money" not in names_of(named.move(dict.fromkeys(emptying, 0)), "theme").values()
+    assert "drops their names: 'Money'" in caplog.text
+
+
+def test_a_move_takes_a_topic_with_its_documents(deep, many, tmp_path):
+    to = int(deep.clusters["theme"][0] == 0)
+    moved = reloaded(deep.move({0: to}), tmp_path)
+    assert moved.clusters["theme"].tolist() == [to, *deep.clusters["theme"][1:]]
+    assert_array_equal(moved.labels, deep.labels)
+    assert names_of(moved) == names_of(deep)
+    check_consistent(moved, many)
+    number = splittable(deep)
+    leaf = deep.subtopics.query("cluster == @number").index[0]
+    to = int((deep.clusters["theme"] != deep.clusters["theme"][number]).idxmax())
+    moved = deep.move({leaf: to}, level="subtopic")
+    assert_array_equal(moved.labels, np.where(deep.table["subtopic"] == leaf, to, deep.labels))
+    check_consistent(moved, many)
+
+
+def test_a_result_from_before_an_edit_does_not_undo_it(deep, many, tmp_path):
+    out = tmp_path / "out"
+    deep.cut(10).save(out)
+    early, late = dc.load(out), dc.load(out).rename({0: "Later"})
+    late.save(out, overwrite=True)
+    for stale in (early, early.rename({1: "Other"})):
+        with pytest.raises(FileExistsError, match="has changed since this result was loaded"):
+            stale.save(out, overwrite=True)
+    with pytest.raises(FileExistsError, match="has changed since"):
+        early.update(many[:20], output=out, overwrite=True)
+    early.rename({0: "Later"}).save(out, overwrite=True)
+    late.clusters.loc[1, "name"] = "Typed"
+    late.save(out, overwrite=True)
+    late.merge([4, 5]).save(out, overwrite=True)
+    assert dc.load(out).clusters["name"][:2].tolist() == ["Later", "Typed"]
 
 
 def test_a_split_parts_a_cluster_by_its_subtopics(deep, many, tmp_path):
@@ -195,7 +237,6 @@ def test_names_typed_into_the_folder_are_not_overwritten(deep, many, tmp_path):
     table = pd.read_csv(file)
     table.loc[[1, 2], "name"] = ["Typed", "Typed too"]
     table.to_csv(file, index=False)
-    os.utime(file, (time.time() + 60,) * 2)
     with pytest.raises(FileExistsError, match="names that the model lacks, such as 'Typed'"):
         dc.load(out).merge([4, 5]).save(out, overwrite=True)
     with pytest.raises(FileExistsError, match="names that the model lacks"):
@@ -219,6 +260,8 @@ def test_names_typed_into_the_folder_are_not_overwritten(deep, many, tmp_path):
         (lambda r: r.merge([1, 1]), "two different clusters"),
         (lambda r: r.merge([1, 2]).merge([2, 3]), "There is no cluster 2"),
         (lambda r: r.merge([1, 2], level="subtopic"), "finest level"),
+        (lambda r: r.move({1: 99}), "There is no theme 99"),
+        (lambda r: r.move({1: 0}, level="theme"), "level must be one of"),
         (lambda r: r.split(0, into=99), "too few to split in 99"),
         (lambda r: r.cut(24).split(0), "holds one subtopic"),
     ],
@@ -247,7 +290,7 @@ def test_an_update_renames_only_what_has_changed_and_says_so(result, tmp_path):
 def test_updates_in_place_keep_every_earlier_label(corpus, tmp_path):
     out, tables = tmp_path / "out", []
     dc.cluster(corpus[0][:200], n_clusters=5, output=out)
-    for texts in (corpus[0][200:300], corpus[0][200:300]):
+    for texts in (corpus[0][200:300], corpus[0][300:400]):
         tables.append(pd.read_parquet(out / "labels.parquet"))
         dc.load(out / "model").update(texts, output=out, overwrite=True)
         dc.load(out).rename({0: "Mine"}).save(out, overwrite=True)

@@ -6,10 +6,11 @@ import tarfile
 from pathlib import Path
 
 import dask
+import pandas as pd
 import pytest
 
 import dskclust as dc
-from tests.store.cases import CASES, answers, text, texts
+from tests.store.cases import CASES, RESULTS, answers, text, texts
 
 
 @pytest.fixture(autouse=True)
@@ -57,3 +58,43 @@ def test_an_update_in_place_keeps_its_labels(released, tmp_path):
     before = (out / "labels.parquet").read_bytes()
     dc.load(out).update(texts(12, 3), output=out, overwrite=True)
     assert (out / "earlier/labels-1.parquet").read_bytes() == before
+
+
+def captions(table):
+    """Each row's name and keywords. Format 1 parted keywords by commas."""
+    listed = table["keywords"].map(lambda each: each if isinstance(each, str) else " | ".join(each))
+    return list(zip(table["name"], listed.str.replace(", ", " | "), strict=True))
+
+
+@pytest.mark.parametrize("name", [name for name in RESULTS if name != "no-text"])
+def test_its_topics_keep_their_names_and_keywords(released, name, tmp_path):
+    functions = CASES[name].functions
+    dc.load(released / name, **functions).save(tmp_path / "new")
+    (tmp_path / "new/model").rename(tmp_path / "alone")
+    for path in (released / name, released / name / "model", tmp_path / "alone"):
+        result = dc.load(path, **functions)
+        for table in ("themes", "clusters", "subtopics"):
+            if (file := released / name / f"{table}.csv").exists():
+                written = pd.read_csv(file, keep_default_na=False)
+                assert captions(getattr(result, table)) == captions(written)
+
+
+def test_an_edit_rewords_only_the_topics_that_it_touches(released):
+    result = dc.load(released / "many-clusters")
+    before = dict(enumerate(captions(result.clusters)))
+    word = result.clusters["keywords"][0][0].split()[0]
+    for edited in (result.merge([0, 11]), result.rename({0: "Mine"}), result.hide_keywords([word])):
+        after = dict(zip(edited.clusters.index, captions(edited.clusters), strict=True))
+        assert [after[1], after[2]] == [before[1], before[2]]
+    assert captions(result.rename({0: "Mine"}).rename({0: None}).clusters)[0] == before[0]
+
+
+def test_what_was_typed_into_its_table_is_not_lost(released, tmp_path):
+    out = shutil.copytree(released / "dsnn", tmp_path / "out")
+    table = pd.read_csv(out / "clusters.csv").assign(owner="Sales")
+    table.loc[1, "name"] = "Typed"
+    table[::-1].to_csv(out / "clusters.csv", index=False, sep=";")
+    with pytest.raises(FileExistsError, match="that the model lacks"):
+        dc.load(out).save(out, overwrite=True)
+    dc.load(out).rename(out / "clusters.csv").update(texts(12, 3), output=out, overwrite=True)
+    assert dc.load(out).clusters.loc[1, ["name", "owner"]].tolist() == ["Typed", "Sales"]

@@ -103,7 +103,8 @@ class OriginRecord(TypedDict):
 
     `columns` holds options such as `text_column`, and nothing for a matrix. There is one of the
     `marks` for the fit and for each update, which is also in the footer of its labels. `digest`
-    stands for the texts of the last of those inputs.
+    stands for the texts of the last of those inputs in their order. `contents` stand for those of
+    each in any order, where they are known.
     """
 
     name: str
@@ -111,6 +112,7 @@ class OriginRecord(TypedDict):
     keep_text: bool
     marks: list[str]
     digest: str | None
+    contents: list[str | None]
 
 
 class ResultRecord(TypedDict):
@@ -139,7 +141,10 @@ def from_format_3(old: Any) -> Any:
     # Only the automatic names that had outlasted an edit or an update were saved.
     topics["captions"] = [entry | {"keywords": None} for entry in topics.pop("kept")["given"]]
     topics["notes"] = []
-    return methods.from_format_3(old) | {"featurizer": featurizer, "topics": topics}
+    origin = old["origin"]
+    origin = origin | {"contents": [None] * (len(origin["marks"]) - 1) + [origin["digest"]]}
+    parts = {"featurizer": featurizer, "topics": topics, "origin": origin}
+    return methods.from_format_3(old) | parts
 
 
 def from_format_1(old: dict[str, Any]) -> Any:

@@ -1,0 +1,171 @@
+"""The documents that a model has counted: those of its fit, and of each update.
+
+A batch whose documents have ids is kept as a table of `id`, `subtopic`, `confidence` and the
+`checksum` of the text. A subtopic keeps its id through every edit and update, so the tables never
+need to be written again.
+"""
+
+import logging
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from dskclust._parameters import option
+from dskclust.io import Documents, as_numpy, numbers, strings
+from dskclust.io._digest import key_columns, row_checksums
+from dskclust.io._subset import subset_of
+from dskclust.pipeline.labels import Reader, mark_notes, mark_of
+from dskclust.pipeline.sources import Source
+from dskclust.pipeline.tables import write_parquet
+
+logger = logging.getLogger("dskclust")
+HISTORY_FOLDER = "history"
+_ROWS_AT_ONCE = 2_000_000
+"""So many new documents are looked for in one pass over the history, in about 250 MB."""
+
+
+@dataclass(frozen=True)
+class _SavedBatch:
+    file: Path
+    mark: str
+
+    def checked(self) -> Path:
+        if mark_of(self.file) != self.mark:
+            raise ValueError(f"{self.file} was moved or replaced. Load its folder again.")
+        return self.file
+
+    def __call__(self) -> Iterator[pa.Table]:
+        with pq.ParquetFile(self.checked()) as file:
+            for batch in file.iter_batches():
+                yield pa.Table.from_batches([batch])
+
+
+@dataclass(frozen=True)
+class History:
+    """The tables of the batches, by their marks in `Origin.marks`."""
+
+    batches: Mapping[str, Reader] = field(default_factory=dict)
+
+    @classmethod
+    def saved(cls, folder: Path, marks: list[str]) -> "History":
+        files = _files(folder, marks)
+        return cls({m: _SavedBatch(file, m) for m, file in files.items() if mark_of(file) == m})
+
+    def with_batch(self, mark: str, source: Source, read: Reader) -> "History":
+        return History({**self.batches, mark: read}) if source.has_ids else self
+
+    def write(self, folder: Path, marks: list[str]) -> None:
+        files = _files(folder, marks)
+        for mark, read in self.batches.items():
+            files[mark].parent.mkdir(exist_ok=True)
+            if isinstance(read, _SavedBatch):
+                shutil.copyfile(read.checked(), files[mark])
+            else:
+                options = {"use_dictionary": ["subtopic"], "write_statistics": False}
+                write_parquet(read(), files[mark], partial(mark_notes, mark), **options)
+
+    def unseen(self, source: Source, contents: Mapping[str, str | None]) -> Source | None:
+        """The documents of `source` that are yet to be counted, or None if there are none.
+
+        `contents` has the `Source.content` of every earlier batch, by its mark.
+        """
+        self._check_is_no_repeat(source, contents)
+        if source.documents is None or not source.has_ids:
+            return source
+        if not self.batches:
+            logger.warning(
+                "The model has no record of the ids and texts that it has counted. Any of "
+                "those that are also in %s count twice.",
+                source.name,
+            )
+        is_new = self._flag_new(source.documents)
+        n_rows, n_new = sum(map(len, is_new)), sum(map(np.count_nonzero, is_new))
+        if n_new == n_rows:
+            return source
+        logger.info(
+            "%s of %s documents were known by their id and text, and are not counted again.",
+            *(f"{n_rows - n_new:,}", f"{n_rows:,}"),
+        )
+        return Source(source.name, subset_of(source.documents, is_new)) if n_new else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle outlives the staged files.
+        held = {mark: partial(iter, list(read())) for mark, read in self.batches.items()}
+        return History, (held,)
+
+    def _check_is_no_repeat(self, source: Source, contents: Mapping[str, str | None]) -> None:
+        """Where documents cannot be told by their ids, a batch is told by its texts."""
+        own = {source.content, source.digest} - {None}
+        for mark, content in contents.items():
+            if content in own and not (source.has_ids and mark in self.batches):
+                raise ValueError(
+                    f"The model has counted the documents of {source.name} already, and an update "
+                    "would count them twice. To label them, use predict. If they are others with "
+                    f"the same texts, give every batch an {option('id_column')}."
+                )
+
+    def _flag_new(self, documents: Documents) -> list[NDArray[np.bool_]]:
+        """For each block, the rows that are neither in the history nor earlier in the input."""
+        blocks, columns = documents.blocks(), key_columns(documents.dimension)
+
+        def keys_in(start: int, stop: int) -> Iterator[pa.Table]:
+            for block in blocks.slots[start:stop]:
+                table = block.load(columns)
+                yield pa.table({"id": table["id"], "checksum": numbers(row_checksums(table))})
+
+        starts = np.unique(np.array(blocks.offsets) // _ROWS_AT_ONCE, return_index=True)[1].tolist()
+        flags = []
+        for start, stop in zip(starts, [*starts[1:], len(blocks.slots)], strict=True):
+            earlier = chain(*(read() for read in self.batches.values()), keys_in(0, start))
+            is_new = _are_new(pa.concat_tables(keys_in(start, stop)), earlier)
+            flags += np.split(is_new, np.cumsum(blocks.lengths[start : stop - 1], dtype=int))
+        return flags
+
+
+def _files(folder: Path, marks: list[str]) -> dict[str, Path]:
+    return {m: folder / HISTORY_FOLDER / f"batch-{n}.parquet" for n, m in enumerate(marks, 1)}
+
+
+def _are_new(rows: pa.Table, earlier: Iterable[pa.Table]) -> NDArray[np.bool_]:
+    """Flag the first row with each id and checksum, unless one of the `earlier` tables has it."""
+    keys = _keys(rows)
+    is_new = np.zeros(len(rows), bool)
+    is_new[np.unique(as_numpy(keys.dictionary_encode().indices), return_index=True)[1]] = True
+    for known in _with_checksums(earlier, np.unique(_checksums(rows))):
+        is_new &= as_numpy(pc.is_in(keys, known).cast(pa.int8())) == 0
+    return is_new
+
+
+def _with_checksums(tables: Iterable[pa.Table], wanted: NDArray[Any]) -> Iterator[pa.Array]:
+    """The keys of the rows that have one of the sorted checksums, in runs of bounded length."""
+    found: list[pa.Array] = []
+    for table in tables:
+        own = _checksums(table)
+        nearest = wanted[np.searchsorted(wanted, own).clip(max=len(wanted) - 1)]
+        if len(rows := np.flatnonzero(nearest == own)):
+            found.append(_keys(table.take(numbers(rows))))
+        if sum(map(len, found)) >= _ROWS_AT_ONCE:
+            yield pa.concat_arrays(found)
+            found = []
+    if found:
+        yield pa.concat_arrays(found)
+
+
+def _checksums(table: pa.Table) -> NDArray[Any]:
+    return as_numpy(table["checksum"].combine_chunks())
+
+
+def _keys(table: pa.Table) -> pa.Array:
+    """As text, since a CSV file gives as text the ids that a Parquet file gives as numbers."""
+    parts = (table[name].combine_chunks().cast(pa.large_string()) for name in ("checksum", "id"))
+    return pc.binary_join_element_wise(*parts, strings([" "])[0], null_handling="replace")
