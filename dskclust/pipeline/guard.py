@@ -66,10 +66,6 @@ def check_nothing_is_lost(folder: Path, model: TopicModel | None, seen: Seen) ->
 
 def _check_sheet(file: Path, known: list[Topics]) -> None:
     """A cell is safe to replace if any of the `known` topics has its value."""
-    advice = (
-        "Take them in first, with `dskclust edit --names` or `rename`. "
-        "Or move the file, or choose another output."
-    )
     try:
         sheet = Sheet.read(file, _SHEETS[file.name])
     except ValueError as error:
@@ -77,11 +73,13 @@ def _check_sheet(file: Path, known: list[Topics]) -> None:
     lost = sheet.edited_cells()
     for topics in known:
         lost = {cell: value for cell, value in sheet.edits(topics).items() if cell in lost}
-    for cell, value in lost.items():
-        kind = "names" if cell.column == "name" else "edits"
+    if lost:
+        cell, value = next(iter(lost.items()))
         raise FileExistsError(
-            f"{file} has {kind} that the model lacks, such as {value!r} for the {cell.column} of "
-            f"{cell.level} {cell.id}. {advice}"
+            f"{file} has {'names' if cell.column == 'name' else 'edits'} that the model lacks, "
+            f"such as {value!r} for the {cell.column} of {cell.level} {cell.id}. Take them in "
+            "first, with `dskclust edit --names` or `rename`. Or move the file, or choose another "
+            "output."
         )
 
 

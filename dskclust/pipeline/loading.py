@@ -12,7 +12,7 @@ from dskclust.pipeline.guard import MODEL_FOLDER, Seen
 from dskclust.pipeline.history import History
 from dskclust.pipeline.labels import LABELS_FILE, Labels
 from dskclust.pipeline.model import TopicModel
-from dskclust.pipeline.old_tables import with_captions_of
+from dskclust.pipeline.old_tables import with_captions_of, without_rare_words
 from dskclust.pipeline.result import Result
 
 
@@ -51,14 +51,16 @@ def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -
     if embed is not None:
         model = model.with_embedder(embed)
     home = folder.resolve() if is_output else folder.resolve().parent
+    changes = read_changes(folder)
     captions = (caption for own in model.topics.kept.values() for caption in own.values())
     if all(caption.keywords is None for caption in captions):
         model = replace(model, topics=with_captions_of(home, model.topics))
+        changes = changes and without_rare_words(changes, model.topics)
     labels = None
     if (folder / LABELS_FILE).exists():
         labels = Labels.saved(folder.resolve(), model.origin.marks[-1], model.topics)
     history, seen = History.saved(home, model.origin.marks), Seen({home: model})
-    return Result(model, labels, history=history, changes=read_changes(folder), seen=seen)
+    return Result(model, labels, history=history, changes=changes, seen=seen)
 
 
 def _built(kind: str, record: Any) -> Any:

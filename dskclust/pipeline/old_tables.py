@@ -11,6 +11,7 @@ from dskclust._describe.wording.names import ID_IN_NAME, NODE, Caption, Captions
 from dskclust._numeric import tree
 from dskclust._numeric.levels import LEVELS
 from dskclust.io import read_columns
+from dskclust.pipeline.folder import Changes
 from dskclust.pipeline.sheets import as_typed
 from dskclust.pipeline.topics import Topics
 
@@ -34,6 +35,11 @@ def with_captions_of(folder: Path, topics: Topics) -> Topics:
     is_fit = may_show(topics.summary)
     kept = {at: {i: _shown(c, is_fit) for i, c in own.items()} for at, own in kept.items()}
     return replace(topics, names=names, kept=kept)
+
+
+def without_rare_words(changes: Changes, topics: Topics) -> Changes:
+    is_fit = may_show(topics.summary)
+    return {i: c if is_fit(c.old_name) else c._replace(old_name="") for i, c in changes.items()}
 
 
 def _with_typed(names: Names, kept: Captions) -> Names:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import scipy.sparse as sp
 from dask.base import tokenize
 
 from dskclust._parameters import option
@@ -73,10 +74,14 @@ class Source:
     @property
     def content(self) -> str:
         """Stands for the texts in any order, or for the matrix. This reads them."""
-        if self.documents is None:
-            return self.fingerprint
-        digest = self.documents.blocks().digest
-        return f"{digest.n_rows}+{digest.total:x}"
+        if self.documents is not None:
+            digest = self.documents.blocks().digest
+            return f"{digest.n_rows}+{digest.total:x}"
+        if not sp.issparse(self.matrix):
+            return tokenize(self.matrix)
+        # The token of a sparse matrix differs from that of its copy.
+        rows = self.matrix.tocsr()
+        return tokenize(rows.data, rows.indices, rows.indptr)
 
     @property
     def size(self) -> int:
