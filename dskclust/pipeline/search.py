@@ -13,7 +13,7 @@ from dskclust._describe.tables.search import Search
 from dskclust._embedding import Embedder
 from dskclust._numeric.columns import unit_vectors
 from dskclust._numeric.levels import LEVELS
-from dskclust._numeric.matrix import Floats
+from dskclust._numeric.matrix import Floats, Ints
 from dskclust._numeric.rows import unit_rows
 from dskclust._runtime import Stage
 from dskclust.io import Digest, Documents, as_numpy, common_type, numbers, strings
@@ -104,7 +104,7 @@ class Query:
     def _idf(self) -> Floats:
         return self._idf_of(self.frequency)
 
-    def _idf_of(self, frequency: Floats) -> Floats:
+    def _idf_of(self, frequency: Floats | Ints) -> Floats:
         n_documents = self.vectorizer.n_documents
         return np.log1p(((n_documents - frequency).clip(0) + 0.5) / (frequency + 0.5))
 
