@@ -65,6 +65,9 @@ def as_text(value: Any) -> str:
             return value.decode()
         except UnicodeDecodeError:
             return value.hex()
+    if isinstance(value, list) and value and isinstance(value[0], tuple):
+        # This is how Arrow gives a map.
+        value = {as_text(key): item for key, item in value}
     if isinstance(value, _NESTED):
         if isinstance(value, dict) or any(isinstance(item, _NESTED) for item in value):
             return json.dumps(value, ensure_ascii=False, default=as_text)

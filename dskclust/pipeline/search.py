@@ -159,9 +159,10 @@ def search(
 
 def _by_meaning(hits: pa.Table, query: Query, embedder: Embedder) -> pa.Table:
     """Score the shortlist anew, and drop what has nothing in common with the query."""
-    vectors = unit_vectors(embedder.encode([query.text, *hits["text"].to_pylist()]))
+    asked = unit_vectors(embedder.encode([query.text], as_queries=True))[0]
+    vectors = unit_vectors(embedder.encode(hits["text"].to_pylist()))
     matched = query.share_matched(hits["text"]).clip(max=1)
-    scores = (1 - _WORDS_SHARE) * (vectors[1:] @ vectors[0]) + _WORDS_SHARE * matched
+    scores = (1 - _WORDS_SHARE) * (vectors @ asked) + _WORDS_SHARE * matched
     scored = hits.drop_columns("score").append_column("score", numbers(scores))
     return scored.take(numbers(np.flatnonzero(scores > 0)))
 

@@ -70,6 +70,23 @@ def test_bytes_decimals_and_objects_are_exported_whole(tmp_path):
     assert found.to_pydict() == table.to_pydict()
 
 
+def test_objects_of_a_json_file_keep_their_keys(tmp_path):
+    rows = [json.dumps({"text": text, "people": PEOPLE}) for text in TEXTS]
+    (tmp_path / "in.jsonl").write_text("\n".join(rows))
+    result = dc.cluster(tmp_path / "in.jsonl", text_column="text")
+    for ending in ("csv", "parquet"):
+        result.export(tmp_path / f"a.{ending}")
+    assert json.loads(pd.read_csv(tmp_path / "a.csv")["people"][0]) == PEOPLE
+    assert pq.read_table(tmp_path / "a.parquet")["people"][0].as_py() == PEOPLE
+
+
+def test_a_map_is_a_json_object(tmp_path):
+    kind = pa.map_(pa.string(), pa.list_(pa.int64()))
+    table = pa.table({"text": TEXTS, "index": pa.array([[("fox", [1, 2])]] * 4, kind)})
+    dc.cluster(table, text_column="text").export(tmp_path / "a.csv")
+    assert json.loads(pd.read_csv(tmp_path / "a.csv")["index"][0]) == {"fox": [1, 2]}
+
+
 def test_several_clusters_are_exported_together(tmp_path):
     result = dc.cluster([*TEXTS, "green frog", "green frog pond", ""], n_clusters=3)
     assert result.export(tmp_path / "a.csv", cluster=[2, 0, -1]) == 5
