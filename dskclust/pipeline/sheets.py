@@ -53,8 +53,8 @@ class Sheet:
         columns = [name.strip() for name in found]
         columns = [name.lower() if name.lower() in _OURS else name for name in columns]
         level = level or next((at for at in reversed(LEVELS) if at in columns), "cluster")
-        if level not in columns or not set(columns) - {level, *_DESCRIBING}:
-            raise ValueError(f"{path} needs the columns {level!r} and 'name', and has {found}.")
+        if missing := [name for name in (level, "name") if name not in columns]:
+            raise ValueError(f"{path} has no column {missing[0]!r}. Its columns are {found}.")
         rows: dict[int, Row] = {}
         for cells in read_columns(path, found).astype("string").fillna("").to_numpy():
             row = {name: as_typed(cell) for name, cell in zip(columns, cells, strict=True)}

@@ -46,7 +46,7 @@ class Source:
         width = max(width, len(terms or []))
         matrix, zero_based = read_matrix_and_base(file, min_columns=width, zero_based=zero_based)
         # A URL may hold a signature, which must not reach the report.
-        name = Path(file).name.partition("?")[0]
+        name = Path(str(file).partition("?")[0]).name
         if terms is not None and len(terms) != matrix.shape[1]:
             raise ValueError(
                 f"{name} has {matrix.shape[1]:,} columns, but its .clabel names {len(terms):,}."
