@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 
 import dask
 import numpy as np
@@ -325,3 +327,23 @@ def test_formatting(text, expected):
     texts = strings([text])
     assert markup.strip_formatting(texts)[0].as_py().split() == expected.split()
     assert markup.find_signs(*narrow_buffers(texts))[0].all()
+
+
+def test_a_fit_on_a_sample_estimates_the_counts_of_the_whole(monkeypatch):
+    monkeypatch.setattr("dskclust._methods.topics.method.learned_rows", lambda _: 500)
+    texts = [text if i % 3 else f"{text} {DISCLAIMER}" for i, text in enumerate(corpus(3000))]
+    result = dc.cluster(texts)
+    assert result.vectorizer.n_documents_ < 2000
+    assert result.boilerplate["documents"].tolist() == [pytest.approx(1000, rel=0.15)]
+    assert result.boilerplate["is_estimate"].all()
+
+
+@pytest.mark.parametrize("options", [[], ["--keep-boilerplate"]])
+def test_the_command_shows_what_it_leaves_out(tmp_path, options):
+    source, output = tmp_path / "mail.csv", tmp_path / "out"
+    source.write_text("\n".join(["text", *with_every(5, f"{{}} {REMARK}".format)]))
+    command = [sys.executable, "-m", "dskclust", "fit", source, "-o", output, *options]
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert ("in 200 documents: My statement shows" in printed) == (not options)
+    assert (output / "boilerplate.csv").exists() == (not options)
+    assert ("Left out as boilerplate" in (output / "report.html").read_text()) == (not options)
