@@ -43,9 +43,8 @@ class Archive(AbstractArchiveFileSystem):
         handle = self._handle()
         if self._kind == "zip":
             return [(m.filename, m.file_size, m) for m in handle.infolist() if not m.is_dir()]
-        # `tar` stores a hard link in place of a file that it has stored already.
-        files = {member.name: member for member in handle if member.isfile()}
-        targets = [(m.name, files.get(m.linkname, m) if m.islnk() else m) for m in handle]
+        files: dict[Any, tarfile.TarInfo] = {posixpath.normpath(m.name): m for m in handle}
+        targets = [(member.name, files.get(_target(member), member)) for member in handle]
         return [(name, member.size, member) for name, member in targets if member.isfile()]
 
     @cached_property
@@ -78,3 +77,9 @@ class Archive(AbstractArchiveFileSystem):
     def _open(self, path: str, *_: Any, **options: Any) -> Any:
         handle, member = self._handle(), self.info(path)["member"]
         return handle.open(member) if self._kind == "zip" else handle.extractfile(member)
+
+
+def _target(link: tarfile.TarInfo) -> str | None:
+    """The path that a member of a tar points to, if it is a link."""
+    folder = posixpath.dirname(link.name) if link.issym() else ""
+    return posixpath.normpath(posixpath.join(folder, link.linkname)) if link.linkname else None

@@ -4,6 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -211,15 +212,20 @@ class _FileDocuments(Documents):
         return [lazy(map_files, function, share, i, *args) for i, share in enumerate(shares)]
 
     def rows(self) -> Iterator[tuple[pa.Table, pa.Table]]:
+        return with_nested_values(super().rows(), self._json_readers)
+
+    @cached_property
+    def _json_readers(self) -> list[JsonReader]:
+        """Empty unless all files are JSON. They are kept, as finding all fields takes a pass."""
         if any(reader_type(file, self._opener.for_text) is not JsonReader for file in self._files):
-            return super().rows()
-        return with_nested_values(super().rows(), self._files, self._opener.wanted)
+            return []
+        return [JsonReader(file, self._opener.wanted) for file in self._files]
 
     def _batches(self, names: Sequence[str]) -> Iterator[Batch]:
         return self._opener.batches(((file, WHOLE) for file in self._files), names)
 
     def _schemas(self) -> Iterator[pa.Schema]:
-        return (self._opener.reader(file).schema() for file in self._files)
+        return (r.schema() for r in self._json_readers or map(self._opener.reader, self._files))
 
     def release(self) -> None:
         if self._blocks and isinstance(self._blocks.slots[0], HeldBlock):

@@ -88,6 +88,12 @@ def test_tabs_without_quoting_lose_no_row(write, rows):
     assert [text for _, text in rows(write("a.tsv", content))] == texts
 
 
+@pytest.mark.parametrize("last", ["", "\n", "\n3\tplain", "\n3\tplain\t\n"])
+def test_tabs_whose_only_quote_is_near_the_end(write, rows, last):
+    path = write("a.tsv", 'id\ttext\n1\tplain\n2\t"No" he said' + last)
+    assert rows(path)[1] == ("2", '"No" he said')
+
+
 @pytest.mark.parametrize("between", ["", "\n", "7\tplain\n"])
 def test_quotes_that_may_span_rows_of_tabs_are_not_guessed(write, rows, between):
     content = f'id\ttext\n0\tplain\n1\t"open\n{between}2\tsix feet 2"\n3\tplain\n'

@@ -106,8 +106,10 @@ class CsvReader(SheetReader):
             # Looking at a long record only when it has doubled keeps the time linear.
             if chunk and len(text) < min(2 * n_left, MAX_DOCUMENT):
                 continue
-            # A field that opens in the last line shows nothing yet.
-            if is_quoted is None and (not chunk or '"' in text[: text.rfind("\n", 0, -1) + 1]):
+            if is_quoted is None:
+                # A field that opens in the last line shows nothing yet.
+                if chunk and text.find('"') > text.rfind("\n", 0, -1):
+                    continue
                 is_quoted = are_tabs_quoted(text)
             whole = text if is_quoted is False else records.findall(text)[0]
             for field in re.finditer(QUOTED, whole) if is_quoted is None else ():

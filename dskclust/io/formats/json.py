@@ -40,6 +40,7 @@ class JsonReader(Reader):
         self._wanted = set(map(plain, wanted))
         self._leaves: dict[Path, bool] = {}
         """Whether each field ever holds a list, or an object whose keys are data."""
+        self._knows_all_fields = False
         stream, lines = self._scan(lambda: True)
         self.index = INDEX if INDEX in self.names else None
         self._by_line = not stream.in_array and lines[1:2] == [2] and lines[-1] == len(lines)
@@ -78,9 +79,11 @@ class JsonReader(Reader):
         self.names = list(self._paths)
 
     def schema(self) -> pa.Schema:
-        for _, record in self.objects():
-            self._note_fields(record)
-        self._name_columns()
+        if not self._knows_all_fields:
+            for _, record in self.objects():
+                self._note_fields(record)
+            self._name_columns()
+            self._knows_all_fields = True
         return super().schema()
 
     def nested_paths(self) -> list[Path]:

@@ -8,7 +8,6 @@ from typing import Any
 import pyarrow as pa
 
 from dskclust.io._arrow import TEXT, strings
-from dskclust.io._files import File
 from dskclust.io.formats.json import JsonReader
 from dskclust.io.formats.json_layouts import Object, Path, field
 
@@ -18,12 +17,11 @@ _RECORDS_AT_ONCE = 256
 _MISFITS = (pa.ArrowException, OverflowError, UnicodeError, TypeError)
 
 
-def with_nested_values(rows: Rows, files: Sequence[File], wanted: Sequence[str]) -> Rows:
+def with_nested_values(rows: Rows, readers: Sequence[JsonReader]) -> Rows:
     """Put whole values into the first table of each pair, where a reader gives only their words.
 
     A column whose values have no type in common holds them as JSON text.
     """
-    readers = [JsonReader(file, wanted) for file in files]
     kinds: dict[Path, pa.DataType] = {}
     for reader in readers:
         _widen(kinds, reader)

@@ -9,6 +9,7 @@ from typing import Any
 from dskclust.io._stream import MAX_DOCUMENT, split_lines
 
 QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
+_AFTER_QUOTED_FIELD = re.compile(r'(?<![^\t\r\n])"[^"]*+(?:""[^"]*+)*+(?:"([^\t\r\n]?)|\Z)')
 _WINDOW = 2**16
 _ODD_QUOTES = re.compile(rb'"(?<!"")(?:"")*+(?!")')
 
@@ -24,6 +25,8 @@ def are_tabs_quoted(text: str) -> bool | None:
     """Many programs write tabs with no quoting. None if `text` gives no sign either way."""
     if '"' not in text:
         return None
+    if any(_AFTER_QUOTED_FIELD.findall(text)):
+        return False
     above = text.rfind("\n", 0, text.index('"')) + 1
     rows = [line for line in split_lines(text) if line.strip("\r\n")]
     widths = {line.count("\t") for line in split_lines(text[above:]) if line.strip("\r\n")}
