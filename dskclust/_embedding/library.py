@@ -155,10 +155,13 @@ def single_threaded() -> Iterator[None]:
 
 def _hub_status(name: str) -> int:
     """Ask once. Left to themselves, the libraries would retry each file for minutes."""
-    from huggingface_hub import errors, model_info
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url, model_info
 
     try:
         model_info(name, timeout=_HUB_SECONDS)
+        # The hub limits and guards downloads apart from its API.
+        with suppress(errors.EntryNotFoundError):
+            get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=_HUB_SECONDS)
     except errors.HfHubHTTPError as error:
         return error.response.status_code
     except errors.HFValidationError:

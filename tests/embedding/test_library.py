@@ -100,11 +100,16 @@ def test_a_downloaded_model_loads_with_no_network():
 
 
 @contextmanager
-def hub(status):
-    """The environment for a hub that gives each request the same answer."""
+def hub(status, info=None):
+    """The environment for a hub that answers with `status`, but gives any `info` on the model."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            if info and self.path.endswith(f"/api/models/{MODEL}"):
+                self.send_response(200)
+                self.end_headers()
+                self.wfile.write(json.dumps(info).encode())
+                return
             self.send_response(status)
             if status == 404:
                 self.send_header("X-Error-Code", "RepoNotFound")
@@ -119,13 +124,13 @@ def hub(status):
         server.shutdown()
 
 
-@pytest.mark.parametrize("status", [403, 429])
-def test_a_downloaded_model_loads_when_the_hub_refuses(status):
+@pytest.mark.parametrize(("status", "only_files"), [(403, False), (429, False), (429, True)])
+def test_a_downloaded_model_loads_when_the_hub_refuses(status, only_files):
     revision = Embedder.open(MODEL).revision
     code = f"from dskclust._embedding import Embedder; print(Embedder.open({MODEL!r}).revision)"
-    with hub(status) as environment:
-        printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
-    assert printed.strip() == revision
+    with hub(status, only_files and {"id": MODEL, "sha": revision}) as environment:
+        printed = subprocess.check_output([sys.executable, "-c", code], env=environment, timeout=90)
+    assert printed.decode().strip() == revision
 
 
 @pytest.mark.parametrize(
