@@ -122,10 +122,6 @@ class Stage:
 
         return self._once(results)
 
-    def decide(self, choose: Callable[[], Any]) -> Any:
-        """Make a choice on the client, which a resumed run keeps."""
-        return self._once(choose)
-
     def discard(self) -> None:
         """Free this stage's files, once later stages have read them. Its checkpoints stay."""
         self._workspace.remove_files(f"{self._name}-")

@@ -23,8 +23,6 @@ from dskclust.io._arrow import (
 from dskclust.io._stream import MAX_DOCUMENT, TOO_LONG
 from dskclust.io._times import Evidence, read_times
 
-OTHER_TIME = "time with the month first"
-
 
 class Batch(NamedTuple):
     """Some columns of a few rows. ``place(i)`` names the file and the line of row i."""
