@@ -77,7 +77,8 @@ def write_folder(
         write_record("Result", model.to_record(), draft / MODEL_FOLDER, **header)
         if labels is not None:
             labels.write(draft, model.origin.marks[-1])
-        history.write(draft, model.origin.marks)
+        # A model that was copied alone lacks the batches that the folder still has.
+        (History.saved(target, model.origin.marks) | history).write(draft, model.origin.marks)
         _keep_earlier_labels(target, draft, model.origin.marks)
         # Someone may have edited the folder while this was written.
         check_nothing_is_lost(target, model, seen)

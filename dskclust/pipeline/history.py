@@ -2,15 +2,15 @@
 
 A batch whose documents have ids is kept as a table of `id`, `subtopic`, `confidence` and the
 `checksum` of the text. A subtopic keeps its id through every edit and update, so the tables never
-need to be written again.
+need to be written again. Format 3 kept only labels, so its batches have no checksums.
 """
 
 import logging
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -24,30 +24,36 @@ from dskclust._parameters import option
 from dskclust.io import Documents, as_numpy, numbers, strings
 from dskclust.io._digest import key_columns, row_checksums
 from dskclust.io._subset import subset_of
-from dskclust.pipeline.labels import Reader, mark_notes, mark_of
+from dskclust.pipeline.labels import Labels, Reader, mark_notes, mark_of
 from dskclust.pipeline.sources import Source
 from dskclust.pipeline.tables import write_parquet
 
 logger = logging.getLogger("dskclust")
 HISTORY_FOLDER = "history"
-_ROWS_AT_ONCE = 2_000_000
-"""So many new documents are looked for in one pass over the history, in about 250 MB."""
+_ROWS_AT_ONCE = 1_000_000
+"""So many new documents are looked for in one pass over the history, in about 200 MB."""
+_COLUMNS = ["id", "subtopic", "confidence", "checksum"]
+_LEAST_AGREEMENT = 0.75
 
 
 @dataclass(frozen=True)
 class _SavedBatch:
-    file: Path
+    """`places` are where it may be. The labels of format 3 enter the history at the next save."""
+
+    places: tuple[Path, ...]
     mark: str
 
-    def checked(self) -> Path:
-        if mark_of(self.file) != self.mark:
-            raise ValueError(f"{self.file} was moved or replaced. Load its folder again.")
-        return self.file
+    def file(self) -> Path:
+        for place in self.places:
+            if mark_of(place) == self.mark:
+                return place
+        raise ValueError(f"{self.places[-1]} was moved or replaced. Load its folder again.")
 
     def __call__(self) -> Iterator[pa.Table]:
-        with pq.ParquetFile(self.checked()) as file:
-            for batch in file.iter_batches():
-                yield pa.Table.from_batches([batch])
+        with pq.ParquetFile(self.file()) as file:
+            columns = [name for name in _COLUMNS if name in file.schema_arrow.names]
+            for batch in file.iter_batches(_ROWS_AT_ONCE // 4, columns=columns):
+                yield pa.Table.from_batches([batch]).replace_schema_metadata()
 
 
 @dataclass(frozen=True)
@@ -57,9 +63,16 @@ class History:
     batches: Mapping[str, Reader] = field(default_factory=dict)
 
     @classmethod
-    def saved(cls, folder: Path, marks: list[str]) -> "History":
-        files = _files(folder, marks)
-        return cls({m: _SavedBatch(file, m) for m, file in files.items() if mark_of(file) == m})
+    def saved(cls, folder: Path, marks: list[str], labels: Iterable[Path] = ()) -> "History":
+        """Files of `labels` stand in for batches that the folder's history lacks."""
+        others, batches = {mark_of(file): file for file in labels}, {}
+        for mark, file in _files(folder, marks).items():
+            if mark in others or mark_of(file) == mark:
+                batches[mark] = _SavedBatch((file, others.get(mark, file)), mark)
+        return cls(batches)
+
+    def __or__(self, other: "History") -> "History":
+        return History({**self.batches, **other.batches})
 
     def with_batch(self, mark: str, source: Source, read: Reader) -> "History":
         return History({**self.batches, mark: read}) if source.has_ids else self
@@ -68,16 +81,19 @@ class History:
         files = _files(folder, marks)
         for mark, read in self.batches.items():
             files[mark].parent.mkdir(exist_ok=True)
-            if isinstance(read, _SavedBatch):
-                shutil.copyfile(read.checked(), files[mark])
+            if isinstance(read, _SavedBatch) and read.file().parent.name == HISTORY_FOLDER:
+                shutil.copyfile(read.file(), files[mark])
             else:
                 options = {"use_dictionary": ["subtopic"], "write_statistics": False}
                 write_parquet(read(), files[mark], partial(mark_notes, mark), **options)
 
-    def unseen(self, source: Source, contents: Mapping[str, str | None]) -> Source | None:
+    def unseen(
+        self, source: Source, contents: Mapping[str, str | None], label: Callable[[], Labels]
+    ) -> Source | None:
         """The documents of `source` that are yet to be counted, or None if there are none.
 
-        `contents` has the `Source.content` of every earlier batch, by its mark.
+        `contents` has the `Source.content` of every earlier batch, by its mark. `label` labels
+        the source.
         """
         self._check_is_no_repeat(source, contents)
         if source.documents is None or not source.has_ids:
@@ -88,12 +104,12 @@ class History:
                 "those that are also in %s count twice.",
                 source.name,
             )
-        is_new = self._flag_new(source.documents)
+        is_new = self._flag_new(source.documents, label)
         n_rows, n_new = sum(map(len, is_new)), sum(map(np.count_nonzero, is_new))
         if n_new == n_rows:
             return source
         logger.info(
-            "%s of %s documents were known by their id and text, and are not counted again.",
+            "%s of %s documents were known, and are not counted again.",
             *(f"{n_rows - n_new:,}", f"{n_rows:,}"),
         )
         return Source(source.name, subset_of(source.documents, is_new)) if n_new else None
@@ -114,20 +130,29 @@ class History:
                     f"the same texts, give every batch an {option('id_column')}."
                 )
 
-    def _flag_new(self, documents: Documents) -> list[NDArray[np.bool_]]:
+    def _flag_new(
+        self, documents: Documents, label: Callable[[], Labels]
+    ) -> list[NDArray[np.bool_]]:
         """For each block, the rows that are neither in the history nor earlier in the input."""
         blocks, columns = documents.blocks(), key_columns(documents.dimension)
+        exact = [read for read in self.batches.values() if "checksum" in next(read()).column_names]
+        others = [read for read in self.batches.values() if read not in exact]
+        leaves = np.concatenate(list(label().ids_at("subtopic"))) if others else None
 
         def keys_in(start: int, stop: int) -> Iterator[pa.Table]:
             for block in blocks.slots[start:stop]:
                 table = block.load(columns)
                 yield pa.table({"id": table["id"], "checksum": numbers(row_checksums(table))})
 
-        starts = np.unique(np.array(blocks.offsets) // _ROWS_AT_ONCE, return_index=True)[1].tolist()
-        flags = []
-        for start, stop in zip(starts, [*starts[1:], len(blocks.slots)], strict=True):
-            earlier = chain(*(read() for read in self.batches.values()), keys_in(0, start))
-            is_new = _are_new(pa.concat_tables(keys_in(start, stop)), earlier)
+        offsets, flags = blocks.offsets, []
+        starts = np.unique(np.array(offsets) // _ROWS_AT_ONCE, return_index=True)[1].tolist()
+        for start, stop in pairwise([*starts, len(offsets)]):
+            rows = pa.concat_tables(keys_in(start, stop))
+            is_new = _are_new(rows, chain(*(read() for read in exact), keys_in(0, start)))
+            if leaves is not None:
+                own = numbers(leaves[offsets[start] : offsets[start] + len(rows)])
+                earlier = chain(*(read() for read in others))
+                is_new &= ~_are_known_by_id(rows.append_column("subtopic", own), earlier)
             flags += np.split(is_new, np.cumsum(blocks.lengths[start : stop - 1], dtype=int))
         return flags
 
@@ -138,12 +163,36 @@ def _files(folder: Path, marks: list[str]) -> dict[str, Path]:
 
 def _are_new(rows: pa.Table, earlier: Iterable[pa.Table]) -> NDArray[np.bool_]:
     """Flag the first row with each id and checksum, unless one of the `earlier` tables has it."""
-    keys = _keys(rows)
+    keys = _keys(rows, "checksum")
     is_new = np.zeros(len(rows), bool)
     is_new[np.unique(as_numpy(keys.dictionary_encode().indices), return_index=True)[1]] = True
     for known in _with_checksums(earlier, np.unique(_checksums(rows))):
-        is_new &= as_numpy(pc.is_in(keys, known).cast(pa.int8())) == 0
+        is_new &= ~_are_in(keys, known)
     return is_new
+
+
+def _are_known_by_id(rows: pa.Table, earlier: Iterable[pa.Table]) -> NDArray[np.bool_]:
+    """With no checksums, ids stand for the same documents if most get the same subtopics again.
+
+    If few do, the ids were given out anew, as where every export numbers its rows from 1.
+    """
+    ids, labels = _keys(rows), _keys(rows, "subtopic")
+    has_id, agrees = np.zeros((2, len(rows)), bool)
+    for table in earlier:
+        has_id |= _are_in(ids, _keys(table))
+        agrees |= _are_in(labels, _keys(table, "subtopic"))
+    if agrees.sum() >= _LEAST_AGREEMENT * has_id.sum():
+        return has_id
+    logger.warning(
+        "%s documents have ids that were counted before, but get other topics than those did. "
+        "They are taken for new ones.",
+        f"{has_id.sum():,}",
+    )
+    return np.zeros_like(has_id)
+
+
+def _are_in(keys: pa.Array, known: pa.Array) -> NDArray[np.bool_]:
+    return as_numpy(pc.is_in(keys, known).cast(pa.int8())) > 0
 
 
 def _with_checksums(tables: Iterable[pa.Table], wanted: NDArray[Any]) -> Iterator[pa.Array]:
@@ -153,7 +202,7 @@ def _with_checksums(tables: Iterable[pa.Table], wanted: NDArray[Any]) -> Iterato
         own = _checksums(table)
         nearest = wanted[np.searchsorted(wanted, own).clip(max=len(wanted) - 1)]
         if len(rows := np.flatnonzero(nearest == own)):
-            found.append(_keys(table.take(numbers(rows))))
+            found.append(_keys(table.take(numbers(rows)), "checksum"))
         if sum(map(len, found)) >= _ROWS_AT_ONCE:
             yield pa.concat_arrays(found)
             found = []
@@ -165,7 +214,7 @@ def _checksums(table: pa.Table) -> NDArray[Any]:
     return as_numpy(table["checksum"].combine_chunks())
 
 
-def _keys(table: pa.Table) -> pa.Array:
-    """As text, since a CSV file gives as text the ids that a Parquet file gives as numbers."""
-    parts = (table[name].combine_chunks().cast(pa.large_string()) for name in ("checksum", "id"))
+def _keys(table: pa.Table, *columns: str) -> pa.Array:
+    """Join some columns and the id as text, since the type of an id depends on its file."""
+    parts = (table[name].combine_chunks().cast(pa.large_string()) for name in (*columns, "id"))
     return pc.binary_join_element_wise(*parts, strings([" "])[0], null_handling="replace")

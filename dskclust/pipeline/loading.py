@@ -50,17 +50,25 @@ def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -
         return model
     if embed is not None:
         model = model.with_embedder(embed)
-    home = folder.resolve() if is_output else folder.resolve().parent
-    changes = read_changes(folder)
-    captions = (caption for own in model.topics.kept.values() for caption in own.values())
-    if all(caption.keywords is None for caption in captions):
+    home, marks = folder.resolve() if is_output else folder.resolve().parent, model.origin.marks
+    history, changes = History.saved(home, marks), read_changes(folder)
+    if _is_of_earlier_format(model):
         model = replace(model, topics=with_captions_of(home, model.topics))
         changes = changes and without_rare_words(changes, model.topics)
+        if model.origin.columns.get("id_column"):
+            history = History.saved(
+                home, marks, [*home.glob("earlier/*.parquet"), home / LABELS_FILE]
+            )
     labels = None
     if (folder / LABELS_FILE).exists():
-        labels = Labels.saved(folder.resolve(), model.origin.marks[-1], model.topics)
-    history, seen = History.saved(home, model.origin.marks), Seen({home: model})
-    return Result(model, labels, history=history, changes=changes, seen=seen)
+        labels = Labels.saved(folder.resolve(), marks[-1], model.topics)
+    return Result(model, labels, history=history, changes=changes, seen=Seen({home: model}))
+
+
+def _is_of_earlier_format(model: TopicModel) -> bool:
+    """Formats 1 and 3 saved no keywords."""
+    kept = model.topics.kept.values()
+    return all(caption.keywords is None for own in kept for caption in own.values())
 
 
 def _built(kind: str, record: Any) -> Any:

@@ -103,7 +103,8 @@ class TopicModel:
         if self.embedder is not None and source.documents is not None:
             self.embedder.prepare(source.documents)
         origin = self.origin
-        unseen = history.unseen(source, dict(zip(origin.marks, origin.contents, strict=True)))
+        contents = dict(zip(origin.marks, origin.contents, strict=True))
+        unseen = history.unseen(source, contents, partial(self.assign, source, assign_all=False))
         later, read = (self, None) if unseen is None else self._grown(unseen)
         # The last batch once more, as after an interruption, is no further step.
         if read is not None or source.digest != origin.digest:

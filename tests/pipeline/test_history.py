@@ -12,6 +12,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import dskclust as dc
+from dskclust._methods.topics import partitions
 from dskclust.pipeline import history
 from tests.topics import topic_corpus, topic_counts
 
@@ -102,8 +103,15 @@ def test_a_model_without_its_history_says_so(first, frame, tmp_path, caplog):
     model = dc.load(shutil.copytree(tmp_path / "out/model", tmp_path / "alone"))
     with pytest.raises(ValueError, match="would count them twice"):
         model.update(frame[:200])
-    model.update(frame)
+    model.update(frame[200:], output=tmp_path / "out", overwrite=True)
     assert "no record of the ids and texts" in caplog.text
+    assert dc.load(tmp_path / "out").update(frame).description.n_documents == 400
+
+
+def test_a_fit_that_learnt_from_a_sample_knows_all_its_documents(monkeypatch):
+    monkeypatch.setattr(partitions, "_LEARNED_ROWS", 300)
+    posts = pd.DataFrame({"id": range(2100), "text": topic_corpus(2100, 4, length=30)[0]})
+    assert dc.cluster(posts[:2000]).update(posts[1000:]).description.n_documents == 2100
 
 
 def test_vectors_without_text_are_told_apart_by_their_numbers():

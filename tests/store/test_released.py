@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import dskclust as dc
-from tests.store.cases import CASES, RESULTS, answers, text, texts
+from tests.store.cases import CASES, RESULTS, answers, frame, text, texts
 
 
 @pytest.fixture(autouse=True)
@@ -98,3 +98,18 @@ def test_what_was_typed_into_its_table_is_not_lost(released, tmp_path):
         dc.load(out).save(out, overwrite=True)
     dc.load(out).rename(out / "clusters.csv").update(texts(12, 3), output=out, overwrite=True)
     assert dc.load(out).clusters.loc[1, ["name", "owner"]].tolist() == ["Typed", "Sales"]
+
+
+def test_an_update_knows_its_documents_or_says_that_it_cannot(released, tmp_path, caplog):
+    out = shutil.copytree(released / "columns", tmp_path / "out")
+    old, new = frame(90, 0), frame(12, 1)
+    result = dc.load(out).update(new)
+    result.save(out, overwrite=True)
+    if not (released / "columns/subtopics.csv").exists():
+        assert "no record of the ids and texts" in caplog.text
+        return
+    batch = pd.concat([old[30:], new, frame(6, 2)])
+    for each in (result, dc.load(out)):
+        assert each.update(batch).description.n_documents == 108
+    renumbered = frame(31, 3)[1:].assign(ticket=old["ticket"][:30].tolist())
+    assert result.update(renumbered).description.n_documents == 132
