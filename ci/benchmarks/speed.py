@@ -135,10 +135,13 @@ def _timings(source, texts, scratch, repeats):
     }
     for title, call in calls.items():
         yield f"`{title}`", median_seconds(call, repeats)
+    # An update takes only documents that are new to it.
+    later = scratch / "later.parquet"
+    pd.DataFrame({"text": [f"{text} ." for text in texts]}).to_parquet(later)
     commands = {
         "fit": (source, "-o", out),
         "predict": (out / "model", source, "-o", scratch / "new.parquet"),
-        "update": (out / "model", source, "-o", scratch / "updated"),
+        "update": (out / "model", later, "-o", scratch / "updated"),
         "cut": (out, "--n-clusters", 2, "-o", scratch / "cut"),
     }
     for name, arguments in commands.items():

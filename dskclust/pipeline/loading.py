@@ -62,7 +62,7 @@ def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -
     labels = None
     if (folder / LABELS_FILE).exists():
         labels = Labels.saved(folder.resolve(), marks[-1], model.topics)
-    return Result(model, labels, history=history, changes=changes, seen=Seen({home: model}))
+    return Result(model, labels, history, changes=changes, seen=Seen({home: model}))
 
 
 def _is_of_earlier_format(model: TopicModel) -> bool:

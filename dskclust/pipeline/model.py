@@ -77,7 +77,7 @@ class TopicModel:
     @classmethod
     def fit(
         cls, source: Source, method: Method, text: TextOptions, keep_text: bool
-    ) -> tuple["TopicModel", Labels]:
+    ) -> tuple["TopicModel", Labels, History]:
         sample = sample_of(source, method, text)
         featurizer, features = fit_featurizer(sample or source, method, text)
         method = featurizer.adapt(method)
@@ -96,7 +96,8 @@ class TopicModel:
         topics = Topics(summary, leaves.levels if leaves.has_tree else _levels_over(summary))
         origin = Origin(source.name, source.columns, keep_text).after(source, summary)
         source.release()
-        return cls(featurizer, method, leaves, topics, origin), Labels(read, topics)
+        history = History().with_batch(origin.marks[-1], source, read)
+        return cls(featurizer, method, leaves, topics, origin), Labels(read, topics), history
 
     def updated(self, source: Source, history: History) -> tuple["TopicModel", Labels, History]:
         """Learn from the documents that `history` lacks, and label all of them."""

@@ -56,9 +56,9 @@ class Result:
         self,
         model: TopicModel,
         labels: Labels | None,
+        history: History,
         source: Source | None = None,
         *,
-        history: History | None = None,
         changes: folder.Changes | None = None,
         like: Any = None,
         seen: Seen | None = None,
@@ -68,12 +68,7 @@ class Result:
         self._index = self._documents.index if self._documents else None
         self._shown: dict[str, pd.DataFrame] = {}
         self._table: pd.DataFrame | None = None
-        self._seen = seen or Seen()
-        if history is None:
-            assert labels is not None
-            assert source is not None
-            history = History().with_batch(model.origin.marks[-1], source, labels._read)
-        self._history = history
+        self._history, self._seen = history, seen or Seen()
 
     @property
     def description(self) -> Description:
@@ -227,13 +222,7 @@ class Result:
             later, labels, history = model.updated(opened, self._history)
             changes = folder.changes_between(model.topics, later.topics)
             return Result(
-                later,
-                labels,
-                opened,
-                history=history,
-                changes=changes,
-                like=self._like,
-                seen=self._seen,
+                later, labels, history, opened, changes=changes, like=self._like, seen=self._seen
             )
 
         token = "update", opened.fingerprint, model.origin.marks, model.topics.levels.clusters
@@ -378,7 +367,7 @@ class Result:
     ) -> "Result":
         model, seen = replace(self._model, topics=topics), seen or self._seen
         result = Result(
-            model, self._labels, history=self._history, changes=changes, like=self._like, seen=seen
+            model, self._labels, self._history, changes=changes, like=self._like, seen=seen
         )
         result._documents, result._index = self._documents, self._index
         return result
