@@ -193,4 +193,4 @@ def check_enough(n_clusters: int | None, count: int, what: str, n_rows: int) -> 
 def find_core_rows(keys: Sequence[Delayed], core_keys: Sequence[Delayed]) -> Ints:
     """The rows whose content keys are among those of the core points."""
     every, core = Stage("find_core_points", "find core points").compute(keys, core_keys)
-    return np.flatnonzero(np.isin(np.concatenate(every), np.concatenate(core)))
+    return np.flatnonzero(np.isin(np.concatenate(every), np.concatenate(core), kind="sort"))

@@ -18,6 +18,9 @@ from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.calls import lazy
 from dskclust._store.schema.methods import LevelsRecord, ModelRecord
 
+_FULL_COVERAGE = 0.7
+"""Any text may hold a few unknown words, such as names and typing errors."""
+
 
 class Assignment(NamedTuple):
     """For each row of a block: its leaf, or -1, and a confidence from 0 to 1."""
@@ -29,6 +32,11 @@ class Assignment(NamedTuple):
     def certain(cls, leaves: Ints) -> "Assignment":
         """For a method that has no confidence: it is 1, or 0 for noise."""
         return cls(leaves.astype(np.int32), (leaves >= 0).astype(np.float32))
+
+    def doubted(self, coverage: Floats) -> "Assignment":
+        """Lower the confidence of rows that stand for only a small share of their texts."""
+        shares = np.minimum(coverage / _FULL_COVERAGE, 1).astype(np.float32)
+        return Assignment(self.leaves, self.confidence * shares * shares)
 
 
 class Assigner(Protocol):

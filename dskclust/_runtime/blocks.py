@@ -19,6 +19,8 @@ class RowBlocks:
     """Lazy canonical blocks (see `as_block`) with known lengths.
 
     If `dimension` is not 0, that many columns of an embedding come first, and term counts follow.
+    Rows that were counted from text may have a lazy `coverage`: for each row of a block, the share
+    of its text that the columns count.
     """
 
     parts: Sequence[Delayed]
@@ -26,6 +28,7 @@ class RowBlocks:
     n_features: int
     is_sparse: bool
     dimension: int = 0
+    coverage: Sequence[Delayed] | None = None
 
     @property
     def n_rows(self) -> int:

@@ -5,14 +5,16 @@ There is one `Featurizer` for each kind of input. The rest of the pipeline knows
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import pyarrow as pa
+from dask.delayed import Delayed
 
 from dskclust._describe import Words
 from dskclust._embedding import Embedder, embed_blocks
-from dskclust._methods import Method, holds_counts
+from dskclust._methods import Assignment, Method, holds_counts
+from dskclust._methods.model import Assigner
 from dskclust._numeric.columns import joined, unit_vectors
 from dskclust._numeric.matrix import Block, as_block
 from dskclust._runtime import lazy
@@ -34,11 +36,15 @@ PLAIN_COUNTS: dict[str, Any] = {
 
 @dataclass(frozen=True)
 class Features:
-    """`rows` are clustered, and `counts` give the keywords. All three are in the same blocks."""
+    """`rows` are clustered, and `counts` give the keywords. All are in the same blocks.
+
+    With a `coverage`, as in `RowBlocks`, that lowers the confidence.
+    """
 
     rows: RowBlocks
     counts: RowBlocks
     documents: DocumentBlocks | None
+    coverage: Sequence[Delayed] | None = None
 
 
 @dataclass(frozen=True)
@@ -94,9 +100,13 @@ class Featurizer(ABC):
 
 @dataclass(frozen=True, eq=False)
 class TextFeaturizer(Featurizer):
-    """Documents are compared by their terms. Every featurizer of documents is one of these."""
+    """Documents are compared by their terms. Every featurizer of documents is one of these.
+
+    If it `doubts_unknown_words`, confidence is low for a text of which the vocabulary knows little.
+    """
 
     vectorizer: Vectorizer
+    doubts_unknown_words: bool = field(default=False, kw_only=True)
 
     @property
     def kind(self) -> str:
@@ -123,11 +133,20 @@ class TextFeaturizer(Featurizer):
 
     def features(self, documents: DocumentBlocks, counts: RowBlocks) -> Features:
         """The features of staged documents, whose terms are counted already."""
-        return Features(counts, counts, documents)
+        return Features(
+            counts, counts, documents, counts.coverage if self.doubts_unknown_words else None
+        )
 
     def rows_of(self, documents: pa.Table) -> Block:
         """What `features` would give as the rows of one block, here and now."""
         return as_block(self.vectorizer.transform_block(documents["text"]))
+
+    def assign(self, documents: pa.Table, assigner: Assigner, assign_all: bool) -> Assignment:
+        """The leaves of one block of documents, here and now."""
+        if not self.doubts_unknown_words:
+            return assigner.assign(self.rows_of(documents), assign_all)
+        rows, coverage = self.vectorizer.rows_and_coverage(documents["text"])
+        return assigner.assign(as_block(rows), assign_all).doubted(coverage)
 
     def adapt(self, method: Method) -> Method:
         return replace(method, holds="counts")
@@ -138,7 +157,11 @@ class TextFeaturizer(Featurizer):
         return TfidfVectorizer.from_core(self.vectorizer)
 
     def to_record(self) -> FeaturizerRecord:
-        return {"kind": "text", "vectorizer": self.vectorizer.to_record()}
+        return {
+            "kind": "text",
+            "vectorizer": self.vectorizer.to_record(),
+            "doubts_unknown_words": self.doubts_unknown_words,
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -258,7 +281,8 @@ def fit_featurizer(
         with_terms = method.takes == "counts" and not is_mixed
         embedding = EmbeddingFeaturizer(vectorizer, text.embedder, with_terms)
         return embedding, embedding.features(documents.blocks(), counts, text.cache)
-    featurizer = TextFeaturizer(vectorizer)
+    # A vectorizer of the user's own may leave out most words on purpose.
+    featurizer = TextFeaturizer(vectorizer, doubts_unknown_words=plain and text.settings is None)
     if documents.vector_column is not None:
         featurizer = VectorFeaturizer(vectorizer, documents.dimension)
     return featurizer, featurizer.features(documents.blocks(), counts)
@@ -266,7 +290,8 @@ def fit_featurizer(
 
 def featurizer_from_record(record: FeaturizerRecord) -> Featurizer:
     if record["kind"] == "text":
-        return TextFeaturizer(Vectorizer.from_record(record["vectorizer"]))
+        vectorizer = Vectorizer.from_record(record["vectorizer"])
+        return TextFeaturizer(vectorizer, doubts_unknown_words=record["doubts_unknown_words"])
     if record["kind"] == "vectors":
         return VectorFeaturizer(Vectorizer.from_record(record["vectorizer"]), record["dimension"])
     if record["kind"] == "embedding":

@@ -35,8 +35,7 @@ class Labeller:
     fallback: int
 
     def __call__(self, documents: pa.Table) -> pa.Table:
-        rows = self.featurizer.rows_of(documents)
-        leaves, confidence = self.assigner.assign(rows, self.assign_all)
+        leaves, confidence = self.featurizer.assign(documents, self.assigner, self.assign_all)
         if self.assign_all:
             filled = pc.match_substring_regex(documents["text"].combine_chunks(), r"[^\s\pZ]")
             lost = (as_numpy(filled.cast(pa.int8())) > 0) & (leaves == NOISE)
@@ -55,7 +54,11 @@ def label_fitted(features: Features, fit: Fit, dimension: int) -> tuple[Reader, 
     if documents is not None:
         names = [*key_columns(dimension), "length", "time", "group"]
         tables = [block.lazy(names) for block in documents.slots]
-    columns = counts.parts, fit.parts, tables, counts.offsets, slots
+    assigned = fit.parts
+    if features.coverage is not None:
+        pairs = zip(assigned, features.coverage, strict=True)
+        assigned = [lazy(Assignment.doubted, *pair) for pair in pairs]
+    columns = counts.parts, assigned, tables, counts.offsets, slots
     tally = stage.reduce(label_and_tally, add_tallies, *columns, n_leaves=fit.model.levels.n_leaves)
     return StagedLabels(slots, counts.lengths), tally
 

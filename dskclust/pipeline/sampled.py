@@ -20,8 +20,6 @@ from dskclust.pipeline.labels import Reader
 from dskclust.pipeline.sources import Source
 from dskclust.pipeline.staged import StagedLabels, block_labels, leaves_of
 
-_COUNTS = "counts"
-
 
 def sample_of(source: Source, method: Method, text: TextOptions) -> Source | None:
     """The documents to learn from, if the method would leave out most of them anyway.
@@ -49,8 +47,7 @@ def label_all(
     stage = Stage("label_all", "label all documents")
     slots = stage.slots(len(documents.slots))
     columns, common = (documents.slots, slots), {"featurizer": stage.share(featurizer, "terms")}
-    with working_ahead(stage, save_counts, *columns, **common):
-        fit = learn()
+    fit = learn()
     common["assigner"] = stage.share(fit.model.for_workers(), "assigner")
     with working_ahead(stage, labels_of, *columns, **common):
         summary, _ = describe(fit)
@@ -61,17 +58,11 @@ def label_all(
     return model, scaled_to(summary, census, ids), labels
 
 
-def save_counts(block: Block, slot: Slot, featurizer: TextFeaturizer) -> None:
-    if not slot.child(_COUNTS).exists():
-        slot.child(_COUNTS).save(featurizer.rows_of(block.load(["text"])))
-
-
 def labels_of(block: Block, slot: Slot, featurizer: TextFeaturizer, assigner: Assigner) -> pa.Table:
     if slot.exists():
         return slot.load()
-    counts = slot.child(_COUNTS)
-    rows = counts.load() if counts.exists() else featurizer.rows_of(block.load(["text"]))
-    slot.save(labels := block_labels(block.load(["id", "checksum"]), assigner.assign(rows)))
+    documents = block.load(["text", "id", "checksum"])
+    slot.save(labels := block_labels(documents, featurizer.assign(documents, assigner, False)))
     return labels
 
 

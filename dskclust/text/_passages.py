@@ -42,7 +42,7 @@ def find_boilerplate(analyzer: Analyzer, scan: Scan, copies: Ints, is_update: bo
     runs = Runs.of(analyzer, scan, found.places())
     if not len(unrelated := _unrelated(analyzer, scan, found, runs, copies, least)):
         return unrelated
-    found = found.take(np.isin(found.hashes, unrelated))
+    found = found.take(np.isin(found.hashes, unrelated, kind="sort"))
     return _without_messages(scan, found, runs, copies, is_update)
 
 
@@ -145,7 +145,7 @@ def _have_topics(holders: sp.csr_array, passages: Ints, own: sp.csr_array) -> ND
     distinct = np.unique(passages)
     sizes = holders[distinct].sum(axis=1)
     commonest = distinct[np.argsort(-sizes, kind="stable")[: min(_TRIED, sum(sizes >= _FEW_ROWS))]]
-    groups = np.where(np.isin(passages, commonest), passages, -1)
+    groups = np.where(np.isin(passages, commonest, kind="sort"), passages, -1)
     verdicts = np.empty(len(passages), np.bool_)
     for group in np.unique(groups):
         members = groups == group

@@ -12,16 +12,17 @@ import pyarrow as pa
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from dskclust._numeric.matrix import Floats, csr
 from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.graph import reader
 from dskclust.io import DocumentBlocks
 from dskclust.text._analyzer import Analyzer
 from dskclust.text._count import Entries, select_entries
-from dskclust.text._tokens.strings import Index, strings
+from dskclust.text._tokens.strings import Index, byte_lengths, strings
 from dskclust.text._vocabulary import Limits, WordTally, merge_vocabularies
 
-_TALLY, _COLUMNS = "tally", "columns"
+_TALLY, _COLUMNS, _COVERAGE = "tally", "columns", "coverage"
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,12 @@ class StagedCounts:
         return merge_vocabularies(tallies, self.sizes, limits, known)
 
     def over(self, index: Index) -> RowBlocks:
-        """The counts, with a column for each term of `index`."""
+        """The counts, with a column for each term of `index`, and how much of each text that is."""
         stage = Stage("number_terms", "number the terms", brief=True)
         stage.map(number_terms, self.slots, index=index)
         parts = [lazy(load_counts, slot, len(index.terms)) for slot in self.slots]
-        return RowBlocks(parts, self.lengths, len(index.terms), is_sparse=True)
+        coverage = [slot.child(_COVERAGE).lazy() for slot in self.slots]
+        return RowBlocks(parts, self.lengths, len(index.terms), is_sparse=True, coverage=coverage)
 
 
 def count_terms(documents: pa.Table, slot: Slot, analyzer: Analyzer) -> int:
@@ -63,7 +65,9 @@ def count_terms(documents: pa.Table, slot: Slot, analyzer: Analyzer) -> int:
 
 
 def number_terms(slot: Slot, index: Index) -> None:
-    slot.child(_COLUMNS).save(index.find(slot.child(_TALLY).load().terms))
+    terms = slot.child(_TALLY).load().terms
+    slot.child(_COLUMNS).save(columns := index.find(terms))
+    slot.child(_COVERAGE).save(_coverage(slot.load(), terms, columns))
 
 
 @reader
@@ -74,9 +78,20 @@ def load_counts(slot: Slot, n_columns: int) -> sp.csr_array:
 def count_known(documents: pa.Table | pa.Array, analyzer: Analyzer, index: Index) -> sp.csr_array:
     """Counts over a vocabulary that is already fitted."""
     texts = documents["text"] if isinstance(documents, pa.Table) else documents
+    return count_covered(texts, analyzer, index)[0]
+
+
+def count_covered(texts: pa.Array, analyzer: Analyzer, index: Index) -> tuple[sp.csr_array, Floats]:
+    """As `count_known`, with the coverage of each text."""
     tally, counts = analyzer.count(strings(texts))
-    entries = Entries(counts.data, counts.indices, counts.indptr)
-    return _in_columns(entries, index.find(tally.terms), len(index.terms))
+    entries, columns = Entries(counts.data, counts.indices, counts.indptr), index.find(tally.terms)
+    return _in_columns(entries, columns, len(index.terms)), _coverage(entries, tally.terms, columns)
+
+
+def _coverage(entries: Entries, terms: pa.Array, columns: NDArray[np.int32]) -> Floats:
+    """The share of each row's terms that have a column, by their length."""
+    rows, lengths = csr(*entries, len(columns)), byte_lengths(terms).astype(np.float32)
+    return (rows @ (lengths * (columns >= 0))) / np.maximum(rows @ lengths, 1)
 
 
 def _in_columns(entries: Entries, columns: NDArray[np.int32], n_columns: int) -> sp.csr_array:

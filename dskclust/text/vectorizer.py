@@ -21,7 +21,7 @@ from dskclust.text._languages.forms import START_MARK, without_particles
 from dskclust.text._languages.keywords import keyword_mask
 from dskclust.text._left_out import LeftOut
 from dskclust.text._sample import sample_texts
-from dskclust.text._stages import StagedCounts, count_known
+from dskclust.text._stages import StagedCounts, count_covered, count_known
 from dskclust.text._tokens.strings import Index, Terms, flags, number_strings, strings
 from dskclust.text._vocabulary import EmptyVocabularyError, Limits, appended
 from dskclust.text._weights import TermWeights
@@ -116,10 +116,16 @@ class Vectorizer:
 
     def transform_block(self, texts: pa.Array | Sequence[str | None]) -> sp.csr_array:
         """The rows of texts in memory, without Dask."""
+        return self.rows_and_coverage(texts)[0]
+
+    def rows_and_coverage(
+        self, texts: pa.Array | Sequence[str | None]
+    ) -> tuple[sp.csr_array, NDArray[np.floating]]:
+        """Also the share of each text's terms that are in the vocabulary, by their length."""
         if isinstance(texts, str):
             raise ValueError("texts must be a list of str, not one str. Put it in brackets.")
-        counts = count_known(texts, self.analyzer, self.index)
-        return self.weighting.apply(counts, self._factors())
+        counts, coverage = count_covered(texts, self.analyzer, self.index)
+        return self.weighting.apply(counts, self._factors()), coverage
 
     @property
     def analyzer(self) -> Analyzer:

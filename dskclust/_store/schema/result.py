@@ -13,6 +13,7 @@ from dskclust._store.schema import methods, summary, text
 class TextFeaturizerRecord(TypedDict):
     kind: Literal["text"]
     vectorizer: text.VectorizerRecord
+    doubts_unknown_words: bool
 
 
 class VectorFeaturizerRecord(TypedDict):
@@ -135,6 +136,8 @@ def from_format_3(old: Any) -> Any:
     for part in ("vectorizer", "transformer"):
         if featurizer.get(part):
             featurizer[part] = text.from_format_3(featurizer[part])
+    if featurizer["kind"] == "text":
+        featurizer["doubts_unknown_words"] = False
     if "embedder" in featurizer:
         featurizer["embedder"] |= {"document_prompt": None, "query_prompt": None}
     topics["summary"] = summary.from_format_3(topics["summary"])
