@@ -1,7 +1,6 @@
 """Labelling all of a large collection, while topics are learned and described from a sample.
 
-A block is counted, assigned and added to the census in one call. On a large cluster, the workers
-that the sample's stages cannot use take the first two steps early, as far as they get.
+A block is counted, assigned and added to the census in one call.
 """
 
 from collections.abc import Callable
@@ -13,7 +12,6 @@ from dskclust._describe import Census, Summary, add_censuses, census_of, scaled_
 from dskclust._methods import Fit, Method, Model
 from dskclust._methods.model import Assigner
 from dskclust._runtime import Slot, Stage
-from dskclust._runtime.ahead import working_ahead
 from dskclust.io import Block, DocumentBlocks, draw_documents
 from dskclust.pipeline.features import TextFeaturizer, TextOptions
 from dskclust.pipeline.labels import Reader
@@ -49,8 +47,7 @@ def label_all(
     columns, common = (documents.slots, slots), {"featurizer": stage.share(featurizer, "terms")}
     fit = learn()
     common["assigner"] = stage.share(fit.model.for_workers(), "assigner")
-    with working_ahead(stage, labels_of, *columns, **common):
-        summary, _ = describe(fit)
+    summary, _ = describe(fit)
     n_leaves = fit.model.levels.n_leaves
     census = stage.reduce(label_and_count, add_censuses, *columns, n_leaves=n_leaves, **common)
     model, ids = numbered_by_size(fit.model, census.sizes)

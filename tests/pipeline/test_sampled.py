@@ -1,20 +1,15 @@
 """Collections so large that topics are learned and described from a sample."""
 
-import time
-
 import dask
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client
 from numpy.testing import assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 
 import dskclust as dc
-from dskclust._methods.topics import method, partitions
-from dskclust._runtime import ahead
+from dskclust._methods.topics import partitions
 from dskclust.io import as_documents, draw_documents
-from tests.runtime.conftest import LOCAL
 from tests.topics import topic_corpus
 
 N_ROWS, N_LEARNED = 6_000, 600
@@ -107,19 +102,3 @@ def test_a_sampled_fit_can_be_updated(posts):
     updated = result.update(topic_corpus(300, 9, length=30, seed=1, topics=[8] * 300)[0])
     assert updated.description.n_documents == N_ROWS + 300
     assert (updated.labels >= 8).mean() > 0.9
-
-
-def test_spare_workers_count_while_topics_are_learned(posts, tmp_path, monkeypatch):
-    expected, finish = dc.cluster(posts).table, method.finish
-
-    def finish_once_counted(*arguments):
-        deadline = time.monotonic() + 60
-        while not any(tmp_path.glob("*/label_all.1-0-counts")):
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-        return finish(*arguments)
-
-    monkeypatch.setattr(method, "finish", finish_once_counted)
-    monkeypatch.setattr(ahead, "_LEAST_SPARED", 1)
-    with dask.config.set(scheduler=None), Client(n_workers=3, threads_per_worker=1, **LOCAL):
-        assert dc.cluster(posts, work_dir=str(tmp_path)).table.equals(expected)
