@@ -10,7 +10,6 @@ import click
 import dskclust as dc
 from dskclust._cli import options as shared
 from dskclust._cli import printing
-from dskclust._cli.process import import_numpy, prepare_meanwhile
 
 _ALL_COLUMNS = (*shared.COLUMNS, *shared.TIMES_AND_GROUPS)
 
@@ -26,10 +25,6 @@ class _Command(click.Command):
                     f"{option.opts[-1]} takes one value. Give it only once.", ctx
                 )
         return super().parse_args(ctx, args)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        import_numpy()
-        return super().invoke(ctx)
 
 
 class _InOrder(click.Group):
@@ -258,10 +253,7 @@ def _fit(source: Any, options: dict[str, Any]) -> None:
 
         options["embed"] = Embedder.open(options["embed"])
     with _running(source, options, options.get("embed")) as loud:
-        # Naming it imports it, which a second thread would only slow.
-        cluster = dc.cluster
-        prepare_meanwhile()
-        result = cluster(source, **options)
+        result = dc.cluster(source, **options)
     if loud:
         printing.show_topics(result, options["output"])
 

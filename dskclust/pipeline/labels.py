@@ -1,6 +1,5 @@
 """One label for each input row, joined to its id, and streamed so that none need be held."""
 
-import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,11 +12,9 @@ import pyarrow.parquet as pq
 
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Ints
-from dskclust._runtime import Slot, Stage
 from dskclust._store import StrPath, check_target, replacing
 from dskclust.io import numbers, strings
-from dskclust.pipeline.joining import join_parquet
-from dskclust.pipeline.staged import StagedLabels, leaves_of
+from dskclust.pipeline.staged import leaves_of
 from dskclust.pipeline.tables import write_parquet, writer_for
 from dskclust.pipeline.topics import Topics
 
@@ -36,8 +33,6 @@ Those of a fit or an update have a `checksum` too, if the documents have ids.
 
 _MARK = "dskclust.mark"
 _ENDINGS = (".parquet", ".csv")
-_PIECE_ROWS, _LEAST_PIECES = 300_000, 5
-"""Tasks encode the Parquet of many labels, in pieces of one row group."""
 # Without Arrow's own schema in the file, the names are read back as plain text.
 _write_parquet = partial(
     write_parquet,
@@ -142,29 +137,7 @@ class Labels:
         return partial(_with_topics, replace(self._topics.levels, repeats=None), names)
 
     def _save_parquet(self, path: Path, mark: str | None) -> None:
-        staged = self._read
-        if (
-            not isinstance(staged, StagedLabels)
-            or sum(staged.lengths) < _LEAST_PIECES * _PIECE_ROWS
-        ):
-            # Compressing would double the time, for which a whole fit waits.
-            _write_parquet(self._compact(), path, partial(mark_notes, mark), compression="none")
-            return
-        with staged.slots[0].workspace.activated():
-            stage = Stage("encode_labels", "write the labels", brief=True, repeated=True)
-        pieces, notes = staged.cut(_PIECE_ROWS), mark_notes(mark, sum(staged.lengths))
-        slots = stage.slots(len(pieces))
-        sizes = stage.map(encode_labels, pieces, slots, widen=self._widener(), notes=notes)
-        join_parquet(stage, slots, sizes, path)
-
-
-def encode_labels(
-    piece: StagedLabels, slot: Slot, widen: Callable[[pa.Table], pa.Table], notes: dict[str, str]
-) -> int:
-    table, file = widen(pa.concat_tables(piece()).combine_chunks()), io.BytesIO()
-    _write_parquet(iter([table]), file, lambda _: notes, compression="zstd")
-    slot.save(data := file.getvalue())
-    return len(data)
+        _write_parquet(self._compact(), path, partial(mark_notes, mark), compression="zstd")
 
 
 def mark_notes(mark: str | None, n_rows: int) -> dict[str, str]:

@@ -1,17 +1,14 @@
 """Labels in the work dir, in a file for each block of documents."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from dskclust._methods import Assignment
 from dskclust._numeric.matrix import Ints, mapped
 from dskclust._runtime import Slot
-from dskclust._runtime.slot import load_each
 from dskclust.io import as_numpy, ids_of, numbers
 from dskclust.io._digest import row_checksums
 
@@ -28,26 +25,14 @@ class StagedLabels:
     lengths: Sequence[int]
     id_type: pa.DataType | None = None
     renumbering: Ints | None = None
-    first_row: int = 0
 
     def __call__(self) -> Iterator[pa.Table]:
-        for table in with_ids(load_each(self.slots), self.id_type, self.first_row):
+        for table in with_ids((slot.load() for slot in self.slots), self.id_type):
             if self.renumbering is None:
                 yield table
             else:
                 leaves = mapped(leaves_of(table), self.renumbering)
                 yield table.set_column(1, "subtopic", numbers(leaves))
-
-    def cut(self, n_rows: int) -> list["StagedLabels"]:
-        """Runs of adjacent blocks, with about `n_rows` in each."""
-        offsets = np.cumsum([0, *self.lengths[:-1]])
-        starts = np.unique(offsets // n_rows, return_index=True)[1].tolist()
-        return [
-            replace(
-                self, slots=self.slots[a:b], lengths=self.lengths[a:b], first_row=int(offsets[a])
-            )
-            for a, b in pairwise([*starts, len(offsets)])
-        ]
 
 
 def block_labels(documents: pa.Table | None, assignment: Assignment) -> pa.Table:
