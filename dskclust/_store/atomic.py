@@ -15,7 +15,7 @@ from dskclust._parameters import option
 
 StrPath = str | os.PathLike[str]
 # File managers and Jupyter leave hidden files of their own, which nobody will miss.
-_LITTER = (".DS_Store", ".ipynb_checkpoints", "Thumbs.db")
+_DISPOSABLE = (".DS_Store", ".ipynb_checkpoints", "Thumbs.db")
 
 
 def check_target(path: StrPath, overwrite: bool, contents: Collection[str] | None = None) -> Path:
@@ -36,7 +36,7 @@ def check_target(path: StrPath, overwrite: bool, contents: Collection[str] | Non
     if contents is not None:
         if target == Path.cwd():
             raise ValueError("The output replaces its whole folder: name one other than this.")
-        if other := next(_strangers(target, contents), None):
+        if other := next(_foreign_files(target, contents), None):
             raise FileExistsError(
                 f"{path} holds {other}, which dskclust did not write. Choose another output."
             )
@@ -47,13 +47,13 @@ def check_target(path: StrPath, overwrite: bool, contents: Collection[str] | Non
     return target
 
 
-def _strangers(folder: Path, contents: Collection[str], prefix: str = "") -> Iterator[str]:
+def _foreign_files(folder: Path, contents: Collection[str], prefix: str = "") -> Iterator[str]:
     for child in sorted(folder.iterdir()):
         if not any(fnmatchcase(prefix + child.name, pattern) for pattern in contents):
-            if child.name not in _LITTER:
+            if child.name not in _DISPOSABLE:
                 yield prefix + child.name
         elif child.is_dir():
-            yield from _strangers(child, contents, f"{prefix}{child.name}/")
+            yield from _foreign_files(child, contents, f"{prefix}{child.name}/")
 
 
 @contextmanager
@@ -86,7 +86,7 @@ def recover(path: StrPath) -> None:
     """Remove the drafts of `path` whose writers were killed, and put back what they displaced."""
     target = Path(path).expanduser().resolve()
     for scratch in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 12}.partial"):
-        # A living writer holds its lock.
+        # A writer that is still running holds the lock, and its draft is left alone.
         with suppress(locket.LockError, OSError):
             with _locked(scratch):
                 pass

@@ -16,7 +16,7 @@ import numpy as np
 from dskclust import __version__
 from dskclust._store import values
 from dskclust._store.atomic import StrPath, replacing
-from dskclust._store.schema import methods, result, text
+from dskclust._store.migrations import format_1, format_3
 
 T = TypeVar("T")
 
@@ -26,12 +26,6 @@ _JSON = "model.json"
 _ARRAYS = "arrays.npz"
 FILES: tuple[str, ...] = (_JSON, _ARRAYS)
 
-# The types that a folder can hold, and the schema of each.
-_SCHEMAS = {
-    "Result": result,
-    **dict.fromkeys(("DSNN", "GraphBisection", "KMeans", "RACHET", "SNN"), methods),
-    **dict.fromkeys(("TfidfTransformer", "TfidfVectorizer"), text),
-}
 _DAMAGE = (ValueError, LookupError, TypeError, RuntimeError, OSError, EOFError, zipfile.BadZipFile)
 
 
@@ -58,7 +52,7 @@ def write_record(kind: str, record: Mapping[str, Any], folder: Path, **more: Any
     content = {"type": kind, "record": values.encode(record, arrays)}
     folder.mkdir(exist_ok=True)
     np.savez(folder / _ARRAYS, **arrays)
-    # The content may hold megabytes of text, so it is written as it was for the checksum.
+    # The content may hold megabytes of text, so it is encoded once, for the checksum and the file.
     text = json.dumps(content, sort_keys=True, allow_nan=False)
     header = {"format": "dskclust", "version": VERSION, "written_by": __version__, **more}
     start = json.dumps(header | {"checksum": _checksum(text, folder)}).removesuffix("}")
@@ -66,7 +60,7 @@ def write_record(kind: str, record: Mapping[str, Any], folder: Path, **more: Any
 
 
 def read_header(folder: Path) -> dict[str, Any]:
-    """What a saved object says of itself, unchecked. Nothing if it is missing or damaged."""
+    """The header of a saved object, unverified. It is empty if the file is missing or damaged."""
     try:
         document = json.loads((folder / _JSON).read_bytes())
         return {key: value for key, value in dict(document).items() if key != "content"}
@@ -99,13 +93,11 @@ def _current(document: Any, folder: Path, functions: values.Functions) -> tuple[
     if document["checksum"] != _checksum(json.dumps(content, sort_keys=True), folder):
         raise ValueError("its checksum does not match")
     if version == 1:
-        content = values.retagged(content)
+        content = format_1.retagged(content)
     _check_functions(set(values.functions_in(content)), set(functions))
     tree = values.decode(content, _read_arrays(folder), functions)
-    kind = "Result" if tree["type"] == "TopicModel" else tree["type"]
-    schema = _SCHEMAS[kind]
-    record: Any = schema.from_format_1(tree) if version == 1 else tree["record"]
-    return kind, schema.from_format_3(record) if version <= 3 else record
+    kind, record = format_1.migrate(tree) if version == 1 else (tree["type"], tree["record"])
+    return kind, format_3.migrate(kind, record) if version <= 3 else record
 
 
 def _check_functions(needed: set[str], given: set[str]) -> None:

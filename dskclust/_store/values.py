@@ -91,19 +91,6 @@ def functions_in(node: Any) -> Iterator[str]:
                 yield from functions_in(item)
 
 
-def retagged(node: Any) -> Any:
-    """A tree of format 1 in today's notation. An instance becomes a plain record with a `type`."""
-    if isinstance(node, list):
-        return [retagged(item) for item in node]
-    if not isinstance(node, dict):
-        return node
-    ((tag, body),) = node.items()
-    if tag != "instance":
-        return {f"${tag}": retagged(body)}
-    items = body["fields"] | body["fitted"]
-    return {"type": body["type"]} | {key: retagged(item) for key, item in items.items()}
-
-
 def _checked_csr(parts: list[Any]) -> sp.csr_array:
     data, indices, indptr, n_columns = parts
     matrix = sp.csr_array((data, indices, indptr), shape=(len(indptr) - 1, n_columns))

@@ -1,1 +1,1 @@
-"""What each saved record holds, written out, and how to make it from an earlier format."""
+"""What each saved record holds in today's format."""

@@ -2,11 +2,8 @@
 
 from typing import Any, Literal, TypeAlias, TypedDict
 
-import numpy as np
 import scipy.sparse as sp
 
-from dskclust._numeric import tree
-from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import Block, Floats, Ints
 
 
@@ -64,8 +61,8 @@ class PinsRecord(TypedDict):
 class ProfilesRecord(_AnyModel):
     """Each array from `sums` to `families` has a row for each profile.
 
-    A profile gives its rows to one of `leaves`, is reached through one of `branches`, and has
-    no rival within its own of `families`.
+    A profile gives its rows to one of `leaves`, and is reached through one of `branches`.
+    Profiles with the same number in `families` do not count as each other's runner-up.
     """
 
     kind: Literal["profiles"]
@@ -162,125 +159,3 @@ class EstimatorRecord(TypedDict):
     model: ModelRecord | None
     rows: RowsRecord | None
     feature_names: list[str] | None
-
-
-_NAMES_1 = {
-    "DSNN": "dsnn",
-    "RACHET": "rachet",
-    "SNN": "snn",
-    "KMeans": "kmeans",
-    "GraphBisection": "bisection",
-}
-
-
-def from_format_3(record: Any) -> Any:
-    """Convert the `method` and `model` of an estimator's record, or of a result's."""
-    return record
-
-
-def from_format_1(old: dict[str, Any]) -> EstimatorRecord:
-    """The record of an estimator, which format 1 saved as its parameters and attributes."""
-    parameters = {key: old[key] for key in old if key != "type" and not key.endswith("_")}
-    rows: RowsRecord | None = None
-    if "leaf_labels_" in old:
-        rows = {
-            "leaves": old["leaf_labels_"],
-            "confidence": old["confidence_"],
-            "core_sample_indices": old.get("core_sample_indices_"),
-        }
-    model = _model_1(old)
-    return {
-        "method": {"name": _NAMES_1[old["type"]], "parameters": parameters},
-        "model": model and model | {"n_features": old["n_features_in_"]},
-        "rows": rows,
-        "feature_names": list(old["feature_names_in_"]) if "feature_names_in_" in old else None,
-    }
-
-
-def _model_1(old: dict[str, Any]) -> Any:
-    if model := old.get("model_"):
-        if model["type"] == "ShapeModel":
-            return _shapes_1(model)
-        return _profiles_1(model) | {"bytes_sent": old.get("bytes_sent_", 0)}
-    if "classic_" in old:
-        return _classic_dsnn_1(old["classic_"])
-    if "labels_" not in old:
-        return None
-    flat = {"labels": old["labels_"], "levels": _flat_levels(old["labels_"].max() + 1)}
-    if old["type"] == "SNN":
-        names = "core_sample_indices", "n_neighbors", "min_shared", "min_samples"
-        return flat | {"kind": "snn"} | {name: old[f"{name}_"] for name in names}
-    if old["type"] == "KMeans":
-        return flat | {
-            "kind": "kmeans",
-            "centers": old["cluster_centers_"],
-            "spherical": old["metric"] == "cosine",
-            "inertia": old["inertia_"],
-            "n_steps": old["n_iter_"],
-        }
-    return flat | {"kind": "bisection"}
-
-
-def _profiles_1(old: dict[str, Any]) -> dict[str, Any]:
-    weighting, sums, calibration = old["weighting"], old["sums"], old["calibration"]
-    sizes, offsets, own = sums["sizes"], old["offsets"], np.arange(len(old["offsets"]), dtype="i4")
-    space: dict[str, Any] = {
-        "name": "directions",
-        "smoothing": None,
-        "many_groups": None,
-        "prior_mass": None,
-        "center": None,
-    }
-    if weighting["terms"]:
-        # Format 1 left unsaid its smoothing, and a slight prior for large clusters.
-        space |= {"name": "terms", "smoothing": 0.35, "prior_mass": 10.0}
-        offsets = offsets + 0.02 * np.log(np.maximum(sizes, 1) / max(sizes.mean(), 1))
-    return {
-        "kind": "profiles",
-        "levels": _tree_levels(old, sums["sizes"]),
-        "space": space,
-        "idf": weighting["idf"] if len(weighting["idf"]) else None,
-        "column_weights": weighting["columns"],
-        "sums": sums["vectors"],
-        "sizes": sums["sizes"],
-        "masses": sums["masses"],
-        "offsets": offsets,
-        "leaves": own,
-        "branches": np.zeros_like(own),
-        "families": own,
-        "pins": None,
-        "weak_evidence": None,
-        "sure_score": None,
-        "threshold": calibration["threshold"],
-        "typical_score": calibration["typical_score"],
-        "typical_margin": calibration["typical_margin"],
-    }
-
-
-def _shapes_1(old: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "kind": "shapes",
-        "levels": _tree_levels(old, np.bincount(old["leaves"])),
-        "prototypes": old["prototypes"],
-        "leaves": old["leaves"],
-        "groups": old["leaf_clusters"][old["leaves"]],
-        "reach": old["reach"],
-    }
-
-
-def _classic_dsnn_1(old: dict[str, Any]) -> dict[str, Any]:
-    merged = old["model"] | old
-    record = {key: merged[key] for key in merged if key not in ("type", "model")}
-    levels = _flat_levels(record["core_labels"].max(initial=-1) + 1)
-    return record | {"kind": "classic-dsnn", "levels": levels}
-
-
-def _tree_levels(old: dict[str, Any], sizes: Ints | Floats) -> LevelsRecord:
-    linkage, clusters = old["linkage"], old["leaf_clusters"]
-    themes = Levels.above(linkage, clusters, sizes).themes
-    return {"linkage": linkage, "clusters": clusters, "themes": themes, "repeats": None}
-
-
-def _flat_levels(n_leaves: int) -> LevelsRecord:
-    leaves = np.arange(n_leaves, dtype=np.int32)
-    return {"linkage": tree.flat(n_leaves), "clusters": leaves, "themes": leaves, "repeats": None}

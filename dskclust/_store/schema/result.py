@@ -3,9 +3,6 @@
 import hashlib
 from typing import Any, Literal, TypeAlias, TypedDict
 
-import numpy as np
-
-from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import Floats
 from dskclust._store.schema import methods, summary, text
 
@@ -102,10 +99,10 @@ class TopicsRecord(TypedDict):
 class OriginRecord(TypedDict):
     """What the model has learnt from.
 
-    `columns` holds options such as `text_column`, and nothing for a matrix. There is one of the
-    `marks` for the fit and for each update, which is also in the footer of its labels. `digest`
-    stands for the texts of the last of those inputs in their order. `contents` stand for those of
-    each in any order, where they are known.
+    `columns` holds options such as `text_column`, and nothing for a matrix. `marks` has an id for
+    the fit and one for each update, which is also in the footer of its labels. `digest` is a hash
+    of the last input's texts, in their order. `contents` has a hash of each input's texts that
+    ignores their order, or None where it is unknown.
     """
 
     name: str
@@ -128,62 +125,3 @@ def mark_for(digest: str | None, sizes: Any, leaf_totals: Any) -> str:
     """Tell fits apart by their input and by what each of their leaves holds."""
     parts = (str(digest).encode(), sizes.tobytes(), leaf_totals.tobytes())
     return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
-
-
-def from_format_3(old: Any) -> Any:
-    """Convert the record of a result, each part by its own schema."""
-    featurizer, topics = dict(old["featurizer"]), dict(old["topics"])
-    for part in ("vectorizer", "transformer"):
-        if featurizer.get(part):
-            featurizer[part] = text.from_format_3(featurizer[part])
-    if featurizer["kind"] == "text":
-        featurizer["doubts_unknown_words"] = False
-    if "embedder" in featurizer:
-        featurizer["embedder"] |= {"document_prompt": None, "query_prompt": None}
-    topics["summary"] = summary.from_format_3(topics["summary"])
-    # Only the automatic names that had outlasted an edit or an update were saved.
-    topics["captions"] = [entry | {"keywords": None} for entry in topics.pop("kept")["given"]]
-    topics["notes"] = []
-    origin = old["origin"]
-    origin = origin | {"contents": [None] * (len(origin["marks"]) - 1) + [origin["digest"]]}
-    parts = {"featurizer": featurizer, "topics": topics, "origin": origin}
-    return methods.from_format_3(old) | parts
-
-
-def from_format_1(old: dict[str, Any]) -> Any:
-    """Give format 3. Format 1 had no themes, names or digest, and a cut beside its estimator."""
-    estimator, described = methods.from_format_1(old["estimator"]), old["summary"]
-    linkage = np.asarray(old["linkage"], np.float64).reshape(-1, 4)
-    levels = Levels.above(linkage, old["leaf_clusters"].astype(np.int32), described["sizes"])
-    model: Any = estimator["model"]
-    model["levels"] = methods.LevelsRecord(
-        linkage=linkage, clusters=levels.clusters, themes=levels.themes, repeats=None
-    )
-    no_names = summary.NamesRecord(given=[], hidden=[])
-    return {
-        "featurizer": _featurizer_1(old, model["n_features"]),
-        "method": estimator["method"],
-        "model": model,
-        "topics": {
-            "summary": summary.from_format_1(described),
-            "names": no_names,
-            "kept": no_names,
-            "n_issued": {},
-        },
-        "origin": {
-            "name": old["name"],
-            "columns": old["columns"],
-            "keep_text": old["keep_text"],
-            "marks": [mark_for(None, described["sizes"], described["leaf_totals"])],
-            "digest": None,
-        },
-    }
-
-
-def _featurizer_1(old: dict[str, Any], n_features: int) -> FeaturizerRecord:
-    part: Any = old["vectorizer"] and text.from_format_1(old["vectorizer"])
-    if not old["columns"]:
-        return {"kind": "matrix", "transformer": part, "terms": old["terms"], "zero_based": None}
-    if old["columns"]["vector_column"]:
-        return {"kind": "vectors", "vectorizer": part, "dimension": n_features}
-    return {"kind": "text", "vectorizer": part}

@@ -1,7 +1,7 @@
 """The records of a vectorizer and of a tf-idf transformer."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, TypedDict
+from collections.abc import Callable
+from typing import TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -98,89 +98,3 @@ class TransformerRecord(TypedDict):
     document_frequency: NDArray[np.int64] | None
     n_documents: int
     feature_names: list[str] | None
-
-
-def from_format_3(record: Any) -> Any:
-    """Convert the record of a vectorizer or of a transformer. It reads text as it did."""
-    if not record.get("learnt"):
-        return record
-    unlisted = LeftOutRecord(
-        passages=[], documents=np.zeros(0, np.int64), is_estimate=False, keeps_text=False
-    )
-    added = {
-        "unstemmed_scripts": ["HEBREW"],
-        "drops_contacts": False,
-        "keeps_boilerplate": False,
-        "left_out": unlisted,
-    }
-    return record | {"learnt": record["learnt"] | added}
-
-
-def from_format_1(tree: dict[str, Any]) -> Any:
-    """Give the record that format 3 had."""
-    if tree["type"] == "TfidfVectorizer":
-        learnt = _learnt(tree) if "terms_" in tree else None
-        return {"settings": _settings(tree), "learnt": learnt}
-    names = tree.get("feature_names_in_")
-    return TransformerRecord(
-        weights=_weights(tree),
-        document_frequency=tree.get("document_frequency_"),
-        n_documents=tree.get("n_documents_", 0),
-        feature_names=None if names is None else list(names),
-    )
-
-
-def _weights(tree: dict[str, Any]) -> WeightsRecord:
-    return {
-        "norm": tree["norm"],
-        "use_idf": tree["use_idf"],
-        "smooth_idf": tree["smooth_idf"],
-        "sublinear_tf": tree["sublinear_tf"],
-        "weighting": tree["weighting"],
-        "dtype": np.dtype(tree["dtype"]).name,
-        "block_format": tree["block_format"],
-        "lazy": True,
-    }
-
-
-def _settings(tree: dict[str, Any]) -> SettingsRecord:
-    stop_words, vocabulary = tree["stop_words"], tree["vocabulary"]
-    if isinstance(vocabulary, Mapping):
-        vocabulary = sorted(vocabulary, key=vocabulary.__getitem__)
-    return {
-        "lowercase": tree["lowercase"],
-        "strip_accents": tree["strip_accents"],
-        "preprocessor": tree["preprocessor"],
-        "tokenizer": tree["tokenizer"],
-        "analyzer": tree["analyzer"],
-        "token_pattern": tree["token_pattern"],
-        "stop_words": stop_words if isinstance(stop_words, str | None) else _listed(stop_words),
-        "extra_stop_words": None,
-        "stem": False,
-        "symbols": False,
-        "drop_boilerplate": False,
-        "ngram_range": list(tree["ngram_range"]),
-        "min_df": tree["min_df"],
-        "max_df": tree["max_df"],
-        "max_features": tree["max_features"],
-        "vocabulary": None if vocabulary is None else _listed(vocabulary),
-        "binary": tree["binary"],
-        "weights": _weights(tree),
-    }
-
-
-def _learnt(tree: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "languages": tree["languages_"],
-        "main_languages": [],
-        "drops_quotes": False,
-        "boilerplate": np.zeros(0, np.uint64),
-        "terms": {"data": tree["terms_"]["data"], "offsets": tree["terms_"]["offsets"]},
-        "words": None,
-        "document_frequency": tree["document_frequency_"],
-        "n_documents": tree["n_documents_"],
-    }
-
-
-def _listed(words: Any) -> list[str]:
-    return sorted(words) if isinstance(words, frozenset) else [str(word) for word in words]
