@@ -49,8 +49,8 @@ def test_kernels_run_with_nowhere_to_keep_them(start, tmp_path):
 
 CALLER = """
 import logging
-import callee
-from callee import step
+from package import callee
+from package.callee import step
 from dskclust._numeric.jit import kernel
 
 @kernel
@@ -63,25 +63,30 @@ print(run(1))
 CALLEE = """
 import numpy as np
 from dskclust._numeric.jit import kernel
-OFFSET, TABLE = {offset}, np.array([0, {entry}])
-{comment}
+from package.constants import ENTRY
+OFFSET, TABLE = {offset}, np.array([0, ENTRY])
 @kernel
 def step(x):
     return TABLE[x] {operator} 3
 """
 
 
-def test_a_kernel_is_compiled_again_exactly_when_what_it_uses_changes(start, tmp_path):
-    (tmp_path / "script.py").write_text(CALLER)
-    parts = {"offset": 100, "entry": 5, "operator": "+", "comment": ""}
+def test_a_kernel_is_compiled_again_when_a_file_that_it_depends_on_changes(start, tmp_path):
+    (package := tmp_path / "package").mkdir()
+    (package / "__init__.py").touch()
+    (package / "caller.py").write_text(CALLER)
+    (tmp_path / "script.py").write_text("import package.unrelated, package.caller")
+    parts = {"offset": 100, "entry": 5, "operator": "+", "unrelated": 0}
     for change, expected, compiles in [
         ({}, 108, True),
-        ({"comment": "# A new line.\nUNUSED = 1"}, 108, False),
+        ({"unrelated": 1}, 108, False),
         ({"operator": "*"}, 115, True),
         ({"offset": 200}, 215, True),
         ({"entry": 6}, 218, True),
     ]:
         parts |= change
-        (tmp_path / "callee.py").write_text(CALLEE.format(**parts))
+        (package / "callee.py").write_text(CALLEE.format(**parts))
+        (package / "constants.py").write_text(f"ENTRY = {parts['entry']}")
+        (package / "unrelated.py").write_text(f"UNUSED = {parts['unrelated']}")
         output, errors = start(PYTHONDONTWRITEBYTECODE="1").communicate()
         assert (output, "Compiling" in errors) == (f"{expected}\n", compiles), errors
