@@ -17,7 +17,7 @@ _CLIENT = 450 * _MB
 _PROCESS = 250 * _MB
 """A process with its libraries and compiled kernels."""
 _TASK = 300 * _MB
-"""The largest task whose size is fixed: the master step, or a partition's graph."""
+"""The largest task whose size is fixed: the step that merges all regions, or a partition's graph."""
 _BLOCK_COPIES = 12
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 2 * _MB, 16 * _MB
 _LARGE_INPUT, _MANY_CORES = 500 * _MB, 8
@@ -36,13 +36,13 @@ class Plan:
 
 def plan(size: int, workers: int | None, memory_limit: str | None, model: int = 0) -> Plan:
     """`model` is the memory that an embedding model takes in each process."""
-    # Kernels release the GIL, so processes repay their start only with many cores and much text.
+    # Kernels release the GIL, so processes pay off only with many cores and much text.
     processes = workers is not None or (size > _LARGE_INPUT and CPU_COUNT > _MANY_CORES)
     if memory_limit is None:
         return Plan(workers or CPU_COUNT, processes)
     processes = workers is not None
     # Workers are forked from one more process, which stays.
-    own = _CLIENT + model + (_PROCESS if processes else _many_topics(size))
+    own = _CLIENT + model + (_PROCESS if processes else _subtopic_bytes(size))
     free, fixed = _bytes(memory_limit) - own, _TASK + processes * (_PROCESS + model)
     least = fixed + _BLOCK_COPIES * _SMALLEST_BLOCK
     if free < (workers or 1) * least:
@@ -54,8 +54,8 @@ def plan(size: int, workers: int | None, memory_limit: str | None, model: int = 
     return Plan(n_tasks, processes, block_size, free // n_tasks)
 
 
-def _many_topics(size: int) -> int:
-    """What the sums of thousands of subtopics add. Topics are learned from a gigabyte at most."""
+def _subtopic_bytes(size: int) -> int:
+    """Memory for the sums of subtopics. It grows with the text learned from, 1 GB at most."""
     return max(0, min(size, 1000 * _MB) - 300 * _MB) // 2
 
 

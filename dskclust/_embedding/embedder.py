@@ -1,4 +1,4 @@
-"""The model that a fit embeds with, and what tells it from any other."""
+"""The model that a fit embeds with, and the check that it is still the same model."""
 
 import os
 import threading
@@ -32,7 +32,7 @@ _TRANSLATIONS = (
 _SAME_MODEL = 0.999
 """The least cosine of the probe's vectors from one model, in half and in full precision."""
 _CHARACTERS_PER_TOKEN = 16
-"""Far more than any text has, so that a text cut by this has lost nothing that the model reads."""
+"""Far above any real average, so that cutting a text by it removes nothing the model would read."""
 _LIBRARY_BYTES = 450_000_000
 
 _lock = threading.Lock()

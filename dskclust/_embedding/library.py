@@ -137,12 +137,13 @@ def _n_tokens(model: Any, texts: Sequence[str]) -> Ints:
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
-    """Dask supplies the threads. Within a task, their number could show in the last digits."""
+    """Limit PyTorch to one thread. Dask supplies threads, and PyTorch's would vary the rounding."""
     if (torch := sys.modules.get("torch")) is None:
         yield
         return
     with _lock:
-        # Asking first also keeps a new thread from taking up the default later.
+        # In a new thread, this first call also applies PyTorch's default, which would otherwise
+        # replace our limit later.
         own = torch.get_num_threads()
         _users.append(_users[0] if _users else own)
         torch.set_num_threads(1)

@@ -1,8 +1,8 @@
 """Embedding staged documents on the workers.
 
-Texts are dealt into lots by their content. Copies thus meet and are embedded once, and the batches
-depend on no order of rows, block size or worker count. Each lot's vectors are kept as they are
-made, so an interrupted run loses only the lots that were under way.
+Texts are grouped into shards by a hash of their content. Duplicates thus meet and are embedded
+once, and the batches depend on no order of rows, block size or worker count. Each shard's vectors
+are saved as they are made, so an interrupted run loses only the shards that were under way.
 """
 
 import hashlib
@@ -24,9 +24,9 @@ from dskclust._numeric.matrix import Ints
 from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.shuffle import deliver
 from dskclust._runtime.workspace import make_private_folder
-from dskclust.io import DocumentBlocks, as_numpy
+from dskclust.io import DocumentBlocks
 
-_SMALLEST_LOT = 256
+_SMALLEST_SHARD = 256
 
 
 @dataclass(frozen=True)
@@ -64,42 +64,45 @@ class CachedArray:
 
 
 def embed_blocks(documents: DocumentBlocks, embedder: Embedder, cache: str | None) -> list[Delayed]:
-    """The lazy `Vectors` of each block. Lots are kept in `cache`, or else for this run alone."""
-    # Both the number of lots and their size grow with the root of the collection's.
-    n_lots = math.ceil(documents.n_rows / max(_SMALLEST_LOT, 2 * math.sqrt(documents.n_rows)))
-    dealing = Stage("deal_texts", "find copies")
-    slots = dealing.slots(len(documents.slots), "places")
+    """The lazy `Vectors` of each block. Shards are kept in `cache`, or else for this run alone."""
+    # Both the number of shards and their size grow with the root of the collection's.
+    n_shards = math.ceil(documents.n_rows / max(_SMALLEST_SHARD, 2 * math.sqrt(documents.n_rows)))
+    routing = Stage("route_texts", "find copies")
+    slots = routing.slots(len(documents.slots), "places")
     sources = [
-        lazy(deal_texts, block.lazy(["text"]), number, slot, n_lots, embedder.max_characters)
+        lazy(route_texts, block.lazy(["text"]), number, slot, n_shards, embedder.max_characters)
         for number, (block, slot) in enumerate(zip(documents.slots, slots, strict=True))
     ]
-    lots = deliver(dealing, sources, n_lots)
+    shards = deliver(routing, sources, n_shards)
 
     stage = Stage("embed", "embed")
-    shared, home = stage.share(embedder), CachedArray.within(cache) if cache else stage.slot("lot")
-    filled = np.flatnonzero(lots.lengths)
-    sources = [lazy(embed_lot, lots.parts[lot], shared, home) for lot in filled]
+    shared, home = (
+        stage.share(embedder),
+        CachedArray.within(cache) if cache else stage.slot("shard"),
+    )
+    filled = np.flatnonzero(shards.lengths)
+    sources = [lazy(embed_shard, shards.parts[shard], shared, home) for shard in filled]
     found = deliver(stage, sources, len(slots)).parts
     return [lazy(in_order, part, slot.lazy()) for part, slot in zip(found, slots, strict=True)]
 
 
-def deal_texts(
-    documents: pa.Table, number: int, slot: Slot, n_lots: int, max_characters: int | None
+def route_texts(
+    documents: pa.Table, number: int, slot: Slot, n_shards: int, max_characters: int | None
 ) -> tuple[Ints, tuple]:
-    """Send a block's distinct texts to their lots, and save each row's place among them."""
+    """Send a block's distinct texts to their shards, and save each row's place among them."""
     texts = documents["text"].combine_chunks()
     if max_characters:
         texts = pc.utf8_slice_codeunits(texts, 0, max_characters)
     coded = texts.dictionary_encode()
-    slot.save(as_numpy(coded.indices))
+    slot.save(coded.indices.to_numpy())
     sums = np.array([zlib.crc32(text.as_buffer()) for text in coded.dictionary])
     places = np.arange(len(sums), dtype=np.int32)
-    return sums % n_lots, (coded.dictionary, np.full_like(places, number), places)
+    return sums % n_shards, (coded.dictionary, np.full_like(places, number), places)
 
 
-def embed_lot(lot: tuple, embedder: Embedder, home: CachedArray | Slot) -> tuple[Ints, tuple]:
+def embed_shard(shard: tuple, embedder: Embedder, home: CachedArray | Slot) -> tuple[Ints, tuple]:
     """Send the vectors back to the blocks that their texts came from."""
-    texts, blocks, places = lot[0].to_pylist(), lot[1], lot[2]
+    texts, blocks, places = shard[0].to_pylist(), shard[1], shard[2]
     rows = {text: row for row, text in enumerate(sorted(set(texts)))}
     digest = hashlib.sha256(embedder.identity)
     for text in rows:
@@ -108,7 +111,7 @@ def embed_lot(lot: tuple, embedder: Embedder, home: CachedArray | Slot) -> tuple
     if kept.exists():
         vectors = kept.load()
     else:
-        # Loading it imports the library whose threads are then limited.
+        # Loading the model imports PyTorch, which must come before limiting its threads.
         embedder.model()
         with single_threaded():
             kept.save(vectors := embedder.encode(list(rows)))

@@ -8,11 +8,10 @@ import dask.array as da
 from dask.delayed import Delayed
 from dask.task_spec import Alias
 
-from dskclust._runtime import packing, schedulers
-from dskclust._runtime.calls import lazy, new_key
+from dskclust._runtime import packing
+from dskclust._runtime.calls import new_key
 from dskclust._runtime.graph import merged
 from dskclust._runtime.stage import Stage
-from dskclust._runtime.workspace import lent
 
 
 class StagedArray(da.Array):
@@ -40,9 +39,8 @@ class StagedArray(da.Array):
         return parts if name == self.name else list(self.rechunk({1: -1}).to_delayed().ravel())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        with lent():
-            blocks = schedulers.run([lazy(packing.dumps, part) for part in self.row_parts()])
-        return _staged_again, (list(blocks), self.chunks[0], self._meta, self.shape[1])
+        blocks = Stage("pickle", repeated=True).map(packing.dumps, self.row_parts())
+        return _staged_again, (blocks, self.chunks[0], self._meta, self.shape[1])
 
 
 def _staged_again(

@@ -14,8 +14,8 @@ class Lazy(Delayed):
     """A call whose arguments are plain values or other `Delayed`, none nested in a list.
 
     `dask.delayed` searches its arguments and merges their graphs at every call. This builds a
-    graph only when asked. Names start with an underscore, as `Delayed` takes all others to be
-    the value's.
+    graph only when asked. Its attributes start with an underscore, because `Delayed` turns any
+    other name into a lazy attribute of the value.
     """
 
     __slots__ = ("_args", "_function", "_inline", "_kwargs")

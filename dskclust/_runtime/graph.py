@@ -1,4 +1,4 @@
-"""Many `Delayed` objects as one plain graph, in linear time, with the plumbing folded away.
+"""Many `Delayed` objects as one plain graph, in linear time, with loading and saving fused in.
 
 Dask gives every `Delayed` call a layer of its own, and culls each layer against all keys: time
 that is quadratic in the blocks.
@@ -49,7 +49,7 @@ def reader(function: F) -> F:
 
 
 def writer(function: F) -> F:
-    """Mark a task that only saves its first argument. It joins, and is named after, its source."""
+    """Mark a task that only saves its first argument. It is fused with the task that makes that."""
     _WRITERS.add(function)
     return function
 
@@ -118,7 +118,7 @@ def flattened(parts: Sequence[Delayed]) -> tuple[Graph, list[Any]]:
 def _inherit_placement(
     annotations: dict[Any, dict[str, Any]], tasks: dict[Any, Any], needs: dict[Any, Any]
 ) -> None:
-    """A task whose pinned inputs are all at one site runs there, or it would draw them away."""
+    """A task whose pinned inputs are all at one site runs there, so that they are not moved."""
     if not _pinned and not any("workers" in each for each in annotations.values()):
         return
     for key in toposort(tasks, needs):

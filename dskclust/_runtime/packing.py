@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _LEAST_SIZE = 512
-_GLANCE = 32
+_CHECKED_FIRST = 32
 
 
 class _Packer(cloudpickle.Pickler):
@@ -31,7 +31,7 @@ class _Packer(cloudpickle.Pickler):
 def dump(value: Any, file: Any, compress: bool = False) -> None:
     """Write what `pickle.load` reads.
 
-    To `compress` single bytes, which are mostly alike, brings counts to 2.4 bytes an entry. It
+    With `compress`, arrays of bytes go through zstd, and counts take 2.4 bytes an entry. That
     adds about 3% to the time of a fit, which pays only where files may cross a network.
     """
     packer = _Packer(file, protocol=5)
@@ -72,7 +72,7 @@ def _narrowed(array: NDArray[Any]) -> tuple[Any, ...] | None:
 
 
 def _narrowed_floats(array: NDArray[Any]) -> tuple[Any, ...] | None:
-    start = array.reshape(-1)[:_GLANCE]
+    start = array.reshape(-1)[:_CHECKED_FIRST]
     if (start != np.floor(start)).any() or not (0 <= array.min() <= (high := array.max()) < 2**16):
         return None
     narrow = array.astype(np.min_scalar_type(int(high)))

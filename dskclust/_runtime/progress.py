@@ -9,7 +9,7 @@ from typing import Any
 
 from dask.callbacks import Callback
 
-from dskclust._runtime.schedulers import AHEAD, active_client, meanwhile
+from dskclust._runtime.schedulers import active_client, repeating
 from dskclust._runtime.stage import watcher
 
 Report = Callable[[int, int], None]
@@ -71,7 +71,7 @@ class _Bars:
         report = partial(self._report, self._bar, self._clock, time.perf_counter())
         if client := active_client():
             seconds = 0.5 if self._live else _LONG_STAGE
-            with meanwhile(lambda: report(*client.run_on_scheduler(_count, client.id)), seconds):
+            with repeating(lambda: report(*client.run_on_scheduler(_count, client.id)), seconds):
                 yield
         else:
             with _Counter(report):
@@ -97,7 +97,7 @@ class _Bars:
 
 
 class _Clock:
-    """It is read at each redraw, so it ticks during a long task too."""
+    """Time taken and left. Rich formats it at each redraw, so it advances during a long task."""
 
     def __init__(self) -> None:
         self._start, self._end, self._expected = time.perf_counter(), 0.0, 0.0
@@ -136,7 +136,7 @@ class _Counter(Callback):
 def _count(client: str, dask_scheduler: Any) -> tuple[int, int]:
     """Count the tasks, done and in all, that this client waits for: a cluster may have others."""
     tasks: set[Any] = set()
-    level = {t for t in dask_scheduler.clients[client].wants_what if t.prefix.name != AHEAD}
+    level = set(dask_scheduler.clients[client].wants_what)
     while level:
         tasks |= level
         level = {need for task in level for need in task.dependencies} - tasks

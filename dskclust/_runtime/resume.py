@@ -27,7 +27,7 @@ from dskclust._runtime.workspace import (
 
 logger = logging.getLogger("dskclust")
 _ENOTSUPP = 524
-"""The kernel's own "not supported", which Cray's DVS and some NFS mounts let out."""
+"""Linux's internal code for "not supported", which Cray's DVS and some NFS mounts return."""
 
 
 @contextmanager
@@ -61,8 +61,6 @@ def resumable(output: Path, work_dir: str | None, settings: str) -> Iterator[Non
             if not any(file.endswith("-done") for file in _listed(fs, workspace.path)):
                 _remove(workspace, home)
             raise
-        with suppress(OSError):
-            workspace.close()
         _remove(workspace, home)
         _remove_abandoned(output.with_name(name), output)
 

@@ -4,7 +4,6 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from typing import Any
 
 import dask
@@ -18,11 +17,6 @@ from dskclust._runtime.cluster.versions import check_versions
 from dskclust._runtime.graph import Graph, flattened
 
 _SECONDS_BETWEEN_CHECKS = 2.0
-
-AHEAD = "ahead"
-"""The name of the tasks that work ahead: see `ahead`."""
-occupied: ContextVar[Sequence[tuple[str, Any]]] = ContextVar("occupied", default=())
-"""The worker and the future of each."""
 
 
 def _scheduler() -> Any:
@@ -40,33 +34,20 @@ def active_client() -> Any:
 def n_threads() -> int:
     """How many tasks can run at once, just now."""
     if client := active_client():
-        return max(1, sum(_free_threads(client).values()))
+        return max(1, sum(client.nthreads().values()))
     return dask.config.get("num_workers", None) or CPU_COUNT
 
 
-def _free_threads(client: Any) -> dict[str, int]:
-    """By worker. Those that work ahead count only if no other is left."""
-    threads = client.nthreads()
-    busy = {worker for worker, future in occupied.get() if not future.done()}
-    return {worker: count for worker, count in threads.items() if worker not in busy} or threads
-
-
-def run(parts: Sequence[Delayed], in_order: Sequence[Delayed] = ()) -> Sequence[Any]:
-    """The value of each part. On a cluster, the tasks `in_order` start in that order."""
+def run(parts: Sequence[Delayed]) -> Sequence[Any]:
+    """The value of each part."""
     if not parts:
         return []
     graph, keys = flattened(parts)
     if (client := active_client()) is None:
         return _scheduler()(graph.tasks, keys)
-    for place, task in enumerate(in_order):
-        graph.annotations.setdefault(task.key, {}).setdefault("priority", -place)
-    if occupied.get():
-        placement = {"workers": list(_free_threads(client)), "allow_other_workers": True}
-        for key in graph.tasks:
-            graph.annotations[key] = placement | graph.annotations.get(key, {})
     futures, refusals = submit(graph, keys), []
 
-    def check_newcomers() -> None:
+    def check_new_workers() -> None:
         try:
             check_versions(client)
         except ImportError as error:
@@ -74,7 +55,7 @@ def run(parts: Sequence[Delayed], in_order: Sequence[Delayed] = ()) -> Sequence[
             client.cancel(futures)
 
     try:
-        with meanwhile(check_newcomers, _SECONDS_BETWEEN_CHECKS):
+        with repeating(check_new_workers, _SECONDS_BETWEEN_CHECKS):
             return client.gather(futures)
     except Exception:
         if refusals:
@@ -86,12 +67,12 @@ def run(parts: Sequence[Delayed], in_order: Sequence[Delayed] = ()) -> Sequence[
 
 
 @contextmanager
-def meanwhile(action: Callable[[], None], seconds: float) -> Iterator[None]:
-    """Repeat `action` in another thread, so that the end of the block waits for nothing."""
+def repeating(action: Callable[[], None], seconds: float) -> Iterator[None]:
+    """Call `action` every so many `seconds`, in a background thread, until the block ends."""
     over = threading.Event()
 
     def repeat() -> None:
-        # The block itself reports a lost scheduler.
+        # If the scheduler is lost, the code in the block raises the error.
         with suppress(Exception):
             while not over.wait(seconds):
                 action()

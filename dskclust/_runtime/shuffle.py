@@ -161,7 +161,7 @@ def _take(table: Table, rows: Ints) -> Table:
 
 
 class _SparseRows(NamedTuple):
-    """Part of a CSR array. SciPy's checks would cost more than all else that is done to a piece."""
+    """Part of a CSR array. A real one is slow to make for each small piece, as SciPy checks it."""
 
     data: NDArray[Any]
     indices: Ints

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from contextvars import ContextVar
-from dataclasses import replace
 from functools import partial
 from itertools import count
 from typing import Any
@@ -30,13 +29,14 @@ watcher: ContextVar[Callable[[str], Any]] = ContextVar("watcher", default=nullco
 
 Function = Callable[..., Any]
 _WORTH_COLLECTING = 0.2
-"""Seconds. A quicker stage holds nothing large, and the first collection takes 20 ms."""
+"""Garbage is collected only after a stage of this many seconds. A quicker one leaves little."""
 _EARLY_SECONDS = 10
-"""Reductions that end so soon are not saved. Their sums are large, and little could be lost."""
+"""No checkpoint is saved for a reduction that ends this early in a run: it is large, and quick to
+repeat."""
 
 
 def block_bytes() -> int:
-    """How much text one block should hold. It sets memory use, and never a result."""
+    """How much text one block should hold. It affects memory use, and never a result."""
     return parse_bytes(dask.config.get("dskclust.block-size", "16MB"))
 
 
@@ -47,16 +47,14 @@ class Stage:
     temporary workspace alive only while the client holds the very object that `slot` gave,
     so load from those (or their children), not from copies that tasks return.
 
-    In a `brief` stage a block takes milliseconds, so each worker gets one task, not several.
-
-    Each method that computes does so once: a resumed run gets its result from the workspace,
-    unless the stage is to be `repeated`, as that costs less than saving its result.
+    Each method that computes does so once: a resumed run gets its result from the workspace.
+    A `repeated` stage is computed again instead, for work that costs less than saving its result.
     """
 
     def __init__(
         self, name: str, title: str | None = None, *, brief: bool = False, repeated: bool = False
     ) -> None:
-        self.title, self.is_brief, self._is_repeated = title or name, brief, repeated
+        self.title, self._is_repeated = title or name, repeated
         self._workspace = Workspace.current()
         self._name = self._workspace.next_name(name)
         self._numbers = count()
@@ -87,7 +85,7 @@ class Stage:
     def reduce(
         self, function: Function, combine: Function, /, *columns: Sequence[Any], **common: Any
     ) -> Any:
-        """As `map`, but join the results in pairs, in a tree that only their number shapes."""
+        """As `map`, but join the results in pairs, in a tree that depends only on their number."""
         job = Job(partial(_without_note, function), common, combine)
         return self._run(job, columns, funcname(function))[1]
 
@@ -131,14 +129,13 @@ class Stage:
             rows = list(zip(*columns, strict=True))
             n_workers = schedulers.n_threads() if active_client() else None
             share = partial(self.share, key=new_key("job"))
-            sized = replace(job, is_brief=self.is_brief)
-            outcomes = schedulers.run(*tasks_for(sized, rows, name, n_workers, share))
+            outcomes = schedulers.run(tasks_for(job, rows, name, n_workers, share))
             notes = [note for each, _ in outcomes for note in each]
             return notes, outcomes[0][1] if job.combine else None
 
-        return self._once(outcome, is_bulky=job.combine is not None)
+        return self._once(outcome, is_reduction=job.combine is not None)
 
-    def _once(self, work: Callable[[], Any], is_bulky: bool = False) -> Any:
+    def _once(self, work: Callable[[], Any], is_reduction: bool = False) -> Any:
         done = self.slot(f"{next(self._numbers)}-done")
         checkpoints = self._workspace.checkpoints and not self._is_repeated
         if checkpoints and self._workspace.is_resumed and done.exists():
@@ -149,11 +146,11 @@ class Stage:
             with watcher.get()(self.title), schedulers.explaining_faults(self.title):
                 results = work()
             is_early = time.monotonic() - self._workspace.opened < _EARLY_SECONDS
-            if checkpoints and not (is_bulky and is_early):
+            if checkpoints and not (is_reduction and is_early):
                 done.save(results)
         logger.debug("%s: %.2f s", self.title, seconds := time.perf_counter() - start)
         if seconds > _WORTH_COLLECTING:
-            # Dask leaves the graph in a cycle, and with it the model of every pass.
+            # Dask leaves the graph in a reference cycle, which keeps its shared values alive.
             gc.collect(1)
         return results
 

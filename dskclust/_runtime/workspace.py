@@ -18,16 +18,13 @@ import dask
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
-from dskclust._runtime import schedulers
-from dskclust._runtime.calls import lazy
 from dskclust._runtime.schedulers import active_client
 
 _active: ContextVar["Workspace | None"] = ContextVar("workspace", default=None)
 _lending = ContextVar("lending", default=False)
-_escaped: set["Workspace"] = set()
-"""Temporary workspaces that a graph out of our sight may read, as after ``persist()``."""
+_kept_until_exit: set["Workspace"] = set()
+"""Temporary workspaces that a user's own graph may still read, as after ``persist()``."""
 _MARKER = "ready"
-_FEW_FILES = 32
 
 
 class DamagedWorkError(OSError):
@@ -72,7 +69,7 @@ class Workspace:
             _active.reset(token)
 
     def next_name(self, name: str) -> str:
-        """Counting by name keeps stages in step when a run skips a stage that it has cached."""
+        """Each name is counted apart, so skipping one stage does not renumber the others."""
         self._started[name] += 1
         return f"{name}.{self._started[name]}"
 
@@ -84,12 +81,6 @@ class Workspace:
                 "Dask setting dskclust.work-dir)."
             )
 
-    def close(self) -> None:
-        """Free the large files. The marker goes first, so that no run resumes from the rest."""
-        self.fs.rm_file(f"{self.path}/{_MARKER}")
-        if (client := active_client()) and client.nthreads():
-            self.remove_files("")
-
     def remove_files(self, prefix: str) -> None:
         """Remove the files whose names start with `prefix`, except for checkpoints."""
         self.fs.invalidate_cache(self.path)
@@ -98,31 +89,25 @@ class Workspace:
             for path in self.fs.ls(self.path, detail=False)
             if path.rpartition("/")[2].startswith(prefix) and not path.endswith("-done")
         ]
-        if len(paths) <= _FEW_FILES:
-            remove_staged(self.fs, paths)
-        else:
-            # Freeing a terabyte takes minutes, in which the workers would idle.
-            step = schedulers.n_threads()
-            schedulers.run([lazy(remove_staged, self.fs, paths[i::step]) for i in range(step)])
+        if isinstance(self.fs, LocalFileSystem):
+            for path in paths:
+                Path(path).unlink(missing_ok=True)
+        elif paths:
+            with suppress(FileNotFoundError):
+                self.fs.rm(paths)
 
     def __getstate__(self) -> dict[str, Any]:
         if not _lending.get() and not getattr(self, "checkpoints", True):
-            _escaped.add(self)
+            _kept_until_exit.add(self)
         return {"fs": self.fs, "path": self.path, "owner": self.owner, "compress": self.compress}
-
-
-def remove_staged(fs: Any, paths: list[str]) -> None:
-    if isinstance(fs, LocalFileSystem):
-        for path in paths:
-            Path(path).unlink(missing_ok=True)
-    elif paths:
-        with suppress(FileNotFoundError):
-            fs.rm(paths)
 
 
 @contextmanager
 def lent() -> Iterator[None]:
-    """Slots that are pickled within the block are only for tasks that end within it."""
+    """Declare that slots pickled within the block are needed only until it ends.
+
+    Pickling a slot anywhere else keeps its temporary workspace until the process exits.
+    """
     token = _lending.set(True)
     try:
         yield

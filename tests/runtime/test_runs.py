@@ -24,12 +24,12 @@ def scaled(value, slot, factor, shift=0):
     return -value, value
 
 
-@given(st.integers(1, 200), st.integers(1, 9), st.booleans())
-def test_the_tree_is_the_same_for_any_number_of_tasks(n_blocks, n_workers, is_brief):
+@given(st.integers(1, 200), st.integers(1, 9))
+def test_the_tree_is_the_same_for_any_number_of_tasks(n_blocks, n_workers):
     leaves = [delayed(str)(i) for i in range(n_blocks)]
     expected = tree_reduce(leaves, nest).compute(scheduler="sync")
-    job, rows = Job(lambda i: (i, str(i)), {}, nest, is_brief), [(i,) for i in range(n_blocks)]
-    (total,), _ = tasks_for(job, rows, "work", n_workers, Stage("tree").share)
+    job, rows = Job(lambda i: (i, str(i)), {}, nest), [(i,) for i in range(n_blocks)]
+    (total,) = tasks_for(job, rows, "work", n_workers, Stage("tree").share)
     assert total.compute(scheduler="sync") == (list(range(n_blocks)), expected)
 
 

@@ -24,12 +24,12 @@ logger = logging.getLogger("dskclust")
 _SETTINGS = {
     # Pausing frees nothing in a worker with one thread, which might then never wake.
     "distributed.worker.memory.pause": False,
-    # Dask gives up a worker for good if it is away 15 s after any crash, even to restart.
+    # By default, Dask drops a crashed worker for good if its restart takes over 15 s.
     "distributed.deploy.lost-worker-timeout": "7d",
     # The folder is this run's alone, and may be on a mount without locks.
     "distributed.worker.use-file-locking": False,
     "distributed.worker.http.routes": [],
-    # Watching itself closely costs each process a few percent of a core.
+    # Dask's frequent self-monitoring costs each process a few percent of a core.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.system-monitor.interval": "2s",
@@ -123,7 +123,7 @@ def _start_importing(modules: Sequence[str], *, trim_memory: bool) -> str:
         wanted |= {"MALLOC_MMAP_THRESHOLD_": str(4 << 20), "MALLOC_TRIM_THRESHOLD_": str(16 << 20)}
     added = {name: value for name, value in wanted.items() if name not in os.environ}
     os.environ.update(added)
-    # Ctrl-C reaches all processes. Workers inherit deafness to it, and the client stops them.
+    # Ctrl-C reaches all processes. Workers inherit ignoring it, and the client stops them.
     handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         forkserver.set_forkserver_preload([worker.__name__])
@@ -145,9 +145,9 @@ def joined(scheduler: str) -> Iterator[None]:
 
     address = _address(scheduler)
     _silence_libraries()
-    patience = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+    timeout = parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
     try:
-        client = Client(address, timeout=patience / 3)
+        client = Client(address, timeout=timeout / 3)
     except OSError:
         raise ConnectionError(f"No scheduler answers at {address}. Check --scheduler.") from None
     with client:

@@ -1,7 +1,7 @@
 """Refusing a cluster that lacks this version of dskclust.
 
-A worker without it dies of its first task and says nothing, so the run would wait for ever. And
-it may join at any time, so each worker checks itself as it starts and leaves an event.
+A worker without it crashes silently on its first task, and the run would wait for ever. Workers
+may join at any time, so each checks its own version as it starts, and logs an event if it differs.
 """
 
 from typing import Any
