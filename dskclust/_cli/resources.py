@@ -17,7 +17,7 @@ _CLIENT = 450 * _MB
 _PROCESS = 250 * _MB
 """A process with its libraries and compiled kernels."""
 _TASK = 300 * _MB
-"""The largest task whose size is fixed: the step that merges all regions, or a partition's graph."""
+"""The largest task of a fixed size: merging all regions, or the graph of one partition."""
 _BLOCK_COPIES = 12
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 2 * _MB, 16 * _MB
 _LARGE_INPUT, _MANY_CORES = 500 * _MB, 8
