@@ -86,14 +86,12 @@ def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) ->
 
     MODEL is the output of a fit, or its model folder. Columns default to those of the fit.
     """
-    from dskclust.pipeline.result import assign_to
-
     result = _load(model, options.pop("embed"))
     source = _read(result, inputs, options)
     with _running(source, options, result._model.embedder) as loud:
-        sizes = assign_to(result, output, source, **options)
+        sizes = result.assign_to(output, source, **options)
     if loud:
-        printing.show_labelled(sizes, output)
+        printing.show_labelled(sizes.to_dict(), output)
 
 
 @commands.command()

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from dskclust.io import column_names, read_columns
 
 
@@ -39,8 +41,6 @@ def matched_labels(
 
 def _read_truth(truth: str, label_column: str, id_column: str | None, encoding: str | None) -> Any:
     if Path(truth).suffix.lower() in (".txt", ".rclass") and not id_column:
-        import pandas as pd
-
         lines = Path(truth).read_text(encoding or "utf-8-sig").rstrip().splitlines()
         return pd.DataFrame({"class": [line.strip() for line in lines]})
     names = column_names(truth, encoding=encoding)

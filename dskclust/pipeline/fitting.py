@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from dask.base import tokenize
 
+import dskclust
 from dskclust._embedding import Embedder
 from dskclust._parameters import option
 from dskclust._runtime import active_client
 from dskclust._store import StrPath
-from dskclust.pipeline.features import TextOptions
-from dskclust.pipeline.folder import check_folder
+from dskclust.pipeline import learning
+from dskclust.pipeline.inputs.featurizing import TextOptions
+from dskclust.pipeline.inputs.sources import Source
 from dskclust.pipeline.methods import make_method
-from dskclust.pipeline.model import TopicModel
-from dskclust.pipeline.result import Result, produce
-from dskclust.pipeline.sources import Source
+from dskclust.pipeline.result import Result
+from dskclust.pipeline.writing.folder import check_folder, make_and_save
+from dskclust.pipeline.writing.guard import Seen
 
 
 def cluster(
@@ -104,11 +107,12 @@ def cluster(
     text = _with_embedder(text, opened, embed, embed_cache)
     # Sites are staged in one way under a distributed client, and in another without.
     on_sites = settings.on_sites and active_client() is not None
-    return produce(
-        lambda: Result(*TopicModel.fit(opened, settings, text, keep_text), opened, like=method),
-        lambda: tokenize(opened.fingerprint, settings.to_record(), text, keep_text, on_sites),
-        *(target, overwrite, work_dir),
-    )
+
+    def token() -> str:
+        return tokenize(opened.fingerprint, settings.to_record(), text, on_sites)
+
+    fit = partial(learning.fit, opened, settings, text, method)
+    return Result(*make_and_save(fit, token, target, overwrite, work_dir, Seen()))
 
 
 def _refuse_for_matrix(text: TextOptions) -> None:
@@ -142,9 +146,7 @@ def _text_options(vectorizer: Any, extra_stop_words: Iterable[str] | None) -> Te
     words = () if extra_stop_words is None else tuple(sorted(extra_stop_words))
     if vectorizer is None:
         return TextOptions(None, words)
-    from dskclust.estimators.vectorizer import TfidfVectorizer
-
-    if not isinstance(vectorizer, TfidfVectorizer):
+    if not isinstance(vectorizer, dskclust.TfidfVectorizer):
         kind = f"{type(vectorizer).__module__}.{type(vectorizer).__name__}"
         raise ValueError(f"vectorizer must be a dskclust.TfidfVectorizer, not a {kind}.")
     return TextOptions(vectorizer.settings(), words)

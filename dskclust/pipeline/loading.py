@@ -7,13 +7,15 @@ from typing import Any
 
 import dskclust
 from dskclust._store import StrPath, read_record, recover
-from dskclust.pipeline.folder import read_changes
-from dskclust.pipeline.guard import MODEL_FOLDER, Seen
-from dskclust.pipeline.history import History
-from dskclust.pipeline.labels import LABELS_FILE, Labels
+from dskclust.pipeline.changes import read_changes
+from dskclust.pipeline.labelling.history import History
+from dskclust.pipeline.labelling.labels import Labels
+from dskclust.pipeline.labelling.saved import LABELS_FILE
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.old_tables import with_captions_of, without_rare_words
 from dskclust.pipeline.result import Result
+from dskclust.pipeline.snapshot import Snapshot
+from dskclust.pipeline.writing.guard import MODEL_FOLDER, Seen
 
 
 def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -> Any:
@@ -62,7 +64,7 @@ def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -
     labels = None
     if (folder / LABELS_FILE).exists():
         labels = Labels.saved(folder.resolve(), marks[-1], model.topics)
-    return Result(model, labels, history, changes=changes, seen=Seen({home: model}))
+    return Result(Snapshot(model, labels, history, changes), Seen({home: model}))
 
 
 def _is_of_earlier_format(model: TopicModel) -> bool:

@@ -11,9 +11,9 @@ from dskclust._describe.wording.names import ID_IN_NAME, NODE, Caption, Captions
 from dskclust._numeric import tree
 from dskclust._numeric.levels import LEVELS
 from dskclust.io import read_columns
-from dskclust.pipeline.folder import Changes
-from dskclust.pipeline.sheets import as_typed
-from dskclust.pipeline.topics import Topics
+from dskclust.pipeline.changes import Changes
+from dskclust.pipeline.editing.sheets import as_typed
+from dskclust.pipeline.editing.topics import Topics
 
 logger = logging.getLogger("dskclust")
 
@@ -32,14 +32,14 @@ def with_captions_of(folder: Path, topics: Topics) -> Topics:
     if not (folder / "subtopics.csv").exists():
         kept["subtopic"] = leaves | kept["subtopic"]
     names = _with_typed(topics.names, kept)
-    is_fit = may_show(topics.summary)
-    kept = {at: {i: _shown(c, is_fit) for i, c in own.items()} for at, own in kept.items()}
+    is_allowed = may_show(topics.summary)
+    kept = {at: {i: _shown(c, is_allowed) for i, c in own.items()} for at, own in kept.items()}
     return replace(topics, names=names, kept=kept)
 
 
 def without_rare_words(changes: Changes, topics: Topics) -> Changes:
-    is_fit = may_show(topics.summary)
-    return {i: c if is_fit(c.old_name) else c._replace(old_name="") for i, c in changes.items()}
+    is_allowed = may_show(topics.summary)
+    return {i: c if is_allowed(c.old_name) else c._replace(old_name="") for i, c in changes.items()}
 
 
 def _with_typed(names: Names, kept: Captions) -> Names:
@@ -57,10 +57,10 @@ def _with_typed(names: Names, kept: Captions) -> Names:
     return names
 
 
-def _shown(caption: Caption, is_fit: Callable[[str], bool]) -> Caption:
-    """Without text, rare words were shown then, and are not now."""
-    keywords = caption.keywords and list(filter(is_fit, caption.keywords))
-    return Caption(caption.name if is_fit(caption.name) else "", keywords)
+def _shown(caption: Caption, is_allowed: Callable[[str], bool]) -> Caption:
+    """Drop rare words, which earlier formats showed even if no text was kept."""
+    keywords = caption.keywords and list(filter(is_allowed, caption.keywords))
+    return Caption(caption.name if is_allowed(caption.name) else "", keywords)
 
 
 def _captions(file: Path, key: str, sizes: dict[int, int]) -> dict[int, Caption]:
@@ -81,7 +81,7 @@ def _captions(file: Path, key: str, sizes: dict[int, int]) -> dict[int, Caption]
 
 
 def _listed(cell: str) -> list[str]:
-    """Format 1 parted keywords by commas, unless one held a comma."""
+    """Format 1 separated keywords by commas, unless one held a comma."""
     return cell.split(" | " if " | " in cell else ", ") if cell else []
 
 

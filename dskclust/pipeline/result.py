@@ -1,13 +1,14 @@
 """The result of a fit."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dask
 import numpy as np
+import pandas as pd
 from dask.base import tokenize
 
 from dskclust._describe import Description
@@ -15,21 +16,21 @@ from dskclust._numeric.matrix import NOISE, Ints
 from dskclust._parameters import check_count
 from dskclust._runtime.resume import resumable
 from dskclust._store import StrPath
-from dskclust.io import Documents
-from dskclust.pipeline import folder, naming, search
-from dskclust.pipeline.export import chosen_topic, export
-from dskclust.pipeline.guard import Seen
-from dskclust.pipeline.history import History
-from dskclust.pipeline.labels import Labels, as_series, check_labels_target
+from dskclust.pipeline import learning
+from dskclust.pipeline.changes import changes_table
+from dskclust.pipeline.editing import naming
+from dskclust.pipeline.editing.sheets import Sheet, with_edits
+from dskclust.pipeline.editing.topics import Topics
+from dskclust.pipeline.inputs.sources import is_paths
+from dskclust.pipeline.labelling.labels import Labels, check_labels_target
 from dskclust.pipeline.methods import as_estimator
 from dskclust.pipeline.model import TopicModel
-from dskclust.pipeline.sheets import Sheet, with_edits
-from dskclust.pipeline.sources import Source, is_paths
-from dskclust.pipeline.topics import Topics
+from dskclust.pipeline.searching import search
+from dskclust.pipeline.snapshot import Snapshot
+from dskclust.pipeline.writing import folder
+from dskclust.pipeline.writing.export import chosen_topic, export
+from dskclust.pipeline.writing.guard import Seen
 from dskclust.report import render_summary
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Result:
@@ -52,93 +53,73 @@ class Result:
     0   2  red fox cub  Foxes
     """
 
-    def __init__(
-        self,
-        model: TopicModel,
-        labels: Labels | None,
-        history: History,
-        source: Source | None = None,
-        *,
-        changes: folder.Changes | None = None,
-        like: Any = None,
-        seen: Seen | None = None,
-    ) -> None:
-        self._known, self._labels, self._changes, self._like = model, labels, changes, like
-        self._documents = source.documents if source else None
-        self._index = self._documents.index if self._documents else None
-        self._shown: dict[str, pd.DataFrame] = {}
-        self._table: pd.DataFrame | None = None
-        self._history, self._seen = history, seen or Seen()
+    def __init__(self, snapshot: Snapshot, seen: Seen) -> None:
+        self._shown = naming.ShownTables()
+        self._with_names = lru_cache(maxsize=1)(partial(_with_typed_names, snapshot))
+        self._seen = seen
 
     @property
     def description(self) -> Description:
         return self._model.topics.description
 
     @property
-    def themes(self) -> "pd.DataFrame":
+    def themes(self) -> pd.DataFrame:
         """A row for each theme, described as the clusters are."""
         return self._topics_at("theme")
 
     @property
-    def clusters(self) -> "pd.DataFrame":
+    def clusters(self) -> pd.DataFrame:
         """A row for each cluster: size, name, keywords, examples. A name that you set is kept."""
         return self._topics_at("cluster")
 
     @property
-    def subtopics(self) -> "pd.DataFrame":
+    def subtopics(self) -> pd.DataFrame:
         """A row for each subtopic, described as the clusters are."""
         return self._topics_at("subtopic")
 
     @property
-    def tree(self) -> "pd.DataFrame":
+    def tree(self) -> pd.DataFrame:
         """A row for each node of the tree, with its parent, described as the clusters are."""
         return self.description.tree
 
     @property
-    def trends(self) -> "pd.DataFrame":
+    def trends(self) -> pd.DataFrame:
         """Each cluster's `size` and `share` in each `period`. Empty without a time column."""
         return self.description.trends
 
     @property
-    def rising(self) -> "pd.DataFrame":
+    def rising(self) -> pd.DataFrame:
         """The topics of any level that are new or rose beyond chance, the clearest first."""
         return self.description.rising
 
     @property
-    def groups(self) -> "pd.DataFrame":
+    def groups(self) -> pd.DataFrame:
         """Each cluster's `size` and `share` in each `group`. Empty without a group column."""
         return self.description.groups
 
     @property
-    def changes(self) -> "pd.DataFrame | None":
+    def changes(self) -> pd.DataFrame | None:
         """From `update`: the documents `added` to each cluster, `is_new`, and any `old_name`."""
-        import pandas as pd
-
-        if self._changes is None:
+        if (changes := self._snapshot.changes) is None:
             return None
-        table = folder.changes_table(self._changes, self._model.topics)
+        table = changes_table(changes, self._model.topics)
         return pd.DataFrame(table, index=table["cluster"])
 
     @property
-    def boilerplate(self) -> "pd.DataFrame":
+    def boilerplate(self) -> pd.DataFrame:
         """Each repeated `passage` that was left out, and of how many `documents`."""
-        import pandas as pd
-
         return pd.DataFrame(self._model.featurizer.left_out.table())
 
     @property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """The id, topics and confidence of every document, read into memory."""
-        labels = self._own_labels()
-        if self._table is None:
-            self._table = labels.to_pandas()
-        return self._table
+        return self._snapshot.table
 
     @property
-    def labels(self) -> "pd.Series":
+    def labels(self) -> pd.Series:
         """The cluster of every document, in input order. The index is a pandas input's, or ids."""
-        if self._index is not None:
-            return self.table["cluster"].set_axis(self._index)
+        if (index := self._snapshot.index) is not None:
+            return self.table["cluster"].set_axis(index)
         return self.table.set_index("id")["cluster"]
 
     @property
@@ -147,7 +128,7 @@ class Result:
 
     @cached_property
     def estimator(self) -> Any:
-        return as_estimator(self._model.method, self._model.model, self._like)
+        return as_estimator(self._model.method, self._model.model, self._snapshot.given_method)
 
     @cached_property
     def vectorizer(self) -> Any:
@@ -187,13 +168,18 @@ class Result:
         overwrite: bool = False,
         work_dir: str | None = None,
         **columns: Any,
-    ) -> "pd.Series":
+    ) -> pd.Series:
         """Like `assign` and then `Labels.save`, but it resumes if run again after a fault.
 
         Returns the number of documents given to each cluster, from -1 up.
         """
-        opened = self._model.open(source, columns)
-        return as_series(assign_to(self, output, opened, assign_all, overwrite, work_dir))
+        model = self._model
+        opened, target = model.open(source, columns), check_labels_target(output, overwrite)
+        token = tokenize("assign", opened.fingerprint, model.origin.marks, assign_all)
+        with resumable(target, work_dir, token):
+            labels = model.assign(opened, assign_all)
+            labels.save(target, overwrite=overwrite)
+            return labels.sizes()
 
     def update(
         self,
@@ -217,16 +203,9 @@ class Result:
         if output is not None:
             target = folder.check_folder(output, overwrite, model, self._seen)
         opened = model.open(source, columns, dated=True)
-
-        def updated() -> Result:
-            later, labels, history = model.updated(opened, self._history)
-            changes = folder.changes_between(model.topics, later.topics)
-            return Result(
-                later, labels, history, opened, changes=changes, like=self._like, seen=self._seen
-            )
-
-        token = "update", opened.fingerprint, model.origin.marks, model.topics.levels.clusters
-        return produce(updated, lambda: tokenize(token), target, overwrite, work_dir)
+        parts = "update", opened.fingerprint, model.origin.marks, model.topics.levels.clusters
+        make, token = partial(learning.update, self._snapshot, opened), partial(tokenize, parts)
+        return Result(*folder.make_and_save(make, token, target, overwrite, work_dir, self._seen))
 
     def cut(self, n_clusters: int | None = None, *, height: float | None = None) -> "Result":
         """The same fit with finer or coarser clusters, by count or by height in the tree."""
@@ -250,14 +229,10 @@ class Result:
             automatic name.
         """
         if not is_paths(names):
-            topics = naming.renamed(self._model.topics, names, level or "cluster")
-            return self._with(topics, self._changes)
+            return self._with(naming.renamed(self._model.topics, names, level or "cluster"))
         paths: Any = names if isinstance(names, list | tuple) else [names]
         sheets = [Sheet.read(path, level) for path in paths]
-        topics = with_edits(self._model, sheets)
-        is_regrouped = topics.levels is not self._model.topics.levels
-        changes = None if is_regrouped else self._changes
-        return self._with(topics, changes, self._seen.with_sheets(sheets))
+        return self._with(with_edits(self._model, sheets), self._seen.with_sheets(sheets))
 
     def move(self, moves: Mapping[int, int], *, level: str = "cluster") -> "Result":
         """Move clusters to other themes, or subtopics to other clusters: ``{id: its new place}``.
@@ -271,7 +246,7 @@ class Result:
         return self._with(self._model.topics.merged(ids, level))
 
     def split(self, topic: int, into: int = 2, *, level: str = "cluster") -> "Result":
-        """Part a cluster by its subtopics, or a theme by its clusters.
+        """Divide a cluster by its subtopics, or a theme by its clusters.
 
         The largest part keeps the id, and the others get ids that no topic has had.
         """
@@ -280,7 +255,7 @@ class Result:
     def hide_keywords(self, words: Iterable[str]) -> "Result":
         """Keep words out of all keywords and automatic names. No label changes."""
         words = [words] if isinstance(words, str) else words
-        return self._with(self._model.topics.hiding(words), self._changes)
+        return self._with(self._model.topics.hiding(words))
 
     def export(
         self,
@@ -299,7 +274,8 @@ class Result:
         Returns the number of rows.
         """
         topic = chosen_topic(self._model.topics, theme=theme, cluster=cluster, subtopic=subtopic)
-        labels, documents = self._own_labels(), self._source(source, columns)
+        labels = self._snapshot.require_labels()
+        documents = self._snapshot.documents_in(source, columns)
         return export(self._model, labels, documents, topic, path, overwrite)
 
     def documents(
@@ -310,30 +286,32 @@ class Result:
         level: str = "cluster",
         source: Any = None,
         **columns: Any,
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """A topic's documents, or the first `n`, the most typical first. -1 is those in none."""
         self._model.topics.check([] if topic == NOISE else [topic], level)
         check_count("n", n, also=(None,))
-        labels, documents = self._own_labels(), self._source(source, columns)
+        labels = self._snapshot.require_labels()
+        documents = self._snapshot.documents_in(source, columns)
         found = search.typical(self._model, labels, documents, (level, topic), n)
         return found.to_pandas(integer_object_nulls=True)
 
-    def search_topics(self, query: str, n: int = 10) -> "pd.DataFrame":
+    def search_topics(self, query: str, n: int = 10) -> pd.DataFrame:
         """The `n` topics of each level that best match some words, best first."""
         check_count("n", n)
         return search.rank_topics(self._model, query, n)
 
     def search(
         self, query: str, n: int = 10, *, source: Any = None, **columns: Any
-    ) -> "pd.DataFrame":
+    ) -> pd.DataFrame:
         """The `n` documents that best match some words, best first, with their topics.
 
         `source` may also hold documents that the model has not seen.
         """
         check_count("n", n)
         model = self._model
-        parsed, documents = search.Query.of(model, query), self._source(source, columns)
-        found = search.search(model, self._labels and self._own_labels(), documents, parsed, n)
+        parsed = search.Query.of(model, query)
+        documents = self._snapshot.documents_in(source, columns)
+        found = search.search(model, self._snapshot.labels, documents, parsed, n)
         return found.to_pandas(integer_object_nulls=True)
 
     def report(self) -> str:
@@ -342,53 +320,26 @@ class Result:
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write the output folder: labels, tables, report and model. `load` reads it back."""
-        model, labels = self._model, self._labels and self._own_labels()
-        parts = model, labels, self._history, self._changes
-        target = folder.write_folder(path, overwrite, *parts, self._seen)
-        self._seen = self._seen.with_folder(target, model)
+        self._seen = folder.write_folder(path, overwrite, self._snapshot, self._seen)
+
+    @property
+    def _snapshot(self) -> Snapshot:
+        """The snapshot that this was made with, under any names that were typed into its tables."""
+        return self._with_names(self._shown.typed_names())
 
     @property
     def _model(self) -> TopicModel:
-        """The model, with any names that were set in the tables since it was last asked for."""
-        topics = naming.adopted(self._known.topics, self._shown)
-        if topics is not self._known.topics:
-            self._known, self._table = replace(self._known, topics=topics), None
-        return self._known
+        return self._snapshot.model
 
-    def _topics_at(self, level: str) -> "pd.DataFrame":
-        """A table that is out already is not checked here, so that a bad name can be mended."""
-        if level not in self._shown:
-            table = getattr(self.description, f"{level}s")
-            self._shown[level] = table.assign(**self._model.topics.note_columns(level))
-        return self._shown[level]
+    def _topics_at(self, level: str) -> pd.DataFrame:
+        return self._shown.get(level, lambda: self._model.topics)
 
-    def _with(
-        self, topics: Topics, changes: folder.Changes | None = None, seen: Seen | None = None
-    ) -> "Result":
-        model, seen = replace(self._model, topics=topics), seen or self._seen
-        result = Result(
-            model, self._labels, self._history, changes=changes, like=self._like, seen=seen
-        )
-        result._documents, result._index = self._documents, self._index
-        return result
+    def _with(self, topics: Topics, seen: Seen | None = None) -> "Result":
+        return Result(self._snapshot.with_topics(topics), seen or self._seen)
 
-    def _own_labels(self) -> Labels:
-        if self._labels is None:
-            raise ValueError("A model alone has no labels. Load the folder that holds model/.")
-        return self._labels.under(self._model.topics)
-
-    def _source(self, source: Any, columns: dict[str, Any]) -> Documents:
-        documents = self._documents
-        if source is not None:
-            documents = self._model.open(source, columns).documents
-        if documents is None:
-            self._model.check_has_text()
-            raise ValueError("A loaded result does not hold its documents. Give them as source=.")
-        return documents
-
-    def __getstate__(self) -> dict[str, Any]:
-        # The documents are not the result's to copy: it may have been told to keep no text.
-        return vars(self) | {"_documents": None, "_seen": Seen()}
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle must not hold the documents, as the fit may have been told to keep no text.
+        return Result, (replace(self._snapshot, documents=None), Seen())
 
     def __repr__(self) -> str:
         count = self.description.n_documents
@@ -404,40 +355,5 @@ def _is_empty(source: Any) -> bool:
     return not dask.is_dask_collection(source) and getattr(source, "shape", (1,))[:1] == (0,)
 
 
-def assign_to(
-    result: Result,
-    output: StrPath,
-    source: Source,
-    assign_all: bool = False,
-    overwrite: bool = False,
-    work_dir: str | None = None,
-) -> dict[int, int]:
-    """`Result.assign_to` for an open source, with no need of pandas."""
-    target, model = check_labels_target(output, overwrite), result._model
-    model.leaves.check_can_predict(assign_all)
-    token = tokenize("assign", source.fingerprint, model.origin.marks, assign_all)
-    with resumable(target, work_dir, token):
-        labels = model.assign(source, assign_all)
-        labels.save(target, overwrite=overwrite)
-        return labels.count()
-
-
-def produce(
-    make: Callable[[], Result],
-    token: Callable[[], str],
-    target: Path | None,
-    overwrite: bool,
-    work_dir: str | None,
-) -> Result:
-    """Make a result. With a `target`, save it there, and resume a run that had the same token."""
-    if target is None:
-        with dask.config.set({"dskclust.work-dir": str(work_dir)} if work_dir else {}):
-            return make()
-    with resumable(target, work_dir, token()):
-        result = make()
-        result.save(target, overwrite=overwrite)
-    # The staged labels are gone with the workspace.
-    model = result._model
-    result._labels = Labels.saved(target, model.origin.marks[-1], model.topics)
-    result._history = History.saved(target, model.origin.marks)
-    return result
+def _with_typed_names(snapshot: Snapshot, typed: naming.TypedNames) -> Snapshot:
+    return snapshot.with_topics(naming.with_typed_names(snapshot.model.topics, typed))

@@ -14,9 +14,6 @@ if TYPE_CHECKING:
     from dskclust._describe import Description
     from dskclust.text import LeftOut
 
-# Keeps the place of the data. Users' text cannot, since it is escaped.
-_DATA = "<data>"
-_NOT_UTF8 = b"\xff"
 _MOST_PASSAGES = 20
 _NO_CLUSTER = (
     "<section>No cluster was found: the documents are empty, or have too little in common."
@@ -56,17 +53,6 @@ def render_report(
     >>> render_report(result.description, title="Animals", facts={})[:15]
     '<!doctype html>'
     """
-    return report_bytes(description, title=title, facts=facts, left_out=left_out).decode()
-
-
-def report_bytes(
-    description: "Description",
-    *,
-    title: str,
-    facts: dict[str, str],
-    left_out: "LeftOut | None" = None,
-) -> bytes:
-    """`render_report` in UTF-8. One emoji would make a `str` of it four times as large."""
     style, script = _assets.style(), _assets.script()
     content = _explorer(description, script) if description.n_clusters else _NO_CLUSTER
     page = _assets.filled(
@@ -76,31 +62,14 @@ def report_bytes(
         policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
         body=_header(description, title, facts) + _boilerplate(left_out) + content,
     )
-    if not description.n_clusters:
-        return _encoded(page)
-    return _encoded(page).replace(_DATA.encode(), _json(page_data(description)), 1)
-
-
-def _json(data: dict[str, Any]) -> bytes:
-    texts = data["documents"]["text"]
-    rest = data | {"documents": data["documents"] | {"text": None}}
-    written = _encoded(json.dumps(rest, ensure_ascii=False, allow_nan=False, separators=(",", ":")))
-    written = written.replace(b'"text":null', b'"text":' + _json_strings(texts), 1)
-    # With no "<" in it, nothing in the data can close its element or open a comment.
-    return written.replace(b"<", b"\\u003c")
-
-
-def _json_strings(texts: list[str]) -> bytes:
-    """What `json.dumps` gives, in a quarter of its time for the megabytes of the documents."""
-    joined = _NOT_UTF8.join(map(_encoded, texts))
-    for special in ("\\", '"', *map(chr, range(32))):
-        joined = joined.replace(special.encode(), json.dumps(special)[1:-1].encode())
-    return b'["%b"]' % joined.replace(_NOT_UTF8, b'","') if texts else b"[]"
-
-
-def _encoded(text: str) -> bytes:
     # File names that are not valid UTF-8 hold lone surrogates, which could not be saved.
-    return text.encode("utf-8", "replace")
+    return page.encode("utf-8", "replace").decode()
+
+
+def _json(data: dict[str, Any]) -> str:
+    written = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    # With no "<" in it, nothing in the data can close its element or open a comment.
+    return written.replace("<", "\\u003c")
 
 
 def _header(description: "Description", title: str, facts: dict[str, str]) -> str:
@@ -146,7 +115,7 @@ def _explorer(description: "Description", script: str) -> str:
         "explorer",
         summary=render_summary(description),
         levels=" › ".join(f"{level}s" for level in distinct_levels(description)),
-        data=_DATA,
+        data=_json(page_data(description)),
         script=script,
     )
 

@@ -15,7 +15,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import dskclust as dc
-from dskclust.pipeline import export
+from dskclust.pipeline.writing import export
 from tests.topics import topic_corpus, topic_counts
 
 ADDED = ["cluster", "topic_name", "confidence", "theme", "theme_name", "subtopic", "subtopic_name"]

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 import dskclust as dc
 from dskclust._methods.topics import partitions
-from dskclust.pipeline import history
+from dskclust.pipeline.labelling import history
 from tests.topics import topic_corpus, topic_counts
 
 CASES = Path(__file__).parents[1] / "cases"

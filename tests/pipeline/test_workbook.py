@@ -9,7 +9,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
-from dskclust.pipeline.workbook import write_workbook
+from dskclust.pipeline.writing.workbook import write_workbook
 
 MOMENT = datetime(2024, 2, 29, 13, 14, 15)
 PIECES = [*"<>&\"' \t\r\n\x00\x1b=_é😀\uffff", "_x0041", "_x000D_", "&amp;", "]]>", "<r>", "</r>"]

@@ -10,11 +10,11 @@ from dskclust._numeric.levels import LEVELS
 from dskclust._numeric.matrix import NOISE
 from dskclust._parameters import option
 from dskclust._store import StrPath, check_target, replacing
-from dskclust.io import Digest, Documents, as_numpy, ids_of, numbers, strings
-from dskclust.pipeline.labels import Labels, named
+from dskclust.io import Digest, Documents, ids_of, strings
+from dskclust.pipeline.editing.topics import Topics
+from dskclust.pipeline.labelling.labels import Labels, named
 from dskclust.pipeline.model import TopicModel
-from dskclust.pipeline.tables import SHEET_ROWS, writer_for
-from dskclust.pipeline.topics import Topics
+from dskclust.pipeline.writing.tables import SHEET_ROWS, writer_for
 
 Choice = tuple[str, list[int]] | None
 """A level and the ids of some topics there, or None for all documents."""
@@ -87,8 +87,8 @@ def labelled_rows(
             raise _other_source(model, documents, "its texts differ, or their order")
         digest += Digest.of(table)
         if topic is not None:
-            rows = np.flatnonzero(np.isin(as_numpy(found[topic[0]].combine_chunks()), topic[1]))
-            own, table, found = (part.take(numbers(rows)) for part in (own, table, found))
+            rows = np.flatnonzero(np.isin(found[topic[0]].to_numpy(), topic[1]))
+            own, table, found = (part.take(rows) for part in (own, table, found))
         yield own, table, found
     if any(map(len, chain([waiting], batches))):
         raise _other_source(model, documents, "it has fewer rows")
@@ -104,12 +104,11 @@ def _same_ids(first: pa.Array, second: pa.Array) -> bool:
 
 
 def _gets_its_labels(model: TopicModel, documents: pa.Table, found: pa.Table) -> bool:
-    """Format 1 kept no digest, so try a few rows. Classic variants predict only most as fitted."""
+    """Format 1 kept no digest, so predict a few rows. Classic variants get some of them wrong."""
     if not model.leaves.can_predict or len(documents) < _TRIED_ROWS:
         return True
-    tried = model.labeller()(documents[:_TRIED_ROWS]), found[:_TRIED_ROWS]
-    again, saved = (model.topics.levels.labels(table["subtopic"].to_pylist()) for table in tried)
-    return bool((again == saved).mean() >= 0.5)
+    again = model.topics.levels.labels(model.labeller().assign(documents[:_TRIED_ROWS]).leaves)
+    return bool((again == found["cluster"][:_TRIED_ROWS].to_numpy()).mean() >= 0.5)
 
 
 def _other_source(model: TopicModel, documents: Documents, why: str) -> ValueError:
@@ -125,9 +124,7 @@ def _with_topics(own: pa.Table, found: pa.Table, names: dict[str, pa.Array]) -> 
     added = {name: found[name] for name in ("cluster", "name", "confidence")}
     for level in ("theme", "subtopic"):
         added[level] = found[level]
-        added[f"{level}_name"] = named(as_numpy(found[level].combine_chunks()), names[level]).cast(
-            pa.string()
-        )
+        added[f"{level}_name"] = named(found[level].to_numpy(), names[level]).cast(pa.string())
     taken = {name.casefold() for name in own.column_names}
     for name, column in added.items():
         while name in taken:

@@ -10,16 +10,12 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from dskclust._numeric.matrix import Floats, Ints
-from dskclust.io import as_numpy
 from dskclust.text import Settings, Vectorizer
 from dskclust.text._analyzer import Analyzer
 from dskclust.text._tokens.strings import (
     beyond_ascii,
     byte_lengths,
     change_where,
-    flags,
-    lines,
-    picked,
     strings,
 )
 from dskclust.text._tokens.unicode import NO_SPACES
@@ -30,8 +26,8 @@ _PUNCTUATION = ".,;:!?#\"'()[]<>“”"
 _EDGE = rf"[^\pL\pN]|[{NO_SPACES}]"
 # Letters that Unicode does not take apart into a letter and an accent.
 _STROKED = str.maketrans("łøđħı", "lodhi")
-# What a word counts for if it has the query's stem and, in languages that pile up endings, if it
-# only starts alike.
+# The weights of a word with the query's stem, and of one that only has the same prefix. Prefixes
+# count in agglutinative languages alone.
 _WEIGHTS = (1, 0.5)
 
 
@@ -72,17 +68,17 @@ class Matcher:
         rows, found = self._terms(words)
         for column, word in enumerate(self.words):
             own = self._terms(strings([word]))[1]
-            # Starts come first, so that a stem's weight overwrites theirs.
+            # Prefixes come first, so that a stem's weight overwrites theirs.
             for weight, theirs, ours in reversed(list(zip(_WEIGHTS, found, own, strict=False))):
-                is_form = flags(pc.is_in(theirs, ours)) & (byte_lengths(theirs) > 0)
+                is_form = np.asarray(pc.is_in(theirs, ours)) & (byte_lengths(theirs) > 0)
                 weights[rows[is_form], column] = weight
         return sp.csr_array(weights)
 
     def _terms(self, words: pa.Array) -> tuple[Ints, list[pa.Array]]:
-        """Which word each entry is of, and their stems and any starts, without accents."""
+        """The stems and any prefixes of words, without accents, after the word of each entry."""
         # A stemmer may need the accents to find an ending, so such words are stemmed both ways.
         foreign = np.flatnonzero(beyond_ascii(words))
-        both = pa.concat_arrays([words, _unaccented(picked(words, foreign))])
+        both = pa.concat_arrays([words, _unaccented(words.take(foreign))])
         terms = [_unaccented(each) for each in self.analyzer.terms_for(both)]
         return np.append(np.arange(len(words)), foreign), terms
 
@@ -90,13 +86,13 @@ class Matcher:
 def _holds(texts: pa.Array, code: str) -> Floats:
     """Whole codes match: 8841 is not in 88412075."""
     pattern = f"(?:^|{_EDGE})(?i:{re.escape(code)})(?:$|{_EDGE})"
-    return as_numpy(pc.match_substring_regex(texts, pattern).cast(pa.float32()))
+    return pc.match_substring_regex(texts, pattern).cast(pa.float32()).to_numpy()
 
 
 def _unaccented(words: pa.Array) -> pa.Array:
     def strip(foreign: pa.Array) -> pa.Array:
         apart = unicodedata.normalize("NFD", "\n".join(foreign.to_pylist()))
         bare = re.sub("[\u0300-\u036f]", "", apart).translate(_STROKED)
-        return lines(unicodedata.normalize("NFC", bare))
+        return strings(unicodedata.normalize("NFC", bare).split("\n"))
 
     return change_where(words, beyond_ascii(words), strip)

@@ -11,9 +11,10 @@ from typing import Any, Self
 import pyarrow as pa
 from dask.delayed import Delayed
 
+import dskclust
 from dskclust._describe import Words
 from dskclust._embedding import Embedder, embed_blocks
-from dskclust._methods import Assignment, Method, holds_counts
+from dskclust._methods import Assignment, Method
 from dskclust._methods.model import Assigner
 from dskclust._numeric.columns import joined, unit_vectors
 from dskclust._numeric.matrix import Block, as_block
@@ -21,11 +22,10 @@ from dskclust._runtime import lazy
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.matrices import as_row_blocks
 from dskclust._store.schema.result import FeaturizerRecord
-from dskclust.io import DocumentBlocks, Documents, as_numpy
-from dskclust.pipeline.sources import Source, kind_of
-from dskclust.text import EmptyVocabularyError, LeftOut, Settings, Vectorizer
+from dskclust.io import DocumentBlocks
+from dskclust.pipeline.inputs.sources import Source, kind_of
+from dskclust.text import LeftOut, Vectorizer
 
-_FEW_DOCUMENTS = 100
 PLAIN_COUNTS: dict[str, Any] = {
     "use_idf": False,
     "norm": None,
@@ -38,29 +38,19 @@ PLAIN_COUNTS: dict[str, Any] = {
 class Features:
     """`rows` are clustered, and `counts` give the keywords. All are in the same blocks.
 
-    With a `coverage`, as in `RowBlocks`, that lowers the confidence.
+    `coverage` is the share of each text that the vocabulary knows, as in `RowBlocks`.
     """
 
     rows: RowBlocks
     counts: RowBlocks
-    documents: DocumentBlocks | None
     coverage: Sequence[Delayed] | None = None
 
-
-@dataclass(frozen=True)
-class TextOptions:
-    """The settings of a vectorizer of the user's own, if any, and further words to leave out.
-
-    With an `embedder`, texts are also embedded, and their vectors are kept in any `cache`.
-    `keep_boilerplate` and `keep_text` are as for `cluster`.
-    """
-
-    settings: Settings | None = None
-    extra_stop_words: Sequence[str] = ()
-    embedder: Embedder | None = None
-    cache: str | None = None
-    keep_boilerplate: bool = False
-    keep_text: bool = True
+    def with_coverage(self, assigned: Sequence[Delayed]) -> Sequence[Delayed]:
+        """Lower the confidence of the texts whose words are mostly unknown."""
+        if self.coverage is None:
+            return assigned
+        pairs = zip(assigned, self.coverage, strict=True)
+        return [lazy(Assignment.doubted, *pair) for pair in pairs]
 
 
 class Featurizer(ABC):
@@ -120,8 +110,8 @@ class TextFeaturizer(Featurizer):
     def left_out(self) -> LeftOut:
         return self.vectorizer.left_out
 
-    def standing_for(self, n_documents: int) -> Self:
-        """Fitted on a sample of `n_documents`, this estimates what is left out of them all."""
+    def scaled_to(self, n_documents: int) -> Self:
+        """Scale the counts of boilerplate from the fitted sample up to all `n_documents`."""
         left_out = self.left_out.scaled(n_documents / self.vectorizer.n_documents)
         return replace(self, vectorizer=replace(self.vectorizer, left_out=left_out))
 
@@ -133,16 +123,14 @@ class TextFeaturizer(Featurizer):
 
     def features(self, documents: DocumentBlocks, counts: RowBlocks) -> Features:
         """The features of staged documents, whose terms are counted already."""
-        return Features(
-            counts, counts, documents, counts.coverage if self.doubts_unknown_words else None
-        )
+        return Features(counts, counts, counts.coverage if self.doubts_unknown_words else None)
 
     def rows_of(self, documents: pa.Table) -> Block:
-        """What `features` would give as the rows of one block, here and now."""
+        """What `features` would give as the rows of one block, computed in this thread."""
         return as_block(self.vectorizer.transform_block(documents["text"]))
 
     def assign(self, documents: pa.Table, assigner: Assigner, assign_all: bool) -> Assignment:
-        """The leaves of one block of documents, here and now."""
+        """The leaves of one block of documents, computed in this thread."""
         if not self.doubts_unknown_words:
             return assigner.assign(self.rows_of(documents), assign_all)
         rows, coverage = self.vectorizer.rows_and_coverage(documents["text"])
@@ -152,9 +140,7 @@ class TextFeaturizer(Featurizer):
         return replace(method, holds="counts")
 
     def estimator(self) -> Any:
-        from dskclust.estimators.vectorizer import TfidfVectorizer
-
-        return TfidfVectorizer.from_core(self.vectorizer)
+        return dskclust.TfidfVectorizer.from_core(self.vectorizer)
 
     def to_record(self) -> FeaturizerRecord:
         return {
@@ -177,7 +163,7 @@ class VectorFeaturizer(TextFeaturizer):
     def features(self, documents: DocumentBlocks, counts: RowBlocks) -> Features:
         parts = [lazy(read_vectors, block.lazy(["vector"])) for block in documents.slots]
         vectors = RowBlocks(parts, documents.lengths, self.dimension, is_sparse=False)
-        return Features(vectors, counts, documents)
+        return Features(vectors, counts)
 
     def rows_of(self, documents: pa.Table) -> Block:
         return read_vectors(documents)
@@ -207,7 +193,7 @@ class EmbeddingFeaturizer(TextFeaturizer):
         else:
             parts = [lazy(unit_vectors, part) for part in vectors]
             rows = RowBlocks(parts, counts.lengths, dimension, is_sparse=False)
-        return Features(rows, counts, documents)
+        return Features(rows, counts)
 
     def rows_of(self, documents: pa.Table) -> Block:
         vectors = self.embedder.encode(documents["text"].to_pylist())
@@ -247,7 +233,7 @@ class MatrixFeaturizer(Featurizer):
 
     def extended(self, source: Source) -> tuple[Self, Features]:
         rows = self.rows_of(source.matrix)
-        return replace(self, terms=source.terms or self.terms), Features(rows, rows, None)
+        return replace(self, terms=source.terms or self.terms), Features(rows, rows)
 
     def rows_of(self, matrix: Any) -> RowBlocks:
         return as_row_blocks(self.transformer.transform(matrix) if self.transformer else matrix)
@@ -264,30 +250,6 @@ class MatrixFeaturizer(Featurizer):
         }
 
 
-def fit_featurizer(
-    source: Source, method: Method, text: TextOptions
-) -> tuple[Featurizer, Features]:
-    """Learn the features that suit the input and the method."""
-    documents = source.documents
-    if documents is None:
-        return _fit_matrix(source, method)
-    if text.embedder is not None:
-        text.embedder.prepare(documents)
-    plain = method.takes == "counts" or _has_vectors(documents, text)
-    vectorizer, counts = _fit_vectorizer(documents, text, PLAIN_COUNTS if plain else {})
-    if text.embedder is not None:
-        # Words would part the languages that such a model brings together.
-        is_mixed = text.embedder.is_multilingual() and vectorizer.finds_two_languages(documents)
-        with_terms = method.takes == "counts" and not is_mixed
-        embedding = EmbeddingFeaturizer(vectorizer, text.embedder, with_terms)
-        return embedding, embedding.features(documents.blocks(), counts, text.cache)
-    # A vectorizer of the user's own may leave out most words on purpose.
-    featurizer = TextFeaturizer(vectorizer, doubts_unknown_words=plain and text.settings is None)
-    if documents.vector_column is not None:
-        featurizer = VectorFeaturizer(vectorizer, documents.dimension)
-    return featurizer, featurizer.features(documents.blocks(), counts)
-
-
 def featurizer_from_record(record: FeaturizerRecord) -> Featurizer:
     if record["kind"] == "text":
         vectorizer = Vectorizer.from_record(record["vectorizer"])
@@ -299,61 +261,10 @@ def featurizer_from_record(record: FeaturizerRecord) -> Featurizer:
         embedder = Embedder.from_record(record["embedder"])
         return EmbeddingFeaturizer(vectorizer, embedder, record["with_terms"])
     saved = record["transformer"]
-    transformer = saved and _transformer_type().from_record(saved)
+    transformer = saved and dskclust.TfidfTransformer.from_record(saved)
     return MatrixFeaturizer(transformer, record["terms"], record["zero_based"])
 
 
 def read_vectors(documents: pa.Table) -> Block:
-    values = as_numpy(documents["vector"].combine_chunks().flatten())
+    values = documents["vector"].combine_chunks().flatten().to_numpy()
     return as_block(values.reshape(len(documents), -1))
-
-
-def _has_vectors(documents: Documents, text: TextOptions) -> bool:
-    return documents.vector_column is not None or text.embedder is not None
-
-
-def _fit_matrix(source: Source, method: Method) -> tuple[Featurizer, Features]:
-    featurizer = MatrixFeaturizer(None, source.terms, source.zero_based)
-    rows = featurizer.rows_of(source.matrix)
-    # Coordinates, embeddings and weights that are finished must stay as they are.
-    if method.takes == "tfidf" and holds_counts(rows, method.holds):
-        featurizer = replace(featurizer, transformer=_transformer_type()().fit(source.matrix))
-        rows = featurizer.rows_of(source.matrix)
-    return featurizer, Features(rows, rows, None)
-
-
-def _transformer_type() -> Any:
-    from dskclust.estimators.transformer import TfidfTransformer
-
-    return TfidfTransformer
-
-
-def _fit_vectorizer(
-    documents: Documents, text: TextOptions, weights: dict[str, Any]
-) -> tuple[Vectorizer, RowBlocks]:
-    def fit(settings: Settings) -> tuple[Vectorizer, RowBlocks]:
-        words = [*(settings.extra_stop_words or ()), *text.extra_stop_words] or None
-        return Vectorizer.fit(
-            replace(settings, extra_stop_words=words, **weights),
-            documents,
-            keep_boilerplate=text.keep_boilerplate,
-            keep_text=text.keep_text,
-        )
-
-    if text.settings is not None:
-        return fit(text.settings)
-    # A word in only one document links it to no other, but among a few it may be all there is.
-    tries = [] if documents.blocks().n_rows < _FEW_DOCUMENTS else [Settings.for_topics()]
-    tries.append(Settings.for_topics(min_df=1))
-    if _has_vectors(documents, text):
-        # Vectors need no text, but descriptions need a column to count.
-        tries.append(Settings(vocabulary=[" "]))
-    for settings in tries:
-        try:
-            return fit(settings)
-        except EmptyVocabularyError:
-            continue
-    raise ValueError(
-        f"The {documents.text_column!r} of {documents.name} is empty, or only stop words and "
-        "numbers."
-    )

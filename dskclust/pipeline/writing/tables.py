@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -30,7 +30,7 @@ def writer_for(path: StrPath, endings: tuple[str, ...]) -> Writer:
 
 def write_parquet(
     tables: Iterator[pa.Table],
-    path: Path | BinaryIO,
+    path: Path,
     notes: Callable[[int], dict[str, str]] | None = None,
     **options: Any,
 ) -> None:
@@ -62,6 +62,6 @@ def _write_csv(tables: Iterator[pa.Table], path: Path) -> None:
 
 
 def _write_xlsx(tables: Iterator[pa.Table], path: Path) -> None:
-    from dskclust.pipeline.workbook import write_workbook
+    from dskclust.pipeline.writing.workbook import write_workbook
 
     write_workbook(tables, path)

@@ -21,24 +21,24 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from dskclust._parameters import option
-from dskclust.io import Documents, as_numpy, numbers, strings
-from dskclust.io._digest import key_columns, row_checksums
-from dskclust.io._subset import subset_of
-from dskclust.pipeline.labels import Labels, Reader, mark_notes, mark_of
-from dskclust.pipeline.sources import Source
-from dskclust.pipeline.tables import write_parquet
+from dskclust.io import Documents, key_columns, row_checksums, subset_of
+from dskclust.pipeline.inputs.sources import Source
+from dskclust.pipeline.labelling.labeller import Reader
+from dskclust.pipeline.labelling.labels import Labels
+from dskclust.pipeline.labelling.saved import mark_notes, mark_of
+from dskclust.pipeline.writing.tables import write_parquet
 
 logger = logging.getLogger("dskclust")
 HISTORY_FOLDER = "history"
 _ROWS_AT_ONCE = 1_000_000
-"""So many new documents are looked for in one pass over the history, in about 200 MB."""
+"""The new documents that one pass over the history looks for. They take about 200 MB."""
 _COLUMNS = ["id", "subtopic", "confidence", "checksum"]
 _LEAST_AGREEMENT = 0.75
 
 
 @dataclass(frozen=True)
 class _SavedBatch:
-    """`places` are where it may be. The labels of format 3 enter the history at the next save."""
+    """A batch in any of some `places`. Saving moves the labels of format 3 into the history."""
 
     places: tuple[Path, ...]
     mark: str
@@ -115,12 +115,12 @@ class History:
         return Source(source.name, subset_of(source.documents, is_new)) if n_new else None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A pickle outlives the staged files.
+        # A pickle may outlive the staged files, so it holds the tables themselves.
         held = {mark: partial(iter, list(read())) for mark, read in self.batches.items()}
         return History, (held,)
 
     def _check_is_no_repeat(self, source: Source, contents: Mapping[str, str | None]) -> None:
-        """Where documents cannot be told by their ids, a batch is told by its texts."""
+        """Refuse a batch with the same texts as an earlier one, unless ids can tell them apart."""
         own = {source.content, source.digest} - {None}
         for mark, content in contents.items():
             if content in own and not (source.has_ids and mark in self.batches):
@@ -142,7 +142,7 @@ class History:
         def keys_in(start: int, stop: int) -> Iterator[pa.Table]:
             for block in blocks.slots[start:stop]:
                 table = block.load(columns)
-                yield pa.table({"id": table["id"], "checksum": numbers(row_checksums(table))})
+                yield pa.table({"id": table["id"], "checksum": pa.array(row_checksums(table))})
 
         offsets, flags = blocks.offsets, []
         starts = np.unique(np.array(offsets) // _ROWS_AT_ONCE, return_index=True)[1].tolist()
@@ -150,7 +150,7 @@ class History:
             rows = pa.concat_tables(keys_in(start, stop))
             is_new = _are_new(rows, chain(*(read() for read in exact), keys_in(0, start)))
             if leaves is not None:
-                own = numbers(leaves[offsets[start] : offsets[start] + len(rows)])
+                own = pa.array(leaves[offsets[start] : offsets[start] + len(rows)])
                 earlier = chain(*(read() for read in others))
                 is_new &= ~_are_known_by_id(rows.append_column("subtopic", own), earlier)
             flags += np.split(is_new, np.cumsum(blocks.lengths[start : stop - 1], dtype=int))
@@ -165,16 +165,16 @@ def _are_new(rows: pa.Table, earlier: Iterable[pa.Table]) -> NDArray[np.bool_]:
     """Flag the first row with each id and checksum, unless one of the `earlier` tables has it."""
     keys = _keys(rows, "checksum")
     is_new = np.zeros(len(rows), bool)
-    is_new[np.unique(as_numpy(keys.dictionary_encode().indices), return_index=True)[1]] = True
+    is_new[np.unique(keys.dictionary_encode().indices.to_numpy(), return_index=True)[1]] = True
     for known in _with_checksums(earlier, np.unique(_checksums(rows))):
         is_new &= ~_are_in(keys, known)
     return is_new
 
 
 def _are_known_by_id(rows: pa.Table, earlier: Iterable[pa.Table]) -> NDArray[np.bool_]:
-    """With no checksums, ids stand for the same documents if most get the same subtopics again.
+    """With no checksums, known ids mean known documents if most get the same subtopics again.
 
-    If few do, the ids were given out anew, as where every export numbers its rows from 1.
+    If few do, the ids were reused, as happens when every export numbers its rows from 1.
     """
     ids, labels = _keys(rows), _keys(rows, "subtopic")
     has_id, agrees = np.zeros((2, len(rows)), bool)
@@ -192,7 +192,7 @@ def _are_known_by_id(rows: pa.Table, earlier: Iterable[pa.Table]) -> NDArray[np.
 
 
 def _are_in(keys: pa.Array, known: pa.Array) -> NDArray[np.bool_]:
-    return as_numpy(pc.is_in(keys, known).cast(pa.int8())) > 0
+    return pc.is_in(keys, known).to_numpy(zero_copy_only=False)
 
 
 def _with_checksums(tables: Iterable[pa.Table], wanted: NDArray[Any]) -> Iterator[pa.Array]:
@@ -202,7 +202,7 @@ def _with_checksums(tables: Iterable[pa.Table], wanted: NDArray[Any]) -> Iterato
         own = _checksums(table)
         nearest = wanted[np.searchsorted(wanted, own).clip(max=len(wanted) - 1)]
         if len(rows := np.flatnonzero(nearest == own)):
-            found.append(_keys(table.take(numbers(rows)), "checksum"))
+            found.append(_keys(table.take(rows), "checksum"))
         if sum(map(len, found)) >= _ROWS_AT_ONCE:
             yield pa.concat_arrays(found)
             found = []
@@ -211,10 +211,12 @@ def _with_checksums(tables: Iterable[pa.Table], wanted: NDArray[Any]) -> Iterato
 
 
 def _checksums(table: pa.Table) -> NDArray[Any]:
-    return as_numpy(table["checksum"].combine_chunks())
+    return table["checksum"].to_numpy()
 
 
 def _keys(table: pa.Table, *columns: str) -> pa.Array:
     """Join some columns and the id as text, since the type of an id depends on its file."""
     parts = (table[name].combine_chunks().cast(pa.large_string()) for name in (*columns, "id"))
-    return pc.binary_join_element_wise(*parts, strings([" "])[0], null_handling="replace")
+    return pc.binary_join_element_wise(
+        *parts, pa.scalar(" ", pa.large_string()), null_handling="replace"
+    )

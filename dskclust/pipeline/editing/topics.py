@@ -18,7 +18,7 @@ from dskclust._describe.wording.names import ID_IN_NAME, NODE, Caption, Captions
 from dskclust._numeric.levels import LEVELS, Levels
 from dskclust._parameters import check_choice, check_count, option
 from dskclust._store.schema.result import NoteRecord, TopicsRecord
-from dskclust.pipeline.regrouping import ByTopic, carried, inherited, top_parts
+from dskclust.pipeline.editing.regrouping import ByTopic, carried, inherited, top_parts
 
 logger = logging.getLogger("dskclust")
 _GROUPED = ("theme", "cluster")
@@ -28,9 +28,9 @@ _GROUPED = ("theme", "cluster")
 class Topics:
     """Leaves with their summary, grouped in `levels` and named.
 
-    `names` and `notes`, which are by column, hold what a person gave. `kept` holds the automatic
-    names and keywords that were shown before, which stay until their topic changes. Ids below
-    `n_issued` have been used, and go to no other topic.
+    `names` and `notes` hold what a person typed. A topic has a note for each added column. `kept`
+    holds captions: the automatic names and keywords that were shown before, which stay until
+    their topic changes. Ids below `n_issued` have been used, and go to no other topic.
     """
 
     summary: Summary
@@ -85,7 +85,7 @@ class Topics:
         return {column: [row.get(column, "") for row in rows] for column in _joined_notes(rows)}
 
     def hiding(self, words: Iterable[str]) -> "Topics":
-        """Only the topics that show one of the words are worded anew."""
+        """Only the topics that show one of the words get new keywords and names."""
         hiding = replace(self, names=self.names.hiding(words), kept={})
         hidden = [words_of(word) for word in hiding.names.hidden]
         before, after = (
@@ -169,7 +169,7 @@ class Topics:
         return cut
 
     def grown(self, summary: Summary, levels: Levels) -> "Topics":
-        """After an update, whose `levels` number new topics from the highest id in use."""
+        """The topics after an update. New ones get ids that no topic has had, even a merged one."""
         groups = {}
         for level in _GROUPED:
             ids, first_new = levels.groups(level), max(self.ids(level)) + 1
@@ -225,7 +225,7 @@ class Topics:
         return {level: self.description.captions(level) for level in LEVELS}
 
     def _captions_under(self, levels: Levels) -> Captions:
-        """The captions of the topics that other `levels` have too, less names that hold an id."""
+        """The captions of the topics that `levels` has too. Names that hold an id are dropped."""
         return {
             level: {i: c.unnamed() if ID_IN_NAME.search(c.name) else c for i, c in own.items()}
             for level, own in inherited(self._captions(), self.levels, levels).items()
@@ -234,7 +234,7 @@ class Topics:
     def _regrouped(
         self, levels: Levels, names: Names, notes: ByTopic[Mapping[str, str]], edit: str
     ) -> "Topics":
-        """After an edit that keeps ids. A topic with other leaves than before is worded anew."""
+        """After an edit that keeps ids. A topic whose leaves changed is described anew."""
         for level in _GROUPED:
             gone = set(self.ids(level)).difference(levels.groups(level).tolist())
             names = names.without(level, gone)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import scipy.sparse as sp
 
@@ -16,26 +17,23 @@ from dskclust._numeric.levels import LEVELS
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust._numeric.rows import unit_rows
 from dskclust._runtime import Stage
-from dskclust.io import Digest, Documents, as_numpy, common_type, numbers, strings
-from dskclust.pipeline.export import labelled_rows
-from dskclust.pipeline.features import PLAIN_COUNTS
-from dskclust.pipeline.labels import Labels
-from dskclust.pipeline.matching import Matcher
+from dskclust.io import Digest, Documents, common_type, strings
+from dskclust.pipeline.inputs.features import PLAIN_COUNTS
+from dskclust.pipeline.labelling.labels import Labels
 from dskclust.pipeline.model import TopicModel
+from dskclust.pipeline.searching.matching import Matcher
+from dskclust.pipeline.writing.export import labelled_rows
 from dskclust.text import Vectorizer
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # The usual constants of BM25: how soon repeats stop counting, and how much length is held
 # against a document.
 _K1, _B = 1.2, 0.75
 _SHORTLIST, _NEAR_LEAVES = 500, 5
-"""With an embedding model: the documents that it reads, and the subtopics that suggest them."""
+"""With an embedding model: how many documents it scores, and how many leaves suggest words."""
 _WORDS_SHARE = 0.2
-"""What the query's own words count in the final order, beside its meaning."""
+"""The weight of the query's own words in the final score. The rest is for its meaning."""
 _PART_OF_NAME = 0.95
-"""The score of a given name that holds the whole query, and more."""
+"""The score of a given name that holds every word of the query, but is not equal to it."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +81,7 @@ class Query:
             return self.matches(texts)
         idf = self._idf_of(self.vectorizer.document_frequency)
         related = unit_rows(self.vectorizer.transform_block(texts), idf) @ self.related
-        # No text scores 0, so a small collection is on the shortlist whole.
+        # Keep every score above 0, so that all of a small collection reaches the shortlist.
         return self.share_matched(texts) + related + 1e-9
 
     def matches(self, texts: pa.Array) -> Floats:
@@ -119,10 +117,8 @@ def _frequency(model: TopicModel, matcher: Matcher, forms: sp.csr_array) -> Floa
     return np.where(counted > 0, counted, estimated)
 
 
-def rank_topics(model: TopicModel, text: str, n: int) -> "pd.DataFrame":
+def rank_topics(model: TopicModel, text: str, n: int) -> pd.DataFrame:
     """The `n` topics of each level that best match a query, by their words or a given name."""
-    import pandas as pd
-
     query, topics = Query.of(model, text), model.topics
     given = sorted({name for own in topics.names.given.values() for name in own.values()})
     by_name = {
@@ -153,7 +149,7 @@ def search(
     if labels is not None and model.origin.digest == str(digest):
         found = labels.take(_column(hits, "row"))
     else:
-        found = Labels.held(model.labeller()(hits), model.topics)
+        found = Labels(model.labeller().label(hits), model.topics)
     return _shown(pa.concat_tables(found.batches()), hits["text"], hits["score"])
 
 
@@ -163,8 +159,8 @@ def _by_meaning(hits: pa.Table, query: Query, embedder: Embedder) -> pa.Table:
     vectors = unit_vectors(embedder.encode(hits["text"].to_pylist()))
     matched = query.share_matched(hits["text"]).clip(max=1)
     scores = (1 - _WORDS_SHARE) * (vectors @ asked) + _WORDS_SHARE * matched
-    scored = hits.drop_columns("score").append_column("score", numbers(scores))
-    return scored.take(numbers(np.flatnonzero(scores > 0)))
+    scored = hits.drop_columns("score").append_column("score", pa.array(scores))
+    return scored.take(np.flatnonzero(scores > 0))
 
 
 def search_blocks(
@@ -176,8 +172,8 @@ def search_blocks(
     for documents in blocks:
         scores = query.scores(documents)
         rows = np.argsort(-scores, stable=True)[: min(n, np.count_nonzero(scores))]
-        hits = documents.take(numbers(rows)).append_column("score", numbers(scores[rows]))
-        best = [_best([*best, hits.append_column("row", numbers(rows + digest.n_rows))], n)]
+        hits = documents.take(rows).append_column("score", pa.array(scores[rows]))
+        best = [_best([*best, hits.append_column("row", pa.array(rows + digest.n_rows))], n)]
         digest += Digest.of(documents)
     return best, digest
 
@@ -199,7 +195,7 @@ def typical(
             rows = vectorizer.transform_block(table["text"])
             rows.data = idf[rows.indices]
             scores = scores * (unit_rows(rows) @ center)
-        best.append(_shown(found, table["text"], numbers(scores.astype(np.float64))))
+        best.append(_shown(found, table["text"], pa.array(scores.astype(np.float64))))
         best = best if n is None else [_best(best, n)]
     return _best(best, n)
 
@@ -216,15 +212,15 @@ def _best(parts: list[pa.Table], n: int | None) -> pa.Table:
         at = parts[0].column_names.index("id")
         parts = [part.set_column(at, "id", part["id"].cast(kind)) for part in parts]
     table = pa.concat_tables(parts)
-    return table.take(numbers(np.argsort(-_column(table, "score"), stable=True)[:n]))
+    return table.take(np.argsort(-_column(table, "score"), stable=True)[:n])
 
 
 def _from_row(hits: pa.Table, first: int) -> pa.Table:
-    return hits.drop_columns("row").append_column("row", numbers(_column(hits, "row") + first))
+    return hits.drop_columns("row").append_column("row", pa.array(_column(hits, "row") + first))
 
 
 def _column(table: pa.Table, name: str) -> Any:
-    return as_numpy(table[name].combine_chunks())
+    return table[name].to_numpy()
 
 
 def _shown(labels: pa.Table, texts: Any, scores: Any) -> pa.Table:

@@ -1,4 +1,4 @@
-"""Topics as sets of leaves: finding the same one under other ids, and parting one."""
+"""Topics as sets of leaves: finding the same one under other ids, and splitting one."""
 
 from collections.abc import Mapping
 from typing import Any, TypeVar

@@ -17,9 +17,9 @@ from dskclust._describe.spreadsheet import as_cell, one_line
 from dskclust._numeric.levels import LEVELS
 from dskclust._store import StrPath
 from dskclust.io import column_names, read_columns
+from dskclust.pipeline.editing.regrouping import leaves_by_id
+from dskclust.pipeline.editing.topics import Topics, words_of
 from dskclust.pipeline.model import TopicModel
-from dskclust.pipeline.regrouping import leaves_by_id
-from dskclust.pipeline.topics import Topics, words_of
 
 Row = dict[str, str]
 
@@ -94,7 +94,7 @@ class Sheet:
         model.topics.check(self.rows, self.level)
 
     def edited_cells(self) -> dict[Cell, str]:
-        """The cells that may be edited, less those that a check shows to be untouched."""
+        """The editable cells, except those that their row's check shows to be unchanged."""
         edited: dict[Cell, str] = {}
         for number, row in self.rows.items():
             parts = _parts(row, self.level)
@@ -107,7 +107,7 @@ class Sheet:
         """The edited cells that differ from those of `topics`."""
         today, edits = editable_cells(topics, self.level), self.edited_cells()
         for number, caption in topics.kept.get(self.level, {}).items():
-            # With no check, the automatic name marks a row from before the topic was renamed.
+            # A row with no check and the automatic name is older than a rename, and is no edit.
             row = self.rows.get(number, {})
             if caption.name and row.get("name") == caption.name and not _written(row):
                 del edits[Cell(self.level, number, "name")]
@@ -203,7 +203,7 @@ def _written(row: Row) -> list[str]:
 
 
 def _topic_digests(model: TopicModel, level: str) -> dict[int, str]:
-    """A topic is some leaves of one fit. Updates and names leave it the same topic."""
+    """A digest of each topic's fit and leaves. An update or a rename does not change it."""
     fit, leaves = model.origin.marks[0], leaves_by_id(model.topics.levels, level)
     return {number: _digest((fit, own)) for number, own in leaves.items()}
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from dskclust._numeric.levels import LEVELS
 from dskclust._store import read_header
+from dskclust.pipeline.editing.sheets import Sheet
+from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.model import TopicModel
-from dskclust.pipeline.sheets import Sheet
-from dskclust.pipeline.topics import Topics
 
 MODEL_FOLDER = "model"
 _SHEETS = {f"{level}s.csv": level for level in LEVELS}
@@ -18,7 +18,7 @@ _SHEETS = {f"{level}s.csv": level for level in LEVELS}
 
 @dataclass(frozen=True)
 class Seen:
-    """What a result, or one that it was made from, has seen of folders.
+    """The folders and sheets that a result, or one that it was made from, has read or written.
 
     `models` is what each folder held when it was last read or written. `sheets` are the digests
     of the files whose edits were taken in.
@@ -36,7 +36,7 @@ class Seen:
 
 
 def fingerprints(folder: Path, model: TopicModel) -> dict[str, Any]:
-    """For the header of the model in a folder that has just been written."""
+    """Digests of a new folder's model and tables, by which a later save can detect edits."""
     tables = {file.name: _digest(file) for file in sorted(folder.glob("*.csv"))}
     return {"revision": _revision(model), "tables": tables}
 

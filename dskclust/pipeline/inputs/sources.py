@@ -18,7 +18,7 @@ _TIMES_AND_GROUPS = ("time_column", "group_column")
 
 @dataclass(frozen=True)
 class Source:
-    """Documents, or else a matrix with what its file tells of its columns."""
+    """Documents, or else a matrix. Its file may give its `terms`, and its first column's index."""
 
     name: str
     documents: Documents | None = None
@@ -30,7 +30,7 @@ class Source:
     def open(
         cls, source: Any, columns: Mapping[str, Any], width: int = 0, zero_based: bool | None = None
     ) -> "Source":
-        """Check what is cheap to check. Only a matrix file is read at once.
+        """Open the input and check its columns. Only a matrix file is read at once.
 
         An svmlight file records neither its `width` nor its first index, so a model gives them.
         """
@@ -63,17 +63,22 @@ class Source:
         return self.documents.fingerprint if self.documents else tokenize(self.matrix)
 
     @property
+    def index(self) -> Any:
+        """The index of the pandas object that held the documents, if one did."""
+        return None if self.documents is None else self.documents.index
+
+    @property
     def has_ids(self) -> bool:
         return self.documents is not None and self.documents.id_column is not None
 
     @property
     def digest(self) -> str | None:
-        """Stands for the texts in their order. This reads them."""
+        """A digest of the texts that depends on their order. This reads them."""
         return None if self.documents is None else str(self.documents.blocks().digest)
 
     @property
     def content(self) -> str:
-        """Stands for the texts in any order, or for the matrix. This reads them."""
+        """A digest of the matrix, or of the texts in any order. This reads them."""
         if self.documents is not None:
             digest = self.documents.blocks().digest
             return f"{digest.n_rows}+{digest.total:x}"

@@ -1,0 +1,1 @@
+"""Topics and the changes that a person makes to them. None needs the documents."""

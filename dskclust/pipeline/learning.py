@@ -1,0 +1,201 @@
+"""The steps of a fit and of an update: make features, find topics, label, and describe."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from dskclust._describe import (
+    Census,
+    Summary,
+    Tally,
+    add_censuses,
+    add_tallies,
+    census_of,
+    merge_summaries,
+    scaled_to,
+    tally_block,
+)
+from dskclust._describe.summarize import summarize
+from dskclust._methods import Fit, Method, Model
+from dskclust._methods.model import renumbered
+from dskclust._methods.topics.finishing import numbered_by_size
+from dskclust._numeric import tree
+from dskclust._numeric.levels import Levels, by_size
+from dskclust._numeric.matrix import Block, Floats
+from dskclust._parameters import option
+from dskclust._runtime import Slot, Stage
+from dskclust.io import Block as DocumentBlock
+from dskclust.io import draw_documents
+from dskclust.pipeline.changes import changes_between
+from dskclust.pipeline.editing.topics import Topics
+from dskclust.pipeline.inputs.features import Features, Featurizer, TextFeaturizer
+from dskclust.pipeline.inputs.featurizing import TextOptions, fit_featurizer
+from dskclust.pipeline.inputs.sources import Source
+from dskclust.pipeline.labelling.history import History
+from dskclust.pipeline.labelling.labeller import Labeller, Reader, StagedLabels, label, leaves_of
+from dskclust.pipeline.labelling.labels import Labels
+from dskclust.pipeline.model import Origin, TopicModel, with_text_policy
+from dskclust.pipeline.snapshot import Snapshot
+
+logger = logging.getLogger("dskclust")
+
+
+def fit(source: Source, method: Method, text: TextOptions, given_method: Any) -> Snapshot:
+    """Find and describe the topics, from a sample if the source is large, and label all of it."""
+    sample = _sample_of(source, method, text)
+    featurizer, features = fit_featurizer(sample, method, text)
+    method = featurizer.adapt(method)
+    found = method.fit(features.rows)
+    labels = label(sample, features.with_coverage(found.parts))
+    leaves = found.model
+    summary = _summarize(sample, featurizer, features, leaves, labels, text.keep_text)
+    if sample is not source:
+        assert isinstance(featurizer, TextFeaturizer)
+        leaves, summary, labels = _extend_to_all(source, featurizer, leaves, summary)
+        featurizer = featurizer.scaled_to(int(summary.sizes.sum()) + summary.n_noise)
+    summary = with_text_policy(summary, featurizer, text.keep_text)
+    topics = Topics(summary, leaves.levels if leaves.has_tree else _levels_over(summary))
+    origin = Origin(source.name, source.columns, text.keep_text).after(source, summary)
+    source.release()
+    return Snapshot(
+        TopicModel(featurizer, method, leaves, topics, origin),
+        Labels(labels, topics),
+        History().with_batch(origin.marks[-1], source, labels),
+        documents=source.documents,
+        index=source.index,
+        given_method=given_method,
+    )
+
+
+def update(before: Snapshot, source: Source) -> Snapshot:
+    """Learn from the documents that the history lacks, and label all of the source."""
+    model, history, origin = before.model, before.history, before.model.origin
+    if model.embedder is not None and source.documents is not None:
+        model.embedder.prepare(source.documents)
+    contents = dict(zip(origin.marks, origin.contents, strict=True))
+    unseen = history.unseen(source, contents, partial(model.assign, source))
+    if unseen is not None:
+        model, read = _grown(model, unseen)
+        model = replace(model, origin=origin.after(source, model.topics.summary))
+        history = history.with_batch(model.origin.marks[-1], source, read)
+        _warn_of_missing_columns(origin, source)
+    elif source.digest != origin.digest:
+        # Nothing was learnt, but the labels are now those of another input.
+        model = replace(model, origin=origin.after(source, model.topics.summary))
+    labels = Labels(read, model.topics) if unseen is source else model.assign(source)
+    source.release()
+    return replace(
+        before,
+        model=model,
+        labels=labels,
+        history=history,
+        changes=changes_between(before.model.topics, model.topics),
+        documents=source.documents,
+        index=source.index,
+    )
+
+
+def _grown(model: TopicModel, source: Source) -> tuple[TopicModel, Reader]:
+    """The model after it has learnt from all of the source, and the source's labels."""
+    featurizer, features = model.featurizer.extended(source)
+    if _has_no_terms(features, model.featurizer, featurizer):
+        found = Fit(model.model, model.model.assign_blocks(features.rows))
+    else:
+        found = model.method.update(model.model, features.rows)
+    labels, keep_text = label(source, features.with_coverage(found.parts)), model.origin.keep_text
+    added = _summarize(source, featurizer, features, found.model, labels, keep_text)
+    summary = with_text_policy(merge_summaries(model.topics.summary, added), featurizer, keep_text)
+    topics = model.topics.grown(summary, found.model.levels)
+    return replace(model, featurizer=featurizer, leaves=found.model, topics=topics), labels
+
+
+def _sample_of(source: Source, method: Method, text: TextOptions) -> Source:
+    """The documents to learn from: all, unless the method would leave out most of them anyway."""
+    documents = source.documents
+    if documents is None or method.learns_from is None or documents.vector_column is not None:
+        return source
+    # A vectorizer of the user's own has limits that are meant for the whole collection.
+    if text.settings is not None or text.embedder is not None:
+        return source
+    drawn = draw_documents(documents, method.learns_from)
+    return source if drawn is None else replace(source, documents=drawn)
+
+
+def _extend_to_all(
+    source: Source, featurizer: TextFeaturizer, leaves: Model, summary: Summary
+) -> tuple[Model, Summary, StagedLabels]:
+    """Label the source with a sample's topics, and renumber those by their true sizes."""
+    assert source.documents is not None
+    stage, blocks = Stage("assign_all", "label all documents"), source.documents.blocks().slots
+    slots, labeller = stage.slots(len(blocks)), Labeller(featurizer, leaves.for_workers())
+    common = {"labeller": labeller, "n_leaves": leaves.levels.n_leaves}
+    census = stage.reduce(assign_and_count, add_censuses, blocks, slots, **common)
+    leaves, new_ids = numbered_by_size(leaves, census.sizes)
+    labels = label(source, renumbered([slot.lazy() for slot in slots], new_ids))
+    return leaves, scaled_to(summary, census, new_ids), labels
+
+
+def assign_and_count(block: DocumentBlock, slot: Slot, labeller: Labeller, n_leaves: int) -> Census:
+    # This is the longest stage of a large fit, so a resumed run keeps the blocks that were done.
+    if not slot.exists():
+        slot.save(labeller.assign(block.load(["text"])))
+    return census_of(slot.load().leaves, n_leaves, block.load(["time", "group"]))
+
+
+def _summarize(
+    source: Source,
+    featurizer: Featurizer,
+    features: Features,
+    leaves: Model,
+    labels: StagedLabels,
+    keep_text: bool,
+) -> Summary:
+    counts, documents = features.counts, source.documents and source.documents.blocks()
+    tables: list[Any] = [None] * len(labels.slots)
+    if documents is not None:
+        tables = [block.lazy(["length", "time", "group"]) for block in documents.slots]
+    columns = counts.parts, [slot.lazy() for slot in labels.slots], tables, counts.offsets
+    stage = Stage("tally", "count the topics")
+    tally = stage.reduce(tally_labels, add_tallies, *columns, n_leaves=leaves.levels.n_leaves)
+    words = featurizer.words
+    return summarize(tally, counts, documents=documents, words=words, keep_text=keep_text)
+
+
+def tally_labels(
+    counts: Block, labels: pa.Table, documents: pa.Table | None, offset: int, n_leaves: int
+) -> Tally:
+    assignment = leaves_of(labels), labels["confidence"].to_numpy()
+    return tally_block(counts, assignment, offset, n_leaves, documents)
+
+
+def _warn_of_missing_columns(origin: Origin, source: Source) -> None:
+    for key, table in (("time_column", "trends"), ("group_column", "groups")):
+        if (name := origin.columns.get(key)) and not source.columns.get(key):
+            logger.warning(
+                "%s has no column %r, so the %s lack its documents. If the column has another "
+                "name, give %s.",
+                *(source.name, name, table, option(key)),
+            )
+
+
+def _has_no_terms(features: Features, before: Featurizer, after: Featurizer) -> bool:
+    """Whether no document of an update has a term. Then each gets -1, and nothing is learnt."""
+    if not (isinstance(before, TextFeaturizer) and isinstance(after, TextFeaturizer)):
+        return False
+    uses = (part.vectorizer.document_frequency.sum() for part in (before, after))
+    return features.rows is features.counts and len(set(uses)) == 1
+
+
+def _levels_over(summary: Summary) -> Levels:
+    """A tree and ids in order of size, for the clusters of a method that gives neither."""
+    sizes = summary.sizes
+    linkage: Floats = np.empty((0, 4))
+    if len(sizes):
+        weights = np.maximum(sizes, 1)
+        means = summary.centers.multiply(1 / weights[:, None]).tocsr()
+        linkage = tree.agglomerate(means, weights, "ward")
+    return Levels.above(linkage, by_size(np.arange(len(sizes)), sizes), sizes)

@@ -1,0 +1,1 @@
+"""Finding topics and documents by a query."""

@@ -1,0 +1,1 @@
+"""Writing the output folder, and tables of documents with their topics."""

@@ -1,0 +1,131 @@
+"""The output folder."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import dask
+
+from dskclust._describe import CSV_FILES, write_csv
+from dskclust._numeric.levels import LEVELS
+from dskclust._runtime.resume import resumable
+from dskclust._store import FILES, StrPath, check_target, replacing, write_record
+from dskclust.pipeline.changes import CHANGES_FILE, Changes, changes_table
+from dskclust.pipeline.editing.sheets import sheet_columns
+from dskclust.pipeline.labelling.history import HISTORY_FOLDER, History
+from dskclust.pipeline.labelling.labels import Labels
+from dskclust.pipeline.labelling.saved import LABELS_FILE, LEAVES_FILE, mark_of
+from dskclust.pipeline.model import TopicModel
+from dskclust.pipeline.snapshot import Snapshot
+from dskclust.pipeline.writing.guard import MODEL_FOLDER, Seen, check_nothing_is_lost, fingerprints
+from dskclust.report import render_report
+
+_REPORT_FILE, _EARLIER = "report.html", "earlier"
+_BOILERPLATE_FILE = "boilerplate.csv"
+_COLUMN_TITLES = {
+    "text_column": "Text",
+    "vector_column": "Vectors",
+    "time_column": "Time",
+    "group_column": "Groups",
+}
+_CONTENTS = (
+    *(LABELS_FILE, LEAVES_FILE, CHANGES_FILE, _BOILERPLATE_FILE, _REPORT_FILE, *CSV_FILES),
+    *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
+    *(HISTORY_FOLDER, f"{HISTORY_FOLDER}/batch-[0-9]*.parquet"),
+    *(_EARLIER, f"{_EARLIER}/labels-[0-9]*.parquet"),
+)
+"""Globs for all that an output may hold."""
+
+
+def check_folder(
+    path: StrPath, overwrite: bool, model: TopicModel | None = None, seen: Seen | None = None
+) -> Path:
+    """Refuse an output in which `model`, or else a new fit, would replace anything of a user's."""
+    target = check_target(path, overwrite, _CONTENTS)
+    check_nothing_is_lost(target, model, seen or Seen())
+    return target
+
+
+def make_and_save(
+    make: Callable[[], Snapshot],
+    token: Callable[[], str],
+    target: Path | None,
+    overwrite: bool,
+    work_dir: str | None,
+    seen: Seen,
+) -> tuple[Snapshot, Seen]:
+    """Run a fit or update. With a `target`, save it there, and resume a run with the same token."""
+    if target is None:
+        with dask.config.set({"dskclust.work-dir": str(work_dir)} if work_dir else {}):
+            return make(), seen
+    with resumable(target, work_dir, token()):
+        snapshot = make()
+        seen = write_folder(target, overwrite, snapshot, seen)
+    # The staged labels are gone with the workspace, so read the saved ones from now on.
+    marks, topics = snapshot.model.origin.marks, snapshot.model.topics
+    labels, history = Labels.saved(target, marks[-1], topics), History.saved(target, marks)
+    return replace(snapshot, labels=labels, history=history), seen
+
+
+def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen) -> Seen:
+    """Write the folder whole or not at all. Return `seen` with what it now holds."""
+    model, labels, history = snapshot.model, snapshot.labels, snapshot.history
+    target = check_folder(path, overwrite, model, seen)
+    if labels is None and (target / LABELS_FILE).exists():
+        raise FileExistsError(
+            f"{path} holds labels, and a model alone has none to put in their place. "
+            "Start from the folder that holds model/, or choose another output."
+        )
+    with replacing(path, overwrite, _CONTENTS) as draft:
+        _write_views(model, snapshot.changes, draft)
+        header = fingerprints(draft, model)
+        write_record("Result", model.to_record(), draft / MODEL_FOLDER, **header)
+        if labels is not None:
+            labels.write(draft, model.origin.marks[-1])
+        # A model that was copied alone lacks the batches that the folder still has.
+        (History.saved(target, model.origin.marks) | history).write(draft, model.origin.marks)
+        _keep_earlier_labels(target, draft, model.origin.marks)
+        # Someone may have edited the folder while this was written.
+        check_nothing_is_lost(target, model, seen)
+    return seen.with_folder(target, model)
+
+
+def _write_views(model: TopicModel, changes: Changes | None, folder: Path) -> None:
+    tables = model.topics.description.files()
+    tables |= {f"{level}s.csv": sheet_columns(model, level) for level in LEVELS}
+    if changes:
+        tables[CHANGES_FILE] = changes_table(changes, model.topics)
+    if model.featurizer.left_out.documents:
+        tables[_BOILERPLATE_FILE] = model.featurizer.left_out.table()
+    for name, table in tables.items():
+        with (folder / name).open("wb") as file:
+            write_csv(table, file)
+    (folder / _REPORT_FILE).write_bytes(report_of(model).encode())
+
+
+def report_of(model: TopicModel) -> str:
+    origin, facts = model.origin, {"Method": model.method.title}
+    if model.embedder is not None:
+        facts["Embedding model"] = Path(model.embedder.name).name
+    # These names can be document text: a file's is an id, and a column's may be the first row.
+    for key, title in _COLUMN_TITLES.items():
+        if origin.keep_text and (names := origin.columns.get(key)):
+            facts[title] = names if isinstance(names, str) else ", ".join(names)
+    title = f"Topics of {origin.name}" if origin.keep_text else "Topics"
+    left_out = model.featurizer.left_out
+    return render_report(model.topics.description, title=title, facts=facts, left_out=left_out)
+
+
+def _keep_earlier_labels(old: Path, draft: Path, marks: list[str]) -> None:
+    """An update has only the new documents' labels, so keep a copy of those that it replaces."""
+    # Labels with no mark are of format 1 or were edited, and may well be of this model.
+    found = mark_of(old / LABELS_FILE)
+    if len(marks) == 1 or found not in (*marks, None):
+        return
+    if (old / _EARLIER).is_dir():
+        shutil.copytree(old / _EARLIER, draft / _EARLIER)
+    if found != marks[-1] and (old / LABELS_FILE).exists():
+        (draft / _EARLIER).mkdir(exist_ok=True)
+        names = (draft / _EARLIER / f"labels-{number}.parquet" for number in range(1, 10**6))
+        shutil.copy2(old / LABELS_FILE, next(name for name in names if not name.exists()))
