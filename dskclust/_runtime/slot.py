@@ -3,9 +3,7 @@
 import io
 import os
 import pickle
-from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -20,7 +18,6 @@ from dskclust._runtime.workspace import DamagedWorkError, Workspace
 
 _OBJECT_STORES = {"s3", "gs", "abfs"}
 """An upload to these appears whole or not at all, and a rename would copy it."""
-_LOADED_AHEAD = 8
 
 
 class Slot:
@@ -88,7 +85,7 @@ class Slot:
     def _opened(self) -> Iterator[Any]:
         owner = self.workspace.owner
         with Path(self.path).open("rb") as file:
-            # Whoever can write to the folder above could have put another in its place.
+            # Anyone who can write to the parent folder could have replaced the work folder.
             if owner is not None and os.fstat(file.fileno()).st_uid not in (owner, os.getuid()):
                 raise DamagedWorkError(f"The staged file {self.path} is another user's.")
             yield file
@@ -98,18 +95,6 @@ class Slot:
 
     def __dask_tokenize__(self) -> str:
         return self.path
-
-
-def load_each(slots: Sequence[Slot]) -> Iterator[Any]:
-    """Load a few ahead: from a remote work dir, each file takes longer to ask for than to use."""
-    waiting: deque[Future[Any]] = deque()
-    with ThreadPoolExecutor(_LOADED_AHEAD) as pool:
-        for slot in slots:
-            waiting.append(pool.submit(slot.load))
-            if len(waiting) == _LOADED_AHEAD:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
 
 
 def read_ranges(slots: Sequence[Slot], starts: Sequence[int], stops: Sequence[int]) -> list[bytes]:
