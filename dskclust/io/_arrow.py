@@ -1,11 +1,6 @@
-"""Arrow arrays to and from Python and NumPy, through their buffers.
-
-`pyarrow.array`, `pyarrow.scalar` and `to_numpy` all import pandas, which takes longer than
-reading most inputs.
-"""
+"""Arrow's types as documents need them: one type of text, and flat columns."""
 
 import re
-import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -26,17 +21,9 @@ def strings(values: Sequence[str | None]) -> pa.Array:
     ['fox', None]
     """
     try:
-        if "pandas" in sys.modules:
-            # With the import paid for, this is three times as quick.
-            return pa.array(values, TEXT)
-        encoded = [value.encode() if value else b"" for value in values]
+        return pa.array(values, TEXT)
     except UnicodeEncodeError:
         return strings([value and re.sub("[\ud800-\udfff]", "\ufffd", value) for value in values])
-    offsets = np.zeros(len(values) + 1, np.int64)
-    np.cumsum(np.fromiter(map(len, encoded), np.int64, len(values)), out=offsets[1:])
-    valid = _bits([value is not None for value in values]) if None in values else None
-    buffers = [valid, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(TEXT, len(values), buffers)
 
 
 def numbers(values: NDArray[Any], valid: NDArray[np.bool_] | None = None) -> pa.Array:
@@ -47,23 +34,16 @@ def numbers(values: NDArray[Any], valid: NDArray[np.bool_] | None = None) -> pa.
     >>> numbers(np.array([3, 4]), np.array([True, False])).to_pylist()
     [3, None]
     """
-    buffers = [None if valid is None else _bits(valid), pa.py_buffer(np.ascontiguousarray(values))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
+    return pa.array(values, mask=None if valid is None else ~valid)
 
 
 def as_numpy(values: pa.Array, missing: float = 0) -> NDArray[Any]:
     """View Arrow numbers in NumPy, with `missing` for nulls."""
-    if values.null_count:
-        values = values.fill_null(numbers(np.array([missing])).cast(values.type)[0])
-    return np.from_dlpack(values)
-
-
-def scalar(text: str | None) -> pa.Scalar:
-    return strings([text])[0]
+    return (values.fill_null(missing) if values.null_count else values).to_numpy()
 
 
 def byte_lengths(texts: pa.Array) -> NDArray[np.int64]:
-    return as_numpy(pc.binary_length(texts)).astype(np.int64, copy=False)
+    return pc.binary_length(texts).to_numpy().astype(np.int64, copy=False)
 
 
 def decoded(values: pa.Array) -> pa.Array:
@@ -87,12 +67,12 @@ def as_text(values: pa.Array) -> pa.Array:
     """Give valid UTF-8 with no nulls. The items of a list are put one to a line."""
     if is_list(values.type):
         lists = values.cast(pa.large_list(TEXT))
-        parts = pa.LargeListArray.from_arrays(lists.offsets, lists.values.fill_null(scalar("")))
-        values = pc.binary_join(parts, scalar("\n"))
+        parts = pa.LargeListArray.from_arrays(lists.offsets, lists.values.fill_null(""))
+        values = pc.binary_join(parts, pa.scalar("\n", TEXT))
     text = decoded(values).cast(TEXT)
     # Parquet does not check that its strings are UTF-8, and the tokenizer relies on it.
     text.validate(full=True)
-    return text.fill_null(scalar("")) if text.null_count else text
+    return text.fill_null("") if text.null_count else text
 
 
 def common_type(types: Iterable[pa.DataType]) -> pa.DataType:
@@ -116,7 +96,3 @@ def flat(table: pa.Table) -> pa.Table:
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()
     return table
-
-
-def _bits(flags: Any) -> pa.Buffer:
-    return pa.py_buffer(np.packbits(flags, bitorder="little"))

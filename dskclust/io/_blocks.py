@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from dskclust._runtime import active_client, lazy
 from dskclust._runtime.graph import reader
-from dskclust.io._arrow import as_numpy, byte_lengths, common_type, numbers
+from dskclust.io._arrow import byte_lengths, common_type
 from dskclust.io._columns import Columns
 from dskclust.io._digest import Digest, checksums
 from dskclust.io._names import listing
@@ -40,7 +40,7 @@ class Tally:
         self.n_rows += block.length
         for part in block.parts:
             text = part["text"].chunk(0)
-            n_spaces = as_numpy(pc.utf8_is_space(text).cast(pa.int8())).sum()
+            n_spaces = pc.utf8_is_space(text).true_count
             self.n_blank += int(np.count_nonzero(byte_lengths(text) == 0) + n_spaces)
             if "id" in part.column_names:
                 self.id_types.add(part["id"].type)
@@ -152,7 +152,7 @@ class HeldBlock(Block):
         edges = np.cumsum([len(part) for part in self.parts])[:-1]
         chosen = np.split(self._text_checksums() % 16 == 0, edges)
         texts = [
-            part["text"].chunk(0).take(numbers(np.flatnonzero(flags)))
+            part["text"].chunk(0).take(np.flatnonzero(flags))
             for part, flags in zip(self.parts, chosen, strict=True)
         ]
         return pa.table({"text": pa.concat_arrays(texts)})
@@ -167,7 +167,7 @@ class HeldBlock(Block):
         if "length" in names:
             found["length"] = pc.binary_length(table["text"]).combine_chunks().cast(pa.int32())
         if "checksum" in names:
-            found["checksum"] = numbers(self._text_checksums())
+            found["checksum"] = pa.array(self._text_checksums())
         return found
 
     def is_current(self) -> bool:
@@ -234,4 +234,4 @@ def ids_of(table: pa.Table, offset: int) -> pa.Array:
     """
     if "id" in table.column_names:
         return pa.concat_arrays(table["id"].chunks)
-    return numbers(np.arange(offset, offset + len(table), dtype=np.int64))
+    return pa.array(np.arange(offset, offset + len(table), dtype=np.int64))

@@ -9,17 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dskclust.io._arrow import (
-    TEXT,
-    as_numpy,
-    as_text,
-    byte_lengths,
-    decoded,
-    is_text,
-    numbers,
-    scalar,
-    strings,
-)
+from dskclust.io._arrow import TEXT, as_text, byte_lengths, decoded, is_text, strings
 from dskclust.io._stream import MAX_DOCUMENT, TOO_LONG
 from dskclust.io._times import Evidence, read_times
 
@@ -85,13 +75,14 @@ def vector_length(values: pa.Array) -> int:
 
 def _joined(batch: Batch, parts: dict[str, pa.Array]) -> pa.Array:
     if not parts:
-        return pa.repeat(scalar(""), len(batch.columns[0]))
+        return pa.repeat(pa.scalar("", TEXT), len(batch.columns[0]))
     if not any(is_text(part.type) or part.null_count == len(part) for part in parts.values()):
         name, part = next(iter(parts.items()))
         raise batch.error(0, f"the column {name!r} holds {part.type}, not text")
     text, *others = (_text(batch, part, name) for name, part in parts.items())
     if others:
-        text = pc.utf8_trim(pc.binary_join_element_wise(text, *others, scalar("\n\n")), "\n")
+        gap = pa.scalar("\n\n", TEXT)
+        text = pc.utf8_trim(pc.binary_join_element_wise(text, *others, gap), "\n")
     if text.nbytes > MAX_DOCUMENT:
         _refuse(batch, byte_lengths(text) > MAX_DOCUMENT, TOO_LONG)
     return text
@@ -118,8 +109,8 @@ def _as_lists(values: pa.Array) -> pa.Array:
     """Take lists of numbers, or text such as "[0.1, 0.2]"."""
     if is_text(values.type):
         text = pc.utf8_trim(pc.replace_substring(as_text(values), ",", " "), "[](){} \t\r\n")
-        is_blank = pc.equal(text, scalar(""))
-        values = pc.ascii_split_whitespace(pc.if_else(is_blank, pa.nulls(len(text), TEXT), text))
+        is_blank = pc.equal(text, "")
+        values = pc.ascii_split_whitespace(pc.if_else(is_blank, None, text))
     return values.cast(pa.large_list(pa.float32()), safe=False)
 
 
@@ -131,13 +122,13 @@ def _vectors(batch: Batch, values: pa.Array, columns: Columns) -> pa.Array:
     except pa.ArrowException:
         row = _first_failure(_as_lists, values)
         raise batch.error(row, f"{columns.vector!r} is not a list of numbers") from None
-    lengths = as_numpy(pc.list_value_length(lists))
+    lengths = pc.list_value_length(lists).fill_null(0).to_numpy()
     problem = f"{columns.vector!r} must hold {size} numbers, as the first vector does"
     _refuse(batch, (lengths != size) & (lengths != 0), problem)
     dense = np.zeros((len(lists), size), np.float32)
-    dense[lengths > 0] = as_numpy(lists.flatten(), np.nan).reshape(-1, size)
+    dense[lengths > 0] = lists.flatten().fill_null(np.nan).to_numpy().reshape(-1, size)
     _refuse(batch, ~np.isfinite(dense).all(axis=1), f"{columns.vector!r} holds NaN or infinity")
-    return pa.FixedSizeListArray.from_arrays(numbers(dense.ravel()), size)
+    return pa.FixedSizeListArray.from_arrays(pa.array(dense.ravel()), size)
 
 
 def _refuse(batch: Batch, is_bad: Any, problem: str) -> None:

@@ -9,8 +9,6 @@ import pyarrow as pa
 from isal.isal_zlib import crc32
 from numpy.typing import NDArray
 
-from dskclust.io._arrow import as_numpy
-
 _BASE, _MODULUS = 0x9E3779B97F4A7C15, 2**64
 
 
@@ -62,14 +60,14 @@ def row_checksums(table: pa.Table) -> NDArray[np.uint32]:
 
     A text that is embedded again may differ in its vector's last bits, and is the same document.
     """
-    sums = as_numpy(table["checksum"].combine_chunks())
+    sums = table["checksum"].combine_chunks().to_numpy()
     if "vector" not in table.column_names or sums.all():
         return sums
     return np.where(sums == 0, _with_vectors(sums, table), sums)
 
 
 def _with_vectors(sums: NDArray[np.uint32], table: pa.Table) -> NDArray[np.uint32]:
-    rows = as_numpy(table["vector"].combine_chunks().flatten()).reshape(len(table), -1)
+    rows = table["vector"].combine_chunks().flatten().to_numpy().reshape(len(table), -1)
     pairs = zip(rows, sums.tolist(), strict=True)
     return np.array([crc32(row.data, crc) for row, crc in pairs], np.uint32)
 

@@ -8,7 +8,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from dskclust._runtime import Slot, Stage, block_bytes
-from dskclust.io._arrow import as_numpy, numbers
 from dskclust.io._blocks import Block, DocumentBlocks, Form, ids_of
 from dskclust.io._documents import Documents
 from dskclust.io._staging import MAX_ROWS, BlockSize, Saved, in_blocks
@@ -70,7 +69,7 @@ def draw(
     def tables() -> Iterator[pa.Table]:
         for block, offset in zip(blocks, offsets, strict=True):
             table = _share_of(block, offset, share)
-            checksums = as_numpy(table["checksum"].chunk(0))
+            checksums = table["checksum"].chunk(0).to_numpy()
             seen.update(checksums[_places(checksums) < share * watched].tolist())
             yield table
 
@@ -79,18 +78,16 @@ def draw(
 
 def _share_of(block: Block, offset: int, share: float) -> pa.Table:
     keys = block.load(["id", "time", "group", "length", "checksum"])
-    checksums, lengths = (as_numpy(keys[name].chunk(0)) for name in ("checksum", "length"))
+    checksums, lengths = (keys[name].chunk(0).to_numpy() for name in ("checksum", "length"))
     rows = np.flatnonzero((_places(checksums) < share) & (lengths > 0))
     if share <= 1 / 16:
         among = np.searchsorted(np.flatnonzero(checksums % 16 == 0), rows)
-        texts = block.sixteenth()["text"].chunk(0).take(numbers(among))
+        texts = block.sixteenth()["text"].chunk(0).take(among)
     else:
-        texts = block.load(["text"])["text"].chunk(0).take(numbers(rows))
+        texts = block.load(["text"])["text"].chunk(0).take(rows)
     others = {name: keys[name].chunk(0) for name in keys.column_names if name != "length"}
     others["id"] = ids_of(keys, offset)
-    return pa.table(
-        {"text": texts} | {n: column.take(numbers(rows)) for n, column in others.items()}
-    )
+    return pa.table({"text": texts} | {n: column.take(rows) for n, column in others.items()})
 
 
 def _places(checksums: NDArray[np.uint32]) -> NDArray[np.float64]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dskclust._parameters import option
-from dskclust.io._arrow import TEXT, as_numpy, as_text, decoded, is_text, numbers
+from dskclust.io._arrow import TEXT, as_text, decoded, is_text
 from dskclust.io._columns import Columns, vector_length
 from dskclust.io._names import (
     BODIES,
@@ -228,16 +228,18 @@ def _name_weight(name: str) -> float:
 
 def _prose(runs: list[pa.Array]) -> _Prose:
     step = sum(map(len, runs)) // _JUDGED_ROWS + 1
-    thinned = [run.take(numbers(np.arange(0, len(run), step))) for run in map(decoded, runs)]
+    thinned = [run.take(np.arange(0, len(run), step)) for run in map(decoded, runs)]
     try:
         texts = pa.chunked_array([as_text(run) for run in thinned if is_text(run.type)], TEXT)
     except pa.ArrowInvalid:
         return _Prose(0, 0)
     counted = pc.value_counts(pc.utf8_slice_codeunits(texts, 0, _JUDGED_CHARACTERS))
-    values, counts = counted.field("values"), as_numpy(counted.field("counts"))
-    words = as_numpy(pc.count_substring_regex(pc.replace_substring_regex(values, _CODE, ""), _WORD))
+    values, counts = counted.field("values"), counted.field("counts").to_numpy()
+    words = pc.count_substring_regex(
+        pc.replace_substring_regex(values, _CODE, ""), _WORD
+    ).to_numpy()
     # Lists of authors, keywords and references have far more commas and semicolons than prose.
-    commas, semicolons = (as_numpy(pc.count_substring(values, mark)) for mark in (", ", "; "))
+    commas, semicolons = (pc.count_substring(values, mark).to_numpy() for mark in (", ", "; "))
     is_list = commas + 4 * semicolons > 4 + words / 4
     weights = np.where(is_list, words / _NAME_WEIGHT, np.maximum(words - _LABEL_WORDS, words / 20))
     n_filled = counts[words > 0].sum()

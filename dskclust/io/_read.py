@@ -1,6 +1,7 @@
 """Documents from files, shared out among tasks."""
 
 import hashlib
+import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +14,7 @@ import pyarrow as pa
 from dask.delayed import Delayed
 from dask.utils import parse_bytes
 
+from dskclust._parameters import option
 from dskclust._runtime import Slot, Stage, active_client, block_bytes, lazy
 from dskclust.io._arrow import common_type, decoded
 from dskclust.io._blocks import DocumentBlocks, HeldBlock, Tally, held_blocks
@@ -22,12 +24,15 @@ from dskclust.io._files import File
 from dskclust.io._guess import Request, choose_columns
 from dskclust.io._names import listed
 from dskclust.io._staging import BlockSize, Saved, collect_blocks, in_blocks
+from dskclust.io._stream import first_encoding
 from dskclust.io._tables import FileTable, Opener
 from dskclust.io._times import Evidence
 from dskclust.io.formats import reader_type
 from dskclust.io.formats.json import JsonReader
 from dskclust.io.formats.nested import with_nested_values
 from dskclust.io.formats.reader import WHOLE, Part
+
+logger = logging.getLogger("dskclust")
 
 Parts = list[tuple[File, Part]]
 
@@ -90,6 +95,7 @@ def read_documents(
 
 def open_files(source: Any, request: Request, encoding: str | None) -> Documents:
     table = FileTable(source, request.wanted, encoding)
+    _report_encoding(table.files[0])
     columns = choose_columns(table, request)
     # Some of the files may lack a title that was not asked for, or the repeats of a column.
     own = [name for name in columns.text if name.rpartition(".")[0] not in columns.text]
@@ -97,6 +103,17 @@ def open_files(source: Any, request: Request, encoding: str | None) -> Documents
     required = [*text, *(name for name in columns.names if name not in columns.text)]
     opener = replace(table.opener, required=required)
     return _FileDocuments(table, opener, columns)
+
+
+def _report_encoding(file: File) -> None:
+    """Only Unicode can be recognised for certain, so any other encoding is named as a guess."""
+    if file.encoding or file.kind in ("parquet", "excel"):
+        return
+    if (encoding := first_encoding(file)) and not encoding.lower().startswith("utf"):
+        logger.warning(
+            "%s is not valid UTF-8, and is read as %s. If letters come out wrong, name its %s.",
+            *(file.name, encoding, option("encoding")),
+        )
 
 
 def column_names(source: Any, *, encoding: str | None = None) -> list[str]:

@@ -2,9 +2,7 @@
 
 import codecs
 import io
-from collections import deque
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -37,14 +35,11 @@ def text_chunks(file: File, span: Span = None) -> Iterator[str]:
     """Decode the bytes of `span`, in the encoding of the first chunk that is not plain ASCII."""
     decoder, encoding, line = None, file.encoding, 1
     if span and span[0]:
-        encoding = encoding or _encoding_of(next(_byte_chunks(file, None)))
+        encoding = encoding or first_encoding(file)
     for number, chunk in enumerate(chain(_byte_chunks(file, span), [b""])):
         encoding = encoding or _encoding_of(chunk)
         if decoder is None and encoding:
             decoder = codecs.getincrementaldecoder(encoding)()
-        if encoding and not file.encoding and _would_garble(chunk, encoding):
-            # Reading the file as UTF-8 stops at the stray byte, and names its line.
-            deque(text_chunks(replace(file, encoding="utf-8")), maxlen=0)
         try:
             text = decoder.decode(chunk, not chunk) if decoder else chunk.decode()
         except UnicodeError as error:
@@ -109,6 +104,11 @@ def has_byte_lines(file: File) -> bool:
     return b"\0" not in head and b"\n" in head
 
 
+def first_encoding(file: File) -> str | None:
+    """The encoding that the start of the file shows, or None for plain ASCII."""
+    return _encoding_of(next(_byte_chunks(file, None), b""))
+
+
 def _encoding_of(sample: bytes) -> str | None:
     """None for plain ASCII, which says nothing about the bytes after it."""
     if sample.isascii() and b"\0" not in sample:
@@ -116,15 +116,6 @@ def _encoding_of(sample: bytes) -> str | None:
     era = chardet.EncodingEra.MODERN_WEB
     found = chardet.detect(sample, encoding_era=era, max_bytes=len(sample))["encoding"]
     return None if found == "ascii" else found
-
-
-def _would_garble(chunk: bytes, encoding: str) -> bool:
-    """One stray byte makes UTF-8 pass for a code page, in which all its accents come out wrong."""
-    if encoding.lower().startswith("utf"):
-        return False
-    valid = chunk.decode(errors="ignore")
-    n_accents = len(valid) - len(valid.encode("ascii", "ignore"))
-    return n_accents >= max(1, len(chunk) - len(valid.encode()))
 
 
 def _byte_chunks(file: File, span: Span) -> Iterator[bytes]:

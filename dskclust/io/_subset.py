@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._runtime import Slot, Stage, block_bytes
-from dskclust.io._arrow import numbers
 from dskclust.io._blocks import Block, DocumentBlocks, Form
 from dskclust.io._documents import Documents
 from dskclust.io._draw import _Drawn
@@ -26,5 +25,5 @@ def subset_of(documents: Documents, flags: Sequence[NDArray[np.bool_]]) -> Docum
 
 
 def save_flagged(block: Block, bits: NDArray[np.uint8], slot: Slot, size: BlockSize) -> Saved:
-    table = block.load().take(numbers(np.flatnonzero(np.unpackbits(bits))))
+    table = block.load().take(np.flatnonzero(np.unpackbits(bits)))
     return Saved().save(in_blocks([table], size), slot)

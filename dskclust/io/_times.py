@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust._parameters import option
-from dskclust.io._arrow import as_numpy, as_text, decoded, numbers, scalar
+from dskclust.io._arrow import as_text, decoded
 from dskclust.io._dates import (
     BLANK,
     DAY_FIRST,
@@ -80,11 +80,11 @@ class TimeFormat:
 
     def times(self, readings: pa.ChunkedArray) -> pa.Array:
         """Turn a column from `read_times` into timestamps in UTC."""
-        *by_order, offset, unix = as_numpy(readings.combine_chunks().flatten()).reshape(-1, 5).T
+        *by_order, offset, unix = readings.combine_chunks().flatten().to_numpy().reshape(-1, 5).T
         local = by_order[ORDERS.index(self.order or DAY_FIRST)]
         seconds = np.where(self.is_daily & (local % _DAY == 0), local, local - offset)
         seconds = np.where(self.is_unix & (unix != NO_TIME), unix, seconds)
-        return numbers(seconds, local != NO_TIME).cast(pa.timestamp("s"))
+        return pa.array(seconds, mask=local == NO_TIME).cast(pa.timestamp("s"))
 
     def announce(self, evidence: Evidence, column: str) -> None:
         order = self.order or DAY_FIRST
@@ -128,7 +128,7 @@ def read_times(
     values, pattern = decoded(values), None if time_format in ORDERS else time_format
     if pa.types.is_floating(values.type):
         # As text, a large float has an exponent.
-        values = pc.if_else(pc.is_finite(values), values, pa.nulls(len(values), values.type))
+        values = pc.if_else(pc.is_finite(values), values, None)
         values = values.cast(pa.decimal128(38, 6), safe=False)
     if pa.types.is_timestamp(values.type) or pa.types.is_date(values.type):
         in_seconds = pa.timestamp("s", getattr(values.type, "tz", None))
@@ -142,7 +142,7 @@ def read_times(
             first = int(chosen[0])
             seen = _seen(kind, rows[chosen], texts[first].as_py()[:60], place(first))
             evidence[kind] = evidence[kind] + seen if kind in evidence else seen
-    return pa.FixedSizeListArray.from_arrays(numbers(rows.ravel()), 5)
+    return pa.FixedSizeListArray.from_arrays(pa.array(rows.ravel()), 5)
 
 
 def summed(parts: Iterable[Evidence]) -> Evidence:
@@ -160,7 +160,7 @@ _Readings = tuple[list[Kind], NDArray[Any], NDArray[np.int64]]
 
 def _read_iso(texts: pa.Array) -> _Readings | None:
     """Arrow reads the usual form all at once, where other values take microseconds each."""
-    filled = pc.if_else(pc.equal(texts, scalar("")), scalar(None), texts)
+    filled = pc.if_else(pc.equal(texts, ""), None, texts)
     for zone in (None, "UTC"):
         with suppress(pa.ArrowInvalid):
             # Failing costs as much as succeeding, so one value goes first.
@@ -175,7 +175,7 @@ def _read_iso(texts: pa.Array) -> _Readings | None:
 
 
 def _iso_seconds(texts: pa.Array, zone: str | None) -> NDArray[np.int64]:
-    ticks = as_numpy(texts.cast(pa.timestamp("us", zone)).cast(pa.int64()), NO_TIME)
+    ticks = texts.cast(pa.timestamp("us", zone)).cast(pa.int64()).fill_null(NO_TIME).to_numpy()
     return ticks.view("M8[us]").astype("M8[s]").view(np.int64)
 
 
@@ -185,7 +185,7 @@ def _read_each(texts: pa.Array, pattern: str | None) -> _Readings:
     kinds: dict[Kind, int] = {}
     kind_of = np.array([kinds.setdefault(reading.kind, len(kinds)) for reading in readings])
     rows = np.array([reading[1:] for reading in readings], np.int64).reshape(-1, 5)
-    codes = as_numpy(encoded.indices)
+    codes = encoded.indices.to_numpy()
     return list(kinds), kind_of[codes], rows[codes]
 
 

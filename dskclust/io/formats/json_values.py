@@ -16,6 +16,7 @@ _STRING_OR_CONSTANT = re.compile(r'("(?:[^"\\]++|\\.)*+")|NaN|-?Infinity')
 _ESCAPE_OR_HALF_PAIR = re.compile(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.I)
 
 Error = Callable[[int, str], ValueError]
+Number = Callable[[Any], Any]
 
 
 class ValueStream:
@@ -24,7 +25,7 @@ class ValueStream:
     `number` converts each number. `consumed` counts the bytes that were parsed.
     """
 
-    def __init__(self, chunks: Iterable[str], error: Error, number: Callable[[Any], Any]) -> None:
+    def __init__(self, chunks: Iterable[str], error: Error, number: Number) -> None:
         self.in_array, self.consumed = False, 0
         self._error, self._number = error, number
         self._line, self._record_line, self._record_start = 1, 1, 0
@@ -101,15 +102,19 @@ def _standard(text: str) -> str:
     return text
 
 
-def line_values(text: str, error: Error, number: Callable[[Any], Any]) -> Iterator[tuple[int, Any]]:
+def line_values(lines: Iterable[str], error: Error, number: Number) -> Iterator[tuple[int, Any]]:
     """The values in JSON Lines. A line needs no streaming, and the standard parser is quicker."""
     decoder = json.JSONDecoder(parse_int=number, parse_float=number, parse_constant=lambda _: None)
-    for line, content in enumerate(text.split("\n"), 1):
+    for line, content in enumerate(lines, 1):
         try:
-            values = [decoder.decode(content)] if content.strip() else []
+            values = [decoder.decode(content)] if not content.isspace() else []
         except (ValueError, RecursionError):
             # Files that were joined may have two records in a line.
-            stream = ValueStream([content], lambda _, problem, at=line: error(at, problem), number)  # type: ignore[misc]
-            values = [value for _, value in stream.values(may_be_array=False)]
+            values = _joined_values(content.rstrip(), line, error, number)
         for value in values:
             yield line, value
+
+
+def _joined_values(content: str, line: int, error: Error, number: Number) -> list[Any]:
+    stream = ValueStream([content], lambda _, problem: error(line, problem), number)
+    return [value for _, value in stream.values(may_be_array=False)]

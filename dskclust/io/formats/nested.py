@@ -36,7 +36,7 @@ def with_nested_values(rows: Rows, readers: Sequence[JsonReader]) -> Rows:
 
 
 def _records(reader: JsonReader) -> Iterator[Object]:
-    return (record for _, record in reader.objects(lambda number: json.loads(str(number))))
+    return (record for _, record in reader.objects(number=lambda n: json.loads(str(n))))
 
 
 def _widen(kinds: dict[Path, pa.DataType], reader: JsonReader) -> None:

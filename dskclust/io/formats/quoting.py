@@ -1,7 +1,4 @@
-"""Where the records of a CSV file start and end, given that quoted fields can hold newlines.
-
-Arrow does not tell, and lets a quote that is never closed swallow the rows after it.
-"""
+"""Two things that no CSV parser tells: whether tabs are quoted, and where to cut a large file."""
 
 import re
 from typing import Any
@@ -12,13 +9,6 @@ QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 _AFTER_QUOTED_FIELD = re.compile(r'(?<![^\t\r\n])"[^"]*+(?:""[^"]*+)*+(?:"([^\t\r\n]?)|\Z)')
 _WINDOW = 2**16
 _ODD_QUOTES = re.compile(rb'"(?<!"")(?:"")*+(?!")')
-
-
-def record_pattern(delimiter: str, *, is_spaced: bool = False) -> str:
-    """Match one record, with its line end. A quote within an unquoted field is only a quote."""
-    mark, spaces = re.escape(delimiter), " *+" if is_spaced else ""
-    field = rf'{spaces}(?:{QUOTED}|(?!")[^{mark}\r\n]*+)'
-    return rf"{field}(?:{mark}{field})*+[\r\n]"
 
 
 def are_tabs_quoted(text: str) -> bool | None:
