@@ -12,10 +12,10 @@ from dask.utils import format_bytes
 
 from dskclust._runtime import block_bytes, lazy
 from dskclust.io._arrow import common_type, decoded
-from dskclust.io._blocks import Block, DocumentBlocks, ids_of
-from dskclust.io._columns import Batch, Columns, canonical
-from dskclust.io._staging import MAX_ROWS
-from dskclust.io._times import Evidence, TimeFormat
+from dskclust.io._blocks.block import Block, DocumentBlocks, ids_of
+from dskclust.io._blocks.staging import MAX_ROWS
+from dskclust.io._columns.canonical import Batch, Columns, canonical
+from dskclust.io._columns.date_format import DateCounts, TimeFormat
 
 
 class Documents:
@@ -80,22 +80,22 @@ class Documents:
 
     def head(self, n: int = 5) -> Any:
         """Give the first `n` documents, as they will be clustered, in a pandas DataFrame."""
-        evidence: Evidence = {}
+        date_counts: DateCounts = {}
         tables: list[pa.Table] = []
         for batch in self._batches(self._columns.names):
             left = max(n - sum(map(len, tables)), 0)
-            tables.append(canonical(batch, self._columns, evidence).slice(0, left))
+            tables.append(canonical(batch, self._columns, date_counts).slice(0, left))
             if len(tables[-1]) == left:
                 # Read on if only a later date can show the format.
                 with suppress(ValueError):
-                    TimeFormat.settle(evidence, self.time_format)
+                    TimeFormat.settle(date_counts, self.time_format)
                     break
         if not tables:
             raise ValueError(f"{self._source} holds no documents.")
         table = pa.concat_tables(_alike(tables, _common_schema(t.schema for t in tables)))
         found = {"id": ids_of(table, 0)} | {name: table[name] for name in table.column_names}
         if "time" in found:
-            found["time"] = TimeFormat.settle(evidence, self.time_format).times(found["time"])
+            found["time"] = TimeFormat.settle(date_counts, self.time_format).times(found["time"])
         return pa.table(found).to_pandas(integer_object_nulls=True)
 
     def rows(self) -> Iterator[tuple[pa.Table, pa.Table]]:
@@ -104,15 +104,15 @@ class Documents:
         Each pair holds the same rows twice. First as the user wrote them, with all columns and in
         one schema throughout; then as documents, with `text`, `id` and `vector` as in a block.
         """
-        schema, columns = _common_schema(self._schemas()), self._essentials
+        schema, columns = _common_schema(self._schemas()), self._core_columns
         names = list(dict.fromkeys([*columns.names, *schema.names]))
         for batch in self._batches(names):
             own = pa.table(dict(zip(names, map(decoded, batch.columns), strict=True)))
-            essentials = Batch(batch.columns[: len(columns.names)], batch.place)
-            yield _alike([own], schema)[0], canonical(essentials, columns, {})
+            core = Batch(batch.columns[: len(columns.names)], batch.place)
+            yield _alike([own], schema)[0], canonical(core, columns, {})
 
     def leave_room(self, n_bytes: int) -> None:
-        """Keep blocks so short that `n_bytes` more for each document would fit in another."""
+        """Limit a block's rows, so that vectors of `n_bytes` each also fit the block size."""
         if (rows := max(1, block_bytes() // n_bytes)) < self._most_rows:
             self._most_rows, self._blocks = rows, None
 
@@ -138,7 +138,7 @@ class Documents:
         ]
 
     @property
-    def _essentials(self) -> Columns:
+    def _core_columns(self) -> Columns:
         return replace(self._columns, time=None, group=None)
 
     def _batches(self, names: Sequence[str]) -> Iterator[Batch]:

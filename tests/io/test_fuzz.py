@@ -8,7 +8,8 @@ import random
 import dask
 import pytest
 
-from dskclust.io import _stream, read_matrix
+from dskclust.io import read_matrix
+from dskclust.io._files import decoding
 
 PIECES = [*',;|\t"\n\\[]{}: ', "\r\n", "a", "word", "é", "中", "😀", "1", "id", "text"]
 
@@ -56,7 +57,7 @@ def test_round_trip_wherever_chunks_and_tasks_end(write, rows, monkeypatch, form
     rng = random.Random(0)
     for _ in range(40):
         expected = random_rows(rng)
-        monkeypatch.setattr(_stream, "_CHUNK", rng.choice([8, 14, 100, 4096]))
+        monkeypatch.setattr(decoding, "_CHUNK", rng.choice([8, 14, 100, 4096]))
         with dask.config.set({"dskclust.block-size": rng.choice([40, 1000])}):
             path = write(f"a.{form}", written(rng, expected, form))
             assert rows(path, id_column="id") == expected

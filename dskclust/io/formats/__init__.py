@@ -1,13 +1,17 @@
-"""One reader for each format, and the choice among them."""
+"""One reader for each format, and the choice among them.
+
+To add a format, write a subclass of `Reader` in a file of its own, list it in `_READERS`, and list
+its endings in `_files.file._EXTENSIONS`.
+"""
 
 import re
 from collections.abc import Sequence
 from json import JSONDecodeError, JSONDecoder
 
 from dskclust._parameters import option
-from dskclust.io._files import File
-from dskclust.io._names import plain
-from dskclust.io._stream import first_lines
+from dskclust.io._columns.names import plain
+from dskclust.io._files.decoding import first_lines
+from dskclust.io._files.file import File
 from dskclust.io.formats.csv import CsvReader, is_table
 from dskclust.io.formats.excel import ExcelReader
 from dskclust.io.formats.json import JsonReader

@@ -12,9 +12,8 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any
 
-from dskclust.io._files import File
-from dskclust.io._names import has_names
-from dskclust.io._stream import (
+from dskclust.io._columns.names import has_names
+from dskclust.io._files.decoding import (
     MAX_DOCUMENT,
     TOO_LONG,
     Span,
@@ -24,7 +23,8 @@ from dskclust.io._stream import (
     line_chunks,
     split_lines,
 )
-from dskclust.io.formats.quoting import QUOTED, are_tabs_quoted, record_start
+from dskclust.io._files.file import File
+from dskclust.io.formats.csv_quoting import QUOTED, are_tabs_quoted, record_start
 from dskclust.io.formats.reader import Record
 from dskclust.io.formats.sheets import Row, SheetReader, table_likeness
 
@@ -33,7 +33,7 @@ _QUOTED_WITH_SPACES = re.compile(r'"[^"]*"(?: "[^"]*")+\s*')
 _NAME = re.compile(r"(?:[^\s\d]\S*(?: \S+){0,5})?")
 _SPACED_NAMES = re.compile(r'(?:[^,"]++|"[^"]+")(?:, (?:[^,"]++|"[^"]+"))+\s*')
 _SAMPLED_ROWS, _SAMPLED_CELLS = 300, 100_000
-_LEAST_PART = 2**19
+_MIN_PART_SIZE = 2**19
 _BAD_QUOTE = "a quoted field is not closed, or holds a quote that is not doubled"
 _IN_DOUBT = "this may be several rows, or one field in quotes. Mend it, or save as CSV"
 
@@ -54,7 +54,7 @@ class CsvReader(SheetReader):
         self._is_spaced = is_spaced and is_first and self._delimiter == ","
 
     def is_even_table(self) -> bool:
-        """Prose and logs have commas too, but not as many in each line, nor below a header."""
+        """Tell a table from prose or a log: it has a header, and rows of the same width."""
         rows = [row for row in self._top_rows[self._n_header_rows :] if row][-20:]
         width = len(self.names)
         if width < 2 or len(rows) < 2 or not set(map(len, rows)) <= {width, width + 1}:
@@ -65,14 +65,14 @@ class CsvReader(SheetReader):
         are_names = all(_NAME.fullmatch(name) for name in self._header)
         return are_names and (has_names(self.names, []) or not is_spaced)
 
-    def least_part(self) -> float:
-        # Whether tabs are quoted is for the whole file to show, and in some encodings half a
-        # character looks like a bar.
+    def min_part_size(self) -> float:
+        # Only the earlier rows show whether tabs are quoted. In an encoding such as Shift JIS,
+        # the second byte of a character can equal the delimiter "|".
         is_whole = self._delimiter == "\t" or self.file.encoding or self._is_spaced
         if is_whole or not has_byte_lines(self.file):
             return math.inf
         header = self._top_rows[: self._n_header_rows]
-        return _LEAST_PART + 16 * sum(len(cell) + 1 for row in header for cell in row)
+        return _MIN_PART_SIZE + 16 * sum(len(cell) + 1 for row in header for cell in row)
 
     def record_start(self, stream: Any, position: int) -> int:
         return record_start(stream, position, self._delimiter, len(self.names))

@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 
 from dskclust.io._arrow import TEXT
-from dskclust.io._files import File, one_line
-from dskclust.io._stream import Span
+from dskclust.io._files.decoding import Span
+from dskclust.io._files.file import File, one_line
 from dskclust.io.formats.reader import Record
 from dskclust.io.formats.sheets import SheetReader, table_likeness
 

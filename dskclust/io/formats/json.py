@@ -8,9 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from dskclust.io._files import File
-from dskclust.io._names import BODIES, INDEX, REMARKS, has_names, plain, words_of
-from dskclust.io._stream import Span, has_byte_lines, lines, text_chunks
+from dskclust.io._columns.names import BODIES, INDEX, REMARKS, has_names, plain, words_of
+from dskclust.io._files.decoding import Span, has_byte_lines, lines, text_chunks
+from dskclust.io._files.file import File
 from dskclust.io.formats import json_layouts as layouts
 from dskclust.io.formats.json_layouts import Object, Path
 from dskclust.io.formats.json_values import TOO_DEEP, Number, ValueStream, line_values
@@ -88,7 +88,7 @@ class JsonReader(Reader):
             path for path in dict.fromkeys(self._paths.values()) if self._leaves.get(path, True)
         ]
 
-    def least_part(self) -> float:
+    def min_part_size(self) -> float:
         return 1 if self._by_line and has_byte_lines(self.file) else math.inf
 
     def records(self, names: Sequence[str], span: Span) -> Iterator[Record]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from dskclust.io._names import BODIES, INDEX, has_names, plain
+from dskclust.io._columns.names import BODIES, INDEX, has_names, plain
 
 Object = dict[str, Any]
 Path = tuple[str, ...]

@@ -7,7 +7,7 @@ from typing import Any
 
 import ijson
 
-from dskclust.io._stream import MAX_DOCUMENT, TOO_LONG
+from dskclust.io._files.decoding import MAX_DOCUMENT, TOO_LONG
 
 MAX_DEPTH = 100
 TOO_DEEP = f"the record is nested deeper than the limit of {MAX_DEPTH} levels"

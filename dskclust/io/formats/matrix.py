@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust.io._files import File, locate, one_line, steady
-from dskclust.io._stream import broken, lines
+from dskclust.io._files.decoding import broken, lines
+from dskclust.io._files.file import File, locate, one_line, with_version
 
 _MAX_ROWS = 10**8
 _MAX_COLUMNS = 2**31 - 1
@@ -65,7 +65,7 @@ def read_matrix_and_base(
     file = locate(path)
     if file.extension not in _READERS:
         raise ValueError(f"{file.name}: a matrix file must end in one of {', '.join(_READERS)}.")
-    file = steady(file)
+    file = with_version(file)
     with file.unchanged():
         matrix = _READERS[file.extension](file)
     if file.extension in _SVMLIGHT:
@@ -109,7 +109,7 @@ def read_terms(path: Any) -> list[str] | None:
     for dropped in range(3 if file.compression else 2):
         beside, name = (f"{s.rsplit('.', dropped)[0]}.clabel" for s in (file.path, file.name))
         if file.fs.isfile(beside):
-            text = "".join(lines(steady(replace(file, path=beside, name=name))))
+            text = "".join(lines(with_version(replace(file, path=beside, name=name))))
             return [term.strip() for term in text.rstrip().splitlines()]
     return None
 

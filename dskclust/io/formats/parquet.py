@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from dskclust.io._arrow import TEXT, flat, strings
-from dskclust.io._columns import Batch
-from dskclust.io._files import File
-from dskclust.io._names import INDEX
-from dskclust.io._stream import MAX_DOCUMENT, TOO_LONG, Span
+from dskclust.io._columns.canonical import Batch
+from dskclust.io._columns.names import INDEX
+from dskclust.io._files.decoding import MAX_DOCUMENT, TOO_LONG, Span
+from dskclust.io._files.file import File
 from dskclust.io.formats.reader import BATCH_BYTES, BATCH_ROWS, Part, Reader
 
 _LARGE_DICTIONARY = 4 * BATCH_BYTES
@@ -66,7 +66,7 @@ class ParquetReader(Reader):
         shown = [name for name in self.names if not name.startswith("__index_level_")]
         return pa.schema([(name, kinds.get(name, TEXT)) for name in shown])
 
-    def least_part(self) -> float:
+    def min_part_size(self) -> float:
         return self.file.size / max(self._metadata.num_row_groups, 1)
 
     def span(self, part: Part) -> Span:

@@ -8,10 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from dskclust.io._arrow import TEXT, strings
-from dskclust.io._columns import Batch
-from dskclust.io._files import File
-from dskclust.io._names import matching
-from dskclust.io._stream import Span, line_start, place
+from dskclust.io._columns.canonical import Batch
+from dskclust.io._columns.names import matching
+from dskclust.io._files.decoding import Span, line_start, place
+from dskclust.io._files.file import File
 
 BATCH_BYTES = 2**21
 BATCH_ROWS = 8192
@@ -52,12 +52,12 @@ class Reader:
 
     def read(self, names: Sequence[str], part: Part = WHOLE) -> Iterator[Batch]:
         """Read some columns of a part. Of a file that cannot be cut, part 0 is all."""
-        if part != WHOLE and self.least_part() < math.inf:
+        if part != WHOLE and self.min_part_size() < math.inf:
             return self.batches(names, self.span(part))
         return self.batches(names, None) if part[0] == 0 else iter(())
 
-    def least_part(self) -> float:
-        """The fewest bytes of the file that a task can read on its own."""
+    def min_part_size(self) -> float:
+        """The size in bytes of the smallest part worth a task, or infinity if it cannot be cut."""
         return math.inf
 
     def expansion(self, names: Sequence[str]) -> float:

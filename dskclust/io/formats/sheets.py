@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from dskclust.io._names import has_names, numbered, words_of
-from dskclust.io._stream import Span
+from dskclust.io._columns.names import has_names, numbered, words_of
+from dskclust.io._files.decoding import Span
 from dskclust.io.formats.reader import Reader, Record
 
 logger = logging.getLogger("dskclust")
@@ -102,7 +102,7 @@ def _width(cells: list[str]) -> int:
 
 
 def _find_header(rows: list[list[str]], wanted: Sequence[str]) -> int:
-    """Pass over titles, and never over anything that has the shape of the table's rows."""
+    """Find the header's row. Skip titles above it, but no row that is as wide as the table."""
     widths = [_width(cells) for cells in rows]
     filled = [i for i, width in enumerate(widths) if width][:_TITLE_ROWS]
     for i in filled:
@@ -127,7 +127,7 @@ def _is_preamble(widths: list[int], start: int) -> bool:
 
 
 def table_likeness(rows: list[list[str]], wanted: Sequence[str]) -> tuple[Any, ...]:
-    """Rate how much like a table `rows` are."""
+    """A sort key: known names in the header, several columns, rows of its width, its width."""
     if not any(map(_width, rows)):
         return False, False, -len(rows) - 1000, 0
     header, *body = rows[_find_header(rows, wanted) :]

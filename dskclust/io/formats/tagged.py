@@ -11,8 +11,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from dskclust.io._arrow import TEXT
-from dskclust.io._files import File
-from dskclust.io._stream import MAX_DOCUMENT, TOO_LONG, Span, first_lines, lines
+from dskclust.io._files.decoding import MAX_DOCUMENT, TOO_LONG, Span, first_lines, lines
+from dskclust.io._files.file import File
 from dskclust.io.formats.reader import Reader, Record
 
 

@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from dskclust.io._arrow import strings
-from dskclust.io._columns import Batch
-from dskclust.io._files import File
-from dskclust.io._stream import (
+from dskclust.io._columns.canonical import Batch
+from dskclust.io._files.decoding import (
     MAX_DOCUMENT,
     TOO_LONG,
     Span,
@@ -17,6 +16,7 @@ from dskclust.io._stream import (
     line_chunks,
     text_chunks,
 )
+from dskclust.io._files.file import File
 from dskclust.io.formats.reader import Reader, Record
 
 LINE = "line"
@@ -55,7 +55,7 @@ class LinesReader(Reader):
     def _place(self, above: int, span: Span, row: int) -> str:
         return self.place(above + row + 1, span)
 
-    def least_part(self) -> float:
+    def min_part_size(self) -> float:
         return 1 if has_byte_lines(self.file) else math.inf
 
 

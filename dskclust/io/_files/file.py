@@ -23,7 +23,7 @@ from fsspec.core import url_to_fs
 from isal import igzip, isal_zlib
 
 from dskclust._runtime import Slot, Stage
-from dskclust.io._archives import Archive
+from dskclust.io._files.archives import Archive
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -87,7 +87,7 @@ class File:
 
     @property
     def public_path(self) -> str:
-        return shown(self.path) if "://" in self.path else self.path
+        return without_secrets(self.path) if "://" in self.path else self.path
 
     @cached_property
     def base(self) -> str:
@@ -113,7 +113,7 @@ class File:
     @contextmanager
     def open(self) -> Iterator[Any]:
         """Give a stream of decompressed bytes. A failure to read it names the file."""
-        with naming(self), self.open_raw() as raw:
+        with named_errors(self), self.open_raw() as raw:
             yield _DECOMPRESSORS[self.compression](raw) if self.compression else raw
 
     def open_raw(self, **options: Any) -> Any:
@@ -121,7 +121,7 @@ class File:
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
-        """Stop after the block if the file is not the one listed, which may be why it failed."""
+        """Raise if the file has changed since it was listed, also in place of a read error."""
         try:
             yield
         except (ValueError, OSError):
@@ -130,7 +130,7 @@ class File:
         self._check_version()
 
     def copied(self, slot: Slot) -> "File":
-        """Copy the file to `slot`, and know it by its content from then on."""
+        """Copy the file to `slot`. The version of the copy is a hash of its content."""
         options = {"block_size": 0} if is_web(self.fs) else {}
         return self._saved(partial(self.open_raw, **options), slot)
 
@@ -141,7 +141,7 @@ class File:
 
     def _saved(self, open_stream: Callable[[], AbstractContextManager[Any]], slot: Slot) -> "File":
         def chunks() -> Iterator[bytes]:
-            with naming(self), open_stream() as stream:
+            with named_errors(self), open_stream() as stream:
                 while chunk := stream.read(2**20):
                     yield chunk
 
@@ -158,7 +158,7 @@ class File:
         if file.copy:
             return
         file.fs.invalidate_cache(file.path)
-        with naming(file):
+        with named_errors(file):
             info = _followed(file.fs, file.path, file.fs.info(file.path))
         if (info.get("size") or 0, _spelled(info.get(key, value))) != (file.size, value):
             raise ValueError(
@@ -167,7 +167,7 @@ class File:
 
 
 @contextmanager
-def naming(file: File) -> Iterator[None]:
+def named_errors(file: File) -> Iterator[None]:
     """Name the file in a library's error, and hide that error, which may quote the whole URL."""
     try:
         yield
@@ -175,7 +175,7 @@ def naming(file: File) -> Iterator[None]:
         # fsspec reports any answer but success as a missing file.
         cause = error.__cause__ or error
         if type(cause).__module__.startswith("aiohttp") and getattr(cause, "status", 0) != 404:
-            problem = shown(getattr(cause, "message", "")) or type(cause).__name__
+            problem = without_secrets(getattr(cause, "message", "")) or type(cause).__name__
             raise ConnectionError(f"{file.name} cannot be fetched: {problem}.") from None
         if isinstance(error, FileNotFoundError):
             raise FileNotFoundError(f"{file.name}: no such file or folder.") from None
@@ -185,10 +185,10 @@ def naming(file: File) -> Iterator[None]:
 
 
 def one_line(error: BaseException) -> str:
-    return shown(" ".join(str(error).split()))[:300]
+    return without_secrets(" ".join(str(error).split()))[:300]
 
 
-def shown(text: str) -> str:
+def without_secrets(text: str) -> str:
     """Take the password and the query, which may be a signature, out of a URL in `text`."""
     text = re.sub(r"(?<=://)[^/?]*@", "", text)
     return re.sub(r"(https?://[^?#]*)[?#].*|\?\w[\w-]*=.*", r"\1", text)
@@ -202,11 +202,11 @@ def locate(source: Any) -> File:
     """The file at a path or URL, which may not exist."""
     if not isinstance(source, str | os.PathLike) or not str(source):
         raise ValueError(f"source must be a path, folder, glob or URL, not {source!r:.60}.")
-    url, name = str(source), shown(str(source))
+    url, name = str(source), without_secrets(str(source))
     if chained := re.fullmatch(r"(zip|tar)://(.*?)::(.+)", url):
         return replace(within(locate(chained[3]), chained[1], chained[2]), name=name)
     try:
-        with naming(File(None, url, name)):
+        with named_errors(File(None, url, name)):
             fs, path = url_to_fs(url)
     except ImportError as error:
         raise ValueError(f"{name} cannot be read: {one_line(error)}") from None
@@ -215,12 +215,12 @@ def locate(source: Any) -> File:
 
 def within(archive: File, kind: str, path: str = "") -> File:
     """The file, folder or pattern at `path` in a zip or tar archive."""
-    archive = steady(archive)
+    archive = with_version(archive)
     if archive.compression:
         # To reach a member, all before it would have to be decompressed again.
         archive = archive.decompressed(Stage("unpack").slot("archive"))
     fs = Archive(kind, archive.open_raw)
-    with naming(archive):
+    with named_errors(archive):
         repeated = fs.repeated_names()
     if repeated:
         logger.warning(
@@ -230,9 +230,9 @@ def within(archive: File, kind: str, path: str = "") -> File:
     return File(fs, fs._strip_protocol(path), archive.name, archive=archive)
 
 
-def steady(file: File, info: dict[str, Any] | None = None) -> File:
-    """Note the file's version. One that a web server cannot vouch for, or cut, is downloaded."""
-    with naming(file):
+def with_version(file: File, info: dict[str, Any] | None = None) -> File:
+    """Note the file's size and version. Download it if its server gives no ETag or no ranges."""
+    with named_errors(file):
         if info is None or is_web(file.fs):
             info = file.fs.info(file.path)
         info = _followed(file.fs, file.path, info)

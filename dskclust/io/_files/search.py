@@ -10,7 +10,15 @@ from glob import has_magic
 from typing import Any
 from urllib.parse import urlsplit
 
-from dskclust.io._files import File, is_web, locate, naming, shown, steady, within
+from dskclust.io._files.file import (
+    File,
+    is_web,
+    locate,
+    named_errors,
+    with_version,
+    within,
+    without_secrets,
+)
 
 logger = logging.getLogger("dskclust")
 
@@ -24,26 +32,26 @@ _PARTITION_LEVELS = 4
 
 
 def find_files(source: Any, encoding: str | None = None) -> tuple[list[File], bool]:
-    """List the files of `source` in order, and tell whether it names just one, outright."""
+    """List the files of `source` in order, and tell whether it is the path of a single file."""
     sources = list(source) if isinstance(source, list | tuple) else [source]
     if not sources:
         raise ValueError("source is an empty list: name at least one file.")
-    files, roots, outright = [], [], False
+    files, roots, is_file = [], [], False
     for each in sources:
         given = locate(each)
-        with naming(given):
+        with named_errors(given):
             # A web server's refusal must not pass for the absence of a file.
             is_url = is_web(given.fs) and not has_magic(urlsplit(given.path).path)
-            outright = is_url or given.fs.isfile(given.path)
-        if outright and given.extension in _ARCHIVES and not given.archive:
-            given, outright = within(given, given.extension[1:]), False
-        if outright:
-            root, found = posixpath.dirname(given.public_path), [steady(given)]
+            is_file = is_url or given.fs.isfile(given.path)
+        if is_file and given.extension in _ARCHIVES and not given.archive:
+            given, is_file = within(given, given.extension[1:]), False
+        if is_file:
+            root, found = posixpath.dirname(given.public_path), [with_version(given)]
         else:
             root, found = _search(given)
         files += found
         roots.append(root.strip("/"))
-    alone = len(files) == 1 and (outright or files[0].archive is not None)
+    alone = len(files) == 1 and (is_file or files[0].archive is not None)
     if not alone and files[0].kind == "parquet" and not (is_web(files[0].fs) or files[0].copy):
         _refuse_tables_above(files[0])
     start = len(posixpath.commonpath(roots))
@@ -58,7 +66,7 @@ def _below(file: File, start: int) -> str:
 def _search(given: File) -> tuple[str, list[File]]:
     """Give the folder that a search starts from, and the readable files that it finds."""
     fs, root = given.fs, given.path.rstrip("/")
-    with naming(given):
+    with named_errors(given):
         is_folder = fs.isdir(given.path)
         matches = {given.path: {"type": "directory"}} if is_folder else {}
         if not is_folder and has_magic(root):
@@ -74,11 +82,11 @@ def _search(given: File) -> tuple[str, list[File]]:
     prefix = given.name if is_folder else re.sub(r"[^/]*[*?\[].*", "", given.name)
     names = {path: posixpath.join(prefix, path[len(root) :].lstrip("/")) for path in paths}
     files = [
-        File(fs, path, shown(names[path]), archive=given.archive)
+        File(fs, path, without_secrets(names[path]), archive=given.archive)
         for path in sorted(paths, key=_natural_order)
     ]
-    found = [steady(file, entries[file.path]) for file in _of_one_sort(files, given.name)]
-    return shown(root) if is_web(fs) else root, found
+    found = [with_version(file, entries[file.path]) for file in _tables_or_texts(files, given.name)]
+    return without_secrets(root) if is_web(fs) else root, found
 
 
 def _refuse_tables(source: str, paths: str) -> None:
@@ -149,7 +157,7 @@ def _natural_order(path: str) -> tuple[list[Any], str]:
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], path
 
 
-def _of_one_sort(files: list[File], source: str) -> list[File]:
+def _tables_or_texts(files: list[File], source: str) -> list[File]:
     """Keep the tables or the text files, whichever are more: a README is not a document."""
     texts = [file for file in files if file.kind == "text"]
     tables = [file for file in files if file.kind not in ("text", None)]

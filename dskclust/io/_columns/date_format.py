@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from dskclust._parameters import option
 from dskclust.io._arrow import as_text, decoded
-from dskclust.io._dates import (
+from dskclust.io._columns.dates import (
     BLANK,
     DAY_FIRST,
     FIRST_SHORT_YEAR,
@@ -42,7 +42,7 @@ _MOST_MISFITS = 0.1
 
 
 @dataclass(frozen=True)
-class Seen:
+class KindSummary:
     """The values of one kind: the first of them with its place, and their years in each order."""
 
     count: int
@@ -51,13 +51,13 @@ class Seen:
     text: str
     place: str
 
-    def __add__(self, later: "Seen") -> "Seen":
+    def __add__(self, later: "KindSummary") -> "KindSummary":
         counts = self.count + later.count, self.n_at_midnight + later.n_at_midnight
         years = {order: known | later.years[order] for order, known in self.years.items()}
-        return Seen(*counts, years, self.text, self.place)
+        return KindSummary(*counts, years, self.text, self.place)
 
 
-Evidence = dict[Kind, Seen]
+DateCounts = dict[Kind, KindSummary]
 
 
 @dataclass(frozen=True)
@@ -69,11 +69,11 @@ class TimeFormat:
     """Most values are at midnight on their own clock, and so name a day and not a moment."""
 
     @classmethod
-    def settle(cls, evidence: Evidence, asked: str | None) -> "TimeFormat":
+    def settle(cls, date_counts: DateCounts, asked: str | None) -> "TimeFormat":
         """Choose the format of a whole column, or say why it cannot be done."""
-        order = asked if asked in ORDERS else _order(evidence)
-        dates = _fitting(evidence, order or DAY_FIRST)
-        _check_misfits(evidence, dates, asked)
+        order = asked if asked in ORDERS else _order(date_counts)
+        dates = _fitting(date_counts, order or DAY_FIRST)
+        _check_misfits(date_counts, dates, asked)
         _check_century(dates, order or DAY_FIRST)
         is_daily = 2 * sum(seen.n_at_midnight for seen in dates.values()) > _count(dates)
         return cls(order, any(kind.name == UNIX for kind in dates), is_daily)
@@ -86,9 +86,9 @@ class TimeFormat:
         seconds = np.where(self.is_unix & (unix != NO_TIME), unix, seconds)
         return pa.array(seconds, mask=local == NO_TIME).cast(pa.timestamp("s"))
 
-    def announce(self, evidence: Evidence, column: str) -> None:
+    def announce(self, date_counts: DateCounts, column: str) -> None:
         order = self.order or DAY_FIRST
-        if not (dates := _fitting(evidence, order)):
+        if not (dates := _fitting(date_counts, order)):
             logger.warning("The column %r is blank, so there are no trends.", column)
             return
         names = {order if kind.name == NUMERIC else kind.name for kind in dates}
@@ -97,7 +97,7 @@ class TimeFormat:
             "Read the dates in %r as %s. Their years run from %d to %d.",
             *(column, " and ".join(sorted(names)), min(years), max(years)),
         )
-        if others := {k: s for k, s in evidence.items() if k not in dates and k.name != BLANK}:
+        if others := {k: s for k, s in date_counts.items() if k not in dates and k.name != BLANK}:
             first = next(iter(others.values()))
             logger.warning(
                 "%s row(s) have no date, as %r holds a value such as %r (%s).",
@@ -119,9 +119,9 @@ def check_time_format(time_format: str | None) -> None:
 
 
 def read_times(
-    values: pa.Array, time_format: str | None, place: Callable[[int], str], evidence: Evidence
+    values: pa.Array, time_format: str | None, place: Callable[[int], str], date_counts: DateCounts
 ) -> pa.Array:
-    """Give the five numbers of each value's `Reading`, and add to `evidence`.
+    """Give the five numbers of each value's `Reading`, and add to `date_counts`.
 
     ``place(i)`` names row i for a message.
     """
@@ -140,13 +140,13 @@ def read_times(
     for number, kind in enumerate(kinds):
         if len(chosen := np.flatnonzero(kind_of_row == number)):
             first = int(chosen[0])
-            seen = _seen(kind, rows[chosen], texts[first].as_py()[:60], place(first))
-            evidence[kind] = evidence[kind] + seen if kind in evidence else seen
+            seen = _summary(kind, rows[chosen], texts[first].as_py()[:60], place(first))
+            date_counts[kind] = date_counts[kind] + seen if kind in date_counts else seen
     return pa.FixedSizeListArray.from_arrays(pa.array(rows.ravel()), 5)
 
 
-def summed(parts: Iterable[Evidence]) -> Evidence:
-    total: Evidence = {}
+def summed(parts: Iterable[DateCounts]) -> DateCounts:
+    total: DateCounts = {}
     for part in parts:
         total |= {
             kind: total[kind] + seen if kind in total else seen for kind, seen in part.items()
@@ -189,18 +189,18 @@ def _read_each(texts: pa.Array, pattern: str | None) -> _Readings:
     return list(kinds), kind_of[codes], rows[codes]
 
 
-def _seen(kind: Kind, rows: NDArray[np.int64], text: str, place: str) -> Seen:
+def _summary(kind: Kind, rows: NDArray[np.int64], text: str, place: str) -> KindSummary:
     years, n_at_midnight = {}, 0
     for order in kind.orders:
         local = rows[:, ORDERS.index(order)]
         since_1970 = np.unique(local // _DAY).astype("M8[D]").astype("M8[Y]").astype(int)
         years[order] = set((1970 + since_1970).tolist())
         n_at_midnight = int(np.count_nonzero(local % _DAY == 0))
-    return Seen(len(rows), n_at_midnight, years, text, place)
+    return KindSummary(len(rows), n_at_midnight, years, text, place)
 
 
-def _order(evidence: Evidence) -> str | None:
-    numeric = {kind: seen for kind, seen in evidence.items() if kind.name == NUMERIC}
+def _order(date_counts: DateCounts) -> str | None:
+    numeric = {kind: seen for kind, seen in date_counts.items() if kind.name == NUMERIC}
     by_day, by_month, by_year = (_fitting(numeric, order) for order in ORDERS)
     day = next((seen for kind, seen in by_day.items() if kind not in by_month), None)
     month = next((seen for kind, seen in by_month.items() if kind not in by_day), None)
@@ -225,14 +225,16 @@ def _order(evidence: Evidence) -> str | None:
     return None
 
 
-def _ambiguous(seen: Seen, orders: list[str], or_month: bool) -> ValueError:
+def _ambiguous(seen: KindSummary, orders: list[str], or_month: bool) -> ValueError:
     choices = " or ".join(option("time_format", o) for o in orders + or_month * [MONTH_FIRST])
     return ValueError(f"{seen.place}: the date {seen.text!r} is ambiguous. Give {choices}.")
 
 
-def _check_misfits(evidence: Evidence, dates: Evidence, asked: str | None) -> None:
+def _check_misfits(date_counts: DateCounts, dates: DateCounts, asked: str | None) -> None:
     harmless = (BLANK, WORDS) if dates else (BLANK,)
-    misfits = {k: seen for k, seen in evidence.items() if k not in dates and k.name not in harmless}
+    misfits = {
+        k: seen for k, seen in date_counts.items() if k not in dates and k.name not in harmless
+    }
     if _count(misfits) <= _MOST_MISFITS * _count(dates | misfits):
         return
     first = next(iter(misfits.values()))
@@ -246,7 +248,7 @@ def _check_misfits(evidence: Evidence, dates: Evidence, asked: str | None) -> No
     )
 
 
-def _check_century(dates: Evidence, order: str) -> None:
+def _check_century(dates: DateCounts, order: str) -> None:
     short = {kind: seen for kind, seen in dates.items() if kind.has_short_year}
     years = _years(short, order)
     if years and max(years) - min(years) >= 90:
@@ -258,13 +260,13 @@ def _check_century(dates: Evidence, order: str) -> None:
         )
 
 
-def _fitting(evidence: Evidence, order: str) -> Evidence:
-    return {kind: seen for kind, seen in evidence.items() if order in kind.orders}
+def _fitting(date_counts: DateCounts, order: str) -> DateCounts:
+    return {kind: seen for kind, seen in date_counts.items() if order in kind.orders}
 
 
-def _count(evidence: Evidence) -> int:
-    return sum(seen.count for seen in evidence.values())
+def _count(date_counts: DateCounts) -> int:
+    return sum(seen.count for seen in date_counts.values())
 
 
-def _years(evidence: Evidence, order: str) -> set[int]:
-    return {year for seen in evidence.values() for year in seen.years[order]}
+def _years(date_counts: DateCounts, order: str) -> set[int]:
+    return {year for seen in date_counts.values() for year in seen.years[order]}

@@ -9,11 +9,11 @@ from typing import Any
 import chardet
 
 from dskclust._parameters import option
-from dskclust.io._files import File
+from dskclust.io._files.file import File
 
 MAX_DOCUMENT = 32_000_000
 """The most bytes in a document, and characters in the record that holds it."""
-TOO_LONG = f"the record is longer than the limit of {MAX_DOCUMENT // 10**6} MB"
+TOO_LONG: str = f"the record is longer than the limit of {MAX_DOCUMENT // 10**6} MB"
 Span = tuple[int, int] | None
 """A range of a file's bytes or row groups, or None for all of it."""
 

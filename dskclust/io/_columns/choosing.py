@@ -12,25 +12,25 @@ import pyarrow.compute as pc
 
 from dskclust._parameters import option
 from dskclust.io._arrow import TEXT, as_text, decoded, is_text
-from dskclust.io._columns import Columns, vector_length
-from dskclust.io._names import (
+from dskclust.io._columns.canonical import Columns, vector_length
+from dskclust.io._columns.date_format import check_time_format
+from dskclust.io._columns.names import (
     BODIES,
     FILE,
     FOLDER,
     KEYS,
     REMARKS,
     TITLES,
+    bare_name,
     find_column,
-    is_aside,
+    is_metadata,
     listed,
     listing,
     matching,
-    own_name,
     plain,
     repeats_of,
     words_of,
 )
-from dskclust.io._times import check_time_format
 
 logger = logging.getLogger("dskclust")
 
@@ -38,11 +38,11 @@ Sample = dict[str, list[pa.Array]]
 
 _JUDGED_ROWS, _JUDGED_CHARACTERS = 1000, 600
 _CLEAR_LEAD = 3
-"""A column with no telling name must hold this many times the prose of the next."""
+"""A column whose name does not suggest text must hold this many times the prose of the next."""
 _NAME_WEIGHT = 10
-"""A telling name outweighs this many times the prose."""
+"""The prose in a column with a name such as "body" counts this many times."""
 _LABEL_WORDS = 2
-"""So many words make a name or a label, and hardly count as prose."""
+"""A value of this many words or fewer is a name or a label, and hardly counts as prose."""
 # In scripts that have no spaces, a word is about two characters.
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{2}|\pL[\pL\pM]+|\pL "
 _CODE = r"[!-~]*[0-9/=_@|\\][!-~]*"
@@ -61,7 +61,7 @@ class Table(Protocol):
     header_is_like_a_row: bool
 
     def sample(self, names: Sequence[str], *, spread: bool) -> Sample:
-        """Runs of rows: the first only, or some from all over the source."""
+        """Batches of rows: only the first, or with `spread` some from all over the source."""
 
 
 @dataclass(frozen=True)
@@ -124,20 +124,20 @@ def _guess_id(table: Table, names: Sequence[str]) -> str | None:
     """Take the column named id, else a pandas index, else a key that is filled and distinct."""
     if name := matching("id", names):
         ids = _values(table.sample([name], spread=False)[name])
-        # A few blanks or repeats do not undo such a name, but lists of keywords do.
+        # Allow a few blanks or repeats. Web of Science has lists of keywords under "ID".
         distinct = [value for value in set(ids) if value and "; " not in value]
         if len(distinct) >= 0.75 * len(ids):
             return name
         logger.info("The column %r is too often blank or repeated to give the ids.", name)
     if table.index is not None:
         return table.index
-    keys = [name for name in names if set(own_name(name).split()) <= KEYS]
-    keys = [name for name in keys if own_name(name) or _name_weight(name) == 1]
+    keys = [name for name in names if set(bare_name(name).split()) <= KEYS]
+    keys = [name for name in keys if bare_name(name) or _name_weight(name) == 1]
     sample = table.sample(keys, spread=True) if keys else {}
     # Not every paper has a DOI, even if all those sampled do.
-    for name in sorted(keys, key=lambda name: (not own_name(name), plain(name) == "doi")):
+    for name in sorted(keys, key=lambda name: (not bare_name(name), plain(name) == "doi")):
         # A column that is named after the record, such as "ticket", may also be its text.
-        ids, form = _values(sample[name]), _KEY if own_name(name) else _NUMBERED
+        ids, form = _values(sample[name]), _KEY if bare_name(name) else _NUMBERED
         if len(set(ids)) == len(ids) and all(map(form.fullmatch, ids)):
             return name
     return None
@@ -159,7 +159,7 @@ class _Prose(NamedTuple):
 
 def _guess_text(table: Table, names: Sequence[str], *, required: bool) -> list[str]:
     """Take the column with the most prose, after a title if there is one."""
-    titles = [name for name in names if own_name(name) in TITLES]
+    titles = [name for name in names if bare_name(name) in TITLES]
     named_text = matching("text", names)
     if named_text and not titles:
         return [named_text]
@@ -168,7 +168,7 @@ def _guess_text(table: Table, names: Sequence[str], *, required: bool) -> list[s
     prose = {name: _prose(runs) for name, runs in sample.items()}
     # A "subject" may be a category, and a "title" that of a product.
     titles = [name for name in titles if prose[name].words and prose[name].distinct > 0.25]
-    title = sorted(titles, key=lambda name: (TITLES.index(own_name(name)), -prose[name].words))[:1]
+    title = sorted(titles, key=lambda name: (TITLES.index(bare_name(name)), -prose[name].words))[:1]
     if named_text:
         return [*title, named_text]
     weights = _weights({name: prose[name].words for name in names if name not in title})
@@ -176,7 +176,7 @@ def _guess_text(table: Table, names: Sequence[str], *, required: bool) -> list[s
     if title and (not ranked or _CLEAR_LEAD * weights[ranked[0]] < prose[title[0]].words):
         return [*title, *(name for name in ranked[:1] if _name_weight(name) > 1)]
     if not ranked and required:
-        # Codes and emoji are no prose, but the name tells.
+        # Codes and emoji do not count as prose, so go by the name.
         if named := [name for name in names if _name_weight(name) > 1]:
             return named[:1]
         found = f" among {listing(names)}" if names else ""
@@ -198,8 +198,12 @@ def _check_is_clear(table: Table, ranked: list[str], weights: dict[str, float]) 
             f"{source} seems to have no header, as it starts with {best[:60]!r}. "
             f"Add one, or if that is a column's name, give it as {option('text_column')}."
         )
-    rivals = [name for name in ranked if name not in repeats_of(best, ranked)]
-    if rivals and _name_weight(best) <= 1 and weights[best] < _CLEAR_LEAD * weights[rivals[0]]:
+    runners_up = [name for name in ranked if name not in repeats_of(best, ranked)]
+    if (
+        runners_up
+        and _name_weight(best) <= 1
+        and weights[best] < _CLEAR_LEAD * weights[runners_up[0]]
+    ):
         raise ValueError(
             f"{source}: name the text with {option('text_column')}. "
             f"The candidates are {listing(ranked)}."
@@ -207,7 +211,7 @@ def _check_is_clear(table: Table, ranked: list[str], weights: dict[str, float]) 
 
 
 def _weights(words: dict[str, float]) -> dict[str, float]:
-    """A field that lies deeper than a likely text tends to describe something else."""
+    """Weigh each column by its name, and less if it is nested deeper than a likely text."""
     depths = {name: len(re.findall(r"\.[^\W\d]", name)) for name in words}
     top = min((depths[name] for name in words if words[name] and _name_weight(name) > 1), default=0)
     return {
@@ -218,7 +222,7 @@ def _weights(words: dict[str, float]) -> dict[str, float]:
 
 def _name_weight(name: str) -> float:
     words = words_of(name)
-    if is_aside(name):
+    if is_metadata(name):
         return 1 / _NAME_WEIGHT
     # Surveys add "text" to the number of any question that has a box to write in.
     if not BODIES.isdisjoint(words[-1:]) and not re.match(r"[Qq]\w*\d", name):
@@ -235,9 +239,8 @@ def _prose(runs: list[pa.Array]) -> _Prose:
         return _Prose(0, 0)
     counted = pc.value_counts(pc.utf8_slice_codeunits(texts, 0, _JUDGED_CHARACTERS))
     values, counts = counted.field("values"), counted.field("counts").to_numpy()
-    words = pc.count_substring_regex(
-        pc.replace_substring_regex(values, _CODE, ""), _WORD
-    ).to_numpy()
+    without_codes = pc.replace_substring_regex(values, _CODE, "")
+    words = pc.count_substring_regex(without_codes, _WORD).to_numpy()
     # Lists of authors, keywords and references have far more commas and semicolons than prose.
     commas, semicolons = (pc.count_substring(values, mark).to_numpy() for mark in (", ", "; "))
     is_list = commas + 4 * semicolons > 4 + words / 4

@@ -37,7 +37,7 @@ _RECORDS = frozenset(
     | {"tweet", "response", "respondent", "record", "row", "item", "request", "email", "news"}
     | {"unique", "wos", "pubmed", "accession", "feedback", "entry", "story", "bug", "report"}
 )
-_ASIDES = frozenset(
+_METADATA = frozenset(
     {
         "references",
         "cited",
@@ -111,13 +111,13 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
-def is_aside(name: str) -> bool:
-    """Whether the name tells of something beside a document, such as its references."""
-    return not _ASIDES.isdisjoint(words_of(name))
+def is_metadata(name: str) -> bool:
+    """Whether the name is that of metadata, such as a document's references or authors."""
+    return not _METADATA.isdisjoint(words_of(name))
 
 
-def own_name(name: str) -> str:
+def bare_name(name: str) -> str:
     """The name without words for the record itself: "Ticket title" is a title, "Job title" not."""
-    if is_aside(name):
+    if is_metadata(name):
         return name
     return " ".join(word for word in words_of(name.rpartition(".")[2]) if word not in _RECORDS)

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from dskclust._parameters import option
 from dskclust.io._arrow import TEXT, common_type, flat, strings
-from dskclust.io._columns import Batch, Columns
-from dskclust.io._guess import Request, Sample, choose_columns
-from dskclust.io._names import INDEX, find_column, numbered
+from dskclust.io._columns.canonical import Batch, Columns
+from dskclust.io._columns.choosing import Request, Sample, choose_columns
+from dskclust.io._columns.names import INDEX, find_column, numbered
 from dskclust.io.formats.reader import BATCH_ROWS
 
 _SAMPLED_RUNS, _SAMPLED_ROWS = 8, 1000

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from dskclust.io._stream import MAX_DOCUMENT, split_lines
+from dskclust.io._files.decoding import MAX_DOCUMENT, split_lines
 
 QUOTED = r'"[^"]*+(?:""[^"]*+)*+"'
 _AFTER_QUOTED_FIELD = re.compile(r'(?<![^\t\r\n])"[^"]*+(?:""[^"]*+)*+(?:"([^\t\r\n]?)|\Z)')
@@ -60,7 +60,10 @@ def record_start(stream: Any, position: int, delimiter: str, width: int) -> int:
 
 
 def _outside_quotes(window: bytes, delimiter: str) -> int | None:
-    """An odd run of quotes next to a letter shows on which side of it the quoted field lies."""
+    """Find a position outside all quoted fields.
+
+    An odd run of quotes closes a field if text comes before it, and opens one if text follows.
+    """
     edges = f"{delimiter}\r\n".encode()
     for quotes in _ODD_QUOTES.finditer(window):
         start, end = quotes.span()

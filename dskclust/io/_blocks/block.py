@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 from dskclust._runtime import active_client, lazy
 from dskclust._runtime.graph import reader
 from dskclust.io._arrow import byte_lengths, common_type
-from dskclust.io._columns import Columns
-from dskclust.io._digest import Digest, checksums
-from dskclust.io._names import listing
-from dskclust.io._times import Evidence, TimeFormat, summed
+from dskclust.io._blocks.digest import Digest, checksums
+from dskclust.io._columns.canonical import Columns
+from dskclust.io._columns.date_format import DateCounts, TimeFormat, summed
+from dskclust.io._columns.names import listing
 
 logger = logging.getLogger("dskclust")
 
@@ -29,9 +29,9 @@ _ALL_NAMES = (*_NAMES, "length", "checksum")
 
 @dataclass
 class Tally:
-    """What one task learnt about the documents that it read."""
+    """Counts of one task's rows, blank texts and kinds of date, and the types of its ids."""
 
-    evidence: Evidence = field(default_factory=dict)
+    date_counts: DateCounts = field(default_factory=dict)
     id_types: set[pa.DataType] = field(default_factory=set)
     n_rows: int = 0
     n_blank: int = 0
@@ -47,8 +47,8 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Form:
-    """What all blocks have in common, which is known only once all are read."""
+class BlockFormat:
+    """The type of ids and the format of dates, which are known only once all blocks are read."""
 
     id_type: pa.DataType | None = None
     time_format: TimeFormat | None = None
@@ -58,16 +58,16 @@ class Form:
         return self.time_format.order if self.time_format else None
 
     @classmethod
-    def settle(cls, tallies: Sequence[Tally], columns: Columns, source: str) -> "Form":
+    def settle(cls, tallies: Sequence[Tally], columns: Columns, source: str) -> "BlockFormat":
         """Find one type for all ids and one way to read dates, and warn of many blank texts."""
         n_rows, n_blank = sum(t.n_rows for t in tallies), sum(t.n_blank for t in tallies)
         if not n_rows:
             raise ValueError(f"{source} holds no documents.")
         time_format = None
         if columns.time is not None:
-            evidence = summed(tally.evidence for tally in tallies)
-            time_format = TimeFormat.settle(evidence, columns.time_format)
-            time_format.announce(evidence, columns.time)
+            date_counts = summed(tally.date_counts for tally in tallies)
+            time_format = TimeFormat.settle(date_counts, columns.time_format)
+            time_format.announce(date_counts, columns.time)
         if n_blank > _MANY_BLANKS * n_rows and columns.vector is None:
             logger.warning(
                 "%s of %s documents have no text: %s is blank or missing in %s.",
@@ -92,7 +92,7 @@ class Block:
     [{'id': 'a'}]
     """
 
-    def __init__(self, length: int, form: Form) -> None:
+    def __init__(self, length: int, form: BlockFormat) -> None:
         self.length, self.form = length, form
 
     def load(self, columns: Sequence[str] | None = None) -> pa.Table:
@@ -144,7 +144,7 @@ class HeldBlock(Block):
     """Slices of canonical tables in this process, which are joined when they are loaded."""
 
     def __init__(self, parts: list[pa.Table]) -> None:
-        super().__init__(sum(map(len, parts)), Form())
+        super().__init__(sum(map(len, parts)), BlockFormat())
         self.parts = parts
         self._checksums: NDArray[np.uint32] | None = None
 
@@ -218,7 +218,7 @@ def held_blocks(
     blocks: Sequence[HeldBlock], tallies: Sequence[Tally], columns: Columns, source: str
 ) -> DocumentBlocks:
     """Put together blocks that stay in this process."""
-    form = Form.settle(tallies, columns, source)
+    form = BlockFormat.settle(tallies, columns, source)
     for block in blocks:
         block.form = form
     return DocumentBlocks(list(blocks), [block.length for block in blocks], form.date_order)

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from dskclust._runtime import Slot
 from dskclust.io._arrow import byte_lengths
-from dskclust.io._blocks import Block, DocumentBlocks, Form, HeldBlock, Tally
-from dskclust.io._columns import Columns
-from dskclust.io._digest import Digest
+from dskclust.io._blocks.block import Block, BlockFormat, DocumentBlocks, HeldBlock, Tally
+from dskclust.io._blocks.digest import Digest
+from dskclust.io._columns.canonical import Columns
 
 MAX_ROWS = 100_000
 _CONTENT, _KEYS = ("text", "vector"), ("id", "time", "group", "length", "checksum")
@@ -20,7 +20,7 @@ _CONTENT, _KEYS = ("text", "vector"), ("id", "time", "group", "length", "checksu
 
 @dataclass(frozen=True)
 class BlockSize:
-    """The bytes that a block should hold at first and at most, and its most rows."""
+    """A block holds about `target` bytes, which may grow to `most`, and at most `rows` rows."""
 
     target: int
     most: int
@@ -71,9 +71,9 @@ def _row_bytes(table: pa.Table) -> Any:
 
 
 class StagedBlock(Block):
-    """Three files: the texts and vectors, the other columns, and the sixteenth."""
+    """A block in three files: the texts and vectors, the other columns, and a sample of texts."""
 
-    def __init__(self, slot: Slot, digest: Digest, form: Form) -> None:
+    def __init__(self, slot: Slot, digest: Digest, form: BlockFormat) -> None:
         super().__init__(digest.n_rows, form)
         self.slot, self._digest = slot, digest
 
@@ -97,7 +97,7 @@ class StagedBlock(Block):
 
 @dataclass
 class Saved:
-    """What one task staged: the digest of each block also has its length."""
+    """The blocks that one task saved. A block's digest also gives its number of rows."""
 
     tally: Tally = field(default_factory=Tally)
     digests: list[Digest] = field(default_factory=list)
@@ -112,7 +112,7 @@ class Saved:
             self.digests.append(block.digest())
         return self
 
-    def blocks(self, slot: Slot, form: Form) -> list[Block]:
+    def blocks(self, slot: Slot, form: BlockFormat) -> list[Block]:
         return [StagedBlock(slot.child(i), digest, form) for i, digest in enumerate(self.digests)]
 
 
@@ -120,7 +120,7 @@ def collect_blocks(
     slots: Sequence[Slot], saved: Sequence[Saved], columns: Columns, source: str
 ) -> DocumentBlocks:
     """Put together what the tasks saved."""
-    form = Form.settle([part.tally for part in saved], columns, source)
+    form = BlockFormat.settle([part.tally for part in saved], columns, source)
     blocks = [b for slot, part in zip(slots, saved, strict=True) for b in part.blocks(slot, form)]
     return DocumentBlocks(blocks, [block.length for block in blocks], form.date_order)
 

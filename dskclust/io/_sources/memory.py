@@ -15,16 +15,16 @@ from dask.delayed import delayed
 from dskclust._runtime import Slot, Stage, active_client, block_bytes
 from dskclust._runtime.blocks import constant
 from dskclust.io._arrow import byte_lengths
-from dskclust.io._blocks import DocumentBlocks, Tally, held_blocks
-from dskclust.io._columns import Batch, canonical
-from dskclust.io._digest import Digest
+from dskclust.io._blocks.block import DocumentBlocks, Tally, held_blocks
+from dskclust.io._blocks.digest import Digest
+from dskclust.io._blocks.staging import BlockSize, Saved, collect_blocks, in_blocks
+from dskclust.io._columns.canonical import Batch, canonical
+from dskclust.io._columns.choosing import Request
+from dskclust.io._columns.date_format import DateCounts
 from dskclust.io._documents import Documents
-from dskclust.io._files import File
-from dskclust.io._frames import Frame
-from dskclust.io._guess import Request
+from dskclust.io._files.file import File
 from dskclust.io._read import open_files
-from dskclust.io._staging import BlockSize, Saved, collect_blocks, in_blocks
-from dskclust.io._times import Evidence
+from dskclust.io._sources.frames import Frame
 from dskclust.io.formats.reader import BATCH_BYTES
 
 
@@ -105,8 +105,10 @@ class _MemoryDocuments(Documents):
         if not frame.length:
             raise ValueError(f"There are no documents: got {name} with no rows.")
         columns = frame.choose(request)
-        self._evidence: Evidence = {}
-        self._tables = [canonical(b, columns, self._evidence) for b in frame.batches(columns.names)]
+        self._date_counts: DateCounts = {}
+        self._tables = [
+            canonical(b, columns, self._date_counts) for b in frame.batches(columns.names)
+        ]
         self.index = frame.pandas_index
         size = sum(int(byte_lengths(table["text"].chunk(0)).sum()) for table in self._tables)
         super().__init__(name, columns, size + 4 * columns.dimension * frame.length)
@@ -137,7 +139,7 @@ class _MemoryDocuments(Documents):
         blocks = list(
             in_blocks(self._tables, BlockSize.of(self.size, block_bytes(), self._most_rows))
         )
-        tally = Tally(self._evidence)
+        tally = Tally(self._date_counts)
         if active_client():
             # Staging from here keeps the text out of the graph.
             slot = Stage("read").slot(0)
@@ -197,7 +199,7 @@ def read_partition(part: Any, number: int, slot: Slot, options: tuple[Any, ...])
     with_index, columns, n_parts, *most = options
     saved, frame = Saved(), Frame(part, f"partition {number}", with_index)
     tables = [
-        canonical(batch, columns, saved.tally.evidence) for batch in frame.batches(columns.names)
+        canonical(batch, columns, saved.tally.date_counts) for batch in frame.batches(columns.names)
     ]
     size = BlockSize.of(n_parts * sum(table.nbytes for table in tables), *most)
     return saved.save(in_blocks(tables, size), slot)

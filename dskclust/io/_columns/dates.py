@@ -1,4 +1,4 @@
-"""What one written date may mean. The libraries parse; `_times` chooses for the column."""
+"""The possible meanings of one written date. `date_format` chooses among them for a column."""
 
 import re
 from contextlib import suppress

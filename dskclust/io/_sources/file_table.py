@@ -14,11 +14,11 @@ import pyarrow as pa
 
 from dskclust._parameters import option
 from dskclust.io._arrow import TEXT
-from dskclust.io._columns import Batch
-from dskclust.io._files import File, shown
-from dskclust.io._guess import Sample
-from dskclust.io._names import BODIES, FILE, FOLDER, find_column, plain
-from dskclust.io._search import find_files
+from dskclust.io._columns.canonical import Batch
+from dskclust.io._columns.choosing import Sample
+from dskclust.io._columns.names import BODIES, FILE, FOLDER, find_column, plain
+from dskclust.io._files.file import File, without_secrets
+from dskclust.io._files.search import find_files
 from dskclust.io.formats import reader_type, text_reader_type
 from dskclust.io.formats.reader import WHOLE, Part, Reader, batched
 from dskclust.io.formats.text import WholeFileReader
@@ -32,10 +32,10 @@ _MOST_SIDE_TABLES = 16
 
 @dataclass(frozen=True)
 class Opener:
-    """What it takes to read any file of a source.
+    """Opens and reads the files of one source.
 
     `wanted` helps to find a header, and a file that has a header must hold all of `required`.
-    A file without one must show the first of them.
+    A file without a header must have the first of them in its first records.
     """
 
     for_text: type[Reader]
@@ -131,7 +131,7 @@ class FileTable:
     def source(self) -> str:
         """What to call all the files together."""
         if isinstance(self._given, str | os.PathLike):
-            given = shown(str(self._given))
+            given = without_secrets(str(self._given))
             if re.fullmatch(r"[^*\[]*\w/?", given):
                 return given
             if Path(given).is_dir():
@@ -161,8 +161,8 @@ class FileTable:
             if not reader.names:
                 continue
             n_parts = min(_SAMPLED_PLACES // n_files, reader.file.size // 2**20)
-            n_parts = max(int(min(n_parts, reader.file.size / reader.least_part())), 1)
-            # Each part of many gives one batch, and a file that cannot be cut gives many.
+            n_parts = max(int(min(n_parts, reader.file.size / reader.min_part_size())), 1)
+            # The cube leaves the whole budget to a single part, and little to each of several.
             budget = _SAMPLED_BYTES / (n_files * n_parts) ** 3
             for number in range(n_parts):
                 size = 0

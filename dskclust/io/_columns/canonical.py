@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dskclust.io._arrow import TEXT, as_text, byte_lengths, decoded, is_text, strings
-from dskclust.io._stream import MAX_DOCUMENT, TOO_LONG
-from dskclust.io._times import Evidence, read_times
+from dskclust.io._columns.date_format import DateCounts, read_times
+from dskclust.io._files.decoding import MAX_DOCUMENT, TOO_LONG
 
 
 class Batch(NamedTuple):
@@ -42,10 +42,10 @@ class Columns:
         return list(dict.fromkeys(name for name in names if name is not None))
 
 
-def canonical(batch: Batch, columns: Columns, evidence: Evidence) -> pa.Table:
+def canonical(batch: Batch, columns: Columns, date_counts: DateCounts) -> pa.Table:
     """Turn the columns ``columns.names`` into those of a block.
 
-    `time` holds every reading of each date, until `evidence` is complete.
+    `time` holds every reading of each date, until `date_counts` is complete.
     """
     given = dict(zip(columns.names, batch.columns, strict=True))
     table = {"text": _joined(batch, {name: given[name] for name in columns.text})}
@@ -55,7 +55,9 @@ def canonical(batch: Batch, columns: Columns, evidence: Evidence) -> pa.Table:
         table["vector"] = _vectors(batch, given[columns.vector], columns)
     if columns.time is not None:
         _text(batch, given[columns.time][:1], columns.time)
-        table["time"] = read_times(given[columns.time], columns.time_format, batch.place, evidence)
+        table["time"] = read_times(
+            given[columns.time], columns.time_format, batch.place, date_counts
+        )
     if columns.group is not None:
         table["group"] = _groups(_text(batch, given[columns.group], columns.group))
     return pa.table(table)

@@ -1,0 +1,1 @@
+"""Choosing the columns that make a document, and converting their values."""

@@ -1,0 +1,118 @@
+"""Some rows of a collection, as documents of their own: a sample, or those that are flagged."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from dskclust._runtime import Slot, Stage, block_bytes
+from dskclust.io._blocks.block import Block, BlockFormat, DocumentBlocks, ids_of
+from dskclust.io._blocks.staging import MAX_ROWS, BlockSize, Saved, in_blocks
+from dskclust.io._documents import Documents
+
+_LARGEST_SHARE = 1 / 3
+"""A larger sample saves less time than it costs to draw it and to process its documents twice."""
+_COUNTED = 4_000
+"""The number of distinct texts in a sample is estimated from about this many checksums."""
+
+
+def draw_documents(documents: Documents, n_distinct: int) -> Documents | None:
+    """Sample about `n_distinct` texts with their duplicates, or None if that is too large a share.
+
+    Only the texts decide the choice. Blank ones are left out. Ids, times and groups are kept.
+    """
+    whole = documents.blocks()
+    share = n_distinct / whole.n_rows
+    while share <= _LARGEST_SHARE:
+        drawn, n_found = _drawn(whole, share, min(1, _COUNTED / n_distinct))
+        if 2 * n_found >= n_distinct:
+            return _Subset(documents, drawn)
+        share *= n_distinct / max(n_found, 1)
+    return None
+
+
+class _Subset(Documents):
+    def __init__(self, whole: Documents, blocks: DocumentBlocks) -> None:
+        size = whole.size * blocks.n_rows // whole.blocks().n_rows
+        super().__init__(whole._source, replace(whole._columns, id="id"), size)
+        self._blocks = blocks
+
+
+def _drawn(whole: DocumentBlocks, share: float, counted: float) -> tuple[DocumentBlocks, float]:
+    """Draw a sample, and estimate its distinct texts from the fraction `counted` of them."""
+    stage, offsets = Stage("draw", "draw a sample"), whole.offsets
+    # Each task takes enough blocks for their sample to fill one.
+    step = int(1 / share)
+    groups = [slice(start, start + step) for start in range(0, len(offsets), step)]
+    columns = [whole.slots[group] for group in groups], [offsets[group] for group in groups]
+    slots, size = stage.slots(len(groups)), BlockSize(block_bytes(), block_bytes(), MAX_ROWS)
+    found = stage.map(draw, *columns, slots, share=share, counted=counted, size=size)
+    saved, seen = zip(*found, strict=True)
+    drawn = _collected(slots, saved, whole)
+    return drawn, len(set().union(*seen)) / counted
+
+
+def draw(
+    blocks: Sequence[Block],
+    offsets: Sequence[int],
+    slot: Slot,
+    share: float,
+    counted: float,
+    size: BlockSize,
+) -> tuple[Saved, set[int]]:
+    """Save the sample of some blocks, and give the checksums that are to be counted."""
+    seen: set[int] = set()
+
+    def tables() -> Iterator[pa.Table]:
+        for block, offset in zip(blocks, offsets, strict=True):
+            table = _share_of(block, offset, share)
+            checksums = table["checksum"].chunk(0).to_numpy()
+            seen.update(checksums[_uniform(checksums) < share * counted].tolist())
+            yield table
+
+    return Saved().save(in_blocks(tables(), size), slot), seen
+
+
+def _share_of(block: Block, offset: int, share: float) -> pa.Table:
+    keys = block.load(["id", "time", "group", "length", "checksum"])
+    checksums, lengths = (keys[name].chunk(0).to_numpy() for name in ("checksum", "length"))
+    rows = np.flatnonzero((_uniform(checksums) < share) & (lengths > 0))
+    if share <= 1 / 16:
+        among = np.searchsorted(np.flatnonzero(checksums % 16 == 0), rows)
+        texts = block.sixteenth()["text"].chunk(0).take(among)
+    else:
+        texts = block.load(["text"])["text"].chunk(0).take(rows)
+    others = {name: keys[name].chunk(0) for name in keys.column_names if name != "length"}
+    others["id"] = ids_of(keys, offset)
+    return pa.table({"text": texts} | {n: column.take(rows) for n, column in others.items()})
+
+
+def _uniform(checksums: NDArray[np.uint32]) -> NDArray[np.float64]:
+    """Map checksums evenly to [0, 1), with those that 16 divides below 1/16."""
+    return (checksums % 16 + checksums // 16 / 2**28) / 16
+
+
+def subset_of(documents: Documents, flags: Sequence[NDArray[np.bool_]]) -> Documents:
+    """The documents that are flagged in each block. They must have ids, and be one or more."""
+    whole, stage = documents.blocks(), Stage("subset", "set the new documents apart")
+    used = [number for number, own in enumerate(flags) if own.any()]
+    columns = [whole.slots[i] for i in used], [np.packbits(flags[i]) for i in used]
+    slots, size = stage.slots(len(used)), BlockSize(block_bytes(), block_bytes(), MAX_ROWS)
+    saved = stage.map(save_flagged, *columns, slots, size=size)
+    return _Subset(documents, _collected(slots, saved, whole))
+
+
+def save_flagged(block: Block, bits: NDArray[np.uint8], slot: Slot, size: BlockSize) -> Saved:
+    table = block.load().take(np.flatnonzero(np.unpackbits(bits)))
+    return Saved().save(in_blocks([table], size), slot)
+
+
+def _collected(
+    slots: Sequence[Slot], saved: Sequence[Saved], whole: DocumentBlocks
+) -> DocumentBlocks:
+    blocks = [
+        b for part, slot in zip(saved, slots, strict=True) for b in part.blocks(slot, BlockFormat())
+    ]
+    return DocumentBlocks(blocks, [block.length for block in blocks], whole.date_order)
