@@ -11,10 +11,8 @@ from dskclust._describe.trends import GroupCounts, Timeline, added
 from dskclust._numeric.matrix import Block, Ints, as_block, mapped
 from dskclust._numeric.rows import column_totals
 from dskclust._runtime.blocks import register_sizes
-from dskclust.io import as_numpy
 
 _MAX_GROUPS = 50_000
-_NO_TIME = np.iinfo(np.int64).min
 
 
 @dataclass(frozen=True)
@@ -33,8 +31,7 @@ def census_of(leaves: Ints, n_leaves: int, table: Any = None) -> Census:
     names = [] if table is None else table.column_names
     timeline = groups = None
     if "time" in names:
-        seconds = as_numpy(table["time"].combine_chunks().cast("int64"), _NO_TIME)
-        timeline = Timeline.of(seconds.view("M8[s]"), leaves, n_leaves)
+        timeline = Timeline.of(table["time"].to_numpy(), leaves, n_leaves)
     if "group" in names:
         groups = GroupCounts.of(table["group"].to_pylist(), leaves, n_leaves)
     counts = np.bincount(leaves + 1, minlength=n_leaves + 1)

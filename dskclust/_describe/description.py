@@ -1,9 +1,9 @@
 """The tables that describe a clustering, drawn from its summary."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from dskclust._describe.disclosure import disclosed
 from dskclust._describe.rows import best_columns, truncated, used_columns
@@ -15,9 +15,6 @@ from dskclust._describe.trends import GroupCounts, Timeline
 from dskclust._describe.wording.names import NODE, Caption, Captions, Names, name_level
 from dskclust._numeric.levels import LEVELS, Levels
 from dskclust._numeric.matrix import Block
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 CSV_FILES = (
     *("themes.csv", "clusters.csv", "subtopics.csv", "tree.csv"),
@@ -40,8 +37,8 @@ def describe(
 class Description:
     """Tables about the topics, each computed when first read.
 
-    A table comes as a DataFrame, or as plain columns from `table` and `files`, which do not
-    import pandas. docs/results.md explains the columns.
+    A table comes as a DataFrame, or as plain columns from `table` and `files`.
+    docs/results.md explains the columns.
     """
 
     def __init__(self, summary: Summary, levels: Levels, given: Names, kept: Captions) -> None:
@@ -135,21 +132,21 @@ class Description:
         return files
 
     @cached_property
-    def themes(self) -> "pd.DataFrame":
-        return _frame(self.table("theme"), index="theme")
+    def themes(self) -> pd.DataFrame:
+        return self._frame("theme")
 
     @cached_property
-    def clusters(self) -> "pd.DataFrame":
-        return _frame(self.table("cluster"), index="cluster")
+    def clusters(self) -> pd.DataFrame:
+        return self._frame("cluster")
 
     @cached_property
-    def subtopics(self) -> "pd.DataFrame":
-        return _frame(self.table("subtopic"), index="subtopic")
+    def subtopics(self) -> pd.DataFrame:
+        return self._frame("subtopic")
 
     @cached_property
-    def tree(self) -> "pd.DataFrame":
+    def tree(self) -> pd.DataFrame:
         """A row for each node, numbered as in the linkage. Above the cut, ``cluster`` is -1."""
-        return _frame(self._node_table)
+        return pd.DataFrame(self._node_table)
 
     @cached_property
     def documents(self) -> Columns:
@@ -170,12 +167,12 @@ class Description:
         }
 
     @cached_property
-    def map(self) -> "pd.DataFrame":
+    def map(self) -> pd.DataFrame:
         """A sample of the documents in the unit square, each near those that it resembles."""
         documents = self.documents
         labels = {level: self.levels.labels(documents["subtopic"], level) for level in LEVELS}
         columns = ["x", "y", "cluster", "id", "text", "theme", "subtopic"]
-        return _frame(documents | labels)[columns].dropna(subset="x").reset_index(drop=True)
+        return pd.DataFrame(documents | labels)[columns].dropna(subset="x").reset_index(drop=True)
 
     @cached_property
     def timeline(self) -> Timeline | None:
@@ -188,20 +185,20 @@ class Description:
         return self.summary.groups
 
     @cached_property
-    def trends(self) -> "pd.DataFrame":
+    def trends(self) -> pd.DataFrame:
         return self.trends_at("cluster")
 
     @cached_property
-    def groups(self) -> "pd.DataFrame":
+    def groups(self) -> pd.DataFrame:
         return self.groups_at("cluster")
 
-    def trends_at(self, level: str) -> "pd.DataFrame":
+    def trends_at(self, level: str) -> pd.DataFrame:
         """Each topic's documents in each period, and their share of that period's."""
-        return _frame(self._trend_table(level))
+        return pd.DataFrame(self._trend_table(level))
 
-    def groups_at(self, level: str) -> "pd.DataFrame":
+    def groups_at(self, level: str) -> pd.DataFrame:
         """Each topic's documents in each group that has any, and their share of that group's."""
-        return _frame(self._group_table(level))
+        return pd.DataFrame(self._group_table(level))
 
     @cached_property
     def rising_table(self) -> Columns:
@@ -209,9 +206,9 @@ class Description:
         return rising_table(self.timeline, self.levels, names)
 
     @cached_property
-    def rising(self) -> "pd.DataFrame":
+    def rising(self) -> pd.DataFrame:
         """The topics, at any level, that are new or rose beyond chance. The clearest come first."""
-        return _frame(self.rising_table)
+        return pd.DataFrame(self.rising_table)
 
     def leaf_terms(self, n_terms: int) -> tuple[list[str], Block]:
         """Terms, and leaves x those terms: the documents that hold each of a leaf's heaviest."""
@@ -248,6 +245,9 @@ class Description:
     def _inner_nodes(self) -> Columns:
         return inner_nodes(self._describer, self.levels, self._kept.get(NODE, {}))
 
+    def _frame(self, level: str) -> pd.DataFrame:
+        return pd.DataFrame(self.table(level), index=self.table(level)[level])
+
     def _trend_table(self, level: str) -> Columns:
         timeline = self.timeline
         if timeline is None:
@@ -261,9 +261,3 @@ class Description:
         return share_table(
             groups.counts, self.levels, level, "group", np.array(groups.names, object)
         )
-
-
-def _frame(columns: Columns, index: str | None = None) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(columns, index=columns[index] if index else None)

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._describe.map import places_by_likeness
-from dskclust._describe.rows import padded, ranks_by
+from dskclust._describe.rows import concatenate_rows, padded, ranks_by, take_rows
 from dskclust._describe.spreadsheet import one_line
 from dskclust._describe.trends import Times
-from dskclust._numeric.matrix import Block, Floats, Ints, stack
+from dskclust._numeric.matrix import Block, Floats, Ints
 from dskclust._store.schema.summary import ExcerptsRecord
 
 N_EXAMPLES = 4
@@ -42,35 +42,12 @@ class Excerpts:
     places: Floats
 
     def take(self, rows: Ints) -> "Excerpts":
-        listed = rows.tolist()
-        return Excerpts(
-            leaves=self.leaves[rows],
-            keys=self.keys[rows],
-            typicality=self.typicality[rows],
-            ranks=self.ranks[rows],
-            ids=[self.ids[i] for i in listed],
-            texts=[self.texts[i] for i in listed],
-            times=self.times[rows],
-            groups=[self.groups[i] for i in listed],
-            likeness=self.likeness[rows],
-            places=self.places[rows],
-        )
+        return take_rows(self, rows)
 
     def followed_by(self, other: "Excerpts") -> "Excerpts":
         """Both sets, unsorted. `other` may know of more leaves."""
         likeness = padded(self.likeness, (len(self.ids), other.likeness.shape[1]))
-        return Excerpts(
-            leaves=np.concatenate([self.leaves, other.leaves]),
-            keys=np.concatenate([self.keys, other.keys]),
-            typicality=np.concatenate([self.typicality, other.typicality]),
-            ranks=np.concatenate([self.ranks, other.ranks]),
-            ids=self.ids + other.ids,
-            texts=self.texts + other.texts,
-            times=np.concatenate([self.times, other.times]),
-            groups=self.groups + other.groups,
-            likeness=stack([likeness, other.likeness]),
-            places=np.concatenate([self.places, other.places]),
-        )
+        return concatenate_rows(replace(self, likeness=likeness), other)
 
     def on_map(self) -> NDArray[np.bool_]:
         """A uniform sample and, unless leaves are too many, an example of each that it misses."""

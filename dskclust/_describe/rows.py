@@ -1,12 +1,14 @@
 """Selecting from the rows of CSR arrays, and from entries that are sorted by group."""
 
-from itertools import pairwise
+from dataclasses import replace
+from itertools import chain, pairwise
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
 from dskclust._numeric.jit import lean_kernel
-from dskclust._numeric.matrix import Block, Floats, Ints, csr
+from dskclust._numeric.matrix import Block, Floats, Ints, csr, stack
 from dskclust._numeric.rows import by_group, heaviest, row_totals, unit_rows
 
 
@@ -119,3 +121,24 @@ def values_at(matrix: Block, rows: Ints, columns: Ints) -> Floats:
 def used_columns(matrix: Block) -> Ints:
     """Those with any entry, in order."""
     return np.flatnonzero(np.bincount(matrix.indices)).astype(matrix.indices.dtype)
+
+
+def take_rows(columns: Any, rows: Ints) -> Any:
+    """Some rows of a dataclass whose fields are lists, arrays and matrices of equal length."""
+
+    def taken(column: Any) -> Any:
+        return [column[i] for i in rows.tolist()] if isinstance(column, list) else column[rows]
+
+    return replace(columns, **{name: taken(column) for name, column in vars(columns).items()})
+
+
+def concatenate_rows(*parts: Any) -> Any:
+    """The rows of several such dataclasses, end to end."""
+
+    def joined(name: str) -> Any:
+        columns = [getattr(part, name) for part in parts]
+        if isinstance(columns[0], list):
+            return list(chain.from_iterable(columns))
+        return stack(columns) if sp.issparse(columns[0]) else np.concatenate(columns)
+
+    return replace(parts[0], **{name: joined(name) for name in vars(parts[0])})

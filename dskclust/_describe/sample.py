@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from dskclust._describe.rows import truncated, with_data
 from dskclust._describe.tally import presence
 from dskclust._describe.trends import Times
-from dskclust._numeric.matrix import Block, Floats, Ints, stack
+from dskclust._numeric.matrix import Block, Floats
 from dskclust._numeric.rows import per_entry, unit_rows
 from dskclust._runtime.blocks import register_sizes
-from dskclust.io import numbers
 
 COLUMNS = ["id", "text", "time", "group"]
 _TERMS_PER_DOCUMENT = 200
@@ -21,27 +21,30 @@ _HEAD, _TAIL = 2000, 300
 
 @dataclass(frozen=True)
 class Sample:
-    """Distinct documents as unit vectors and texts; once whole, with their picks."""
+    """Distinct documents as unit vectors and texts. `picks` are their rows of `Tally.picks`."""
 
     vectors: Block
     ids: list[str]
     texts: list[str]
     times: Times
     groups: list[str]
-    picks: Any = None
+    picks: NDArray[np.void]
 
 
 register_sizes(Sample)
 
 
-def fetch_sample(block: Block, table: Any, rows: Ints, offset: int, idf: Floats) -> Sample:
-    """Take `rows`, which are numbered through all blocks, from the block at `offset`."""
+def fetch_sample(
+    block: Block, table: Any, picks: NDArray[np.void], offset: int, idf: Floats
+) -> Sample:
+    """Take the `picks` from the block whose first row has the number `offset`."""
+    rows = picks["row"]
     vectors = presence(block[rows - offset])
     vectors = with_data(vectors, vectors.data * per_entry(vectors, idf))
     if sp.issparse(block):
         vectors = truncated(vectors, _TERMS_PER_DOCUMENT)
     names = [] if table is None else table.column_names
-    wanted = numbers(rows - offset)
+    wanted = rows - offset
     found = {name: table[name].take(wanted).to_pylist() for name in COLUMNS if name in names}
     missing = [None] * len(rows)
     return Sample(
@@ -50,29 +53,6 @@ def fetch_sample(block: Block, table: Any, rows: Ints, offset: int, idf: Floats)
         texts=[both_ends(text or "", _HEAD, _TAIL) for text in found.get("text", missing)],
         times=np.array(found.get("time", missing), "M8[s]"),
         groups=[group or "" for group in found.get("group", missing)],
-    )
-
-
-def join_samples(*parts: Sample) -> Sample:
-    return Sample(
-        vectors=stack([part.vectors for part in parts]),
-        ids=[value for part in parts for value in part.ids],
-        texts=[text for part in parts for text in part.texts],
-        times=np.concatenate([part.times for part in parts]),
-        groups=[group for part in parts for group in part.groups],
-    )
-
-
-def in_order_of(picks: Any, sample: Sample) -> Sample:
-    """Put a sample that is in order of row into the order of its `picks`."""
-    order = np.argsort(np.argsort(picks["row"]))
-    listed = order.tolist()
-    return Sample(
-        vectors=sample.vectors[order],
-        ids=[sample.ids[i] for i in listed],
-        texts=[sample.texts[i] for i in listed],
-        times=sample.times[order],
-        groups=[sample.groups[i] for i in listed],
         picks=picks,
     )
 

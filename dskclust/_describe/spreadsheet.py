@@ -78,9 +78,6 @@ def as_text(value: Any) -> str:
 
 def one_line(text: str) -> str:
     """`text` with single spaces for all white space, and no control characters."""
-    text = text.replace("\n", " ")
-    if text.isprintable() and "  " not in text:
-        return text.strip()
     line = " ".join(text.split())
     return line if line.isprintable() else " ".join(CONTROLS.sub("", line).split())
 

@@ -1,14 +1,21 @@
 """From the tally of all documents to their summary, by fetching and reading the tally's sample."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from dask.delayed import delayed
 
 from dskclust._describe.examples import choose_excerpts, measure_cohesion
-from dskclust._describe.rows import empty, shortened, truncated, used_columns, with_data
-from dskclust._describe.sample import COLUMNS, Sample, fetch_sample, in_order_of, join_samples
+from dskclust._describe.rows import (
+    concatenate_rows,
+    empty,
+    shortened,
+    take_rows,
+    truncated,
+    used_columns,
+    with_data,
+)
+from dskclust._describe.sample import COLUMNS, Sample, fetch_sample
 from dskclust._describe.summary import (
     MAX_GROUPS,
     Summary,
@@ -53,19 +60,15 @@ def summarize(
     words = words or Words([])
     idf = _idf(tally) if counts.is_sparse else np.ones(counts.n_features, dtype=np.float32)
     stage = Stage("describe", repeated=True)
-    # What needs no sample is worked out here while the tasks run.
-    with ThreadPoolExecutor(1) as pool:
-        choosing = pool.submit(_keyword_terms, tally.sums, idf, words)
-        pointing = pool.submit(_directions, tally.sums, idf)
-        sample = stage.share(_fetch(counts, documents, tally.picks, idf), "sample")
-        (kept, columns, names), directions = choosing.result(), pointing.result()
-        families = pool.submit(words.families, columns, len(idf))
-        terms = stage.share((kept, columns, names), "terms")
-        excerpts, reading, cohesion = stage.compute(
-            delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text),
-            delayed(read_sample)(sample, terms, stage.share(words.vectorizer, "words"), keep_text),
-            delayed(measure_cohesion)(sample, constant(census.sizes)),
-        )
+    sample = stage.share(_fetch(counts, documents, tally.picks, idf), "sample")
+    kept, columns, names = _keyword_terms(tally.sums, idf, words)
+    directions = _directions(tally.sums, idf)
+    terms = stage.share((kept, columns, names), "terms")
+    excerpts, reading, cohesion = stage.compute(
+        delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text),
+        delayed(read_sample)(sample, terms, stage.share(words.vectorizer, "words"), keep_text),
+        delayed(measure_cohesion)(sample, constant(census.sizes)),
+    )
     return Summary(
         sizes=census.sizes,
         n_noise=census.n_noise,
@@ -73,7 +76,7 @@ def summarize(
         negated=reading.negated,
         leaf_totals=tally.leaf_totals,
         term_totals=tally.term_totals.astype(np.float32),
-        families=families.result(),
+        families=words.families(columns, len(idf)),
         centers=unit_rows(directions, lengths=census.sizes * cohesion),
         vocabulary=Vocabulary(columns, names, reading.negated_names, reading.weights),
         phrases=reading.phrases,
@@ -105,11 +108,12 @@ def _keyword_terms(sums: Block, idf: Floats, words: Words) -> tuple[Block, Ints,
 
 def _fetch(counts: RowBlocks, documents: DocumentBlocks | None, picks: Any, idf: Floats) -> Sample:
     """Only the blocks that hold any of the `picks` are read."""
-    rows, offsets = np.sort(picks["row"]), counts.offsets
-    by_block = np.split(rows, np.searchsorted(rows, offsets[1:]))
+    order, offsets = np.argsort(picks["row"]), counts.offsets
+    by_block = np.split(picks[order], np.searchsorted(picks["row"][order], offsets[1:]))
     used = [i for i, own in enumerate(by_block) if len(own)] or [0]
     tables = [None if documents is None else documents.slots[i].lazy(COLUMNS) for i in used]
     columns = [counts.parts[i] for i in used], tables, [by_block[i] for i in used]
     stage = Stage("fetch_sample", "describe")
-    sample = stage.reduce(fetch_sample, join_samples, *columns, [offsets[i] for i in used], idf=idf)
-    return in_order_of(picks, sample)
+    starts = [offsets[i] for i in used]
+    sample = stage.reduce(fetch_sample, concatenate_rows, *columns, starts, idf=idf)
+    return take_rows(sample, np.argsort(order))

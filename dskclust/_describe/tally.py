@@ -20,7 +20,6 @@ from dskclust._numeric.rows import (
     unit_rows,
 )
 from dskclust._runtime.blocks import register_sizes
-from dskclust.io import as_numpy
 
 # Sums are exact up to this many entries. Past it, each leaf's rarest terms are dropped.
 _MAX_ENTRIES = 4_000_000
@@ -80,7 +79,7 @@ def tally_block(
     picks["row"] = offset + np.arange(len(leaves))
     if table is not None:
         # "Working" and "not working" have the same terms, but are no copies of each other.
-        picks["key"] += as_numpy(table["length"].combine_chunks()).astype(np.uint64) * _ODD
+        picks["key"] += table["length"].to_numpy().astype(np.uint64) * _ODD
     return Tally(
         census=census_of(leaves, n_leaves, table),
         sums=sums,

@@ -9,18 +9,16 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from dskclust._numeric.matrix import csr
 from dskclust.text._boilerplate import Boilerplate
-from dskclust.text._count import Entries, Masks, count_tokens, merge_entries, select_entries
+from dskclust.text._count import Entries, Masks, count_tokens, merge_entries
 from dskclust.text._emphasis import emphasised
 from dskclust.text._languages.detection import listed_in, spoken_in
 from dskclust.text._languages.forms import stems_and_starts
 from dskclust.text._tokenizer import Tokenizer
-from dskclust.text._tokens.spans import pointers
 from dskclust.text._tokens.strings import (
     byte_lengths,
     number_strings,
-    picked,
-    sorting_order,
     strings,
 )
 from dskclust.text._tokens.tokens import Tokens
@@ -78,22 +76,27 @@ class Analyzer:
         entries, languages = self._entries(tokens)
         stems, *starts = self.terms_for(tokens.terms)
         terms = pa.concat_arrays([stems, *starts])
-        order, columns = _sorted(terms, empty=not self._stems)
+        order = pc.sort_indices(terms).to_numpy()
+        if self._stems:
+            order = order[byte_lengths(terms)[order] > 0]
+        numbers, first_rows = number_strings(terms.take(order))
         rows = np.full(len(terms), -1, np.int32)
         rows[order] = np.arange(len(order))
         counts, documents, uses = merge_entries(
-            entries, rows.reshape(1 + len(starts), -1), columns, languages
+            entries, rows.reshape(1 + len(starts), -1), first_rows[numbers], languages
         )
         if self.settings.binary:
             counts.data[:], uses = 1, documents
-        words = picked(pa.concat_arrays([tokens.terms, *starts]), order)
-        return WordTally(picked(terms, order), words, documents, uses), counts
+        words = pa.concat_arrays([tokens.terms, *starts]).take(order)
+        return WordTally(terms.take(order), words, documents, uses), counts
 
     def count_words(self, tokens: Tokens) -> sp.csr_array:
         """Unsorted counts over the terms of `tokens`, without function words."""
-        entries, languages = self._entries(tokens)
-        columns = np.arange(len(tokens.terms), dtype=np.int32)
-        return select_entries(entries, columns, len(columns), languages)
+        entries, (listed, spoken) = self._entries(tokens)
+        counts = csr(*entries, len(tokens.terms))
+        counts.data *= listed[counts.indices] & np.repeat(spoken, np.diff(counts.indptr)) == 0
+        counts.eliminate_zeros()
+        return counts
 
     def terms_for(self, words: pa.Array) -> list[pa.Array]:
         """The term that each word counts for, and a second array if any has two. "" is none."""
@@ -105,7 +108,7 @@ class Analyzer:
             return found
         extra = strings(Tokenizer(replace(self.settings, stop_words=None)).stop_words())
         unwanted = pc.is_in(stems, self.conventions.stems_and_starts(extra)[0])
-        return [pc.if_else(unwanted, strings([""])[0], terms) for terms in found]
+        return [pc.if_else(unwanted, "", terms) for terms in found]
 
     def words_of(self, text: str) -> list[str]:
         """One document's words in order, exactly those that are counted."""
@@ -114,7 +117,7 @@ class Analyzer:
         counted: NDArray[np.bool_] = masks & spoken == 0
         if self._stems:
             counted &= byte_lengths(self.terms_for(tokens.terms)[0]) > 0
-        return picked(tokens.terms, tokens.numbers[counted[tokens.numbers]]).to_pylist()
+        return tokens.terms.take(tokens.numbers[counted[tokens.numbers]]).to_pylist()
 
     def listed_in(self, terms: pa.Array, languages: Sequence[str]) -> Masks:
         forms = self.settings.stem or self.settings.symbols
@@ -129,14 +132,3 @@ class Analyzer:
         entries = count_tokens(tokens.numbers, tokens.indptr, len(tokens.terms))
         masks = self.listed_in(tokens.terms, self.languages)
         return entries, (masks, spoken_in(entries.terms, entries.indptr, masks, self.languages))
-
-
-def _sorted(terms: pa.Array, *, empty: bool) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
-    """The terms' order, with `empty` ones or not. And in it, the first place of each term."""
-    kept = np.flatnonzero((byte_lengths(terms) > 0) | empty)
-    numbers, first = number_strings(picked(terms, kept))
-    ranks = np.empty(len(first), np.int64)
-    ranks[sorting_order(picked(terms, kept[first]))] = np.arange(len(first))
-    keys = np.sort(ranks[numbers] << 32 | kept)
-    starts = pointers(np.bincount(ranks[numbers])).astype(np.uint32)
-    return keys & 2**32 - 1, starts[keys >> 32]

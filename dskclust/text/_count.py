@@ -1,4 +1,4 @@
-"""From numbered tokens to counts, and the vote on each document's language."""
+"""From numbered tokens to sparse counts."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._numeric.bits import LANES, count_below, lowest_bit
+from dskclust._numeric.bits import LANES, count_below
 from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import csr
 
@@ -15,7 +15,7 @@ Pointers = NDArray[np.int64]
 Masks = NDArray[np.uint64]
 """Sets of up to 64 languages, one bit each."""
 
-_0, _1 = np.uint64(0), np.uint64(1)
+_0 = np.uint64(0)
 # A row is sorted by comparing each column with all others, many at once, unless it is longer.
 _SHORT_ROW, _AT_ONCE = 512, np.uint64(LANES)
 _NO_COLUMN = np.uint32(2**32 - 1)
@@ -61,50 +61,15 @@ def _count_tokens(
         pointers[row + 1] = size
 
 
-def language_votes(terms: Numbers, indptr: Pointers, listed_in: Masks) -> NDArray[np.uint8]:
-    """For each row and language, how many of the row's distinct terms it lists, up to 255."""
-    n_languages = int(np.bitwise_or.reduce(listed_in, initial=0)).bit_length()
-    votes = np.zeros((len(indptr) - 1, n_languages), np.uint8)
-    found = np.empty(np.diff(indptr).max(initial=0) + 1, np.uint64)
-    _language_votes(terms, indptr, listed_in, found, votes)
-    return votes
-
-
-@lean_kernel
-def _language_votes(
-    terms: Numbers, indptr: Pointers, listed_in: Masks, found: Masks, votes: NDArray[np.uint8]
-) -> None:
-    for row in range(len(votes)):
-        n_found = _0
-        for i in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            found[n_found] = listed_in[terms[i]]
-            n_found += np.uint64(found[n_found] != 0)
-        for i in range(n_found):
-            mask = found[i]
-            while mask:
-                language: int = lowest_bit(mask)
-                votes[row, language] += votes[row, language] < 255
-                mask &= mask - _1
-
-
-def select_entries(
-    entries: Entries,
-    columns: NDArray[np.int32],
-    n_columns: int,
-    languages: tuple[Masks, Masks] | None = None,
-) -> sp.csr_array:
-    """Move term `i` to ``columns[i]``, or drop it at -1. Rows keep their order.
-
-    `languages` are those that list each term and those of each row. Where they meet, it goes too.
-    """
+def select_entries(entries: Entries, columns: NDArray[np.int32], n_columns: int) -> sp.csr_array:
+    """Move term `i` to ``columns[i]``, or drop it at -1. Rows keep their order."""
     counts, terms, pointers = (
         np.require(array, dtype, "W")
         for array, dtype in zip(entries, (np.float32, np.uint32, np.int64), strict=True)
     )
-    none = np.zeros(len(columns), np.uint64), np.zeros(len(pointers) - 1, np.uint64)
     data, indices = np.empty(len(counts) + 1, np.float32), np.empty(len(counts) + 1, np.int32)
     indptr = np.zeros_like(pointers)
-    _select_entries(counts, terms, pointers, columns, *(languages or none), data, indices, indptr)
+    _select_entries(counts, terms, pointers, columns, data, indices, indptr)
     return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, n_columns)
 
 
@@ -114,18 +79,16 @@ def _select_entries(
     terms: Numbers,
     pointers: Pointers,
     columns: NDArray[np.int32],
-    listed_in: Masks,
-    spoken: Masks,
     data: NDArray[np.float32],
     indices: NDArray[np.int32],
     indptr: Pointers,
 ) -> None:
     size = _0
-    for row in range(len(spoken)):
+    for row in range(len(pointers) - 1):
         for i in range(np.uint64(pointers[row]), np.uint64(pointers[row + 1])):
-            term = terms[i]
-            data[size], indices[size] = counts[i], columns[term]
-            size += np.uint64((columns[term] >= 0) & (listed_in[term] & spoken[row] == 0))
+            column = columns[terms[i]]
+            data[size], indices[size] = counts[i], column
+            size += np.uint64(column >= 0)
         indptr[row + 1] = size
 
 
@@ -138,7 +101,8 @@ def merge_entries(
     """Canonical counts, the number of rows that hold each column, and the uses of each word.
 
     Term `i` counts for each of the one or two ``words[:, i]`` that is not -1, and word `j` for
-    ``columns[j]``. `languages` are as for `select_entries`.
+    ``columns[j]``. `languages` are those in which each term is a function word, and those of each
+    row. A term is dropped from the rows with which it shares a language.
     """
     n, room = len(columns), len(words) * len(entries.terms)
     pairs = np.full((words.shape[1], 2), -1, np.int32)

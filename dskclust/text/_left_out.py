@@ -13,7 +13,6 @@ from dskclust._store.schema.text import LeftOutRecord
 from dskclust.text._sample import TextSample
 from dskclust.text._tokenizer import Tokenizer
 from dskclust.text._tokens.markup import strip_quotes
-from dskclust.text._tokens.strings import flags
 
 _QUOTES = "(quoted replies)"
 
@@ -54,7 +53,7 @@ class LeftOut:
             for text, row in set(zip(texts, passages.rows.tolist(), strict=True)):
                 found[text] += int(sample.copies[row])
         if tokenizer.drops_quotes:
-            quoting = flags(pc.not_equal(strip_quotes(sample.texts), sample.texts))
+            quoting = np.asarray(pc.not_equal(strip_quotes(sample.texts), sample.texts))
             found[_QUOTES] = int(sample.copies[quoting].sum())
         added = replace(self, documents=found).scaled(n_documents / sample.copies.sum())
         return replace(added, documents=Counter(self.documents) + Counter(added.documents))

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from dskclust.text._boilerplate import Passages
 from dskclust.text._runs import Runs
-from dskclust.text._tokens.strings import flags
 from dskclust.text._tokens.tokens import Scan
 
 # A passage of more words than this is no subject line or complaint, and of twice as many no error.
@@ -80,8 +79,8 @@ class Roles(NamedTuple):
 
 def _is_courtesy(texts: pa.Array) -> NDArray[np.bool_]:
     rest = pc.replace_substring_regex(texts, _COURTESY, " ")
-    return flags(pc.not_equal(rest, texts)) & ~_matches(rest, _TWO_WORDS)
+    return np.asarray(pc.not_equal(rest, texts)) & ~_matches(rest, _TWO_WORDS)
 
 
 def _matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
-    return flags(pc.match_substring_regex(texts, pattern))
+    return np.asarray(pc.match_substring_regex(texts, pattern))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from dskclust.text._analyzer import Analyzer
 from dskclust.text._boilerplate import sizes_in_words
 from dskclust.text._tokens.scan import among
-from dskclust.text._tokens.strings import flags, has_digit
+from dskclust.text._tokens.strings import has_digit
 from dskclust.text._tokens.tokens import Places, Scan
 
 # Fewer words in a row than this are a slot in a template, and not text of the writer's own.
@@ -83,5 +83,5 @@ class Runs(NamedTuple):
 def _capitalised(scan: Scan) -> NDArray[np.bool_]:
     """The scanner has made A to Z small in the terms, and left other capitals as they were."""
     initials = scan.data[scan.starts]
-    is_title = flags(pc.utf8_is_title(scan.tokens.terms))[scan.tokens.numbers]
+    is_title = np.asarray(pc.utf8_is_title(scan.tokens.terms))[scan.tokens.numbers]
     return is_title | (initials >= ord("A")) & (initials <= ord("Z"))

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import register_sizes
-from dskclust.io import DocumentBlocks, as_numpy
-from dskclust.text._tokens.strings import byte_lengths, change_where, hash_strings, picked, strings
+from dskclust.io import DocumentBlocks
+from dskclust.text._tokens.strings import byte_lengths, change_where, hash_strings, strings
 
 MOST_TEXTS = 20_000
 MOST_BYTES = 3_000_000
@@ -38,7 +38,7 @@ register_sizes(TextSample)
 
 def sample_texts(blocks: DocumentBlocks) -> TextSample:
     """A large collection is sampled from a sixteenth of it, unless that is too little."""
-    stage = Stage("sample_texts", "sample the texts", brief=True)
+    stage = Stage("sample_texts", "sample the texts")
 
     def sample_of(parts: list[Delayed]) -> TextSample:
         return stage.reduce(sample_block, merge_samples, parts)
@@ -53,7 +53,7 @@ def sample_texts(blocks: DocumentBlocks) -> TextSample:
 def sample_block(documents: pa.Table) -> TextSample:
     texts = strings(documents["text"])
     long = byte_lengths(texts) > 2 * _END_CHARACTERS
-    long[long] = as_numpy(pc.utf8_length(picked(texts, long))) > 2 * _END_CHARACTERS
+    long[long] = pc.utf8_length(texts.filter(long)).to_numpy() > 2 * _END_CHARACTERS
     clipped, copies = change_where(texts, long, _ends), np.ones(len(texts), np.int64)
     return merge_samples(TextSample(clipped, hash_strings(texts), copies))
 
@@ -68,10 +68,10 @@ def merge_samples(*samples: TextSample) -> TextSample:
     sizes = byte_lengths(texts)[rows]
     n_kept = min(int(np.count_nonzero(np.cumsum(sizes) - sizes < MOST_BYTES)), MOST_TEXTS)
     full = n_kept < len(rows) or any(sample.full for sample in samples)
-    return TextSample(picked(texts, rows[:n_kept]), hashes[:n_kept], copies[:n_kept], full)
+    return TextSample(texts.take(rows[:n_kept]), hashes[:n_kept], copies[:n_kept], full)
 
 
 def _ends(texts: pa.Array) -> pa.Array:
     head = pc.utf8_slice_codeunits(texts, 0, _END_CHARACTERS)
     tail = pc.utf8_slice_codeunits(texts, -_END_CHARACTERS)
-    return pc.binary_join_element_wise(head, tail, strings(["\n"])[0])
+    return pc.binary_join_element_wise(head, tail, pa.scalar("\n", texts.type))

@@ -35,10 +35,8 @@ class StagedCounts:
 
     @classmethod
     def of(cls, blocks: DocumentBlocks, analyzer: Analyzer) -> "StagedCounts":
-        stage, documents = (
-            Stage("count_terms", "count terms"),
-            [s.lazy(["text"]) for s in blocks.slots],
-        )
+        stage = Stage("count_terms", "count terms")
+        documents = [slot.lazy(["text"]) for slot in blocks.slots]
         slots = stage.slots(len(documents))
         sizes = stage.map(count_terms, documents, slots, analyzer=analyzer)
         return cls(slots, blocks.lengths, sizes)
@@ -50,7 +48,7 @@ class StagedCounts:
 
     def over(self, index: Index) -> RowBlocks:
         """The counts, with a column for each term of `index`, and how much of each text that is."""
-        stage = Stage("number_terms", "number the terms", brief=True)
+        stage = Stage("number_terms", "number the terms")
         stage.map(number_terms, self.slots, index=index)
         parts = [lazy(load_counts, slot, len(index.terms)) for slot in self.slots]
         coverage = [slot.child(_COVERAGE).lazy() for slot in self.slots]
@@ -75,10 +73,9 @@ def load_counts(slot: Slot, n_columns: int) -> sp.csr_array:
     return _in_columns(slot.load(), slot.child(_COLUMNS).load(), n_columns)
 
 
-def count_known(documents: pa.Table | pa.Array, analyzer: Analyzer, index: Index) -> sp.csr_array:
+def count_known(documents: pa.Table, analyzer: Analyzer, index: Index) -> sp.csr_array:
     """Counts over a vocabulary that is already fitted."""
-    texts = documents["text"] if isinstance(documents, pa.Table) else documents
-    return count_covered(texts, analyzer, index)[0]
+    return count_covered(documents["text"], analyzer, index)[0]
 
 
 def count_covered(texts: pa.Array, analyzer: Analyzer, index: Index) -> tuple[sp.csr_array, Floats]:

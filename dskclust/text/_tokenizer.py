@@ -14,9 +14,7 @@ from dskclust.text._tokens.strings import (
     beyond_ascii,
     byte_lengths,
     change_where,
-    flags,
     matching,
-    picked,
     strings,
 )
 from dskclust.text._tokens.tokens import Scan, Tokens
@@ -104,7 +102,7 @@ class Tokenizer:
 
     def _filtered(self, tokens: Tokens) -> Tokens:
         if listed := self.stop_words():
-            tokens = tokens.without(flags(pc.is_in(tokens.terms, strings(listed))))
+            tokens = tokens.without(np.asarray(pc.is_in(tokens.terms, strings(listed))))
         lengths = self.settings.ngram_range
         return tokens if max(lengths) == 1 else tokens.ngrams(*lengths)
 
@@ -156,4 +154,4 @@ def _without_decoration(tokens: Tokens) -> Tokens:
 def _split_unspaced(tokens: Tokens) -> Tokens:
     """Cut runs of Chinese or Thai into words."""
     runs = matching(tokens.terms, f"^[{unicode.NO_SPACES}]", beyond_ascii(tokens.terms))
-    return tokens.expanded(runs, split_runs(picked(tokens.terms, runs))) if runs.any() else tokens
+    return tokens.expanded(runs, split_runs(tokens.terms.filter(runs))) if runs.any() else tokens

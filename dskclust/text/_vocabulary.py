@@ -14,16 +14,12 @@ from numpy.typing import NDArray
 
 from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.shuffle import deliver
-from dskclust.io import as_numpy
 from dskclust.text._tokens.scan import MAX_DIGITS
 from dskclust.text._tokens.strings import (
     Index,
-    flags,
     hash_strings,
     matching,
     number_strings,
-    picked,
-    sorting_order,
 )
 from dskclust.text.settings import Settings
 
@@ -55,17 +51,13 @@ class WordTally(NamedTuple):
     uses: NDArray[np.int64]
 
     def take(self, rows: NDArray[np.integer]) -> "WordTally":
-        return WordTally(
-            picked(self.terms, rows),
-            picked(self.words, rows),
-            self.documents[rows],
-            self.uses[rows],
-        )
+        terms, words = self.terms.take(rows), self.words.take(rows)
+        return WordTally(terms, words, self.documents[rows], self.uses[rows])
 
     def summed(self, numbers: NDArray[np.uint32], rows: NDArray[np.uint32]) -> "WordTally":
         """Add up the rows with each number, under the term and the word of one of `rows`."""
         sums = (np.bincount(numbers, column).astype(np.int64) for column in self[2:])
-        return WordTally(picked(self.terms, rows), picked(self.words, rows), *sums)
+        return WordTally(self.terms.take(rows), self.words.take(rows), *sums)
 
 
 @dataclass(frozen=True)
@@ -96,7 +88,7 @@ class Limits:
         allowed = (documents >= max(self.min_documents, 1)) & (documents <= self.max_documents)
         if self.codes_among:
             codes = np.flatnonzero(matching(tally.terms, _CODE, allowed))
-            digits = as_numpy(pc.count_substring_regex(picked(tally.terms, codes), r"\pN"))
+            digits = np.asarray(pc.count_substring_regex(tally.terms.take(codes), r"\pN"))
             # If each document held a random number of that length, one would recur this often.
             chance = self.codes_among / 10.0**digits
             support = np.clip(self.codes_among / 20, 2, _SUPPORT)
@@ -147,8 +139,8 @@ def prune_shard(tally: WordTally, limits: Limits, known: pa.Array) -> WordTally:
     tally = tally.summed(*number_strings(tally.words))
     numbers, rows = number_strings(tally.terms)
     shared = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
-    shared = shared[sorting_order(picked(tally.words, shared))]
-    lengths = as_numpy(pc.utf8_length(picked(tally.words, shared)))
+    shared = shared[pc.sort_indices(tally.words.take(shared)).to_numpy()]
+    lengths = np.asarray(pc.utf8_length(tally.words.take(shared)))
     ranked = shared[np.lexsort((lengths, -tally.uses[shared]))]
     terms, best = np.unique(numbers[ranked], return_index=True)
     rows[terms] = ranked[best]
@@ -158,9 +150,9 @@ def prune_shard(tally: WordTally, limits: Limits, known: pa.Array) -> WordTally:
 def prune_terms(*tallies: WordTally, limits: Limits, known: pa.Array) -> WordTally:
     """Prune and sort tallies that share no term. Ties for the last places go by spelling."""
     tally = _joined(tallies)
-    is_known = flags(pc.is_in(tally.terms, known))
+    is_known = np.asarray(pc.is_in(tally.terms, known))
     rows = np.flatnonzero(is_known | limits.allow(tally))
-    rows = rows[sorting_order(picked(tally.terms, rows))]
+    rows = rows[pc.sort_indices(tally.terms.take(rows)).to_numpy()]
     if limits.max_terms is not None:
         new = np.flatnonzero(~is_known[rows])
         ranked = new[np.argsort(-tally.uses[rows[new]], kind="stable")]

@@ -22,7 +22,7 @@ from dskclust.text._languages.keywords import keyword_mask
 from dskclust.text._left_out import LeftOut
 from dskclust.text._sample import sample_texts
 from dskclust.text._stages import StagedCounts, count_covered, count_known
-from dskclust.text._tokens.strings import Index, Terms, flags, number_strings, strings
+from dskclust.text._tokens.strings import Index, Terms, number_strings, strings
 from dskclust.text._vocabulary import EmptyVocabularyError, Limits, appended
 from dskclust.text._weights import TermWeights
 from dskclust.text.settings import Settings
@@ -152,9 +152,9 @@ class Vectorizer:
         """Which columns are fit to show as keywords."""
         words = self.spellings.terms
         readable = keyword_mask(words, self.languages, self.settings.symbols)
-        return (
-            readable & ~flags(pc.ends_with(words, START_MARK)) if self.settings.stem else readable
-        )
+        if self.settings.stem:
+            readable &= ~np.asarray(pc.ends_with(words, START_MARK))
+        return readable
 
     def finds_two_languages(self, source: Any) -> bool:
         """Whether a good part of the documents is in a second language."""
@@ -163,7 +163,7 @@ class Vectorizer:
     def families(self) -> NDArray[np.uint32]:
         """A number for each column, shared by likely forms of one word that were counted apart."""
         stems, starts = self.conventions.stems_and_starts(self.spellings.terms)
-        return number_strings(pc.if_else(pc.binary_length(starts).cast("bool"), starts, stems))[0]
+        return number_strings(pc.if_else(pc.equal(starts, ""), stems, starts))[0]
 
     def columns_of(self, words: Sequence[str]) -> NDArray[np.int32]:
         """The column that counts each word, or -1. Words are spelt as the tokenizer gives them."""

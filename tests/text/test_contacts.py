@@ -65,7 +65,7 @@ def test_a_sentence_without_spaces_loses_only_the_contact():
 
 
 @settings(derandomize=True, deadline=None, max_examples=40)
-@given(st.lists(st.lists(st.sampled_from([*" -a.٣３–", "12", "345", "****"])).map("".join)))
+@given(st.lists(st.lists(st.sampled_from([*" -a.,٣３–", "12", "345", "****"])).map("".join)))
 def test_no_number_escapes_the_quick_check(texts):
     quick, full = contacts.without_numbers(strings(texts)), contacts.strip_numbers(strings(texts))
     assert [text.split() for text in quick.to_pylist()] == [t.split() for t in full.to_pylist()]

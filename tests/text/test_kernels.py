@@ -16,10 +16,7 @@ from dskclust.text import Settings, Vectorizer
 from dskclust.text._tokens import markup
 from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, SEPARATOR
 from dskclust.text._tokens.strings import (
-    holding,
     narrow_buffers,
-    replaced,
-    sorting_order,
     strings,
 )
 from dskclust.text._tokens.tokens import Scan
@@ -55,24 +52,6 @@ def test_characters_are_classed_by_their_categories():
     points = [*range(0x900, 0xE00), *range(0x2100, 0x2F00), *range(0x10000, 0x20000)]
     expected = [kinds.get(unicodedata.category(chr(point)), SEPARATOR) for point in points]
     assert character_classes(ascii_only=False)[points].tolist() == expected
-
-
-@quick
-@given(texts_from(["a" * 7, "a", "b", "\0", "é"], 4))
-def test_strings_sort_by_their_bytes(texts):
-    texts = list(dict.fromkeys(texts))
-    assert [texts[i] for i in sorting_order(strings(texts))] == sorted(texts, key=str.encode)
-
-
-@quick
-@given(texts_from(["a" * 30, "/", "0", "9", ":"], 5))
-def test_strings_with_certain_bytes_are_found_and_replaced(texts):
-    array = strings(["skipped", *texts])[1:]
-    found = holding(array, ord("0"), ord("9"))
-    assert found.tolist() == [bool(re.search(r"\d", text)) for text in texts]
-    changed = [text.replace("0", "").replace("9", "nine") for text in texts]
-    new = strings([text for text, is_found in zip(changed, found, strict=True) if is_found])
-    assert replaced(array, found, new).to_pylist() == changed
 
 
 @quick

@@ -244,7 +244,7 @@ texts = [text % i for i in range(30)]
 vectorizer, _ = Vectorizer.fit(Settings.for_topics(extra_stop_words=["red"]), texts)
 vectorizer.keyword_mask(), vectorizer.families(), vectorizer.cleaned(texts), vectorizer.words()
 Vectorizer.from_record(vectorizer.to_record()).transform_block(texts)
-print(*{"pandas", "sklearn", "dask.array", "distributed"} & set(sys.modules))
+print(*{"sklearn", "dask.array", "distributed"} & set(sys.modules))
 """
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     assert output.stdout.split() == []

@@ -18,7 +18,7 @@ from dskclust._numeric.matrix import Block, Floats, Ints, stack
 from dskclust.neighbors._search import block_neighbors
 
 Columns = dict[str, Any]
-"""A table without pandas: an array or a list for each column."""
+"""A table as an array or a list for each column."""
 
 N_NEAREST = 3
 _ENTRIES_AT_ONCE = 1_000_000

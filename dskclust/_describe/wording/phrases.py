@@ -15,6 +15,7 @@ from dskclust._describe.wording.negation import Scopes
 from dskclust._describe.wording.units import Units, Uses, first_places
 from dskclust._numeric.matrix import Block, Ints, as_block, csr
 from dskclust._numeric.rows import group_sums
+from dskclust.text._tokens.spans import ranges
 
 _MAX_WORDS, _MAX_SIGNS = 5, 9
 _MIN_DOCUMENTS, _MIN_LIFT = 3, 4
@@ -202,7 +203,7 @@ def _terms_within(spans: Uses, scopes: Scopes, n_terms: int) -> tuple[Block, NDA
     terms = scopes.terms
     starts, stops = np.searchsorted(terms.firsts, [spans.firsts, spans.lasts + 1])
     rows = np.repeat(np.arange(len(starts)), stops - starts)
-    at = np.arange(len(rows)) + np.repeat(stops - np.cumsum(stops - starts), stops - starts)
+    at = ranges(starts, stops - starts)
     inside = terms.lasts[at] <= spans.lasts[rows]
     rows, at = rows[inside], at[inside]
     held = sp.csr_array((np.ones(len(at)), (rows, terms.numbers[at])), shape=(len(starts), n_terms))

@@ -30,7 +30,7 @@ from dskclust._numeric.matrix import Block, Floats, Ints, as_block
 from dskclust.text import function_words
 from dskclust.text._count import count_tokens
 from dskclust.text._languages.forms import without_particles
-from dskclust.text._tokens.strings import picked, strings
+from dskclust.text._tokens.strings import strings
 
 _HEAD, _TAIL = 500, 200
 _BOILERPLATE_UNITS = 8
@@ -90,9 +90,7 @@ def _spellings(sample: Sample, vectorizer: Any, columns: Ints) -> Counter[str]:
     is_form = np.isin(vectorizer.columns_of(tokens.terms), columns)
     words = without_particles(tokens.terms) if vectorizer.settings.stem else tokens.terms
     found: Counter[str] = Counter()
-    for word, n in zip(
-        picked(words, is_form).to_pylist(), documents[is_form].tolist(), strict=True
-    ):
+    for word, n in zip(words.filter(is_form).to_pylist(), documents[is_form].tolist(), strict=True):
         found[word] = max(found[word], n)
     return Counter(dict(sorted(found.items())))
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Ints
-from dskclust.io._arrow import as_numpy
 from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, UNSPACED
+from dskclust.text._tokens.spans import ranges
 from dskclust.text._tokens.strings import beyond_ascii, change_where, strings
 from dskclust.text._tokens.unicode import character_classes, fold
 
@@ -54,8 +54,9 @@ class Units:
 
     def run_hashes(self, firsts: Ints, length: int) -> Hashes:
         """Hash the `length` units from each of `firsts`."""
-        hashes = np.empty(len(firsts), np.uint64)
-        _hash_runs(self.hashes, firsts, length, hashes)
+        hashes = self.hashes[firsts]
+        for step in range(1, length):
+            hashes = (hashes ^ hashes >> 29) * _PRIME + self.hashes[firsts + step]
         return hashes
 
 
@@ -73,7 +74,7 @@ def split_units(texts: Sequence[str] | pa.Array) -> Units:
     hashes, joined = np.empty(len(codes), dtype=np.uint64), np.empty(len(codes), dtype=bool)
     n = _scan(codes, kinds, starts, stops, hashes, joined)
     starts, stops, initials = starts[:n], stops[:n], codes[starts[:n]]
-    ends = np.searchsorted(starts, np.cumsum(as_numpy(pc.utf8_length(array)) + 1))
+    ends = np.searchsorted(starts, np.cumsum(pc.utf8_length(array).to_numpy() + 1))
     owners = np.repeat(np.arange(len(array)), np.diff(ends, prepend=0))
     nearby = initials, codes[starts - 1], kinds.take(initials) == _SIGN
     return Units(text, starts, stops, hashes[:n], owners, joined[:n], *nearby)
@@ -127,70 +128,34 @@ def in_order(parts: Sequence[Uses]) -> Uses:
         np.concatenate([none, *(part.lasts for part in parts)]),
         np.concatenate([none, *(part.numbers for part in parts)]),
     )
-    keys = np.sort(uses.firsts << 32 | np.arange(len(uses.firsts)))
-    return uses.where(keys & 2**32 - 1)
+    return uses.where(np.argsort(uses.firsts, stable=True))
 
 
 def between(starts: Ints, stops: Ints, n_units: int) -> NDArray[np.bool_]:
     """Flag the units in any of some ranges."""
-    reaches, flags = np.zeros(n_units + 1, np.int32), np.empty(n_units, np.bool_)
-    _flag_ranges(starts, stops, reaches, flags)
+    flags = np.zeros(n_units, np.bool_)
+    flags[ranges(starts, stops - starts)] = True
     return flags
 
 
 def first_places(hashes: Hashes) -> Ints:
     """For each hash, the position of the first that equals it."""
-    places = np.empty(len(hashes), np.int64)
-    _look_up(hashes, hashes, np.full(2 << len(hashes).bit_length(), -1, np.int32), True, places)
-    return places
+    numbers = pc.dictionary_encode(hashes).indices.to_numpy()
+    # Arrow numbers values as they first appear, so a new value is one that raises the maximum.
+    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))[numbers]
 
 
 def _find(known: Hashes, hashes: Hashes) -> Ints:
     """The position of each hash among `known`, or -1."""
-    table = np.full(16 << len(known).bit_length(), -1, np.int32)
-    places = np.empty(max(len(known), len(hashes)), np.int64)
-    _look_up(known, known, table, True, places)
-    _look_up(known, hashes, table, False, places)
-    return places[: len(hashes)]
-
-
-@lean_kernel
-def _look_up(known: Hashes, hashes: Hashes, table: Ints, adding: bool, places: Ints) -> None:
-    """Open addressing. The length of `table` is a power of two, and more than that of `known`."""
-    mask = np.uint64(len(table) - 1)
-    for i in range(len(hashes)):
-        slot = hashes[i] * _PRIME >> np.uint64(32) & mask
-        while table[slot] >= 0 and known[table[slot]] != hashes[i]:
-            slot = slot + np.uint64(1) & mask
-        if adding and table[slot] < 0:
-            table[slot] = i
-        places[i] = table[slot]
-
-
-@lean_kernel
-def _hash_runs(of_units: Hashes, firsts: Ints, length: int, hashes: Hashes) -> None:
-    for i in range(len(firsts)):
-        code = np.uint64(0)
-        for unit in range(firsts[i], firsts[i] + length):
-            code = (code ^ code >> np.uint64(29)) * _PRIME + of_units[np.uint64(unit)]
-        hashes[i] = code
-
-
-@lean_kernel
-def _flag_ranges(starts: Ints, stops: Ints, reaches: Ints, flags: NDArray[np.bool_]) -> None:
-    for i in range(len(starts)):
-        reaches[starts[i]] = max(reaches[starts[i]], stops[i])
-    reach = 0
-    for unit in range(len(flags)):
-        reach = max(reach, reaches[unit])
-        flags[unit] = unit < reach
+    return pc.index_in(hashes, pa.array(known)).fill_null(-1).to_numpy()
 
 
 def _folded(texts: pa.Array) -> pa.Array:
     """Spell the words beyond ASCII as the vectorizer does, and put a tab between all words."""
     lists = pc.utf8_split_whitespace(texts)
     words = change_where(lists.values, beyond_ascii(lists.values), fold)
-    return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, words), strings(["\t"])[0])
+    tab = pa.scalar("\t", texts.type)
+    return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, words), tab)
 
 
 @lean_kernel

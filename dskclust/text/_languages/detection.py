@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust.io import as_numpy
-from dskclust.text._count import Masks, Numbers, Pointers, language_votes
+from dskclust._numeric.matrix import csr
+from dskclust.text._count import Masks, Numbers, Pointers
 from dskclust.text._languages.word_lists import (
     function_forms,
     function_words,
@@ -43,7 +43,7 @@ def listed_in(
     if ord(" ") not in buffers(terms)[0]:
         return masks[index.find(terms)]
     words = pc.split_pattern(terms, " ")
-    found, offsets = masks[index.find(words.values)], as_numpy(words.offsets)
+    found, offsets = masks[index.find(words.values)], words.offsets.to_numpy()
     return found[offsets[:-1]] | found[offsets[1:] - 1]
 
 
@@ -53,9 +53,7 @@ def count_languages(terms: Numbers, indptr: Pointers, masks: Masks) -> NDArray[n
     A document that is clearly in one language gives it 1, or 5 if it has many function words.
     """
     codes = language_codes()
-    votes = language_votes(terms, indptr, masks)
-    if not votes.size:
-        return np.zeros(len(codes), np.int64)
+    votes = _votes(terms, indptr, masks, len(codes))
     most = votes.max(axis=1)
     enough = most >= np.clip(np.diff(indptr) / 10, 2, 20)
     clear = enough & (np.count_nonzero(votes == most[:, None], axis=1) == 1)
@@ -85,10 +83,18 @@ def spoken_in(terms: Numbers, indptr: Pointers, masks: Masks, languages: Sequenc
     scripts = [script_of(language) for language in languages]
     spoken = np.full(len(indptr) - 1, 2 ** len(languages) - 1, np.uint64)
     if len(set(scripts)) < len(scripts):
-        votes = language_votes(terms, indptr, masks)
-        for bit, script in enumerate(scripts[: votes.shape[1]]):
-            rivals = [i for i, other in enumerate(scripts[: votes.shape[1]]) if other == script]
-            best = votes[:, rivals].max(axis=1)
+        votes = _votes(terms, indptr, masks, len(languages))
+        for bit, script in enumerate(scripts):
+            same_script = [i for i, other in enumerate(scripts) if other == script]
+            best = votes[:, same_script].max(axis=1)
             outvoted = votes[:, bit] < np.minimum(best, np.maximum(best // 2, _MANY_VOTES))
             spoken[outvoted] ^= np.uint64(1 << bit)
     return spoken
+
+
+def _votes(terms: Numbers, indptr: Pointers, masks: Masks, n_languages: int) -> NDArray[np.float32]:
+    """Rows x languages: how many of a row's distinct terms a language lists, up to 255."""
+    listed = np.flatnonzero(masks)
+    holds = csr(np.ones(len(terms), np.float32), terms, indptr, len(masks))[:, listed]
+    lists = masks[listed, None] >> np.arange(n_languages, dtype=np.uint64) & 1
+    return np.minimum(holds @ lists.astype(np.float32), 255)

@@ -18,13 +18,10 @@ from numpy.typing import NDArray
 
 from dskclust.text._languages.word_lists import KOREAN_PARTICLES, script_of
 from dskclust.text._tokens.strings import (
+    STRING,
     beyond_ascii,
     change_where,
-    flags,
-    lines,
     matching,
-    picked,
-    replaced,
     strings,
 )
 from dskclust.text._tokens.unicode import NO_SPACES
@@ -82,7 +79,7 @@ def stems_and_starts(
 ) -> tuple[pa.Array, pa.Array]:
     """Each word's stem, and its second term or "". Phrases and codes stay as they are."""
     languages = _USUAL | {script_of(language): language for language in main_languages}
-    stems, starts = words, pa.repeat(strings([""])[0], len(words))
+    stems, starts = words, pa.repeat(pa.scalar("", STRING), len(words))
     for script, chosen in _by_script(words).items():
         language = "" if script in unstemmed_scripts else languages.get(script, "")
         stem = _stemmer(language)
@@ -90,15 +87,15 @@ def stems_and_starts(
             stems = change_where(stems, chosen, partial(_stemmed, stem))
         if stem is None or language in _AGGLUTINATIVE.split():
             length = _START_SYLLABLES if language == "ko" else _START_LETTERS
-            found = pc.utf8_replace_slice(picked(stems, chosen), length, 2**20, START_MARK)
-            starts = replaced(starts, chosen, found)
+            found = pc.utf8_replace_slice(stems.filter(chosen), length, 2**20, START_MARK)
+            starts = pc.replace_with_mask(starts, pa.array(chosen), found)
     return stems, starts
 
 
 def have_particles(words: pa.Array) -> NDArray[np.bool_]:
     """Flag the Korean words that a particle shows to be nouns."""
     found = matching(words, "^[가-힣]{2,}$", beyond_ascii(words))
-    endings = map(_KOREAN_ENDING.search, picked(words, found).to_pylist())
+    endings = map(_KOREAN_ENDING.search, words.filter(found).to_pylist())
     found[found] = [bool(ending and ending[0] in _NOUN_PARTICLES) for ending in endings]
     return found
 
@@ -117,19 +114,19 @@ def without_particles(words: pa.Array) -> pa.Array:
 
 def _by_script(words: pa.Array) -> dict[str, NDArray[np.bool_]]:
     """For each script that has spaces between words, which of `words` are all letters of it."""
-    latin = flags(pc.ascii_is_alpha(words))
+    latin = np.asarray(pc.ascii_is_alpha(words))
     others = np.flatnonzero(beyond_ascii(words))
     chosen = defaultdict(lambda: np.zeros(len(words), np.bool_), LATIN=latin)
-    for row, word in zip(others.tolist(), picked(words, others).to_pylist(), strict=True):
+    for row, word in zip(others.tolist(), words.take(others).to_pylist(), strict=True):
         if (script := _script(word[0])) and not _NOT_IN_WORDS.search(word):
             chosen[script][row] = True
     return chosen
 
 
 def _stemmed(stem: Stem, words: pa.Array) -> pa.Array:
-    stems = lines("\n".join(stem(words.to_pylist())))
+    stems = strings(stem(words.to_pylist()))
     # A stemmer may take all of a word that is spelt like an ending.
-    return pc.if_else(pc.binary_length(stems).cast("bool"), stems, words)
+    return pc.if_else(pc.equal(stems, ""), words, stems)
 
 
 @cache

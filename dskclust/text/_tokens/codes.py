@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust.text._tokens.strings import flags, has_digit, picked, strings
+from dskclust.text._tokens.strings import has_digit, strings
 from dskclust.text._tokens.tokens import Tokens
 
 ERROR_WORDS = ("err", "error", "errno", "erreur", "status", "http", "ora", "fehler", "ошибка")
@@ -14,7 +14,7 @@ _BEFORE_CODE = (*ERROR_WORDS, "code", "код")
 def error_codes(tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
     """Of some tokens' places, those of any with a digit that follow a word such as "error"."""
     places = _announced(tokens, places)
-    return places[has_digit(picked(tokens.terms, tokens.numbers[places]))]
+    return places[has_digit(tokens.terms.take(tokens.numbers[places]))]
 
 
 def without_prefixes(tokens: Tokens, codes: NDArray[np.int64]) -> NDArray[np.uint32]:
@@ -31,6 +31,6 @@ def without_prefixes(tokens: Tokens, codes: NDArray[np.int64]) -> NDArray[np.uin
 
 def _announced(tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
     terms, numbers, indptr = tokens
-    before = picked(terms, numbers[places - 1])
-    places = places[flags(pc.is_in(before, strings(_BEFORE_CODE)))]
+    before = terms.take(numbers[places - 1])
+    places = places[np.asarray(pc.is_in(before, strings(_BEFORE_CODE)))]
     return places[indptr[np.searchsorted(indptr, places)] > places]

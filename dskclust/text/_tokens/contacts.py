@@ -10,7 +10,7 @@ from dskclust._numeric.finder import STEP, finder
 from dskclust._numeric.jit import lean_kernel
 from dskclust.text._tokens.codes import ERROR_WORDS
 from dskclust.text._tokens.scan import DIGIT, Bytes, Positions, among, decode, read_only
-from dskclust.text._tokens.strings import change_where, narrow_buffers
+from dskclust.text._tokens.strings import STRING, change_where, narrow_buffers
 from dskclust.text._tokens.unicode import NO_SPACES, character_classes
 
 # The scripts that have spaces, with their marks and digits. RE2 is slow to compile `\pL`.
@@ -65,7 +65,14 @@ _0, _1, _3, _4 = (np.uint64(n) for n in (0, 1, 3, 4))
 
 def without_numbers(texts: pa.Array) -> pa.Array:
     """Blank out numbers of seven digits or more, however they are grouped, but not error codes."""
-    return change_where(texts, may_hold_numbers(texts), strip_numbers)
+    return change_where(texts, may_hold_numbers(texts), _strip_between_commas)
+
+
+def _strip_between_commas(texts: pa.Array) -> pa.Array:
+    """No number spans a comma, so the slow pattern need only read the parts that hold one."""
+    lists = pc.split_pattern(texts, ",")
+    parts = change_where(lists.values, may_hold_numbers(lists.values), strip_numbers)
+    return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, parts), pa.scalar(",", STRING))
 
 
 def strip_numbers(texts: pa.Array) -> pa.Array:

@@ -18,7 +18,7 @@ from dskclust._numeric.finder import STEP, finder
 from dskclust._numeric.jit import lean_kernel
 from dskclust.text._tokens.contacts import ADDRESS, without_numbers
 from dskclust.text._tokens.scan import Bytes, Positions, read_only
-from dskclust.text._tokens.strings import change_where, flags, narrow_buffers
+from dskclust.text._tokens.strings import change_where, narrow_buffers
 
 # The semicolon is required: `html.unescape` alone would turn "R&notes" into "R¬es".
 _ENTITY = r"&(?:amp;)?(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,30});"
@@ -102,7 +102,9 @@ def strip_markup(texts: pa.Array, address: str = ADDRESS) -> pa.Array:
 
     Decode entities, then blank out the markup, which feeds often hold in escaped form.
     """
-    texts = change_where(texts, flags(pc.match_substring_regex(texts, _ENTITY)), _decode_entities)
+    texts = change_where(
+        texts, np.asarray(pc.match_substring_regex(texts, _ENTITY)), _decode_entities
+    )
     return pc.replace_substring_regex(texts, f"(?i){_MARKUP}|{address}|{_BARE_LINK}", " ")
 
 

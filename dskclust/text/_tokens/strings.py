@@ -1,8 +1,4 @@
-"""Many strings without a Python object for each.
-
-Arrow imports pandas when it is handed a list or a NumPy array, or is asked for one. That takes
-longer than a small fit, so this package goes through `strings`, `picked`, `flags` and `as_numpy`.
-"""
+"""Arrow arrays of strings, which need no Python object for each string."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,20 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._numeric.bits import lowest_bit
-from dskclust._numeric.finder import STEP, finder
-from dskclust._numeric.jit import lean_kernel
 from dskclust._store.schema.text import StringsRecord
-from dskclust.io._arrow import as_numpy, numbers
-from dskclust.io._arrow import strings as encoded
+from dskclust.io import strings as encoded
 from dskclust.text._tokens.number import hash_words, number_words
 from dskclust.text._tokens.scan import Bytes, Positions, scannable
-from dskclust.text._tokens.spans import spliced
 
 STRING = pa.large_string()
 _MAX_BYTES = 2**32 - 2**10
-_HIGH_BYTES = np.array([2**64 - 2 ** (64 - 8 * n) for n in range(9)], np.uint64)
-_find_true = finder("\x01")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +57,7 @@ class Terms:
 
     def take(self, columns: Any) -> list[str]:
         """The terms of some columns."""
-        return picked(self.to_arrow(), np.asarray(columns, np.int64)).to_pylist()
+        return self.to_arrow().take(np.asarray(columns, np.int64)).to_pylist()
 
 
 class Index:
@@ -103,11 +92,6 @@ def strings(values: Iterable[str | None]) -> pa.Array:
     return array.fill_null("") if array.null_count else array
 
 
-def lines(text: str) -> pa.Array:
-    """Like ``strings(text.split("\\n"))``, and several times as fast."""
-    return pc.split_pattern(strings([text]), "\n").values
-
-
 def buffers(array: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
     """The bytes of large strings, and their offsets counted from 0."""
     if not len(array):
@@ -132,18 +116,6 @@ def number_strings(array: pa.Array) -> tuple[Positions, Positions]:
     return number_words(text, offsets[:-1], offsets[1:], expected=min(len(array), 2**20))
 
 
-def sorting_order(array: pa.Array) -> NDArray[np.int64]:
-    """That of distinct strings. Most differ in their first eight bytes, which sort as numbers."""
-    data, offsets = buffers(array)
-    eights = np.ndarray(len(data) + 1, ">u8", scannable(data, lowercase=False), strides=(1,))
-    keys = eights[offsets[:-1]] & _HIGH_BYTES[np.minimum(np.diff(offsets), 8)]
-    order = np.argsort(keys)
-    is_tie = np.diff(keys[order]) == 0
-    tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
-    order[tied] = order[tied][as_numpy(pc.sort_indices(picked(array, order[tied])))]
-    return order
-
-
 def hash_strings(array: pa.Array) -> NDArray[np.uint64]:
     data, offsets = narrow_buffers(array)
     return hash_words(scannable(data, lowercase=False), offsets[:-1], offsets[1:])
@@ -155,71 +127,39 @@ def from_buffers(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> pa.Arra
     )
 
 
-def flags(array: pa.Array) -> NDArray[np.bool_]:
-    return as_numpy(array.cast(pa.uint8())).astype(np.bool_)
-
-
-def holding(array: pa.Array, lowest: int, highest: int) -> NDArray[np.bool_]:
-    """Flag the strings with a byte in a range."""
-    data, offsets = buffers(array)
-    found = np.zeros(len(array), np.bool_)
-    _flag_holders(data - np.uint8(lowest) <= highest - lowest, offsets, found)
-    return found
-
-
-@lean_kernel
-def _flag_holders(
-    is_sought: NDArray[np.bool_], offsets: NDArray[np.int64], found: NDArray[np.bool_]
-) -> None:
-    row, i, end = np.uint64(0), np.uint64(0), np.uint64(len(is_sought))
-    while i < end:
-        places = _find_true(is_sought, i, end)
-        if places:
-            i += lowest_bit(places)
-            while np.uint64(offsets[row]) <= i:
-                row += np.uint64(1)
-            found[row - np.uint64(1)], i = True, np.uint64(offsets[row])
-        else:
-            i += STEP
-
-
 def has_digit(terms: pa.Array) -> NDArray[np.bool_]:
-    return holding(terms, ord("0"), ord("9"))
+    return np.asarray(pc.match_substring_regex(terms, "[0-9]"))
 
 
 def matching(terms: pa.Array, pattern: str, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Flag the terms that match a regular expression, which is tried only `among` a few."""
     found = among.copy()
-    found[among] = flags(pc.match_substring_regex(picked(terms, among), pattern))
+    found[among] = np.asarray(pc.match_substring_regex(terms.filter(among), pattern))
     return found
 
 
 def beyond_ascii(array: pa.Array) -> NDArray[np.bool_]:
-    return holding(array, 128, 255)
+    return ~np.asarray(pc.string_is_ascii(array))
 
 
 def byte_lengths(array: pa.Array) -> NDArray[np.int64]:
     return np.diff(buffers(array)[1])
 
 
-def picked(array: pa.Array, which: NDArray[Any]) -> pa.Array:
-    """Like ``array[which]`` in NumPy, with positions or with a mask."""
-    return array.take(numbers(np.flatnonzero(which) if which.dtype == np.bool_ else which))
-
-
-def replaced(array: pa.Array, where: NDArray[np.bool_], values: pa.Array) -> pa.Array:
-    """Like ``array[where] = values`` in NumPy, on a copy."""
-    (data, offsets), rows = buffers(array), np.flatnonzero(where)
-    data, growth = spliced(data, offsets[rows], offsets[rows + 1], *buffers(values))
-    return from_buffers(
-        data, offsets + np.repeat(growth, np.diff(rows, prepend=-1, append=len(array)))
-    )
-
-
 def change_where(array: pa.Array, where: Any, change: Callable[[pa.Array], Any]) -> pa.Array:
     """Replace the strings that the NumPy mask `where` selects by ``change(those strings)``."""
     if not where.any():
         return array
-    if where.all():
-        return strings(change(array))
-    return replaced(array, where, strings(change(picked(array, where))))
+    return pc.replace_with_mask(array, pa.array(where), strings(change(array.filter(where))))
+
+
+def flags(array: pa.Array) -> NDArray[np.bool_]:
+    return np.asarray(array)
+
+
+def lines(text: str) -> pa.Array:
+    return strings(text.split("\n"))
+
+
+def picked(array: pa.Array, positions: NDArray[np.int64]) -> pa.Array:
+    return array.take(positions)

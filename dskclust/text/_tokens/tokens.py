@@ -9,16 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.rows import looked_up
 from dskclust.text._tokens.number import number_words
-from dskclust.text._tokens.scan import Bytes, Positions, after_breaks, among, find_words, scannable
-from dskclust.text._tokens.spans import gathered, pointers, spliced
+from dskclust.text._tokens.scan import Bytes, Positions, among, find_words, scannable
+from dskclust.text._tokens.spans import gathered, pointers
 from dskclust.text._tokens.strings import (
+    STRING,
     from_buffers,
     narrow_buffers,
     number_strings,
-    picked,
     strings,
 )
 from dskclust.text._tokens.unicode import character_classes, regex_classes
@@ -39,7 +38,7 @@ class Tokens(NamedTuple):
     @classmethod
     def of(cls, flat: pa.Array, indptr: NDArray[np.int64]) -> "Tokens":
         numbers, first = number_strings(flat)
-        return cls(picked(flat, first), numbers, indptr)
+        return cls(flat.take(first), numbers, indptr)
 
     @classmethod
     def from_lists(cls, rows: Iterable[Iterable[str]]) -> "Tokens":
@@ -62,9 +61,7 @@ class Tokens(NamedTuple):
 
     def expanded(self, where: NDArray[np.bool_], pieces: "Tokens") -> "Tokens":
         """Replace each term that `where` flags by the tokens in its row of `pieces`."""
-        merged = Tokens.of(
-            pa.concat_arrays([picked(self.terms, ~where), pieces.terms]), self.indptr
-        )
+        merged = Tokens.of(pa.concat_arrays([self.terms.filter(~where), pieces.terms]), self.indptr)
         of_others = (np.cumsum(~where) - 1).astype(np.uint32)
         of_pieces = merged.numbers[np.count_nonzero(~where) :]
         places = self.places_of(where)
@@ -77,11 +74,12 @@ class Tokens(NamedTuple):
         """Drop the tokens of the terms that `unwanted` flags."""
         kept = self.dropped(self.places_of(unwanted))
         numbers = looked_up((np.cumsum(~unwanted) - 1).astype(np.uint32), kept.numbers)
-        return Tokens(picked(self.terms, ~unwanted), numbers, kept.indptr)
+        return Tokens(self.terms.filter(~unwanted), numbers, kept.indptr)
 
     def dropped(self, places: Places) -> "Tokens":
         """Drop some tokens, and keep all the terms."""
-        return self.replaced(places, self.numbers[:0], np.zeros(len(places) + 1, np.int64))
+        indptr = self.indptr - np.searchsorted(places, self.indptr)
+        return Tokens(self.terms, np.delete(self.numbers, places), indptr)
 
     def replaced(
         self, places: Places, new: NDArray[np.uint32], offsets: NDArray[np.int64]
@@ -89,14 +87,15 @@ class Tokens(NamedTuple):
         """Put the numbers ``new[offsets[i] : offsets[i + 1]]`` at ``places[i]``."""
         if not len(places):
             return self
-        numbers, growth = spliced(self.numbers, places, places + 1, new, offsets)
-        indptr = self.indptr + growth[np.searchsorted(places, self.indptr)]
+        gaps = np.repeat(places - np.arange(len(places)), np.diff(offsets))
+        numbers = np.insert(np.delete(self.numbers, places), gaps, new)
+        n_before = np.searchsorted(places, self.indptr)
+        indptr = self.indptr - n_before + offsets[n_before]
         return Tokens(self.terms, numbers, indptr)
 
     def places_of(self, flagged: NDArray[np.bool_]) -> Places:
-        """Those of the tokens whose terms are flagged."""
-        places = np.empty(len(self.numbers) + 1, np.int64)
-        return places[: _find_places(self.numbers, flagged, places)]
+        """The positions of the tokens whose terms are flagged."""
+        return np.flatnonzero(flagged.take(self.numbers))
 
     def per_row(self, places: Places) -> NDArray[np.int64]:
         """How many of some tokens each row has."""
@@ -112,22 +111,13 @@ class Tokens(NamedTuple):
         grams, owners = [], []
         for n in range(shortest, longest + 1):
             first = np.flatnonzero(remaining >= n)
-            words = [picked(self.terms, self.numbers[first + i]) for i in range(n)]
-            grams.append(pc.binary_join_element_wise(*words, strings([" "])[0]))
+            words = [self.terms.take(self.numbers[first + i]) for i in range(n)]
+            grams.append(pc.binary_join_element_wise(*words, pa.scalar(" ", STRING)))
             owners.append(rows[first])
         owner = np.concatenate(owners)
         indptr = pointers(np.bincount(owner, minlength=len(self.indptr) - 1))
         tokens = Tokens.of(pa.concat_arrays(grams), indptr)
         return tokens._replace(numbers=tokens.numbers[np.argsort(owner, kind="stable")])
-
-
-@lean_kernel
-def _find_places(numbers: NDArray[np.uint32], flagged: NDArray[np.bool_], places: Places) -> int:
-    n_found = np.uint64(0)
-    for i in range(len(numbers)):
-        places[n_found] = i
-        n_found += np.uint64(flagged[numbers[i]])
-    return int(n_found)
 
 
 class Scan(NamedTuple):
@@ -150,7 +140,9 @@ class Scan(NamedTuple):
 
     def line_starts(self) -> NDArray[np.bool_]:
         """Whether each token is the first of its line, and then True for the end of the last."""
-        begins = after_breaks(self.data, self.starts)
+        breaks = np.flatnonzero(self.data == ord("\n")).astype(np.uint32)
+        begins = np.zeros(len(self.starts) + 1, np.bool_)
+        begins[np.searchsorted(self.starts, breaks)] = True
         begins[self.tokens.indptr] = True
         return begins
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, SEPARATOR, UNSPACED
-from dskclust.text._tokens.strings import lines
+from dskclust.text._tokens.strings import strings
 
 HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 HIRAGANA = "\u3041-\u309f"
@@ -74,4 +74,4 @@ def fold(words: pa.Array, *, lowercase: bool = True) -> pa.Array:
     # NFKC splits the Thai and Lao vowel "am", which their dictionaries hold whole.
     text = text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
     text = re.sub(f"[ {_SILENT}]", "", text)
-    return lines(text)
+    return strings(text.split("\n"))
