@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -62,14 +63,19 @@ def line_chunks(file: File, span: Span = None) -> Iterator[str]:
         if end:
             whole = "".join([*held, chunk[:end]])
             held, size = [], 0
-            yield whole
+            yield _without_boms(whole)
         held.append(chunk[end:])
         size += len(chunk) - end
         if size > MAX_DOCUMENT:
             above = sum(text.count("\n") for text in islice(text_chunks(file, span), number))
             raise broken(file, above + 1, TOO_LONG, span)
     if size:
-        yield "".join(held)
+        yield _without_boms("".join(held))
+
+
+def _without_boms(text: str) -> str:
+    """Files that were joined have a byte-order mark at the start of each part."""
+    return re.sub(r"(?<![^\r\n])\ufeff", "", text) if "\ufeff" in text else text
 
 
 def count_lines(text: str) -> int:

@@ -47,10 +47,10 @@ class SheetReader(Reader):
                 raise self.error(line, f"{problem}. Check the quotes and separators", span)
 
     def _is_header(self, cells: list[str]) -> bool:
-        """Files that were joined repeat their header, and perhaps its byte-order mark."""
+        """Files that were joined repeat their header."""
         if len(cells) < 2 or cells[-1].strip() != self._header[-1]:
             return False
-        return [cell.strip('\ufeff" ') for cell in cells] == self._header
+        return [cell.strip() for cell in cells] == self._header
 
     def _report_blank_rows(self) -> None:
         if self._n_blank:

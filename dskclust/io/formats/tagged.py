@@ -62,7 +62,7 @@ class TaggedReader(Reader):
         pieces: list[str] | None = None
         start = size = 0
         for number, line in enumerate(lines(self.file), 1):
-            tagged = self._dialect.line.fullmatch(line.rstrip().removeprefix("\ufeff"))
+            tagged = self._dialect.line.fullmatch(line.rstrip())
             if tagged and tagged[1] == self._dialect.first_tag:
                 if fields:
                     yield start, _values(fields)
