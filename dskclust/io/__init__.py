@@ -10,7 +10,7 @@ A source becomes `Documents` in these steps, each in a package of its own:
 `_sources` runs the steps, for files and for data in memory.
 """
 
-from dskclust.io._arrow import as_numpy, common_type, numbers, strings
+from dskclust.io._arrow import common_type, strings
 from dskclust.io._blocks.block import Block, DocumentBlocks, ids_of
 from dskclust.io._blocks.digest import Digest, key_columns, row_checksums
 from dskclust.io._documents import Documents
@@ -25,14 +25,12 @@ __all__ = [
     "DocumentBlocks",
     "Documents",
     "as_documents",
-    "as_numpy",
     "column_names",
     "common_type",
     "draw_documents",
     "ids_of",
     "is_matrix_file",
     "key_columns",
-    "numbers",
     "read_columns",
     "read_documents",
     "read_matrix",

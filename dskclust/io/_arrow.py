@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,22 +23,6 @@ def strings(values: Sequence[str | None]) -> pa.Array:
         return pa.array(values, TEXT)
     except UnicodeEncodeError:
         return strings([value and re.sub("[\ud800-\udfff]", "\ufffd", value) for value in values])
-
-
-def numbers(values: NDArray[Any], valid: NDArray[np.bool_] | None = None) -> pa.Array:
-    """View a 1-D array of numbers in Arrow, with nulls where `valid` is false.
-
-    Examples
-    --------
-    >>> numbers(np.array([3, 4]), np.array([True, False])).to_pylist()
-    [3, None]
-    """
-    return pa.array(values, mask=None if valid is None else ~valid)
-
-
-def as_numpy(values: pa.Array, missing: float = 0) -> NDArray[Any]:
-    """View Arrow numbers in NumPy, with `missing` for nulls."""
-    return (values.fill_null(missing) if values.null_count else values).to_numpy()
 
 
 def byte_lengths(texts: pa.Array) -> NDArray[np.int64]:
