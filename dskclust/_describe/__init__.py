@@ -1,5 +1,7 @@
 """What each topic is about: summaries made out of core, and the tables drawn from them.
 
+A *leaf* is a subtopic, the smallest group of the tree. Every topic is a set of leaves.
+
 `tally_block` sums a block by leaf, `summarize` adds what a sample of the documents tells, and
 `describe` draws tables for any levels and names from that summary alone.
 """

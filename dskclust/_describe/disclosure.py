@@ -18,8 +18,8 @@ from dskclust._describe.wording.words import Words
 from dskclust._numeric.matrix import Block, Floats, as_block
 
 LEAST_DOCUMENTS = 10
-# A large collection's sample may miss a word. In this many documents, a term's commonest
-# spelling is taken to be in ten.
+# A sample may miss a spelling. If a term is in this many documents, its commonest spelling is
+# assumed to be in `LEAST_DOCUMENTS`.
 _FREQUENT = 100
 
 

@@ -40,7 +40,7 @@ def choose_excerpts(sample: Sample, directions: Block, keep_text: bool) -> Excer
         leaves=leaves,
         keys=sample.picks["key"].copy(),
         typicality=typicality,
-        ranks=_spanning(sample.vectors, leaves, cosines, typicality, n_examples),
+        ranks=_rank_examples(sample.vectors, leaves, cosines, typicality, n_examples),
         ids=sample.ids if keep_text else [""] * len(leaves),
         texts=sample.texts if keep_text else [""] * len(leaves),
         times=sample.times,
@@ -55,11 +55,11 @@ def choose_excerpts(sample: Sample, directions: Block, keep_text: bool) -> Excer
     return replace(excerpts, likeness=grouping(points, len(leaves)) @ likeness).within_budget()
 
 
-def _spanning(vectors: Block, leaves: Ints, cosines: Floats, scores: Floats, n: int) -> Ints:
+def _rank_examples(vectors: Block, leaves: Ints, cosines: Floats, scores: Floats, n: int) -> Ints:
     """Rank `n` examples in all leaves at once, and give other documents -1.
 
     This is herding: each is the document that brings the examples' mean nearest to the leaf's,
-    so a part of the leaf that has no example yet comes next. Near copies are struck out.
+    so a part of the leaf that has no example yet comes next. Near-duplicates are skipped.
     """
     groups = leaves + 1
     means = np.bincount(groups, cosines)[groups] / np.bincount(groups)[groups]

@@ -65,7 +65,10 @@ class Excerpts:
         return replace(self, places=places)
 
     def within_budget(self) -> "Excerpts":
-        """Keep whole texts, from each leaf in turn. Then cut examples and points; drop the rest."""
+        """Keep whole texts, from each leaf in turn, until `_CHARACTERS` are used up.
+
+        After that, examples and points of the map are cut to snippets, and others are dropped.
+        """
         is_example, is_point = self.ranks >= 0, ~np.isnan(self.places[:, 0])
         draws = ranks_by(self.leaves, is_example, self.keys)
         is_noise = self.leaves < 0

@@ -16,24 +16,24 @@ _N_TERMS = 24
 _N_NEIGHBORS = 12
 _N_EPOCHS, _N_PUSHES = 80, 48
 # Neighbours stop pulling at about the root of this distance, so that dots do not pile up.
-_ROOM = 0.15
+_MIN_SQUARED_DISTANCE = 0.15
 
 
 def likeness_to_leaves(vectors: Block, leaves: Ints, directions: Block) -> Block:
     """Documents x leaves: each unit vector's highest cosines with the leaves' centres.
 
-    The method's own choice of leaf is better evidence than a cosine. It is given a say only as
-    leaves get so many that each has a few points, which cannot make a mixed cluster look clean.
+    A document's own leaf gets a bonus, which grows with the number of leaves. With few leaves,
+    a large bonus would make a mixed cluster look clean on the map.
     """
     if not vectors.shape[0] or not directions.shape[0]:
         return empty(vectors.shape[0], directions.shape[0])
-    rows, columns = vectors, _sharpened(directions)
+    rows, columns = vectors, _idf_weighted(directions)
     if are_embeddings(directions):
         rows, columns = vectors.toarray(), directions.toarray()
     n_leaves = directions.shape[0]
     cosines = as_matrix(*pair_tables(rows, columns, _N_LEAVES, "cosine")[0], n_leaves)
-    say = min(n_leaves / _MANY_LEAVES, 1) / 2
-    return as_block(unit_rows(cosines) + say * grouping(leaves, n_leaves).T)
+    bonus = min(n_leaves / _MANY_LEAVES, 1) / 2
+    return as_block(unit_rows(cosines) + bonus * grouping(leaves, n_leaves).T)
 
 
 def places_by_likeness(likeness: Block, centers: Block, vectors: Block | None = None) -> Floats:
@@ -45,7 +45,7 @@ def places_by_likeness(likeness: Block, centers: Block, vectors: Block | None = 
     n = likeness.shape[0]
     if n < 2:
         return np.full((n, 2), 0.5, np.float32)
-    rows = unit_rows(likeness.power(2) @ shortened(_sharpened(centers), _N_TERMS))
+    rows = unit_rows(likeness.power(2) @ shortened(_idf_weighted(centers), _N_TERMS))
     if vectors is not None:
         rows = rows + 0.5 * shortened(vectors, _N_TERMS)
     rows = searchable(unit_rows(rows), 2 * _N_TERMS)
@@ -54,7 +54,7 @@ def places_by_likeness(likeness: Block, centers: Block, vectors: Block | None = 
     pulls = (cosines.clip(0) / np.maximum(cosines[:, :1], 1e-9)) ** 2
     pulls = pulls * (1 + shared_neighbor_counts(neighbors))
     pulls = (pulls / max(pulls.mean(), 1e-9)).clip(max=2.5)
-    _settle(places, neighbors.astype(np.int32).clip(0), pulls.astype(np.float32))
+    _optimize_layout(places, neighbors.astype(np.int32).clip(0), pulls.astype(np.float32))
     low, high = places.min(axis=0), places.max(axis=0)
     return 0.5 + (places - (low + high) / 2) / max((high - low).max(), np.float32(1e-9))
 
@@ -71,7 +71,7 @@ def as_matrix(neighbors: Ints, cosines: Floats, n_columns: int) -> Block:
     return as_block(sp.csr_array(entries, shape=(len(neighbors), n_columns)))
 
 
-def _sharpened(centers: Block) -> Block:
+def _idf_weighted(centers: Block) -> Block:
     """Unit rows in which a term counts for less the more leaves have it."""
     if are_embeddings(centers):
         return unit_rows(centers)
@@ -94,19 +94,21 @@ def _principal_plane(rows: Block, neighbors: Ints) -> Floats:
 
 
 @kernel
-def _settle(places: Floats, neighbors: Ints, pulls: Floats) -> None:
+def _optimize_layout(places: Floats, neighbors: Ints, pulls: Floats) -> None:
     """Stochastic gradient descent on UMAP's loss, with the similarity 1 / (1 + distance ** 2)."""
     n, draw = len(places), np.uint64(0)
     for epoch in range(_N_EPOCHS):
         rate = 0.5 * (1 - epoch / _N_EPOCHS)
-        # Pushing weakly at first lets groups pass through each other to find their kin.
+        # Pushing weakly at first lets groups pass through each other to reach similar ones.
         force = rate * (0.3 if 3 * epoch < _N_EPOCHS else 1.0)
         for i in range(n):
             for k in range(neighbors.shape[1]):
                 j = neighbors[i, k]
                 dx, dy = places[i, 0] - places[j, 0], places[i, 1] - places[j, 1]
                 square = dx * dx + dy * dy
-                pull = rate * pulls[i, k] * square / ((_ROOM + square) * (1 + square))
+                pull = (
+                    rate * pulls[i, k] * square / ((_MIN_SQUARED_DISTANCE + square) * (1 + square))
+                )
                 places[i, 0] -= pull * dx
                 places[i, 1] -= pull * dy
                 places[j, 0] += pull * dx

@@ -24,9 +24,9 @@ from dskclust._runtime.blocks import register_sizes
 # Sums are exact up to this many entries. Past it, each leaf's rarest terms are dropped.
 _MAX_ENTRIES = 4_000_000
 _SAMPLE_SIZE = 24_000
-_PASSAGE = 200
+_USUAL_LENGTH = 200
 _SEED = 0x5A3D1E
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _PICK = np.dtype(
     [("leaf", "i4"), ("key", "u8"), ("row", "i8"), ("copies", "i8"), ("confidence", "f4")]
 )
@@ -49,15 +49,17 @@ register_sizes(Tally)
 def presence(block: Block) -> Block:
     """Rows as CSR in which no document outweighs another: signs, or unit vectors if dense.
 
-    A long document holds nearly every word once, so there a term is present only as far as a
-    passage would hold it. That is rounded up to eighths, which add up exactly in any order.
+    A long document holds nearly every word once, so its counts are scaled down to a text of
+    `_USUAL_LENGTH` words. They are rounded up to eighths, which add up exactly in any order.
     """
     if not sp.issparse(block):
         return unit_rows(as_block(sp.csr_array(block)))
     lengths = row_totals(block, np.abs(block.data)).astype(np.float32)
     held = np.sign(block.data)
-    if lengths.max(initial=0) > _PASSAGE:
-        scales = np.repeat(8 * _PASSAGE / np.maximum(lengths, _PASSAGE), np.diff(block.indptr))
+    if lengths.max(initial=0) > _USUAL_LENGTH:
+        scales = np.repeat(
+            8 * _USUAL_LENGTH / np.maximum(lengths, _USUAL_LENGTH), np.diff(block.indptr)
+        )
         held *= np.minimum(np.ceil(np.maximum(np.abs(block.data), 1) * scales) / 8, 1)
     return with_data(block, held)
 
@@ -79,7 +81,7 @@ def tally_block(
     picks["row"] = offset + np.arange(len(leaves))
     if table is not None:
         # "Working" and "not working" have the same terms, but are no copies of each other.
-        picks["key"] += table["length"].to_numpy().astype(np.uint64) * _ODD
+        picks["key"] += table["length"].to_numpy().astype(np.uint64) * _HASH_MULTIPLIER
     return Tally(
         census=census_of(leaves, n_leaves, table),
         sums=sums,

@@ -34,8 +34,8 @@ _MAX_SHOWN = 72
 # Enough days to make as many weeks as are ever shown.
 _MAX_KEPT = 8 * _MAX_SHOWN
 _TAIL_SHARE = 0.01
-# Dates far from the rest are strays if they are rare, or are a few values that mean "unknown".
-_STRAY_SHARE, _STRAY_PERIODS = 0.05, 3
+# Dates far from the rest are outliers if they are rare, or are a few values that mean "unknown".
+_OUTLIER_SHARE, _OUTLIER_PERIODS = 0.05, 3
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Timeline:
         starts, columns = np.unique(_floored(times[known], "minute"), return_inverse=True)
         return cls(
             "minute", starts, _counted(leaves[known], columns, n_leaves, len(starts))
-        )._kept()
+        )._coarsened()
 
     @classmethod
     def added(cls, parts: Sequence["Timeline"], n_leaves: int) -> Self:
@@ -60,14 +60,14 @@ class Timeline:
         starts = _floored(np.concatenate([part.starts for part in parts]), unit)
         starts, columns = np.unique(starts, return_inverse=True)
         counts = _summed([part.counts for part in parts], columns, n_leaves, len(starts))
-        return cls(unit, starts, counts)._kept()
+        return cls(unit, starts, counts)._coarsened()
 
     def shown(self) -> "Timeline":
         """In the finest unit that gives a readable number of periods, empty ones included.
 
         A few stray dates, such as 1970 for "unknown", get periods but do not choose the unit.
         """
-        starts, sizes = _without_strays(self.starts, self.counts.sum(axis=0))
+        starts, sizes = _without_outliers(self.starts, self.counts.sum(axis=0))
         shares = np.cumsum(sizes) / sizes.sum()
         ends = starts[np.searchsorted(shares, [_TAIL_SHARE, 1 - _TAIL_SHARE])]
         units = list(_UNITS)
@@ -97,7 +97,7 @@ class Timeline:
     def from_record(cls, record: TimelineRecord) -> Self:
         return cls(record["unit"], record["starts"].astype("M8[s]"), record["counts"])
 
-    def _kept(self) -> Self:
+    def _coarsened(self) -> Self:
         if len(self.starts) <= _MAX_KEPT or self.unit == _NESTED_UNITS[-1]:
             return self
         coarser = Timeline(
@@ -153,16 +153,16 @@ def numbered_names(names: list[str]) -> tuple[list[str], Ints]:
     return distinct, np.array([numbers[name] for name in names], np.int64)
 
 
-def _without_strays(starts: Times, sizes: Ints) -> tuple[Times, Ints]:
-    """Drop the few dates that a gap longer than all the rest parts from them."""
+def _without_outliers(starts: Times, sizes: Ints) -> tuple[Times, Ints]:
+    """Drop the few dates that lie further from the others than those span."""
     while len(starts) > 1:
         gaps = np.diff(starts)
         cut = int(gaps.argmax()) + 1
         few, rest = sorted([slice(cut), slice(cut, None)], key=lambda side: len(sizes[side]))
-        is_stray = sizes[few].sum() <= _STRAY_SHARE * sizes.sum() or (
-            len(sizes[few]) <= _STRAY_PERIODS < len(sizes[rest])
+        is_outlier = sizes[few].sum() <= _OUTLIER_SHARE * sizes.sum() or (
+            len(sizes[few]) <= _OUTLIER_PERIODS < len(sizes[rest])
         )
-        if not is_stray or gaps.max() <= np.ptp(starts[rest]):
+        if not is_outlier or gaps.max() <= np.ptp(starts[rest]):
             break
         starts, sizes = starts[rest], sizes[rest]
     return starts, sizes

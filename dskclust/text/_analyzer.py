@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from dskclust._numeric.matrix import csr
-from dskclust.text._boilerplate import Boilerplate
+from dskclust.text._boilerplate.removal import Boilerplate
 from dskclust.text._count import Entries, Masks, count_tokens, merge_entries
 from dskclust.text._emphasis import emphasised
 from dskclust.text._languages.detection import listed_in, spoken_in
@@ -49,7 +49,7 @@ class Conventions:
 
 @dataclass(frozen=True)
 class Analyzer:
-    """Decides a document's terms from nothing but the document."""
+    """Finds each document's terms. They never depend on the other documents of its block."""
 
     settings: Settings
     conventions: Conventions
@@ -63,7 +63,7 @@ class Analyzer:
 
     @property
     def languages(self) -> Sequence[str]:
-        """Those whose function words are dropped."""
+        """The languages whose function words are dropped."""
         automatic = self.settings.stop_words == "auto" and self.settings.analyzer == "word"
         return self.conventions.languages if automatic else []
 
@@ -99,7 +99,7 @@ class Analyzer:
         return counts
 
     def terms_for(self, words: pa.Array) -> list[pa.Array]:
-        """The term that each word counts for, and a second array if any has two. "" is none."""
+        """Each word's term, or "". A second array follows if any word has a second term."""
         if not self._stems:
             return [words]
         stems, starts = self.conventions.stems_and_starts(words)

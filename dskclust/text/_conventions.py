@@ -9,16 +9,15 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from dskclust.text._analyzer import Analyzer, Conventions
-from dskclust.text._boilerplate import Boilerplate
+from dskclust.text._boilerplate.detection import CLOSELY_RELATED, find_boilerplate, unit_idf_rows
+from dskclust.text._boilerplate.removal import Boilerplate
 from dskclust.text._count import count_tokens
 from dskclust.text._languages import detection
 from dskclust.text._languages.word_lists import language_codes
-from dskclust.text._passages import CLOSELY_RELATED, directions, find_boilerplate
 from dskclust.text._sample import TextSample
 from dskclust.text._tokens.markup import strip_quotes
-from dskclust.text._tokens.strings import byte_lengths, strings
+from dskclust.text._tokens.strings import byte_lengths
 from dskclust.text._tokens.tokens import Tokens
-from dskclust.text._tokens.unicode import character_classes
 
 _LEAST_QUOTES = 5
 _QUOTE_SAMPLE = 1_000
@@ -38,12 +37,6 @@ def learn_conventions(analyzer: Analyzer, sample: TextSample, *, is_update: bool
     found = find_boilerplate(analyzer, scan, sample.copies, is_update)
     windows = np.union1d(analyzer.conventions.boilerplate.windows, found)
     return replace(analyzer.conventions, boilerplate=Boilerplate(windows))
-
-
-def load_tables() -> None:
-    """Build the tables of characters and function words now, rather than when first needed."""
-    character_classes(ascii_only=False)
-    detection.listed_in(strings([""]), language_codes())
 
 
 def mixes_languages(analyzer: Analyzer, sample: TextSample) -> bool:
@@ -70,7 +63,7 @@ def _with_languages(analyzer: Analyzer, tokens: Tokens) -> Analyzer:
 
 
 def _quotes_are_unrelated(analyzer: Analyzer, sample: pa.Array) -> bool:
-    """In a forum a quote is on the reply's subject, and helps. In a mailbox it may be on any."""
+    """Whether quotes are on other subjects than their replies, as in mail but not in forums."""
     sample = sample[:_QUOTE_SAMPLE]
     own = strip_quotes(sample)
     quoting = pc.not_equal(own, sample)
@@ -79,7 +72,7 @@ def _quotes_are_unrelated(analyzer: Analyzer, sample: pa.Array) -> bool:
         return False
     tokens = analyzer.tokenizer.tokenize(pa.concat_arrays([own, whole]))
     counts = analyzer.count_words(tokens)
-    rows = directions(sp.vstack([counts[:n], (counts[n:] - counts[:n]).maximum(0)], "csr"))
+    rows = unit_idf_rows(sp.vstack([counts[:n], (counts[n:] - counts[:n]).maximum(0)], "csr"))
     paired = rows[:n].multiply(rows[n:]).sum()
     crossed = (rows[:n].sum(axis=0) @ rows[n:].sum(axis=0) - paired) / (n - 1)
     return bool(paired <= CLOSELY_RELATED * crossed)

@@ -16,7 +16,7 @@ Masks = NDArray[np.uint64]
 """Sets of up to 64 languages, one bit each."""
 
 _0 = np.uint64(0)
-# A row is sorted by comparing each column with all others, many at once, unless it is longer.
+# Rows up to this length are sorted by counting the smaller columns with vector instructions.
 _SHORT_ROW, _AT_ONCE = 512, np.uint64(LANES)
 _NO_COLUMN = np.uint32(2**32 - 1)
 
@@ -139,7 +139,10 @@ def _merge_entries(
     indices: NDArray[np.int32],
     indptr: Pointers,
 ) -> None:
-    """A row's words, and then in their place its columns, are `held`. No step has a branch."""
+    """For each row: list its words in `held`, sum them by column, and write the columns in order.
+
+    Each step always writes and only sometimes advances, since a branch would be mispredicted.
+    """
     size = _0
     for row in range(len(spoken)):
         n_words, n_held = _0, _0

@@ -22,9 +22,9 @@ _END_CHARACTERS = 3_000
 
 @dataclass(frozen=True)
 class TextSample:
-    """The texts with the lowest hashes, in that order, and the documents that have each.
+    """The texts with the lowest hashes, in that order, and the number of copies of each.
 
-    It is `full` if others found no room.
+    It is `full` if some texts were left out for lack of room.
     """
 
     texts: pa.Array
@@ -64,7 +64,7 @@ def merge_samples(*samples: TextSample) -> TextSample:
         np.concatenate([s.hashes for s in samples]), return_index=True, return_inverse=True
     )
     copies = np.bincount(inverse, np.concatenate([s.copies for s in samples])).astype(np.int64)
-    # A text is taken if those before it leave any room, so a part never drops what the whole needs.
+    # The text that crosses the limit is kept, so the result is the same for any split into blocks.
     sizes = byte_lengths(texts)[rows]
     n_kept = min(int(np.count_nonzero(np.cumsum(sizes) - sizes < MOST_BYTES)), MOST_TEXTS)
     full = n_kept < len(rows) or any(sample.full for sample in samples)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dskclust.text._boilerplate import Boilerplate
+from dskclust.text._boilerplate.removal import Boilerplate
 from dskclust.text._languages.word_lists import ENGLISH
 from dskclust.text._tokens import markup, scan, unicode
 from dskclust.text._tokens.strings import (
@@ -63,13 +63,13 @@ class Tokenizer:
         return Scan.of(texts, self._lowercase, rules)
 
     def finish(self, tokens: Tokens) -> Tokens:
-        """Its second half: give each word one spelling, and cut up scripts that have no spaces."""
+        """The second half: give each word one spelling, and cut up scripts that have no spaces."""
         foreign = beyond_ascii(tokens.terms)
         if foreign.any():
             fold = partial(unicode.fold, lowercase=self._lowercase)
             tokens = tokens.renamed(change_where(tokens.terms, foreign, fold))
             if self.settings.symbols:
-                tokens = _without_decoration(tokens)
+                tokens = _without_decorative_emoji(tokens)
             # Folding may leave nothing, or a single letter.
             too_short = "^$" if self.settings.symbols else f"^[^{unicode.NO_SPACES}]?$"
             unwanted = matching(tokens.terms, too_short, byte_lengths(tokens.terms) <= 4)
@@ -107,7 +107,7 @@ class Tokenizer:
         return tokens if max(lengths) == 1 else tokens.ngrams(*lengths)
 
     def _in_python(self, texts: pa.Array) -> Tokens:
-        """By scikit-learn's analyzer, for what the scanner cannot do."""
+        """Tokenize with scikit-learn's analyzer, for settings that the scanner does not support."""
         from sklearn.feature_extraction.text import CountVectorizer
 
         settings = self.settings
@@ -125,7 +125,7 @@ class Tokenizer:
         return Tokens.from_lists(map(analyzer, texts.to_pylist()))
 
     def _preprocess(self, texts: pa.Array) -> pa.Array:
-        """As scikit-learn does. Plain ASCII needs no Python unless the user's code is to run."""
+        """Preprocess as scikit-learn does. ASCII texts skip Python, unless there is user code."""
         from sklearn.feature_extraction.text import CountVectorizer
 
         settings = self.settings
@@ -141,7 +141,7 @@ class Tokenizer:
         return change_where(texts, foreign, lambda rows: list(map(preprocess, rows.to_pylist())))
 
 
-def _without_decoration(tokens: Tokens) -> Tokens:
+def _without_decorative_emoji(tokens: Tokens) -> Tokens:
     emoji = matching(tokens.terms, _EMOJI, beyond_ascii(tokens.terms))
     if not emoji.any():
         return tokens

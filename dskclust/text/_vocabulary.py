@@ -25,7 +25,7 @@ from dskclust.text.settings import Settings
 
 TERMS_PER_TASK = 1_000_000
 # The documents that a code needs, or a word that joins a full vocabulary. Stray ids are in fewer.
-_SUPPORT = 5
+_LEAST_DOCUMENTS = 5
 _CODE = rf"^\pN+$|^(?:[^\pN ]*\pN){{{MAX_DIGITS + 1}}}[^ ]*$"
 
 
@@ -64,7 +64,8 @@ class WordTally(NamedTuple):
 class Limits:
     """The least and most documents that a term may be in, and the most terms.
 
-    With `codes_among` documents, numbers must also recur more often than chance would have it.
+    If `codes_among` is not 0, a number must also recur more often than it would by chance among
+    that many documents.
     """
 
     min_documents: float
@@ -91,7 +92,7 @@ class Limits:
             digits = np.asarray(pc.count_substring_regex(tally.terms.take(codes), r"\pN"))
             # If each document held a random number of that length, one would recur this often.
             chance = self.codes_among / 10.0**digits
-            support = np.clip(self.codes_among / 20, 2, _SUPPORT)
+            support = np.clip(self.codes_among / 20, 2, _LEAST_DOCUMENTS)
             allowed[codes] &= documents[codes] >= np.floor(support + 3 * chance)
         return allowed
 
@@ -180,7 +181,7 @@ def _admitted(documents: NDArray[np.int64], n_known: int, cap: int) -> NDArray[n
     order = np.argsort(-documents, kind="stable")
     beyond = n_known + np.arange(len(order)) - cap
     admitted = np.empty(len(order), np.bool_)
-    doublings = np.log2(documents[order] / _SUPPORT)
+    doublings = np.log2(documents[order] / _LEAST_DOCUMENTS)
     admitted[order] = (beyond < 0) | (doublings >= beyond // max(cap // 10, 100))
     return admitted
 

@@ -15,11 +15,11 @@ from dskclust._runtime.blocks import RowBlocks
 from dskclust._store.schema.text import VectorizerRecord
 from dskclust.io import as_documents
 from dskclust.text._analyzer import Analyzer, Conventions
-from dskclust.text._boilerplate import Boilerplate
+from dskclust.text._boilerplate.left_out import LeftOut
+from dskclust.text._boilerplate.removal import Boilerplate
 from dskclust.text._conventions import learn_conventions, mixes_languages
 from dskclust.text._languages.forms import START_MARK, without_particles
 from dskclust.text._languages.keywords import keyword_mask
-from dskclust.text._left_out import LeftOut
 from dskclust.text._sample import sample_texts
 from dskclust.text._stages import StagedCounts, count_covered, count_known
 from dskclust.text._tokens.strings import Index, Terms, number_strings, strings

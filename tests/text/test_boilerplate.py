@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 import dskclust as dc
 from dskclust.io import as_documents
 from dskclust.text import Settings, Vectorizer, _sample
-from dskclust.text._boilerplate import Windows
+from dskclust.text._boilerplate.removal import Windows
 from dskclust.text._tokens import markup
 from dskclust.text._tokens.strings import narrow_buffers, strings
 from dskclust.text._tokens.tokens import Scan

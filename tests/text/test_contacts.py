@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dskclust as dc
-from dskclust._store.schema.text import from_format_3
+from dskclust._store.migrations import format_3
 from dskclust.text import Settings, Vectorizer
 from dskclust.text._tokens import contacts
 from dskclust.text._tokens.strings import strings
@@ -83,6 +83,9 @@ def test_no_keyword_or_name_holds_a_contact():
 def test_an_earlier_model_reads_text_as_it_did_until_it_is_updated():
     given_terms = Settings(symbols=True, vocabulary=["1488", "jörg"], use_idf=False, norm=None)
     record = Vectorizer.fit(given_terms, ["text"])[0].to_record()
-    old, texts = Vectorizer.from_record(from_format_3(record)), [f"{CARD} jörg.müller@firma.de"]
+    old, texts = (
+        Vectorizer.from_record(format_3.migrate("TfidfVectorizer", record)),
+        [f"{CARD} jörg.müller@firma.de"],
+    )
     assert Vectorizer.from_record(old.to_record()).transform_block(texts).sum() == 2
     assert old.extended(texts)[0].transform_block(texts).sum() == 0

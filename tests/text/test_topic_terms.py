@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from dskclust import TfidfVectorizer, cluster
-from dskclust._store.schema.text import from_format_3
+from dskclust._store.migrations import format_3
 from dskclust.text import Settings, Vectorizer, _vocabulary, function_words, negations
 from dskclust.text._languages.word_lists import language_codes
 
@@ -126,7 +126,7 @@ def test_other_words_stay_apart(words):
 
 
 def test_a_model_of_format_3_leaves_hebrew_unstemmed():
-    old = Vectorizer.from_record(from_format_3(fit(["בנק"])[0].to_record()))
+    old = Vectorizer.from_record(format_3.migrate("TfidfVectorizer", fit(["בנק"])[0].to_record()))
     assert old.columns_of(["בנק", "הבנק"]).tolist() == [0, -1]
 
 

@@ -12,7 +12,8 @@ from dskclust._numeric.levels import LEVELS, Levels
 from dskclust._numeric.matrix import Block, Floats, Ints, csr
 
 _DESCRIBED = ("name", "keywords", "cohesion", "nearest", "examples", "example_ids")
-# A lopsided tree has leaves squared under its nodes. Past this many for each, some stand for all.
+# Listing the leaves under every node of a lopsided tree takes quadratic time. Beyond this many
+# leaves to a node on average, the largest nodes are described from a sample of theirs.
 _LEAVES_PER_NODE = 8
 
 
@@ -68,7 +69,7 @@ def inner_nodes(describer: Describer, levels: Levels, kept: Mapping[int, Caption
         return {"node": nodes, "name": [], "keywords": []}
     members, captions = _members(linkage, nodes), dict(kept)
     rows = np.flatnonzero(~np.isin(nodes, list(kept)))
-    wordings = describer.wordings(members[rows], are_rivals=False)
+    wordings = describer.wordings(members[rows], are_disjoint=False)
     for node, (keywords, n_in_name) in zip(nodes[rows].tolist(), wordings, strict=True):
         captions[node] = Caption(", ".join(keywords[:n_in_name]), keywords)
     return {
@@ -81,7 +82,7 @@ def inner_nodes(describer: Describer, levels: Levels, kept: Mapping[int, Caption
 
 
 def _nearest(linkage: Floats, within: Ints, clusters: Level) -> list[list[int]]:
-    """Within a cluster, its nearest. Above, those outside that its clusters are nearest to."""
+    """Each node's nearest clusters: those of its own cluster, or of all that it holds together."""
     above = np.flatnonzero(within < 0)
     holds = (_members(linkage, above) @ clusters.members.T).sign()
     votes = holds @ clusters.similarities

@@ -11,7 +11,7 @@ from dskclust._describe.excerpts import N_EXAMPLES, snippet
 from dskclust._describe.map import as_matrix, searchable
 from dskclust._describe.rows import best_columns, empty, grouping, norms
 from dskclust._describe.summary import Summary
-from dskclust._describe.wording.keywords import KeywordFinder, Wording, spanning
+from dskclust._describe.wording.keywords import KeywordFinder, Wording, covering_parts
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import Block, Floats, Ints, stack
@@ -34,15 +34,17 @@ class Describer:
         excerpts = summary.excerpts
         rows = np.flatnonzero(excerpts.ranks >= 0)
         leaves = excerpts.leaves[rows]
-        # Examples go to a group's leaves as seats go to parties, by Sainte-Laguë's divisors.
-        claims = summary.sizes[leaves] / (2 * excerpts.ranks[rows] + 1)
+        # A group takes examples from its leaves in proportion to their sizes (Sainte-Laguë).
+        priorities = summary.sizes[leaves] / (2 * excerpts.ranks[rows] + 1)
         shape = len(summary.sizes), len(excerpts.ids)
-        self._claims = sp.csr_array((claims.astype(np.float32), (leaves, rows)), shape=shape)
+        self._priorities = sp.csr_array(
+            (priorities.astype(np.float32), (leaves, rows)), shape=shape
+        )
         self._snippets: dict[int, str] = {}
 
-    def wordings(self, members: Block, *, are_rivals: bool) -> list[Wording]:
-        """Rival groups, which share no leaf, are worded so as to tell them apart."""
-        peaks = self.finder.scorer.peaks(members) if are_rivals else None
+    def wordings(self, members: Block, *, are_disjoint: bool) -> list[Wording]:
+        """Each group's keywords. Disjoint groups get those that tell them apart."""
+        peaks = self.finder.scorer.peaks(members) if are_disjoint else None
         batches = (members[rows] for rows in self._batches(members))
         return [wording for batch in batches for wording in self.finder(batch, peaks)]
 
@@ -52,7 +54,10 @@ class Describer:
         return (np.concatenate([np.zeros(0), *lengths]) / sizes).round(3)
 
     def examples(self, members: Block) -> Columns:
-        excerpts, chosen = self.summary.excerpts, best_columns(members @ self._claims, N_EXAMPLES)
+        excerpts, chosen = (
+            self.summary.excerpts,
+            best_columns(members @ self._priorities, N_EXAMPLES),
+        )
         for row in {row for rows in chosen for row in rows}.difference(self._snippets):
             self._snippets[row] = snippet(excerpts.texts[row])
         snippets = ([self._snippets[row] for row in rows] for rows in chosen)
@@ -93,14 +98,16 @@ class Level:
 
     @cached_property
     def wordings(self) -> dict[int, Wording]:
-        wordings = self._describer.wordings(self.members, are_rivals=True)
+        wordings = self._describer.wordings(self.members, are_disjoint=True)
         if self._parts is not None:
             inner, holds = list(self._parts.wordings.values()), self.members @ self._parts.members.T
             for row, parts in enumerate(
                 np.split(holds.sorted_indices().indices, holds.indptr[1:])[:-1]
             ):
                 sizes = self._parts.sizes[parts]
-                wordings[row] = spanning(wordings[row], [inner[part] for part in parts], sizes)
+                wordings[row] = covering_parts(
+                    wordings[row], [inner[part] for part in parts], sizes
+                )
         return dict(zip(self.ids.tolist(), wordings, strict=True))
 
     @cached_property

@@ -18,7 +18,7 @@ from dskclust._numeric.matrix import Block, Floats, Ints
 
 N_KEYWORDS = 10
 _START_LETTERS = 6
-# A name takes keywords while they score this part of the topic's best word.
+# A keyword may be in the name if it has this share of the score of the topic's best word.
 _NAME_SHARE = 0.12
 _NAME_PARTS, _NAME_WORDS, _NAME_LENGTH = 3, 6, 48
 _LARGE_PART = 0.25
@@ -78,8 +78,10 @@ class KeywordFinder:
         terms = np.append(
             np.flatnonzero(matches[: self._n_terms]), self._phrases.terms[forms].indices
         )
-        is_kin = np.isin(self.scorer.families, self.scorer.families[terms])
-        return matches | np.concatenate([is_kin, is_kin, self._phrases.terms @ is_kin > 0])
+        is_same_word = np.isin(self.scorer.families, self.scorer.families[terms])
+        return matches | np.concatenate(
+            [is_same_word, is_same_word, self._phrases.terms @ is_same_word > 0]
+        )
 
     def _chosen(self, labels: list[int], terms: list[int], is_strong: list[bool]) -> Wording:
         """Take candidates in order, unless an earlier keyword holds a word that they are for."""
@@ -104,11 +106,11 @@ class KeywordFinder:
             if len(chosen) == N_KEYWORDS:
                 break
         strong, others = chosen[: max(n_strong, 1)], chosen[max(n_strong, 1) :]
-        strong = self._fused(strong[:_NAME_PARTS], labels) + strong[_NAME_PARTS:]
+        strong = self._joined_into_phrase(strong[:_NAME_PARTS], labels) + strong[_NAME_PARTS:]
         keywords = [self._labels[label] for label in strong + others]
         return Wording(keywords, _n_fitting(keywords[: len(strong)]))
 
-    def _fused(self, chosen: list[int], labels: list[int]) -> list[int]:
+    def _joined_into_phrase(self, chosen: list[int], labels: list[int]) -> list[int]:
         """Put a phrase in place of the keywords that it is made of: "transfer failed"."""
         if len(chosen) < 2:
             return chosen
@@ -137,8 +139,8 @@ class KeywordFinder:
         return parts
 
 
-def spanning(whole: Wording, parts: Sequence[Wording], sizes: Ints) -> Wording:
-    """Give the name's last place to a large one of the `parts` that it says nothing of."""
+def covering_parts(whole: Wording, parts: Sequence[Wording], sizes: Ints) -> Wording:
+    """If the name says nothing of one of the large `parts`, end it with a keyword of that part."""
     keywords, n = whole
     for part in np.argsort(-sizes, stable=True):
         if sizes[part] >= _LARGE_PART * sizes.sum() and n > 1:

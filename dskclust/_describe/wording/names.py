@@ -103,7 +103,9 @@ def name_level(
     }
     for other in ("theme", "subtopic", "cluster"):
         known = {**dict(enumerate(named.get(other, ()))), **names.given.get(other, {})}
-        found |= {i: known[twin] for i, twin in _twins(levels, level, other) if twin in known}
+        found |= {
+            i: known[equal] for i, equal in _equal_topics(levels, level, other) if equal in known
+        }
     found |= names.given.get(level, {})
     result = [""] * (max(ids, default=-1) + 1)
     for number in ids:
@@ -119,12 +121,12 @@ def name_level(
     return result
 
 
-def _twins(levels: Levels, level: str, other: str) -> list[list[int]]:
+def _equal_topics(levels: Levels, level: str, other: str) -> list[list[int]]:
     """The pairs of ids, at two levels, that have the same leaves."""
     ours, theirs = levels.groups(level), levels.groups(other)
     # Levels are nested, so topics that share a leaf are equal if they have as many.
-    is_twin = np.bincount(ours)[ours] == np.bincount(theirs)[theirs]
-    return np.column_stack([ours, theirs])[is_twin].tolist()
+    is_equal = np.bincount(ours)[ours] == np.bincount(theirs)[theirs]
+    return np.column_stack([ours, theirs])[is_equal].tolist()
 
 
 def _choices(wording: Wording, fallback: str) -> Iterator[str]:

@@ -17,7 +17,7 @@ from dskclust._numeric.matrix import Block, Ints, as_block, csr
 from dskclust._numeric.rows import group_sums
 from dskclust.text._tokens.spans import ranges
 
-_MAX_WORDS, _MAX_SIGNS = 5, 9
+_MAX_WORDS, _MAX_CHARACTERS = 5, 9
 _MIN_DOCUMENTS, _MIN_LIFT = 3, 4
 _PRIOR_USES, _USUAL_SHARE, _LEAST_SHARE = 2, 0.3, 0.08
 # A run is only a fragment if a longer one takes this share of its uses.
@@ -62,9 +62,9 @@ def count_phrases(
 ) -> Phrases:
     """Estimate each leaf's documents with each phrase. `leaves` and `copies` follow the units.
 
-    A leaf's count of a phrase's rarest term is shared out as the sample's uses of it are. Its few
-    uses are padded with `_PRIOR_USES` that follow the whole sample, so that a term seen twice is
-    not tied to its one phrase, and "carlo" follows "monte" even where it is unseen.
+    The estimate is the leaf's count of the phrase's rarest term, times the share of that term's
+    sampled uses that are in the phrase. The whole sample's share is a prior worth `_PRIOR_USES`,
+    so that a term seen twice is not tied to one phrase, and "carlo" always follows "monte".
     """
     uses, spans = _numbered(runs, units)
     seen = by_leaf(scopes.terms, leaves, copies, counts.shape)
@@ -126,9 +126,9 @@ def repeated_texts(units: Units, scopes: Scopes, is_repeated: NDArray[np.bool_])
 
 
 def _recurring_runs(units: Units, firsts: Ints) -> list[Runs]:
-    """The recurring runs, from two units to one too many. A run recurs only if its start does."""
+    """The recurring runs, up to one unit over the longest phrase. Each extends a shorter one."""
     levels = []
-    for length in range(2, _MAX_SIGNS + 2):
+    for length in range(2, _MAX_CHARACTERS + 2):
         firsts = firsts if length <= _MAX_WORDS + 1 else firsts[units.unspaced[firsts]]
         levels.append(recurring(units, units.continued(firsts, length - 1), length))
         firsts = levels[-1].firsts
@@ -145,29 +145,29 @@ def whole_phrases(units: Units, scopes: Scopes) -> list[Runs]:
     words = first_places(units.hashes)
     frequency = np.bincount(words)[words]
     # Counters such as "亿" in "3亿美元" belong to what precedes them, as do hyphened words.
-    is_glued = is_hyphened | ~units.joined & ~opens & (units.starts == np.roll(units.stops, 1))
+    is_attached = is_hyphened | ~units.joined & ~opens & (units.starts == np.roll(units.stops, 1))
     # How many uses the longer phrase has that starts, or ends, at each unit.
     from_here, to_here = np.zeros((2, len(units)), dtype=np.int64)
     phrases = []
     for runs in reversed(_recurring_runs(units, np.flatnonzero(opens | units.unspaced))):
         runs = runs.where(~loses_start[runs.firsts] & ~loses_end[runs.firsts + runs.length - 1])
         uses, firsts, lasts = runs.uses(), runs.firsts, runs.firsts + runs.length - 1
-        is_long = runs.length > np.where(units.unspaced[firsts], _MAX_SIGNS, _MAX_WORDS)
+        is_long = runs.length > np.where(units.unspaced[firsts], _MAX_CHARACTERS, _MAX_WORDS)
         # A unit that is no term may still belong, if it is seldom seen apart.
         starts_well = opens[firsts] | (2 * uses > frequency[firsts])
         ends_well = closes[lasts] | (2 * uses > frequency[lasts]) & units.unspaced[lasts]
         is_particle = runs.total(is_final[lasts]) >= np.maximum(_FINAL_SHARE * uses, 2)
         ends_well |= is_particle & closes[lasts - 1] & ~is_suffix[lasts]
-        is_sound = is_long | starts_well & ends_well
+        is_well_formed = is_long | starts_well & ends_well
         longer = np.maximum(from_here[firsts], to_here[lasts])
         is_fragment = runs.total(longer >= _FRAGMENT_SHARE * uses) > 0
-        is_fragment |= 2 * runs.total(is_glued[firsts]) > uses
+        is_fragment |= 2 * runs.total(is_attached[firsts]) > uses
         is_fragment |= 2 * runs.total(np.append(is_hyphened, False)[lasts + 1]) > uses
         phrases.append(
-            runs.where(is_sound & ~is_long & ~is_fragment & _beyond_chance(runs, frequency))
+            runs.where(is_well_formed & ~is_long & ~is_fragment & _beyond_chance(runs, frequency))
         )
-        np.maximum.at(from_here, firsts[is_sound], uses[is_sound])
-        np.maximum.at(to_here, lasts[is_sound], uses[is_sound])
+        np.maximum.at(from_here, firsts[is_well_formed], uses[is_well_formed])
+        np.maximum.at(to_here, lasts[is_well_formed], uses[is_well_formed])
     return phrases
 
 

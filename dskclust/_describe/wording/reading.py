@@ -57,8 +57,8 @@ def read_sample(
     Only a bounded number of characters is read from each leaf.
     """
     counts, columns, names = vocabulary
-    rows, passages = _passages(sample, counts.shape[0])
-    units = split_units(vectorizer.cleaned(passages) if vectorizer else passages)
+    rows, texts = _texts_to_read(sample, counts.shape[0])
+    units = split_units(vectorizer.cleaned(texts) if vectorizer else texts)
     found = _term_uses(units, columns, names, vectorizer)
     scopes = find_scopes(units, found, vectorizer.languages if vectorizer else [])
     picks = sample.picks[rows]
@@ -95,7 +95,7 @@ def _spellings(sample: Sample, vectorizer: Any, columns: Ints) -> Counter[str]:
     return Counter(dict(sorted(found.items())))
 
 
-def _passages(sample: Sample, n_leaves: int) -> tuple[Ints, list[str]]:
+def _texts_to_read(sample: Sample, n_leaves: int) -> tuple[Ints, list[str]]:
     leaves = sample.picks["leaf"]
     budget = np.clip(3_000_000 // max(n_leaves, 1), 500, 60_000)
     lengths = np.fromiter(map(len, sample.texts), np.int64).clip(max=_HEAD + _TAIL)
@@ -128,7 +128,7 @@ def _term_uses(units: Units, columns: Ints, names: list[str], vectorizer: Any) -
 
 
 def _negated_counts(scopes: Scopes, leaves: Ints, copies: Ints, counts: Block) -> Block:
-    """Each leaf's uses are padded with one that follows the whole sample."""
+    """Estimate each leaf's negated uses. The whole sample's share is a prior worth one use."""
     negative = scopes.terms.where(scopes.is_negated)
     related = scopes.terms.where(np.isin(scopes.terms.numbers, negative.numbers, kind="table"))
     negated, seen = (by_leaf(uses, leaves, copies, counts.shape) for uses in (negative, related))
@@ -162,7 +162,7 @@ def _negated_names(units: Units, scopes: Scopes, terms: Ints, keep_text: bool) -
 
 
 def _weights(units: Units, found: Uses, proper: Uses, n_terms: int) -> Floats:
-    """Discount the terms that mostly stand in passages that documents share, or are no words.
+    """Discount the terms that mostly stand in text that documents share, or are no words.
 
     Those are TeX commands, endings after an apostrophe, and negations: `found` but not `proper`.
     """

@@ -68,7 +68,7 @@ class Scorer:
     def __call__(self, members: Block, peaks: Floats | None) -> Scored:
         """The best words of each group; `members` is groups x leaves.
 
-        Given the `peaks` of rival groups, a word counts for less if it marks a rival more.
+        Given `peaks`, a word counts for less if it is commoner in another group.
         """
         counts, totals = members @ self._counts, members @ self._summary.leaf_totals
         counts = truncated(counts, N_TERMS, self._scores(counts, totals))

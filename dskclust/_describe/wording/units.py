@@ -17,8 +17,8 @@ from dskclust.text._tokens.unicode import character_classes, fold
 
 Hashes = NDArray[np.uint64]
 
-_STOP, _SPACE, _LETTER, _SIGN, _MARK = range(5)
-_KINDS = {LETTER: _LETTER, DIGIT: _LETTER, UNSPACED: _SIGN, MARK: _MARK}
+_STOP, _SPACE, _LETTER, _UNSPACED, _MARK = range(5)
+_KINDS = {LETTER: _LETTER, DIGIT: _LETTER, UNSPACED: _UNSPACED, MARK: _MARK}
 _PRIME = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -76,7 +76,7 @@ def split_units(texts: Sequence[str] | pa.Array) -> Units:
     starts, stops, initials = starts[:n], stops[:n], codes[starts[:n]]
     ends = np.searchsorted(starts, np.cumsum(pc.utf8_length(array).to_numpy() + 1))
     owners = np.repeat(np.arange(len(array)), np.diff(ends, prepend=0))
-    nearby = initials, codes[starts - 1], kinds.take(initials) == _SIGN
+    nearby = initials, codes[starts - 1], kinds.take(initials) == _UNSPACED
     return Units(text, starts, stops, hashes[:n], owners, joined[:n], *nearby)
 
 
@@ -166,7 +166,7 @@ def _scan(
     n, i, gap, previous = 0, 0, 2, _STOP
     while i < len(codes):
         kind = kinds[codes[i]]
-        if kind != _LETTER and kind != _SIGN:
+        if kind != _LETTER and kind != _UNSPACED:
             gap += 1 if kind == _SPACE else 2
             i += 1
             continue

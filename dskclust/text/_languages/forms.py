@@ -131,14 +131,14 @@ def _stemmed(stem: Stem, words: pa.Array) -> pa.Array:
 
 @cache
 def _script(letter: str) -> str:
-    """That of a letter, unless its script has no spaces, and so no endings on its terms."""
+    """A letter's script, or "" if that has no spaces: such terms are not stemmed."""
     is_spaced = letter.isalpha() and not re.match(f"[{NO_SPACES}]", letter)
     return unicodedata.name(letter, "?").split()[0] if is_spaced else ""
 
 
 def _stemmer(language: str) -> Stem | None:
     if language in _SNOWBALL.split():
-        # One of these cannot be shared by threads, and its cache is of no use for distinct words.
+        # Threads cannot share a stemmer. Its cache is off, since the words are distinct.
         return Stemmer.Stemmer(language, 0).stemWords
     return {"ar": _arabic, "he": _hebrew, "ko": _korean, "tr": _turkish}.get(language)
 
@@ -168,7 +168,7 @@ def _hebrew(words: list[str]) -> list[str]:
 
 
 def _korean(words: list[str]) -> list[str]:
-    """Again and again, so that a noun that ends like a particle has one stem in all its forms."""
+    """Strip particles until none is left, so that a noun that ends like one has a single stem."""
     stems = []
     for word in words:
         while ending := _KOREAN_ENDING.search(word):

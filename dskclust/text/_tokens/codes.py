@@ -12,8 +12,8 @@ _BEFORE_CODE = (*ERROR_WORDS, "code", "код")
 
 
 def error_codes(tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
-    """Of some tokens' places, those of any with a digit that follow a word such as "error"."""
-    places = _announced(tokens, places)
+    """The `places` whose token has a digit and follows a word such as "error"."""
+    places = _after_error_word(tokens, places)
     return places[has_digit(tokens.terms.take(tokens.numbers[places]))]
 
 
@@ -22,14 +22,14 @@ def without_prefixes(tokens: Tokens, codes: NDArray[np.int64]) -> NDArray[np.uin
 
     The prefix would make all the codes of one program alike.
     """
-    prefixes, numbers = _announced(tokens, codes - 1), tokens.numbers
+    prefixes, numbers = _after_error_word(tokens, codes - 1), tokens.numbers
     if len(prefixes):
         numbers = numbers.copy()
         numbers[prefixes] = numbers[prefixes + 1]
     return numbers
 
 
-def _announced(tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
+def _after_error_word(tokens: Tokens, places: NDArray[np.int64]) -> NDArray[np.int64]:
     terms, numbers, indptr = tokens
     before = terms.take(numbers[places - 1])
     places = places[np.asarray(pc.is_in(before, strings(_BEFORE_CODE)))]

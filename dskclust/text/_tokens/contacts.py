@@ -37,7 +37,7 @@ _FIRST = rf"(?:\b[0-9]|_[0-9]|{_OTHER_DIGIT})"
 _LAST = rf"{_GAP}(?:[0-9](?:x[0-9]+)?(?:\b|_)|{_OTHER_DIGIT})"
 _YEAR = "(?:19|20)[0-9]{2}"
 _DATE = rf"{_YEAR}-[01][0-9]-[0-3][0-9]\b"
-# At one place, the first that fits is taken. What is in a capturing group stays.
+# The first alternative that matches wins. Text in a capturing group is kept, and the rest removed.
 _NUMBERS = "|".join(
     [
         rf"(\b0x[0-9a-f]+|\b{_DATE}|\b[0-9]{{3,5}} {_DATE}"

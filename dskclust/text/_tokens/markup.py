@@ -71,7 +71,7 @@ _find_formatting = finder(
     *(r"\.[pP][nN]", r"\.[jJ][pP]", r"\.[gG][iI]", "{[cn]o", "{pa", "{qu", r"h[1-6]\."),
     *(r"\[[~^/]", r"\[ci", r"\[im", r"\]\(", "``", "in{", "[tg]e{", "e[ptfl]{", "om:", "te:"),
 )
-# Every sign of either kind begins with one of these, which take a third of the time to rule out.
+# Every match of the two finders above starts with one of these. Checking them first is quicker.
 _find_start = finder(r"[<&@:\[\]`{]", r"\.[A-z]", "..[:{]", r"[hwW][1-6wW]\.", *_OTHER_ATS)
 _QUOTES = "|".join(
     [
@@ -98,28 +98,27 @@ def stripped(texts: pa.Array, *, formatting: bool, contacts: bool) -> pa.Array:
 
 
 def strip_markup(texts: pa.Array, address: str = ADDRESS) -> pa.Array:
-    """Links, e-mail addresses and HTML.
+    """Remove links, e-mail addresses and HTML.
 
     Decode entities, then blank out the markup, which feeds often hold in escaped form.
     """
-    texts = change_where(
-        texts, np.asarray(pc.match_substring_regex(texts, _ENTITY)), _decode_entities
-    )
+    has_entities = np.asarray(pc.match_substring_regex(texts, _ENTITY))
+    texts = change_where(texts, has_entities, _decode_entities)
     return pc.replace_substring_regex(texts, f"(?i){_MARKUP}|{address}|{_BARE_LINK}", " ")
 
 
 def strip_formatting(texts: pa.Array) -> pa.Array:
-    """The markup of Jira, Markdown, BBCode and LaTeX, and the headers of quoted mail."""
+    """Remove the markup of Jira, Markdown, BBCode and LaTeX, and the headers of quoted mail."""
     return pc.replace_substring_regex(texts, _FORMATTING, " ")
 
 
 def strip_commands(texts: pa.Array) -> pa.Array:
-    """LaTeX's commands, for text that is to be shown. In counting, the scanner skips them."""
+    """Remove LaTeX's commands from text to be shown. In counting, the scanner skips them."""
     return pc.replace_substring_regex(texts, r"(^|[^\pL:\\])(?:\\[a-zA-Z]+)+", r"\1 ")
 
 
 def strip_quotes(texts: pa.Array) -> pa.Array:
-    """Quoted replies, unless the text is nothing else."""
+    """Remove quoted replies, unless the text is nothing else."""
     own = pc.replace_substring_regex(texts, _QUOTES, " ")
     return pc.if_else(pc.match_substring_regex(own, r"[^[:space:][:punct:]]"), own, texts)
 
@@ -136,7 +135,7 @@ def _decoded(entity: re.Match[str]) -> str:
 def find_signs(data: Bytes, offsets: Positions) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Flag the documents that `strip_formatting` may change, and those that `strip_markup` may.
 
-    Stripping the one makes no sign of the other, since it leaves a space and no sign has one.
+    One pass serves both: stripping leaves a space, so it cannot create a new match for the other.
     """
     formatted, marked = np.zeros((2, len(offsets) - 1), np.bool_)
     _find_signs(read_only(data), offsets, formatted, marked)

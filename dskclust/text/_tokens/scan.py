@@ -18,11 +18,11 @@ Positions = NDArray[np.uint32]
 # The classes of code points. A word is a run of LETTER, DIGIT and MARK, or of UNSPACED and MARK.
 SEPARATOR, LETTER, DIGIT, MARK, UNSPACED = range(5)
 REFINED = 1
-"""A rule: "c++" and "c#" are words, and numbers, identifiers and the verb of "don't" are not."""
+"""Flag: keep "c++" and "c#" whole, and skip numbers, identifiers and the "don" of "don't"."""
 SYMBOLS = 2
-"""A rule: so are emoji, letters that stand alone, and numbers that may be codes."""
+"""Flag: also keep emoji, letters that stand alone, and numbers that may be codes."""
 NO_COMMANDS = 4
-"""A rule: LaTeX's commands are not."""
+"""Flag: skip LaTeX's commands."""
 MAX_DIGITS = 4
 _LONGEST_CODE = 12
 MAX_LETTERS = 50
@@ -37,17 +37,17 @@ _FIRST_OF_CJK = "ぁ".encode()[0]
 
 
 def among(characters: str) -> NDArray[np.bool_]:
-    """A table of the 256 bytes."""
+    """For each of the 256 byte values, whether it occurs in `characters`."""
     return np.isin(np.arange(256), list(characters.encode()))
 
 
 _SMALL, _CAPITAL, _DIGIT = map(among, (ascii_lowercase, ascii_uppercase, "0123456789"))
-_NAMING = (_SMALL | _CAPITAL) & ~among("aiI")
+_MAY_BE_NAME = (_SMALL | _CAPITAL) & ~among("aiI")
 _BLANK, _PAUSE = among(" \t\r\n"), among(" \t\r\n,;:!?.")
 _OPERATOR, _IN_NUMBER = among("=+*/<>^_$\\{}|"), among(".,:/-")
-_find_small, _find_naming = finder("[a-z]"), finder("[b-hj-zA-HJ-Z]")
-# Any other byte ends a word, and has no bearing on it or on the next.
-_find_telling = finder(r"[a-zA-Z0-9_#\\\x80-\xff]", "'t", r"\+\+")
+_find_small, _find_name_letter = finder("[a-z]"), finder("[b-hj-zA-HJ-Z]")
+# The bytes that may be part of a word or change how it is read. Any other only ends a word.
+_find_in_word = finder(r"[a-zA-Z0-9_#\\\x80-\xff]", "'t", r"\+\+")
 _find_spaced = finder("[\0- ].[\0- ,;:!?.]")
 
 
@@ -103,27 +103,27 @@ def _find_words(
         first, end = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
         i = first
         while i < end:
-            # Most words are a to z and then a space or comma. Those are read off masks of the
-            # next 64 bytes, up to the first word that is odd.
-            telling = _find_telling(text, i, end)
-            begins, ends = telling & ~(telling << _1), ~telling & telling << _1
-            odd = telling & ~_find_small(text, i, end)
+            # Most words are only a to z, and are read from bit masks of the next 64 bytes. The
+            # first word with a special byte, such as a digit, is left to `_read_word`.
+            in_word = _find_in_word(text, i, end)
+            begins, ends = in_word & ~(in_word << _1), ~in_word & in_word << _1
+            special = in_word & ~_find_small(text, i, end)
             if rules & SYMBOLS:
-                lone = begins & ~(telling >> _1) & _find_naming(data, i, end)
+                lone = begins & ~(in_word >> _1) & _find_name_letter(data, i, end)
                 # A letter can be a name only between spaces, or next to another script.
                 may_lead = np.uint64((i == first) | (np.int8(text[np.int64(i) - 1]) <= _SPACE))
-                odd |= lone & (_find_spaced(text, i, end) << _1 | may_lead)
-            ends &= ~odd & odd - _1
-            is_odd = odd != _0 or telling == ~_0
+                special |= lone & (_find_spaced(text, i, end) << _1 | may_lead)
+            ends &= ~special & special - _1
+            is_special = special != _0 or in_word == ~_0
             while ends:
                 start, stop = i + lowest_bit(begins), i + lowest_bit(ends)
                 starts[n_words], stops[n_words] = start, stop
                 n_words += np.uint64(stop - start - _2 <= longest - _2)
                 begins, ends = begins & begins - _1, ends & ends - _1
             i += lowest_bit(begins)
-            if is_odd:
+            if is_special:
                 keep, stop, following = _read_word(text, first, i, end, classes, rules)
-                if rules & SYMBOLS and (stop == i + _1) & _NAMING[data[i]]:
+                if rules & SYMBOLS and (stop == i + _1) & _MAY_BE_NAME[data[i]]:
                     keep = _is_named_letter(data, first, i, end)
                 starts[n_words], stops[n_words] = i, stop
                 n_words += np.uint64(keep)
@@ -228,8 +228,8 @@ def _after_command(text: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) 
 
 @lean_kernel
 def _is_named_letter(data: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) -> bool:
-    """As in "vitamin C" or "R is slow", and not in "e-mail", "U.S." or "x = y"."""
-    # Not literals, for each of which numba would compile `_byte` again.
+    """Whether a lone letter is a name, as in "vitamin C", but not "e-mail", "U.S." or "x = y"."""
+    # With literal steps, numba would compile `_byte` once for each value.
     back, ahead = np.int64(-1), np.int64(1)
     before, after = _byte(data, first, end, i, back), _byte(data, first, end, i, ahead)
     earlier, later = _byte(data, first, end, i, 2 * back), _byte(data, first, end, i, 2 * ahead)
@@ -251,7 +251,7 @@ def _is_code(
     letters: np.uint64,
     digits: np.uint64,
 ) -> bool:
-    """As "404" and "0x80070005" may be, and years, prices and parts of longer numbers are not."""
+    """Whether a number may be a code such as "404": no year, price or part of a longer number."""
     if digits < 3 or letters + digits > _LONGEST_CODE:
         return False
     century = (text[start] - 48) * 10 + text[start + _1] - 48

@@ -151,15 +151,3 @@ def change_where(array: pa.Array, where: Any, change: Callable[[pa.Array], Any])
     if not where.any():
         return array
     return pc.replace_with_mask(array, pa.array(where), strings(change(array.filter(where))))
-
-
-def flags(array: pa.Array) -> NDArray[np.bool_]:
-    return np.asarray(array)
-
-
-def lines(text: str) -> pa.Array:
-    return strings(text.split("\n"))
-
-
-def picked(array: pa.Array, positions: NDArray[np.int64]) -> pa.Array:
-    return array.take(positions)

@@ -48,9 +48,9 @@ class LeftOut:
         found: Counter[str] = Counter()
         if len(tokenizer.boilerplate.windows):
             scan = tokenizer.scan(sample.texts)
-            passages = tokenizer.boilerplate.passages_in(scan)
-            texts = map(self._shown, passages.texts(scan).to_pylist())
-            for text, row in set(zip(texts, passages.rows.tolist(), strict=True)):
+            repeats = tokenizer.boilerplate.repeats_in(scan)
+            texts = map(self._shown, repeats.texts(scan).to_pylist())
+            for text, row in set(zip(texts, repeats.rows.tolist(), strict=True)):
                 found[text] += int(sample.copies[row])
         if tokenizer.drops_quotes:
             quoting = np.asarray(pc.not_equal(strip_quotes(sample.texts), sample.texts))

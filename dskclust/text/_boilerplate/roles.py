@@ -1,7 +1,7 @@
-"""Which repeated passages are what their writers have to say, although the text beside them varies.
+"""Telling a repeat that is the writer's message from one that is a formality.
 
 Counts cannot tell a complaint that many paste before their own words from a banner. What tells
-them apart is where a passage stands, whether it also stands alone, and a few words.
+them apart is where a repeat stands, whether it also stands alone, and some typical phrases.
 """
 
 from typing import NamedTuple
@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust.text._boilerplate import Passages
-from dskclust.text._runs import Runs
+from dskclust.text._boilerplate.removal import Repeats
+from dskclust.text._boilerplate.runs import Runs
 from dskclust.text._tokens.tokens import Scan
 
-# A passage of more words than this is no subject line or complaint, and of twice as many no error.
+# The most words in a subject line or a pasted complaint. An error message may have twice as many.
 _MOST_WORDS = 25
 # Whole phrases, since a complaint too may say "sent from", "sender" or "this message".
 _NOTICE = "(?i)" + "|".join(
@@ -51,7 +51,7 @@ _TWO_WORDS = r"\pL\pL\PL+\pL\pL|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{4}"
 
 
 class Roles(NamedTuple):
-    """What each passage looks like.
+    """What each repeat looks like.
 
     It is a `formality` if it is a notice, a greeting, a signature or the heading of a form. It
     is `alone` if it is all of its text, and a `statement` if it opens it or tells of a failure.
@@ -62,9 +62,9 @@ class Roles(NamedTuple):
     statement: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, scan: Scan, passages: Passages, runs: Runs) -> "Roles":
-        firsts, lasts, rows = passages
-        texts, indptr, run = passages.texts(scan), scan.tokens.indptr, runs.at(firsts)
+    def of(cls, scan: Scan, repeats: Repeats, runs: Runs) -> "Roles":
+        firsts, lasts, rows = repeats
+        texts, indptr, run = repeats.texts(scan), scan.tokens.indptr, runs.at(firsts)
         n_words, is_first = lasts + 1 - firsts, firsts == indptr[rows]
         wording = _matches(texts, _NOTICE) | _is_courtesy(texts)
         failure = _matches(texts, _FAILURE) & (n_words <= 2 * _MOST_WORDS)

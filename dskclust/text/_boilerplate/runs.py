@@ -7,26 +7,41 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust.text._analyzer import Analyzer
-from dskclust.text._boilerplate import sizes_in_words
+from dskclust.text._boilerplate.removal import sizes_in_words
 from dskclust.text._tokens.scan import among
 from dskclust.text._tokens.strings import has_digit
 from dskclust.text._tokens.tokens import Places, Scan
 
 # Fewer words in a row than this are a slot in a template, and not text of the writer's own.
 _OWN_WORDS = 4
-# Stock phrases such as "in good agreement with the experimental results" are shorter than this,
-# and turns of phrase have fewer words than that besides function words.
-_LONG_PASSAGE, _WEIGHTY_WORDS = 8, 3
+# Stock phrases such as "in good agreement with the experimental results" are shorter than this.
+_LONG_RUN = 8
+# A turn of phrase has fewer words than this, besides function words.
+_SUBSTANTIAL_WORDS = 3
 _JOINERS = among("/\\=_")
 
 
 class Runs(NamedTuple):
     """Texts cut into runs of repeated words and runs of others.
 
-    A run is the writer's `own`, or `leading` if it is repeated and comes before all that, or
-    `closing` if it comes after and is long or starts a line. Any other of a few words is `short`.
-    It is `weighty` unless it is a mere turn of phrase, such as "it is shown that". A `heading`
-    starts a line between two runs of the writer's own, and one that `has_lines` spans several.
+    Attributes
+    ----------
+    firsts, lengths, rows
+        Each run's first token, number of tokens, and text.
+    own
+        It is not repeated, and is long enough to be the writer's own sentence.
+    leading
+        It is repeated, and comes before all of the writer's own words.
+    closing
+        It comes after all of those, and is long or starts a line.
+    short
+        It has few words, and is not closing.
+    substantial
+        It is more than a turn of phrase such as "it is shown that".
+    heading
+        It is repeated, and starts a line between two of the writer's own runs.
+    has_lines
+        It spans several lines.
     """
 
     firsts: NDArray[np.int64]
@@ -36,7 +51,7 @@ class Runs(NamedTuple):
     leading: NDArray[np.bool_]
     closing: NDArray[np.bool_]
     short: NDArray[np.bool_]
-    weighty: NDArray[np.bool_]
+    substantial: NDArray[np.bool_]
     heading: NDArray[np.bool_]
     has_lines: NDArray[np.bool_]
 
@@ -67,12 +82,14 @@ class Runs(NamedTuple):
         last = n_own[:-1] == n_own_by_row[rows + 1]
         line_starts = scan.line_starts()
         opens_line, lines = line_starts[firsts], np.cumsum(line_starts)
-        closing = last & (n_words >= np.where(opens_line, _WEIGHTY_WORDS, _LONG_PASSAGE))
-        short = (n_words < _LONG_PASSAGE) & ~closing
-        weighty = (n_content >= _WEIGHTY_WORDS) | last & (n_content + opens_line > 1) | closing
+        closing = last & (n_words >= np.where(opens_line, _SUBSTANTIAL_WORDS, _LONG_RUN))
+        short = (n_words < _LONG_RUN) & ~closing
+        substantial = (
+            (n_content >= _SUBSTANTIAL_WORDS) | last & (n_content + opens_line > 1) | closing
+        )
         heading = repeated[firsts] & opens_line & ~leading & ~last
         has_lines = lines[edges[1:] - 1] > lines[firsts]
-        kinds = own, leading, closing, short, weighty, heading, has_lines
+        kinds = own, leading, closing, short, substantial, heading, has_lines
         return cls(firsts, np.diff(edges), rows, *kinds)
 
     def at(self, places: Places) -> NDArray[np.int64]:
@@ -81,7 +98,7 @@ class Runs(NamedTuple):
 
 
 def _capitalised(scan: Scan) -> NDArray[np.bool_]:
-    """The scanner has made A to Z small in the terms, and left other capitals as they were."""
+    """Flag tokens with a capital first. The terms have lost A to Z, so look in the text too."""
     initials = scan.data[scan.starts]
     is_title = np.asarray(pc.utf8_is_title(scan.tokens.terms))[scan.tokens.numbers]
     return is_title | (initials >= ord("A")) & (initials <= ord("Z"))

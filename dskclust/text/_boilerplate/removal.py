@@ -1,8 +1,8 @@
 """Taking known boilerplate out of texts.
 
-A passage is known by its *windows*: for each word, the hash of the five words that end with it.
-A window is shorter at the edge of a line, and a text's last word has shorter ones as well, so
-that a sign-off of a word or two is found too.
+A *repeat* is a stretch of words that many texts share. It is recognised by its *windows*: for
+each word, the hash of the five words that end with it. Windows are shorter at the edge of a line
+and at the end of a text, so that a sign-off of a word or two is found too.
 """
 
 from dataclasses import dataclass, field
@@ -31,9 +31,9 @@ Hashes = NDArray[np.uint64]
 # Saved models hold windows, so nothing that goes into their hashes may change.
 _WINDOW, _SHORTEST = 5, 3
 _BYTES_TO_A_WORD = 8
-# A passage ends between two words if either recurs this many times as often as both do together.
-_APART, _APART_IN_SENTENCE = 1.5, 4.0
-_STRAY_WORDS = 4
+# A repeat ends between two words if either recurs this many times as often as both do together.
+_SPLIT_RATIO, _SPLIT_RATIO_IN_SENTENCE = 1.5, 4.0
+_MOST_ACCIDENTAL_WORDS = 4
 _POWERS = np.array([pow(int(GOLDEN), n, 2**64) for n in range(_WINDOW + 1)], np.uint64)
 _INVERSE = np.uint64(pow(int(GOLDEN), -1, 2**64))
 _0, _1, _7 = (np.uint64(n) for n in (0, 1, 7))
@@ -75,7 +75,7 @@ class Windows(NamedTuple):
         return ranges(starts, self.ends + 1 - starts)
 
 
-class Passages(NamedTuple):
+class Repeats(NamedTuple):
     """Stretches of a scan that recur as a whole: the first token, last token and row of each."""
 
     firsts: NDArray[np.int64]
@@ -83,8 +83,8 @@ class Passages(NamedTuple):
     rows: NDArray[np.int64]
 
     @classmethod
-    def of(cls, scan: Scan, found: Windows) -> "Passages":
-        """A signature and the disclaimer after it are two, since either also occurs alone."""
+    def of(cls, scan: Scan, found: Windows) -> "Repeats":
+        """Join windows into repeats. Neighbours that also occur apart stay separate."""
         _, numbers, counts = np.unique(found.hashes, return_inverse=True, return_counts=True)
 
         def commonest(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -95,7 +95,7 @@ class Passages(NamedTuple):
             return most
 
         uses, with_previous = commonest(found.lengths), commonest(found.lengths - 1)
-        ratios = np.where(scan.sentence_starts(), _APART, _APART_IN_SENTENCE)
+        ratios = np.where(scan.sentence_starts(), _SPLIT_RATIO, _SPLIT_RATIO_IN_SENTENCE)
         begins = np.maximum(uses, np.roll(uses, 1)) > ratios * with_previous
         edges = np.flatnonzero(begins)
         covered = uses[edges[:-1]] > 0
@@ -103,27 +103,27 @@ class Passages(NamedTuple):
         return cls(firsts, edges[1:][covered] - 1, scan.tokens.rows_of(firsts))
 
     def at(self, places: Places) -> NDArray[np.int64]:
-        """The passage that each of some tokens lies in."""
+        """The repeat that each of some tokens lies in."""
         return np.searchsorted(self.firsts, places, "right") - 1
 
-    def strays(self, scan: Scan) -> NDArray[np.bool_]:
-        """Flag the writer's own first or last words, which recur beside a passage by chance.
+    def accidental(self, scan: Scan) -> NDArray[np.bool_]:
+        """Flag the writer's own first or last words, which recur beside a repeat by chance.
 
-        They touch a longer passage on one side, and go on in the same sentence on the other.
+        They touch a longer repeat on one side, and go on in the same sentence on the other.
         """
         lengths, begins = self.lasts + 1 - self.firsts, scan.sentence_starts()
         touch = (self.firsts[1:] == self.lasts[:-1] + 1) & (self.rows[1:] == self.rows[:-1])
         before, after = np.append(0, touch * lengths[:-1]), np.append(touch * lengths[1:], 0)
         ends_own = (after >= lengths) & (before == 0) & ~begins[self.firsts]
         starts_own = (before >= lengths) & (after == 0) & ~begins[self.lasts + 1]
-        return (lengths <= _STRAY_WORDS) & (ends_own | starts_own)
+        return (lengths <= _MOST_ACCIDENTAL_WORDS) & (ends_own | starts_own)
 
     def texts(self, scan: Scan) -> pa.Array:
         return from_buffers(*gathered(scan.data, scan.starts[self.firsts], scan.stops[self.lasts]))
 
 
 def sizes_in_words(terms: pa.Array) -> NDArray[np.uint8]:
-    """A run of Chinese is one token to the scanner, but stands for several words."""
+    """About how many words each term is: a run of Chinese is one token, but several words."""
     sizes = byte_lengths(terms) // _BYTES_TO_A_WORD
     return np.clip(sizes, 1, _WINDOW).astype(np.uint8)
 
@@ -141,7 +141,7 @@ def _find_windows(
     ends: NDArray[np.int64],
     lengths: NDArray[np.int64],
 ) -> int:
-    """An edge of a line counts as a word. Returns the number of windows written.
+    """Write the windows, and return their number. An edge of a line counts as a word.
 
     A window's hash is the sum of its tokens' hashes, each times `GOLDEN` to the power of its
     place from 1. That is the difference of two running sums, of which `sums` keeps the last 8.
@@ -181,9 +181,9 @@ class Boilerplate:
         places = np.searchsorted(self.windows, likely.hashes)
         return likely.take(self.windows.take(places, mode="clip") == likely.hashes)
 
-    def passages_in(self, scan: Scan) -> Passages:
-        """Those that are removed, but for any error codes in them."""
-        return Passages.of(scan, self._removable(scan))
+    def repeats_in(self, scan: Scan) -> Repeats:
+        """The repeats that are removed from a scan. Error codes in them stay."""
+        return Repeats.of(scan, self._removable(scan))
 
     def removed(self, scan: Scan) -> Tokens:
         return scan.tokens.dropped(self._covered(scan)) if len(self.windows) else scan.tokens
@@ -201,17 +201,18 @@ class Boilerplate:
 
     def _covered(self, scan: Scan) -> Places:
         covered = self._removable(scan).places()
-        # The code in a stock message is the one word of it that tells something.
+        # An error code stays, since it tells one stock message from another.
         return np.delete(covered, np.searchsorted(covered, error_codes(scan.tokens, covered)))
 
     def _removable(self, scan: Scan) -> Windows:
-        """A text that is nothing but boilerplate stays whole, and so finds others of its kind."""
+        """The windows to remove. A text that is all boilerplate stays, to join its copies."""
         tokens, found = scan.tokens, self.found_in(scan)
         has_more = tokens.per_row(found.places()) < np.diff(tokens.indptr)
         return found.take(has_more[tokens.rows_of(found.ends)])
 
     @cached_property
     def _filter(self) -> NDArray[np.bool_]:
+        """Flag the windows' leading bits, which rule out most other windows without a search."""
         wanted = np.zeros(2**_FILTER_BITS, np.bool_)
         wanted[self.windows >> _TO_FILTER] = True
         return wanted
