@@ -154,7 +154,8 @@ def _summarize(
     labels: StagedLabels,
     keep_text: bool,
 ) -> Summary:
-    counts, documents = features.counts, source.documents and source.documents.blocks()
+    counts = features.counts
+    documents = None if source.documents is None else source.documents.blocks()
     tables: list[Any] = [None] * len(labels.slots)
     if documents is not None:
         tables = [block.lazy(["length", "time", "group"]) for block in documents.slots]

@@ -1,6 +1,7 @@
 """Renaming, merging, splitting and hiding keywords, and that all of it lasts."""
 
 import csv
+import pickle
 
 import numpy as np
 import openpyxl
@@ -199,6 +200,18 @@ def test_a_name_set_in_the_table_is_kept(deep, many, tmp_path):
         result.save(tmp_path / "other")
     result.clusters.loc[3, "name"] = "Mended"
     assert names_of(result.merge([0, 1]))[3] == "Mended"
+
+
+def test_a_typed_name_belongs_to_one_result_and_can_be_taken_back():
+    first = dc.cluster(["red fox", "red fox den", "red fox cub", "blue whale"], n_clusters=2)
+    automatic, second = names_of(first, "theme")[1], first.rename({0: "Foxes"})
+    first.clusters.loc[1, "name"] = "Whales"
+    third = pickle.loads(pickle.dumps(first))
+    assert names_of(first, "theme")[1] == first.table["name"][3] == "Whales"
+    assert names_of(second)[1] == automatic
+    first.clusters.loc[1, "name"] = ""
+    assert names_of(first, "theme")[1] == first.table["name"][3] == automatic
+    assert names_of(third)[1] == "Whales"
 
 
 @pytest.mark.parametrize("form", ["utf-8-sig ,", "cp1252 ;", "utf-16 \t", "xlsx"])

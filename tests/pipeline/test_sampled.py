@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 import dskclust as dc
 from dskclust._methods.topics import partitions
 from dskclust.io import as_documents, draw_documents
+from dskclust.pipeline.labelling.labeller import Labeller
 from tests.topics import topic_corpus
 
 N_ROWS, N_LEARNED = 6_000, 600
@@ -102,3 +103,21 @@ def test_a_sampled_fit_can_be_updated(posts):
     updated = result.update(topic_corpus(300, 9, length=30, seed=1, topics=[8] * 300)[0])
     assert updated.description.n_documents == N_ROWS + 300
     assert (updated.labels >= 8).mean() > 0.9
+
+
+def test_a_resumed_fit_assigns_only_the_blocks_that_were_left(posts, tmp_path, monkeypatch):
+    assign, n_rows = Labeller.assign, []
+
+    def assign_until_interrupted(self, documents):
+        n_rows.append(len(documents))
+        if len(n_rows) == 3:
+            raise KeyboardInterrupt
+        return assign(self, documents)
+
+    expected = dc.cluster(posts).table
+    monkeypatch.setattr(Labeller, "assign", assign_until_interrupted)
+    with dask.config.set(scheduler="sync"):
+        with pytest.raises(KeyboardInterrupt):
+            dc.cluster(posts, output=tmp_path / "out")
+        assert dc.cluster(posts, output=tmp_path / "out").table.equals(expected)
+    assert sum(n_rows) == N_ROWS + n_rows[2]

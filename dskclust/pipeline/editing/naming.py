@@ -1,6 +1,7 @@
 """Names that a person gives in Python: by id, by a function, or in a result's tables."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
@@ -20,21 +21,32 @@ class ShownTables:
         self._names: dict[str, dict[int, str]] = {}
 
     def get(self, level: str, topics: Callable[[], Topics]) -> pd.DataFrame:
-        """Always the same table. It is not checked again, so that a bad name can be corrected."""
+        """Always the same table for a level. `topics` gives them under the typed names."""
         if level not in self._tables:
             current = topics()
             table = getattr(current.description, f"{level}s").assign(**current.note_columns(level))
             self._tables[level], self._names[level] = table, _names_in(table, level)
+        else:
+            # If a typed name is refused, the table must still be at hand for correcting it.
+            with suppress(ValueError):
+                self._show_names(level, topics().description.names(level))
         return self._tables[level]
 
     def typed_names(self) -> TypedNames:
-        """The names that differ from those that the tables were handed out with."""
+        """The names that differ from those that the result put in the tables."""
         return tuple(
             (level, number, _or_none(name))
             for level, table in self._tables.items()
             for number, name in _names_in(table, level).items()
             if not isinstance(name, str) or name != self._names[level].get(number)
         )
+
+    def _show_names(self, level: str, current: list[str]) -> None:
+        """A topic that is also a theme or a subtopic shows its typed name in those tables too."""
+        table, shown = self._tables[level], self._names[level]
+        for row, (number, name) in enumerate(_names_in(table, level).items()):
+            if _or_none(name) == shown[number] != current[number]:
+                table.iloc[row, table.columns.get_loc("name")] = shown[number] = current[number]
 
 
 def renamed(topics: Topics, names: Any, level: str) -> Topics:
