@@ -4,6 +4,7 @@ import dask
 import numpy as np
 import pandas as pd
 import pytest
+from distributed import Client
 from numpy.testing import assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 
@@ -11,6 +12,7 @@ import dskclust as dc
 from dskclust._methods.topics import partitions
 from dskclust.io import as_documents, draw_documents
 from dskclust.pipeline.labelling.labeller import Labeller
+from tests.runtime.conftest import LOCAL
 from tests.topics import topic_corpus
 
 N_ROWS, N_LEARNED = 6_000, 600
@@ -121,3 +123,9 @@ def test_a_resumed_fit_assigns_only_the_blocks_that_were_left(posts, tmp_path, m
             dc.cluster(posts, output=tmp_path / "out")
         assert dc.cluster(posts, output=tmp_path / "out").table.equals(expected)
     assert sum(n_rows) == N_ROWS + n_rows[2]
+
+
+def test_a_cluster_gives_the_same_labels(posts):
+    expected = dc.cluster(posts).table
+    with dask.config.set(scheduler=None), Client(n_workers=2, threads_per_worker=1, **LOCAL):
+        assert dc.cluster(posts).table.equals(expected)

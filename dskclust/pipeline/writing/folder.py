@@ -29,7 +29,7 @@ _COLUMN_TITLES = {
     "time_column": "Time",
     "group_column": "Groups",
 }
-_CONTENTS = (
+_CONTENTS: tuple[str, ...] = (
     *(LABELS_FILE, LEAVES_FILE, CHANGES_FILE, _BOILERPLATE_FILE, _REPORT_FILE, *CSV_FILES),
     *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
     *(HISTORY_FOLDER, f"{HISTORY_FOLDER}/batch-[0-9]*.parquet"),
