@@ -29,20 +29,23 @@ _COLUMN_TITLES = {
     "time_column": "Time",
     "group_column": "Groups",
 }
-_CONTENTS: tuple[str, ...] = (
-    *(LABELS_FILE, LEAVES_FILE, CHANGES_FILE, _BOILERPLATE_FILE, _REPORT_FILE, *CSV_FILES),
-    *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
-    *(HISTORY_FOLDER, f"{HISTORY_FOLDER}/batch-[0-9]*.parquet"),
-    *(_EARLIER, f"{_EARLIER}/labels-[0-9]*.parquet"),
-)
-"""Globs for all that an output may hold."""
+
+
+def _contents() -> tuple[str, ...]:
+    """Globs for all that an output may hold."""
+    return (
+        *(LABELS_FILE, LEAVES_FILE, CHANGES_FILE, _BOILERPLATE_FILE, _REPORT_FILE, *CSV_FILES),
+        *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
+        *(HISTORY_FOLDER, f"{HISTORY_FOLDER}/batch-[0-9]*.parquet"),
+        *(_EARLIER, f"{_EARLIER}/labels-[0-9]*.parquet"),
+    )
 
 
 def check_folder(
     path: StrPath, overwrite: bool, model: TopicModel | None = None, seen: Seen | None = None
 ) -> Path:
     """Refuse an output in which `model`, or else a new fit, would replace anything of a user's."""
-    target = check_target(path, overwrite, _CONTENTS)
+    target = check_target(path, overwrite, _contents())
     check_nothing_is_lost(target, model, seen or Seen())
     return target
 
@@ -77,7 +80,7 @@ def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen)
             f"{path} holds labels, and a model alone has none to put in their place. "
             "Start from the folder that holds model/, or choose another output."
         )
-    with replacing(path, overwrite, _CONTENTS) as draft:
+    with replacing(path, overwrite, _contents()) as draft:
         _write_views(model, snapshot.changes, draft)
         header = fingerprints(draft, model)
         write_record("Result", model.to_record(), draft / MODEL_FOLDER, **header)
