@@ -8,10 +8,10 @@ import pyarrow.parquet as pq
 ROWS_PER_FILE = 250_000
 
 
-def splice(source, folder, n_documents, words_per_part=None):
+def splice(source, folder, n_documents, words_per_part):
     """Write Parquet files of texts in three parts, unless they exist, and return their paths.
 
-    A part is a third of a text, or its first `words_per_part` words. The corpus has the words
+    A part is the first `words_per_part` words of a third of a text. The corpus has the words
     and the topics of `source`, so its vocabulary does not grow as a real one's would.
     """
     paths = [folder / f"part-{i:04}.parquet" for i in range(-(-n_documents // ROWS_PER_FILE))]
