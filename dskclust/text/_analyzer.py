@@ -19,6 +19,7 @@ from dskclust.text._tokenizer import Tokenizer
 from dskclust.text._tokens.strings import (
     byte_lengths,
     number_strings,
+    sorting_order,
     strings,
 )
 from dskclust.text._tokens.tokens import Tokens
@@ -76,10 +77,11 @@ class Analyzer:
         entries, languages = self._entries(tokens)
         stems, *starts = self.terms_for(tokens.terms)
         terms = pa.concat_arrays([stems, *starts])
-        order = pc.sort_indices(terms).to_numpy()
+        order = sorting_order(terms)
         if self._stems:
             order = order[byte_lengths(terms)[order] > 0]
-        numbers, first_rows = number_strings(terms.take(order))
+        in_order = terms.take(order)
+        numbers, first_rows = number_strings(in_order)
         rows = np.full(len(terms), -1, np.int32)
         rows[order] = np.arange(len(order))
         counts, documents, uses = merge_entries(
@@ -88,7 +90,7 @@ class Analyzer:
         if self.settings.binary:
             counts.data[:], uses = 1, documents
         words = pa.concat_arrays([tokens.terms, *starts]).take(order)
-        return WordTally(terms.take(order), words, documents, uses), counts
+        return WordTally(in_order, words, documents, uses), counts
 
     def count_words(self, tokens: Tokens) -> sp.csr_array:
         """Unsorted counts over the terms of `tokens`, without function words."""

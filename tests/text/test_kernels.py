@@ -16,7 +16,10 @@ from dskclust.text import Settings, Vectorizer
 from dskclust.text._tokens import markup
 from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, SEPARATOR
 from dskclust.text._tokens.strings import (
+    change_where,
+    has_digit,
     narrow_buffers,
+    sorting_order,
     strings,
 )
 from dskclust.text._tokens.tokens import Scan
@@ -52,6 +55,22 @@ def test_characters_are_classed_by_their_categories():
     points = [*range(0x900, 0xE00), *range(0x2100, 0x2F00), *range(0x10000, 0x20000)]
     expected = [kinds.get(unicodedata.category(chr(point)), SEPARATOR) for point in points]
     assert character_classes(ascii_only=False)[points].tolist() == expected
+
+
+@quick
+@given(texts_from(["a" * 7, "a", "b", "\0", "é"], 4))
+def test_strings_sort_by_their_bytes(texts):
+    assert [texts[i] for i in sorting_order(strings(texts))] == sorted(texts, key=str.encode)
+
+
+@quick
+@given(texts_from(["a" * 30, "/", "0", "9", ":"], 5))
+def test_some_strings_are_changed_and_the_others_kept(texts):
+    def changed(few):
+        return [text.replace("0", "").replace("9", "nine") for text in few.to_pylist()]
+
+    array = strings(["skipped", *texts])[1:]
+    assert change_where(array, has_digit(array), changed).to_pylist() == changed(array)
 
 
 @quick

@@ -49,6 +49,7 @@ _find_small, _find_name_letter = finder("[a-z]"), finder("[b-hj-zA-HJ-Z]")
 # The bytes that may be part of a word or change how it is read. Any other only ends a word.
 _find_in_word = finder(r"[a-zA-Z0-9_#\\\x80-\xff]", "'t", r"\+\+")
 _find_spaced = finder("[\0- ].[\0- ,;:!?.]")
+_find_break = finder("\n")
 
 
 def scannable(data: Bytes, *, lowercase: bool) -> Bytes:
@@ -129,6 +130,25 @@ def _find_words(
                 n_words += np.uint64(keep)
                 i = following
         indptr[row + 1] = n_words
+
+
+def after_breaks(data: Bytes, starts: Positions) -> NDArray[np.bool_]:
+    """Whether a line break comes before each word since the last, and then after them all."""
+    flags = np.zeros(len(starts) + 1, np.bool_)
+    _flag_breaks(read_only(data), starts, flags)
+    return flags
+
+
+@lean_kernel
+def _flag_breaks(data: Bytes, starts: Positions, flags: NDArray[np.bool_]) -> None:
+    word, n_words, end = _0, np.uint64(len(starts)), np.uint64(len(data))
+    for i in range(_0, end, STEP):
+        breaks = _find_break(data, i, end)
+        while breaks:
+            while word < n_words and starts[word] < i + lowest_bit(breaks):
+                word += _1
+            flags[word] = True
+            breaks &= breaks - _1
 
 
 @lean_kernel

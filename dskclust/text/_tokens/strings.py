@@ -14,9 +14,11 @@ from dskclust._store.schema.text import StringsRecord
 from dskclust.io import strings as encoded
 from dskclust.text._tokens.number import hash_words, number_words
 from dskclust.text._tokens.scan import Bytes, Positions, scannable
+from dskclust.text._tokens.spans import spliced
 
 STRING = pa.large_string()
 _MAX_BYTES = 2**32 - 2**10
+_HIGH_BYTES = np.array([2**64 - 2 ** (64 - 8 * n) for n in range(9)], np.uint64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +88,8 @@ def strings(values: Iterable[str | None]) -> pa.Array:
     """One contiguous array of large strings, with nulls made empty."""
     if isinstance(values, pa.ChunkedArray):
         values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
-    if isinstance(values, list | tuple) and all(isinstance(each, str) for each in values):
-        return encoded(values)
+    if isinstance(values, list | tuple):
+        values = encoded(values)
     array = values.cast(STRING) if isinstance(values, pa.Array) else pa.array(values, STRING)
     return array.fill_null("") if array.null_count else array
 
@@ -114,6 +116,18 @@ def number_strings(array: pa.Array) -> tuple[Positions, Positions]:
     data, offsets = narrow_buffers(array)
     text = scannable(data, lowercase=False)
     return number_words(text, offsets[:-1], offsets[1:], expected=min(len(array), 2**20))
+
+
+def sorting_order(array: pa.Array) -> NDArray[np.int64]:
+    """Sort by the first eight bytes as a number, and ties by Arrow, which is four times slower."""
+    data, offsets = buffers(array)
+    eights = np.ndarray(len(data) + 1, ">u8", scannable(data, lowercase=False), strides=(1,))
+    keys = eights[offsets[:-1]] & _HIGH_BYTES[np.minimum(np.diff(offsets), 8)]
+    order = np.argsort(keys)
+    is_tie = np.diff(keys[order]) == 0
+    tied = np.flatnonzero(np.append(is_tie, False) | np.append(False, is_tie))
+    order[tied] = order[tied][pc.sort_indices(array.take(order[tied])).to_numpy()]
+    return order
 
 
 def hash_strings(array: pa.Array) -> NDArray[np.uint64]:
@@ -150,4 +164,9 @@ def change_where(array: pa.Array, where: Any, change: Callable[[pa.Array], Any])
     """Replace the strings that the NumPy mask `where` selects by ``change(those strings)``."""
     if not where.any():
         return array
-    return pc.replace_with_mask(array, pa.array(where), strings(change(array.filter(where))))
+    # Arrow's `replace_with_mask` takes several times as long, and this runs on all the text.
+    new = strings(change(array.filter(where)))
+    (data, offsets), rows = buffers(array), np.flatnonzero(where)
+    data, growth = spliced(data, offsets[rows], offsets[rows + 1], *buffers(new))
+    shifts = np.repeat(growth, np.diff(rows, prepend=-1, append=len(array)))
+    return from_buffers(data, offsets + shifts)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.rows import looked_up
 from dskclust.text._tokens.number import number_words
-from dskclust.text._tokens.scan import Bytes, Positions, among, find_words, scannable
-from dskclust.text._tokens.spans import gathered, pointers
+from dskclust.text._tokens.scan import Bytes, Positions, after_breaks, among, find_words, scannable
+from dskclust.text._tokens.spans import gathered, pointers, spliced
 from dskclust.text._tokens.strings import (
     STRING,
     from_buffers,
@@ -87,10 +87,8 @@ class Tokens(NamedTuple):
         """Put the numbers ``new[offsets[i] : offsets[i + 1]]`` at ``places[i]``."""
         if not len(places):
             return self
-        gaps = np.repeat(places - np.arange(len(places)), np.diff(offsets))
-        numbers = np.insert(np.delete(self.numbers, places), gaps, new)
-        n_before = np.searchsorted(places, self.indptr)
-        indptr = self.indptr - n_before + offsets[n_before]
+        numbers, growth = spliced(self.numbers, places, places + 1, new, offsets)
+        indptr = self.indptr + growth[np.searchsorted(places, self.indptr)]
         return Tokens(self.terms, numbers, indptr)
 
     def places_of(self, flagged: NDArray[np.bool_]) -> Places:
@@ -140,9 +138,7 @@ class Scan(NamedTuple):
 
     def line_starts(self) -> NDArray[np.bool_]:
         """Whether each token is the first of its line, and then True for the end of the last."""
-        breaks = np.flatnonzero(self.data == ord("\n")).astype(np.uint32)
-        begins = np.zeros(len(self.starts) + 1, np.bool_)
-        begins[np.searchsorted(self.starts, breaks)] = True
+        begins = after_breaks(self.data, self.starts)
         begins[self.tokens.indptr] = True
         return begins
 
