@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust._store.schema.text import StringsRecord
-from dskclust.io import strings as encoded
+from dskclust.io._arrow import strings as encoded
 from dskclust.text._tokens.number import hash_words, number_words
 from dskclust.text._tokens.scan import Bytes, Positions, scannable
 from dskclust.text._tokens.spans import spliced
