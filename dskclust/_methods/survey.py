@@ -55,7 +55,7 @@ def holds_counts(blocks: RowBlocks, holds: str) -> bool:
 
 
 def survey_matrix(blocks: RowBlocks) -> Survey:
-    return Stage("survey_matrix", "survey the matrix", brief=True).reduce(
+    return Stage("survey_matrix", "survey the matrix").reduce(
         survey_block, merge_surveys, blocks.parts
     )
 

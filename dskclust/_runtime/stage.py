@@ -51,9 +51,7 @@ class Stage:
     A `repeated` stage is computed again instead, for work that costs less than saving its result.
     """
 
-    def __init__(
-        self, name: str, title: str | None = None, *, brief: bool = False, repeated: bool = False
-    ) -> None:
+    def __init__(self, name: str, title: str | None = None, *, repeated: bool = False) -> None:
         self.title, self._is_repeated = title or name, repeated
         self._workspace = Workspace.current()
         self._name = self._workspace.next_name(name)
