@@ -106,12 +106,15 @@ def test_quotes_that_may_span_rows_of_tabs_are_not_guessed(write, rows, between)
 
 
 @pytest.mark.parametrize("gap", [0, 50_000])
-def test_a_stray_byte_in_utf8_is_reported(write, rows, gap, caplog):
+def test_a_stray_byte_does_not_garble_utf8(write, rows, gap):
     content = b"text\nplain\nit\x92s\n" + b"plain words\n" * gap + "café naïve\n".encode()
-    read_documents(path := write("a.csv", content))
-    assert "a.csv is not valid UTF-8, and is read as Windows-125" in caplog.text
     with pytest.raises(ValueError, match=r"a\.csv, line 3: this is not utf-8 text"):
-        rows(path, encoding="utf-8")
+        rows(write("a.csv", content))
+
+
+def test_a_guessed_encoding_is_named(write, caplog):
+    read_documents(write("a.csv", "text\nGrüße aus München\n", "cp1252"))
+    assert "a.csv is not valid UTF-8, and is read as" in caplog.text
 
 
 def test_windows_1252_that_is_utf8_by_chance_in_places(write, rows):

@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -39,6 +40,8 @@ def text_chunks(file: File, span: Span = None) -> Iterator[str]:
         encoding = encoding or first_encoding(file)
     for number, chunk in enumerate(chain(_byte_chunks(file, span), [b""])):
         encoding = encoding or _encoding_of(chunk)
+        if encoding and not encoding.lower().startswith("utf") and not file.encoding:
+            _refuse_damaged_utf8(file, chunk)
         if decoder is None and encoding:
             decoder = codecs.getincrementaldecoder(encoding)()
         try:
@@ -51,6 +54,16 @@ def text_chunks(file: File, span: Span = None) -> Iterator[str]:
             raise broken(file, line, f"this is not text. If it is, name its {option('encoding')}")
         line += text.count("\n")
         yield text if number else text.removeprefix("\ufeff")
+
+
+def _refuse_damaged_utf8(file: File, chunk: bytes) -> None:
+    """One stray byte makes UTF-8 pass for a code page, which would garble all its accents."""
+    valid = chunk.decode(errors="ignore")
+    n_accents = len(valid) - len(valid.encode("ascii", "ignore"))
+    if n_accents >= max(1, len(chunk) - len(valid.encode())):
+        # Reading it as UTF-8 raises the error that names the stray byte's line.
+        for _ in text_chunks(replace(file, encoding="utf-8")):
+            pass
 
 
 def line_chunks(file: File, span: Span = None) -> Iterator[str]:
