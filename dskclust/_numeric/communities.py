@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._numeric.jit import kernel
-from dskclust._numeric.matrix import Floats, Ints, csr
+from dskclust._numeric.matrix import Floats, Ints, csr, mapped
 from dskclust._numeric.rows import content_keys, group_sums, looked_up, row_totals
 
 _DISSENT = 0.2
@@ -96,6 +96,26 @@ def largest_members(groups: Ints, sizes: Floats) -> Ints:
     order = np.argsort(-sizes, stable=True)
     found, firsts = np.unique(groups[order], return_index=True)
     return order[firsts[found >= 0]]
+
+
+def intersection(first: Ints, *others: Ints) -> Ints:
+    """Number the groups that no labelling cuts. Only a -1 in the `first` stays -1."""
+    labels, placed = first.copy(), first >= 0
+    for other in others:
+        pairs = labels[placed] * np.int64(len(other) + 1) + other[placed] + 1
+        labels[placed] = np.unique(pairs, return_inverse=True)[1]
+    return labels
+
+
+def join_within(labels: Ints, areas: Ints) -> Ints:
+    """Join the groups that have most of their members in the same one of the `areas`, if not -1."""
+    placed = labels >= 0
+    shared = sp.coo_array((np.ones(placed.sum()), (labels[placed], areas[placed] + 1)))
+    shared.sum_duplicates()
+    most, own = largest_members(shared.row, shared.data), np.arange(labels.max() + 1)
+    groups, area = shared.row[most], shared.col[most]
+    own[groups] = np.where(area > 0, len(own) + area, groups)
+    return renumber(mapped(labels, own))
 
 
 def renumber(labels: Ints) -> Ints:

@@ -46,7 +46,7 @@ class Distinct:
     def take(self, rows: Ints) -> "Distinct":
         return Distinct(self.rows[rows], self.keys[rows], self.copies[rows])
 
-    def with_crowds_joined(self, everywhere: NDArray[np.bool_] | None) -> "Distinct":
+    def with_templates_joined(self, everywhere: NDArray[np.bool_] | None) -> "Distinct":
         """Merge the rows that stand for one template, each from another partition."""
         is_crowd = self.copies >= _CROWD
         if everywhere is None or np.count_nonzero(is_crowd) < 2:

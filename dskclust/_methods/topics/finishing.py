@@ -1,6 +1,6 @@
 """The last stage: from a draft to a model, with every row assigned and the tree in order."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -8,20 +8,42 @@ import numpy as np
 from dskclust._methods.method import Fit, check_enough, find_core_rows
 from dskclust._methods.model import Model, assign_and_count, renumbered
 from dskclust._methods.topics.linking import branches_of
-from dskclust._methods.topics.model import Pins, ProfileModel
+from dskclust._methods.topics.model import Calibration, Pins, ProfileModel
 from dskclust._methods.topics.partitions import row_keys
-from dskclust._methods.topics.plan import Draft, Plan
+from dskclust._methods.topics.points import Keys
+from dskclust._methods.topics.settings import Settings
+from dskclust._methods.topics.space import Sums, Weighting
 from dskclust._numeric import tree
 from dskclust._numeric.communities import renumber
-from dskclust._numeric.levels import Levels, by_size
-from dskclust._numeric.matrix import Ints
-from dskclust._runtime.blocks import RowBlocks
+from dskclust._numeric.levels import Levels, Repeats, by_size
+from dskclust._numeric.matrix import Floats, Ints
+from dskclust._runtime.blocks import RowBlocks, constant
 
 
-def finish(blocks: RowBlocks, draft: Draft, plan: Plan) -> Fit:
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """The leaves of a tree, before any document is assigned to them.
+
+    Each leaf has its sum under `weighting`, its cluster and theme, a place in `linkage`, and an
+    anchor, which is the key of a central point.
+    """
+
+    weighting: Weighting
+    sums: Sums
+    clusters: Ints
+    themes: Ints
+    linkage: Floats
+    anchors: Keys
+    calibration: Calibration
+    repeats: Repeats
+    core_keys: Keys
+    bytes_sent: int
+
+
+def finish(blocks: RowBlocks, draft: Draft, settings: Settings) -> Fit:
     """Assign every row, drop the leaves that none chose, and number all levels by size."""
     n_clusters = int(draft.clusters.max()) + 1
-    check_enough(plan.n_clusters, n_clusters, "groups that can be told apart", blocks.n_rows)
+    check_enough(settings.n_clusters, n_clusters, "groups that can be told apart", blocks.n_rows)
     model = replace(
         ProfileModel.flat(draft.weighting, draft.sums, draft.calibration),
         branches=branches_of(draft.linkage, draft.clusters),
@@ -29,7 +51,7 @@ def finish(blocks: RowBlocks, draft: Draft, plan: Plan) -> Fit:
         bytes_sent=draft.bytes_sent,
     )
     assigned, sizes = assign_and_count(blocks, model)
-    is_exact = plan.n_clusters is not None or plan.granularity != 1
+    is_exact = settings.n_clusters is not None or settings.granularity != 1
     pinned = np.zeros(len(sizes), bool)
     while is_exact or not sizes.any():
         filled = np.bincount(draft.clusters, sizes)
@@ -37,12 +59,14 @@ def finish(blocks: RowBlocks, draft: Draft, plan: Plan) -> Fit:
             break
         # A count is a promise: a cluster that no row chose is given the row that it grew from.
         pinned[np.unique(draft.clusters, return_index=True)[1][filled < 2]] = True
-        model = replace(model, pins=Pins.of(plan.seed, draft.anchors, np.flatnonzero(pinned)))
+        model = replace(model, pins=Pins.of(settings.seed, draft.anchors, np.flatnonzero(pinned)))
         assigned, sizes = assign_and_count(blocks, model)
 
     drafted = Levels(draft.linkage, draft.clusters, draft.themes, draft.repeats)
     levels, leaves = _numbered(drafted, sizes)
-    core_rows = partial(find_core_rows, blocks.map(row_keys, plan.seed), draft.core_keys)
+    core_rows = partial(
+        find_core_rows, blocks.map(row_keys, settings.seed), [constant(draft.core_keys)]
+    )
     return Fit(model.arranged(levels, leaves), renumbered(assigned, leaves), core_rows)
 
 

@@ -30,6 +30,11 @@ def link(sums: Sums, space: Space, method: str) -> Floats:
     return tree.agglomerate(space.directions(sums), weights, method, centered=True)
 
 
+def joined_down(groups: Sums, space: Space, count: int) -> Ints:
+    """Merge the groups by Ward's rule until `count` are left."""
+    return tree.cut(link(groups, space, "ward"), n_clusters=min(count, len(groups)))
+
+
 def natural_count(sums: Sums, space: Space) -> int:
     """How many groups of leaves have no more in common with each other than with the rest."""
     return 1 + int(np.count_nonzero(link(sums, space, "average")[:, 2] > _APART))

@@ -7,7 +7,7 @@ import numpy as np
 
 from dskclust._methods.method import Fit, RachetMethod, TreeMethod, check_enough
 from dskclust._methods.model import Model
-from dskclust._methods.topics.drafting import draft_topics
+from dskclust._methods.topics.driver import find_topics
 from dskclust._methods.topics.finishing import finish
 from dskclust._methods.topics.linking import link, natural_count
 from dskclust._methods.topics.partitions import Partitions, learned_rows, partition
@@ -38,7 +38,7 @@ class AdaptiveDSNN(TreeMethod):
     def fit(self, blocks: RowBlocks) -> Fit:
         blocks = self.placed(blocks)
         parts = _checked_partitions(blocks, self)
-        return finish(blocks, draft_topics(parts), parts.plan)
+        return finish(blocks, find_topics(parts), parts.settings)
 
     def update(self, model: Model, blocks: RowBlocks) -> Fit:
         return update_model(model, blocks, self, "ward")
@@ -57,8 +57,10 @@ class AdaptiveRACHET(RachetMethod):
         """The leaves are what D-SNN would call clusters, if asked for that many."""
         blocks = self.placed(blocks)
         parts = _checked_partitions(blocks, self)
-        plan, n_leaves = parts.plan, min(self._n_leaves(parts.plan.n_points), parts.plan.n_points)
-        fine = draft_topics(replace(parts, plan=replace(plan, n_clusters=n_leaves, granularity=1)))
+        n_points = parts.statistics.n_points
+        n_leaves = min(self._n_leaves(n_points), n_points)
+        settings = replace(parts.settings, n_clusters=n_leaves, granularity=1)
+        fine = find_topics(replace(parts, settings=settings))
         groups, firsts = np.unique(fine.clusters, return_index=True)
         sums = fine.sums.regroup(fine.clusters, len(groups))
         space = fine.weighting.space
@@ -74,7 +76,7 @@ class AdaptiveRACHET(RachetMethod):
             anchors=fine.anchors[firsts],
             repeats=fine.repeats.regroup(fine.clusters, len(groups)),
         )
-        return finish(blocks, draft, plan)
+        return finish(blocks, draft, parts.settings)
 
     def update(self, model: Model, blocks: RowBlocks) -> Fit:
         return update_model(model, blocks, self, self.linkage)
@@ -91,5 +93,5 @@ class AdaptiveRACHET(RachetMethod):
 def _checked_partitions(blocks: RowBlocks, method: TreeMethod) -> Partitions:
     parts = partition(blocks, method)
     what = "distinct documents with any terms"
-    check_enough(method.n_clusters, parts.plan.n_points, what, blocks.n_rows)
+    check_enough(method.n_clusters, parts.statistics.n_points, what, blocks.n_rows)
     return parts

@@ -43,6 +43,10 @@ class Evidence(NamedTuple):
     support: Floats
     overlap: NDArray[np.bool_]
 
+    @classmethod
+    def concatenate(cls, *parts: "Evidence") -> "Evidence":
+        return cls._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+
 
 def evidence_of(descent: Descent, points: sp.csr_array, labels: Ints | None = None) -> Evidence:
     scores = descent.score(points, labels, 2)

@@ -7,10 +7,11 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from dskclust._methods.topics.copies import Distinct
+from dskclust._methods.topics.finishing import Draft
 from dskclust._methods.topics.linking import twin_groups
 from dskclust._methods.topics.model import ProfileModel, evidence_of
 from dskclust._methods.topics.partitions import Partitions
-from dskclust._methods.topics.plan import Draft, Plan
+from dskclust._methods.topics.points import Statistics
 from dskclust._methods.topics.space import Descent, Sums
 from dskclust._methods.topics.space.kinds import TermSpace
 from dskclust._methods.topics.space.profiles import Profiles
@@ -44,10 +45,10 @@ class Surges:
     @classmethod
     def of(cls, old: ProfileModel, parts: Partitions) -> "Surges | None":
         """None for points that are not terms."""
-        if not isinstance(parts.plan.space, TermSpace):
+        if not isinstance(parts.statistics.space, TermSpace):
             return None
         stage = Stage("surges", "look for new topics")
-        totals = stage.reduce(total_uses, np.add, parts.parts, plan=parts.plan, old=old)
+        totals = stage.reduce(total_uses, np.add, parts.parts, statistics=parts.statistics, old=old)
         found, (n_entries,), masses = np.split(totals, [old.n_features, old.n_features + 1])
         expected = old.sums.vectors.T @ (masses / np.maximum(old.sums.masses, 1e-9))
         return cls(found, expected, _SURGE_PRIOR * found.sum() / n_entries)
@@ -59,9 +60,9 @@ class Surges:
         return row_totals(points, logs * points.data) > _LEAST_SURGE * row_totals(points)
 
 
-def total_uses(part: Distinct, plan: Plan, old: ProfileModel) -> Floats:
+def total_uses(part: Distinct, statistics: Statistics, old: ProfileModel) -> Floats:
     """Each column's total, the number of entries, and the mass that each old profile wins."""
-    points = plan.points(part).vectors
+    points = statistics.points(part).vectors
     masses = np.bincount(
         old.descent.score(points).labels + 1, row_totals(points), len(old.sums) + 1
     )
@@ -70,15 +71,15 @@ def total_uses(part: Distinct, plan: Plan, old: ProfileModel) -> Floats:
 
 def new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
     """The new cluster of each leaf of the draft, or -1."""
-    space, n_clusters = parts.plan.space, int(draft.clusters.max()) + 1
+    space, n_clusters = parts.statistics.space, int(draft.clusters.max()) + 1
     groups = Sums.join(draft.sums.regroup(draft.clusters, n_clusters), draft.sums)
     known = Sums.join(old.sums.regroup(old.families), old.sums)
     both = Sums.join(known, groups)
     frequency = _column_weights(old.sums)
     common = {
-        "plan": parts.plan,
+        "statistics": parts.statistics,
         # A few documents that share ids predict each other well, and are no topic.
-        "telling": (frequency > 0) | (parts.plan.frequency >= LEAST_NEW),
+        "telling": (frequency > 0) | (parts.statistics.frequency >= LEAST_NEW),
         "old": old,
         "new": Descent(space, draft.sums, draft.clusters),
         # Both sides are scored against one background, but only an old profile can be chosen.
@@ -106,7 +107,7 @@ def _column_weights(sums: Sums) -> Floats:
 
 def compare_scores(
     part: Distinct,
-    plan: Plan,
+    statistics: Statistics,
     telling: NDArray[np.bool_],
     old: ProfileModel,
     new: Descent,
@@ -117,7 +118,7 @@ def compare_scores(
     In the `telling` columns: their familiarity beyond `_AT_HOME`, their best old score, and their
     own score. Last, their own score in all columns.
     """
-    points, n_clusters = plan.points(part), int(new.branches.max()) + 1
+    points, n_clusters = statistics.points(part), int(new.branches.max()) + 1
     n_groups, found = n_clusters + len(new.sums), new.score(points.vectors)
     leaves = np.maximum(found.labels, 0)
     plain = points.vectors.copy()

@@ -1,7 +1,7 @@
 """The first stages: from row blocks to random partitions of distinct documents."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from dskclust._methods.method import TreeMethod, seed_from
 from dskclust._methods.survey import Survey, merge_surveys, survey_block, survey_matrix
 from dskclust._methods.topics.copies import Distinct, distinct_keys
-from dskclust._methods.topics.plan import Keys, Plan
+from dskclust._methods.topics.points import Keys, Statistics
+from dskclust._methods.topics.settings import Settings
 from dskclust._methods.topics.space import Weighting
 from dskclust._methods.topics.space.vectors import center_of
 from dskclust._numeric.columns import split, unit_vectors
@@ -24,7 +25,7 @@ from dskclust._runtime.cluster.sites import kept_in_memory
 from dskclust._runtime.shuffle import deliver
 
 # These sizes shape the result, so they follow from the data alone, never from a memory limit.
-_WHOLE_ROWS, _WHOLE_ENTRIES = 50_000, 4_000_000
+_ONE_GRAPH_ROWS, _ONE_GRAPH_ENTRIES = 50_000, 4_000_000
 _DENSE_COST = 1 / 3
 """What an entry of a vector counts, beside one of a term: it needs no index to be searched."""
 _PARTITION_ROWS, _PARTITION_ENTRIES = 8_000, 1_500_000
@@ -42,14 +43,14 @@ register_sizes(Distinct)
 class Partitions:
     """Lazy `Distinct` rows, none empty, and their lengths.
 
-    If `is_whole`, they fit one neighbour graph together. If `on_sites`, they are no random
-    draws, and no task may take two of them. `n_regions` is set if the user chose it.
+    If `on_sites`, they are no random draws, and no task may take two of them. `n_regions` is set if the user chose it.
     """
 
     parts: list[Delayed]
     sizes: list[int]
-    plan: Plan
-    is_whole: bool
+    settings: Settings
+    statistics: Statistics
+    fit_one_graph: bool
     on_sites: bool
     n_regions: int | None
 
@@ -63,39 +64,55 @@ def partition(blocks: RowBlocks, method: TreeMethod, known: Weighting | None = N
     if weighting.space.has_near_copies:
         everywhere = survey.frequency >= _EVERYWHERE * survey.n_filled
     if method.on_sites:
-        parts, counts, distinct = _merged(blocks.map(hash_rows, seed), everywhere, on_sites=True)
+        hashed = blocks.map(hash_rows, seed, min(1.0, learned_rows(method) / survey.n_filled))
+        parts, counts, distinct = _merged(hashed, everywhere, on_sites=True)
     else:
         parts, counts, distinct = _drawn(blocks, survey, everywhere, method, seed)
     if known is None:
         weighting = _fitted(weighting, parts, distinct)
 
-    sizes, n_documents = counts[:, 0], int(counts[:, 1].sum())
-    asked = method.k, method.n_clusters, method.granularity, seed, known is None
-    plan = Plan(weighting, distinct.frequency, everywhere, n_documents, distinct.n_filled, *asked)
-    filled = np.flatnonzero(sizes)
+    filled = np.flatnonzero(counts[:, 0])
+    sizes, n_documents, usual_copies = counts[filled].T
+    statistics = Statistics(
+        weighting=weighting,
+        frequency=distinct.frequency,
+        everywhere=everywhere,
+        n_documents=int(n_documents.sum()),
+        n_points=distinct.n_filled,
+        usual_copies=float(np.median(usual_copies)),
+    )
     n_regions = None if method.n_partitions == "auto" else int(method.n_partitions)
-    if method.on_sites:
-        is_whole = len(filled) == 1
-    elif n_regions:
-        is_whole = n_regions == 1
-    else:
-        n_dense = distinct.frequency[: weighting.space.dimension].sum()
-        n_entries = distinct.n_entries - (1 - _DENSE_COST) * n_dense
-        is_whole = distinct.n_filled <= _WHOLE_ROWS and n_entries <= _WHOLE_ENTRIES
-    kept = [parts[i] for i in filled], sizes[filled].tolist()
-    return Partitions(*kept, plan, is_whole, method.on_sites, n_regions)
+    is_small = n_regions == 1 if n_regions else _is_small(distinct, weighting.space.dimension)
+    return Partitions(
+        parts=[parts[i] for i in filled],
+        sizes=sizes.tolist(),
+        settings=Settings(method.k, method.n_clusters, method.granularity, seed, known is None),
+        statistics=statistics,
+        fit_one_graph=is_small and not method.on_sites,
+        on_sites=method.on_sites,
+        n_regions=n_regions,
+    )
+
+
+def _is_small(distinct: Survey, dimension: int) -> bool:
+    n_entries = distinct.n_entries - (1 - _DENSE_COST) * distinct.frequency[:dimension].sum()
+    return bool(distinct.n_filled <= _ONE_GRAPH_ROWS and n_entries <= _ONE_GRAPH_ENTRIES)
 
 
 def learned_rows(method: TreeMethod) -> int:
     return max(_LEARNED_ROWS, _LEARNED_PER_CLUSTER * (method.n_clusters or 1))
 
 
-def keep(stage: Stage, parts: Sequence[Delayed], on_sites: bool) -> list[Delayed]:
-    """Compute `parts` once, and return tasks that give them again."""
+def keep(
+    stage: Stage, parts: Sequence[Delayed], on_sites: bool, note: Callable[[Any], Any] = type
+) -> tuple[list[Delayed], list[Any]]:
+    """Compute `parts` once. Return tasks that give them again, and ``note(part)`` for each."""
     if on_sites and active_client() is not None:
         # A site's rows must not reach shared storage, so they stay in their worker's memory.
-        return kept_in_memory(parts)
-    return [slot.lazy() for slot in stage.store(parts)[0]]
+        kept = kept_in_memory(parts)
+        return kept, stage.map(note, kept)
+    slots, notes = stage.store(parts, note)
+    return [slot.lazy() for slot in slots], notes
 
 
 def _fitted(weighting: Weighting, parts: Sequence[Delayed], distinct: Survey) -> Weighting:
@@ -135,7 +152,7 @@ def _merged(
 ) -> tuple[list[Delayed], Ints, Survey]:
     stage = Stage("merge_copies", "merge copies")
     shared = stage.share(everywhere)
-    parts = keep(stage, [lazy(merge_copies, part, shared) for part in routed], on_sites)
+    parts, _ = keep(stage, [lazy(merge_copies, part, shared) for part in routed], on_sites)
     counts, survey = stage.map_reduce(survey_distinct, merge_surveys, parts)
     return parts, np.array(counts), survey
 
@@ -144,9 +161,14 @@ def row_keys(block: Block, seed: int) -> Keys:
     return content_keys(as_csr(block), seed)
 
 
-def hash_rows(block: Block, seed: int) -> tuple[Block, Keys, Ints]:
+def hash_rows(block: Block, seed: int, share: float = 1) -> tuple[Block, Keys, Ints]:
+    """A `share` of the rows, chosen by the low bits of their keys, each with one copy."""
     rows = as_csr(block)
-    return rows, row_keys(rows, seed), np.ones(rows.shape[0], np.int64)
+    keys = row_keys(rows, seed)
+    if share < 1:
+        drawn = np.flatnonzero(keys.astype(np.uint32) < share * 2**32)
+        rows, keys = rows[drawn], keys[drawn]
+    return rows, keys, np.ones(len(keys), np.int64)
 
 
 def route_by_key(block: Block, seed: int, share: float, count: int) -> tuple[Ints, tuple]:
@@ -164,5 +186,7 @@ def merge_copies(part: tuple[Block, Keys, Ints], everywhere: NDArray[np.bool_] |
     return distinct if everywhere is None else distinct.without_templates(everywhere)
 
 
-def survey_distinct(part: Distinct) -> tuple[tuple[int, int], Survey]:
-    return (len(part), int(part.copies.sum())), survey_block(part.rows)
+def survey_distinct(part: Distinct) -> tuple[tuple[int, int, int], Survey]:
+    """Also the number of points, of documents, and of a usual point's copies."""
+    usual = int(np.median(part.copies)) if len(part) else 0
+    return (len(part), int(part.copies.sum()), usual), survey_block(part.rows)

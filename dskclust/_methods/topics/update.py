@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 from dskclust._methods.method import Fit, TreeMethod
 from dskclust._methods.model import Model, assign_and_count, flat_levels
 from dskclust._methods.topics.copies import Distinct
-from dskclust._methods.topics.drafting import draft_topics
+from dskclust._methods.topics.driver import find_topics
+from dskclust._methods.topics.finishing import Draft
 from dskclust._methods.topics.linking import link, link_nested
 from dskclust._methods.topics.model import ProfileModel, evidence_of
 from dskclust._methods.topics.novelty import LEAST_NEW, Surges, new_clusters
 from dskclust._methods.topics.partitions import Partitions, partition
-from dskclust._methods.topics.plan import Draft, Plan
+from dskclust._methods.topics.points import Statistics
 from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._numeric import tree
 from dskclust._numeric.communities import renumber
@@ -30,7 +31,7 @@ def update_model(fitted: Model, blocks: RowBlocks, method: TreeMethod, linkage: 
     method = replace(method, n_clusters=None, granularity=1.0)
     blocks = method.placed(blocks)
     parts = partition(blocks, method, old.weighting)
-    draft = draft_topics(parts)
+    draft = find_topics(parts)
     clusters = new_clusters(old, parts, draft)
     added = _added(old, parts, draft, clusters)
     sizes: Ints = added.sizes[len(old.sums) :].astype(np.int64)
@@ -86,9 +87,9 @@ def _added(old: ProfileModel, parts: Partitions, draft: Draft, clusters: Ints) -
     """For each profile, old or new, the sum of the new points that score it best."""
     grown, is_new = _grown(old, draft, clusters), clusters != NOISE
     common = {
-        "plan": parts.plan,
+        "statistics": parts.statistics,
         "model": grown,
-        "drafted": Descent(parts.plan.space, draft.sums, draft.clusters),
+        "drafted": Descent(parts.statistics.space, draft.sums, draft.clusters),
         "profiles": np.where(is_new, len(old.sums) + np.cumsum(is_new) - 1, NOISE),
         "surges": Surges.of(old, parts) if is_new.any() else None,
         "old": old,
@@ -99,7 +100,7 @@ def _added(old: ProfileModel, parts: Partitions, draft: Draft, clusters: Ints) -
 
 def sum_members(
     part: Distinct,
-    plan: Plan,
+    statistics: Statistics,
     model: ProfileModel,
     drafted: Descent,
     profiles: Ints,
@@ -107,7 +108,7 @@ def sum_members(
     old: ProfileModel,
 ) -> Sums:
     """A point is left out of the new profile that it helped to make, or it would stay there."""
-    points = plan.points(part)
+    points = statistics.points(part)
     own = mapped(drafted.score(points.vectors).labels, profiles)
     is_single = points.copies < LEAST_NEW
     labels = _accepted(model, points.vectors, np.where(is_single, own, NOISE))

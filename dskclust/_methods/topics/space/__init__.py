@@ -1,6 +1,6 @@
 """How points are weighted, summed up and scored, for each kind of data."""
 
-from dskclust._methods.topics.space.descent import Descent
+from dskclust._methods.topics.space.descent import Descent, Ranking
 from dskclust._methods.topics.space.kinds import QUICK_VIEW, TERMS, Space, View
 from dskclust._methods.topics.space.scoring import Scores
 from dskclust._methods.topics.space.sums import Sums, add_sums
@@ -12,6 +12,7 @@ __all__ = [
     "QUICK_VIEW",
     "TERMS",
     "Descent",
+    "Ranking",
     "Scores",
     "Space",
     "Sums",

@@ -55,6 +55,11 @@ class Descent:
     offsets: Floats | None = None
     beam: int = _BEAM
 
+    @classmethod
+    def flat(cls, space: Space, sums: Sums) -> "Descent":
+        """With one branch, so that every group is scored."""
+        return cls(space, sums, np.zeros(len(sums), np.int32))
+
     def score(self, points: sp.csr_array, labels: Ints | None = None, n_best: int = 1) -> Ranking:
         """Each point's best leaves. `labels` say where the points are in these leaves."""
         if not self.branches.any():
@@ -88,10 +93,11 @@ class Descent:
         places = mapped(ranking.labels, np.argsort(self._order))
         return self.profiles.overlap(places, ranking.alone[:, 0])
 
-    def score_within(self, points: sp.csr_array, labels: Ints, branches: Ints) -> Scores:
+    def score_within(self, points: sp.csr_array, labels: Ints, branches: Ints) -> Ranking:
         """Each point's best leaf in the one branch that it is given."""
         bonuses = np.zeros((len(branches), 1), np.float32)
-        return self._among(points, labels, 1, self._choices(branches[:, None], bonuses))
+        groups, values = self._among(points, labels, 1, self._choices(branches[:, None], bonuses))
+        return Ranking(groups, values, values)
 
     @cached_property
     def profiles(self) -> Profiles:

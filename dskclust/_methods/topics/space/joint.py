@@ -12,6 +12,7 @@ import scipy.sparse as sp
 
 from dskclust._methods.survey import Survey
 from dskclust._methods.topics.space.kinds import Space, TermSpace, View
+from dskclust._methods.topics.space.levels import Silhouette
 from dskclust._methods.topics.space.profiles import Profiles
 from dskclust._methods.topics.space.scoring import Choices, Scores
 from dskclust._methods.topics.space.sums import Sums
@@ -37,7 +38,7 @@ class JointSpace(Space):
     terms: TermSpace
 
     twin_likeness = 0.6
-    level_scale = 0.7
+    levels = Silhouette()
     explained_shares = (0.8, 0.6)
     has_near_copies = True
     thorough_views = (VECTORS, View(0.01, 48))
@@ -52,10 +53,14 @@ class JointSpace(Space):
     def quick_views(self, n_terms: float) -> tuple[View, ...]:
         return VECTORS, *self.terms.quick_views(n_terms - self.dimension)
 
-    def focused(self, points: sp.csr_array, labels: Ints) -> tuple[Space, sp.csr_array]:
-        vectors, terms = split(points, self.dimension)
-        space, terms = self.terms.focused(terms, labels)
-        return replace(self, terms=space), joined(vectors, terms)
+    def terms_of(self, points: sp.csr_array) -> sp.csr_array:
+        return split(points, self.dimension)[1]
+
+    def focused(self) -> Space:
+        return replace(self, terms=self.terms.focused())
+
+    def for_subtopics(self, subtopics: Sums) -> Space:
+        return replace(self, terms=self.terms.for_subtopics(self._sides(subtopics)[1]))
 
     def points(
         self, rows: sp.csr_array, idf: Floats | None, columns: Floats, lengths: Floats | None

@@ -9,10 +9,11 @@ import scipy.sparse as sp
 
 from dskclust._methods.survey import Survey
 from dskclust._methods.topics.space.counts import log_counts, weighted
+from dskclust._methods.topics.space.levels import LevelRule, Likeness
 from dskclust._methods.topics.space.profiles import Profiles, TermProfiles
 from dskclust._methods.topics.space.sums import Sums
-from dskclust._methods.topics.space.telling import Spread
-from dskclust._numeric.matrix import Floats, Ints, as_block, csr
+from dskclust._numeric.columns import split
+from dskclust._numeric.matrix import Block, Floats, Ints, as_block, csr
 from dskclust._numeric.rows import document_frequency, heaviest, per_entry, smooth_idf, unit_rows
 from dskclust._store.schema.methods import SpaceRecord
 from dskclust.neighbors import Table, block_neighbors
@@ -51,8 +52,7 @@ class Space(ABC):
     """The cosine between `signatures` from which two subtopics are one."""
     explained_shares: ClassVar[tuple[float, float]]
     """A cluster or subtopic is new if old ones give its points under this share of its score."""
-    level_scale: ClassVar[float]
-    """The clusters' resolution is this over the likeness of siblings (ci/benchmarks/levels.py)."""
+    levels: ClassVar[LevelRule]
 
     @property
     def dimension(self) -> int:
@@ -63,9 +63,17 @@ class Space(ABC):
         """The space in which `center` is taken from each unit vector."""
         return self
 
-    def focused(self, points: sp.csr_array, labels: Ints) -> tuple["Space", sp.csr_array]:
-        """A space, and the points in it, in which these groups are best told apart."""
-        return self, points
+    def vectors_of(self, points: sp.csr_array) -> Block:
+        """The dense columns as an array, or the points as they are if there are none."""
+        return split(points, self.dimension)[0] if self.dimension else points
+
+    def terms_of(self, points: sp.csr_array) -> sp.csr_array:
+        """The columns that count terms, which are the last ones."""
+        return sp.csr_array((points.shape[0], 0), dtype=np.float32)
+
+    def focused(self) -> "Space":
+        """The space for terms that are weighted by how well they tell some groups apart."""
+        return self
 
     def quick_views(self, n_terms: float) -> tuple[View, ...]:
         """The views for a region, among points that have `n_terms` entries on average."""
@@ -128,7 +136,7 @@ class TermSpace(Space):
     prior_mass: float = 10.0
 
     twin_likeness = 0.33
-    level_scale = 0.2
+    levels = Likeness()
     explained_shares = (0.75, 0.7)
     has_near_copies = True
     # Rare terms name the subject of a long text and mislead on a short one, so both views vote.
@@ -139,15 +147,17 @@ class TermSpace(Space):
     ) -> sp.csr_array:
         return weighted(log_counts(rows, idf), columns, lengths)
 
-    def focused(self, points: sp.csr_array, labels: Ints) -> tuple["TermSpace", sp.csr_array]:
-        """Terms that all groups use alike only add noise. Without it, less smoothing will do."""
-        space = TermSpace(_FOCUSED_SMOOTHING)
-        return space, unit_rows(points, Spread.of(points, labels).weights())
+    def terms_of(self, points: sp.csr_array) -> sp.csr_array:
+        return points
+
+    def focused(self) -> "TermSpace":
+        """Without the noise of terms that all groups use alike, less smoothing will do."""
+        return TermSpace(_FOCUSED_SMOOTHING)
 
     def quick_views(self, n_terms: float) -> tuple[View, ...]:
         return (QUICK_VIEW._replace(damping=_DAMPING) if n_terms < _SHORT_TEXT else QUICK_VIEW,)
 
-    def for_subtopics(self, subtopics: Sums) -> Space:
+    def for_subtopics(self, subtopics: Sums) -> "TermSpace":
         """Each is smoothed with a usual one's mass, so the small ones lean most on the corpus."""
         prior_mass = min(float(subtopics.masses.mean()), _MOST_PRIOR_MASS)
         return TermSpace(_FOCUSED_SMOOTHING, None, prior_mass)

@@ -8,6 +8,7 @@ import scipy.sparse as sp
 
 from dskclust._methods.survey import Survey
 from dskclust._methods.topics.space.kinds import QUICK_VIEW, Space, View
+from dskclust._methods.topics.space.levels import Silhouette
 from dskclust._methods.topics.space.profiles import DirectionProfiles, Profiles
 from dskclust._methods.topics.space.sums import Sums
 from dskclust._numeric.columns import joined, split, unit_vectors
@@ -42,7 +43,7 @@ class DirectionSpace(Space):
     center: Floats | None
 
     twin_likeness = 0.9
-    level_scale = 0.7
+    levels = Silhouette()
     explained_shares = (0.85, 0.7)
     has_near_copies = False
     thorough_views = (QUICK_VIEW,)

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 from dskclust._methods.survey import Survey
 from dskclust._methods.topics.space.joint import JointSpace
 from dskclust._methods.topics.space.kinds import TERMS, Space, TermSpace
+from dskclust._methods.topics.space.term_weights import Spread
 from dskclust._methods.topics.space.vectors import DirectionSpace, is_dense
 from dskclust._numeric.matrix import Block, Floats, as_csr
 from dskclust._numeric.rows import smooth_idf
@@ -57,6 +58,12 @@ class Weighting:
     def widened(self, n_features: int) -> Self:
         extra = n_features - len(self.columns)
         return replace(self, columns=np.pad(self.columns, (0, extra), constant_values=1))
+
+    def focused(self, spread: Spread) -> Self:
+        """Let the terms count by how well they tell apart the groups of their `spread`."""
+        columns, weights = self.columns.copy(), spread.weights()
+        columns[len(columns) - len(weights) :] *= weights
+        return replace(self, space=self.space.focused(), columns=columns)
 
     def points(self, block: Block, lengths: Floats | None = None) -> sp.csr_array:
         """Each row at length 1, or at its entry in `lengths`."""

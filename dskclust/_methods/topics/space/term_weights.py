@@ -26,20 +26,19 @@ class Spread(NamedTuple):
     @classmethod
     def of(cls, rows: sp.csr_array, labels: Ints) -> "Spread":
         held = csr(np.ones_like(rows.data), rows.indices, rows.indptr, rows.shape[1])
-        counts = group_sums(held, labels, int(labels.max()) + 1)
+        counts = group_sums(held, labels, int(labels.max(initial=0)) + 1)
         entries = np.repeat(row_totals(counts).astype(np.float32), np.diff(counts.indptr))
         pairs = counts.data * (counts.data - 1) / entries
         return cls(column_totals(counts, counts.data), column_totals(counts, pairs))
 
     def weights(self) -> Floats:
-        """The root of the log of how much more often than by chance two uses share a group."""
+        """The root of the log of how much more often than by chance two uses share a group.
+
+        The blandest terms get 0, up to 30% of all uses: they cost time and tell nothing.
+        """
         found, expected = self.pairs * self.uses.sum(), self.uses * (self.uses - 1)
         lifts = (found + 2 * _PRIOR_PAIRS) / (expected + _PRIOR_PAIRS)
-        return np.sqrt(_FLOOR + np.log(lifts.clip(min=1))).astype(np.float32)
-
-    def pruned_weights(self) -> Floats:
-        """With 0 for the blandest terms, up to 30% of all uses: they cost time and tell nothing."""
-        weights = self.weights()
+        weights = np.sqrt(_FLOOR + np.log(lifts.clip(min=1))).astype(np.float32)
         order = np.argsort(weights, stable=True)
         blandest = order[np.cumsum(self.uses[order]) <= _BLAND_SHARE * self.uses.sum()]
         weights[blandest[weights[blandest] < _BLAND_WEIGHT]] = 0

@@ -1,0 +1,93 @@
+"""The test for chance: whether two communities are two topics, or arbitrary parts of one.
+
+Even random points fall into communities. So the columns are dealt into two halves, and each half
+of a document picks a community by itself. Between two real topics, the halves tend to pick the
+same one. Between parts of a topic that has none, what one half picks tells nothing of the other.
+"""
+
+import numpy as np
+import scipy.sparse as sp
+
+from dskclust._methods.topics.groups import Subtopics
+from dskclust._methods.topics.points import Mask, Points
+from dskclust._methods.topics.settings import Step
+from dskclust._methods.topics.space import Descent
+from dskclust._numeric.communities import renumber
+from dskclust._numeric.matrix import NOISE, Floats, Ints
+
+_LEAST_ODDS = 2.5
+MODE=0
+"""Two topics are real if the halves agree with this odds ratio. Chance gives about 1."""
+_LEAST_AGREEMENT = 0.12
+"""Nor is a topic real if the halves agree on less than this share of its points."""
+_LEAST_AFFINITY = 0.4
+"""Parts of one topic have about as many edges between them as random nodes would, which is 1.
+A topic that one word decides has far fewer, though only one half can know that word."""
+_RARE_POINTS, _RARE_SHARE = 30, 0.005
+"""A rarer term takes no part: it has drawn a point's neighbours into the point's own community."""
+_POINTS_PER_GROUP, _FEWEST_POINTS = 100, 4_000
+
+
+def joined_by_chance(subtopics: Subtopics, labels: Ints) -> Ints:
+    """A topic for each of the points' communities, which is shared by those that chance parted."""
+    collection, is_placed = subtopics.collection, labels != NOISE
+    placed, own = collection.only(is_placed), labels[is_placed]
+    sums, frequency = placed.sums(own), collection.statistics.frequency
+    is_common = frequency >= min(_RARE_POINTS, _RARE_SHARE * len(collection))
+    is_first = collection.settings.rng(Step.CHANCE).permutation(len(frequency)) % 2 == 0
+    drawn = placed.sample(max(_POINTS_PER_GROUP * len(sums), _FEWEST_POINTS), own)
+    _, picks = placed.only(drawn).map_reduce(
+        "test for chance",
+        count_picks,
+        np.add,
+        own[drawn],
+        groups=Descent.flat(collection.space, sums),
+        halves=(is_common & is_first, is_common & ~is_first),
+    )
+    return join_independent(picks, subtopics.graph_between(labels).toarray())
+
+
+def count_picks(
+    points: Points, labels: Ints, groups: Descent, halves: tuple[Mask, Mask]
+) -> tuple[None, Ints]:
+    """Groups by groups: the points whose first half picks the one, and whose second the other."""
+    own, n_groups = points.held_out(labels), len(groups.sums)
+    first, second = (
+        groups.score(_in_columns(points.vectors, columns), own).labels for columns in halves
+    )
+    both = (first != NOISE) & (second != NOISE)
+    pairs = first[both] * np.int64(n_groups) + second[both]
+    return None, np.bincount(pairs, minlength=n_groups**2).reshape(n_groups, n_groups)
+
+
+def join_independent(picks: Ints, edges: Floats) -> Ints:
+    """Of the pairs that the `picks` do not show to be real, join the closest, until none is left."""
+    tables = np.array([picks, edges], np.float64)
+    groups = np.arange(len(picks), dtype=np.int32)
+    while (affinities := _affinities_in_doubt(*tables)).max() >= _LEAST_AFFINITY:
+        kept, gone = sorted(np.unravel_index(affinities.argmax(), affinities.shape))
+        tables[:, kept] += tables[:, gone]
+        tables[:, :, kept] += tables[:, :, gone]
+        tables = np.delete(np.delete(tables, gone, axis=1), gone, axis=2)
+        groups = renumber(np.where(groups == gone, kept, groups))
+    return groups
+
+
+def _affinities_in_doubt(picks: Floats, edges: Floats) -> Floats:
+    """Each pair's edges, divided by those of random nodes. It is 0 for a pair of real topics."""
+    degrees, agreed = edges.sum(axis=1).clip(min=1e-9), np.diag(picks)
+    affinities = edges * degrees.sum() / np.outer(degrees, degrees)
+    # One disagreement is added each way, so that a few lucky picks prove nothing.
+    are_apart = np.outer(agreed, agreed) >= _LEAST_ODDS * (picks + 1) * (picks.T + 1)
+    is_real = agreed >= _LEAST_AGREEMENT * np.sqrt(picks.sum(axis=0) * picks.sum(axis=1))
+    both, either = np.outer(is_real, is_real), is_real[:, None] | is_real
+    affinities[[are_apart & both, are_apart & either, are_apart & both | (either & ~both & (affinities < 1e9))][MODE]] = 0
+    np.fill_diagonal(affinities, 0)
+    return affinities
+
+
+def _in_columns(rows: sp.csr_array, columns: Mask) -> sp.csr_array:
+    rows = rows.copy()
+    rows.data *= columns[rows.indices]
+    rows.eliminate_zeros()
+    return rows

@@ -1,0 +1,104 @@
+"""How many clusters to make. Louvain's resolution stands for the count: higher gives more."""
+
+import math
+from bisect import bisect_left
+from dataclasses import replace
+
+import numpy as np
+
+from dskclust._methods.topics.groups import Groups, Run, Subtopics
+from dskclust._methods.topics.settings import Settings, Step
+from dskclust._methods.topics.space import Space, Sums
+from dskclust._numeric.blas import single_threaded_blas
+from dskclust._numeric.communities import communities, renumber
+from dskclust._numeric.matrix import NOISE, Ints, as_block
+from dskclust._runtime import Stage
+
+_COARSEST = 0.6
+_FEW_POINTS = 250
+"""Chance makes small groups look unlike, so only more points than this allow over 1."""
+_FEWEST_CLUSTERS = 5
+_POINTS_PER_CLUSTER, _MOST_SOUGHT = 2_000, 250
+"""A large collection has room for more topics, however alike they are (ci/benchmarks/sizes.py)."""
+_MEASURED_RUNS, _MEASURED_NODES = 4, 2_000
+_RUNG = 1.1
+
+
+def cluster_resolution(subtopics: Subtopics) -> float:
+    """The resolution that the space's measure favours, raised if there is room for more."""
+    collection, space = subtopics.collection, subtopics.weighting.space
+    runs, n_points = subtopics.runs[:_MEASURED_RUNS], len(collection)
+    measures = Stage("count", "find clusters", repeated=True).map(
+        measure_levels,
+        runs,
+        range(len(runs)),
+        nodes=_mean_points(subtopics),
+        space=space,
+        settings=collection.settings,
+        min_size=collection.min_size,
+    )
+    finest = max(math.sqrt(n_points / _FEW_POINTS), 1)
+    resolution = space.levels.resolution(np.mean(measures, axis=0))
+    resolution = float(np.clip(resolution, min(_COARSEST, finest / 2), finest))
+    room, rng = (
+        min(n_points / _POINTS_PER_CLUSTER, _MOST_SOUGHT),
+        collection.settings.rng(Step.COUNT),
+    )
+    return raised(runs[0].groups, resolution, _FEWEST_CLUSTERS, room, rng)
+
+
+def _mean_points(subtopics: Subtopics) -> Sums:
+    """Those of the first nodes, which are as good as random ones."""
+    sums = subtopics.nodes.sums.take(np.arange(min(len(subtopics.nodes), _MEASURED_NODES)))
+    counts = np.bincount(subtopics.node_of_point + 1)[1 : len(sums) + 1]
+    return replace(sums, vectors=as_block(sums.vectors.multiply(1 / counts[:, None])))
+
+
+@single_threaded_blas()
+def measure_levels(
+    run: Run, number: int, nodes: Sums, space: Space, settings: Settings, min_size: int
+) -> list[float]:
+    """The space's measure of the communities at each of its trial resolutions."""
+    measures, rng = [], settings.rng(Step.COUNT, 1 + number)
+    for resolution in space.levels.trials:
+        labels = communities(run.groups.graph, resolution, rng)
+        is_large = np.bincount(labels, run.groups.sums.sizes) >= min_size
+        labels = renumber(np.where(is_large[labels], labels, NOISE))
+        groups, own = run.groups.sums.regroup(labels), labels[run.labels[: len(nodes)]]
+        measures.append(space.levels.measure(space, groups, nodes, own))
+    return measures
+
+
+def raised(
+    groups: Groups, resolution: float, fewest: int, room: float, rng: np.random.Generator
+) -> float:
+    """Raise the resolution until there are `fewest` large communities, or `room` if that is more.
+
+    It stops at 1 for the `fewest`, and in proportion for more, beyond which real topics get cut.
+    If even that gives under `fewest`, the topics are truly few, and the resolution stays.
+    """
+    wanted = max(fewest, room)
+    min_size = groups.sums.sizes.sum() / (10 * max(wanted, _FEWEST_CLUSTERS))
+    highest = wanted / fewest
+
+    def count_at(rung: float) -> int:
+        return groups.n_large(communities(groups.graph, rung, rng), min_size)
+
+    if resolution >= highest or (most := count_at(highest)) < fewest:
+        return resolution
+    rungs = np.geomspace(resolution, highest, 1 + math.ceil(math.log(highest / resolution, _RUNG)))
+    return float(rungs[bisect_left(rungs[:-1], min(wanted, most), key=count_at)])
+
+
+def resolution_for(
+    groups: Groups, count: float, min_size: float, rng: np.random.Generator
+) -> float:
+    """About the lowest resolution that gives `count` communities of `min_size` or more."""
+    low, high = 0.1, 8.0 * max(count, 4)
+    for _ in range(7):
+        middle = (low * high) ** 0.5
+        labels: Ints = communities(groups.graph, middle, rng)
+        # Far too high a resolution leaves the groups as they are, and those may be too small.
+        enough = groups.n_large(labels, min_size) >= count or labels.max() + 1 == len(labels)
+        low, high = (low, middle) if enough else (middle, high)
+    return high

@@ -1,0 +1,35 @@
+"""The method, from top to bottom. docs/algorithms.md tells the same in words."""
+
+from dskclust._methods.topics.clusters import choose_clusters
+from dskclust._methods.topics.finishing import Draft
+from dskclust._methods.topics.leaves import calibrate, subtopics_within
+from dskclust._methods.topics.linking import link_nested
+from dskclust._methods.topics.partitions import Partitions
+from dskclust._methods.topics.stability import compare_with_runs
+from dskclust._methods.topics.subtopics import find_subtopics
+from dskclust._methods.topics.themes import choose_themes
+
+
+def find_topics(parts: Partitions) -> Draft:
+    """Find the subtopics, clusters and themes of distinct documents.
+
+    Only the first step depends on the size of the collection.
+    """
+    subtopics = find_subtopics(parts)
+    clusters = choose_clusters(subtopics)
+    leaves = subtopics_within(clusters.labels, subtopics)
+    themes = choose_themes(leaves, clusters, subtopics)
+
+    collection, theme_of_leaf = leaves.collection, themes.labels[leaves.clusters]
+    return Draft(
+        weighting=collection.weighting,
+        sums=leaves.sums,
+        clusters=leaves.clusters,
+        themes=theme_of_leaf,
+        linkage=link_nested(leaves.sums, collection.space, [leaves.clusters, theme_of_leaf]),
+        anchors=collection.keys[collection.central_points(leaves.labels)],
+        calibration=calibrate(leaves),
+        repeats=compare_with_runs(leaves, subtopics.repeats, clusters.runs, themes.runs),
+        core_keys=collection.keys[collection.is_core],
+        bytes_sent=subtopics.bytes_sent,
+    )
