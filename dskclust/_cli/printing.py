@@ -14,7 +14,7 @@ import click
 
 Row = dict[str, Any]
 
-_ROWS, _THEMES, _RISING, _PASSAGES = 30, 15, 6, 5
+_ROWS, _THEMES, _RISING, _REPEATS = 30, 15, 6, 5
 _TEXT_LINES = 4
 
 
@@ -146,14 +146,14 @@ def _show_left_out(result: Any) -> None:
     about = "about " if left_out.is_estimate else ""
     lines = [
         textwrap.fill(
-            f"  in {about}{_count(row['documents'], 'document')}: {row['passage']}",
+            f"  in {about}{_count(row['documents'], 'document')}: {row['text']}",
             _width(),
             max_lines=1,
             placeholder=" ...",
         )
-        for row in rows[:_PASSAGES]
+        for row in rows[:_REPEATS]
     ]
-    _print([*lines, *_rest(len(rows) - _PASSAGES, "passage", " in boilerplate.csv")])
+    _print([*lines, *_rest(len(rows) - _REPEATS, "text", " in boilerplate.csv")])
 
 
 def _show_end(description: Any, output: str) -> None:

@@ -65,7 +65,7 @@ def cluster(
     extra_stop_words : list of str, optional
         Words to leave out, beside the usual ones.
     keep_boilerplate : bool, default False
-        Count the repeated passages and quoted replies too, which are otherwise left out as
+        Count the repeated texts and quoted replies too, which are otherwise left out as
         boilerplate and listed in `boilerplate.csv`.
     vectorizer : TfidfVectorizer, optional
         For a tokenizer, stop words or n-grams of your own. It is copied, not changed. The

@@ -107,7 +107,7 @@ class Result:
 
     @property
     def boilerplate(self) -> pd.DataFrame:
-        """Each repeated `passage` that was left out, and of how many `documents`."""
+        """Each repeated `text` that was left out, and of how many `documents`."""
         return pd.DataFrame(self._model.featurizer.left_out.table())
 
     @property

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from dskclust._describe import Description
     from dskclust.text import LeftOut
 
-_MOST_PASSAGES = 20
+_MOST_REPEATS = 20
 _NO_CLUSTER = (
     "<section>No cluster was found: the documents are empty, or have too little in common."
     "</section>"
@@ -92,19 +92,19 @@ def _definitions(html: dict[str, str]) -> str:
 
 
 def _boilerplate(left_out: "LeftOut | None") -> str:
-    """A line under the heading, which opens to a list of the commonest passages."""
+    """A line under the heading, which opens to a list of the commonest texts."""
     if left_out is None or not left_out.documents:
         return ""
-    passages = left_out.table()["passage"]
+    texts = left_out.table()["text"]
     about = "about " if left_out.is_estimate else ""
     rows = (
         f"<tr><td>{about}{left_out.documents[text]:,}</td><td dir='auto'>{escape(text)}</td></tr>"
-        for text in map(str, passages[:_MOST_PASSAGES])
+        for text in map(str, texts[:_MOST_REPEATS])
     )
-    n_more = len(passages) - _MOST_PASSAGES
+    n_more = len(texts) - _MOST_REPEATS
     return _assets.filled(
         "boilerplate",
-        passages=counted(len(passages), "repeated passage"),
+        texts=counted(len(texts), "repeated text"),
         rows="".join(rows),
         more=f"{n_more:,} more are in boilerplate.csv." if n_more > 0 else "",
     )

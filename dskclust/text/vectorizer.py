@@ -62,7 +62,7 @@ class Vectorizer:
         """Learn from anything that `as_documents` takes, and give its rows too.
 
         With `keep_boilerplate`, ``drop_boilerplate`` drops only markup. With `keep_text`,
-        `left_out` quotes the passages that it lists. Both hold for `extended` too.
+        `left_out` quotes the repeated texts that it lists. Both hold for `extended` too.
         """
         given = Index(strings(settings.given_terms()))
         conventions = Conventions(keeps_boilerplate=keep_boilerplate)

@@ -102,9 +102,9 @@ def test_without_text_there_are_still_keywords_a_map_and_search(show):
 
 def test_the_boilerplate_that_was_left_out_is_listed(show):
     expect(show().locator("#boilerplate")).to_have_count(0)
-    passages = {"<data> <img src=x> $rows": 1200} | {f"Regards {i}": 12 for i in range(22)}
-    page = show(left_out=LeftOut(passages))
-    page.get_by_text("Left out as boilerplate: 23 repeated passages").click()
+    texts = {"<data> <img src=x> $rows": 1200} | {f"Regards {i}": 12 for i in range(22)}
+    page = show(left_out=LeftOut(texts))
+    page.get_by_text("Left out as boilerplate: 23 repeated texts").click()
     first = page.locator("#boilerplate tbody tr").first
     expect(first).to_be_visible()
     expect(first.locator("td")).to_have_text(["1,200", "<data> <img src=x> $rows"])

@@ -152,7 +152,7 @@ def test_an_opening_formality_goes(template):
     assert all(word[0] == "z" for word in counter().fit(with_every(5, template.format)).vocabulary_)
 
 
-def test_a_closing_passage_stays_if_it_also_stands_alone():
+def test_a_closing_text_stays_if_it_also_stands_alone():
     texts = with_every(5, f"{{}} {REMARK}".format)
     assert documents_with("postal", counter().fit(texts)) == 0
     assert documents_with("postal", counter().fit(texts + [REMARK] * 30)) == 230
@@ -165,7 +165,7 @@ def test_a_signature_goes_although_some_messages_are_otherwise_empty():
     assert all(word[0] == "z" for text in texts if text[0] == "z" for word in analyzer(text))
 
 
-def test_a_passage_that_arrives_with_an_update_stays_unless_it_is_a_formality():
+def test_a_repeat_that_arrives_with_an_update_stays_unless_it_is_a_formality():
     rng = random.Random(0)
     batch = [signed(text, rng, []) for text in corpus(600)]
     batch += [f"{text} {REMARK}" for text in corpus(200)]
@@ -195,7 +195,7 @@ def test_what_is_left_out_is_listed_with_its_count_and_added_to_by_an_update():
     texts = [text if i % 3 else f"{BANNER}\n{text}" for i, text in enumerate(texts)]
     vectorizer = Vectorizer.from_record(fitted(texts, keep_text=True).to_record())
     assert vectorizer.left_out.table() == {
-        "passage": [BANNER.removesuffix("."), "Sent from my iPhone"],
+        "text": [BANNER.removesuffix("."), "Sent from my iPhone"],
         "documents": [334, 200],
         "is_estimate": [False, False],
     }
@@ -214,18 +214,18 @@ def test_the_counts_of_a_large_collection_are_estimates(monkeypatch):
 
 
 @pytest.mark.parametrize("keep_text", [True, False])
-def test_a_passage_is_saved_only_if_text_is_kept(tmp_path, keep_text):
+def test_a_repeat_is_saved_only_if_text_is_kept(tmp_path, keep_text):
     texts = added(signed)
     dc.cluster(texts[:500], keep_text=keep_text).update(texts[500:], output=tmp_path / "out")
     listed = dc.load(tmp_path / "out").vectorizer.core_.left_out.documents
     # A desk number that looks like a year is no token, and parts its signature in two.
     assert 1000 <= sum(listed.values()) <= 1010
-    assert any("Northwind" in passage for passage in listed) == keep_text
+    assert any("Northwind" in text for text in listed) == keep_text
     files = [file for file in (tmp_path / "out").rglob("*") if file.is_file()]
     assert any(b"orthwind" in file.read_bytes() for file in files) == keep_text
 
 
-def test_keep_boilerplate_keeps_passages_in_an_update_too_but_not_markup():
+def test_keep_boilerplate_keeps_repeats_in_an_update_too_but_not_markup():
     texts = [f"{text} {{panel}}" for text in added(signed)]
     vectorizer = dc.cluster(texts[:500], keep_boilerplate=True).update(texts[500:]).vectorizer
     assert documents_with("contoso", vectorizer) == sum("Contoso" in text for text in texts)

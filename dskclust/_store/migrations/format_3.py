@@ -40,7 +40,7 @@ def _text_model(record: Any) -> Any:
     if not record.get("learnt"):
         return record
     unlisted = {
-        "passages": [],
+        "texts": [],
         "documents": np.zeros(0, np.int64),
         "is_estimate": False,
         "keeps_text": False,

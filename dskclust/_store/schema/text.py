@@ -51,12 +51,12 @@ class SettingsRecord(TypedDict):
 
 
 class LeftOutRecord(TypedDict):
-    """The passages that were left out as boilerplate, and of how many documents each.
+    """The repeated texts that were left out as boilerplate, and of how many documents each.
 
-    Unless `keeps_text`, a passage is only a note of its length.
+    Unless `keeps_text`, a text is only a note of its length.
     """
 
-    passages: list[str]
+    texts: list[str]
     documents: NDArray[np.int64]
     is_estimate: bool
     keeps_text: bool

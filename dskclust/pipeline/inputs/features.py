@@ -80,7 +80,7 @@ class Featurizer(ABC):
 
     @property
     def left_out(self) -> LeftOut:
-        """The passages that were left out as boilerplate, with their counts."""
+        """The repeated texts that were left out as boilerplate, with their counts."""
         return LeftOut()
 
     def adapt(self, method: Method) -> Method:

@@ -19,14 +19,14 @@ _QUOTES = "(quoted replies)"
 
 @dataclass(frozen=True)
 class LeftOut:
-    """Each passage that was left out, and the number of documents that it was left out of.
+    """Each repeated text that was left out, and the number of documents that it was left out of.
 
-    Unless `keeps_text`, a passage is described by its length alone. The numbers are estimates
+    Unless `keeps_text`, a text is described by its length alone. The numbers are estimates
     if the documents were too many to be read in full for this.
 
     Examples
     --------
-    >>> LeftOut({"Sent from my phone": 12, "Kind regards": 40}).table()["passage"]
+    >>> LeftOut({"Sent from my phone": 12, "Kind regards": 40}).table()["text"]
     ['Kind regards', 'Sent from my phone']
     """
 
@@ -35,12 +35,12 @@ class LeftOut:
     keeps_text: bool = False
 
     def table(self) -> dict[str, list[str] | list[int] | list[bool]]:
-        """The columns of `boilerplate.csv`, with the commonest passage first."""
-        passages = sorted(self.documents, key=lambda text: (-self.documents[text], text))
+        """The columns of `boilerplate.csv`, with the commonest text first."""
+        texts = sorted(self.documents, key=lambda text: (-self.documents[text], text))
         return {
-            "passage": passages,
-            "documents": [self.documents[text] for text in passages],
-            "is_estimate": [self.is_estimate] * len(passages),
+            "text": texts,
+            "documents": [self.documents[text] for text in texts],
+            "is_estimate": [self.is_estimate] * len(texts),
         }
 
     def extended(self, tokenizer: Tokenizer, sample: TextSample, n_documents: int) -> Self:
@@ -64,20 +64,20 @@ class LeftOut:
         return replace(self, documents=documents, is_estimate=self.is_estimate or bool(factor != 1))
 
     def to_record(self) -> LeftOutRecord:
-        passages = sorted(self.documents)
+        texts = sorted(self.documents)
         return {
-            "passages": passages,
-            "documents": np.array([self.documents[text] for text in passages], np.int64),
+            "texts": texts,
+            "documents": np.array([self.documents[text] for text in texts], np.int64),
             "is_estimate": self.is_estimate,
             "keeps_text": self.keeps_text,
         }
 
     @classmethod
     def from_record(cls, record: LeftOutRecord) -> Self:
-        documents = dict(zip(record["passages"], record["documents"].tolist(), strict=True))
+        documents = dict(zip(record["texts"], record["documents"].tolist(), strict=True))
         return cls(documents, record["is_estimate"], record["keeps_text"])
 
-    def _shown(self, passage: str) -> str:
-        """Passages that differ only in their numbers are one."""
-        words = re.sub(r"\d+", "#", passage).split()
-        return " ".join(words) if self.keeps_text else f"(a {len(words)}-word passage)"
+    def _shown(self, text: str) -> str:
+        """Texts that differ only in their numbers are one."""
+        words = re.sub(r"\d+", "#", text).split()
+        return " ".join(words) if self.keeps_text else f"(a {len(words)}-word text)"
