@@ -1,4 +1,7 @@
-"""The topics of two corpora of a quarter of a million documents, with no count given."""
+"""The topics of two corpora of a quarter of a million documents, with no count given.
+
+The part `regions` tells what their way to the subtopics costs, on corpora that one graph holds too.
+"""
 
 import argparse
 from itertools import combinations
@@ -6,12 +9,16 @@ from itertools import combinations
 import corpora
 import numpy as np
 import pandas as pd
-from scoring import FOUND, LEVELS, SEEDS, best_f1, fits, foresight, spread
+from scoring import FOUND, LEVELS, SEEDS, best_f1, by_regions, fits, foresight, spread, topic_counts
+from sklearn.metrics import adjusted_mutual_info_score as ami
 from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import normalized_mutual_info_score as nmi
 from tables import write_table
 
+import dskclust as dc
+
 LEAST_CLASS, CRUMB = 100, 10
+MIDDLING = "20newsgroups", "stackoverflow", "searchsnippets", "banking77", "hwu64", "thucnews_zh"
 
 
 def level_scores(truth, labels, parts):
@@ -50,9 +57,28 @@ def cut_sizes(results, seeds):
     return pd.DataFrame({"Seed": seeds, "Shares of the ten clusters, %": shares})
 
 
+def both_ways(corpus, seed):
+    X, model = topic_counts(corpus), dc.DSNN(random_state=seed)
+    one_graph = ami(corpus.labels, model.fit_predict(X))
+    with by_regions():
+        regions = ami(corpus.labels, model.fit_predict(X))
+    return {"One graph": one_graph, "Regions": regions, "Difference": regions - one_graph}
+
+
+def regions_against_one_graph(folder, seeds):
+    sets = [corpora.load(folder, name) for name in MIDDLING]
+    runs = {each.name: pd.DataFrame([both_ways(each, seed) for seed in seeds]) for each in sets}
+    runs["**mean**"] = sum(runs.values()) / len(runs)
+    table = pd.DataFrame({name: scores.apply(spread) for name, scores in runs.items()})
+    return table.T.rename_axis("Corpus")
+
+
 def main(folder, names, seeds, tuning):
     page = None if tuning else "benchmarks.md"
     for name in names:
+        if name == "regions":
+            write_table(page, name, regions_against_one_graph(folder, seeds))
+            continue
         labels = pd.read_parquet(f"{folder}/{name}", columns=["label"])["label"]
         truth = np.unique(labels.to_numpy(dtype=str), return_inverse=True)[1]
         parts = {"all": np.ones(len(truth), bool)}
@@ -68,7 +94,7 @@ def main(folder, names, seeds, tuning):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
-    parser.add_argument("--names", nargs="+", default=["forums", "arxiv"])
+    parser.add_argument("--names", nargs="+", default=["forums", "arxiv", "regions"])
     parser.add_argument("--seeds", nargs="+", type=int, default=SEEDS)
     parser.add_argument("--tuning", action="store_true", help="only print the tuning sets' scores")
     main(**vars(parser.parse_args()))

@@ -1,7 +1,7 @@
-"""Fit `TermSpace.level_scale` on the tuning corpora, and judge it by leaving out whole corpora.
+"""Fit `Likeness.scale` on the tuning corpora, and judge it by leaving out whole corpora.
 
-The clusters' resolution is `level_scale` over the likeness of siblings. The rival is one fixed
-resolution, chosen in the same way. Both keep the bounds of `choosing.choose_resolution`.
+The clusters' resolution is that scale over the likeness of siblings. The rival is one fixed
+resolution, chosen in the same way. Both keep the bounds of `count.cluster_resolution`.
 """
 
 import sys
@@ -16,8 +16,7 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 from tables import write_table
 
 import dskclust as dc
-from dskclust._methods.topics import choosing
-from dskclust._methods.topics.space.kinds import TermSpace
+from dskclust._methods.topics.space.levels import Likeness
 
 RESOLUTIONS = np.geomspace(0.35, 4, 8)
 SCALES = np.arange(0.1, 0.41, 0.01)
@@ -36,15 +35,15 @@ def draws(corpus):
 
 def curve(corpus):
     """The likeness of siblings, and the AMI when the rule gives each of the `RESOLUTIONS`."""
-    X, choose, seen, scores = topic_counts(corpus), choosing.choose_resolution, [], []
+    X, seen, scores = topic_counts(corpus), [], []
     with shared_neighbors():
         for resolution in RESOLUTIONS:
 
-            def chosen(atoms, plan, *likenesses, resolution=resolution):
-                seen.append(np.mean(likenesses))
-                return choose(atoms, plan, plan.space.level_scale / resolution)
+            def chosen(rule, likenesses, resolution=resolution):
+                seen.append(likenesses.mean())
+                return resolution
 
-            with patch.object(choosing, "choose_resolution", chosen):
+            with patch.object(Likeness, "resolution", chosen):
                 scores.append(ami(corpus.labels, dc.DSNN().fit_predict(X)))
     return max(seen[0], 1e-3), scores
 
@@ -71,10 +70,10 @@ def main(folder):
     best = pd.Series(np.max(fixed, axis=1), sources).groupby(level=0).mean()
     by_rule = pd.DataFrame(by_rule, sources, SCALES).groupby(level=0).mean()
     fixed = pd.DataFrame(fixed, sources, RESOLUTIONS).groupby(level=0).mean()
-    print(by_rule.mean().round(4).to_string(), f"\nIn use: {TermSpace.level_scale}")
+    print(by_rule.mean().round(4).to_string(), f"\nIn use: {Likeness.scale}")
     ways = {
         f"One resolution (the best is {fixed.mean().idxmax():.1f})": left_out(fixed),
-        f"The rule (the best `level_scale` is {by_rule.mean().idxmax():.2f})": left_out(by_rule),
+        f"The rule (the best scale is {by_rule.mean().idxmax():.2f})": left_out(by_rule),
         "The best resolution for each draw, picked with its labels": best,
     }
     gains = {title: scores - left_out(fixed) for title, scores in ways.items()}

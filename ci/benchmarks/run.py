@@ -11,6 +11,7 @@ from pathlib import Path
 SCRIPTS = [
     ["quality.py"],
     ["large.py"],
+    ["made_up.py"],
     ["planted.py"],
     ["reuse.py"],
     ["levels.py"],

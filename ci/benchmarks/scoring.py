@@ -62,6 +62,11 @@ def topic_counts(corpus):
     return dc.TfidfVectorizer(**settings).fit_transform(corpus.texts).compute()
 
 
+def by_regions():
+    """Within this context, a collection of any size is divided into regions."""
+    return patch("dskclust._methods.topics.partitions._ONE_GRAPH_ROWS", 0)
+
+
 @contextmanager
 def shared_neighbors():
     """Search each small corpus once for each seed, however often it is fitted."""

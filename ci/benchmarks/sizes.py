@@ -1,4 +1,4 @@
-"""Choose `choosing._POINTS_PER_CLUSTER` on collections of middling size."""
+"""Choose `count._POINTS_PER_CLUSTER` on collections of middling size."""
 
 import sys
 from unittest.mock import patch
@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_mutual_info_score as ami
 from tables import write_table
 
 import dskclust as dc
-from dskclust._methods.topics import choosing
+from dskclust._methods.topics import count
 
 CHOICES = (1_000, 1_500, 2_000, 4_000, 100_000)
 SIZES = (20_000, 45_000, 100_000)
@@ -37,7 +37,7 @@ def scores(corpus):
     X = topic_counts(corpus)
     with shared_neighbors():
         for choice in CHOICES:
-            with patch.object(choosing, "_POINTS_PER_CLUSTER", choice):
+            with patch.object(count, "_POINTS_PER_CLUSTER", choice):
                 model = dc.DSNN().fit(X)
             yield [ami(corpus.labels, labels) for labels in (model.labels_, model.theme_labels_)]
 
