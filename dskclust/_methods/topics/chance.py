@@ -16,7 +16,6 @@ from dskclust._numeric.communities import renumber
 from dskclust._numeric.matrix import NOISE, Floats, Ints
 
 _LEAST_ODDS = 2.5
-MODE=0
 """Two topics are real if the halves agree with this odds ratio. Chance gives about 1."""
 _LEAST_AGREEMENT = 0.12
 """Nor is a topic real if the halves agree on less than this share of its points."""
@@ -28,14 +27,17 @@ _RARE_POINTS, _RARE_SHARE = 30, 0.005
 _POINTS_PER_GROUP, _FEWEST_POINTS = 100, 4_000
 
 
-def joined_by_chance(subtopics: Subtopics, labels: Ints) -> Ints:
-    """A topic for each of the points' communities, which is shared by those that chance parted."""
+def joined_by_chance(subtopics: Subtopics, labels: Ints, fewest: int = 1) -> Ints:
+    """A topic for each of the points' communities, which is shared by those that chance parted.
+
+    The joining stops early if only `fewest` topics are left.
+    """
     collection, is_placed = subtopics.collection, labels != NOISE
     placed, own = collection.only(is_placed), labels[is_placed]
     sums, frequency = placed.sums(own), collection.statistics.frequency
     is_common = frequency >= min(_RARE_POINTS, _RARE_SHARE * len(collection))
     is_first = collection.settings.rng(Step.CHANCE).permutation(len(frequency)) % 2 == 0
-    drawn = placed.sample(max(_POINTS_PER_GROUP * len(sums), _FEWEST_POINTS), own)
+    drawn = placed.sample(_FEWEST_POINTS, own, _POINTS_PER_GROUP)
     _, picks = placed.only(drawn).map_reduce(
         "test for chance",
         count_picks,
@@ -44,7 +46,7 @@ def joined_by_chance(subtopics: Subtopics, labels: Ints) -> Ints:
         groups=Descent.flat(collection.space, sums),
         halves=(is_common & is_first, is_common & ~is_first),
     )
-    return join_independent(picks, subtopics.graph_between(labels).toarray())
+    return join_independent(picks, subtopics.graph_between(labels).toarray(), fewest)
 
 
 def count_picks(
@@ -60,12 +62,20 @@ def count_picks(
     return None, np.bincount(pairs, minlength=n_groups**2).reshape(n_groups, n_groups)
 
 
-def join_independent(picks: Ints, edges: Floats) -> Ints:
-    """Of the pairs that the `picks` do not show to be real, join the closest, until none is left."""
+def join_independent(picks: Ints, edges: Floats, fewest: int = 1) -> Ints:
+    """Join pairs that the `picks` do not show to be real, the loosest group first.
+
+    A rare topic shows in the picks only once the many arbitrary groups around it are joined.
+    """
     tables = np.array([picks, edges], np.float64)
     groups = np.arange(len(picks), dtype=np.int32)
-    while (affinities := _affinities_in_doubt(*tables)).max() >= _LEAST_AFFINITY:
-        kept, gone = sorted(np.unravel_index(affinities.argmax(), affinities.shape))
+    for _ in range(len(picks) - fewest):
+        affinities = _affinities_in_doubt(*tables)
+        in_doubt = np.flatnonzero(affinities.max(axis=1) >= _LEAST_AFFINITY)
+        if not len(in_doubt):
+            break
+        loosest = in_doubt[_cohesion(tables[1])[in_doubt].argmin()]
+        kept, gone = sorted((loosest, affinities[loosest].argmax()))
         tables[:, kept] += tables[:, gone]
         tables[:, :, kept] += tables[:, :, gone]
         tables = np.delete(np.delete(tables, gone, axis=1), gone, axis=2)
@@ -80,10 +90,15 @@ def _affinities_in_doubt(picks: Floats, edges: Floats) -> Floats:
     # One disagreement is added each way, so that a few lucky picks prove nothing.
     are_apart = np.outer(agreed, agreed) >= _LEAST_ODDS * (picks + 1) * (picks.T + 1)
     is_real = agreed >= _LEAST_AGREEMENT * np.sqrt(picks.sum(axis=0) * picks.sum(axis=1))
-    both, either = np.outer(is_real, is_real), is_real[:, None] | is_real
-    affinities[[are_apart & both, are_apart & either, are_apart & both | (either & ~both & (affinities < 1e9))][MODE]] = 0
+    affinities[are_apart & np.outer(is_real, is_real)] = 0
     np.fill_diagonal(affinities, 0)
     return affinities
+
+
+def _cohesion(edges: Floats) -> Floats:
+    """The share of each group's edges that stay within it, beyond the share of random edges."""
+    degrees = edges.sum(axis=1).clip(min=1e-9)
+    return np.diag(edges) / degrees - degrees / degrees.sum()
 
 
 def _in_columns(rows: sp.csr_array, columns: Mask) -> sp.csr_array:

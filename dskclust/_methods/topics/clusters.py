@@ -7,7 +7,7 @@ from dskclust._methods.topics.count import cluster_resolution
 from dskclust._methods.topics.given_count import clusters_of_count
 from dskclust._methods.topics.groups import Clusters, Run, Subtopics
 from dskclust._methods.topics.settings import Step
-from dskclust._methods.topics.settling import N_PASSES, settled
+from dskclust._methods.topics.settling import settled
 from dskclust._numeric.communities import communities, consensus, join_within
 from dskclust._numeric.matrix import NOISE, mapped
 from dskclust._runtime import Stage
@@ -16,7 +16,6 @@ N_RUNS = 8
 _FINE = 8.0
 """A resolution at which real collections fall into sixty topics or more."""
 _LARGE_TOPIC = 1_000
-_MOST_ROUNDS = 4
 
 
 def choose_clusters(subtopics: Subtopics) -> Clusters:
@@ -64,11 +63,12 @@ def _agreed_communities(subtopics: Subtopics, resolution: float) -> Clusters:
 
 
 def _without_chance(subtopics: Subtopics, found: Clusters) -> Clusters:
-    """Let the communities settle, and join those whose borders chance has drawn."""
+    """Let the communities settle, and join those whose borders chance has drawn, in turns."""
     labels, was_parted = found.labels, np.zeros(len(found.labels), bool)
-    for _ in range(_MOST_ROUNDS):
+    while True:
         labels = settled(subtopics, labels, sample_only=True)
-        topics = joined_by_chance(subtopics, labels)
+        # Larger groups have better profiles, so the test is taken anew once half are joined.
+        topics = joined_by_chance(subtopics, labels, labels.max() // 2 + 1)
         if topics.max() == labels.max():
             break
         labels = mapped(labels, topics)

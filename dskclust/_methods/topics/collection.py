@@ -79,12 +79,12 @@ class Collection(ABC):
         """A random sample of about this many points."""
         return self.keys / 2.0**64 <= n_points / len(self)
 
-    def sample(self, n_points: float, labels: Ints) -> Mask:
-        """As `drawn`, but with enough of each group that a rare one is not lost."""
+    def sample(self, n_points: float, labels: Ints, least: int = 2 * SMALLEST_TOPIC) -> Mask:
+        """As `drawn`, but with the `least` that keeps a rare group from being lost."""
         order, starts = by_group(labels, labels.max() + 1)
         ranks = np.arange(len(order)) - np.append(0, starts)[labels[order] + 1]
         chosen = self.drawn(n_points)
-        chosen[order[ranks < 2 * SMALLEST_TOPIC]] = True
+        chosen[order[ranks < least]] = True
         return chosen
 
     def sums(self, labels: Ints, n_groups: int | None = None) -> Sums:
