@@ -53,7 +53,7 @@ def varied(score, changes, seed):
     for title, (name, value) in changes.items():
         usual = pkgutil.resolve_name(f"{PACKAGE}.{name}")
         if isinstance(usual, int | float):
-            shown = "no limit" if value == variants.NEVER else f"{value:,g}"
+            shown = "no limit" if value == variants.NEVER else f"{value:,}"
             title += f" (`{name.removeprefix('subtopics.')}`: {usual:,g} → {shown})"
         with patch(f"{PACKAGE}.{name}", value):
             scores = score(seed)

@@ -32,7 +32,7 @@ BOTH_WAYS = {
     "Passes never end early": ("reassign._SETTLED_SHARE", 0),
     "No test for chance": (
         "chance.join_independent",
-        lambda picks, _: np.arange(len(picks), dtype=np.int32),
+        lambda picks, *_: np.arange(len(picks), dtype=np.int32),
     ),
     "All terms tell equally": ("space.term_weights.Spread.weights", equal_weights),
     "No bland terms are left out": ("space.term_weights._BLAND_SHARE", 0),
@@ -103,7 +103,6 @@ CHANCE = {
     "Any agreement will do": ("chance._LEAST_AGREEMENT", 0),
     "Topics with few edges between them may join": ("chance._LEAST_AFFINITY", 1e-9),
     "Rare terms take part": ("chance._RARE_POINTS", 0),
-    "One round of the test": ("clusters._MOST_ROUNDS", 1),
     "No look for a few large topics": ("clusters._LARGE_TOPIC", NEVER),
     "Vectors are centred in full": ("space.vectors._LEFT_OF_MEAN", 0),
 }
