@@ -12,7 +12,13 @@ from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Ints
 from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, UNSPACED
 from dskclust.text._tokens.spans import ranges
-from dskclust.text._tokens.strings import beyond_ascii, change_where, strings
+from dskclust.text._tokens.strings import (
+    beyond_ascii,
+    change_where,
+    from_buffers,
+    number_strings,
+    strings,
+)
 from dskclust.text._tokens.unicode import character_classes, fold
 
 Hashes = NDArray[np.uint64]
@@ -140,9 +146,10 @@ def between(starts: Ints, stops: Ints, n_units: int) -> NDArray[np.bool_]:
 
 def first_places(hashes: Hashes) -> Ints:
     """For each hash, the position of the first that equals it."""
-    numbers = pc.dictionary_encode(hashes).indices.to_numpy()
-    # Arrow numbers values as they first appear, so a new value is one that raises the maximum.
-    return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1))[numbers]
+    # As words of eight bytes they are numbered several times faster than by Arrow.
+    data, offsets = np.ascontiguousarray(hashes).view(np.uint8), 8 * np.arange(len(hashes) + 1)
+    numbers, firsts = number_strings(from_buffers(data, offsets))
+    return firsts.astype(np.int64)[numbers]
 
 
 def _find(known: Hashes, hashes: Hashes) -> Ints:

@@ -88,7 +88,8 @@ def line_chunks(file: File, span: Span = None) -> Iterator[str]:
 
 def _without_boms(text: str) -> str:
     """Files that were joined have a byte-order mark at the start of each part."""
-    return re.sub(r"(?<![^\r\n])\ufeff", "", text) if "\ufeff" in text else text
+    # A pattern that starts with the mark is searched for many times faster.
+    return re.sub(r"\ufeff(?<![^\r\n]\ufeff)", "", text) if "\ufeff" in text else text
 
 
 def count_lines(text: str) -> int:

@@ -11,8 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._numeric.matrix import csr
-from dskclust.text._count import Masks, Numbers, Pointers
+from dskclust.text._count import Entries, Masks, Numbers, Pointers, select_entries
 from dskclust.text._languages.word_lists import (
     function_forms,
     function_words,
@@ -95,6 +94,9 @@ def spoken_in(terms: Numbers, indptr: Pointers, masks: Masks, languages: Sequenc
 def _votes(terms: Numbers, indptr: Pointers, masks: Masks, n_languages: int) -> NDArray[np.float32]:
     """Rows x languages: how many of a row's distinct terms a language lists, up to 255."""
     listed = np.flatnonzero(masks)
-    holds = csr(np.ones(len(terms), np.float32), terms, indptr, len(masks))[:, listed]
+    columns = np.full(len(masks), -1, np.int32)
+    columns[listed] = np.arange(len(listed))
+    entries = Entries(np.ones(len(terms), np.float32), terms, indptr)
+    holds = select_entries(entries, columns, len(listed))
     lists = masks[listed, None] >> np.arange(n_languages, dtype=np.uint64) & 1
     return np.minimum(holds @ lists.astype(np.float32), 255)

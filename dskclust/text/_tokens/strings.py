@@ -142,7 +142,12 @@ def from_buffers(data: NDArray[np.uint8], offsets: NDArray[np.int64]) -> pa.Arra
 
 
 def has_digit(terms: pa.Array) -> NDArray[np.bool_]:
-    return np.asarray(pc.match_substring_regex(terms, "[0-9]"))
+    """A regular expression takes several times as long, and this runs on every block's words."""
+    data, offsets = buffers(terms)
+    digits = np.flatnonzero((data >= ord("0")) & (data <= ord("9")))
+    found = np.zeros(len(terms), np.bool_)
+    found[np.searchsorted(offsets, digits, "right") - 1] = True
+    return found
 
 
 def matching(terms: pa.Array, pattern: str, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
