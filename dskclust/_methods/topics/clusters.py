@@ -16,6 +16,7 @@ N_RUNS = 8
 _FINE = 8.0
 """A resolution at which real collections fall into sixty topics or more."""
 _LARGE_TOPIC = 1_000
+_NEARLY_ALL = 0.85
 
 
 def choose_clusters(subtopics: Subtopics) -> Clusters:
@@ -67,12 +68,13 @@ def _without_chance(subtopics: Subtopics, found: Clusters) -> Clusters:
     labels, was_parted = found.labels, np.zeros(len(found.labels), bool)
     while True:
         labels = settled(subtopics, labels, sample_only=True)
+        count = labels.max() + 1
         # Larger groups have better profiles, so the test is taken anew once half are joined.
-        topics = joined_by_chance(subtopics, labels, labels.max() // 2 + 1)
-        if topics.max() == labels.max():
-            break
+        topics = joined_by_chance(subtopics, labels, (count + 1) // 2)
         labels = mapped(labels, topics)
         was_parted |= mapped(labels, np.bincount(topics)) > 1
+        if topics.max() + 1 > _NEARLY_ALL * count:
+            break
     labels = settled(subtopics, labels, 1)
     # Under another seed, the parts of those topics would have been joined too.
     n_parted, n_seen = (np.bincount(labels + 1, each) for each in (was_parted, subtopics.sample))

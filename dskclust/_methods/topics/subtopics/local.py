@@ -11,7 +11,7 @@ from dskclust._methods.topics.points import Keys, Mask, Statistics
 from dskclust._methods.topics.reassign import reassign
 from dskclust._methods.topics.settings import Settings, Step
 from dskclust._methods.topics.subtopics.graph import core_points, neighbor_graph, quick_neighbors
-from dskclust._numeric.communities import communities
+from dskclust._numeric.communities import communities, contract
 from dskclust._numeric.matrix import NOISE, Ints
 
 _LINKED_POINTS, _LINKED_PER_CLUSTER = 100_000, 100
@@ -23,13 +23,17 @@ _SURPLUS = 1.5
 
 
 class LocalSubtopics(NamedTuple):
-    """For each point of a region. `repeats` is points by other runs, with -1 for one not linked."""
+    """For each point of a region. `repeats` is points by other runs, with -1 for one not linked.
+
+    `inner_share` of the graph's edges lie within subtopics.
+    """
 
     keys: Keys
     copies: Ints
     is_core: Mask
     labels: Ints
     repeats: Ints
+    inner_share: float
 
 
 def linked_share(settings: Settings, statistics: Statistics) -> float:
@@ -65,4 +69,7 @@ def find_local_subtopics(
 
     labels = region.without_small_groups(runs[0], share * region.min_size, max(wanted, 1))
     labels = reassign(region, labels, fixed=region.anchors(labels)).labels
-    return distinct, LocalSubtopics(distinct.keys, distinct.copies, is_core, labels, runs[1:].T)
+    inner_share = contract(graph, found).diagonal().sum() / max(graph.sum(), 1e-9)
+    return distinct, LocalSubtopics(
+        distinct.keys, distinct.copies, is_core, labels, runs[1:].T, inner_share
+    )

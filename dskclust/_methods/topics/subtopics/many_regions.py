@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from operator import getitem, itemgetter
 
 import numpy as np
+import scipy.sparse as sp
 
 from dskclust._methods.topics.collection import Collection, ManyRegions, large_enough
 from dskclust._methods.topics.groups import Groups, Run, Subtopics
@@ -25,6 +26,7 @@ from dskclust._runtime import Stage, lazy
 
 _LINKED_SUBTOPICS = 8
 """Each document links its own subtopic with this many of those that score it best."""
+_OVERSTATED = 3
 
 
 def subtopics_of_many_regions(parts: Partitions) -> Subtopics:
@@ -49,6 +51,9 @@ def subtopics_of_many_regions(parts: Partitions) -> Subtopics:
 
     kept = _without_twins(focused, moved.sums)
     links = contract(as_block(moved.links), kept)
+    # A region's graph has few neighbours, and none in other regions, which overstates this share.
+    shares, sizes = zip(*((each.inner_share, len(each.keys)) for each in local), strict=True)
+    links = _with_inner_share(links, np.average(shares, weights=sizes) ** _OVERSTATED)
     nodes, labels = Groups(symmetric(links), moved.sums.regroup(kept)), mapped(moved.labels, kept)
     repeats = zip(*(each.repeats.T for each in local), strict=True)
     return Subtopics(
@@ -101,3 +106,14 @@ def _without_twins(collection: Collection, sums: Sums) -> Ints:
     groups = twin_groups(space.signatures(sums, statistics.frequency), space.twin_likeness, fewest)
     kept = large_enough(np.bincount(groups, sums.sizes), collection.min_size, fewest)
     return renumber(np.where(kept[groups], groups, NOISE))
+
+
+def _with_inner_share(links: sp.csr_array, share: float) -> sp.csr_array:
+    """Weaken the subtopics' links with themselves, until they make up this share of all links.
+
+    A document's best score is nearly always its own subtopic's, though its neighbours are often
+    in others. Without this, a resolution would give far more clusters than on one graph.
+    """
+    inner, loops = links.diagonal().sum(), sp.diags_array(links.diagonal())
+    wanted = (links.sum() - inner) * share / max(1 - share, 1e-9)
+    return as_block(links - loops * (1 - np.clip(wanted / max(inner, 1e-9), 0.1, 1)))
