@@ -37,3 +37,11 @@ def topic_corpus(n_documents, n_topics, **options):
     rows = zip(counts.indptr, counts.indptr[1:], strict=False)
     terms = (np.repeat(counts.indices[a:b], counts.data[a:b].astype(int)) for a, b in rows)
     return [" ".join(WORDS[rng.permutation(row)]) for row in terms], topics
+
+
+def topic_vectors(n_rows, n_topics, shift=0.0):
+    """Embeddings that scatter around the centre of their topic."""
+    rng = np.random.default_rng(0)
+    topics = rng.integers(n_topics, size=n_rows)
+    centers = rng.standard_normal((n_topics, 48))
+    return centers[topics] + rng.standard_normal((n_rows, 48)) + shift, topics

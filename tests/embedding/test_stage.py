@@ -106,12 +106,12 @@ class Blind(Toy):
         return [self.noise(text) / 5 + 3 for text in texts]
 
 
-def test_words_part_what_the_model_cannot():
+@pytest.mark.parametrize("model", [Toy, Blind])
+def test_words_part_what_the_model_cannot(model):
     texts, _ = texts_on(["cat"], 300)
     spelling = [text[0] for text in texts]
-    assert (
-        adjusted_rand_score(spelling, dc.cluster(texts, embed=Blind(), n_clusters=2).labels) > 0.95
-    )
+    labels = dc.cluster(texts, embed=model(), n_clusters=2).labels
+    assert adjusted_rand_score(spelling, labels) > 0.95
 
 
 class Bilingual(Toy):

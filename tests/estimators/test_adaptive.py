@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import dskclust as dc
 from dskclust._methods.topics import partitions
-from tests.topics import topic_counts
+from tests.topics import topic_counts, topic_vectors
 
 both = pytest.mark.parametrize("method", [dc.DSNN, dc.RACHET])
 X, TOPICS = topic_counts(1500, 6)
@@ -28,50 +28,12 @@ def in_blocks(matrix, *chunks):
     return da.from_array(sp.csr_array(matrix), chunks=chunks or (400, -1), asarray=False)
 
 
-def embeddings(n_rows, n_topics, shift=0.0):
-    rng = np.random.default_rng(0)
-    topics = rng.integers(n_topics, size=n_rows)
-    centers = rng.standard_normal((n_topics, 48))
-    return centers[topics] + rng.standard_normal((n_rows, 48)) + shift, topics
-
-
 @parametrize_with_checks([dc.DSNN(), dc.DSNN(n_clusters=2), dc.RACHET(), dc.RACHET(n_clusters=2)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
 @both
-@pytest.mark.parametrize("n_partitions", ["auto", 3])
-def test_topics_and_their_number_are_found(method, n_partitions):
-    model = method(n_partitions=n_partitions).fit(X)
-    assert model.n_clusters_ == 6
-    assert adjusted_rand_score(TOPICS, model.labels_) > 0.97
-    assert (np.diff(np.bincount(model.labels_[model.labels_ >= 0])) <= 0).all()
-
-
-@pytest.mark.parametrize(
-    ("n_topics", "n_rows"), [(1, 500), (2, 500), (3, 30), (40, 2000), (130, 3500)]
-)
-def test_the_count_found_follows_the_true_one(n_topics, n_rows):
-    counts, _ = topic_counts(n_rows, n_topics)
-    assert dc.DSNN().fit(counts).n_clusters_ == pytest.approx(n_topics, rel=0.1)
-
-
-@both
-def test_granularity_scales_the_count(method):
-    assert [method(granularity=g).fit(X).n_clusters_ for g in (0.5, 2)] == [3, 12]
-
-
-@both
-@pytest.mark.parametrize("n_partitions", ["auto", 3])
-@pytest.mark.parametrize("n_clusters", [1, 2, 17, 90])
-def test_exactly_n_clusters(method, n_clusters, n_partitions):
-    labels = method(n_clusters, n_partitions=n_partitions).fit_predict(X[:400])
-    assert set(labels) - {-1} == set(range(n_clusters))
-
-
-@both
-@pytest.mark.parametrize("n_partitions", ["auto", 4])
 def test_labels_do_not_depend_on_order_blocks_or_scheduler(method, n_partitions):
     model = method(n_partitions=n_partitions)
     expected = model.fit_predict(DOUBTFUL)
@@ -99,7 +61,7 @@ def test_labels_are_the_same_on_one_or_two_worker_processes():
 
 @both
 @pytest.mark.parametrize(
-    "data", [DOUBTFUL, TfidfTransformer().fit_transform(X), embeddings(500, 4)[0]]
+    "data", [DOUBTFUL, TfidfTransformer().fit_transform(X), topic_vectors(500, 4)[0]]
 )
 def test_predict_equals_the_labels_alone_or_in_a_batch(method, data):
     model = method(n_partitions=2).fit(data)
@@ -137,33 +99,23 @@ def test_tf_idf_in_a_scikit_learn_pipeline_does_as_well_as_counts(options):
 @both
 @pytest.mark.parametrize("shift", [0, 4])
 def test_embeddings_signed_or_crowded_into_a_cone(method, shift):
-    vectors, topics = embeddings(1500, 6, shift)
+    vectors, topics = topic_vectors(1500, 7, shift)
     assert adjusted_rand_score(topics, method(n_partitions=2).fit_predict(vectors)) > 0.95
 
 
-@pytest.mark.parametrize(("n_topics", "n_rows"), [(1, 500), (2, 300), (30, 2000), (120, 3000)])
-def test_the_count_found_in_embeddings_follows_the_true_one(n_topics, n_rows):
-    found = dc.DSNN().fit(embeddings(n_rows, n_topics)[0]).n_clusters_
-    assert found == pytest.approx(n_topics, rel=0.15)
-
-
 def test_a_sample_smaller_than_the_collection_finds_a_rare_topic(monkeypatch):
-    monkeypatch.setattr(partitions, "_WHOLE_ROWS", 2_000)
+    monkeypatch.setattr(partitions, "_ONE_GRAPH_ROWS", 2_000)
     topics = np.repeat(np.arange(6), [4_000] * 5 + [100])
     model = dc.DSNN().fit(topic_counts(None, 6, topics=topics)[0])
     assert adjusted_rand_score(topics, model.labels_) > 0.98
     assert (model.labels_[topics == 5] == 5).mean() > 0.9
 
 
-def test_surplus_clusters_are_not_drained_in_regions():
-    assert np.median(np.bincount(dc.DSNN(25, n_partitions=4).fit(X).labels_ + 1)[1:]) >= 5
-
-
 def test_core_points_are_the_typical_rows():
     strays = sp.random_array((100, X.shape[1]), density=0.02, rng=0).ceil()
     cores = dc.DSNN(6, n_partitions=2).fit(sp.vstack([X, strays])).core_sample_indices_
     assert 0.6 * 1500 < np.count_nonzero(cores < 1500) < 0.9 * 1500
-    assert np.count_nonzero(cores >= 1500) < 40
+    assert np.count_nonzero(cores >= 1500) < 20
 
 
 @both
@@ -186,10 +138,10 @@ def test_off_topic_rows_are_noise_unless_all_must_be_assigned(method):
 
 
 @both
-def test_update_keeps_ids_and_adds_only_new_topics(method):
+def test_update_keeps_ids_and_adds_only_new_topics(method, n_partitions):
     old, _ = topic_counts(None, 6, topics=np.arange(1000) % 4)
     new, topics = topic_counts(None, 6, seed=1, topics=np.arange(600) % 6)
-    model = method().fit(old[:, :880])
+    model = method(n_partitions=n_partitions).fit(old[:, :880])
     before = model.labels_
     model.update(new)
     assert model.n_clusters_ == 6

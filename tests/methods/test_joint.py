@@ -48,8 +48,9 @@ def test_a_score_is_the_cosine_plus_the_evidence_of_the_words(seed):
     assert_allclose(profiles.held_out(points, labels), held_out, atol=1e-5)
 
 
-def test_centring_leaves_a_dominant_topic_whole():
+def test_centring_leaves_a_dominant_topic_whole(n_partitions):
     rng = np.random.default_rng(1)
     topics = rng.choice(4, 2000, p=[0.85, 0.05, 0.05, 0.05])
     vectors = rng.standard_normal((4, 48))[topics] + rng.standard_normal((2000, 48))
-    assert adjusted_rand_score(topics, dc.DSNN().fit_predict(vectors)) > 0.97
+    labels = dc.DSNN(n_partitions=n_partitions).fit_predict(vectors)
+    assert adjusted_rand_score(topics, labels) > 0.97

@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import dskclust as dc
 from dskclust._methods.topics import partitions
-from dskclust._methods.topics.regional import routing
+from dskclust._methods.topics.subtopics import routing
 from tests.topics import topic_counts
 
 ROWS = 4_000
@@ -61,7 +61,7 @@ def test_regions_that_are_too_large_are_divided_again(monkeypatch):
 
 
 def test_peak_memory_does_not_grow_with_the_rows(monkeypatch):
-    monkeypatch.setattr(partitions, "_WHOLE_ROWS", 10_000)
+    monkeypatch.setattr(partitions, "_ONE_GRAPH_ROWS", 10_000)
 
     def peak(n_blocks):
         counts = lazy_counts(n_blocks)

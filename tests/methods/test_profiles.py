@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from dskclust._methods.topics.space import DIRECTIONS, TERMS, Descent, Sums, sums
-from dskclust._methods.topics.space.telling import Spread, add_spreads
+from dskclust._methods.topics.space.term_weights import Spread, add_spreads
 from dskclust._numeric.matrix import as_block
 from dskclust._numeric.rows import unit_rows
 
@@ -77,10 +77,10 @@ def test_descent_equals_scoring_every_leaf_of_the_four_best_branches(seed, space
     of_branches = space.profiles(leaves.regroup(branches, 7)).all_scores(points)[:, :7]
     both = (space.profiles(leaves).all_scores(points)[:, :70] + of_branches[:, branches]) / 2
     both[(of_branches < np.sort(of_branches)[:, [-4]])[:, branches]] = -np.inf
-    rivals = np.where(families == families[both.argmax(axis=1), None], -np.inf, both)
+    others = np.where(families == families[both.argmax(axis=1), None], -np.inf, both)
 
     scores = Descent(space, leaves, branches, families).score(points, n_best=2)
-    assert_allclose(scores.values, np.c_[both.max(axis=1), rivals.max(axis=1)], atol=1e-5)
+    assert_allclose(scores.values, np.c_[both.max(axis=1), others.max(axis=1)], atol=1e-5)
     assert_allclose(both[np.arange(len(both)), scores.labels], both.max(axis=1), atol=1e-5)
 
 
@@ -89,7 +89,7 @@ def test_added_sums_stay_bounded_and_keep_their_masses(monkeypatch):
     rng = np.random.default_rng(0)
     blocks = [as_block(sp.random_array((30, 5000), density=0.05, rng=rng)) for _ in range(3)]
     total = sums.add_sums(*(Sums.of(each, np.arange(30) % 3, 3, np.ones(30)) for each in blocks))
-    assert total.vectors.nnz < 1200
+    assert total.vectors.nnz <= 600
     assert_array_equal(total.sizes, [30, 30, 30])
     assert_allclose(total.masses.sum(), sum(block.sum() for block in blocks), rtol=1e-5)
 
@@ -113,7 +113,7 @@ def test_only_terms_that_all_groups_use_alike_are_pruned():
     labels = np.repeat(np.arange(4, dtype=np.int32), 100)
     own_terms = np.tile(np.eye(4)[labels], 3)
     rows = as_block(sp.csr_array(np.c_[np.ones(400), own_terms]))
-    weights = Spread.of(rows, labels).pruned_weights()
+    weights = Spread.of(rows, labels).weights()
     assert weights[0] == 0
     assert_allclose(weights[1:], np.sqrt(0.1 + np.log(4)), atol=0.01)
 

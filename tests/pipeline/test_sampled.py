@@ -82,12 +82,11 @@ def test_the_description_follows_the_final_numbers(posts):
     result = dc.cluster(posts, n_clusters=8)
     summary, leaves = result._model.topics.summary, result.table["subtopic"].to_numpy()
     assert_array_equal(leaves[np.array(summary.excerpts.ids, int)], summary.excerpts.leaves)
-    for cluster in range(8):
-        inside = result.labels == cluster
-        counts = summary.counts[np.unique(leaves[inside])].sum(axis=0)
+    for leaf, size in enumerate(summary.sizes):
+        counts = summary.counts[[leaf]]
         word = result.vectorizer.get_feature_names_out()[counts.argmax()]
-        holders = posts["text"][inside].str.contains(rf"\b{word}\b").sum()
-        assert counts.max() == pytest.approx(holders, rel=0.35)
+        holders = posts["text"][leaves == leaf].str.contains(rf"\b{word}\b").sum()
+        assert counts.max() == pytest.approx(holders, abs=0.3 * size)
     for cluster, name in result.clusters.set_index("cluster")["name"].items():
         has_word = posts["text"].str.contains(name.lower().replace(",", " ").split()[0])
         assert (result.labels[has_word] == cluster).mean() > 0.9
