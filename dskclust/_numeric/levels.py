@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._numeric import tree
-from dskclust._numeric.matrix import Floats, Ints, mapped
+from dskclust._numeric.matrix import Floats, Ints, as_block, mapped
 from dskclust._numeric.rows import column_totals, group_sums
 
 LEVELS = ("theme", "cluster", "subtopic")
@@ -29,8 +29,12 @@ class Repeats(NamedTuple):
         sizes = np.bincount(groups + 1, self.sizes, n_groups + 1)[1:].astype(np.float64)
         return Repeats(sizes, overlaps)
 
+    def shared_out(self, shares: sp.csr_array) -> "Repeats":
+        """For other leaves. `shares` is those by these, and gives the part that each one takes."""
+        return Repeats(shares @ self.sizes, [as_block(shares @ each) for each in self.overlaps])
+
     def beside(self, other: "Repeats") -> "Repeats":
-        """Both, where each knows other leaves. The one with fewer repeats uses some twice."""
+        """Combine the repeats of two fits of different leaves. The shorter list is cycled."""
         count = max(len(self.overlaps), len(other.overlaps))
         pairs = islice(zip(cycle(self.overlaps), cycle(other.overlaps)), count)
         return Repeats(self.sizes + other.sizes, [sp.hstack(pair, format="csr") for pair in pairs])
@@ -80,7 +84,10 @@ class Levels:
         return mapped(leaves, self.groups(level))
 
     def stability(self, level: str) -> Floats:
-        """From 0 to 1 for each id at a level, or NaN where it is unknown."""
+        """From 0 to 1 for each id at a level, or NaN where it is unknown.
+
+        It is computed from the topic's present leaves, so it follows every merge, split and cut.
+        """
         groups = self.groups(level)
         n_groups = int(groups.max(initial=-1)) + 1
         if self.repeats is None:

@@ -47,14 +47,20 @@ def test_a_few_large_clean_topics_stay_whole(n_documents, n_topics, length, n_pa
 def test_topics_of_zipf_sizes_are_found(n_partitions):
     shares = 1 / np.arange(1, 13)
     topics = np.random.default_rng(0).choice(12, 4_000, p=shares / shares.sum())
-    labels = dc.DSNN(n_partitions=n_partitions).fit_predict(topic_counts(None, 12, topics=topics)[0])
+    labels = dc.DSNN(n_partitions=n_partitions).fit_predict(
+        topic_counts(None, 12, topics=topics)[0]
+    )
     assert adjusted_mutual_info_score(topics, labels) > 0.95
 
 
 def test_a_dominant_topic_stays_whole_and_hides_no_small_one(n_partitions):
     topics = np.repeat(np.arange(11), [4_500] + [50] * 10)
-    labels = dc.DSNN(n_partitions=n_partitions).fit_predict(topic_counts(None, 11, topics=topics)[0])
-    matches = [f1_score(topics == i, labels == np.median(labels[topics == i])) for i in range(1, 11)]
+    labels = dc.DSNN(n_partitions=n_partitions).fit_predict(
+        topic_counts(None, 11, topics=topics)[0]
+    )
+    matches = [
+        f1_score(topics == i, labels == np.median(labels[topics == i])) for i in range(1, 11)
+    ]
     assert np.count_nonzero(np.greater(matches, 0.8)) >= 9
     assert len(set(labels[topics == 0]) - {-1}) <= 3
 

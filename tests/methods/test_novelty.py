@@ -1,17 +1,17 @@
 import numpy as np
 
 from dskclust._methods import build_method
-from dskclust._methods.topics.novelty import Surges
+from dskclust._methods.topics.novelty import TermUse
 from dskclust._methods.topics.partitions import partition
 from dskclust._runtime.matrices import as_row_blocks
 from tests.topics import topic_counts
 
 
-def test_terms_surge_with_a_new_topic_and_not_with_another_mix_of_old_ones():
+def test_terms_are_overrepresented_with_a_new_topic_and_not_with_another_mix_of_old_ones():
     method = build_method("dsnn", {})
     old = method.fit(as_row_blocks(topic_counts(None, 5, topics=np.arange(2000) % 4)[0])).model
     batch, topics = topic_counts(None, 5, seed=1, topics=np.repeat([0, 1, 4], [900, 50, 100]))
-    surges = Surges.of(old, partition(as_row_blocks(batch), method, old.weighting))
-    is_high = surges.are_high(old.weighting.points(batch))
+    term_use = TermUse.of(old, partition(as_row_blocks(batch), method, old.weighting))
+    is_high = term_use.are_overrepresented(old.weighting.points(batch))
     assert is_high[topics == 4].all()
     assert is_high[topics < 4].mean() < 0.05

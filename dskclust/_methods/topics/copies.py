@@ -11,12 +11,15 @@ from dskclust._numeric.matrix import Ints, stack
 from dskclust._numeric.rows import document_frequency, mix
 
 _ROUNDS, _BAND = 4, 3
+"""MinHash: the rounds of bucketing, and the hashes that make up a bucket."""
 _MIN_OVERLAP, _LOOSE_OVERLAP = 0.6, 0.5
+"""The Jaccard index of two near-copies, and of a row with a template that is already found."""
 _MIN_TERMS = 8
-_CROWD = 30
+_LEAST_NEAR_COPIES = 30
 """Fewer near-copies than this in a block, such as replies that quote one post, stay apart."""
-_MAX_CROWDS = 100
+_MOST_TEMPLATES = 100
 _LEAST_OTHERS = 20
+"""With fewer rows than this outside all templates, those are topics of a small vocabulary."""
 
 
 @dataclass(frozen=True)
@@ -47,35 +50,35 @@ class Distinct:
         return Distinct(self.rows[rows], self.keys[rows], self.copies[rows])
 
     def with_templates_joined(self, everywhere: NDArray[np.bool_] | None) -> "Distinct":
-        """Merge the rows that stand for one template, each from another partition."""
-        is_crowd = self.copies >= _CROWD
-        if everywhere is None or np.count_nonzero(is_crowd) < 2:
+        """Merge the rows that different partitions have kept for the same template."""
+        is_frequent = self.copies >= _LEAST_NEAR_COPIES
+        if everywhere is None or np.count_nonzero(is_frequent) < 2:
             return self
-        crowds = self.take(np.flatnonzero(is_crowd)).without_templates(everywhere, 0)
-        copies = self.copies * ~is_crowd
-        copies[np.searchsorted(self.keys, crowds.keys)] = crowds.copies
+        joined = self.take(np.flatnonzero(is_frequent)).without_templates(everywhere, 0)
+        copies = self.copies * ~is_frequent
+        copies[np.searchsorted(self.keys, joined.keys)] = joined.copies
         return Distinct(self.rows, self.keys, copies).take(np.flatnonzero(copies))
 
     def without_templates(
         self, everywhere: NDArray[np.bool_], least_others: int = _LEAST_OTHERS
     ) -> "Distinct":
-        """Keep one row of each crowd of rows that share most of their terms.
+        """Keep one row of each large group of rows that share most of their terms.
 
         Terms marked `everywhere`, such as those of a signature, do not count as shared.
         """
         own = np.arange(len(self.keys))
         leaders = _bucket_leaders(self.rows, everywhere)
         sizes = np.bincount(leaders, self.copies, len(own))
-        heads = np.argsort(-sizes, kind="stable")[:_MAX_CROWDS]
-        leaders = np.where(np.isin(leaders, heads[sizes[heads] >= _CROWD]), leaders, own)
-        for head in heads[sizes[heads] >= _CROWD]:
+        heads = np.argsort(-sizes, kind="stable")[:_MOST_TEMPLATES]
+        heads = heads[sizes[heads] >= _LEAST_NEAR_COPIES]
+        leaders = np.where(np.isin(leaders, heads), leaders, own)
+        for head in heads:
             if leaders[head] == head:
                 alike = _alike(self.rows, everywhere, own, np.full(len(own), head), _LOOSE_OVERLAP)
                 members = np.flatnonzero(alike[leaders] | (leaders == head))
                 is_template = self.take(members)._n_fixed_terms(everywhere) >= _MIN_TERMS
                 leaders[members] = head if is_template else members
         kept, sizes = np.unique(leaders, return_counts=True)
-        # Where nearly all rows are in crowds, the vocabulary is just small: those are topics.
         if len(kept) == len(own) or np.count_nonzero(sizes == 1) < least_others:
             return self
         copies = np.bincount(leaders, self.copies)[kept].astype(np.int64)
@@ -88,7 +91,7 @@ class Distinct:
 
 
 def distinct_keys(keys: NDArray[np.uint64], copies: Ints) -> tuple[NDArray[np.uint64], Ints, Ints]:
-    """The keys in order, a row with each, and its copies. Any row will do, which is quicker."""
+    """The distinct keys in order, any one row with each key, and each key's total of copies."""
     keys, inverse = np.unique(keys, return_inverse=True)
     rows = np.empty(len(keys), np.int64)
     rows[inverse] = np.arange(len(inverse))
@@ -96,7 +99,11 @@ def distinct_keys(keys: NDArray[np.uint64], copies: Ints) -> tuple[NDArray[np.ui
 
 
 def _bucket_leaders(rows: sp.csr_array, everywhere: NDArray[np.bool_]) -> Ints:
-    """Candidates meet by MinHash, and are compared only with their bucket's first: linear time."""
+    """For each row, the first row of its group of near-copies.
+
+    MinHash puts similar rows in one bucket. Each is compared only with the bucket's first row,
+    which takes linear time.
+    """
     own = np.arange(rows.shape[0])
     leaders, hashes = own.copy(), np.empty((_ROUNDS + _BAND - 1, len(own)), np.uint32)
     _min_hashes(rows.indptr, rows.indices, everywhere, hashes)
@@ -149,7 +156,7 @@ def _jaccard(
         shorter, longer = min(a_stop - a, b_stop - b), max(a_stop - a, b_stop - b)
         if left[pair] == right[pair] or 2 * shorter < longer:
             continue
-        # Nearly all pairs are unalike, and soon have more terms apart than the index allows.
+        # Most pairs differ, so stop once more terms are unshared than `least` allows.
         most_apart = (shorter + longer) * (1 - least) / (1 + least) + 1
         shared = either = 0
         while (a < a_stop or b < b_stop) and either - shared <= most_apart:

@@ -57,7 +57,7 @@ def finish(blocks: RowBlocks, draft: Draft, settings: Settings) -> Fit:
         filled = np.bincount(draft.clusters, sizes)
         if filled.all():
             break
-        # A count is a promise: a cluster that no row chose is given the row that it grew from.
+        # A given count must be met, so each cluster of under two rows has its anchor pinned to it.
         pinned[np.unique(draft.clusters, return_index=True)[1][filled < 2]] = True
         model = replace(model, pins=Pins.of(settings.seed, draft.anchors, np.flatnonzero(pinned)))
         assigned, sizes = assign_and_count(blocks, model)
@@ -71,14 +71,14 @@ def finish(blocks: RowBlocks, draft: Draft, settings: Settings) -> Fit:
 
 
 def numbered_by_size(model: Model, sizes: Ints) -> tuple[Model, Ints]:
-    """A finished model whose leaves prove to have other `sizes`, and the new id of each leaf."""
+    """Renumber a finished model for new `sizes` of its leaves. Also give each leaf's new id."""
     assert isinstance(model, ProfileModel)
     levels, ids = _numbered(model.levels, sizes)
     return model.arranged(levels, ids[model.leaves]), ids
 
 
 def _numbered(draft: Levels, sizes: Ints) -> tuple[Levels, Ints]:
-    """The levels over the leaves with rows, by cluster and size, and each profile's leaf."""
+    """Drop empty leaves, and number the rest by cluster and size. Also give the leaves' new ids."""
     kept = sizes > 0
     linkage, stand_ins = tree.pruned(draft.linkage, kept)
     clusters, themes = (

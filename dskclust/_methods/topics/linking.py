@@ -13,12 +13,13 @@ from dskclust._numeric.rows import by_group, group_sums, unit_rows
 from dskclust.neighbors import block_neighbors
 
 _APART = 0.9
+"""The height in an average-link tree above which two groups count as unrelated."""
 _MOST_WEIGHT = 10
-"""In usual leaves. A flood of copies would be the centre, from which all else looks alike."""
+"""In median leaves. One huge leaf would else be the mean, and all others alike once centred."""
 _NEAREST = 4
 _LEAVES_PER_BRANCH, _MOST_BRANCHES = 48, 256
 _MOST_AT_ONCE = 2_000
-"""Linking takes time and memory in the square of the groups, so more are linked in runs."""
+"""Linking takes time and memory in the square of the groups, so more are linked in batches."""
 
 
 def link(sums: Sums, space: Space, method: str) -> Floats:
@@ -36,7 +37,7 @@ def joined_down(groups: Sums, space: Space, count: int) -> Ints:
 
 
 def natural_count(sums: Sums, space: Space) -> int:
-    """How many groups of leaves have no more in common with each other than with the rest."""
+    """The number of groups that are left when average link has joined all related leaves."""
     return 1 + int(np.count_nonzero(link(sums, space, "average")[:, 2] > _APART))
 
 
@@ -81,9 +82,9 @@ def link_nested(sums: Sums, space: Space, levels: Sequence[Ints]) -> Floats:
         while len(nodes) > len(np.unique(level)):
             groups = _bounded(level[members])
             floor = max(each.max(initial=0) for each in heights)
-            pairs, rises, tops = _link_within(means, weights, groups, "ward")
+            pairs, rises, roots = _link_within(means, weights, groups, "ward")
             names = np.concatenate([nodes, 2 * n_leaves - len(nodes) + np.arange(len(pairs))])
-            nodes = names[tops]
+            nodes = names[roots]
             merges.append(names[pairs])
             heights.append(floor + rises + 1e-6)
             totals = np.bincount(groups, weights)
@@ -94,27 +95,27 @@ def link_nested(sums: Sums, space: Space, levels: Sequence[Ints]) -> Floats:
 
 
 def _bounded(groups: Ints) -> Ints:
-    """Cut each large group into runs. Neighbours in the order of leaves share a region."""
+    """Cut each large group into batches of consecutive leaves, which tend to share a region."""
     order, starts = by_group(groups, groups.max() + 1)
     ranks = np.empty(len(groups), np.int64)
     ranks[order] = np.arange(len(groups)) - starts[groups[order]]
-    runs = groups.astype(np.int64) * len(groups) + ranks // _MOST_AT_ONCE
-    return np.unique(runs, return_inverse=True)[1].astype(np.int32)
+    batches = groups.astype(np.int64) * len(groups) + ranks // _MOST_AT_ONCE
+    return np.unique(batches, return_inverse=True)[1].astype(np.int32)
 
 
 def _link_within(
     means: sp.csr_array, weights: Floats, groups: Ints, method: str
 ) -> tuple[Ints, Floats, Ints]:
-    """The merges within each group, numbered as in a linkage, their heights, and each top."""
+    """The merges within each group, numbered as in a linkage, their heights, and each root."""
     order, starts = by_group(groups, groups.max() + 1)
     merges: list[Ints] = [np.empty((0, 2), np.intp)]
     heights: list[Floats] = [np.empty(0)]
-    tops, first, means = order[starts[:-1]], len(groups), means[order]
+    roots, first, means = order[starts[:-1]], len(groups), means[order]
     for group in np.flatnonzero(np.diff(starts) > 1):
         span = slice(starts[group], starts[group + 1])
         linkage = tree.agglomerate(means[span], weights[order[span]], method)
         names = np.concatenate([order[span], first + np.arange(len(linkage))])
         merges.append(names[tree.children(linkage)])
         heights.append(linkage[:, 2])
-        tops[group], first = names[-1], first + len(linkage)
-    return np.concatenate(merges), np.concatenate(heights), tops
+        roots[group], first = names[-1], first + len(linkage)
+    return np.concatenate(merges), np.concatenate(heights), roots

@@ -54,7 +54,7 @@ class AdaptiveRACHET(RachetMethod):
         return None if self.on_sites else learned_rows(self)
 
     def fit(self, blocks: RowBlocks) -> Fit:
-        """The leaves are what D-SNN would call clusters, if asked for that many."""
+        """The leaves are the clusters that D-SNN finds when it is asked for that many."""
         blocks = self.placed(blocks)
         parts = _checked_partitions(blocks, self)
         n_points = parts.statistics.n_points
@@ -82,7 +82,7 @@ class AdaptiveRACHET(RachetMethod):
         return update_model(model, blocks, self, self.linkage)
 
     def _n_leaves(self, n_points: int) -> int:
-        """Smaller leaves have noisier centroids, which costs the whole tree."""
+        """By default half the root of the points: more leaves would have too noisy centroids."""
         if self.n_leaves != "auto":
             return int(self.n_leaves)
         n_clusters = self.n_clusters or 1

@@ -21,21 +21,25 @@ from dskclust._numeric.rows import column_totals, row_totals
 from dskclust._runtime import Stage
 
 LEAST_NEW = 10
-_AT_HOME = 0.7
+"""The fewest documents that make a new cluster."""
+_OLD_FAMILIARITY = 0.7
 """A group with this `_familiarity` is part of an old topic, however well it stands alone."""
 _BATCH_IN_BACKGROUND = 0.1
+"""The batch's weight, beside the old documents', in the background of the signatures."""
 _TWIN_SHARE = 0.7
 """New clusters can be tiny, and their signatures noisy, so they count as twins sooner."""
-_SURGE_PRIOR = 2
+_PRIOR_USES = 2
 """Uses that are added to both a term's count and its expected count."""
-_LEAST_SURGE = 0.08
+_LEAST_LOG_RATIO = 0.08
+"""The mean log ratio of found to expected use at which a point's terms are over-represented."""
 
 
 @dataclass(frozen=True)
-class Surges:
-    """Each term's weight in a batch, and what the old subtopics that its points choose predict.
+class TermUse:
+    """Each term's total weight in a batch, as `found` and as `expected` from the old subtopics.
 
-    However a batch mixes the old topics, the two agree. A new topic's terms exceed the prediction.
+    Each old subtopic counts by the batch's points that choose it, so the two agree for any mix of
+    old topics. The terms of a new topic are found more often than expected.
     """
 
     found: Floats
@@ -43,21 +47,21 @@ class Surges:
     prior: float
 
     @classmethod
-    def of(cls, old: ProfileModel, parts: Partitions) -> "Surges | None":
+    def of(cls, old: ProfileModel, parts: Partitions) -> "TermUse | None":
         """None for points that are not terms."""
         if not isinstance(parts.statistics.space, TermSpace):
             return None
-        stage = Stage("surges", "look for new topics")
+        stage = Stage("term_use", "look for new topics")
         totals = stage.reduce(total_uses, np.add, parts.parts, statistics=parts.statistics, old=old)
         found, (n_entries,), masses = np.split(totals, [old.n_features, old.n_features + 1])
         expected = old.sums.vectors.T @ (masses / np.maximum(old.sums.masses, 1e-9))
-        return cls(found, expected, _SURGE_PRIOR * found.sum() / n_entries)
+        return cls(found, expected, _PRIOR_USES * found.sum() / n_entries)
 
-    def are_high(self, points: sp.csr_array) -> NDArray[np.bool_]:
-        """By the mean log ratio over each point's terms, with the point itself left out."""
+    def are_overrepresented(self, points: sp.csr_array) -> NDArray[np.bool_]:
+        """Flag the points whose terms the rest of the batch uses more than expected."""
         others = np.maximum(self.found[points.indices] - points.data, 0)
         logs = np.log((others + self.prior) / (self.expected[points.indices] + self.prior))
-        return row_totals(points, logs * points.data) > _LEAST_SURGE * row_totals(points)
+        return row_totals(points, logs * points.data) > _LEAST_LOG_RATIO * row_totals(points)
 
 
 def total_uses(part: Distinct, statistics: Statistics, old: ProfileModel) -> Floats:
@@ -78,8 +82,8 @@ def new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
     frequency = _column_weights(old.sums)
     common = {
         "statistics": parts.statistics,
-        # A few documents that share ids predict each other well, and are no topic.
-        "telling": (frequency > 0) | (parts.statistics.frequency >= LEAST_NEW),
+        # Rare unknown terms are left out, or a few documents that share an id would be a topic.
+        "counted": (frequency > 0) | (parts.statistics.frequency >= LEAST_NEW),
         "old": old,
         "new": Descent(space, draft.sums, draft.clusters),
         # Both sides are scored against one background, but only an old profile can be chosen.
@@ -95,7 +99,7 @@ def new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
     clusters = renumber(clusters)
     if clusters.max() <= 0:
         return clusters
-    # A batch on one subject falls into clusters that differ only among themselves.
+    # A batch on one subject is split into clusters that are alike beside the old topics.
     frequency += _BATCH_IN_BACKGROUND * _column_weights(draft.sums)
     signatures = space.signatures(draft.sums.regroup(clusters), frequency)
     return mapped(clusters, twin_groups(signatures, _TWIN_SHARE * space.twin_likeness))
@@ -108,38 +112,39 @@ def _column_weights(sums: Sums) -> Floats:
 def compare_scores(
     part: Distinct,
     statistics: Statistics,
-    telling: NDArray[np.bool_],
+    counted: NDArray[np.bool_],
     old: ProfileModel,
     new: Descent,
     both: Profiles,
 ) -> Floats:
     """For each new cluster and then each new leaf, four totals over its points.
 
-    In the `telling` columns: their familiarity beyond `_AT_HOME`, their best old score, and their
-    own score. Last, their own score in all columns.
+    The first three use only the `counted` columns: the points' familiarity less `_OLD_FAMILIARITY`,
+    their best score in an old group, and their held-out score in their own group. The fourth is
+    that held-out score in all columns.
     """
     points, n_clusters = statistics.points(part), int(new.branches.max()) + 1
     n_groups, found = n_clusters + len(new.sums), new.score(points.vectors)
     leaves = np.maximum(found.labels, 0)
     plain = points.vectors.copy()
-    plain.data *= telling[plain.indices]
+    plain.data *= counted[plain.indices]
     plain.eliminate_zeros()
-    familiar = _familiarity(old, plain) - _AT_HOME
+    familiar = _familiarity(old, plain) - _OLD_FAMILIARITY
     explained, totals = both.score(plain).best.clip(min=-1), np.zeros((4, n_groups))
     for groups in (new.branches[leaves], n_clusters + leaves):
         places = groups + np.int32(len(both.sums) - n_groups)
         own = np.array([both.held_out(rows, places) for rows in (plain, points.vectors)])
-        # A text that could be a topic alone needs no others to predict it.
+        # A text with enough copies to be a topic is not held out of its own group.
         own = np.where(points.copies >= LEAST_NEW, np.maximum(own, found.best), own)
         totals += [np.bincount(groups, scores, n_groups) for scores in (familiar, explained, *own)]
     return totals
 
 
 def _familiarity(old: ProfileModel, points: sp.csr_array) -> Floats:
-    """The mean of each point's score and lead in the old model, where 1 is usual for both."""
+    """The mean of each point's score and margin in the old model, each over its typical value."""
     usual = old.calibration
     if usual.typical_score <= 0 or not old.families.any():
-        # A lone topic is the background, so its scores tell nothing.
+        # Scores are relative to the whole corpus, so with only one topic they are all about 0.
         return np.zeros(points.shape[0])
     evidence = evidence_of(old.descent, points)
     shares = evidence.best / usual.typical_score, evidence.margin / usual.typical_margin

@@ -27,10 +27,10 @@ from dskclust._runtime.shuffle import deliver
 # These sizes shape the result, so they follow from the data alone, never from a memory limit.
 _ONE_GRAPH_ROWS, _ONE_GRAPH_ENTRIES = 50_000, 4_000_000
 _DENSE_COST = 1 / 3
-"""What an entry of a vector counts, beside one of a term: it needs no index to be searched."""
+"""The cost of a dense entry relative to a term's: dense vectors are searched without an index."""
 _PARTITION_ROWS, _PARTITION_ENTRIES = 8_000, 1_500_000
 _FEW_PARTITIONS, _MOST_GROWTH = 8, 3
-"""Beyond a few, partitions grow instead: each costs every block a piece to write."""
+"""Every block writes a piece for each partition, so beyond 8 they first grow up to threefold."""
 _LEARNED_ROWS, _LEARNED_PER_CLUSTER = 1_000_000, 50
 """Topics are learned from about this many distinct documents. Any others are only assigned."""
 _EVERYWHERE = 0.98
@@ -43,7 +43,8 @@ register_sizes(Distinct)
 class Partitions:
     """Lazy `Distinct` rows, none empty, and their lengths.
 
-    If `on_sites`, they are no random draws, and no task may take two of them. `n_regions` is set if the user chose it.
+    If `on_sites`, each part holds one site's rows instead of a random draw, and no task may take
+    two of them. `n_regions` is set if the user chose it.
     """
 
     parts: list[Delayed]
@@ -116,7 +117,7 @@ def keep(
 
 
 def _fitted(weighting: Weighting, parts: Sequence[Delayed], distinct: Survey) -> Weighting:
-    """Partitions follow from content alone, so the mean vector depends on no order of rows."""
+    """Fit the column weights and the mean vector. Summed by partition, it ignores row order."""
     space = weighting.space
     if space.dimension:
         stage = Stage("center", "merge copies")
@@ -187,6 +188,6 @@ def merge_copies(part: tuple[Block, Keys, Ints], everywhere: NDArray[np.bool_] |
 
 
 def survey_distinct(part: Distinct) -> tuple[tuple[int, int, int], Survey]:
-    """Also the number of points, of documents, and of a usual point's copies."""
+    """The part's points, documents and median copies of a point, and then its survey."""
     usual = int(np.median(part.copies)) if len(part) else 0
     return (len(part), int(part.copies.sum()), usual), survey_block(part.rows)

@@ -11,7 +11,11 @@ from dskclust._numeric.matrix import NOISE, Ints, as_block
 
 
 def compare_with_runs(leaves: Leaves, *levels: Sequence[Ints]) -> Repeats:
-    """Each of the `levels` gives the points' labels in some runs."""
+    """Count the documents that each leaf shares with each group of each run.
+
+    Each of the `levels` lists the points' labels in several runs. The shortest list sets how many
+    runs are used.
+    """
     runs = list(zip(*levels, strict=False))
     seen = (leaves.labels != NOISE) & np.all([run[0] != NOISE for run in runs], axis=0)
     labels, copies = leaves.labels[seen], leaves.collection.copies[seen]

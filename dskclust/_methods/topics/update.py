@@ -1,6 +1,7 @@
 """Adding documents to a fitted model, without the documents that it was fitted on."""
 
 from dataclasses import replace
+from operator import add
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,14 +14,14 @@ from dskclust._methods.topics.driver import find_topics
 from dskclust._methods.topics.finishing import Draft
 from dskclust._methods.topics.linking import link, link_nested
 from dskclust._methods.topics.model import ProfileModel, evidence_of
-from dskclust._methods.topics.novelty import LEAST_NEW, Surges, new_clusters
+from dskclust._methods.topics.novelty import LEAST_NEW, TermUse, new_clusters
 from dskclust._methods.topics.partitions import Partitions, partition
 from dskclust._methods.topics.points import Statistics
 from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._numeric import tree
 from dskclust._numeric.communities import renumber
-from dskclust._numeric.levels import Levels, by_size
-from dskclust._numeric.matrix import NOISE, Ints, mapped
+from dskclust._numeric.levels import Levels, Repeats, by_size
+from dskclust._numeric.matrix import NOISE, Ints, as_block, mapped
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 
@@ -36,7 +37,7 @@ def update_model(fitted: Model, blocks: RowBlocks, method: TreeMethod, linkage: 
     added = _added(old, parts, draft, clusters)
     sizes: Ints = added.sizes[len(old.sums) :].astype(np.int64)
     while True:
-        # The few documents of a cluster that proves too small are assigned, but teach nothing.
+        # Drop the new clusters that are too small. Their documents are added to no profile.
         stays = _staying(clusters, sizes)
         clusters[np.flatnonzero(clusters != NOISE)[~stays]] = NOISE
         clusters = renumber(clusters)
@@ -49,6 +50,7 @@ def update_model(fitted: Model, blocks: RowBlocks, method: TreeMethod, linkage: 
     levels = old.levels
     if len(sizes):
         levels = _grown_levels(levels, grown, draft, clusters, sizes, linkage)
+        levels = replace(levels, repeats=_grown_repeats(old.levels, grown, parts, draft))
     return Fit(grown.arranged(levels, grown.leaves), assigned)
 
 
@@ -63,7 +65,7 @@ def _widened(model: Model, n_features: int) -> ProfileModel:
 
 
 def _staying(clusters: Ints, sizes: Ints) -> NDArray[np.bool_]:
-    """Of the leaves in new clusters, which have `sizes`: those with enough documents."""
+    """Flag the new leaves, of these `sizes`, that have documents and a large enough cluster."""
     ids = clusters[clusters != NOISE]
     return (sizes > 0) & (np.bincount(ids, sizes) >= LEAST_NEW)[ids]
 
@@ -91,7 +93,7 @@ def _added(old: ProfileModel, parts: Partitions, draft: Draft, clusters: Ints) -
         "model": grown,
         "drafted": Descent(parts.statistics.space, draft.sums, draft.clusters),
         "profiles": np.where(is_new, len(old.sums) + np.cumsum(is_new) - 1, NOISE),
-        "surges": Surges.of(old, parts) if is_new.any() else None,
+        "term_use": TermUse.of(old, parts) if is_new.any() else None,
         "old": old,
     }
     stage = Stage("add", "add the new documents")
@@ -104,18 +106,18 @@ def sum_members(
     model: ProfileModel,
     drafted: Descent,
     profiles: Ints,
-    surges: Surges | None,
+    term_use: TermUse | None,
     old: ProfileModel,
 ) -> Sums:
-    """A point is left out of the new profile that it helped to make, or it would stay there."""
+    """Each point is held out of the new profile that it is part of, which would else always win."""
     points = statistics.points(part)
     own = mapped(drafted.score(points.vectors).labels, profiles)
     is_single = points.copies < LEAST_NEW
     labels = _accepted(model, points.vectors, np.where(is_single, own, NOISE))
-    if surges is not None:
-        # A new profile draws some points of old topics too, but their terms are as expected.
+    if term_use is not None:
+        # A new profile also attracts points of old topics. Those go back to an old profile.
         rows = np.flatnonzero((labels >= len(old.sums)) & is_single)
-        rows = rows[~surges.are_high(points.vectors[rows])]
+        rows = rows[~term_use.are_overrepresented(points.vectors[rows])]
         labels[rows] = _accepted(old, points.vectors[rows], None)
     return points.sums(labels, len(model.sums))
 
@@ -131,17 +133,39 @@ def _grown_levels(
     """Old topics keep their ids. New ones follow by size, in themes of their own."""
     new = np.flatnonzero(clusters != NOISE)
     ids = by_size(clusters[new], sizes)
-    # Twins from two of the draft's themes take the first one's.
+    # A cluster that was merged across the draft's themes takes the theme of its first leaf.
     themes = draft.themes[new][np.unique(ids, return_index=True)[1]][ids]
     themes = by_size(renumber(themes), sizes)
     ids = np.append(old.clusters, old.clusters.max() + 1 + ids)
     themes = np.append(old.themes, old.themes.max() + 1 + themes)
-    places = np.full(len(clusters), NOISE, np.int32)
-    places[new] = old.n_leaves + np.arange(len(new))
-    repeats = draft.repeats.regroup(places, len(ids))
-    if old.repeats is not None:
-        repeats = repeats.beside(old.repeats.regroup(np.arange(old.n_leaves), len(ids)))
     sums, space, nested = model.leaf_sums, model.weighting.space, [renumber(ids), renumber(themes)]
     if linkage == "ward":
-        return Levels(link_nested(sums, space, nested), ids, themes, repeats)
-    return Levels(tree.constrained(link(sums, space, linkage), nested), ids, themes, repeats)
+        return Levels(link_nested(sums, space, nested), ids, themes)
+    return Levels(tree.constrained(link(sums, space, linkage), nested), ids, themes)
+
+
+def _grown_repeats(old: Levels, model: ProfileModel, parts: Partitions, draft: Draft) -> Repeats:
+    """A new leaf is judged by the documents that it finally gets, which are not all the draft's."""
+    space, statistics = parts.statistics.space, parts.statistics
+    drafted = Descent(space, draft.sums, draft.clusters)
+    moves = Stage("moves", "add the new documents").reduce(
+        count_moves, add, parts.parts, statistics=statistics, model=model, drafted=drafted
+    )
+    is_new = np.arange(moves.shape[0]) >= old.n_leaves
+    shares = moves.multiply(is_new[:, None]).multiply(1 / moves.sum(axis=0).clip(min=1))
+    repeats = draft.repeats.shared_out(as_block(shares))
+    if old.repeats is None:
+        return repeats
+    return repeats.beside(old.repeats.regroup(np.arange(old.n_leaves), len(is_new)))
+
+
+def count_moves(
+    part: Distinct, statistics: Statistics, model: ProfileModel, drafted: Descent
+) -> sp.csr_array:
+    """The model's leaves by the draft's leaves: the documents that score both best."""
+    points = statistics.points(part)
+    leaves = mapped(model.descent.score(points.vectors).labels, model.leaves)
+    sources = drafted.score(points.vectors).labels
+    both = (leaves != NOISE) & (sources != NOISE)
+    entries = points.copies[both], (leaves[both], sources[both])
+    return sp.csr_array(entries, shape=(model.levels.n_leaves, len(drafted.sums)))

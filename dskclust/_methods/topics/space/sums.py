@@ -65,7 +65,11 @@ class Sums:
         weights = np.abs(vectors.data)
         cut = np.quantile(weights[::_STRIDE], 1 - _MAX_ENTRIES / vectors.nnz)
         n_heavy = row_totals(vectors, weights > cut).astype(np.int64)
-        return self.truncated(n_heavy.clip(min=max(_LEAST_TERMS, _MAX_ENTRIES // len(self) // 2)))
+        # Every group keeps some entries, and the rest of the room goes by the heavy ones.
+        least = max(_LEAST_TERMS, _MAX_ENTRIES // len(self) // 2)
+        room = max(_MAX_ENTRIES - np.minimum(np.diff(vectors.indptr), least).sum(), 0)
+        extra = (n_heavy - least).clip(min=0)
+        return self.truncated(least + extra * room // max(extra.sum(), room, 1))
 
     def widened(self, n_features: int) -> "Sums":
         vectors = csr(self.vectors.data, self.vectors.indices, self.vectors.indptr, n_features)
