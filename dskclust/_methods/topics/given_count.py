@@ -11,7 +11,7 @@ from dskclust._methods.topics.points import Points
 from dskclust._methods.topics.settings import Step
 from dskclust._methods.topics.settling import N_PASSES, settled
 from dskclust._methods.topics.space import Descent
-from dskclust._numeric.communities import communities, intersection, modularity
+from dskclust._numeric.communities import communities, intersection, join_within, modularity
 from dskclust._numeric.matrix import NOISE, Ints, mapped
 
 _SURPLUSES = (1.4, 2.0, 1.4, 4.0)
@@ -31,7 +31,12 @@ def clusters_of_count(subtopics: Subtopics, count: int) -> Clusters:
     numbers = range(min(len(subtopics.runs), len(_SURPLUSES)))
     if len(numbers) == 1:
         labels = _joined(subtopics, _communities(subtopics, count, _SURPLUSES[0], 0), count)
-        return Clusters(labels, [_communities(subtopics, count, 1, i) for i in (1, 2)])
+        # Another seed would find other subtopics, so the other runs follow the borders of those.
+        runs = [
+            join_within(repeat, _communities(subtopics, count, 1, 1 + i))
+            for i, repeat in enumerate(subtopics.repeats)
+        ]
+        return Clusters(labels, runs)
     tries = collection.for_each("find clusters", first_try, numbers, **common)
     ranked = _ranked(tries)
     starts = [intersection(*ranked[:n_best]) for n_best in _CROSSED]

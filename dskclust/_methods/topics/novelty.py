@@ -54,7 +54,11 @@ class TermUse:
         stage = Stage("term_use", "look for new topics")
         totals = stage.reduce(total_uses, np.add, parts.parts, statistics=parts.statistics, old=old)
         found, (n_entries,), masses = np.split(totals, [old.n_features, old.n_features + 1])
-        expected = old.sums.vectors.T @ (masses / np.maximum(old.sums.masses, 1e-9))
+        # A small subtopic's terms are partly chance, so its cluster gives half of the prediction.
+        by_cluster = _scaled_total(
+            old.sums.regroup(old.families), np.bincount(old.families, masses)
+        )
+        expected = (_scaled_total(old.sums, masses) + by_cluster) / 2
         return cls(found, expected, _PRIOR_USES * found.sum() / n_entries)
 
     def are_overrepresented(self, points: sp.csr_array) -> NDArray[np.bool_]:
@@ -62,6 +66,11 @@ class TermUse:
         others = np.maximum(self.found[points.indices] - points.data, 0)
         logs = np.log((others + self.prior) / (self.expected[points.indices] + self.prior))
         return row_totals(points, logs * points.data) > _LEAST_LOG_RATIO * row_totals(points)
+
+
+def _scaled_total(sums: Sums, masses: Floats) -> Floats:
+    """Each column's total if the groups had these `masses`."""
+    return sums.vectors.T @ (masses / np.maximum(sums.masses, 1e-9))
 
 
 def total_uses(part: Distinct, statistics: Statistics, old: ProfileModel) -> Floats:
