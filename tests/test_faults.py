@@ -153,7 +153,7 @@ def test_a_short_run_repeats_its_reductions_to_the_same_end(
         dc.cluster(source, output=output, **OPTIONS)
     with at_each_stage(record):
         result = dc.cluster(source, output=output, **OPTIONS)
-    assert "refine subtopics" in repeated
+    assert "reassign documents" in repeated
     assert not {"count terms", "route to regions", "find subtopics"} & set(repeated)
     assert_frame_equal(result.table, expected["dsnn"].table)
 

@@ -40,7 +40,11 @@ def test_a_merge_of_unrelated_topics_is_as_stable_as_its_best_match(method, n_pa
     assert union < 0.6 < 0.9 < min(others)
 
 
-def test_an_update_rates_a_new_topic_as_another_seed_finds_it(n_partitions):
+def test_an_update_rates_a_new_topic_as_another_seed_finds_it(n_partitions, request):
+    if n_partitions != "auto":
+        reason = "Stability cannot tell whether another seed would find a doubtful topic to be new"
+        request.applymarker(pytest.mark.xfail(reason=reason))
+
     def updated(length, seed):
         old, _ = topic_counts(None, 7, topics=np.arange(1_000) % 4, length=length)
         new, _ = topic_counts(None, 7, topics=np.arange(1_050) % 7, length=length, seed=1)

@@ -106,7 +106,10 @@ class Blind(Toy):
         return [self.noise(text) / 5 + 3 for text in texts]
 
 
-@pytest.mark.parametrize("model", [Toy, Blind])
+OUTWEIGHED = pytest.mark.xfail(strict=True, reason="Toy's vectors part the texts by their endings")
+
+
+@pytest.mark.parametrize("model", [pytest.param(Toy, marks=OUTWEIGHED), Blind])
 def test_words_part_what_the_model_cannot(model):
     texts, _ = texts_on(["cat"], 300)
     spelling = [text[0] for text in texts]

@@ -42,7 +42,7 @@ class Run:
     groups: Groups
 
     def communities(self, rng: np.random.Generator, graph: sp.csr_array, resolution: float) -> Ints:
-        """Each node's community. Whole subtopics move first, and then single nodes of the `graph`."""
+        """Each node's community. Whole subtopics move first, and then the `graph`'s nodes."""
         labels = communities(self.groups.graph, resolution, rng)[self.labels]
         return polished(graph, labels, resolution, rng)
 

@@ -17,7 +17,7 @@ _SMALLEST_SUBTOPIC = 5
 _CUT_OFF = 4
 """A part that a cluster's border cuts off a subtopic needs this many times the usual size."""
 _BROAD_CLUSTERS = 64
-"""Up to this many clusters tell more of a point than small subtopics do, and so keep their points."""
+"""Up to this many clusters tell more of a point than small subtopics, and keep their points."""
 _CALIBRATING_POINTS = 8_000
 
 
