@@ -153,4 +153,4 @@ def test_the_data_reads_back_whatever_its_texts(texts):
     data = {"name": texts, "documents": {"id": texts, "text": texts}}
     written = _json(data)
     assert json.loads(written) == data
-    assert b"<" not in written
+    assert "<" not in written

@@ -68,7 +68,7 @@ def join_independent(picks: Ints, edges: Floats, fewest: int = 1) -> Ints:
     A rare topic shows in the picks only once the many arbitrary groups around it are joined.
     """
     tables = np.array([picks, edges], np.float64)
-    groups = np.arange(len(picks), dtype=np.int32)
+    groups: Ints = np.arange(len(picks), dtype=np.int32)
     for _ in range(len(picks) - fewest):
         affinities = _affinities_in_doubt(*tables)
         in_doubt = np.flatnonzero(affinities.max(axis=1) >= _LEAST_AFFINITY)

@@ -217,7 +217,7 @@ class ManyRegions(Collection):
         )
 
 
-def large_enough(sizes: Floats, min_size: float, n_kept: int) -> Mask:
+def large_enough(sizes: Floats | Ints, min_size: float, n_kept: int) -> Mask:
     """Flag the sizes of `min_size` or more, and the `n_kept` largest in any case."""
     kept = sizes >= min_size
     kept[np.argsort(-sizes, stable=True)[:n_kept]] = True

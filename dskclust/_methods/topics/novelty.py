@@ -68,7 +68,7 @@ class TermUse:
         return row_totals(points, logs * points.data) > _LEAST_LOG_RATIO * row_totals(points)
 
 
-def _scaled_total(sums: Sums, masses: Floats) -> Floats:
+def _scaled_total(sums: Sums, masses: Floats | Ints) -> Floats:
     """Each column's total if the groups had these `masses`."""
     return sums.vectors.T @ (masses / np.maximum(sums.masses, 1e-9))
 

@@ -71,14 +71,15 @@ def subtopics_of_many_regions(parts: Partitions) -> Subtopics:
 
 def _local_subtopics(parts: Partitions) -> tuple[ManyRegions, list[LocalSubtopics], Ints]:
     """Also each point's region. Sites may hold any topic, so they all count as one."""
+    regions: Ints
     if parts.on_sites:
         sources, regions = parts.parts, np.zeros(len(parts.parts), np.int32)
     else:
         sources, regions = route_to_regions(parts)
     stage = Stage("subtopics", "find subtopics")
     statistics = stage.share(parts.statistics)
-    found = [lazy(find_local_subtopics, source, parts.settings, statistics) for source in sources]
-    found, local = keep(stage, found, parts.on_sites, itemgetter(1))
+    tasks = [lazy(find_local_subtopics, source, parts.settings, statistics) for source in sources]
+    found, local = keep(stage, tasks, parts.on_sites, itemgetter(1))
     collection = ManyRegions(
         settings=parts.settings,
         statistics=parts.statistics,
