@@ -22,6 +22,8 @@ _LEAST_AGREEMENT = 0.12
 _LEAST_AFFINITY = 0.4
 """Parts of one topic have about as many edges between them as random nodes would, which is 1.
 A topic that one word decides has far fewer, though only one half can know that word."""
+_CLEAR_COHESION = 0.6
+"""A group with this `_cohesion` is a topic, even one too small for its terms to take part."""
 _RARE_POINTS, _RARE_SHARE = 30, 0.005
 """A rarer term takes no part: it has drawn a point's neighbours into the point's own community."""
 _POINTS_PER_GROUP, _FEWEST_POINTS = 100, 4_000
@@ -91,6 +93,8 @@ def _affinities_in_doubt(picks: Floats, edges: Floats) -> Floats:
     are_apart = np.outer(agreed, agreed) >= _LEAST_ODDS * (picks + 1) * (picks.T + 1)
     is_real = agreed >= _LEAST_AGREEMENT * np.sqrt(picks.sum(axis=0) * picks.sum(axis=1))
     affinities[are_apart & np.outer(is_real, is_real)] = 0
+    is_clear = _cohesion(edges) >= _CLEAR_COHESION
+    affinities[np.outer(is_clear, is_clear)] = 0
     np.fill_diagonal(affinities, 0)
     return affinities
 

@@ -14,9 +14,6 @@ from dskclust._numeric.communities import communities, renumber
 from dskclust._numeric.matrix import NOISE, Ints, as_block
 from dskclust._runtime import Stage
 
-_COARSEST = 0.6
-_FEW_POINTS = 250
-"""Chance makes small groups look unlike, so only more points than this allow over 1."""
 _FEWEST_CLUSTERS = 5
 _POINTS_PER_CLUSTER, _MOST_SOUGHT = 2_000, 250
 """A large collection has room for more topics, however alike they are (ci/benchmarks/sizes.py)."""
@@ -37,13 +34,9 @@ def cluster_resolution(subtopics: Subtopics) -> float:
         settings=collection.settings,
         min_size=collection.min_size,
     )
-    finest = max(math.sqrt(n_points / _FEW_POINTS), 1)
-    resolution = space.levels.resolution(np.mean(measures, axis=0))
-    resolution = float(np.clip(resolution, min(_COARSEST, finest / 2), finest))
-    room, rng = (
-        min(n_points / _POINTS_PER_CLUSTER, _MOST_SOUGHT),
-        collection.settings.rng(Step.COUNT),
-    )
+    resolution = space.levels.resolution(np.mean(measures, axis=0), n_points)
+    room = min(n_points / _POINTS_PER_CLUSTER, _MOST_SOUGHT)
+    rng = collection.settings.rng(Step.COUNT)
     return raised(runs[0].groups, resolution, _FEWEST_CLUSTERS, room, rng)
 
 

@@ -27,7 +27,7 @@ class LevelRule(ABC):
         """
 
     @abstractmethod
-    def resolution(self, measures: Floats) -> float:
+    def resolution(self, measures: Floats, n_points: int) -> float:
         """The clusters' resolution, given a measure for each trial."""
 
 
@@ -42,7 +42,9 @@ class Likeness(LevelRule):
     trials = (1.4, 2.4)
     scale = 0.2
     """Fitted by ci/benchmarks/levels.py."""
-    finest = 4.0
+    coarsest, finest = 0.6, 4.0
+    few_points = 250
+    """Chance makes small groups look unlike, so only more points than this allow over 1."""
     n_compared = 3_000
 
     def measure(self, space: "Space", groups: Sums, members: Sums, labels: Ints) -> float:
@@ -56,8 +58,10 @@ class Likeness(LevelRule):
         np.fill_diagonal(cosines, 0)
         return float(np.average(cosines.max(axis=1), weights=groups.sizes))
 
-    def resolution(self, measures: Floats) -> float:
-        return min(self.scale / max(float(measures.mean()), 1e-3), self.finest)
+    def resolution(self, measures: Floats, n_points: int) -> float:
+        finest = np.clip(np.sqrt(n_points / self.few_points), 1, self.finest)
+        resolution = self.scale / max(float(measures.mean()), 1e-3)
+        return float(np.clip(resolution, min(self.coarsest, finest / 2), finest))
 
 
 class Silhouette(LevelRule):
@@ -66,7 +70,7 @@ class Silhouette(LevelRule):
     Each point is left out of its own community, or smaller ones would always win.
     """
 
-    trials = tuple(0.5 * np.sqrt(2) ** np.arange(8))
+    trials = tuple(0.5 * np.sqrt(2) ** np.arange(11))
 
     def measure(self, space: "Space", groups: Sums, members: Sums, labels: Ints) -> float:
         placed = np.flatnonzero(labels != NOISE)
@@ -86,5 +90,5 @@ class Silhouette(LevelRule):
         leads = (own - other) / np.sqrt(1.001 - np.minimum(own, other))
         return float(np.average(leads, weights=members.sizes[placed]))
 
-    def resolution(self, measures: Floats) -> float:
+    def resolution(self, measures: Floats, n_points: int) -> float:
         return float(self.trials[measures.argmax()])
