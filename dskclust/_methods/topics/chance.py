@@ -14,16 +14,18 @@ from dskclust._methods.topics.settings import Step
 from dskclust._methods.topics.space import Descent
 from dskclust._numeric.communities import renumber
 from dskclust._numeric.matrix import NOISE, Floats, Ints
+from dskclust._numeric.rows import column_totals, per_entry, row_totals
 
 _LEAST_ODDS = 2.5
 """Two topics are real if the halves agree with this odds ratio. Chance gives about 1."""
 _LEAST_AGREEMENT = 0.12
 """Nor is a topic real if the halves agree on less than this share of its points."""
 _LEAST_AFFINITY = 0.4
-"""Parts of one topic have about as many edges between them as random nodes would, which is 1.
-A topic that one word decides has far fewer, though only one half can know that word."""
+"""Parts of one topic have about as many edges between them as random nodes would, which is 1."""
 _CLEAR_COHESION = 0.6
 """A group with this `_cohesion` is a topic, even one too small for its terms to take part."""
+_MAIN_TERM, _OWN_TERM = 0.2, 0.8
+"""So is one with a term that is this share of its weight, and of whose weight it has this."""
 _RARE_POINTS, _RARE_SHARE = 30, 0.005
 """A rarer term takes no part: it has drawn a point's neighbours into the point's own community."""
 _POINTS_PER_GROUP, _FEWEST_POINTS = 100, 4_000
@@ -48,7 +50,10 @@ def joined_by_chance(subtopics: Subtopics, labels: Ints, fewest: int = 1) -> Int
         groups=Descent.flat(collection.space, sums),
         halves=(is_common & is_first, is_common & ~is_first),
     )
-    return join_independent(picks, subtopics.graph_between(labels).toarray(), fewest)
+    edges = subtopics.graph_between(labels).toarray()
+    return join_independent(
+        picks, edges, _own_a_term(collection.space.terms_of(sums.vectors)), fewest
+    )
 
 
 def count_picks(
@@ -64,7 +69,7 @@ def count_picks(
     return None, np.bincount(pairs, minlength=n_groups**2).reshape(n_groups, n_groups)
 
 
-def join_independent(picks: Ints, edges: Floats, fewest: int = 1) -> Ints:
+def join_independent(picks: Ints, edges: Floats, own_a_term: Mask, fewest: int = 1) -> Ints:
     """Join pairs that the `picks` do not show to be real, the loosest group first.
 
     A rare topic shows in the picks only once the many arbitrary groups around it are joined.
@@ -73,6 +78,8 @@ def join_independent(picks: Ints, edges: Floats, fewest: int = 1) -> Ints:
     groups: Ints = np.arange(len(picks), dtype=np.int32)
     for _ in range(len(picks) - fewest):
         affinities = _affinities_in_doubt(*tables)
+        is_clear = (np.bincount(groups, own_a_term) > 0) | (_cohesion(tables[1]) >= _CLEAR_COHESION)
+        affinities[np.outer(is_clear, is_clear)] = 0
         in_doubt = np.flatnonzero(affinities.max(axis=1) >= _LEAST_AFFINITY)
         if not len(in_doubt):
             break
@@ -93,10 +100,15 @@ def _affinities_in_doubt(picks: Floats, edges: Floats) -> Floats:
     are_apart = np.outer(agreed, agreed) >= _LEAST_ODDS * (picks + 1) * (picks.T + 1)
     is_real = agreed >= _LEAST_AGREEMENT * np.sqrt(picks.sum(axis=0) * picks.sum(axis=1))
     affinities[are_apart & np.outer(is_real, is_real)] = 0
-    is_clear = _cohesion(edges) >= _CLEAR_COHESION
-    affinities[np.outer(is_clear, is_clear)] = 0
     np.fill_diagonal(affinities, 0)
     return affinities
+
+
+def _own_a_term(sums: sp.csr_array) -> Mask:
+    """Flag the groups that one word decides, such as an error code. Only one half can know it."""
+    is_main = sums.data >= _MAIN_TERM * np.repeat(row_totals(sums), np.diff(sums.indptr))
+    is_own = sums.data >= _OWN_TERM * per_entry(sums, column_totals(sums, sums.data))
+    return row_totals(sums, is_main & is_own) > 0
 
 
 def _cohesion(edges: Floats) -> Floats:

@@ -22,11 +22,14 @@ from dskclust._methods.topics.subtopics.merging import merge_twins
 from dskclust._methods.topics.subtopics.routing import route_to_regions
 from dskclust._numeric.communities import contract, join_within, renumber
 from dskclust._numeric.matrix import NOISE, Ints, as_block, mapped
+from dskclust._numeric.rows import row_totals
 from dskclust._runtime import Stage, lazy
 
 _LINKED_SUBTOPICS = 8
 """Each document links its own subtopic with this many of those that score it best."""
 _OVERSTATED = 3
+_ISOLATED = 0.97
+"""A subtopic with this share of its links to itself is like no other."""
 
 
 def subtopics_of_many_regions(parts: Partitions) -> Subtopics:
@@ -115,6 +118,8 @@ def _with_inner_share(links: sp.csr_array, share: float) -> sp.csr_array:
     A document's best score is nearly always its own subtopic's, though its neighbours are often
     in others. Without this, a resolution would give far more clusters than on one graph.
     """
-    inner, loops = links.diagonal().sum(), sp.diags_array(links.diagonal())
-    wanted = (links.sum() - inner) * share / max(1 - share, 1e-9)
-    return as_block(links - loops * (1 - np.clip(wanted / max(inner, 1e-9), 0.1, 1)))
+    loops = links.diagonal()
+    wanted = (links.sum() - loops.sum()) * share / max(1 - share, 1e-9)
+    kept = np.clip(wanted / max(loops.sum(), 1e-9), 0.1, 1)
+    is_isolated = loops >= _ISOLATED * row_totals(links)
+    return as_block(links - sp.diags_array(np.where(is_isolated, 0, loops * (1 - kept))))
