@@ -27,19 +27,23 @@ def tables(topic_of_group):
     return contingency_matrix(first, second), edges
 
 
+def joined(picks, edges):
+    return join_independent(picks, edges, np.zeros(len(picks), bool))
+
+
 @pytest.mark.parametrize("topics", [[0], [0, 0, 0], [0, 1, 2], [0, 1, 0, 2, 1, 0]])
 def test_groups_between_which_the_halves_pick_at_random_are_joined(topics):
-    assert_array_equal(join_independent(*tables(topics)), topics)
+    assert_array_equal(joined(*tables(topics)), topics)
 
 
 def test_groups_on_which_the_halves_agree_stay_apart_however_many_edges_they_share():
     picks, _ = tables([0, 1, 2])
-    assert_array_equal(join_independent(picks, np.ones((3, 3))), [0, 1, 2])
+    assert_array_equal(joined(picks, np.ones((3, 3))), [0, 1, 2])
 
 
 def test_groups_that_share_few_edges_stay_apart_though_the_halves_disagree():
     picks, edges = tables([0, 0])[0], tables([0, 1])[1]
-    assert_array_equal(join_independent(picks, edges), [0, 1])
+    assert_array_equal(joined(picks, edges), [0, 1])
 
 
 @pytest.mark.parametrize("make", [topic_counts, topic_vectors])

@@ -27,11 +27,7 @@ def choose_clusters(subtopics: Subtopics) -> Clusters:
     if resolution < _FINE and _has_few_large_topics(subtopics):
         # Then each of those is a cluster, however alike two are.
         resolution = _FINE
-    found = _without_chance(subtopics, _agreed_communities(subtopics, resolution))
-    if settings.granularity == 1:
-        return found
-    count = round((found.labels.max() + 1) * settings.granularity)
-    return clusters_of_count(subtopics, int(np.clip(count, 1, len(subtopics.nodes))))
+    return _without_chance(subtopics, _agreed_communities(subtopics, resolution))
 
 
 def _has_few_large_topics(subtopics: Subtopics) -> bool:
@@ -75,7 +71,7 @@ def _without_chance(subtopics: Subtopics, found: Clusters) -> Clusters:
         was_parted |= mapped(labels, np.bincount(topics)) > 1
         if topics.max() + 1 > _NEARLY_ALL * count:
             break
-    labels = settled(subtopics, labels, 1)
+    labels = settled(subtopics, labels, 0)
     # Under another seed, the parts of those topics would have been joined too.
     n_parted, n_seen = (np.bincount(labels + 1, each) for each in (was_parted, subtopics.sample))
     joined = np.where((2 * n_parted > n_seen)[labels + 1], labels, NOISE)

@@ -17,6 +17,9 @@ def find_topics(parts: Partitions) -> Draft:
     """
     subtopics = find_subtopics(parts)
     clusters = choose_clusters(subtopics)
+    if (granularity := parts.settings.granularity) != 1:
+        # Finer clusters may need finer subtopics, so the search starts again.
+        return find_topics(parts.with_count(round((clusters.labels.max() + 1) * granularity)))
     leaves = subtopics_within(clusters.labels, subtopics)
     themes = choose_themes(leaves, clusters, subtopics)
 

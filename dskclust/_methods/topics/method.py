@@ -57,10 +57,7 @@ class AdaptiveRACHET(RachetMethod):
         """The leaves are the clusters that D-SNN finds when it is asked for that many."""
         blocks = self.placed(blocks)
         parts = _checked_partitions(blocks, self)
-        n_points = parts.statistics.n_points
-        n_leaves = min(self._n_leaves(n_points), n_points)
-        settings = replace(parts.settings, n_clusters=n_leaves, granularity=1)
-        fine = find_topics(replace(parts, settings=settings))
+        fine = find_topics(parts.with_count(self._n_leaves(parts.statistics.n_points)))
         groups, firsts = np.unique(fine.clusters, return_index=True)
         sums = fine.sums.regroup(fine.clusters, len(groups))
         space = fine.weighting.space

@@ -55,6 +55,10 @@ class Partitions:
     on_sites: bool
     n_regions: int | None
 
+    def with_count(self, n_clusters: int) -> "Partitions":
+        count = int(np.clip(n_clusters, 1, self.statistics.n_points))
+        return replace(self, settings=replace(self.settings, n_clusters=count, granularity=1))
+
 
 def partition(blocks: RowBlocks, method: TreeMethod, known: Weighting | None = None) -> Partitions:
     """Split the rows by content, and merge copies. `known` is the weighting of an earlier fit."""

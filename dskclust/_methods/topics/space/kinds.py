@@ -208,7 +208,7 @@ class TermSpace(Space):
         return sums.truncated(n_terms)
 
     def fence(self, low: float, high: float) -> float:
-        return low - 0.7
+        return low - 1.0
 
 
 TERMS = TermSpace()

@@ -40,8 +40,9 @@ def nearer_half(table: Table) -> Table:
 
 
 def core_points(table: Table) -> Mask:
-    """Those that share as many neighbours with their neighbours as most points do."""
-    density = shared_neighbor_counts(table[0]).mean(axis=1, dtype=np.float32)
+    """Those that have close neighbours, and share many others with them, as most points do."""
+    neighbors, similarities = table
+    density = (shared_neighbor_counts(neighbors) * similarities.clip(min=0) ** 2).mean(axis=1)
     return (density > 0) & (density >= np.quantile(density, 1 - _CORE_SHARE))
 
 
