@@ -21,7 +21,8 @@ from dskclust.neighbors import Table, block_neighbors
 _COMPARED_ENTRIES = 500_000
 _SIGNATURE_TERMS = 100
 _LEAST_OWN_SHARE = 0.15
-_DAMPING, _SHORT_TEXT = 0.01, 16
+_DAMPING = 0.01
+_SHORT_TEXT, _SHORT_TEXT_DAMPING = 16, 0.03
 _FOCUSED_SMOOTHING = 0.1
 _MOST_PRIOR_MASS = 500.0
 """That of about 100 documents. More would drown a rare topic among large ones."""
@@ -155,7 +156,8 @@ class TermSpace(Space):
         return TermSpace(_FOCUSED_SMOOTHING)
 
     def quick_views(self, n_terms: float) -> tuple[View, ...]:
-        return (QUICK_VIEW._replace(damping=_DAMPING) if n_terms < _SHORT_TEXT else QUICK_VIEW,)
+        damping = _SHORT_TEXT_DAMPING if n_terms < _SHORT_TEXT else 0.0
+        return (QUICK_VIEW._replace(damping=damping),)
 
     def for_subtopics(self, subtopics: Sums) -> "TermSpace":
         """Each is smoothed with a usual one's mass, so the small ones lean most on the corpus."""

@@ -42,7 +42,7 @@ class Likeness(LevelRule):
     trials = (1.4, 2.4)
     scale = 0.2
     """Fitted by ci/benchmarks/levels.py."""
-    coarsest, finest = 0.6, 4.0
+    coarsest, finest = 0.55, 4.0
     few_points = 250
     """Chance makes small groups look unlike, so only more points than this allow over 1."""
     n_compared = 3_000

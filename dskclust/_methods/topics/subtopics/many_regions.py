@@ -22,14 +22,10 @@ from dskclust._methods.topics.subtopics.merging import merge_twins
 from dskclust._methods.topics.subtopics.routing import route_to_regions
 from dskclust._numeric.communities import contract, join_within, renumber
 from dskclust._numeric.matrix import NOISE, Ints, as_block, mapped
-from dskclust._numeric.rows import row_totals
 from dskclust._runtime import Stage, lazy
 
 _LINKED_SUBTOPICS = 8
 """Each document links its own subtopic with this many of those that score it best."""
-_OVERSTATED = 3
-_ISOLATED = 0.97
-"""A subtopic with this share of its links to itself is like no other."""
 
 
 def subtopics_of_many_regions(parts: Partitions) -> Subtopics:
@@ -54,9 +50,10 @@ def subtopics_of_many_regions(parts: Partitions) -> Subtopics:
 
     kept = _without_twins(focused, moved.sums)
     links = contract(as_block(moved.links), kept)
-    # A region's graph has few neighbours, and none in other regions, which overstates this share.
+    # A region's graph has few neighbours, and none in other regions, so an edge stays
+    # within its subtopic too often. The cube of that share is about what one graph would have.
     shares, sizes = zip(*((each.inner_share, len(each.keys)) for each in local), strict=True)
-    links = _with_inner_share(links, np.average(shares, weights=sizes) ** _OVERSTATED)
+    links = _with_inner_share(links, np.average(shares, weights=sizes) ** 3)
     nodes, labels = Groups(symmetric(links), moved.sums.regroup(kept)), mapped(moved.labels, kept)
     repeats = zip(*(each.repeats.T for each in local), strict=True)
     return Subtopics(
@@ -121,5 +118,4 @@ def _with_inner_share(links: sp.csr_array, share: float) -> sp.csr_array:
     loops = links.diagonal()
     wanted = (links.sum() - loops.sum()) * share / max(1 - share, 1e-9)
     kept = np.clip(wanted / max(loops.sum(), 1e-9), 0.1, 1)
-    is_isolated = loops >= _ISOLATED * row_totals(links)
-    return as_block(links - sp.diags_array(np.where(is_isolated, 0, loops * (1 - kept))))
+    return as_block(links - sp.diags_array(loops * (1 - kept)))
