@@ -1,8 +1,4 @@
-"""Scores of a clustering against known classes.
-
-Noise (cluster -1) counts as one more cluster unless ``exclude_noise=True``. A score without the
-noise means little alone, since a method can leave out whatever is hard: quote `coverage` with it.
-"""
+"""Scores that compare two groupings, whatever their groups are called."""
 
 from typing import Any
 
@@ -13,20 +9,6 @@ from sklearn import metrics as sk
 
 from dskclust._numeric.matrix import NOISE
 from dskclust._numeric.tree import node_sums
-
-__all__ = [
-    "ami",
-    "ari",
-    "completeness",
-    "coverage",
-    "entropy",
-    "evaluate",
-    "f_score",
-    "hierarchical_f_score",
-    "homogeneity",
-    "purity",
-    "v_measure",
-]
 
 
 def evaluate(
