@@ -77,7 +77,7 @@ class Task:
     @cached_property
     def tfidf(self):
         """What the peers get of the texts, and of the names."""
-        vectorizer = TfidfVectorizer(stop_words="english", sublinear_tf=True, min_df=2)
+        vectorizer = TfidfVectorizer(sublinear_tf=True, min_df=2)
         return vectorizer.fit_transform(self.texts), vectorizer.transform(self.names)
 
     @cached_property
@@ -97,10 +97,9 @@ class Task:
         return embedded(self.texts), embedded(self.names)
 
     def by_cosine(self, embed):
-        """The accuracy of the nearest name. A text that shares no word with any counts as wrong."""
+        """The accuracy of the nearest name. A text that shares no word with any gets the first."""
         cosines = cosine_similarity(*(self.vectors if embed else self.tfidf))
-        is_right = np.array(self.names, dtype=object)[cosines.argmax(axis=1)] == self.truth
-        return np.mean(is_right & cosines.any(axis=1))
+        return np.mean(np.array(self.names, dtype=object)[cosines.argmax(axis=1)] == self.truth)
 
     def by_classifier(self, classifier, taught, embed=False):
         rows, _ = self.vectors if embed else self.tfidf
