@@ -231,18 +231,16 @@ def documents(folder: str, inputs: tuple[str, ...], n: int, **options: Any) -> N
 @shared.level("The level to score")
 @click.option("--exclude-noise", is_flag=True, help="Score only the documents with a cluster.")
 @click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON.")
-def evaluate(labels: str, truth: str, exclude_noise: bool, as_json: bool, **columns: Any) -> None:
+def evaluate(labels: str, truth: str, **options: Any) -> None:
     """Score the topics in LABELS against the classes in TRUTH.
 
     LABELS is a file of labels, or the output of a fit. TRUTH is a table, or a .txt or .rclass
-    file with one class to a line.
+    file with one class to a line, and may cover only a sample. If its classes are the topics'
+    names, this gives the accuracy, each one's precision and recall, and the commonest confusions.
     """
-    from dskclust._cli.truth import matched_labels
+    from dskclust._cli.scoring import show_evaluation
 
-    scores = dc.metrics.evaluate(
-        *matched_labels(labels, truth, **columns), exclude_noise=exclude_noise
-    )
-    printing.show_scores(scores, as_json)
+    show_evaluation(labels, truth, **options)
 
 
 def _fit(source: Any, options: dict[str, Any]) -> None:

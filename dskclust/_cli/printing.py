@@ -1,7 +1,5 @@
 """What the commands print when they are done."""
 
-import json
-import math
 import shutil
 import textwrap
 import unicodedata
@@ -91,11 +89,8 @@ def show_documents(result: Any, found: Any, if_none: str) -> None:
         click.echo(if_none)
 
 
-def show_scores(scores: dict[str, float], as_json: bool) -> None:
-    lines = (f"{name:<14}{score:.4f}" for name, score in scores.items())
-    # JSON has no NaN.
-    defined = {name: None if math.isnan(score) else score for name, score in scores.items()}
-    click.echo(json.dumps(defined) if as_json else "\n".join(lines))
+def show_lines(lines: Iterable[str]) -> None:
+    _print(lines)
 
 
 def _list(clusters: list[Row]) -> Iterator[str]:
