@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 from dask.delayed import Delayed
 
+from dskclust._methods.known import Known
 from dskclust._methods.model import Assignment, Model
 from dskclust._numeric import tree
 from dskclust._numeric.matrix import Ints
@@ -26,11 +27,13 @@ class Fit:
     """A model, and a lazy `Assignment` for each block that it was fitted on.
 
     `core_rows` finds the rows that are core points. It costs a pass, so it is left to be called.
+    `without_evidence` are the known groups that no row matched or was labelled with.
     """
 
     model: Model
     parts: Sequence[Delayed]
     core_rows: Callable[[], Ints] | None = None
+    without_evidence: Sequence[int] = ()
 
     @classmethod
     def of_leaves(cls, model: Model, leaves: Ints, blocks: RowBlocks) -> "Fit":
@@ -78,6 +81,31 @@ class Method(ABC):
     def update(self, model: Model, blocks: RowBlocks) -> Fit:
         """Add rows to a model. Its leaves and clusters keep their ids."""
         raise ValueError("Only adaptive dsnn and rachet models, by cosine, can be updated.")
+
+    @property
+    def can_be_taught(self) -> bool:
+        return False
+
+    def check_can_be_taught(self) -> None:
+        if not self.can_be_taught:
+            raise ValueError(
+                "Categories, labels and corrections need the default method: adaptive dsnn, "
+                "by cosine, with shuffle=True."
+            )
+
+    def fit_known(self, blocks: RowBlocks, known: Known, pin: bool = False) -> Fit:
+        """Cluster the rows around known groups. With `pin`, labelled rows keep theirs for good."""
+        raise NotImplementedError
+
+    def teach(self, model: Model, blocks: RowBlocks, labels: Sequence[Delayed]) -> Model:
+        """The same leaves, after some rows were given clusters. `labels` are as in `Known`."""
+        raise NotImplementedError
+
+    def rows_to_review(
+        self, model: Model, blocks: RowBlocks, n: int, labels: Sequence[Delayed]
+    ) -> Ints:
+        """The `n` rows without `labels` from whose labels `teach` would learn most, best first."""
+        raise NotImplementedError
 
     def to_record(self) -> MethodRecord:
         return {"name": self.name, "parameters": dict(vars(self))}

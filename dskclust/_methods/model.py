@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -52,6 +52,8 @@ class Model(ABC):
 
     levels: Levels
     n_features: int
+    assigns_all: bool = field(default=False, kw_only=True)
+    """Whether the fit was told to leave no document out."""
 
     def assign(self, block: Block, assign_all: bool = False) -> Assignment:
         """The leaf of each row of a canonical block. `levels` have no say in it."""
@@ -61,6 +63,10 @@ class Model(ABC):
         """`assign` for each block, lazily."""
         self.check_can_predict(assign_all)
         return blocks.map(assign_block, Stage("assign").share(self.for_workers()), assign_all)
+
+    def leaves_within(self, block: Block, clusters: Ints) -> Ints:
+        """Each row's best leaf in the cluster of `levels` that it is given. -1 stays."""
+        raise NotImplementedError
 
     def closeness(self, row: Block) -> Floats:
         """How well each leaf suits one row, from 0 to 1."""

@@ -13,8 +13,9 @@ from dskclust._methods.topics.partitions import row_keys
 from dskclust._methods.topics.points import Keys
 from dskclust._methods.topics.settings import Settings
 from dskclust._methods.topics.space import Sums, Weighting
+from dskclust._methods.topics.space.adjustment import Adjustment
 from dskclust._numeric import tree
-from dskclust._numeric.communities import renumber
+from dskclust._numeric.communities import largest_members, renumber
 from dskclust._numeric.levels import Levels, Repeats, by_size
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust._runtime.blocks import RowBlocks, constant
@@ -25,7 +26,8 @@ class Draft:
     """The leaves of a tree, before any document is assigned to them.
 
     Each leaf has its sum under `weighting`, its cluster and theme, a place in `linkage`, and an
-    anchor, which is the key of a central point.
+    anchor, which is the key of a central point. The first clusters and themes have `fixed_ids`, as
+    many as the user has given. The last three fields are those of `ProfileModel`.
     """
 
     weighting: Weighting
@@ -38,18 +40,30 @@ class Draft:
     repeats: Repeats
     core_keys: Keys
     bytes_sent: int
+    fixed_ids: tuple[int, int] = (0, 0)
+    adjustments: tuple[Adjustment, ...] = ()
+    assigns_all: bool = False
+    pins: Pins | None = None
+
+    def model(self) -> ProfileModel:
+        """A model with no tree yet, in which profile i is leaf i."""
+        return replace(
+            ProfileModel.flat(self.weighting, self.sums, self.calibration),
+            branches=branches_of(self.linkage, self.clusters),
+            families=self.clusters,
+            bytes_sent=self.bytes_sent,
+            fixed_ids=self.fixed_ids,
+            adjustments=self.adjustments,
+            assigns_all=self.assigns_all,
+            pins=self.pins,
+        )
 
 
 def finish(blocks: RowBlocks, draft: Draft, settings: Settings) -> Fit:
     """Assign every row, drop the leaves that none chose, and number all levels by size."""
     n_clusters = int(draft.clusters.max()) + 1
     check_enough(settings.n_clusters, n_clusters, "groups that can be told apart", blocks.n_rows)
-    model = replace(
-        ProfileModel.flat(draft.weighting, draft.sums, draft.calibration),
-        branches=branches_of(draft.linkage, draft.clusters),
-        families=draft.clusters,
-        bytes_sent=draft.bytes_sent,
-    )
+    model = draft.model()
     assigned, sizes = assign_and_count(blocks, model)
     is_exact = settings.n_clusters is not None or settings.granularity != 1
     pinned = np.zeros(len(sizes), bool)
@@ -63,7 +77,7 @@ def finish(blocks: RowBlocks, draft: Draft, settings: Settings) -> Fit:
         assigned, sizes = assign_and_count(blocks, model)
 
     drafted = Levels(draft.linkage, draft.clusters, draft.themes, draft.repeats)
-    levels, leaves = _numbered(drafted, sizes)
+    levels, leaves = _numbered(drafted, sizes, draft.fixed_ids)
     core_rows = partial(
         find_core_rows, blocks.map(row_keys, settings.seed), [constant(draft.core_keys)]
     )
@@ -73,16 +87,18 @@ def finish(blocks: RowBlocks, draft: Draft, settings: Settings) -> Fit:
 def numbered_by_size(model: Model, sizes: Ints) -> tuple[Model, Ints]:
     """Renumber a finished model for new `sizes` of its leaves. Also give each leaf's new id."""
     assert isinstance(model, ProfileModel)
-    levels, ids = _numbered(model.levels, sizes)
+    levels, ids = _numbered(model.levels, sizes, model.fixed_ids)
     return model.arranged(levels, ids[model.leaves]), ids
 
 
-def _numbered(draft: Levels, sizes: Ints) -> tuple[Levels, Ints]:
+def _numbered(draft: Levels, sizes: Ints, fixed_ids: tuple[int, int]) -> tuple[Levels, Ints]:
     """Drop empty leaves, and number the rest by cluster and size. Also give the leaves' new ids."""
     kept = sizes > 0
+    kept[largest_members(draft.clusters, sizes)[: fixed_ids[0]]] = True
     linkage, stand_ins = tree.pruned(draft.linkage, kept)
     clusters, themes = (
-        by_size(renumber(ids[kept]), sizes[kept]) for ids in (draft.clusters, draft.themes)
+        by_size(renumber(ids[kept]), sizes[kept], n_fixed)
+        for ids, n_fixed in zip((draft.clusters, draft.themes), fixed_ids, strict=True)
     )
     order = np.lexsort((-sizes[kept], clusters))
     ids = np.argsort(order).astype(np.int32)

@@ -30,7 +30,7 @@ class Leaves(NamedTuple):
     sums: Sums
 
 
-def subtopics_within(clusters: Ints, subtopics: Subtopics) -> Leaves:
+def subtopics_within(clusters: Ints, subtopics: Subtopics, *, are_known: bool) -> Leaves:
     """Cut the subtopics along the clusters' borders, and reassign the points among the parts."""
     collection = subtopics.collection
     min_size = max(collection.min_size, _SMALLEST_SUBTOPIC)
@@ -49,7 +49,7 @@ def subtopics_within(clusters: Ints, subtopics: Subtopics) -> Leaves:
         sums=sums,
         fixed=collection.anchors(labels),
         branches=parents,
-        within=clusters if parents.max() < _BROAD_CLUSTERS else None,
+        within=clusters if are_known or parents.max() < _BROAD_CLUSTERS else None,
     )
     labels, parents, kept = _large_enough(labels, parents, sums.sizes, min_size)
     if collection.settings.may_reweight:

@@ -1,20 +1,29 @@
 """Adaptive D-SNN, the default method, and adaptive RACHET, which gives its leaves another tree."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from dask.delayed import Delayed
 
-from dskclust._methods.method import Fit, RachetMethod, TreeMethod, check_enough
+from dskclust._methods.known import Known
+from dskclust._methods.method import Fit, RachetMethod, TreeMethod, check_enough, seed_from
 from dskclust._methods.model import Model
 from dskclust._methods.topics.driver import find_topics
 from dskclust._methods.topics.finishing import finish
 from dskclust._methods.topics.linking import link, natural_count
+from dskclust._methods.topics.model import ProfileModel
 from dskclust._methods.topics.partitions import Partitions, learned_rows, partition
+from dskclust._methods.topics.teaching.drafting import with_pins
+from dskclust._methods.topics.teaching.lesson import Lesson
+from dskclust._methods.topics.teaching.review import rows_to_review
+from dskclust._methods.topics.teaching.training import taught
 from dskclust._methods.topics.update import update_model
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels
-from dskclust._parameters import check_choice
+from dskclust._numeric.matrix import Ints
+from dskclust._parameters import check_choice, option
 from dskclust._runtime.blocks import RowBlocks
 from dskclust.neighbors import METRICS
 
@@ -42,6 +51,36 @@ class AdaptiveDSNN(TreeMethod):
 
     def update(self, model: Model, blocks: RowBlocks) -> Fit:
         return update_model(model, blocks, self, "ward")
+
+    @property
+    def can_be_taught(self) -> bool:
+        return not self.on_sites
+
+    def fit_known(self, blocks: RowBlocks, known: Known, pin: bool = False) -> Fit:
+        self.check_can_be_taught()
+        if self.n_clusters is not None or self.granularity != 1:
+            raise ValueError(
+                f"Leave out {option('n_clusters')} and {option('granularity')}: the categories "
+                "and the data decide the count."
+            )
+        parts = _checked_partitions(blocks, self)
+        lesson = Lesson.of(known, blocks, parts.settings.seed)
+        draft = find_topics(parts, lesson)
+        if pin and known.labels is not None:
+            draft = with_pins(draft, blocks, lesson, parts.settings.seed)
+        sizes = np.bincount(draft.clusters, draft.sums.sizes)[: known.n_groups]
+        fit = finish(blocks, draft, parts.settings)
+        return replace(fit, without_evidence=np.flatnonzero(sizes == 0).tolist())
+
+    def teach(self, model: Model, blocks: RowBlocks, labels: Sequence[Delayed]) -> Model:
+        assert isinstance(model, ProfileModel)
+        return taught(model, blocks, labels, seed_from(self.random_state))
+
+    def rows_to_review(
+        self, model: Model, blocks: RowBlocks, n: int, labels: Sequence[Delayed]
+    ) -> Ints:
+        assert isinstance(model, ProfileModel)
+        return rows_to_review(model, blocks, n, labels, seed_from(self.random_state))
 
 
 @dataclass(frozen=True, kw_only=True)

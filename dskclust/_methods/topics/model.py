@@ -15,7 +15,16 @@ from dskclust._methods.model import (
     levels_from_record,
     levels_to_record,
 )
-from dskclust._methods.topics.space import Descent, Space, Sums, Weighting, space_from_record
+from dskclust._methods.topics.space import (
+    Descent,
+    Ranking,
+    Space,
+    Sums,
+    Weighting,
+    space_from_record,
+)
+from dskclust._methods.topics.space.adjustment import Adjustment
+from dskclust._numeric.communities import largest_members
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Block, Floats, Ints, as_csr, mapped
 from dskclust._numeric.rows import content_keys
@@ -24,6 +33,9 @@ from dskclust._store.schema.methods import ProfilesRecord
 
 _NOISE_QUANTILE = 0.02
 _WEAK_QUANTILE = 0.25
+_N_CANDIDATES = 5
+_TYPICAL_ODDS = 2.0
+"""The log odds that a typical margin stands for, beside the weights of an `Adjustment`."""
 _SURE_LEAD, _LEAST_SURE = 2, 1.0
 """A sure score is this many times the typical one, and at least this, which no cosine passes."""
 
@@ -48,10 +60,16 @@ class Evidence(NamedTuple):
         return cls._make(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
 
 
-def evidence_of(descent: Descent, points: sp.csr_array, labels: Ints | None = None) -> Evidence:
-    scores = descent.score(points, labels, 2)
+def evidence_of(
+    descent: Descent,
+    points: sp.csr_array,
+    labels: Ints | None = None,
+    ranking: Ranking | None = None,
+) -> Evidence:
+    """`labels` are the profiles that hold the points. Give their `ranking` if it is at hand."""
+    scores = ranking or descent.score(points, labels, 2)
     is_empty = scores.groups[:, :1] == NOISE
-    first, second = np.where(is_empty, 0, scores.values).T
+    first, second = np.where(is_empty, 0, scores.values[:, :2]).T
     best = np.where(is_empty[:, 0], 0, scores.best)
     amounts = descent.profiles.amounts(points)
     fit = descent.fit(points, labels, scores.labels, best)
@@ -124,7 +142,8 @@ class ProfileModel(Model):
 
     Leaves are numbered once every row has one. Sorting or dropping profiles then could change a
     label, so `leaves` maps them. `branches` and `families` are as for `Descent`, and `offsets`
-    shift the scores. `bytes_sent` is what RACHET's merges received.
+    shift the scores. `bytes_sent` is what RACHET's merges received. `adjustments` are what labels
+    have taught, in turn. `fixed_ids` are those of `Draft`, and are needed only during a fit.
     """
 
     weighting: Weighting
@@ -136,6 +155,8 @@ class ProfileModel(Model):
     calibration: Calibration
     pins: Pins | None = None
     bytes_sent: int = 0
+    adjustments: tuple[Adjustment, ...] = ()
+    fixed_ids: tuple[int, int] = (0, 0)
 
     @classmethod
     def flat(cls, weighting: Weighting, sums: Sums, calibration: Calibration) -> Self:
@@ -155,8 +176,8 @@ class ProfileModel(Model):
 
     def assign(self, block: Block, assign_all: bool = False) -> Assignment:
         """Each row's result is a function of the model and that row."""
-        evidence = evidence_of(self.descent, self.weighting.points(block))
-        placed = assign_all | self.calibration.accepts(evidence)
+        evidence = self.evidence(self.weighting.points(block))
+        placed = assign_all | self.assigns_all | self.calibration.accepts(evidence)
         profiles = np.where(placed, evidence.profiles, NOISE)
         confidence = np.where(profiles == NOISE, 0, self.calibration.confidence(evidence))
         if self.pins is not None:
@@ -164,6 +185,49 @@ class ProfileModel(Model):
             moved = (pinned != NOISE) & (pinned != profiles)
             profiles[moved], confidence[moved] = pinned[moved], 0
         return Assignment(mapped(profiles, self.leaves), confidence.astype(np.float32))
+
+    def evidence(self, points: sp.csr_array) -> Evidence:
+        """Adjustments may choose another profile, but whether a point is on topic stays."""
+        if not self.adjustments:
+            return evidence_of(self.descent, points)
+        ranking = self.descent.score(points, None, _N_CANDIDATES)
+        profiles, odds = self._adjusted(points, ranking)
+        order = np.argsort(-odds, axis=1, stable=True)[:, :2]
+        first, second = np.take_along_axis(odds, order, axis=1).clip(-1e6).T
+        margin = (
+            (first - second).astype(np.float64) / _TYPICAL_ODDS * self.calibration.typical_margin
+        )
+        plain = evidence_of(self.descent, points, ranking=ranking)
+        chosen = np.take_along_axis(profiles, order, axis=1)[:, 0]
+        return plain._replace(profiles=chosen, margin=np.where(second > -1e6, margin, plain.margin))
+
+    def candidates(self, points: sp.csr_array, own: Ints | None = None) -> tuple[Ints, Floats]:
+        """Each point's best profiles, one of each family and padded with -1, and their log odds."""
+        return self._adjusted(points, self.descent.score(points, own, _N_CANDIDATES))
+
+    def _adjusted(self, points: sp.csr_array, ranking: Ranking) -> tuple[Ints, Floats]:
+        profiles, amounts = ranking.groups, np.sqrt(self.descent.profiles.amounts(points))
+        scales = amounts * (_TYPICAL_ODDS / self.calibration.typical_margin)
+        odds = np.where(profiles == NOISE, -np.inf, ranking.values * scales[:, None])
+        for adjustment in self.adjustments:
+            profiles, odds = adjustment.with_detours(profiles, odds)
+            odds = adjustment.added_to(points, profiles, odds)
+        return profiles, odds
+
+    def leaves_within(self, block: Block, clusters: Ints) -> Ints:
+        return mapped(self.profiles_within(self.weighting.points(block), clusters), self.leaves)
+
+    def profiles_within(self, points: sp.csr_array, clusters: Ints) -> Ints:
+        """Each point's best profile in its given cluster, or the largest if none suits."""
+        own, rows = self.levels.clusters[self.leaves], np.flatnonzero(clusters != NOISE)
+        largest = np.full(own.max() + 1, NOISE, np.int32)
+        largest[np.unique(own)] = largest_members(own, self.sums.sizes)
+        profiles = mapped(clusters, largest)
+        if len(rows):
+            descent = Descent(self.weighting.space, self.sums, own)
+            best = descent.score_within(points[rows], None, clusters[rows]).labels
+            profiles[rows] = np.where(best == NOISE, profiles[rows], best)
+        return profiles
 
     def closeness(self, row: Block) -> Floats:
         sums = self.leaf_sums
@@ -201,6 +265,11 @@ class ProfileModel(Model):
             "weak_evidence": self.calibration.weak_evidence,
             "sure_score": self.calibration.sure_score,
             "bytes_sent": self.bytes_sent,
+            "adjustments": [
+                {"groups": each.groups, "detours": each.detours, "weights": each.weights}
+                for each in self.adjustments
+            ],
+            "assigns_all": self.assigns_all,
         }
 
     @classmethod
@@ -224,6 +293,8 @@ class ProfileModel(Model):
             ),
             Pins(pins["seed"], pins["keys"], pins["profiles"]) if pins else None,
             record["bytes_sent"],
+            tuple(Adjustment(**each) for each in record["adjustments"]),
+            assigns_all=record["assigns_all"],
         )
 
 

@@ -18,6 +18,7 @@ class Step(IntEnum):
     CHANCE = auto()
     GIVEN_COUNT = auto()
     THEMES = auto()
+    TRAINING = auto()
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,9 @@ import numpy as np
 
 
 def migrate(kind: str, old: Any) -> Any:
-    """The record of a saved object of type `kind`. Those of clustering estimators are unchanged."""
+    """The record of a saved object of type `kind`."""
+    if (old.get("model") or {}).get("kind") == "profiles":
+        old = old | {"model": old["model"] | {"adjustments": [], "assigns_all": False}}
     if kind == "Result":
         return _result(old)
     return _text_model(old) if kind in ("TfidfTransformer", "TfidfVectorizer") else old

@@ -58,6 +58,17 @@ class PinsRecord(TypedDict):
     profiles: Ints
 
 
+class AdjustmentRecord(TypedDict):
+    """What labels have taught: `weights` for pairs of a column and a group, placed by a hash.
+
+    For each profile that there was: its group, and further profiles that its rows may go to.
+    """
+
+    groups: Ints
+    detours: Ints
+    weights: Floats
+
+
 class ProfilesRecord(_AnyModel):
     """Each array from `sums` to `families` has a row for each profile.
 
@@ -83,6 +94,8 @@ class ProfilesRecord(_AnyModel):
     weak_evidence: float | None
     sure_score: float | None
     bytes_sent: int
+    adjustments: list[AdjustmentRecord]
+    assigns_all: bool
 
 
 class ShapesRecord(_AnyModel):

@@ -93,7 +93,7 @@ class Descent:
         places = mapped(ranking.labels, np.argsort(self._order))
         return self.profiles.overlap(places, ranking.alone[:, 0])
 
-    def score_within(self, points: sp.csr_array, labels: Ints, branches: Ints) -> Ranking:
+    def score_within(self, points: sp.csr_array, labels: Ints | None, branches: Ints) -> Ranking:
         """Each point's best leaf in the one branch that it is given."""
         bonuses = np.zeros((len(branches), 1), np.float32)
         groups, values = self._among(points, labels, 1, self._choices(branches[:, None], bonuses))

@@ -1,0 +1,1 @@
+"""What a user knows: names, labelled rows and corrections."""

@@ -1,0 +1,57 @@
+"""`Known`, in the terms of the method: labelled rows are found among its points by their keys."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from dask.delayed import Delayed
+
+from dskclust._methods.known import Known
+from dskclust._methods.topics.partitions import row_keys
+from dskclust._methods.topics.points import Keys
+from dskclust._numeric.communities import largest_members
+from dskclust._numeric.matrix import NOISE, Block, Ints
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """The sorted `keys` of the labelled rows, and the commonest of the `labels` that each has."""
+
+    known: Known
+    keys: Keys
+    labels: Ints
+
+    @classmethod
+    def of(cls, known: Known, blocks: RowBlocks, seed: int) -> Self:
+        return cls(known, *labels_by_key(blocks, known.labels, seed))
+
+    def labels_of(self, keys: Keys) -> Ints:
+        """-1 for a row that is not labelled."""
+        return looked_up_by_key(self.keys, self.labels, keys)
+
+
+def labels_by_key(
+    blocks: RowBlocks, labels: Sequence[Delayed] | None, seed: int
+) -> tuple[Keys, Ints]:
+    if labels is None:
+        return np.empty(0, np.uint64), np.empty(0, np.int32)
+    parts = Stage("labelled", "read the labels").map(key_labels, blocks.parts, labels, seed=seed)
+    pairs, counts = np.unique(np.concatenate(parts), axis=0, return_counts=True)
+    keys, rows = np.unique(pairs[:, 0], return_inverse=True)
+    return keys, pairs[largest_members(rows, counts), 1].astype(np.int32)
+
+
+def key_labels(block: Block, labels: Ints, seed: int) -> Keys:
+    """The key and the label of each labelled row, side by side."""
+    rows = np.flatnonzero(labels != NOISE)
+    return np.column_stack([row_keys(block[rows], seed), labels[rows].astype(np.uint64)])
+
+
+def looked_up_by_key(sorted_keys: Keys, values: Ints, keys: Keys) -> Ints:
+    if not len(sorted_keys):
+        return np.full(len(keys), NOISE, np.int32)
+    places = np.searchsorted(sorted_keys, keys).clip(max=len(sorted_keys) - 1)
+    return np.where(sorted_keys[places] == keys, values[places], NOISE).astype(np.int32)

@@ -1,0 +1,118 @@
+"""Teaching a model's profiles the labels of some rows, so that similar rows follow."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import scipy.sparse as sp
+from dask.delayed import Delayed
+
+from dskclust._methods.topics.copies import Distinct
+from dskclust._methods.topics.finishing import Draft
+from dskclust._methods.topics.leaves import Leaves
+from dskclust._methods.topics.model import ProfileModel
+from dskclust._methods.topics.partitions import hash_rows
+from dskclust._methods.topics.points import Points
+from dskclust._methods.topics.settings import Step
+from dskclust._methods.topics.space.adjustment import Adjustment
+from dskclust._methods.topics.teaching.lesson import Lesson, labels_by_key, looked_up_by_key
+from dskclust._numeric.blas import single_threaded_blas
+from dskclust._numeric.matrix import NOISE, Block, Floats, Ints, mapped, stack
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
+
+_TRAINING_POINTS, _MOST_LABELLED = 30_000, 100_000
+_N_EPOCHS, _LABELLED_VISITS = 2, 3
+_GUESSED = 0.3
+"""What a point counts whose cluster EM has chosen, beside one that a person has labelled."""
+_UNCORRECTED = 0.05
+"""What a point counts that was not corrected. It keeps common words from moving whole topics."""
+_N_DETOURS = 3
+
+
+def trained_on_fit(draft: Draft, leaves: Leaves, lesson: Lesson) -> Draft:
+    """Let the model repeat what EM made of the names and labels, which profiles alone forget."""
+    model = draft.model()
+    collection, fixed = leaves.collection, lesson.labels_of(leaves.collection.keys)
+    n_labelled = max(np.count_nonzero(fixed != NOISE), 1)
+    chosen = (fixed != NOISE) & collection.drawn(len(collection) * _MOST_LABELLED / n_labelled)
+    chosen = (chosen | collection.drawn(_TRAINING_POINTS)) & (leaves.labels != NOISE)
+    own, fixed = leaves.labels[chosen], fixed[chosen]
+    pieces, _ = collection.only(chosen).map_reduce("learn categories", rank, max, own, model=model)
+    vectors, profiles, odds = zip(*pieces, strict=True)
+    wanted = np.where(fixed != NOISE, fixed, model.families[own])
+    ranked = stack(vectors), np.concatenate(profiles), np.concatenate(odds)
+    detours = np.empty((len(model.sums), 0), np.int32)
+    rng = collection.settings.rng(Step.TRAINING)
+    model = _trained(model, ranked, wanted, np.where(fixed != NOISE, 1, _GUESSED), detours, rng)
+    return replace(draft, adjustments=model.adjustments, assigns_all=lesson.known.only)
+
+
+def rank(points: Points, leaves: Ints, model: ProfileModel) -> tuple[tuple, int]:
+    return (points.vectors, *model.candidates(points.vectors, points.held_out(leaves))), 0
+
+
+def taught(
+    model: ProfileModel, blocks: RowBlocks, labels: Sequence[Delayed], seed: int
+) -> ProfileModel:
+    """The model after corrections, which `labels` give as clusters of its present levels."""
+    keys, clusters = labels_by_key(blocks, labels, seed)
+    if not len(keys):
+        return model
+    shares = _TRAINING_POINTS / blocks.n_rows, _MOST_LABELLED / len(keys)
+    stage = Stage("correct", "learn the corrections")
+    sample = stage.reduce(draw, Distinct.join, blocks.parts, labels, seed=seed, shares=shares)
+    fixed, points = (
+        looked_up_by_key(keys, clusters, sample.keys),
+        model.weighting.points(sample.rows),
+    )
+
+    model = replace(model, families=model.levels.clusters[model.leaves].astype(np.int32))
+    profiles, odds = model.candidates(points)
+    now = mapped(
+        np.take_along_axis(profiles, odds.argmax(axis=1)[:, None], 1)[:, 0], model.families
+    )
+    detours = _detours(model, profiles[:, 0], model.profiles_within(points, fixed))
+    wanted, strengths = (
+        np.where(fixed != NOISE, fixed, now),
+        np.where(fixed != NOISE, 1, _UNCORRECTED),
+    )
+    rng = np.random.default_rng([seed, Step.TRAINING])
+    return _trained(model, (points, profiles, odds), wanted, strengths, detours, rng)
+
+
+def draw(block: Block, labels: Ints, seed: int, shares: tuple[float, float]) -> Distinct:
+    """One share of the rows that have no label, and the other of those that have one."""
+    rows, keys, copies = hash_rows(block, seed)
+    drawn = np.flatnonzero(keys / 2.0**64 < np.where(labels == NOISE, *shares))
+    return Distinct.of(rows[drawn], keys[drawn], copies[drawn])
+
+
+def _detours(model: ProfileModel, starts: Ints, ends: Ints) -> Ints:
+    """For each profile, those of other clusters to which most of its points were corrected."""
+    moved = (starts != NOISE) & (ends != NOISE) & (model.families[starts] != model.families[ends])
+    pairs, counts = np.unique(np.c_[starts, ends][moved], axis=0, return_counts=True)
+    detours = np.full((len(model.sums), _N_DETOURS), NOISE, np.int32)
+    for start, end in pairs[np.argsort(-counts, stable=True)]:
+        row = detours[start]
+        if row[-1] == NOISE and model.families[end] not in mapped(row, model.families):
+            row[np.argmax(row == NOISE)] = end
+    return detours
+
+
+@single_threaded_blas()
+def _trained(
+    model: ProfileModel,
+    ranked: tuple[sp.csr_array, Ints, Floats],
+    wanted: Ints,
+    strengths: Floats,
+    detours: Ints,
+    rng: np.random.Generator,
+) -> ProfileModel:
+    points, profiles, odds = ranked
+    visits = np.repeat(np.arange(len(wanted)), np.where(strengths == 1, _LABELLED_VISITS, 1))
+    order = np.concatenate([rng.permutation(visits) for _ in range(_N_EPOCHS)])
+    adjustment = Adjustment.untrained(model.families, detours, points.nnz)
+    profiles, odds = adjustment.with_detours(profiles, odds)
+    adjustment = adjustment.trained(points, profiles, odds, (wanted, strengths), order)
+    return replace(model, adjustments=(*model.adjustments, adjustment))
