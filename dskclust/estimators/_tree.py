@@ -48,13 +48,17 @@ class Assignments:
 class TreeClusterer(Clusterer):
     """A clusterer whose model gives each row a leaf, and each leaf a cluster and a theme."""
 
-    def fit(self, X: Any, y: None = None) -> Self:
+    def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the rows of `X`: a SciPy, NumPy, `sparse` or Dask array."""
-        return self._gather(self._fit(X))
+        return self._gather(self._fit(X, y))
 
-    def fit_assign(self, X: Any) -> Assignments:
+    def fit_predict(self, X: Any, y: Any = None) -> Ints:
+        """Fit, and give `labels_`."""
+        return self.fit(X, y).labels_
+
+    def fit_assign(self, X: Any, y: Any = None) -> Assignments:
         """Fit without holding anything per row: `labels_` is not set, and the labels stay lazy."""
-        return Assignments(self._fit(X).parts, self.model_.levels)
+        return Assignments(self._fit(X, y).parts, self.model_.levels)
 
     def predict(self, X: Any, *, level: str = "cluster", assign_all: bool = False) -> Ints:
         """The "theme", "cluster" or "subtopic" of each row.

@@ -1,7 +1,17 @@
 """Distributed shared-nearest-neighbour clustering."""
 
+import warnings
 from typing import Any
 
+import numpy as np
+
+from dskclust._methods import Fit, Method
+from dskclust._methods.known import Known
+from dskclust._numeric.matrix import NOISE, Ints, mapped
+from dskclust._parameters import check_choice
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
+from dskclust.estimators._input import class_blocks, count_classes
 from dskclust.estimators._tree import TreeClusterer
 
 
@@ -14,6 +24,12 @@ class DSNN(TreeClusterer):
         Return exactly this many clusters. By default the number is found.
     granularity : float, default 1
         Multiplies the number found: 2 gives twice as many clusters, 0.5 half.
+    use_y : bool, default False
+        Learn from the `y` given to `fit`: an array, Series or Dask array with each row's class,
+        from 0 up, or -1 where it has none. Class i becomes cluster i, its rows keep it, and the
+        clusters that are found follow. By default `y` is ignored, as a pipeline passes it unasked.
+    only_classes : bool, default False
+        With `use_y`: give every row to a class, and find no other cluster.
     variant : {"adaptive", "classic"}, default "adaptive"
         "classic" is the algorithm of Zamora et al. (2019) as written. Its labels depend on the
         order of the rows, `predict` may differ from `labels_`, and it has no tree.
@@ -57,15 +73,20 @@ class DSNN(TreeClusterer):
     >>> counts = [[3, 1, 0, 0], [2, 2, 0, 0], [1, 3, 0, 0], [0, 0, 1, 2], [0, 0, 3, 1]]
     >>> dc.DSNN(n_clusters=2).fit_predict(counts).tolist()
     [0, 0, 0, 1, 1]
+    >>> dc.DSNN(use_y=True, only_classes=True).fit_predict(counts, [1, -1, -1, 0, -1]).tolist()
+    [1, 1, 1, 0, 0]
     """
 
     _name = "dsnn"
+    _about_y = ("use_y", "only_classes")
 
     def __init__(
         self,
         n_clusters: int | None = None,
         *,
         granularity: float = 1.0,
+        use_y: bool = False,
+        only_classes: bool = False,
         variant: str = "adaptive",
         metric: str = "cosine",
         holds: str = "auto",
@@ -82,6 +103,8 @@ class DSNN(TreeClusterer):
     ) -> None:
         self.n_clusters = n_clusters
         self.granularity = granularity
+        self.use_y = use_y
+        self.only_classes = only_classes
         self.variant = variant
         self.metric = metric
         self.holds = holds
@@ -102,3 +125,39 @@ class DSNN(TreeClusterer):
         if self.model_.has_tree:
             raise AttributeError('Only variant="classic" has classic_.')
         return self.model_
+
+    def _learn(self, method: Method, blocks: RowBlocks, y: Any) -> Fit:
+        for name in self._about_y:
+            check_choice(name, getattr(self, name), (True, False))
+        classes = class_blocks(y, blocks) if self.use_y else []
+        n_classes = count_classes(classes) if self.use_y else 0
+        if n_classes:
+            method.check_can_be_taught()
+            known = Known(n_classes, classes, only=self.only_classes)
+            fit = method.fit_known(blocks, known, pin=True)
+            _warn_of_lost_classes(fit, classes)
+            return fit
+        if self.only_classes:
+            raise ValueError("only_classes=True needs use_y=True, and a y with at least one class.")
+        return method.fit(blocks)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = bool(self.use_y)
+        return tags
+
+
+def _warn_of_lost_classes(fit: Fit, classes: list[Any]) -> None:
+    """A label depends on the row alone, so equal rows cannot keep different classes."""
+    stage, clusters = Stage("check_classes", "check the classes"), fit.model.levels.clusters
+    if n_lost := stage.reduce(_count_lost, np.add, fit.parts, classes, clusters=clusters):
+        warnings.warn(
+            f"{n_lost:,} of the rows did not keep their class in y, because they are empty or "
+            "equal to a row of another class.",
+            stacklevel=5,
+        )
+
+
+def _count_lost(assignment: Any, classes: Ints, clusters: Ints) -> int:
+    is_lost = (classes != NOISE) & (classes != mapped(assignment.leaves, clusters))
+    return int(is_lost.sum())
