@@ -34,7 +34,7 @@ from dskclust._store.schema.methods import ProfilesRecord
 _NOISE_QUANTILE = 0.02
 _WEAK_QUANTILE = 0.25
 _N_CANDIDATES = 5
-_TYPICAL_ODDS = 2.0
+_TYPICAL_ODDS = 1.0
 """The log odds that a typical margin stands for, beside the weights of an `Adjustment`."""
 _SURE_LEAD, _LEAST_SURE = 2, 1.0
 """A sure score is this many times the typical one, and at least this, which no cosine passes."""

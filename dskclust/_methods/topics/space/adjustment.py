@@ -17,9 +17,8 @@ from dskclust._numeric.rows import mix
 _MOST_BITS = 21
 _NEGLIGIBLE = 0.01
 _RATE = 1.0
-_PROFILE_WEIGHT = 0.5
-"""A point's best profile counts as a column of this weight, so that a whole subtopic can follow."""
-_DETOUR_ODDS = -1.0
+_DETOUR_ODDS = -3.0
+"""Those of a detour against the best profile, before the weights have their say."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Adjustment:
     def added_to(self, points: sp.csr_array, profiles: Ints, odds: Floats) -> Floats:
         """The log odds of each point's candidate `profiles`, with the weights' say."""
         odds = odds.astype(np.float32)
-        _add_weights(_rows(points, profiles), self._groups_of(profiles), self.weights, odds)
+        _add_weights(_rows(points), self._groups_of(profiles), self.weights, odds)
         return odds
 
     def trained(
@@ -63,7 +62,7 @@ class Adjustment:
         reachable = (candidates[0] == groups[:, None]).any(axis=1)
         wanted = groups.astype(np.int32), strengths.astype(np.float32)
         order = order[reachable[order]].astype(np.int64)
-        _descend(_rows(points, profiles), candidates, wanted, order, np.float32(_RATE), weights)
+        _descend(_rows(points), candidates, wanted, order, np.float32(_RATE), weights)
         return replace(self, weights=weights)
 
     def _groups_of(self, profiles: Ints) -> Ints:
@@ -71,22 +70,14 @@ class Adjustment:
         return mapped(np.where(profiles < len(self.groups), profiles, NOISE), self.groups)
 
 
-def _rows(points: sp.csr_array, profiles: Ints) -> tuple:
-    """The points, each with an entry more, in a negative column that stands for its profile."""
-    ends = points.indptr[1:]
-    return (
-        (points.indptr + np.arange(len(points.indptr))).astype(np.int64),
-        np.insert(points.indices.astype(np.int32), ends, -2 - profiles[:, 0]),
-        np.insert(points.data.astype(np.float32), ends, _PROFILE_WEIGHT),
-    )
+def _rows(points: sp.csr_array) -> tuple:
+    return points.indptr, points.indices, points.data
 
 
 @kernel
 def _place(column: np.int32, group: np.int32, size: int) -> np.uint64:
     """A column's groups lie side by side, and so share the processor's cache lines."""
-    return (mix(np.uint64(np.uint32(column)) + np.uint64(1)) + np.uint64(group)) & np.uint64(
-        size - 1
-    )
+    return (mix(np.uint64(column) + np.uint64(1)) + np.uint64(group)) & np.uint64(size - 1)
 
 
 @kernel

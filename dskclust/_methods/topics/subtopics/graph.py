@@ -53,15 +53,15 @@ def neighbor_graph(points: Points, statistics: Statistics, *tables: Table) -> sp
     by the root of each end's degree.
     """
     unlinked = _stock_answers(points, statistics, tables[0][1][:, 0])
-    first, *others = (_edges(table, unlinked) for table in tables)
+    first, *others = (edges(table, unlinked) for table in tables)
     graph = symmetric(sum(others, first))
     scales = (row_totals(graph).clip(min=1e-9) ** -0.5).astype(np.float32)
     graph.data *= per_entry(graph, scales) * np.repeat(scales, np.diff(graph.indptr))
     return graph
 
 
-def symmetric(edges: sp.csr_array) -> sp.csr_array:
-    graph = (edges + edges.T).tocsr()
+def symmetric(directed: sp.csr_array) -> sp.csr_array:
+    graph = (directed + directed.T).tocsr()
     return csr(graph.data, graph.indices, graph.indptr, graph.shape[0])
 
 
@@ -74,11 +74,11 @@ def _stock_answers(points: Points, statistics: Statistics, nearest: Floats) -> M
     return is_many & (nearest < _CLOSE)
 
 
-def _edges(table: Table, unlinked: Mask) -> sp.csr_array:
+def edges(table: Table, unlinked: Mask | None = None) -> sp.csr_array:
     """Edges weighted by the root of the similarity, averaging 1 for each point."""
     neighbors, similarities = table
     linked = (neighbors != NO_NEIGHBOR) & (similarities > 0)
-    if unlinked.any():
+    if unlinked is not None and unlinked.any():
         linked &= ~unlinked[:, None] & ~unlinked[neighbors]
     weights, lengths = np.sqrt(np.where(linked, similarities, 0)), linked.sum(axis=1)
     weights *= (lengths / np.maximum(weights.sum(axis=1), 1e-30))[:, None]

@@ -30,9 +30,8 @@ _SURE_SHARES = (0.6, 0.75, 0.9)
 """For each pass: the share of a group's points, the surest first, that make its profile."""
 _PROFILES, _NAMES, _SEEDS, _NEIGHBORS = 2.0, 1.0, 0.5, 0.8
 """What each kind of evidence counts in a point's log odds."""
-_UNLISTED = 0.33
+_UNLISTED, _OWN_SHARE = 0.32, 0.3
 """A point starts in a found cluster if its evidence is under this share of the usual."""
-_MIX = 0.5
 _MOST_LABELLED = 100_000
 
 
@@ -88,7 +87,7 @@ def _beside_found(evidence: sp.csr_array, subtopics: Ints, found: Ints) -> sp.cs
     (n_points, n_groups), means = evidence.shape, group_means(evidence, subtopics)
     totals = column_totals(evidence, evidence.data).clip(min=1e-30)
     own = column_totals(means, means.data**2) / column_totals(means, means.data).clip(min=1e-30)
-    usual = own**_MIX * (totals * n_groups / n_points) ** (1 - _MIX)
+    usual = own**_OWN_SHARE * (totals * n_groups / n_points) ** (1 - _OWN_SHARE)
     relative = evidence.data / per_entry(evidence, usual.clip(min=1e-30))
     known = csr(relative, evidence.indices, evidence.indptr, n_groups)
     return as_block(sp.hstack([known, _UNLISTED * one_hot(found, found.max() + 1)]))

@@ -57,11 +57,8 @@ def match_names(
         cosines = space.vectors_of(points.vectors) @ space.vectors_of(names).T
         # Centred vectors have a cosine of 0 on average, which stands in for a second group.
         usual = cosines.sum(axis=1, keepdims=True) / max(names.shape[0], 2)
-        matches = matches * _WORDS + sp.csr_array((cosines - usual).clip(min=0))
+        matches = matches + sp.csr_array((cosines - usual).clip(min=0))
     return heaviest(as_block(matches), N_CANDIDATES), 0
-
-
-_WORDS = 1.0
 
 
 def seeds_of(matches: sp.csr_array, fixed: Ints) -> sp.csr_array:

@@ -14,20 +14,28 @@ from dskclust._methods.topics.model import ProfileModel
 from dskclust._methods.topics.partitions import hash_rows
 from dskclust._methods.topics.points import Points
 from dskclust._methods.topics.settings import Step
+from dskclust._methods.topics.space import Space
 from dskclust._methods.topics.space.adjustment import Adjustment
+from dskclust._methods.topics.subtopics.graph import edges, symmetric
 from dskclust._methods.topics.teaching.lesson import Lesson, labels_by_key, looked_up_by_key
+from dskclust._methods.topics.teaching.seeds import N_CANDIDATES, one_hot, shares
 from dskclust._numeric.blas import single_threaded_blas
-from dskclust._numeric.matrix import NOISE, Block, Floats, Ints, mapped, stack
+from dskclust._numeric.matrix import NOISE, Block, Floats, Ints, as_block, mapped, stack
+from dskclust._numeric.rows import heaviest
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 
 _TRAINING_POINTS, _MOST_LABELLED = 30_000, 100_000
 _N_EPOCHS, _LABELLED_VISITS = 2, 3
-_GUESSED = 0.3
-"""What a point counts whose cluster EM has chosen, beside one that a person has labelled."""
-_UNCORRECTED = 0.05
-"""What a point counts that was not corrected. It keeps common words from moving whole topics."""
+_GUESSED, _FEW_LABELS = 0.1, 5
+"""What a point counts whose cluster EM has chosen, beside one that a person has labelled.
+With more than a few labels to a group it counts ever less, as those know better."""
+_FOLLOWING, _UNCORRECTED = 0.05, 0.02
+"""What a point counts that follows a correction, and one that stays, which limits the reach."""
 _N_DETOURS = 3
+_N_NEIGHBORS, _N_STEPS, _DECAY = 10, 4, 0.9
+_INERTIA = 0.03
+"""The votes that a point's present cluster has, where a label casts 1."""
 
 
 def trained_on_fit(draft: Draft, leaves: Leaves, lesson: Lesson) -> Draft:
@@ -44,7 +52,8 @@ def trained_on_fit(draft: Draft, leaves: Leaves, lesson: Lesson) -> Draft:
     ranked = stack(vectors), np.concatenate(profiles), np.concatenate(odds)
     detours = np.empty((len(model.sums), 0), np.int32)
     rng = collection.settings.rng(Step.TRAINING)
-    model = _trained(model, ranked, wanted, np.where(fixed != NOISE, 1, _GUESSED), detours, rng)
+    guessed = _GUESSED * min(_FEW_LABELS * lesson.known.n_groups / n_labelled, 1) ** 2
+    model = _trained(model, ranked, wanted, np.where(fixed != NOISE, 1, guessed), detours, rng)
     return replace(draft, adjustments=model.adjustments, assigns_all=lesson.known.only)
 
 
@@ -59,9 +68,9 @@ def taught(
     keys, clusters = labels_by_key(blocks, labels, seed)
     if not len(keys):
         return model
-    shares = _TRAINING_POINTS / blocks.n_rows, _MOST_LABELLED / len(keys)
+    drawn = _TRAINING_POINTS / blocks.n_rows, _MOST_LABELLED / len(keys)
     stage = Stage("correct", "learn the corrections")
-    sample = stage.reduce(draw, Distinct.join, blocks.parts, labels, seed=seed, shares=shares)
+    sample = stage.reduce(draw, Distinct.join, blocks.parts, labels, seed=seed, drawn=drawn)
     fixed, points = (
         looked_up_by_key(keys, clusters, sample.keys),
         model.weighting.points(sample.rows),
@@ -72,20 +81,33 @@ def taught(
     now = mapped(
         np.take_along_axis(profiles, odds.argmax(axis=1)[:, None], 1)[:, 0], model.families
     )
-    detours = _detours(model, profiles[:, 0], model.profiles_within(points, fixed))
-    wanted, strengths = (
-        np.where(fixed != NOISE, fixed, now),
-        np.where(fixed != NOISE, 1, _UNCORRECTED),
-    )
+    wanted = _followed(points, model.weighting.space, now, fixed)
+    ends = model.profiles_within(points, np.where(wanted != now, wanted, NOISE))
+    detours = _detours(model, profiles[:, 0], ends)
+    strengths = np.where(fixed != NOISE, 1, np.where(wanted != now, _FOLLOWING, _UNCORRECTED))
     rng = np.random.default_rng([seed, Step.TRAINING])
     return _trained(model, (points, profiles, odds), wanted, strengths, detours, rng)
 
 
-def draw(block: Block, labels: Ints, seed: int, shares: tuple[float, float]) -> Distinct:
+def draw(block: Block, labels: Ints, seed: int, drawn: tuple[float, float]) -> Distinct:
     """One share of the rows that have no label, and the other of those that have one."""
     rows, keys, copies = hash_rows(block, seed)
-    drawn = np.flatnonzero(keys / 2.0**64 < np.where(labels == NOISE, *shares))
-    return Distinct.of(rows[drawn], keys[drawn], copies[drawn])
+    taken = np.flatnonzero(keys / 2.0**64 < np.where(labels == NOISE, *drawn))
+    return Distinct.of(rows[taken], keys[taken], copies[taken])
+
+
+def _followed(points: sp.csr_array, space: Space, now: Ints, fixed: Ints) -> Ints:
+    """Each point's cluster once the labels have spread over the neighbour graph."""
+    tables = [space.neighbors(points, _N_NEIGHBORS, view) for view in space.quick_views(0)]
+    first, *others = (edges(table) for table in tables)
+    graph, n_groups = shares(symmetric(sum(others, first))), max(now.max(), fixed.max()) + 1
+    votes = seeds = one_hot(fixed, n_groups)
+    for _ in range(_N_STEPS):
+        votes = heaviest(as_block(_DECAY * graph @ votes + seeds), N_CANDIDATES)
+    best = heaviest(as_block(votes + _INERTIA * one_hot(now, n_groups)), 1)
+    wanted = now.copy()
+    wanted[np.diff(best.indptr) > 0] = best.indices
+    return np.where(fixed != NOISE, fixed, wanted)
 
 
 def _detours(model: ProfileModel, starts: Ints, ends: Ints) -> Ints:
