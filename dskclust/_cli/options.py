@@ -9,6 +9,7 @@ import click
 Decorator = Callable[[Any], Any]
 COLUMNS = ("text_column", "id_column", "vector_column", "encoding")
 TIMES_AND_GROUPS = ("time_column", "time_format", "group_column")
+ALL_COLUMNS = (*COLUMNS, *TIMES_AND_GROUPS)
 RESOURCES = ("workers", "memory_limit", "scheduler")
 
 
