@@ -63,7 +63,7 @@ def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -
             )
     labels = None
     if (folder / LABELS_FILE).exists():
-        labels = Labels.saved(folder.resolve(), marks[-1], model.topics)
+        labels = Labels.saved(folder.resolve(), model.labels_mark, model.topics)
     return Result(Snapshot(model, labels, history, changes), Seen({home: model}))
 
 

@@ -11,10 +11,11 @@ from dskclust._numeric.matrix import NOISE
 from dskclust._parameters import option
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._store.schema.result import OriginRecord, ResultRecord, mark_for
-from dskclust.io import column_names, read_documents
+from dskclust.io import Documents, column_names, read_documents
 from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.inputs.features import (
     EmbeddingFeaturizer,
+    Features,
     Featurizer,
     MatrixFeaturizer,
     TextFeaturizer,
@@ -29,6 +30,7 @@ from dskclust.pipeline.inputs.sources import (
 )
 from dskclust.pipeline.labelling.labeller import Labeller, label
 from dskclust.pipeline.labelling.labels import Labels
+from dskclust.pipeline.labelling.pins import Pins
 
 _EMBEDDED_AT_ONCE = 64
 """Up to this many texts are embedded in the calling thread, with no stage."""
@@ -67,6 +69,13 @@ class TopicModel:
     leaves: Model
     topics: Topics
     origin: Origin
+    pins: Pins = field(default_factory=Pins)
+    """The documents whose leaves a person has decided, which `leaves` have no say in."""
+
+    @property
+    def labels_mark(self) -> str:
+        """Ties saved labels to this model: the latest input's mark, then "+" and any pins'."""
+        return self.origin.marks[-1] + (f"+{self.pins.token}" if self.pins else "")
 
     def assign(self, source: Source, assign_all: bool = False) -> Labels:
         """Label any input that `open` has accepted."""
@@ -78,7 +87,7 @@ class TopicModel:
         if documents is not None and self.embedder is None:
             return Labels(label(source, self.labeller(assign_all)), self.topics)
         assigned = self.leaves.assign_blocks(self._staged_rows(source), assign_all)
-        return Labels(label(source, assigned), self.topics)
+        return Labels(label(source, self.pins.apply_blocks(documents, assigned)), self.topics)
 
     def _staged_rows(self, source: Source) -> RowBlocks:
         """The rows of a matrix, or of documents that a stage must embed first."""
@@ -88,17 +97,21 @@ class TopicModel:
                 raise ValueError(f"X has {rows.n_features} features, but the model has {expected}.")
             return rows
         assert source.documents is not None
-        assert self.embedder is not None
-        self.embedder.prepare(source.documents)
-        counts = self.text.vectorizer.transform(source.documents)
-        return self.text.features(source.documents.blocks(), counts).rows
+        return self.features_of(source.documents).rows
+
+    def features_of(self, documents: Documents) -> Features:
+        """Stage the features of documents, and learn nothing from them."""
+        if self.embedder is not None:
+            self.embedder.prepare(documents)
+        counts = self.text.vectorizer.transform(documents)
+        return self.text.features(documents.blocks(), counts)
 
     def labeller(self, assign_all: bool = False) -> Labeller:
         self.leaves.check_can_predict(assign_all)
         # A text with no known word resembles nothing. The largest leaf is the best guess.
         sizes = self.topics.summary.sizes
         fallback = int(sizes.argmax()) if len(sizes) else NOISE
-        return Labeller(self.text, self.leaves.for_workers(), assign_all, fallback)
+        return Labeller(self.text, self.leaves.for_workers(), assign_all, fallback, self.pins)
 
     @cached_property
     def model(self) -> Model:
@@ -161,6 +174,7 @@ class TopicModel:
             "model": self.model.to_record(),
             "topics": self.topics.to_record(),
             "origin": cast(OriginRecord, asdict(self.origin)),
+            "pins": self.pins.to_record(),
         }
 
     @classmethod
@@ -171,7 +185,8 @@ class TopicModel:
         topics = replace(
             topics, summary=with_text_policy(topics.summary, featurizer, saved["keep_text"])
         )
-        return cls(featurizer, method_from_record(record["method"]), model, topics, Origin(**saved))
+        method, pins = method_from_record(record["method"]), Pins(**record["pins"])
+        return cls(featurizer, method, model, topics, Origin(**saved), pins)
 
 
 def with_text_policy(summary: Summary, featurizer: Featurizer, keep_text: bool) -> Summary:

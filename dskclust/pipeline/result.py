@@ -175,7 +175,7 @@ class Result:
         """
         model = self._model
         opened, target = model.open(source, columns), check_labels_target(output, overwrite)
-        token = tokenize("assign", opened.fingerprint, model.origin.marks, assign_all)
+        token = tokenize("assign", opened.fingerprint, model.labels_mark, assign_all)
         with resumable(target, work_dir, token):
             labels = model.assign(opened, assign_all)
             labels.save(target, overwrite=overwrite)
@@ -203,7 +203,7 @@ class Result:
         if output is not None:
             target = folder.check_folder(output, overwrite, model, self._seen)
         opened = model.open(source, columns, dated=True)
-        parts = "update", opened.fingerprint, model.origin.marks, model.topics.levels.clusters
+        parts = "update", opened.fingerprint, model.labels_mark, model.topics.levels.clusters
         make, token = partial(learning.update, self._snapshot, opened), partial(tokenize, parts)
         return Result(*folder.make_and_save(make, token, target, overwrite, work_dir, self._seen))
 

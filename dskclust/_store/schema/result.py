@@ -3,7 +3,10 @@
 import hashlib
 from typing import Any, Literal, TypeAlias, TypedDict
 
-from dskclust._numeric.matrix import Floats
+import numpy as np
+from numpy.typing import NDArray
+
+from dskclust._numeric.matrix import Floats, Ints
 from dskclust._store.schema import methods, summary, text
 
 
@@ -113,12 +116,20 @@ class OriginRecord(TypedDict):
     contents: list[str | None]
 
 
+class PinsRecord(TypedDict):
+    """The leaves of the documents that a person has labelled, by sorted hashes of their texts."""
+
+    keys: NDArray[np.uint64]
+    leaves: Ints
+
+
 class ResultRecord(TypedDict):
     featurizer: FeaturizerRecord
     method: methods.MethodRecord
     model: methods.ModelRecord
     topics: TopicsRecord
     origin: OriginRecord
+    pins: PinsRecord
 
 
 def mark_for(digest: str | None, sizes: Any, leaf_totals: Any) -> str:

@@ -1,7 +1,7 @@
 """`label`, through which every fit, update and prediction gives documents their labels."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -18,6 +18,7 @@ from dskclust._runtime import Slot, Stage
 from dskclust.io import common_type, ids_of, key_columns, row_checksums
 from dskclust.pipeline.inputs.features import TextFeaturizer
 from dskclust.pipeline.inputs.sources import Source
+from dskclust.pipeline.labelling.pins import Pins
 
 Reader = Callable[[], Iterator[pa.Table]]
 """Gives tables of `id`, `subtopic` and `confidence`. The subtopic implies the other levels.
@@ -37,13 +38,14 @@ class Labeller:
     assigner: Assigner
     assign_all: bool = False
     fallback: int = NOISE
+    pins: Pins = field(default_factory=Pins)
 
     def assign(self, documents: pa.Table) -> Assignment:
         leaves, confidence = self.featurizer.assign(documents, self.assigner, self.assign_all)
         if self.assign_all:
             has_text = pc.match_substring_regex(documents["text"], r"[^\s\pZ]").to_numpy()
             leaves = np.where(has_text & (leaves == NOISE), np.int32(self.fallback), leaves)
-        return Assignment(leaves, confidence)
+        return self.pins.apply(documents, Assignment(leaves, confidence))
 
     def label(self, documents: pa.Table) -> Reader:
         """Label a few documents in this thread, with no graph and no files."""

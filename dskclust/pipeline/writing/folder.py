@@ -66,8 +66,9 @@ def make_and_save(
         snapshot = make()
         seen = write_folder(target, overwrite, snapshot, seen)
     # The staged labels are gone with the workspace, so read the saved ones from now on.
-    marks, topics = snapshot.model.origin.marks, snapshot.model.topics
-    labels, history = Labels.saved(target, marks[-1], topics), History.saved(target, marks)
+    model = snapshot.model
+    labels = Labels.saved(target, model.labels_mark, model.topics)
+    history = History.saved(target, model.origin.marks)
     return replace(snapshot, labels=labels, history=history), seen
 
 
@@ -85,7 +86,7 @@ def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen)
         header = fingerprints(draft, model)
         write_record("Result", model.to_record(), draft / MODEL_FOLDER, **header)
         if labels is not None:
-            labels.write(draft, model.origin.marks[-1])
+            labels.write(draft, model.labels_mark)
         # A model that was copied alone lacks the batches that the folder still has.
         (History.saved(target, model.origin.marks) | history).write(draft, model.origin.marks)
         _keep_earlier_labels(target, draft, model.origin.marks)
@@ -123,7 +124,8 @@ def report_of(model: TopicModel) -> str:
 def _keep_earlier_labels(old: Path, draft: Path, marks: list[str]) -> None:
     """An update has only the new documents' labels, so keep a copy of those that it replaces."""
     # Labels with no mark are of format 1 or were edited, and may well be of this model.
-    found = mark_of(old / LABELS_FILE)
+    mark = mark_of(old / LABELS_FILE)
+    found = mark and mark.partition("+")[0]
     if len(marks) == 1 or found not in (*marks, None):
         return
     if (old / _EARLIER).is_dir():

@@ -84,10 +84,16 @@ def _check_sheet(file: Path, known: list[Topics]) -> None:
 
 
 def _revision(model: TopicModel) -> str:
-    """Changes with every fit, update and edit."""
+    """Changes with every fit, update, edit and correction."""
     topics = model.topics
     groups = topics.levels.clusters.tolist(), topics.levels.themes.tolist()
-    state = model.origin.marks, groups, topics.names.to_record(), topics.note_records()
+    state: tuple[Any, ...] = (
+        model.origin.marks,
+        groups,
+        topics.names.to_record(),
+        topics.note_records(),
+    )
+    state += (model.pins.token,) if model.pins else ()
     return hashlib.sha256(ascii(state).encode()).hexdigest()[:16]
 
 
