@@ -91,7 +91,7 @@ def components(n_nodes: int, left: Ints, right: Ints) -> Ints:
     return renumber(roots)
 
 
-def largest_members(groups: Ints, sizes: Floats) -> Ints:
+def largest_members(groups: Ints, sizes: Floats | Ints) -> Ints:
     """The largest member of each group. -1 is no group."""
     order = np.argsort(-sizes, stable=True)
     found, firsts = np.unique(groups[order], return_index=True)

@@ -18,7 +18,7 @@ from dskclust._numeric.rows import column_totals, per_entry, row_totals
 
 _LEAST_ODDS = 2.5
 """Two topics are real if the halves agree with this odds ratio. Chance gives about 1."""
-_LEAST_AGREEMENT = 0.12
+_LEAST_AGREEMENT = 0.05
 """Nor is a topic real if the halves agree on less than this share of its points."""
 _LEAST_AFFINITY = 0.4
 """Parts of one topic have about as many edges between them as random nodes would, which is 1."""

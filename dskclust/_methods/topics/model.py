@@ -186,18 +186,18 @@ class ProfileModel(Model):
             profiles[moved], confidence[moved] = pinned[moved], 0
         return Assignment(mapped(profiles, self.leaves), confidence.astype(np.float32))
 
-    def evidence(self, points: sp.csr_array) -> Evidence:
+    def evidence(self, points: sp.csr_array, own: Ints | None = None) -> Evidence:
         """Adjustments may choose another profile, but whether a point is on topic stays."""
         if not self.adjustments:
-            return evidence_of(self.descent, points)
-        ranking = self.descent.score(points, None, _N_CANDIDATES)
+            return evidence_of(self.descent, points, own)
+        ranking = self.descent.score(points, own, _N_CANDIDATES)
         profiles, odds = self._adjusted(points, ranking)
         order = np.argsort(-odds, axis=1, stable=True)[:, :2]
         first, second = np.take_along_axis(odds, order, axis=1).clip(-1e6).T
         margin = (
             (first - second).astype(np.float64) / _TYPICAL_ODDS * self.calibration.typical_margin
         )
-        plain = evidence_of(self.descent, points, ranking=ranking)
+        plain = evidence_of(self.descent, points, own, ranking)
         chosen = np.take_along_axis(profiles, order, axis=1)[:, 0]
         return plain._replace(profiles=chosen, margin=np.where(second > -1e6, margin, plain.margin))
 

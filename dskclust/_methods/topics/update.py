@@ -13,7 +13,7 @@ from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.driver import find_topics
 from dskclust._methods.topics.finishing import Draft
 from dskclust._methods.topics.linking import link, link_nested
-from dskclust._methods.topics.model import ProfileModel, evidence_of
+from dskclust._methods.topics.model import ProfileModel
 from dskclust._methods.topics.novelty import LEAST_NEW, TermUse, new_clusters
 from dskclust._methods.topics.partitions import Partitions, partition
 from dskclust._methods.topics.points import Statistics
@@ -34,6 +34,9 @@ def update_model(fitted: Model, blocks: RowBlocks, method: TreeMethod, linkage: 
     parts = partition(blocks, method, old.weighting)
     draft = find_topics(parts)
     clusters = new_clusters(old, parts, draft)
+    if old.assigns_all:
+        # The user wants every document in a category of the list.
+        clusters[:] = NOISE
     added = _added(old, parts, draft, clusters)
     sizes: Ints = added.sizes[len(old.sums) :].astype(np.int64)
     while True:
@@ -123,7 +126,7 @@ def sum_members(
 
 
 def _accepted(model: ProfileModel, points: sp.csr_array, own: Ints | None) -> Ints:
-    evidence = evidence_of(model.descent, points, own)
+    evidence = model.evidence(points, own)
     return np.where(model.calibration.accepts(evidence), evidence.profiles, NOISE)
 
 

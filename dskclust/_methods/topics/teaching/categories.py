@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from dskclust._methods.topics.collection import Collection
 from dskclust._methods.topics.groups import Subtopics
-from dskclust._methods.topics.points import Points
+from dskclust._methods.topics.points import Mask, Points
 from dskclust._methods.topics.reassign import reassign
 from dskclust._methods.topics.space import Descent
 from dskclust._methods.topics.teaching.lesson import Lesson
@@ -32,7 +32,7 @@ _PROFILES, _NAMES, _SEEDS, _NEIGHBORS = 2.0, 1.0, 0.5, 0.8
 """What each kind of evidence counts in a point's log odds."""
 _UNLISTED, _OWN_SHARE = 0.32, 0.3
 """A point starts in a found cluster if its evidence is under this share of the usual."""
-_MOST_LABELLED = 100_000
+MOST_LABELLED = 100_000
 
 
 class Belief(NamedTuple):
@@ -50,7 +50,7 @@ def known_clusters(subtopics: Subtopics, found: Ints, lesson: Lesson) -> Ints:
     """Each point's known group or else its `found` cluster, which is numbered after those."""
     everyone, known = subtopics.collection, lesson.known
     fixed = lesson.labels_of(everyone.keys)
-    chosen = subtopics.sample | _some_labelled(everyone, fixed)
+    chosen = subtopics.sample | some_labelled(everyone, fixed)
     sample, parts, own = everyone.only(chosen), subtopics.labels[chosen], fixed[chosen]
 
     matches = name_matches(sample, known)
@@ -73,8 +73,9 @@ def known_clusters(subtopics: Subtopics, found: Ints, lesson: Lesson) -> Ints:
     return reassign(everyone.focused(labels), labels, fixed=labels != NOISE).labels
 
 
-def _some_labelled(collection: Collection, fixed: Ints) -> Ints:
-    share = _MOST_LABELLED / max(np.count_nonzero(fixed != NOISE), 1)
+def some_labelled(collection: Collection, fixed: Ints) -> Mask:
+    """The labelled points, or a sample if they are very many."""
+    share = MOST_LABELLED / max(int(np.count_nonzero(fixed != NOISE)), 1)
     return (fixed != NOISE) & collection.sample(share * len(collection), fixed)
 
 

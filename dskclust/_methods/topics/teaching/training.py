@@ -17,6 +17,7 @@ from dskclust._methods.topics.settings import Step
 from dskclust._methods.topics.space import Space
 from dskclust._methods.topics.space.adjustment import Adjustment
 from dskclust._methods.topics.subtopics.graph import edges, symmetric
+from dskclust._methods.topics.teaching.categories import MOST_LABELLED, some_labelled
 from dskclust._methods.topics.teaching.lesson import Lesson, labels_by_key, looked_up_by_key
 from dskclust._methods.topics.teaching.seeds import N_CANDIDATES, one_hot, shares
 from dskclust._numeric.blas import single_threaded_blas
@@ -25,7 +26,7 @@ from dskclust._numeric.rows import heaviest
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 
-_TRAINING_POINTS, _MOST_LABELLED = 30_000, 100_000
+_TRAINING_POINTS = 30_000
 _N_EPOCHS, _LABELLED_VISITS = 2, 3
 _GUESSED, _FEW_LABELS = 0.1, 5
 """What a point counts whose cluster EM has chosen, beside one that a person has labelled.
@@ -42,9 +43,9 @@ def trained_on_fit(draft: Draft, leaves: Leaves, lesson: Lesson) -> Draft:
     """Let the model repeat what EM made of the names and labels, which profiles alone forget."""
     model = draft.model()
     collection, fixed = leaves.collection, lesson.labels_of(leaves.collection.keys)
-    n_labelled = max(np.count_nonzero(fixed != NOISE), 1)
-    chosen = (fixed != NOISE) & collection.drawn(len(collection) * _MOST_LABELLED / n_labelled)
-    chosen = (chosen | collection.drawn(_TRAINING_POINTS)) & (leaves.labels != NOISE)
+    n_labelled = max(int(np.count_nonzero(fixed != NOISE)), 1)
+    chosen = some_labelled(collection, fixed) | collection.drawn(_TRAINING_POINTS)
+    chosen &= leaves.labels != NOISE
     own, fixed = leaves.labels[chosen], fixed[chosen]
     pieces, _ = collection.only(chosen).map_reduce("learn categories", rank, max, own, model=model)
     vectors, profiles, odds = zip(*pieces, strict=True)
@@ -68,7 +69,7 @@ def taught(
     keys, clusters = labels_by_key(blocks, labels, seed)
     if not len(keys):
         return model
-    drawn = _TRAINING_POINTS / blocks.n_rows, _MOST_LABELLED / len(keys)
+    drawn = _TRAINING_POINTS / blocks.n_rows, MOST_LABELLED / len(keys)
     stage = Stage("correct", "learn the corrections")
     sample = stage.reduce(draw, Distinct.join, blocks.parts, labels, seed=seed, drawn=drawn)
     fixed, points = (
