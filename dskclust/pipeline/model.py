@@ -139,6 +139,17 @@ class TopicModel:
         if not isinstance(self.featurizer, TextFeaturizer):
             raise ValueError("This model was fitted on a matrix, so it knows no documents.")
 
+    def check_can_be_corrected(self) -> None:
+        self.check_has_text()
+        self.method.check_can_be_taught()
+
+    def check_has_columns(self, documents: Documents) -> None:
+        """Counting the fit's documents again without their times or groups would lose those."""
+        for key in ("time_column", "group_column"):
+            name = self.origin.columns.get(key)
+            if name and len(self.origin.marks) == 1 and not getattr(documents, key):
+                raise ValueError(f"{documents.name} lacks the fit's column {name!r}. Add it.")
+
     def open(self, source: Any, columns: dict[str, Any], *, dated: bool = False) -> Source:
         """Open new input like the fit's. Its times and groups are read only if `dated`."""
         if isinstance(source, Source):

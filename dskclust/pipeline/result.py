@@ -18,6 +18,9 @@ from dskclust._runtime.resume import resumable
 from dskclust._store import StrPath
 from dskclust.pipeline import learning
 from dskclust.pipeline.changes import changes_table
+from dskclust.pipeline.correcting.correct import correct
+from dskclust.pipeline.correcting.review import check_sheet_target, review, write_sheet
+from dskclust.pipeline.correcting.sheet import corrected_rows, read_corrections
 from dskclust.pipeline.editing import naming
 from dskclust.pipeline.editing.sheets import Sheet, with_edits
 from dskclust.pipeline.editing.topics import Topics
@@ -28,7 +31,7 @@ from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.searching import search
 from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.writing import folder
-from dskclust.pipeline.writing.export import chosen_topic, export
+from dskclust.pipeline.writing.export import chosen_topic, export, labelled_rows
 from dskclust.pipeline.writing.guard import Seen
 from dskclust.report import render_summary
 
@@ -206,6 +209,56 @@ class Result:
         parts = "update", opened.fingerprint, model.labels_mark, model.topics.levels.clusters
         make, token = partial(learning.update, self._snapshot, opened), partial(tokenize, parts)
         return Result(*folder.make_and_save(make, token, target, overwrite, work_dir, self._seen))
+
+    def review(
+        self,
+        n: int = 100,
+        *,
+        source: Any = None,
+        output: StrPath | None = None,
+        overwrite: bool = False,
+        work_dir: str | None = None,
+        **columns: Any,
+    ) -> pd.DataFrame:
+        """The `n` documents whose labels would teach most, with an empty `correction` column.
+
+        `output` is an .xlsx, .csv or .parquet file. One that holds corrections is never replaced.
+        """
+        check_count("n", n)
+        self._model.check_can_be_corrected()
+        if output is not None:
+            check_sheet_target(output, overwrite)
+        with dask.config.set({"dskclust.work-dir": str(work_dir)} if work_dir else {}):
+            sheet = review(self._snapshot, self._snapshot.documents_in(source, columns), n)
+        if output is not None:
+            write_sheet(sheet, self._model.topics, output, overwrite)
+        return sheet.to_pandas(integer_object_nulls=True)
+
+    def correct(
+        self,
+        corrections: pd.DataFrame | StrPath,
+        *,
+        source: Any = None,
+        output: StrPath | None = None,
+        overwrite: bool = False,
+        work_dir: str | None = None,
+        **columns: Any,
+    ) -> "Result":
+        """A new result in which corrected documents keep their clusters, and similar ones follow.
+
+        `corrections` has the columns `id` and `correction`, which is a cluster's name or blank.
+        The options are as for `cluster`.
+        """
+        before, model, seen = self._snapshot, self._model, self._seen
+        model.check_can_be_corrected()
+        target = None if output is None else folder.check_folder(output, overwrite, model, seen)
+        labels, documents = before.require_labels(), before.documents_in(source, columns, True)
+        model.check_has_columns(documents)
+        wanted = read_corrections(corrections, documents, model.topics)
+        rows = corrected_rows(wanted, documents, labelled_rows(model, labels, documents, None))
+        parts = "correct", documents.fingerprint, model.labels_mark, model.topics.levels.clusters
+        make, token = partial(correct, before, documents, rows), partial(tokenize, parts, rows)
+        return Result(*folder.make_and_save(make, token, target, overwrite, work_dir, seen))
 
     def cut(self, n_clusters: int | None = None, *, height: float | None = None) -> "Result":
         """The same fit with finer or coarser clusters, by count or by height in the tree."""

@@ -40,9 +40,13 @@ class Snapshot:
             raise ValueError("A model alone has no labels. Load the folder that holds model/.")
         return self.labels
 
-    def documents_in(self, source: Any, columns: dict[str, Any]) -> Documents:
+    def documents_in(self, source: Any, columns: dict[str, Any], dated: bool = False) -> Documents:
         """Open `source`. If it is None, give the latest input."""
-        documents = self.documents if source is None else self.model.open(source, columns).documents
+        documents = (
+            self.documents
+            if source is None
+            else self.model.open(source, columns, dated=dated).documents
+        )
         if documents is None:
             self.model.check_has_text()
             raise ValueError("A loaded result does not hold its documents. Give them as source=.")

@@ -3,7 +3,7 @@
 import click
 
 import dskclust as dc
-from dskclust._cli.commands import editing, evaluating, fitting, labelling, reading
+from dskclust._cli.commands import correcting, editing, evaluating, fitting, labelling, reading
 
 _IN_ORDER = [
     fitting.fit,
@@ -12,6 +12,8 @@ _IN_ORDER = [
     labelling.update,
     editing.cut,
     editing.edit,
+    correcting.review,
+    correcting.correct,
     reading.export,
     reading.search,
     reading.documents,

@@ -157,6 +157,11 @@ class History:
         return flags
 
 
+def row_keys(table: pa.Table) -> list[str]:
+    """What tells each row's document from others: its checksum and id."""
+    return _keys(table, "checksum").to_pylist()
+
+
 def _files(folder: Path, marks: list[str]) -> dict[str, Path]:
     return {m: folder / HISTORY_FOLDER / f"batch-{n}.parquet" for n, m in enumerate(marks, 1)}
 

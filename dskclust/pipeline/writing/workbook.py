@@ -6,7 +6,7 @@ Each cell is written by its type, so no text can turn into a formula, number or 
 import logging
 import math
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import chain
@@ -33,7 +33,8 @@ _TIME_FORMATS = {
 }
 
 
-def write_workbook(tables: Iterator[pa.Table], path: Path) -> None:
+def write_workbook(tables: Iterator[pa.Table], path: Path, choices: Sequence[str] = ()) -> None:
+    """Any `choices` are offered in a drop-down list in the last column."""
     first = next(tables)
     if first.num_columns > _SHEET_COLUMNS:
         raise ValueError(f"A sheet holds {_SHEET_COLUMNS:,} columns. Write .csv or .parquet.")
@@ -47,6 +48,8 @@ def write_workbook(tables: Iterator[pa.Table], path: Path) -> None:
         for table in chain([first], tables):
             sheet.append(table)
         sheet.cells.autofilter(0, 0, sheet.last_row, first.num_columns - 1)
+        if choices and sheet.last_row:
+            _offer(book, sheet, first.num_columns - 1, choices)
     if sheet.n_cut:
         logger.warning(
             f"A cell holds {_CELL_LENGTH:,} characters, so {sheet.n_cut:,} longer texts end "
@@ -94,6 +97,17 @@ class _Sheet:
             return text
         self.n_cut += 1
         return units[: 2 * _CELL_LENGTH - 2].decode("utf-16-le", "ignore") + "…"
+
+
+def _offer(book: xlsxwriter.Workbook, sheet: _Sheet, column: int, choices: Sequence[str]) -> None:
+    """The choices lie in a hidden sheet, since a list in the rule itself holds 255 characters."""
+    listed = book.add_worksheet("Names")
+    listed.hide()
+    for row, choice in enumerate(choices):
+        listed.write_string(row, 0, choice)
+    rule = {"validate": "list", "source": f"=Names!$A$1:$A${len(choices)}", "show_error": False}
+    sheet.cells.data_validation(1, column, sheet.last_row, column, rule)
+    sheet.cells.set_column(column, column, min(max(map(len, choices)) + 3, 60))
 
 
 def _values(column: pa.ChunkedArray) -> list[Any]:

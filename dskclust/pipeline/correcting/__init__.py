@@ -1,0 +1,1 @@
+"""Choosing documents for a person to check, and learning from the corrections."""

@@ -1,0 +1,55 @@
+"""The sheet of the documents whose labels would teach most."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from dskclust._store import StrPath, check_target, replacing
+from dskclust.io import Documents, column_names, read_columns
+from dskclust.pipeline.correcting.sheet import CORRECTION
+from dskclust.pipeline.editing.topics import Topics
+from dskclust.pipeline.snapshot import Snapshot
+from dskclust.pipeline.writing.export import labelled_rows
+from dskclust.pipeline.writing.tables import writer_for
+
+_ENDINGS = (".xlsx", ".csv", ".parquet")
+
+
+def review(snapshot: Snapshot, documents: Documents, n: int) -> pa.Table:
+    """The `id`, `text`, `topic` and an empty `correction` of up to `n` documents, best first."""
+    model, labels = snapshot.model, snapshot.require_labels()
+    pinned = model.pins.clusters_of(documents, model.model)
+    rows = model.method.rows_to_review(model.model, model.features_of(documents).rows, n, pinned)
+    parts, start = [], 0
+    for _, table, found in labelled_rows(model, labels, documents, None):
+        own = np.sort(rows[(rows >= start) & (rows < start + len(table))]) - start
+        shown = {"id": found["id"], "text": table["text"], "topic": found["name"]}
+        parts.append(pa.table(shown).take(own))
+        start += len(table)
+    sheet = pa.concat_tables(parts).take(np.argsort(np.argsort(rows)))
+    return sheet.append_column(CORRECTION, pa.array([""] * len(sheet), pa.string()))
+
+
+def check_sheet_target(path: StrPath, overwrite: bool) -> None:
+    """Not even `overwrite` replaces a sheet in which someone has written corrections."""
+    writer_for(path, _ENDINGS)
+    target = check_target(path, overwrite)
+    if target.is_file() and target.stat().st_size and CORRECTION in column_names(target):
+        typed = read_columns(target, [CORRECTION])[CORRECTION]
+        if any(str(cell).strip() for cell in typed if not pd.isna(cell)):
+            raise FileExistsError(f"{path} holds corrections. Move it, or choose another output.")
+
+
+def write_sheet(sheet: pa.Table, topics: Topics, path: StrPath, overwrite: bool) -> None:
+    from dskclust.pipeline.writing.workbook import write_workbook
+
+    check_sheet_target(path, overwrite)
+    names = topics.description.names("cluster")
+    choices = sorted((names[number] for number in topics.ids("cluster")), key=str.casefold)
+    with replacing(path, overwrite) as draft:
+        if Path(path).suffix.lower() == ".xlsx":
+            write_workbook(iter([sheet]), draft, choices)
+        else:
+            writer_for(path, _ENDINGS)(iter([sheet]), draft)
