@@ -28,6 +28,8 @@ def show_evaluation(
     if (Path(labels) / LABELS_FILE).is_file():
         labels = str(Path(labels) / LABELS_FILE)
     rows, result = coded_rows(labels, truth, level, **columns), _result_beside(Path(labels))
+    if result is not None and result._model.pins:
+        rows = _untaught(rows, result)
     names = rows["name"].dropna().unique()
     if result is not None:
         topics = getattr(result, f"{level}s").set_index(level)["name"].drop(NOISE, errors="ignore")
@@ -51,6 +53,19 @@ def _result_beside(labels: Path) -> Any:
         return dc.load(labels.parent)
     except WrongFunctionsError:
         return None
+
+
+def _untaught(rows: pd.DataFrame, result: Any) -> pd.DataFrame:
+    """In a model with pins, only the documents that a person labelled have a confidence of 1."""
+    is_taught = result.table["confidence"].to_numpy()[rows.index] == 1
+    if is_taught.all():
+        raise ValueError("All of the coded documents taught the model. Code a sample of others.")
+    if is_taught.any():
+        warnings.warn(
+            f"{is_taught.sum():,} of the coded documents taught the model, and are left out.",
+            stacklevel=2,
+        )
+    return rows[~is_taught]
 
 
 def _warn_of_strangers(classes: pd.Series, level: str) -> None:

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import dskclust as dc
+from dskclust._cli.running import run
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +44,13 @@ def test_corrections_hold_and_no_count_is_lost(fitted, frame, tmp_path, is_updat
 def test_a_bad_sheet_is_refused(fitted, row, message):
     with pytest.raises(ValueError, match=message):
         fitted.correct(pd.DataFrame([row]))
+
+
+def test_evaluate_leaves_out_corrected_documents(fitted, frame, tmp_path, capsys):
+    fitted.correct(frame[:3].assign(correction="Lost card"), output=tmp_path / "out")
+    frame[:10].assign(label="Lost card").to_csv(tmp_path / "coded.csv")
+    assert run(["evaluate", str(tmp_path / "out"), str(tmp_path / "coded.csv")]) == 0
+    assert "Documents scored: 7." in capsys.readouterr().out
 
 
 def test_a_filled_sheet_is_never_replaced(fitted, tmp_path):
