@@ -1,6 +1,10 @@
 """When two spellings are one name."""
 
 import unicodedata
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+_LISTED = 20
 
 
 def name_key(name: object) -> str:
@@ -10,3 +14,14 @@ def name_key(name: object) -> str:
     """
     folded = unicodedata.normalize("NFKC", str(name)).casefold()
     return "".join(folded.replace("_", " ").split())
+
+
+def unknown_names(typed: Iterable[str], names: Iterable[str]) -> str:
+    """List those of `typed` that are none of the `names`, each with the nearest. Blank if none."""
+    known = {name_key(name): name for name in names}
+    unknown = sorted(name for name in typed if name_key(name) not in known)
+    listed = [
+        f"{name!r} (nearest: {known[get_close_matches(name_key(name), known, 1, 0)[0]]!r})"
+        for name in unknown[:_LISTED]
+    ]
+    return ", ".join(listed) + (f" and {len(unknown) - _LISTED:,} more" * (len(unknown) > _LISTED))

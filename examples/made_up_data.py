@@ -25,6 +25,13 @@ REQUESTS = {
 }
 POLITE = "hello, please help, need an answer, thanks, urgent, since yesterday, kind regards"
 
+CATEGORIES = """name,description,theme
+Lost card,stolen or missing wallet,Cards
+Transfer,,Money
+Refund,a charge is disputed,Money
+ResetPassword,,Access
+"""
+
 THREADS = {
     "baking": "sourdough starter, bread flour, oven temperature, dough rises, crust of the bread",
     "cycling": "bike chain, flat tyre, disc brakes, road bike, gears slip, bike commute",
@@ -124,5 +131,6 @@ if __name__ == "__main__":
     usual = {"card": 400, "transfer": 320, "refund": 250, "password": 180, "code": 120}
     write_messages(Path("messages.csv"), 1000, usual)
     write_messages(Path("next_week.csv"), 5000, dict.fromkeys(usual, 40) | {"app": 120})
+    Path("categories.csv").write_text(CATEGORIES, encoding="utf-8")
     write_posts(Path("posts.jsonl"))
     write_papers(Path("papers.csv"))

@@ -8,8 +8,8 @@ import click
 
 Decorator = Callable[[Any], Any]
 COLUMNS = ("text_column", "id_column", "vector_column", "encoding")
-TIMES_AND_GROUPS = ("time_column", "time_format", "group_column")
-ALL_COLUMNS = (*COLUMNS, *TIMES_AND_GROUPS)
+FOR_LEARNING = ("time_column", "time_format", "group_column", "label_column")
+ALL_COLUMNS = (*COLUMNS, *FOR_LEARNING)
 RESOURCES = ("workers", "memory_limit", "scheduler")
 
 
@@ -132,12 +132,18 @@ columns = _together(
 
 documents = _together(click.argument("inputs", nargs=-1, required=True), columns)
 
-times_and_groups = _together(
+for_learning = _together(
     click.option("--time-column", metavar="NAME", help="Dates, for trends and rising topics."),
     click.option(
         "--time-format", metavar="FORM", help="day-first, month-first, year-first or as %d/%m/%Y."
     ),
     click.option("--group-column", metavar="NAME", help="Groups to compare; or file, or folder."),
+    click.option("--label-column", metavar="NAME", help="The category of rows that have one."),
+)
+
+categories = _together(
+    click.option("--categories", metavar="FILE", help="Your own: name, description, theme."),
+    click.option("--only-categories", is_flag=True, help="Find no cluster beside those."),
 )
 
 

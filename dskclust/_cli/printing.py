@@ -97,8 +97,13 @@ def _list(clusters: list[Row]) -> Iterator[str]:
     if clusters:
         yield f"{'cluster':>7} {'size':>10}  name"
     for row in _largest(clusters)[:_ROWS]:
-        yield f"{row['cluster']:>7} {row['size']:>10,}  {row['name']}"
+        yield f"{row['cluster']:>7} {row['size']:>10,}  {_marked(row)}"
     yield from _rest(len(clusters) - _ROWS, "cluster")
+
+
+def _marked(cluster: Row) -> str:
+    """Beside a user's categories, the other clusters are marked."""
+    return cluster["name"] + ("  (found)" if cluster.get("found") else "")
 
 
 def _tree(themes: list[Row], clusters: list[Row]) -> Iterator[str]:
@@ -112,7 +117,7 @@ def _tree(themes: list[Row], clusters: list[Row]) -> Iterator[str]:
         yield f"{theme['size']:>10,}  {theme['name']}  (theme {theme['theme']}{part})"
         for row in listed:
             branch = "`-" if row is listed[-1] else "|-"
-            yield f"{row['size']:>10,}    {branch} {row['cluster']:<3} {row['name']}"
+            yield f"{row['size']:>10,}    {branch} {row['cluster']:<3} {_marked(row)}"
     yield from _rest(len(themes) - _THEMES, "theme")
 
 

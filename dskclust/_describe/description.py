@@ -119,6 +119,8 @@ class Description:
                 "nearest": [[ids[row] for row in rows] for rows in nearest],
                 **self._describer.examples(topics.members),
             }
+            if level == "cluster" and self._given.listed:
+                self._tables[level]["found"] = ~np.isin(ids, list(self._given.listed))
         return self._tables[level]
 
     def files(self) -> dict[str, Columns]:

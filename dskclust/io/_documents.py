@@ -29,7 +29,7 @@ class Documents:
         An estimate of the bytes of text and vectors.
     text_column : str or list of str
         The column that holds the text, or those that are joined.
-    id_column, vector_column, time_column, group_column, time_format : str or None
+    id_column, vector_column, time_column, group_column, label_column, time_format : str or None
         With no `id_column`, ids are row numbers from 0.
     dimension : int
         The length of the vectors, or 0.
@@ -60,6 +60,7 @@ class Documents:
         self.vector_column = columns.vector
         self.time_column = columns.time
         self.group_column = columns.group
+        self.label_column = columns.label
         self.time_format = columns.time_format
         self.dimension = columns.dimension
 
@@ -139,7 +140,7 @@ class Documents:
 
     @property
     def _core_columns(self) -> Columns:
-        return replace(self._columns, time=None, group=None)
+        return replace(self._columns, time=None, group=None, label=None)
 
     def _batches(self, names: Sequence[str]) -> Iterator[Batch]:
         """Stream some columns in this process."""

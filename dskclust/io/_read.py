@@ -29,6 +29,7 @@ def read_documents(
     vector_column: str | None = None,
     time_column: str | None = None,
     group_column: str | None = None,
+    label_column: str | None = None,
     time_format: str | None = None,
     encoding: str | None = None,
 ) -> Documents:
@@ -51,6 +52,8 @@ def read_documents(
         A column of dates, times, years or Unix times.
     group_column : str, optional
         A column that tells each document's group, or "file" or "folder" for the name of that.
+    label_column : str, optional
+        A column with the category of the rows that have one, and else blank.
     time_format : str, optional
         "day-first", "month-first", "year-first" or a `strptime` pattern, for ambiguous dates.
     encoding : str, optional
@@ -69,7 +72,9 @@ def read_documents(
         id             text
     0  007  Printer on fire
     """
-    request = Request(text_column, id_column, vector_column, time_column, group_column, time_format)
+    request = Request(
+        text_column, id_column, vector_column, time_column, group_column, time_format, label_column
+    )
     return open_files(source, request, encoding)
 
 

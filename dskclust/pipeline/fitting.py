@@ -9,10 +9,12 @@ from dask.base import tokenize
 
 import dskclust
 from dskclust._embedding import Embedder
+from dskclust._methods import Method
 from dskclust._parameters import option
 from dskclust._runtime import active_client
 from dskclust._store import StrPath
 from dskclust.pipeline import learning
+from dskclust.pipeline.inputs.categories import Categories, read_categories
 from dskclust.pipeline.inputs.featurizing import TextOptions
 from dskclust.pipeline.inputs.sources import Source
 from dskclust.pipeline.methods import make_method
@@ -31,6 +33,9 @@ def cluster(
     group_column: str | None = None,
     time_format: str | None = None,
     encoding: str | None = None,
+    categories: Any = None,
+    label_column: str | None = None,
+    only_categories: bool = False,
     n_clusters: int | None = None,
     method: Any = "dsnn",
     random_state: int | None = None,
@@ -57,6 +62,13 @@ def cluster(
         gives only the keywords.
     time_column, group_column, time_format
         As for `read_documents`. They give `Result.trends` and `Result.groups`, and change no label.
+    categories : list of str, dict, DataFrame or path, optional
+        Your own categories: names, descriptions by name, or a table with `name` and perhaps
+        `description` and `theme`. Each becomes a cluster, and other clusters are found beside them.
+    label_column : str, optional
+        The category of the rows that have one. They keep it, and teach the rest.
+    only_categories : bool, default False
+        Give every document a category, and find no other cluster.
     n_clusters : int, optional
         By default the number is found.
     method : {"dsnn", "rachet", "snn", "kmeans", "bisection"} or estimator, default "dsnn"
@@ -99,20 +111,44 @@ def cluster(
     text = _text_options(vectorizer, extra_stop_words)
     target = None if output is None else check_folder(output, overwrite)
     columns = {"text_column": text_column, "id_column": id_column, "vector_column": vector_column}
-    columns |= {"time_column": time_column, "group_column": group_column}
+    columns |= {
+        "time_column": time_column,
+        "group_column": group_column,
+        "label_column": label_column,
+    }
     opened = Source.open(source, columns | {"time_format": time_format, "encoding": encoding})
     text = replace(text, keep_boilerplate=keep_boilerplate, keep_text=keep_text)
     if opened.documents is None:
         _refuse_for_matrix(text)
+    wanted = _categories(opened, settings, categories, only_categories)
     text = _with_embedder(text, opened, embed, embed_cache)
     # Sites are staged in one way under a distributed client, and in another without.
     on_sites = settings.on_sites and active_client() is not None
 
     def token() -> str:
-        return tokenize(opened.fingerprint, settings.to_record(), text, on_sites)
+        return tokenize(opened.fingerprint, settings.to_record(), text, on_sites, repr(wanted))
 
-    fit = partial(learning.fit, opened, settings, text, method)
+    fit = partial(learning.fit, opened, settings, text, method, wanted)
     return Result(*make_and_save(fit, token, target, overwrite, work_dir, Seen()))
+
+
+def _categories(source: Source, method: Method, listed: Any, only: bool) -> Categories | None:
+    """The list is empty where only a label column names the categories."""
+    has_labels = source.columns.get("label_column") is not None
+    if listed is None and not has_labels:
+        if only:
+            needed = f"{option('categories')} or {option('label_column')}"
+            raise ValueError(f"{option('only_categories')} needs {needed}.")
+        return None
+    if source.documents is None:
+        raise ValueError(f"{option('categories')} is for documents. For a matrix, see use_y.")
+    if source.documents.vector_column is not None and not has_labels:
+        raise ValueError(
+            f"Names cannot be compared with the vectors of a column. Give {option('label_column')} "
+            f"too, or {option('embed')} in place of {option('vector_column')}."
+        )
+    method.check_can_be_taught()
+    return Categories(() if listed is None else read_categories(listed), only)
 
 
 def _refuse_for_matrix(text: TextOptions) -> None:

@@ -32,37 +32,49 @@ from dskclust.io import Block as DocumentBlock
 from dskclust.io import draw_documents
 from dskclust.pipeline.changes import changes_between
 from dskclust.pipeline.editing.topics import Topics
+from dskclust.pipeline.inputs.categories import Categories
 from dskclust.pipeline.inputs.features import Features, Featurizer, TextFeaturizer
 from dskclust.pipeline.inputs.featurizing import TextOptions, fit_featurizer
 from dskclust.pipeline.inputs.sources import Source
 from dskclust.pipeline.labelling.history import History
 from dskclust.pipeline.labelling.labeller import Labeller, Reader, StagedLabels, label, leaves_of
 from dskclust.pipeline.labelling.labels import Labels
+from dskclust.pipeline.labelling.pins import Pins
 from dskclust.pipeline.model import Origin, TopicModel, with_text_policy
 from dskclust.pipeline.snapshot import Snapshot
+from dskclust.pipeline.teaching import Teaching, pins_of_batch
 
 logger = logging.getLogger("dskclust")
 
 
-def fit(source: Source, method: Method, text: TextOptions, given_method: Any) -> Snapshot:
+def fit(
+    source: Source,
+    method: Method,
+    text: TextOptions,
+    given_method: Any,
+    categories: Categories | None = None,
+) -> Snapshot:
     """Find and describe the topics, from a sample if the source is large, and label all of it."""
-    sample = _sample_of(source, method, text)
+    teaching = Teaching.of(source, categories)
+    sample = _sample_of(source, method, text, teaching.labelled_share)
     featurizer, features = fit_featurizer(sample, method, text)
     method = featurizer.adapt(method)
-    found = method.fit(features.rows)
-    labels = label(sample, features.with_coverage(found.parts))
+    found = teaching.fit(method, sample, featurizer, features.rows)
     leaves = found.model
-    summary = _summarize(sample, featurizer, features, leaves, labels, text.keep_text)
+    pins = teaching.pins(leaves, source, featurizer, features.rows if sample is source else None)
+    labels = label(sample, pins.apply_blocks(sample.documents, features.with_coverage(found.parts)))
+    summary = summarize_source(sample, featurizer, features, leaves, labels, text.keep_text)
     if sample is not source:
         assert isinstance(featurizer, TextFeaturizer)
-        leaves, summary, labels = _extend_to_all(source, featurizer, leaves, summary)
+        leaves, pins, summary, labels = _extend_to_all(source, featurizer, leaves, pins, summary)
         featurizer = featurizer.scaled_to(int(summary.sizes.sum()) + summary.n_noise)
     summary = with_text_policy(summary, featurizer, text.keep_text)
-    topics = Topics(summary, leaves.levels if leaves.has_tree else _levels_over(summary))
+    levels = leaves.levels if leaves.has_tree else _levels_over(summary)
+    topics = Topics(summary, levels, teaching.names())
     origin = Origin(source.name, source.columns, text.keep_text).after(source, summary)
     source.release()
     return Snapshot(
-        TopicModel(featurizer, method, leaves, topics, origin),
+        TopicModel(featurizer, method, leaves, topics, origin, pins),
         Labels(labels, topics),
         History().with_batch(origin.marks[-1], source, labels),
         documents=source.documents,
@@ -106,14 +118,18 @@ def _grown(model: TopicModel, source: Source) -> tuple[TopicModel, Reader]:
         found = Fit(model.model, model.model.assign_blocks(features.rows))
     else:
         found = model.method.update(model.model, features.rows)
-    labels, keep_text = label(source, features.with_coverage(found.parts)), model.origin.keep_text
-    added = _summarize(source, featurizer, features, found.model, labels, keep_text)
+    pins = model.pins | pins_of_batch(model.topics, found.model, source, features.rows)
+    labels = label(source, pins.apply_blocks(source.documents, features.with_coverage(found.parts)))
+    keep_text = model.origin.keep_text
+    added = summarize_source(source, featurizer, features, found.model, labels, keep_text)
     summary = with_text_policy(merge_summaries(model.topics.summary, added), featurizer, keep_text)
     topics = model.topics.grown(summary, found.model.levels)
-    return replace(model, featurizer=featurizer, leaves=found.model, topics=topics), labels
+    return replace(
+        model, featurizer=featurizer, leaves=found.model, topics=topics, pins=pins
+    ), labels
 
 
-def _sample_of(source: Source, method: Method, text: TextOptions) -> Source:
+def _sample_of(source: Source, method: Method, text: TextOptions, labelled: float) -> Source:
     """The documents to learn from: all, unless the method would leave out most of them anyway."""
     documents = source.documents
     if documents is None or method.learns_from is None or documents.vector_column is not None:
@@ -121,22 +137,25 @@ def _sample_of(source: Source, method: Method, text: TextOptions) -> Source:
     # A vectorizer of the user's own has limits that are meant for the whole collection.
     if text.settings is not None or text.embedder is not None:
         return source
-    drawn = draw_documents(documents, method.learns_from)
+    drawn = draw_documents(documents, method.learns_from, labelled)
     return source if drawn is None else replace(source, documents=drawn)
 
 
 def _extend_to_all(
-    source: Source, featurizer: TextFeaturizer, leaves: Model, summary: Summary
-) -> tuple[Model, Summary, StagedLabels]:
+    source: Source, featurizer: TextFeaturizer, leaves: Model, pins: Pins, summary: Summary
+) -> tuple[Model, Pins, Summary, StagedLabels]:
     """Label the source with a sample's topics, and renumber those by their true sizes."""
     assert source.documents is not None
     stage, blocks = Stage("assign_all", "label all documents"), source.documents.blocks().slots
-    slots, labeller = stage.slots(len(blocks)), Labeller(featurizer, leaves.for_workers())
+    slots, labeller = (
+        stage.slots(len(blocks)),
+        Labeller(featurizer, leaves.for_workers(), pins=pins),
+    )
     common = {"labeller": labeller, "n_leaves": leaves.levels.n_leaves}
     census = stage.reduce(assign_and_count, add_censuses, blocks, slots, **common)
     leaves, new_ids = numbered_by_size(leaves, census.sizes)
     labels = label(source, renumbered([slot.lazy() for slot in slots], new_ids))
-    return leaves, scaled_to(summary, census, new_ids), labels
+    return leaves, pins.renumbered(new_ids), scaled_to(summary, census, new_ids), labels
 
 
 def assign_and_count(block: DocumentBlock, slot: Slot, labeller: Labeller, n_leaves: int) -> Census:
@@ -146,7 +165,7 @@ def assign_and_count(block: DocumentBlock, slot: Slot, labeller: Labeller, n_lea
     return census_of(slot.load().leaves, n_leaves, block.load(["time", "group"]))
 
 
-def _summarize(
+def summarize_source(
     source: Source,
     featurizer: Featurizer,
     features: Features,

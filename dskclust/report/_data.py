@@ -46,6 +46,7 @@ def _topics(description: "Description", level: str) -> dict[str, Any]:
         "stability": _rounded(table["stability"], 2),
         "cohesion": _rounded(table["cohesion"], 2),
         **{name: table[name] for name in ("name", "keywords", "nearest")},
+        **({"found": table["found"].tolist()} if "found" in table else {}),
     }
 
 

@@ -13,7 +13,8 @@ from dskclust._cli.commands.base import Command, running
 @click.command(cls=Command)
 @shared.output("out", "The folder to write.")
 @shared.documents
-@shared.times_and_groups
+@shared.for_learning
+@shared.categories
 @shared.method
 @shared.resources
 @shared.tuning

@@ -33,7 +33,7 @@ def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) ->
 @click.argument("model")
 @shared.output(None, "The folder to write.")
 @shared.documents
-@shared.times_and_groups
+@shared.for_learning
 @shared.moved_embedder
 @shared.resources
 def update(model: str, inputs: tuple[str, ...], **options: Any) -> None:

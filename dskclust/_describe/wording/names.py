@@ -34,10 +34,14 @@ Captions = Mapping[str, Mapping[int, Caption]]
 
 @dataclass(frozen=True)
 class Names:
-    """What a person gave: names by level and id, and words that are never to be keywords."""
+    """What a person gave: names by level and id, and words that are never to be keywords.
+
+    `listed` has the ids of the clusters that are categories of that person's list.
+    """
 
     given: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
     hidden: tuple[str, ...] = ()
+    listed: frozenset[int] = frozenset()
 
     @property
     def all_given(self) -> set[str]:
@@ -74,6 +78,7 @@ class Names:
                 for number, name in sorted(self.given.get(level, {}).items())
             ],
             "hidden": list(self.hidden),
+            "listed": sorted(self.listed),
         }
 
     @classmethod
@@ -81,7 +86,7 @@ class Names:
         given: dict[str, dict[int, str]] = {}
         for entry in record["given"]:
             given.setdefault(entry["level"], {})[entry["id"]] = entry["name"]
-        return cls(given, tuple(record["hidden"]))
+        return cls(given, tuple(record["hidden"]), frozenset(record["listed"]))
 
 
 def name_level(

@@ -180,6 +180,9 @@ class ProfileModel(Model):
         placed = assign_all | self.assigns_all | self.calibration.accepts(evidence)
         profiles = np.where(placed, evidence.profiles, NOISE)
         confidence = np.where(profiles == NOISE, 0, self.calibration.confidence(evidence))
+        if self.assigns_all:
+            # A row with no term resembles nothing. The largest profile is the best guess.
+            profiles[profiles == NOISE] = self.sums.sizes.argmax()
         if self.pins is not None:
             pinned = self.pins.find(block)
             moved = (pinned != NOISE) & (pinned != profiles)

@@ -27,6 +27,7 @@ def _result(old: Any) -> Any:
     # Only the automatic names that had outlasted an edit or an update were saved.
     topics["captions"] = [entry | {"keywords": None} for entry in topics.pop("kept")["given"]]
     topics["notes"] = []
+    topics["names"] |= {"listed": []}
     origin = old["origin"]
     origin = origin | {"contents": [None] * (len(origin["marks"]) - 1) + [origin["digest"]]}
     pins = {"keys": np.empty(0, np.uint64), "leaves": np.empty(0, np.int32)}

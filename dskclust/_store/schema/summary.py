@@ -91,5 +91,8 @@ class GivenNameRecord(TypedDict):
 
 
 class NamesRecord(TypedDict):
+    """`listed` has the ids of the clusters that are a person's categories."""
+
     given: list[GivenNameRecord]
     hidden: list[str]
+    listed: list[int]

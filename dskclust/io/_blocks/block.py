@@ -23,7 +23,7 @@ from dskclust.io._columns.names import listing
 logger = logging.getLogger("dskclust")
 
 _MANY_BLANKS = 0.05
-_NAMES = ("text", "id", "vector", "time", "group")
+_NAMES = ("text", "id", "vector", "time", "group", "label")
 _ALL_NAMES = (*_NAMES, "length", "checksum")
 
 
@@ -81,8 +81,8 @@ class Block:
     """A table of documents. Its ids, times and groups can be loaded without its text.
 
     It has `text` (large_string, valid UTF-8, no nulls), `id` unless ids are row numbers, and, if
-    they were asked for, `vector`, `time` (timestamp[s]) and `group` (string), the last two with
-    nulls. The `length` in bytes and the `checksum` of each text are given only if named.
+    they were asked for, `vector`, `time` (timestamp[s]), `group` and `label` (strings), the last
+    three with nulls. Each text's `length` in bytes and `checksum` are given only if named.
 
     Examples
     --------

@@ -15,7 +15,7 @@ from dskclust.io._blocks.digest import Digest
 from dskclust.io._columns.canonical import Columns
 
 MAX_ROWS = 100_000
-_CONTENT, _KEYS = ("text", "vector"), ("id", "time", "group", "length", "checksum")
+_CONTENT, _KEYS = ("text", "vector"), ("id", "time", "group", "label", "length", "checksum")
 
 
 @dataclass(frozen=True)

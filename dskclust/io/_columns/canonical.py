@@ -35,10 +35,11 @@ class Columns:
     group: str | None = None
     time_format: str | None = None
     dimension: int = 0
+    label: str | None = None
 
     @property
     def names(self) -> list[str]:
-        names = (*self.text, self.id, self.vector, self.time, self.group)
+        names = (*self.text, self.id, self.vector, self.time, self.group, self.label)
         return list(dict.fromkeys(name for name in names if name is not None))
 
 
@@ -60,6 +61,10 @@ def canonical(batch: Batch, columns: Columns, date_counts: DateCounts) -> pa.Tab
         )
     if columns.group is not None:
         table["group"] = _groups(_text(batch, given[columns.group], columns.group))
+    if columns.label is not None:
+        labels = _groups(_text(batch, given[columns.label], columns.label))
+        # As in scikit-learn, -1 is no label.
+        table["label"] = pc.if_else(pc.equal(labels, "-1"), None, labels)
     return pa.table(table)
 
 

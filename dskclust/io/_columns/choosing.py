@@ -74,13 +74,14 @@ class Request:
     time_column: Any = None
     group_column: Any = None
     time_format: str | None = None
+    label_column: Any = None
 
     @property
     def wanted(self) -> list[str]:
         """The names that a header must hold."""
         group = [name for name in listed(self.group_column) if not _place(name)]
         others = (self.text_column, self.id_column, self.vector_column, self.time_column)
-        return [name for names in others for name in listed(names)] + group
+        return [name for names in (*others, self.label_column) for name in listed(names)] + group
 
 
 def choose_columns(table: Table, request: Request) -> Columns:
@@ -91,12 +92,12 @@ def choose_columns(table: Table, request: Request) -> Columns:
     if request.time_format is not None and request.time_column is None:
         raise ValueError(f"{option('time_format')} needs {option('time_column')}.")
     id_, vector, time = map(find, (request.id_column, request.vector_column, request.time_column))
-    group = request.group_column
+    group, label = request.group_column, find(request.label_column)
     is_place = table.is_files and _place(str(group)) and not matching(str(group), table.names)
     group = _place(group) if is_place else find(group)
     named = (find_column(name, table.names, table.name) for name in listed(request.text_column))
     text = list(dict.fromkeys(each for name in named for each in repeats_of(name, table.names)))
-    free = [name for name in table.names if name not in (*text, id_, vector, time, group)]
+    free = [name for name in table.names if name not in (*text, id_, vector, time, group, label)]
     if id_ is None and (id_ := _guess_id(table, free)) and plain(id_) != "id":
         logger.info("Taking the ids from the column %r.", id_)
     if not text:
@@ -106,7 +107,7 @@ def choose_columns(table: Table, request: Request) -> Columns:
         if text and (len(others) > 1 or plain(text[0]) != "text"):
             logger.info("Taking the text from %s.", " and ".join(map(repr, text)))
     dimension = 0 if vector is None else _dimension(table, vector)
-    return Columns(tuple(text), id_, vector, time, group, request.time_format, dimension)
+    return Columns(tuple(text), id_, vector, time, group, request.time_format, dimension, label)
 
 
 def _place(name: str) -> str | None:

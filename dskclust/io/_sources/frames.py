@@ -64,7 +64,7 @@ class Frame:
     def choose(self, request: Request) -> Columns:
         if self.is_table:
             return choose_columns(self, request)
-        for name in ("id_column", "vector_column", "time_column", "group_column"):
+        for name in ("id_column", "vector_column", "time_column", "group_column", "label_column"):
             if getattr(request, name) not in (None, self.index):
                 raise ValueError(f"{option(name)} needs a table, not {self.name}.")
         time, group = request.time_column, request.group_column

@@ -36,6 +36,7 @@ def as_documents(
     vector_column: str | None = None,
     time_column: str | None = None,
     group_column: str | None = None,
+    label_column: str | None = None,
     time_format: str | None = None,
     encoding: str | None = None,
 ) -> Documents:
@@ -48,8 +49,10 @@ def as_documents(
         strings is always texts, where None and NaN are empty ones. A pandas index gives the ids,
         unless it is the default one or there is an id column. Lists of tokens, lists of dicts,
         Polars frames, Arrow tables and Hugging Face datasets are taken too.
-    text_column, id_column, vector_column, time_column, group_column, time_format, encoding
+    text_column, id_column, vector_column, time_column, group_column, label_column
         As for `read_documents`.
+    time_format, encoding
+        Likewise.
 
     Returns
     -------
@@ -63,7 +66,9 @@ def as_documents(
     0   7    red fox
     1   9  grey wolf
     """
-    request = Request(text_column, id_column, vector_column, time_column, group_column, time_format)
+    request = Request(
+        text_column, id_column, vector_column, time_column, group_column, time_format, label_column
+    )
     if isinstance(source, Documents):
         if request != Request() or encoding is not None:
             raise ValueError("These documents are open: give the columns to read_documents.")
@@ -124,7 +129,7 @@ class _MemoryDocuments(Documents):
     def fingerprint(self) -> str:
         digest = hashlib.sha256(repr(self._columns).encode())
         for table in self._tables:
-            others = [table[n] for n in ("id", "time", "group") if n in table.column_names]
+            others = [table[n] for n in ("id", "time", "group", "label") if n in table.column_names]
             known = Digest.of(table), [(values.type, values.to_pylist()) for values in others]
             digest.update(repr(known).encode())
         return digest.hexdigest()

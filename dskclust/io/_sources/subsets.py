@@ -18,15 +18,16 @@ _COUNTED = 4_000
 """The number of distinct texts in a sample is estimated from about this many checksums."""
 
 
-def draw_documents(documents: Documents, n_distinct: int) -> Documents | None:
+def draw_documents(documents: Documents, n_distinct: int, labelled: float = 0) -> Documents | None:
     """Sample about `n_distinct` texts with their duplicates, or None if that is too large a share.
 
     Only the texts decide the choice. Blank ones are left out. Ids, times and groups are kept.
+    Of the rows that have a label, at least the share `labelled` is drawn.
     """
     whole = documents.blocks()
     share = n_distinct / whole.n_rows
     while share <= _LARGEST_SHARE:
-        drawn, n_found = _drawn(whole, share, min(1, _COUNTED / n_distinct))
+        drawn, n_found = _drawn(whole, share, min(1, _COUNTED / n_distinct), labelled)
         if 2 * n_found >= n_distinct:
             return _Subset(documents, drawn)
         share *= n_distinct / max(n_found, 1)
@@ -40,7 +41,9 @@ class _Subset(Documents):
         self._blocks = blocks
 
 
-def _drawn(whole: DocumentBlocks, share: float, counted: float) -> tuple[DocumentBlocks, float]:
+def _drawn(
+    whole: DocumentBlocks, share: float, counted: float, labelled: float
+) -> tuple[DocumentBlocks, float]:
     """Draw a sample, and estimate its distinct texts from the fraction `counted` of them."""
     stage, offsets = Stage("draw", "draw a sample"), whole.offsets
     # Each task takes enough blocks for their sample to fill one.
@@ -48,7 +51,9 @@ def _drawn(whole: DocumentBlocks, share: float, counted: float) -> tuple[Documen
     groups = [slice(start, start + step) for start in range(0, len(offsets), step)]
     columns = [whole.slots[group] for group in groups], [offsets[group] for group in groups]
     slots, size = stage.slots(len(groups)), BlockSize(block_bytes(), block_bytes(), MAX_ROWS)
-    found = stage.map(draw, *columns, slots, share=share, counted=counted, size=size)
+    found = stage.map(
+        draw, *columns, slots, share=share, labelled=labelled, counted=counted, size=size
+    )
     saved, seen = zip(*found, strict=True)
     drawn = _collected(slots, saved, whole)
     return drawn, len(set().union(*seen)) / counted
@@ -59,6 +64,7 @@ def draw(
     offsets: Sequence[int],
     slot: Slot,
     share: float,
+    labelled: float,
     counted: float,
     size: BlockSize,
 ) -> tuple[Saved, set[int]]:
@@ -67,7 +73,7 @@ def draw(
 
     def tables() -> Iterator[pa.Table]:
         for block, offset in zip(blocks, offsets, strict=True):
-            table = _share_of(block, offset, share)
+            table = _share_of(block, offset, share, labelled)
             checksums = table["checksum"].chunk(0).to_numpy()
             seen.update(checksums[_uniform(checksums) < share * counted].tolist())
             yield table
@@ -75,11 +81,14 @@ def draw(
     return Saved().save(in_blocks(tables(), size), slot), seen
 
 
-def _share_of(block: Block, offset: int, share: float) -> pa.Table:
-    keys = block.load(["id", "time", "group", "length", "checksum"])
+def _share_of(block: Block, offset: int, share: float, labelled: float) -> pa.Table:
+    keys = block.load(["id", "time", "group", "label", "length", "checksum"])
     checksums, lengths = (keys[name].chunk(0).to_numpy() for name in ("checksum", "length"))
-    rows = np.flatnonzero((_uniform(checksums) < share) & (lengths > 0))
-    if share <= 1 / 16:
+    shares = np.full(len(keys), share)
+    if labelled > share:
+        shares[keys["label"].is_valid().to_numpy()] = labelled
+    rows = np.flatnonzero((_uniform(checksums) < shares) & (lengths > 0))
+    if shares.max() <= 1 / 16:
         among = np.searchsorted(np.flatnonzero(checksums % 16 == 0), rows)
         texts = block.sixteenth()["text"].chunk(0).take(among)
     else:

@@ -16,7 +16,7 @@ from dskclust.pipeline.labelling.history import History
 from dskclust.pipeline.labelling.labeller import label
 from dskclust.pipeline.labelling.labels import Labels
 from dskclust.pipeline.labelling.pins import Pins
-from dskclust.pipeline.learning import _summarize
+from dskclust.pipeline.learning import summarize_source
 from dskclust.pipeline.model import with_text_policy
 from dskclust.pipeline.snapshot import Snapshot
 
@@ -39,7 +39,9 @@ def correct(before: Snapshot, documents: Documents, corrected: dict[int, int]) -
     read = label(source, pins.apply_blocks(documents, assigned))
     model = replace(model, leaves=taught, pins=pins)
     if len(origin.marks) == 1:
-        summary = _summarize(source, model.featurizer, features, taught, read, origin.keep_text)
+        summary = summarize_source(
+            source, model.featurizer, features, taught, read, origin.keep_text
+        )
         history = History().with_batch(origin.marks[0], source, read)
     else:
         summary, history = recounted(before, model, documents, read)

@@ -3,14 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
 
 from dskclust._describe.spreadsheet import as_text
-from dskclust._names import name_key
+from dskclust._names import name_key, unknown_names
 from dskclust.io import Documents, column_names, read_columns
 from dskclust.pipeline.editing.topics import Topics
 
@@ -135,10 +134,10 @@ def _clusters_named(typed: set[str], topics: Topics) -> dict[str, int]:
         if found:
             clusters[name] = found[0]
         else:
-            (nearest,) = get_close_matches(name_key(name), list(by_key), n=1, cutoff=0)
-            unknown.append(f"{name!r} (nearest: {names[by_key[nearest][0]]!r})")
+            unknown.append(name)
     if unknown:
-        raise ValueError(f"No cluster is named {', '.join(unknown)}. See clusters.csv.")
+        listed = unknown_names(unknown, (names[number] for number in ids))
+        raise ValueError(f"No cluster is named {listed}. See clusters.csv.")
     return clusters
 
 

@@ -26,6 +26,7 @@ Row = dict[str, str]
 _CHECK = "check"
 _DESCRIBING = (
     *("size", "share", "keywords", "stability", "cohesion", "nearest", "examples", "example_ids"),
+    "found",
     _CHECK,
 )
 _OURS = (*LEVELS, "name", *_DESCRIBING)

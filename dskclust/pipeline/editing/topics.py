@@ -164,7 +164,11 @@ class Topics:
         given = carried(self.names.given, self.levels, levels)
         notes = carried(self.notes, self.levels, levels)
         kept = {**self.kept, **self._captions_under(levels)}
-        cut = Topics(self.summary, levels, replace(self.names, given=given), kept, notes)
+        marked = {"cluster": dict.fromkeys(self.names.listed.intersection(self.ids("cluster")), 1)}
+        listed = frozenset(carried(marked, self.levels, levels)["cluster"])
+        cut = Topics(
+            self.summary, levels, replace(self.names, given=given, listed=listed), kept, notes
+        )
         self._warn_of_losses(cut, "cut")
         return cut
 

@@ -12,8 +12,8 @@ from dask.base import tokenize
 from dskclust._parameters import option
 from dskclust.io import Documents, as_documents, is_matrix_file, read_matrix_and_base, read_terms
 
-COLUMNS = ("text_column", "id_column", "vector_column", "time_column", "group_column")
-_TIMES_AND_GROUPS = ("time_column", "group_column")
+_FOR_LEARNING = ("time_column", "group_column", "label_column")
+COLUMNS = ("text_column", "id_column", "vector_column", *_FOR_LEARNING)
 
 
 @dataclass(frozen=True)
@@ -135,12 +135,12 @@ def with_usual_columns(
 ) -> dict[str, Any]:
     """Fill in a fit's columns, where the input has them and no others were asked for.
 
-    Times and groups are read only if `dated`: a label depends on neither.
+    Times, groups and labels are read only if `dated`: a prediction depends on none of them.
     """
     columns, present = dict(asked), set(map(_plain, found))
     for key in COLUMNS:
         name = usual.get(key)
-        if name and columns.get(key) is None and (dated or key not in _TIMES_AND_GROUPS):
+        if name and columns.get(key) is None and (dated or key not in _FOR_LEARNING):
             if isinstance(name, list):
                 columns[key] = [each for each in name if _plain(each) in present] or None
             elif _plain(name) in present:

@@ -61,6 +61,11 @@ export function columnsFor(rows, { level, group, scores }) {
       value: score,
       cell: (topic) => score(topic).toFixed(2),
     },
+    topics.some((topic) => "found" in topic) && {
+      title: "Origin",
+      kind: "origin",
+      cell: (topic) => (topic.found ? "Found" : ""),
+    },
     periods && { title: "Trend", kind: "spark", cell: sparkline },
     { title: "Size", kind: "number size", value: size, cell: sizeCell },
     {

@@ -70,6 +70,7 @@ function figures(topic) {
     { class: "figures" },
     figure("Documents", number(topic.size)),
     figure("Share", percent(shareOf(topic))),
+    "found" in topic && figure("Origin", topic.found ? "Found" : "Your list"),
     Number.isFinite(topic.stability) && figure("Stability", topic.stability.toFixed(2)),
     Number.isFinite(topic.cohesion) && figure("Cohesion", topic.cohesion.toFixed(2)),
   );
