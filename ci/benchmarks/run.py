@@ -14,6 +14,7 @@ SCRIPTS = [
     ["made_up.py"],
     ["planted.py"],
     ["reuse.py"],
+    ["refits.py"],
     ["categories.py"],
     ["levels.py"],
     ["sizes.py"],

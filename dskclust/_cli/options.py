@@ -144,6 +144,7 @@ for_learning = _together(
 categories = _together(
     click.option("--categories", metavar="FILE", help="Your own: name, description, theme."),
     click.option("--only-categories", is_flag=True, help="Find no cluster beside those."),
+    click.option("--like", metavar="DIR", help="An earlier output, whose topics to keep."),
 )
 
 

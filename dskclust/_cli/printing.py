@@ -26,6 +26,10 @@ def show_topics(result: Any, output: str) -> None:
     more = [_count(n, level) for level, n in others.items() if n != len(clusters)]
     click.echo(f"\n{line}." + (f" Also {' and '.join(more)}." if more else "") + "\n")
     _print(_tree(themes, clusters) if len(themes) < len(clusters) else _list(clusters))
+    if result.matches is not None:
+        counts = result.matches["match"].value_counts(sort=False).items()
+        listed = ", ".join(f"{count:,} {what}" for what, count in counts)
+        click.echo(f"\nBeside the earlier clusters: {listed}. See matches.csv.")
     _show_left_out(result)
     _show_end(description, output)
 

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from dask.delayed import Delayed
+from numpy.typing import NDArray
 
 from dskclust._numeric.matrix import Block, Ints
 
@@ -16,6 +18,9 @@ class Known:
     `descriptions` have a row for each group, made as a document's row is, and empty where there is
     nothing to go by. `themes` number the groups' themes from 0, with -1 for one that is left open.
     With `only`, no other cluster is made, and every row goes to a group.
+
+    Where the groups are an earlier model's clusters, `earlier` is its lazy `Assignment` of each
+    block to them. Those that are not `required` are then left out if they stay empty.
     """
 
     n_groups: int
@@ -24,3 +29,5 @@ class Known:
     descriptions: Block | None = None
     themes: Ints | None = None
     only: bool = False
+    earlier: Sequence[Delayed] | None = None
+    required: NDArray[np.bool_] | None = None

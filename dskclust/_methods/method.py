@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -27,12 +27,13 @@ class Fit:
     """A model, and a lazy `Assignment` for each block that it was fitted on.
 
     `core_rows` finds the rows that are core points. It costs a pass, so it is left to be called.
-    `without_evidence` are the known groups that no row matched or was labelled with.
+    The first clusters are the `known_groups`. Those `without_evidence` drew no row.
     """
 
     model: Model
     parts: Sequence[Delayed]
     core_rows: Callable[[], Ints] | None = None
+    known_groups: Ints = field(default_factory=lambda: np.empty(0, np.int32))
     without_evidence: Sequence[int] = ()
 
     @classmethod
@@ -89,8 +90,8 @@ class Method(ABC):
     def check_can_be_taught(self) -> None:
         if not self.can_be_taught:
             raise ValueError(
-                "Categories, labels and corrections need the default method: adaptive dsnn, "
-                "by cosine, with shuffle=True."
+                "Categories, labels, corrections and earlier results need the default method: "
+                "adaptive dsnn, by cosine, with shuffle=True."
             )
 
     def fit_known(self, blocks: RowBlocks, known: Known, pin: bool = False) -> Fit:

@@ -17,7 +17,9 @@ from dskclust.pipeline import learning
 from dskclust.pipeline.inputs.categories import Categories, read_categories
 from dskclust.pipeline.inputs.featurizing import TextOptions
 from dskclust.pipeline.inputs.sources import Source
+from dskclust.pipeline.loading import load
 from dskclust.pipeline.methods import make_method
+from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.result import Result
 from dskclust.pipeline.writing.folder import check_folder, make_and_save
 from dskclust.pipeline.writing.guard import Seen
@@ -36,6 +38,7 @@ def cluster(
     categories: Any = None,
     label_column: str | None = None,
     only_categories: bool = False,
+    like: Any = None,
     n_clusters: int | None = None,
     method: Any = "dsnn",
     random_state: int | None = None,
@@ -69,6 +72,9 @@ def cluster(
         The category of the rows that have one. They keep it, and teach the rest.
     only_categories : bool, default False
         Give every document a category, and find no other cluster.
+    like : Result or path, optional
+        An earlier result. Its topics keep their ids, names, themes, categories and corrections,
+        and new ones appear. Its columns, embedding model and choices about text are the default.
     n_clusters : int, optional
         By default the number is found.
     method : {"dsnn", "rachet", "snn", "kmeans", "bisection"} or estimator, default "dsnn"
@@ -111,25 +117,57 @@ def cluster(
     text = _text_options(vectorizer, extra_stop_words)
     target = None if output is None else check_folder(output, overwrite)
     columns = {"text_column": text_column, "id_column": id_column, "vector_column": vector_column}
-    columns |= {
-        "time_column": time_column,
-        "group_column": group_column,
-        "label_column": label_column,
-    }
-    opened = Source.open(source, columns | {"time_format": time_format, "encoding": encoding})
+    columns |= {"time_column": time_column, "group_column": group_column}
+    columns |= {"label_column": label_column, "time_format": time_format, "encoding": encoding}
     text = replace(text, keep_boilerplate=keep_boilerplate, keep_text=keep_text)
+    if like is None:
+        earlier, opened = None, Source.open(source, columns)
+        wanted = _categories(opened, settings, categories, only_categories)
+    else:
+        earlier = _earlier_model(like, settings, categories is not None or only_categories)
+        opened, wanted = earlier.open(source, columns, dated=True), None
+        text = _as_before(text, earlier)
     if opened.documents is None:
         _refuse_for_matrix(text)
-    wanted = _categories(opened, settings, categories, only_categories)
     text = _with_embedder(text, opened, embed, embed_cache)
     # Sites are staged in one way under a distributed client, and in another without.
     on_sites = settings.on_sites and active_client() is not None
 
     def token() -> str:
-        return tokenize(opened.fingerprint, settings.to_record(), text, on_sites, repr(wanted))
+        known = repr(wanted), earlier and (earlier.labels_mark, earlier.topics.levels.clusters)
+        return tokenize(opened.fingerprint, settings.to_record(), text, on_sites, known)
 
-    fit = partial(learning.fit, opened, settings, text, method, wanted)
+    fit = partial(learning.fit, opened, settings, text, method, wanted, earlier)
     return Result(*make_and_save(fit, token, target, overwrite, work_dir, Seen()))
+
+
+def _earlier_model(like: Any, method: Method, has_categories: bool) -> TopicModel:
+    result = like if isinstance(like, Result) else load(like)
+    if not isinstance(result, Result):
+        raise ValueError(f"{option('like')} must be the result of a fit, not an estimator.")
+    if has_categories:
+        raise ValueError(
+            f"{option('like')} keeps the earlier categories, so leave out {option('categories')} "
+            f"and {option('only_categories')}. To change the list, fit without {option('like')}."
+        )
+    method.check_can_be_taught()
+    model = result._model
+    model.check_has_text()
+    model.leaves.check_can_predict()
+    return model
+
+
+def _as_before(text: TextOptions, earlier: TopicModel) -> TextOptions:
+    """Choices about text carry over. Above all, a result without text must stay without."""
+    vectorizer = earlier.text.vectorizer
+    return replace(
+        text,
+        extra_stop_words=text.extra_stop_words
+        or sorted(vectorizer.settings.extra_stop_words or ()),
+        keep_boilerplate=text.keep_boilerplate or vectorizer.conventions.keeps_boilerplate,
+        keep_text=text.keep_text and earlier.origin.keep_text,
+        embedder=earlier.embedder,
+    )
 
 
 def _categories(source: Source, method: Method, listed: Any, only: bool) -> Categories | None:
@@ -165,6 +203,7 @@ def _refuse_for_matrix(text: TextOptions) -> None:
 def _with_embedder(
     text: TextOptions, source: Source, embed: Any, cache: StrPath | None
 ) -> TextOptions:
+    embed = text.embedder if embed is None else embed
     if embed is None:
         if cache is not None:
             raise ValueError(f"{option('embed_cache')} needs {option('embed')}.")

@@ -31,7 +31,6 @@ from dskclust._runtime import Slot, Stage
 from dskclust.io import Block as DocumentBlock
 from dskclust.io import draw_documents
 from dskclust.pipeline.changes import changes_between
-from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.inputs.categories import Categories
 from dskclust.pipeline.inputs.features import Features, Featurizer, TextFeaturizer
 from dskclust.pipeline.inputs.featurizing import TextOptions, fit_featurizer
@@ -41,6 +40,7 @@ from dskclust.pipeline.labelling.labeller import Labeller, Reader, StagedLabels,
 from dskclust.pipeline.labelling.labels import Labels
 from dskclust.pipeline.labelling.pins import Pins
 from dskclust.pipeline.model import Origin, TopicModel, with_text_policy
+from dskclust.pipeline.refitting.refit import Refit
 from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.teaching import Teaching, pins_of_batch
 
@@ -53,15 +53,17 @@ def fit(
     text: TextOptions,
     given_method: Any,
     categories: Categories | None = None,
+    like: TopicModel | None = None,
 ) -> Snapshot:
     """Find and describe the topics, from a sample if the source is large, and label all of it."""
-    teaching = Teaching.of(source, categories)
+    teaching = Teaching.of(source, categories) if like is None else Refit(old=like)
     sample = _sample_of(source, method, text, teaching.labelled_share)
+    teaching = teaching.learning_from(sample)
     featurizer, features = fit_featurizer(sample, method, text)
     method = featurizer.adapt(method)
     found = teaching.fit(method, sample, featurizer, features.rows)
     leaves = found.model
-    pins = teaching.pins(leaves, source, featurizer, features.rows if sample is source else None)
+    pins = teaching.pins(found, source, featurizer, features.rows if sample is source else None)
     labels = label(sample, pins.apply_blocks(sample.documents, features.with_coverage(found.parts)))
     summary = summarize_source(sample, featurizer, features, leaves, labels, text.keep_text)
     if sample is not source:
@@ -69,8 +71,9 @@ def fit(
         leaves, pins, summary, labels = _extend_to_all(source, featurizer, leaves, pins, summary)
         featurizer = featurizer.scaled_to(int(summary.sizes.sum()) + summary.n_noise)
     summary = with_text_policy(summary, featurizer, text.keep_text)
-    levels = leaves.levels if leaves.has_tree else _levels_over(summary)
-    topics = Topics(summary, levels, teaching.names())
+    topics, matches = teaching.topics(summary, leaves, found, features.rows)
+    if not leaves.has_tree:
+        topics = replace(topics, levels=_levels_over(summary))
     origin = Origin(source.name, source.columns, text.keep_text).after(source, summary)
     source.release()
     return Snapshot(
@@ -80,6 +83,7 @@ def fit(
         documents=source.documents,
         index=source.index,
         given_method=given_method,
+        matches=matches,
     )
 
 

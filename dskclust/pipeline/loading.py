@@ -13,6 +13,7 @@ from dskclust.pipeline.labelling.labels import Labels
 from dskclust.pipeline.labelling.saved import LABELS_FILE
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.old_tables import with_captions_of, without_rare_words
+from dskclust.pipeline.refitting.matches import read_matches
 from dskclust.pipeline.result import Result
 from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.writing.guard import MODEL_FOLDER, Seen
@@ -64,7 +65,8 @@ def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -
     labels = None
     if (folder / LABELS_FILE).exists():
         labels = Labels.saved(folder.resolve(), model.labels_mark, model.topics)
-    return Result(Snapshot(model, labels, history, changes), Seen({home: model}))
+    snapshot = Snapshot(model, labels, history, changes, matches=read_matches(folder))
+    return Result(snapshot, Seen({home: model}))
 
 
 def _is_of_earlier_format(model: TopicModel) -> bool:

@@ -28,6 +28,7 @@ from dskclust.pipeline.inputs.sources import is_paths
 from dskclust.pipeline.labelling.labels import Labels, check_labels_target
 from dskclust.pipeline.methods import as_estimator
 from dskclust.pipeline.model import TopicModel
+from dskclust.pipeline.refitting.matches import matches_table
 from dskclust.pipeline.searching import search
 from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.writing import folder
@@ -107,6 +108,12 @@ class Result:
             return None
         table = changes_table(changes, self._model.topics)
         return pd.DataFrame(table, index=table["cluster"])
+
+    @property
+    def matches(self) -> pd.DataFrame | None:
+        """After a fit with `like`: which `old` clusters were kept, split, merged or are gone."""
+        matches = self._snapshot.matches
+        return None if matches is None else matches_table(matches)
 
     @property
     def boilerplate(self) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.labelling.history import History
 from dskclust.pipeline.labelling.labels import Labels
 from dskclust.pipeline.model import TopicModel
+from dskclust.pipeline.refitting.matches import Matches
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,8 @@ class Snapshot:
     """The index of that input, if it came from pandas."""
     given_method: Any = None
     """The name or estimator that the user gave as `method`."""
+    matches: Matches | None = None
+    """How the fit's clusters continued those of the result that it was like."""
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -59,4 +62,5 @@ class Snapshot:
             model=replace(self.model, topics=topics),
             labels=self.labels and self.labels.under(topics),
             changes=None if is_regrouped else self.changes,
+            matches=None if is_regrouped else self.matches,
         )

@@ -7,11 +7,12 @@ from typing import Self
 
 from dask.delayed import Delayed
 
-from dskclust._describe import Names
+from dskclust._describe import Names, Summary
 from dskclust._methods import Fit, Method, Model
 from dskclust._methods.topics.teaching.categories import MOST_LABELLED
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
+from dskclust.io import Documents
 from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.inputs.categories import (
     Categories,
@@ -23,6 +24,7 @@ from dskclust.pipeline.inputs.categories import (
 from dskclust.pipeline.inputs.features import Featurizer, TextFeaturizer
 from dskclust.pipeline.inputs.sources import Source
 from dskclust.pipeline.labelling.pins import Pins
+from dskclust.pipeline.refitting.matches import Matches
 
 logger = logging.getLogger("dskclust")
 
@@ -50,6 +52,10 @@ class Teaching:
         """The share of the labelled rows that a sample must hold."""
         return min(MOST_LABELLED / self.n_labelled, 1) if self.n_labelled else 0
 
+    def learning_from(self, sample: Source) -> Self:
+        """Prepare for the documents that the topics will be found in."""
+        return self
+
     def fit(self, method: Method, source: Source, featurizer: Featurizer, rows: RowBlocks) -> Fit:
         if self.categories is None:
             return method.fit(rows)
@@ -64,25 +70,22 @@ class Teaching:
         return found
 
     def pins(
-        self, model: Model, source: Source, featurizer: Featurizer, rows: RowBlocks | None
+        self, found: Fit, source: Source, featurizer: Featurizer, rows: RowBlocks | None
     ) -> Pins:
-        """For all labelled documents. Their `rows` are made here if only a sample has them."""
-        if (labels := self._labels(source)) is None:
+        """For all labelled documents. `rows` are None if only those of a sample were made."""
+        if source.documents is None or (labels := self._labels(source)) is None:
             return Pins()
-        assert source.documents is not None
-        if rows is None:
-            blocks, shared = source.documents.blocks(), Stage("pins").share(featurizer)
-            parts = [lazy(TextFeaturizer.rows_of, shared, b.lazy(["text"])) for b in blocks.slots]
-            rows = RowBlocks(parts, blocks.lengths, model.n_features, is_sparse=True)
-        return Pins.of(model, source.documents, rows, labels)
+        return pinned(found.model, source.documents, featurizer, rows, labels)
 
-    def names(self) -> Names:
-        if self.categories is None:
-            return Names()
-        names = Names(listed=frozenset(self.categories.names))
-        return names.renamed("cluster", self.categories.names).renamed(
-            "theme", self.categories.themes
-        )
+    def topics(
+        self, summary: Summary, leaves: Model, found: Fit, rows: RowBlocks
+    ) -> tuple[Topics, Matches | None]:
+        """The named topics of the final `leaves`, and how they match any earlier ones."""
+        names = Names()
+        if (categories := self.categories) is not None:
+            names = Names(listed=frozenset(categories.names))
+            names = names.renamed("cluster", categories.names).renamed("theme", categories.themes)
+        return Topics(summary, leaves.levels, names), None
 
     def _labels(self, source: Source) -> Sequence[Delayed] | None:
         if self.categories is None or source.documents is None or not self.n_labelled:
@@ -95,7 +98,28 @@ def pins_of_batch(topics: Topics, model: Model, source: Source, rows: RowBlocks)
     documents = source.documents
     if documents is None or documents.label_column is None:
         return Pins()
+    return Pins.of(model, documents, rows, labelled_clusters(topics, documents))
+
+
+def labelled_clusters(topics: Topics, documents: Documents) -> Sequence[Delayed]:
+    """For each block, lazily: the cluster of `topics` that each row's label names, or -1."""
+    assert documents.label_column is not None
     every = topics.description.names("cluster")
     names = {number: every[number] for number in topics.ids("cluster")}
     check_labels(count_labels(documents), names, documents.label_column)
-    return Pins.of(model, documents, rows, clusters_of(documents, names))
+    return clusters_of(documents, names)
+
+
+def pinned(
+    model: Model,
+    documents: Documents,
+    featurizer: Featurizer,
+    rows: RowBlocks | None,
+    clusters: Sequence[Delayed],
+) -> Pins:
+    """As `Pins.of`, but this makes the documents' `rows` if there are none yet."""
+    if rows is None:
+        blocks, shared = documents.blocks(), Stage("pins").share(featurizer)
+        parts = [lazy(TextFeaturizer.rows_of, shared, each.lazy(["text"])) for each in blocks.slots]
+        rows = RowBlocks(parts, blocks.lengths, model.n_features, is_sparse=True)
+    return Pins.of(model, documents, rows, clusters)

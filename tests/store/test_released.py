@@ -46,6 +46,15 @@ def test_it_can_be_cut_updated_and_reported(released, name):
     assert updated.clusters["keywords"][0][0] in updated.report()
 
 
+@pytest.mark.parametrize("name", ["dsnn", "rachet", "updated", "cut-finer"])
+def test_a_new_fit_can_be_like_it(released, name):
+    old = dc.load(released / name)
+    result = dc.cluster(text(90, 0), like=old)
+    kept = result.matches.query("match == 'kept'")["cluster"].tolist()
+    assert result.clusters["size"][kept].sum() > 45
+    assert result.clusters["name"][kept].tolist() == old.clusters["name"][kept].tolist()
+
+
 def test_its_documents_can_be_exported_and_no_others(released, tmp_path):
     result = dc.load(released / "dsnn")
     assert result.export(tmp_path / "a.csv", text(90, 0)) == 92

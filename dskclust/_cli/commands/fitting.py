@@ -27,7 +27,10 @@ def fit(inputs: tuple[str, ...], no_text: bool, **options: Any) -> None:
     from dskclust.io import is_matrix_file
 
     source: Any = inputs[0]
-    if len(inputs) > 1 or not is_matrix_file(source):
+    if options["like"] is not None:
+        options["like"] = dc.load(options["like"])
+        source = options["like"].read(list(inputs), **shared.taken(options, shared.ALL_COLUMNS))
+    elif len(inputs) > 1 or not is_matrix_file(source):
         source = dc.read_documents(list(inputs), **shared.taken(options, shared.ALL_COLUMNS))
     _fit(source, options | {"keep_text": not no_text})
 

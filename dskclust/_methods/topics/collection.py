@@ -102,7 +102,7 @@ class Collection(ABC):
     def without_small_groups(self, labels: Ints, min_size: float, n_kept: int = 1) -> Ints:
         """Label -1 the groups of under `min_size` documents, but keep the `n_kept` largest."""
         kept = large_enough(self.sizes(labels), min_size, n_kept)
-        return renumber(np.where(kept[labels], labels, NOISE))
+        return renumber(np.where(np.append(kept, False)[labels], labels, NOISE))
 
     def anchors(self, labels: Ints) -> Mask:
         """Flag the `central_points`. While those are held fixed, no group runs empty."""

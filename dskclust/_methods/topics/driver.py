@@ -10,6 +10,7 @@ from dskclust._methods.topics.partitions import Partitions
 from dskclust._methods.topics.stability import compare_with_runs
 from dskclust._methods.topics.subtopics import find_subtopics
 from dskclust._methods.topics.teaching.categories import known_clusters
+from dskclust._methods.topics.teaching.continuing import continued_clusters
 from dskclust._methods.topics.teaching.drafting import with_known_groups
 from dskclust._methods.topics.teaching.lesson import Lesson
 from dskclust._methods.topics.teaching.training import trained_on_fit
@@ -30,7 +31,8 @@ def find_topics(parts: Partitions, lesson: Lesson | None = None) -> Draft:
         return find_topics(parts.with_count(round((clusters.labels.max() + 1) * granularity)))
     groups = clusters.labels
     if lesson is not None:
-        groups = known_clusters(subtopics, clusters.labels, lesson)
+        around = known_clusters if lesson.earlier is None else continued_clusters
+        groups = around(subtopics, clusters.labels, lesson)
     leaves = subtopics_within(renumber(groups), subtopics, are_known=lesson is not None)
     themes = choose_themes(leaves, clusters, subtopics)
 

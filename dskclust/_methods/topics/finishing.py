@@ -1,5 +1,6 @@
 """The last stage: from a draft to a model, with every row assigned and the tree in order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -40,6 +41,7 @@ class Draft:
     repeats: Repeats
     core_keys: Keys
     bytes_sent: int
+    known_groups: Sequence[int] | Ints = ()
     fixed_ids: tuple[int, int] = (0, 0)
     adjustments: tuple[Adjustment, ...] = ()
     assigns_all: bool = False

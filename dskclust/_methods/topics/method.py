@@ -68,9 +68,10 @@ class AdaptiveDSNN(TreeMethod):
         draft = find_topics(parts, lesson)
         if pin and known.labels is not None:
             draft = with_pins(draft, blocks, lesson, parts.settings.seed)
-        sizes = np.bincount(draft.clusters, draft.sums.sizes)[: known.n_groups]
+        sizes = np.bincount(draft.clusters, draft.sums.sizes)[: len(draft.known_groups)]
         fit = finish(blocks, draft, parts.settings)
-        return replace(fit, without_evidence=np.flatnonzero(sizes == 0).tolist())
+        groups = np.asarray(draft.known_groups, np.int32)
+        return replace(fit, known_groups=groups, without_evidence=groups[sizes == 0].tolist())
 
     def teach(self, model: Model, blocks: RowBlocks, labels: Sequence[Delayed]) -> Model:
         assert isinstance(model, ProfileModel)

@@ -147,7 +147,7 @@ class Topics:
             raise ValueError(f"The {level} {number} holds {holds}, too few to split in {n_parts}.")
         parts = top_parts(self.levels.linkage, inside, self.levels.groups(finer), n_parts)[inside]
         order = np.argsort(-np.bincount(parts, self.summary.sizes[inside]), stable=True)
-        new_ids = np.r_[number, self._n_issued(level) + np.arange(n_parts - 1)]
+        new_ids = np.r_[number, self.issued(level) + np.arange(n_parts - 1)]
         groups[level][inside] = new_ids[np.argsort(order)][parts]
         levels = replace(self.levels, clusters=groups["cluster"], themes=groups["theme"])
         return self._regrouped(levels, self.names, self.notes, "split")
@@ -169,7 +169,7 @@ class Topics:
         cut = Topics(
             self.summary, levels, replace(self.names, given=given, listed=listed), kept, notes
         )
-        self._warn_of_losses(cut, "cut")
+        self.warn_of_losses(cut, "cut")
         return cut
 
     def grown(self, summary: Summary, levels: Levels) -> "Topics":
@@ -177,7 +177,7 @@ class Topics:
         groups = {}
         for level in _GROUPED:
             ids, first_new = levels.groups(level), max(self.ids(level)) + 1
-            unused = ids + self._n_issued(level) - first_new
+            unused = ids + self.issued(level) - first_new
             groups[level] = np.where(ids < first_new, ids, unused).astype(np.int32)
         levels = replace(levels, clusters=groups["cluster"], themes=groups["theme"])
         grown = replace(self, summary=summary, levels=levels, kept={})
@@ -222,7 +222,8 @@ class Topics:
         if level == "subtopic":
             raise ValueError(f"Subtopics are the finest level, and cannot be {done}.")
 
-    def _n_issued(self, level: str) -> int:
+    def issued(self, level: str) -> int:
+        """How many ids have been used. The next is free."""
         return max(self.n_issued.get(level, 0), max(self.ids(level)) + 1)
 
     def _captions(self) -> Captions:
@@ -244,10 +245,10 @@ class Topics:
             names = names.without(level, gone)
             left = {i: row for i, row in notes.get(level, {}).items() if i not in gone}
             notes = {**notes, level: left}
-        n_issued = {level: self._n_issued(level) for level in _GROUPED}
+        n_issued = {level: self.issued(level) for level in _GROUPED}
         kept = self._captions_under(levels)
         regrouped = Topics(self.summary, levels, names, kept, notes, n_issued)
-        self._warn_of_losses(regrouped, edit)
+        self.warn_of_losses(regrouped, edit)
         return regrouped._keeping_captions_of(self, lambda *_: False)
 
     def _keeping_captions_of(
@@ -266,7 +267,7 @@ class Topics:
                     kept[level][number] = Caption(caption.name, keywords[number])
         return replace(self, kept=kept)
 
-    def _warn_of_losses(self, later: "Topics", edit: str) -> None:
+    def warn_of_losses(self, later: "Topics", edit: str) -> None:
         if names := sorted(self.names.all_given - later.names.all_given):
             listed = ", ".join(map(repr, names))
             logger.warning(

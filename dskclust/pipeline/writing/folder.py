@@ -11,12 +11,13 @@ from dskclust._describe import CSV_FILES, write_csv
 from dskclust._numeric.levels import LEVELS
 from dskclust._runtime.resume import resumable
 from dskclust._store import FILES, StrPath, check_target, replacing, write_record
-from dskclust.pipeline.changes import CHANGES_FILE, Changes, changes_table
+from dskclust.pipeline.changes import CHANGES_FILE, changes_table
 from dskclust.pipeline.editing.sheets import sheet_columns
 from dskclust.pipeline.labelling.history import HISTORY_FOLDER, History
 from dskclust.pipeline.labelling.labels import Labels
 from dskclust.pipeline.labelling.saved import LABELS_FILE, LEAVES_FILE, mark_of
 from dskclust.pipeline.model import TopicModel
+from dskclust.pipeline.refitting.matches import MATCHES_FILE, Match
 from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.writing.guard import MODEL_FOLDER, Seen, check_nothing_is_lost, fingerprints
 from dskclust.report import render_report
@@ -35,7 +36,7 @@ def _contents() -> tuple[str, ...]:
     """Globs for all that an output may hold."""
     return (
         *(LABELS_FILE, LEAVES_FILE, CHANGES_FILE, _BOILERPLATE_FILE, _REPORT_FILE, *CSV_FILES),
-        *(MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
+        *(MATCHES_FILE, MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
         *(HISTORY_FOLDER, f"{HISTORY_FOLDER}/batch-[0-9]*.parquet"),
         *(_EARLIER, f"{_EARLIER}/labels-[0-9]*.parquet"),
     )
@@ -82,7 +83,7 @@ def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen)
             "Start from the folder that holds model/, or choose another output."
         )
     with replacing(path, overwrite, _contents()) as draft:
-        _write_views(model, snapshot.changes, draft)
+        _write_views(snapshot, draft)
         header = fingerprints(draft, model)
         write_record("Result", model.to_record(), draft / MODEL_FOLDER, **header)
         if labels is not None:
@@ -95,11 +96,15 @@ def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen)
     return seen.with_folder(target, model)
 
 
-def _write_views(model: TopicModel, changes: Changes | None, folder: Path) -> None:
+def _write_views(snapshot: Snapshot, folder: Path) -> None:
+    model, changes = snapshot.model, snapshot.changes
     tables = model.topics.description.files()
     tables |= {f"{level}s.csv": sheet_columns(model, level) for level in LEVELS}
     if changes:
         tables[CHANGES_FILE] = changes_table(changes, model.topics)
+    if snapshot.matches:
+        columns = map(list, zip(*snapshot.matches, strict=True))
+        tables[MATCHES_FILE] = dict(zip(Match._fields, columns, strict=True))
     if model.featurizer.left_out.documents:
         tables[_BOILERPLATE_FILE] = model.featurizer.left_out.table()
     for name, table in tables.items():

@@ -15,24 +15,31 @@ from dskclust._methods.topics.space import Sums
 from dskclust._methods.topics.teaching.lesson import Lesson, looked_up_by_key
 from dskclust._numeric.communities import renumber
 from dskclust._numeric.levels import Levels
-from dskclust._numeric.matrix import NOISE, Block, Ints
+from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 
 
 def with_known_groups(draft: Draft, groups: Ints, known: Known) -> Draft:
     """`groups` give each of the draft's clusters its known group, or a higher number."""
-    empty = np.setdiff1d(np.arange(known.n_groups), groups)
+    required = (
+        np.arange(known.n_groups) if known.required is None else np.flatnonzero(known.required)
+    )
+    empty = np.setdiff1d(required, groups)
+    kept = np.union1d(groups[groups < known.n_groups], empty).astype(np.int32)
     clusters = renumber(np.append(groups[draft.clusters], empty))
     vectors = sp.csr_array((len(empty), draft.sums.vectors.shape[1]), dtype=np.float32)
     sums = Sums.join(draft.sums, Sums(vectors, np.zeros(len(empty)), np.zeros(len(empty))))
 
     given = np.full(clusters.max() + 1, NOISE)
     if known.themes is not None:
-        given[: known.n_groups] = known.themes
+        given[: len(kept)] = renumber(known.themes[kept])
     # Nothing tells where an empty group belongs, so those share a theme.
     found = np.append(draft.themes, np.full(len(empty), draft.themes.max() + 1))
-    themes = renumber(np.where(given[clusters] != NOISE, given[clusters], given.max() + 1 + found))
+    others = given.max() + 1 + np.arange(found.max() + 1)
+    if known.earlier is not None:
+        others = _with_most_documents(found, given[clusters], sums.sizes, others)
+    themes = renumber(np.where(given[clusters] != NOISE, given[clusters], others[found]))
     return replace(
         draft,
         sums=sums,
@@ -40,8 +47,16 @@ def with_known_groups(draft: Draft, groups: Ints, known: Known) -> Draft:
         themes=themes,
         linkage=link_nested(sums, draft.weighting.space, [clusters, themes]),
         repeats=draft.repeats.regroup(np.arange(len(draft.sums)), len(sums)),
-        fixed_ids=(known.n_groups, int(given.max()) + 1),
+        fixed_ids=(len(kept), int(given.max()) + 1),
+        known_groups=kept,
     )
+
+
+def _with_most_documents(found: Ints, given: Ints, sizes: Floats, otherwise: Ints) -> Ints:
+    """For each `found` theme, the `given` one that holds most of its documents, if one does."""
+    shared = sp.coo_array((sizes, (found, given + 1)), (len(otherwise), given.max() + 2)).toarray()
+    has_most = 2 * shared[:, 1:].max(axis=1, initial=0) > shared.sum(axis=1)
+    return np.where(has_most, shared.argmax(axis=1) - 1, otherwise)
 
 
 def with_pins(draft: Draft, blocks: RowBlocks, lesson: Lesson, seed: int) -> Draft:

@@ -8,29 +8,56 @@ import numpy as np
 from dask.delayed import Delayed
 
 from dskclust._methods.known import Known
+from dskclust._methods.model import Assignment
 from dskclust._methods.topics.partitions import row_keys
 from dskclust._methods.topics.points import Keys
 from dskclust._numeric.communities import largest_members
-from dskclust._numeric.matrix import NOISE, Block, Ints
+from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """The sorted `keys` of the labelled rows, and the commonest of the `labels` that each has."""
+    """The sorted `keys` of the labelled rows, and the commonest of the `labels` that each has.
+
+    `earlier` has the keys of all rows, and an earlier model's groups and confidence for them.
+    """
 
     known: Known
     keys: Keys
     labels: Ints
+    earlier: tuple[Keys, Ints, Floats] | None
 
     @classmethod
     def of(cls, known: Known, blocks: RowBlocks, seed: int) -> Self:
-        return cls(known, *labels_by_key(blocks, known.labels, seed))
+        earlier = known.earlier and _earlier_by_key(blocks, known.earlier, seed)
+        return cls(known, *labels_by_key(blocks, known.labels, seed), earlier or None)
 
     def labels_of(self, keys: Keys) -> Ints:
         """-1 for a row that is not labelled."""
         return looked_up_by_key(self.keys, self.labels, keys)
+
+    def earlier_of(self, keys: Keys) -> Assignment:
+        assert self.earlier is not None
+        known, groups, confidence = self.earlier
+        places = np.searchsorted(known, keys)
+        return Assignment(groups[places], confidence[places])
+
+
+def _earlier_by_key(
+    blocks: RowBlocks, assigned: Sequence[Delayed], seed: int
+) -> tuple[Keys, Ints, Floats]:
+    """Texts that are one row now may have been two, and then the surer of them counts."""
+    stage = Stage("earlier_keys", "apply the earlier model")
+    parts = stage.map(key_assignment, blocks.parts, assigned, seed=seed)
+    keys, groups, confidence = map(np.concatenate, zip(*parts, strict=True))
+    order = np.lexsort((groups, -confidence, keys))
+    return keys[order], groups[order], confidence[order]
+
+
+def key_assignment(block: Block, assignment: Assignment, seed: int) -> tuple[Keys, Ints, Floats]:
+    return row_keys(block, seed), *assignment
 
 
 def labels_by_key(

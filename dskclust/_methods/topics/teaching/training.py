@@ -49,7 +49,7 @@ def trained_on_fit(draft: Draft, leaves: Leaves, lesson: Lesson) -> Draft:
     own, fixed = leaves.labels[chosen], fixed[chosen]
     pieces, _ = collection.only(chosen).map_reduce("learn categories", rank, max, own, model=model)
     vectors, profiles, odds = zip(*pieces, strict=True)
-    wanted = np.where(fixed != NOISE, fixed, model.families[own])
+    wanted = model.families[own]
     ranked = stack(vectors), np.concatenate(profiles), np.concatenate(odds)
     detours = np.empty((len(model.sums), 0), np.int32)
     rng = collection.settings.rng(Step.TRAINING)

@@ -1,0 +1,61 @@
+"""The clusters of a fit that follows an earlier one: those that it had, and those it lacked."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from dskclust._methods.topics.groups import Subtopics
+from dskclust._methods.topics.points import Mask
+from dskclust._methods.topics.reassign import reassign
+from dskclust._methods.topics.settling import N_PASSES
+from dskclust._methods.topics.teaching.lesson import Lesson
+from dskclust._numeric.matrix import NOISE, Floats, Ints, mapped
+
+# ci/benchmarks/refits.py scores these numbers.
+_NEW_CLUSTER, _NEW_SUBTOPIC = 0.85, 0.7
+"""A group is new if the earlier model's mean confidence in it is under this share of the usual."""
+_SMALLEST_SHARE = 0.1
+"""Of an average cluster. A new cluster that would be smaller stays a subtopic of an old one."""
+_FREE_SHARE = 0.5
+"""This share of the points may change cluster: those of which the earlier model is least sure."""
+
+
+def continued_clusters(subtopics: Subtopics, found: Ints, lesson: Lesson) -> Ints:
+    """Each point's earlier cluster or else its `found` one, which is numbered after those."""
+    collection, known = subtopics.collection, lesson.known
+    (earlier, confidence), fixed = (
+        lesson.earlier_of(collection.keys),
+        lesson.labels_of(collection.keys),
+    )
+    is_free = (fixed == NOISE) & (confidence <= np.quantile(confidence, _FREE_SHARE))
+    labels: Ints = np.where(fixed != NOISE, fixed, earlier).astype(np.int32)
+    if not known.only:
+        is_new = _in_doubt(found, confidence, _NEW_CLUSTER)
+        is_new |= _in_doubt(subtopics.labels, confidence, _NEW_SUBTOPIC)
+        new = np.where(is_new & is_free, found, NOISE)
+        least = max(collection.min_size, _SMALLEST_SHARE * len(collection) / (found.max() + 1))
+        new = collection.without_small_groups(new, least, 0)
+        labels = np.where(new != NOISE, known.n_groups + new, labels).astype(np.int32)
+    if (labels == NOISE).all():
+        raise ValueError("None of these documents is like any of the earlier model's.")
+
+    is_held = ~is_free & (labels != NOISE)
+    labels = reassign(collection.focused(labels), labels, N_PASSES, fixed=is_held).labels
+    return _with_old_numbers(labels, earlier, known.n_groups)
+
+
+def _in_doubt(groups: Ints, confidence: Floats, share: float) -> Mask:
+    means = (np.bincount(groups + 1, confidence) / np.bincount(groups + 1).clip(min=1))[groups + 1]
+    # Where most documents are new, the median is no guide. A model's own is about 0.7.
+    return means < share * max(np.median(means), 0.5)
+
+
+def _with_old_numbers(labels: Ints, earlier: Ints, n_old: int) -> Ints:
+    """A vague cluster is in doubt at every fit. If it has merely formed again, it is not new."""
+    both = (labels != NOISE) & (earlier != NOISE)
+    shared = sp.coo_array((np.ones(both.sum()), (labels[both], earlier[both])))
+    shared.sum_duplicates()
+    sizes = np.maximum(shared.sum(axis=1)[shared.row], shared.sum(axis=0)[shared.col])
+    is_same = (shared.row >= n_old) & (2 * shared.data > sizes)
+    numbers = np.arange(labels.max() + 1)
+    numbers[shared.row[is_same]] = shared.col[is_same]
+    return mapped(labels, numbers)

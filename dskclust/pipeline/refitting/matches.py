@@ -1,0 +1,103 @@
+"""What became of each cluster of an earlier result."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import scipy.sparse as sp
+from dask.delayed import Delayed
+
+from dskclust._methods import Assignment
+from dskclust._numeric.matrix import NOISE, Floats, Ints
+from dskclust._runtime import Stage
+from dskclust.pipeline.editing.topics import Topics
+
+MATCHES_FILE = "matches.csv"
+_SURE = 0.5
+"""With this confidence, the earlier model knew a document's topic."""
+
+
+class Match(NamedTuple):
+    """`old` is None for a new cluster, and `cluster` for one that is gone."""
+
+    old: int | None
+    cluster: int | None
+    match: str
+    old_name: str
+    name: str
+
+
+Matches = list[Match]
+
+
+class Overlaps(NamedTuple):
+    """Old leaves by new leaves: the documents in both, and those of which the old model is sure."""
+
+    documents: sp.csr_array
+    sure: sp.csr_array
+
+    @classmethod
+    def of(cls, old: Sequence[Delayed], new: Sequence[Delayed], shape: tuple[int, int]) -> Self:
+        stage = Stage("overlaps", "match the topics")
+        return stage.reduce(count_overlaps, add_overlaps, old, new, shape=shape)
+
+
+def count_overlaps(old: Assignment, new: Assignment, shape: tuple[int, int]) -> Overlaps:
+    both = (old.leaves != NOISE) & (new.leaves != NOISE)
+    pairs, is_sure = (old.leaves[both], new.leaves[both]), old.confidence[both] >= _SURE
+    weights = np.ones(len(is_sure)), is_sure.astype(float)
+    return Overlaps._make(sp.csr_array((each, pairs), shape=shape) for each in weights)
+
+
+def add_overlaps(*parts: Overlaps) -> Overlaps:
+    return Overlaps._make(sum(each[1:], each[0]) for each in zip(*parts, strict=True))
+
+
+def matches_of(old: Topics, new: Topics, overlaps: Overlaps) -> Matches:
+    """A cluster was split off or merged if the old model was sure of most documents concerned."""
+    documents, sure = (_by_cluster(each, old, new) for each in overlaps)
+    before, after = (each.description.names("cluster") for each in (old, new))
+    old_ids, new_ids, matches = old.ids("cluster"), new.ids("cluster"), []
+    for number in old_ids:
+        into = int(sure[number].argmax())
+        if number in new_ids:
+            matches.append(Match(number, number, "kept", before[number], after[number]))
+        elif 2 * sure[number, into] > documents[number].sum() > 0:
+            matches.append(Match(number, into, "merged", before[number], after[into]))
+        else:
+            matches.append(Match(number, None, "gone", before[number], ""))
+    for number in sorted(set(new_ids).difference(old_ids)):
+        source = int(sure[:, number].argmax())
+        if 2 * sure[source, number] > documents[:, number].sum() > 0:
+            matches.append(Match(source, number, "split", before[source], after[number]))
+        else:
+            matches.append(Match(None, number, "new", "", after[number]))
+    return matches
+
+
+def _by_cluster(leaves: sp.csr_array, old: Topics, new: Topics) -> Floats:
+    entries = leaves.tocoo()
+    rows: Ints = old.levels.clusters[entries.row]
+    shape = old.levels.clusters.max() + 1, new.levels.clusters.max() + 1
+    pairs = rows, new.levels.clusters[entries.col]
+    return sp.coo_array((entries.data, pairs), shape=shape).toarray()
+
+
+def matches_table(matches: Matches) -> pd.DataFrame:
+    return pd.DataFrame(matches, columns=Match._fields).astype({"old": "Int64", "cluster": "Int64"})
+
+
+def read_matches(folder: Path) -> Matches | None:
+    """None if the file is missing, or a person has saved it in another form."""
+    try:
+        table = pd.read_csv(folder / MATCHES_FILE, dtype=str, keep_default_na=False)
+        rows = table[list(Match._fields)].to_numpy().tolist()
+        return [Match(_id(old), _id(new), *words) for old, new, *words in rows]
+    except (FileNotFoundError, KeyError, ValueError):
+        return None
+
+
+def _id(cell: str) -> int | None:
+    return int(cell) if cell else None
