@@ -29,6 +29,7 @@ HELD_OUT = {
     "chatbot_intents_ru": 8,
 }
 """How many classes of each corpus arrive only with the update."""
+TRICKLES = ("bbc", "stackoverflow", "searchsnippets", "tweet89", "pricerunner")
 N_TAGS = 5
 
 
@@ -68,16 +69,45 @@ def held_out_run(corpus, seed):
     }
 
 
-def held_out(folder, seeds, page):
+def runs_of(run, names, folder, seeds, page):
     rows = {}
-    for name in HELD_OUT:
+    for name in names:
         if page or name not in corpora.WIDE_ASIDE:
             corpus = corpora.load(folder, name)
-            rows |= {(name, seed): held_out_run(corpus, seed) for seed in seeds}
-    runs = 100 * pd.DataFrame(rows).T
+            rows |= {(name, seed): run(corpus, seed) for seed in seeds}
+    return 100 * pd.DataFrame(rows).T
+
+
+def write_runs(page, marker, runs):
     table = runs.groupby(level=0, sort=False).agg(spread, ".1f")
     table.loc["**mean**"] = runs.groupby(level=1).mean().agg(spread, form=".1f")
-    write_table(page, "held-out", table.rename_axis("Corpus"))
+    write_table(page, marker, table.rename_axis("Corpus"))
+
+
+def held_out(folder, seeds, page):
+    write_runs(page, "held-out", runs_of(held_out_run, HELD_OUT, folder, seeds, page))
+
+
+def trickle_run(corpus, seed):
+    """Fit without one class. Each of 15 batches then has 3 of its documents and 20 others."""
+    corpus, rng = corpus.sample(5_000, seed), np.random.default_rng(seed)
+    names, sizes = np.unique(corpus.labels, return_counts=True)
+    is_new = corpus.labels == rng.choice(names[sizes >= 65])
+    texts = np.array(corpus.texts, object)
+    new, old = list(texts[is_new]), list(texts[~is_new])
+    result = dc.cluster(old[600:], random_state=seed)
+    daily, at_once = result, result.update(new[:45] + old[:300])
+    for day in range(15):
+        daily = daily.update(new[3 * day : 3 * day + 3] + old[20 * day : 20 * day + 20])
+    return {
+        f"{kind}, {pace}": (updated.predict(unseen) > result.clusters["cluster"].max()).mean()
+        for pace, updated in (("daily", daily), ("at once", at_once))
+        for kind, unseen in (("New class", new[45:]), ("Old classes", old[300:600]))
+    }
+
+
+def trickles(folder, seeds, page):
+    write_runs(page, "trickles", runs_of(trickle_run, TRICKLES, folder, seeds, page))
 
 
 def new_tags(questions, seed):
@@ -166,7 +196,7 @@ def off_topic(folder, seeds, page):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (held_out, scenarios, confidence, off_topic)}
+    parts = {part.__name__: part for part in (held_out, trickles, scenarios, confidence, off_topic)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)

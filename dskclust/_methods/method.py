@@ -79,7 +79,7 @@ class Method(ABC):
     def fit(self, blocks: RowBlocks) -> Fit:
         """Cluster the rows."""
 
-    def update(self, model: Model, blocks: RowBlocks) -> Fit:
+    def update(self, model: Model, blocks: RowBlocks, keep_rows: bool = True) -> Fit:
         """Add rows to a model. Its leaves and clusters keep their ids."""
         raise ValueError("Only adaptive dsnn and rachet models, by cosine, can be updated.")
 

@@ -121,7 +121,7 @@ def _grown(model: TopicModel, source: Source) -> tuple[TopicModel, Reader]:
     if _has_no_terms(features, model.featurizer, featurizer):
         found = Fit(model.model, model.model.assign_blocks(features.rows))
     else:
-        found = model.method.update(model.model, features.rows)
+        found = model.method.update(model.model, features.rows, keep_rows=model.origin.keep_text)
     pins = model.pins | pins_of_batch(model.topics, found.model, source, features.rows)
     labels = label(source, pins.apply_blocks(source.documents, features.with_coverage(found.parts)))
     keep_text = model.origin.keep_text

@@ -49,8 +49,8 @@ class AdaptiveDSNN(TreeMethod):
         parts = _checked_partitions(blocks, self)
         return finish(blocks, find_topics(parts), parts.settings)
 
-    def update(self, model: Model, blocks: RowBlocks) -> Fit:
-        return update_model(model, blocks, self, "ward")
+    def update(self, model: Model, blocks: RowBlocks, keep_rows: bool = True) -> Fit:
+        return update_model(model, blocks, self, "ward", keep_rows)
 
     @property
     def can_be_taught(self) -> bool:
@@ -115,8 +115,8 @@ class AdaptiveRACHET(RachetMethod):
         )
         return finish(blocks, draft, parts.settings)
 
-    def update(self, model: Model, blocks: RowBlocks) -> Fit:
-        return update_model(model, blocks, self, self.linkage)
+    def update(self, model: Model, blocks: RowBlocks, keep_rows: bool = True) -> Fit:
+        return update_model(model, blocks, self, self.linkage, keep_rows)
 
     def _n_leaves(self, n_points: int) -> int:
         """By default half the root of the points: more leaves would have too noisy centroids."""

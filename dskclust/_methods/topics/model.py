@@ -144,6 +144,7 @@ class ProfileModel(Model):
     label, so `leaves` maps them. `branches` and `families` are as for `Descent`, and `offsets`
     shift the scores. `bytes_sent` is what RACHET's merges received. `adjustments` are what labels
     have taught, in turn. `fixed_ids` are those of `Draft`, and are needed only during a fit.
+    `waiting` holds recent rows that no profile explains well, for the next update.
     """
 
     weighting: Weighting
@@ -157,6 +158,7 @@ class ProfileModel(Model):
     bytes_sent: int = 0
     adjustments: tuple[Adjustment, ...] = ()
     fixed_ids: tuple[int, int] = (0, 0)
+    waiting: sp.csr_array | None = None
 
     @classmethod
     def flat(cls, weighting: Weighting, sums: Sums, calibration: Calibration) -> Self:
@@ -273,6 +275,7 @@ class ProfileModel(Model):
                 for each in self.adjustments
             ],
             "assigns_all": self.assigns_all,
+            "waiting": self.waiting,
         }
 
     @classmethod
@@ -298,6 +301,7 @@ class ProfileModel(Model):
             record["bytes_sent"],
             tuple(Adjustment(**each) for each in record["adjustments"]),
             assigns_all=record["assigns_all"],
+            waiting=record["waiting"],
         )
 
 

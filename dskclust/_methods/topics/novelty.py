@@ -16,6 +16,7 @@ from dskclust._methods.topics.space import Descent, Sums
 from dskclust._methods.topics.space.kinds import TermSpace
 from dskclust._methods.topics.space.profiles import Profiles
 from dskclust._numeric.communities import renumber
+from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Floats, Ints, mapped
 from dskclust._numeric.rows import column_totals, row_totals
 from dskclust._runtime import Stage
@@ -23,11 +24,13 @@ from dskclust._runtime import Stage
 LEAST_NEW = 10
 """The fewest documents that make a new cluster."""
 _OLD_FAMILIARITY = 0.7
-"""A group with this `_familiarity` is part of an old topic, however well it stands alone."""
+"""A group with this `familiarity` is part of an old topic, however well it stands alone."""
 _BATCH_IN_BACKGROUND = 0.1
 """The batch's weight, beside the old documents', in the background of the signatures."""
 _TWIN_SHARE = 0.7
 """New clusters can be tiny, and their signatures noisy, so they count as twins sooner."""
+_SIBLING_QUANTILE = 0.25
+"""A new cluster may be less like its theme than most old clusters are, but not than nearly all."""
 _PRIOR_USES = 2
 """Uses that are added to both a term's count and its expected count."""
 _LEAST_LOG_RATIO = 0.08
@@ -114,6 +117,24 @@ def new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
     return mapped(clusters, twin_groups(signatures, _TWIN_SHARE * space.twin_likeness))
 
 
+def fitting_themes(old: Levels, model: ProfileModel, clusters: Ints) -> Ints:
+    """For each new cluster, an old theme or -1. `clusters` are those of the model's new leaves.
+
+    A cluster joins the theme of the old cluster that is most like it, if the two are as alike as
+    old clusters and their nearest ones in the same theme often are.
+    """
+    _, firsts, known = np.unique(old.clusters, return_index=True, return_inverse=True)
+    themes, n_old = old.themes[firsts], len(firsts)
+    sums = model.leaf_sums.regroup(np.append(known, n_old + clusters).astype(np.int32))
+    signatures = model.weighting.space.signatures(sums, _column_weights(sums))
+    cosines = (signatures @ signatures[:n_old].T).tocsr()
+    cosines.setdiag(0)
+    nearest, likeness = cosines.argmax(axis=1).ravel(), cosines.max(axis=1).toarray().ravel()
+    siblings = likeness[:n_old][(themes[nearest[:n_old]] == themes) & (likeness[:n_old] > 0)]
+    least = np.quantile(siblings, _SIBLING_QUANTILE) if len(siblings) else np.inf
+    return np.where(likeness >= least, themes[nearest], NOISE)[n_old:].astype(np.int32)
+
+
 def _column_weights(sums: Sums) -> Floats:
     return column_totals(sums.vectors, np.abs(sums.vectors.data))
 
@@ -138,7 +159,7 @@ def compare_scores(
     plain = points.vectors.copy()
     plain.data *= counted[plain.indices]
     plain.eliminate_zeros()
-    familiar = _familiarity(old, plain) - _OLD_FAMILIARITY
+    familiar = familiarity(old, plain) - _OLD_FAMILIARITY
     explained, totals = both.score(plain).best.clip(min=-1), np.zeros((4, n_groups))
     for groups in (new.branches[leaves], n_clusters + leaves):
         places = groups + np.int32(len(both.sums) - n_groups)
@@ -149,7 +170,7 @@ def compare_scores(
     return totals
 
 
-def _familiarity(old: ProfileModel, points: sp.csr_array) -> Floats:
+def familiarity(old: ProfileModel, points: sp.csr_array) -> Floats:
     """The mean of each point's score and margin in the old model, each over its typical value."""
     usual = old.calibration
     if usual.typical_score <= 0 or not old.families.any():

@@ -14,10 +14,11 @@ from dskclust._methods.topics.driver import find_topics
 from dskclust._methods.topics.finishing import Draft
 from dskclust._methods.topics.linking import link, link_nested
 from dskclust._methods.topics.model import ProfileModel
-from dskclust._methods.topics.novelty import LEAST_NEW, TermUse, new_clusters
-from dskclust._methods.topics.partitions import Partitions, partition
-from dskclust._methods.topics.points import Statistics
+from dskclust._methods.topics.novelty import LEAST_NEW, TermUse, fitting_themes, new_clusters
+from dskclust._methods.topics.partitions import Partitions, partition, row_keys
+from dskclust._methods.topics.points import Keys, Statistics
 from dskclust._methods.topics.space import Descent, Sums, add_sums
+from dskclust._methods.topics.waiting import next_waiting, waiting_rows, with_waiting
 from dskclust._numeric import tree
 from dskclust._numeric.communities import renumber
 from dskclust._numeric.levels import Levels, Repeats, by_size
@@ -26,35 +27,45 @@ from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 
 
-def update_model(fitted: Model, blocks: RowBlocks, method: TreeMethod, linkage: str) -> Fit:
-    """Cluster the new rows alone, keep the clusters that the model cannot explain, add the rest."""
+def update_model(
+    fitted: Model, blocks: RowBlocks, method: TreeMethod, linkage: str, keep_rows: bool
+) -> Fit:
+    """Cluster the new and the waiting rows, keep the clusters that are new, and add the rest.
+
+    Unless the model may `keep_rows`, none are left waiting.
+    """
     old = _widened(fitted, blocks.n_features)
     method = replace(method, n_clusters=None, granularity=1.0)
     blocks = method.placed(blocks)
-    parts = partition(blocks, method, old.weighting)
+    parts = partition(with_waiting(blocks, old), method, old.weighting)
     draft = find_topics(parts)
     clusters = new_clusters(old, parts, draft)
     if old.assigns_all:
         # The user wants every document in a category of the list.
         clusters[:] = NOISE
-    added = _added(old, parts, draft, clusters)
+    may_wait = keep_rows and not (method.on_sites or old.assigns_all)
+    waiting = next_waiting(blocks, old) if may_wait else waiting_rows(old)[:0]
+    added = _added(old, parts, draft, clusters, row_keys(waiting, parts.settings.seed))
     sizes: Ints = added.sizes[len(old.sums) :].astype(np.int64)
+    stays = _staying(clusters, sizes, sizes)
     while True:
         # Drop the new clusters that are too small. Their documents are added to no profile.
-        stays = _staying(clusters, sizes)
         clusters[np.flatnonzero(clusters != NOISE)[~stays]] = NOISE
         clusters = renumber(clusters)
         added = added.take(np.flatnonzero(np.append(np.ones(len(old.sums), bool), stays)))
         before = old.sums.regroup(np.arange(len(old.sums), dtype=np.int32), len(added))
         grown = replace(_grown(old, draft, clusters), sums=add_sums(before, added))
         assigned, sizes = assign_and_count(blocks, grown)
-        if _staying(clusters, sizes := sizes[old.levels.n_leaves :]).all():
+        waited = np.bincount(grown.assign(waiting_rows(old)).leaves + 1, minlength=len(sizes) + 1)
+        sizes, waited = sizes[old.levels.n_leaves :], waited[1 + old.levels.n_leaves :]
+        if (stays := _staying(clusters, sizes, sizes + waited)).all():
             break
     levels = old.levels
     if len(sizes):
         levels = _grown_levels(levels, grown, draft, clusters, sizes, linkage)
         levels = replace(levels, repeats=_grown_repeats(old.levels, grown, parts, draft))
-    return Fit(grown.arranged(levels, grown.leaves), assigned)
+    waiting = waiting[np.flatnonzero(grown.assign(waiting).leaves < old.levels.n_leaves)]
+    return Fit(replace(grown, levels=levels, waiting=waiting), assigned)
 
 
 def _widened(model: Model, n_features: int) -> ProfileModel:
@@ -67,10 +78,13 @@ def _widened(model: Model, n_features: int) -> ProfileModel:
     return replace(model, n_features=n_features, weighting=weighting, sums=sums)
 
 
-def _staying(clusters: Ints, sizes: Ints) -> NDArray[np.bool_]:
-    """Flag the new leaves, of these `sizes`, that have documents and a large enough cluster."""
+def _staying(clusters: Ints, sizes: Ints, with_waited: Ints) -> NDArray[np.bool_]:
+    """Flag the new leaves that have documents in the batch, and a large enough cluster.
+
+    Rows that waited count for a cluster's size here, but keep the labels that they were given.
+    """
     ids = clusters[clusters != NOISE]
-    return (sizes > 0) & (np.bincount(ids, sizes) >= LEAST_NEW)[ids]
+    return (sizes > 0) & (np.bincount(ids, with_waited) >= LEAST_NEW)[ids]
 
 
 def _grown(old: ProfileModel, draft: Draft, clusters: Ints) -> ProfileModel:
@@ -88,8 +102,13 @@ def _grown(old: ProfileModel, draft: Draft, clusters: Ints) -> ProfileModel:
     )
 
 
-def _added(old: ProfileModel, parts: Partitions, draft: Draft, clusters: Ints) -> Sums:
-    """For each profile, old or new, the sum of the new points that score it best."""
+def _added(
+    old: ProfileModel, parts: Partitions, draft: Draft, clusters: Ints, waiting: Keys
+) -> Sums:
+    """For each profile, old or new, the sum of the new points that score it best.
+
+    Points with the `waiting` keys are added to no old profile.
+    """
     grown, is_new = _grown(old, draft, clusters), clusters != NOISE
     common = {
         "statistics": parts.statistics,
@@ -98,6 +117,7 @@ def _added(old: ProfileModel, parts: Partitions, draft: Draft, clusters: Ints) -
         "profiles": np.where(is_new, len(old.sums) + np.cumsum(is_new) - 1, NOISE),
         "term_use": TermUse.of(old, parts) if is_new.any() else None,
         "old": old,
+        "waiting": waiting,
     }
     stage = Stage("add", "add the new documents")
     return stage.reduce(sum_members, add_sums, parts.parts, **common)
@@ -111,6 +131,7 @@ def sum_members(
     profiles: Ints,
     term_use: TermUse | None,
     old: ProfileModel,
+    waiting: Keys,
 ) -> Sums:
     """Each point is held out of the new profile that it is part of, which would else always win."""
     points = statistics.points(part)
@@ -122,6 +143,7 @@ def sum_members(
         rows = np.flatnonzero((labels >= len(old.sums)) & is_single)
         rows = rows[~term_use.are_overrepresented(points.vectors[rows])]
         labels[rows] = _accepted(old, points.vectors[rows], None)
+    labels[(labels < len(old.sums)) & np.isin(points.keys, waiting)] = NOISE
     return points.sums(labels, len(model.sums))
 
 
@@ -133,14 +155,17 @@ def _accepted(model: ProfileModel, points: sp.csr_array, own: Ints | None) -> In
 def _grown_levels(
     old: Levels, model: ProfileModel, draft: Draft, clusters: Ints, sizes: Ints, linkage: str
 ) -> Levels:
-    """Old topics keep their ids. New ones follow by size, in themes of their own."""
+    """Old topics keep their ids. New ones follow by size, in an old theme if one fits."""
     new = np.flatnonzero(clusters != NOISE)
     ids = by_size(clusters[new], sizes)
     # A cluster that was merged across the draft's themes takes the theme of its first leaf.
     themes = draft.themes[new][np.unique(ids, return_index=True)[1]][ids]
-    themes = by_size(renumber(themes), sizes)
+    joined = fitting_themes(old, model, ids)[ids]
+    if (is_apart := joined == NOISE).any():
+        own = by_size(renumber(themes[is_apart]), sizes[is_apart])
+        joined[is_apart] = old.themes.max() + 1 + own
     ids = np.append(old.clusters, old.clusters.max() + 1 + ids)
-    themes = np.append(old.themes, old.themes.max() + 1 + themes)
+    themes = np.append(old.themes, joined)
     sums, space, nested = model.leaf_sums, model.weighting.space, [renumber(ids), renumber(themes)]
     if linkage == "ward":
         return Levels(link_nested(sums, space, nested), ids, themes)

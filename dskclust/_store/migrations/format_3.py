@@ -8,7 +8,9 @@ import numpy as np
 def migrate(kind: str, old: Any) -> Any:
     """The record of a saved object of type `kind`."""
     if (old.get("model") or {}).get("kind") == "profiles":
-        old = old | {"model": old["model"] | {"adjustments": [], "assigns_all": False}}
+        old = old | {
+            "model": old["model"] | {"adjustments": [], "assigns_all": False, "waiting": None}
+        }
     if kind == "Result":
         return _result(old)
     return _text_model(old) if kind in ("TfidfTransformer", "TfidfVectorizer") else old

@@ -96,6 +96,7 @@ class ProfilesRecord(_AnyModel):
     bytes_sent: int
     adjustments: list[AdjustmentRecord]
     assigns_all: bool
+    waiting: sp.csr_array | None
 
 
 class ShapesRecord(_AnyModel):
