@@ -92,6 +92,7 @@ def update(before: Snapshot, source: Source) -> Snapshot:
     model, history, origin = before.model, before.history, before.model.origin
     if model.embedder is not None and source.documents is not None:
         model.embedder.prepare(source.documents)
+    history.warn_of_gaps(model.topics.description.n_documents)
     contents = dict(zip(origin.marks, origin.contents, strict=True))
     unseen = history.unseen(source, contents, partial(model.assign, source))
     if unseen is not None:

@@ -53,15 +53,11 @@ def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -
         return model
     if embed is not None:
         model = model.with_embedder(embed)
-    home, marks = folder.resolve() if is_output else folder.resolve().parent, model.origin.marks
-    history, changes = History.saved(home, marks), read_changes(folder)
+    home = folder.resolve() if is_output else folder.resolve().parent
+    history, changes = History.saved(home, model.origin), read_changes(folder)
     if _is_of_earlier_format(model):
         model = replace(model, topics=with_captions_of(home, model.topics))
         changes = changes and without_rare_words(changes, model.topics)
-        if model.origin.columns.get("id_column"):
-            history = History.saved(
-                home, marks, [*home.glob("earlier/*.parquet"), home / LABELS_FILE]
-            )
     labels = None
     if (folder / LABELS_FILE).exists():
         labels = Labels.saved(folder.resolve(), model.labels_mark, model.topics)

@@ -9,6 +9,7 @@ from typing import Any
 import dask
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from dask.base import tokenize
 
 from dskclust._describe import Description
@@ -19,6 +20,7 @@ from dskclust._store import StrPath
 from dskclust.pipeline import learning
 from dskclust.pipeline.changes import changes_table
 from dskclust.pipeline.correcting.correct import correct
+from dskclust.pipeline.correcting.latest import labelled_rows
 from dskclust.pipeline.correcting.review import check_sheet_target, review, write_sheet
 from dskclust.pipeline.correcting.sheet import corrected_rows, read_corrections
 from dskclust.pipeline.editing import naming
@@ -32,7 +34,7 @@ from dskclust.pipeline.refitting.matches import matches_table
 from dskclust.pipeline.searching import search
 from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.writing import folder
-from dskclust.pipeline.writing.export import chosen_topic, export, labelled_rows
+from dskclust.pipeline.writing.export import check_export_target, chosen_topic, export
 from dskclust.pipeline.writing.guard import Seen
 from dskclust.report import render_summary
 
@@ -41,8 +43,8 @@ class Result:
     """Topics at three levels, the documents' labels, and a model for new documents.
 
     `cluster` and `load` make these. A `level` is "theme", "cluster" or "subtopic". Methods that
-    change topics return a new result. Those that read documents take the fitted ones as `source`,
-    which only a loaded result needs.
+    change topics return a new result. Those that read documents take any as `source`. It defaults
+    to the latest input, unless the result was loaded.
 
     Examples
     --------
@@ -131,6 +133,15 @@ class Result:
         if (index := self._snapshot.index) is not None:
             return self.table["cluster"].set_axis(index)
         return self.table.set_index("id")["cluster"]
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """Like `table`, for every document that the fit or an update counted, with its `batch`."""
+        model, history = self._model, self._snapshot.history
+        if not history.batches:
+            raise ValueError("A model alone has no history. Load the folder that holds model/.")
+        tables = history.tables(model.topics, model.origin.marks)
+        return pa.concat_tables(tables).to_pandas(integer_object_nulls=True)
 
     @property
     def n_clusters(self) -> int:
@@ -262,7 +273,7 @@ class Result:
         labels, documents = before.require_labels(), before.documents_in(source, columns, True)
         model.check_has_columns(documents)
         wanted = read_corrections(corrections, documents, model.topics)
-        rows = corrected_rows(wanted, documents, labelled_rows(model, labels, documents, None))
+        rows = corrected_rows(wanted, documents, labelled_rows(model, labels, documents))
         parts = "correct", documents.fingerprint, model.labels_mark, model.topics.levels.clusters
         make, token = partial(correct, before, documents, rows), partial(tokenize, parts, rows)
         return Result(*folder.make_and_save(make, token, target, overwrite, work_dir, seen))
@@ -325,18 +336,22 @@ class Result:
         cluster: int | Iterable[int] | None = None,
         theme: int | Iterable[int] | None = None,
         subtopic: int | Iterable[int] | None = None,
+        drop_repeats: bool = False,
         overwrite: bool = False,
         **columns: Any,
     ) -> int:
         """Write the input's own rows with their topics, as .xlsx, .csv or .parquet.
 
-        Give one of `cluster`, `theme` and `subtopic` for the rows of those topics alone.
+        `source` may hold any of the batches, in any order, and new documents. A row gets the label
+        that was counted, and a new one the model's. `drop_repeats` writes a document once if
+        batches overlap. Give one of `cluster`, `theme` and `subtopic` for those topics alone.
         Returns the number of rows.
         """
         topic = chosen_topic(self._model.topics, theme=theme, cluster=cluster, subtopic=subtopic)
-        labels = self._snapshot.require_labels()
-        documents = self._snapshot.documents_in(source, columns)
-        return export(self._model, labels, documents, topic, path, overwrite)
+        check_export_target(path, overwrite)
+        return export(
+            self._snapshot.labelled(source, columns), topic, path, overwrite, drop_repeats
+        )
 
     def documents(
         self,
@@ -350,9 +365,7 @@ class Result:
         """A topic's documents, or the first `n`, the most typical first. -1 is those in none."""
         self._model.topics.check([] if topic == NOISE else [topic], level)
         check_count("n", n, also=(None,))
-        labels = self._snapshot.require_labels()
-        documents = self._snapshot.documents_in(source, columns)
-        found = search.typical(self._model, labels, documents, (level, topic), n)
+        found = search.typical(self._snapshot.labelled(source, columns), (level, topic), n)
         return found.to_pandas(integer_object_nulls=True)
 
     def search_topics(self, query: str, n: int = 10) -> pd.DataFrame:
@@ -368,10 +381,8 @@ class Result:
         `source` may also hold documents that the model has not seen.
         """
         check_count("n", n)
-        model = self._model
-        parsed = search.Query.of(model, query)
-        documents = self._snapshot.documents_in(source, columns)
-        found = search.search(model, self._snapshot.labels, documents, parsed, n)
+        parsed = search.Query.of(self._model, query)
+        found = search.search(self._snapshot.labelled(source, columns), parsed, n)
         return found.to_pandas(integer_object_nulls=True)
 
     def report(self) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from dskclust.io import Documents
 from dskclust.pipeline.changes import Changes
 from dskclust.pipeline.editing.topics import Topics
+from dskclust.pipeline.labelling.counted import LabelledInput
 from dskclust.pipeline.labelling.history import History
 from dskclust.pipeline.labelling.labels import Labels
 from dskclust.pipeline.model import TopicModel
@@ -54,6 +55,10 @@ class Snapshot:
             self.model.check_has_text()
             raise ValueError("A loaded result does not hold its documents. Give them as source=.")
         return documents
+
+    def labelled(self, source: Any, columns: dict[str, Any]) -> LabelledInput:
+        """Open `source` as `documents_in` does, and find its rows in the history."""
+        return LabelledInput.of(self.model, self.history, self.documents_in(source, columns))
 
     def with_topics(self, topics: Topics) -> "Snapshot":
         is_regrouped = topics.levels is not self.model.topics.levels

@@ -15,6 +15,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import dskclust as dc
+from dskclust.io import as_documents
+from dskclust.pipeline.correcting.latest import labelled_rows
 from dskclust.pipeline.writing import export
 from tests.topics import topic_corpus, topic_counts
 
@@ -106,12 +108,12 @@ def test_a_text_too_long_for_a_cell_is_cut_with_a_warning(tmp_path, caplog):
         (lambda f: f.assign(text=[*f["text"][:-1], "other"]), "texts differ"),
     ],
 )
-def test_another_source_is_refused(loaded, frame, tmp_path, change, why):
+def test_another_source_is_exported_but_not_reviewed(loaded, frame, tmp_path, change, why):
+    assert loaded.export(tmp_path / "a.parquet", change(frame)) == len(change(frame))
+    found = pd.read_parquet(tmp_path / "a.parquet")
+    assert_array_equal(found["cluster"], loaded.predict(change(frame)))
     with pytest.raises(ValueError, match=f"not the input of the fit: .*{why}"):
-        loaded.export(tmp_path / "a.csv", change(frame))
-    with pytest.raises(ValueError, match=why):
-        loaded.documents(0, source=change(frame))
-    assert not list(tmp_path.iterdir())
+        list(labelled_rows(loaded._model, loaded._snapshot.labels, as_documents(change(frame))))
 
 
 def test_the_same_documents_in_another_format_are_taken(loaded, frame, tmp_path):
@@ -123,8 +125,9 @@ def test_labels_that_were_sorted_are_not_joined_wrongly(folder, tmp_path):
     dc.load(folder / "out").save(tmp_path / "out")
     path = tmp_path / "out/labels.parquet"
     pq.write_table(pq.read_table(path).sort_by("cluster"), path)
-    with pytest.raises(ValueError, match=r"ids differ|was changed after the fit"):
-        dc.load(tmp_path / "out").export(tmp_path / "a.csv", folder / "in")
+    dc.load(tmp_path / "out").export(tmp_path / "a.parquet", folder / "in")
+    found = pd.read_parquet(tmp_path / "a.parquet")
+    assert found["subtopic"].equals(dc.load(folder / "out").table["subtopic"])
 
 
 def test_other_refusals(loaded, frame, tmp_path, monkeypatch):

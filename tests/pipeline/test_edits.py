@@ -307,10 +307,13 @@ def test_updates_in_place_keep_every_earlier_label(corpus, tmp_path):
         tables.append(pd.read_parquet(out / "labels.parquet"))
         dc.load(out / "model").update(texts, output=out, overwrite=True)
         dc.load(out).rename({0: "Mine"}).save(out, overwrite=True)
-    earlier = [pd.read_parquet(path) for path in sorted((out / "earlier").iterdir())]
-    assert [a.equals(b) for a, b in zip(earlier, tables, strict=True)] == [True, True]
+    history = pd.read_parquet(out / "history")
+    assert history["id"].tolist() == list(range(400))
+    assert history["subtopic"][:300].tolist() == pd.concat(tables)["subtopic"].tolist()
+    assert set(history["name"][history["cluster"] == 0]) == {"Mine"}
+    assert dc.load(out).table["id"].tolist() == list(range(100))
     assert dc.load(out).changes["name"][0] == "Mine"
     with pytest.raises(FileExistsError, match="a model alone has none"):
         dc.load(out / "model").rename({1: "Other"}).save(out, overwrite=True)
     dc.cluster(corpus[0][:50], output=out, overwrite=True)
-    assert not (out / "earlier").exists()
+    assert len(pd.read_parquet(out / "history")) == 50

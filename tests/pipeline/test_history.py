@@ -83,7 +83,7 @@ def test_an_update_in_place_may_be_run_again(first, frame, tmp_path):
     for _ in range(2):
         results.append(dc.load(out).update(frame[200:], output=out, overwrite=True))
         assert results[-1].description.n_documents == 400
-        assert [path.name for path in (out / "earlier").iterdir()] == ["labels-1.parquet"]
+        assert pd.read_parquet(out / "history")["id"].tolist() == list(range(400))
     assert results[1].table.equals(results[0].table)
 
 
@@ -104,7 +104,7 @@ def test_a_model_without_its_history_says_so(first, frame, tmp_path, caplog):
     with pytest.raises(ValueError, match="would count them twice"):
         model.update(frame[:200])
     model.update(frame[200:], output=tmp_path / "out", overwrite=True)
-    assert "no record of the ids and texts" in caplog.text
+    assert "The history lacks 200 of the 200" in caplog.text
     assert dc.load(tmp_path / "out").update(frame).description.n_documents == 400
 
 

@@ -55,18 +55,34 @@ def test_a_new_fit_can_be_like_it(released, name):
     assert result.clusters["name"][kept].tolist() == old.clusters["name"][kept].tolist()
 
 
-def test_its_documents_can_be_exported_and_no_others(released, tmp_path):
+def test_its_documents_can_be_exported_and_others_are_labelled(released, tmp_path):
     result = dc.load(released / "dsnn")
-    assert result.export(tmp_path / "a.csv", text(90, 0)) == 92
-    with pytest.raises(ValueError, match="its texts differ"):
-        result.export(tmp_path / "b.csv", text(90, 0)[::-1])
+    for order in (1, -1):
+        assert result.export(tmp_path / f"{order}.csv", text(90, 0)[::order]) == 92
+        found = pd.read_csv(tmp_path / f"{order}.csv")["cluster"]
+        assert found.tolist() == result.labels.tolist()[::order]
 
 
 def test_an_update_in_place_keeps_its_labels(released, tmp_path):
     out = shutil.copytree(released / "dsnn", tmp_path / "out")
-    before = (out / "labels.parquet").read_bytes()
-    dc.load(out).update(texts(12, 3), output=out, overwrite=True)
-    assert (out / "earlier/labels-1.parquet").read_bytes() == before
+    before = pd.read_parquet(out / "labels.parquet")
+    result = dc.load(out).update(texts(12, 3))
+    result.save(out, overwrite=True)
+    for history in (result.history, pd.read_parquet(out / "history")):
+        assert history["id"].tolist() == list(range(104))
+        assert history["cluster"][:92].tolist() == before["cluster"].tolist()
+    dc.load(out).export(tmp_path / "a.csv", [*texts(12, 3), *text(90, 0)])
+    found = pd.read_csv(tmp_path / "a.csv")["confidence"][12:]
+    assert found.tolist() == pytest.approx(before["confidence"].tolist(), abs=1e-3)
+
+
+def test_the_labels_of_earlier_updates_join_the_history(released, tmp_path, caplog):
+    result = dc.load(released / "updated")
+    files = [*sorted(released.glob("updated/earlier/*")), released / "updated/labels.parquet"]
+    n_rows = sum(len(pd.read_parquet(file)) for file in files)
+    result.cut(2).update(texts(12, 3), output=tmp_path / "out")
+    assert len(dc.load(tmp_path / "out").history) == n_rows + 12
+    assert ("The history lacks" in caplog.text) == (n_rows < result.description.n_documents)
 
 
 def captions(table):
@@ -109,14 +125,11 @@ def test_what_was_typed_into_its_table_is_not_lost(released, tmp_path):
     assert dc.load(out).clusters.loc[1, ["name", "owner"]].tolist() == ["Typed", "Sales"]
 
 
-def test_an_update_knows_its_documents_or_says_that_it_cannot(released, tmp_path, caplog):
+def test_an_update_knows_its_documents(released, tmp_path):
     out = shutil.copytree(released / "columns", tmp_path / "out")
     old, new = frame(90, 0), frame(12, 1)
     result = dc.load(out).update(new)
     result.save(out, overwrite=True)
-    if not (released / "columns/subtopics.csv").exists():
-        assert "no record of the ids and texts" in caplog.text
-        return
     batch = pd.concat([old[30:], new, frame(6, 2)])
     for each in (result, dc.load(out)):
         assert each.update(batch).description.n_documents == 108

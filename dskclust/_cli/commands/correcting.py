@@ -19,7 +19,7 @@ from dskclust._cli.commands.base import Command, load_result, read_inputs, runni
 def review(folder: str, inputs: tuple[str, ...], n: int, **options: Any) -> None:
     """Write a sheet of the documents most worth checking.
 
-    INPUTS are those that FOLDER was fitted on. Write clusters' names in the column correction,
+    INPUTS are those of the last fit or update. Write clusters' names in the column correction,
     and give the sheet to correct.
     """
     result = load_result(folder, options.pop("embed"))
@@ -40,7 +40,7 @@ def review(folder: str, inputs: tuple[str, ...], n: int, **options: Any) -> None
 def correct(folder: str, inputs: tuple[str, ...], sheet: str, **options: Any) -> None:
     """Teach FOLDER the corrections in a sheet.
 
-    INPUTS are those that FOLDER was fitted on. Corrected documents keep their clusters for good,
+    INPUTS are those of the last fit or update. Corrected documents keep their clusters for good,
     and similar ones follow.
     """
     result = load_result(folder, options.pop("embed"))

@@ -14,14 +14,16 @@ from dskclust._cli.commands.base import Command, load_result, read_inputs, runni
 @shared.output("topics.xlsx", "The .xlsx, .csv or .parquet file to write.")
 @shared.documents
 @shared.some_topics
+@click.option("--drop-repeats", is_flag=True, help="If batches overlap, write a document once.")
+@shared.moved_embedder
 @shared.quiet
 def export(folder: str, inputs: tuple[str, ...], output: str, quiet: bool, **options: Any) -> None:
     """Write the rows of INPUTS with their topics.
 
-    INPUTS are those that FOLDER was fitted on. All their columns are kept. Repeat --cluster,
-    --theme or --subtopic for several topics.
+    INPUTS are any of the batches of FOLDER, or new documents. All their columns are kept. Repeat
+    --cluster, --theme or --subtopic for several topics.
     """
-    result = load_result(folder)
+    result = load_result(folder, options.pop("embed"))
     n_rows = result.export(output, read_inputs(result, inputs, options), **options)
     if not quiet:
         printing.show_exported(n_rows, output)
@@ -56,16 +58,17 @@ def search(folder: str, query: str, inputs: tuple[str, ...], n: int | None, **op
 @click.argument("folder")
 @shared.documents
 @shared.one_topic
+@shared.moved_embedder
 @click.option("-n", type=shared.COUNT, default=10, help="How many. Default: 10.")
 def documents(folder: str, inputs: tuple[str, ...], n: int, **options: Any) -> None:
     """Print the most typical documents of one topic.
 
-    INPUTS are those that FOLDER was fitted on. To have all of a topic in a file, use export.
+    INPUTS are any of the batches of FOLDER, or new documents. For a whole topic, use export.
     """
     levels = [name for name in ("theme", "cluster", "subtopic") if options[name] is not None]
     if len(levels) != 1:
         raise click.UsageError("Give one of --cluster, --theme and --subtopic.")
-    result, (level,) = load_result(folder), levels
+    result, (level,) = load_result(folder, options.pop("embed")), levels
     found = result.documents(
         options[level], n, level=level, source=read_inputs(result, inputs, options)
     )

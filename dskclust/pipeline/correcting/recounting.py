@@ -11,8 +11,10 @@ import pyarrow as pa
 from dskclust._describe import Census, Summary, add_censuses, census_of, scaled_to
 from dskclust._numeric.matrix import Ints
 from dskclust.io import Documents
-from dskclust.pipeline.labelling.history import History, row_keys
+from dskclust.pipeline.labelling.batches import Batch
+from dskclust.pipeline.labelling.history import History
 from dskclust.pipeline.labelling.labeller import Reader, StagedLabels, leaves_of
+from dskclust.pipeline.labelling.lookup import COUNTED, REPEATED, Rows, look_up
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.snapshot import Snapshot
 
@@ -22,18 +24,20 @@ def recounted(
 ) -> tuple[Summary, History]:
     """Move the counts of the documents whose leaves changed. A leaf's terms keep their shares."""
     summary, n_leaves = model.topics.summary, model.topics.levels.n_leaves
-    old = np.concatenate(list(before.require_labels().ids_at("subtopic")))
+    rows = look_up(before.model, before.history, documents)
+    # A row that the history lacks was counted under its latest label.
+    latest = np.concatenate(list(before.require_labels().ids_at("subtopic")))
+    old = np.where(rows["state"] == COUNTED, rows["subtopic"], latest)
     blocks, parts = documents.blocks(), []
     for block, start, new in zip(blocks.slots, blocks.offsets, labels(), strict=True):
-        new = new.append_column("old", pa.array(old[start : start + len(new)]))
-        dated = block.load(["time", "group"])
+        span, dated = slice(start, start + len(new)), block.load(["time", "group"])
+        new = new.append_column("old", pa.array(old[span]))
         for name in dated.column_names:
             new = new.append_column(name, dated[name])
-        parts.append(new.take(np.flatnonzero(leaves_of(new) != new["old"].to_numpy())))
-    moved, history = pa.concat_tables(parts), before.history
+        has_moved = (leaves_of(new) != old[span]) & (rows["state"][span] != REPEATED)
+        parts.append(new.take(np.flatnonzero(has_moved)))
+    moved, history = pa.concat_tables(parts), _relabelled(before.history, rows, labels)
     counted = moved["old"].to_numpy()
-    if "checksum" in moved.column_names:
-        moved, counted, history = _as_counted(moved, history)
     # An update need not have had the fit's times or groups, which then lack its documents.
     moved = moved.select(["subtopic", *_counted_columns(moved, summary)])
     whole = Census(summary.sizes, summary.n_noise, summary.timeline, summary.groups)
@@ -49,27 +53,31 @@ def _counted_columns(moved: pa.Table, summary: Summary) -> list[str]:
     return [name for name, own in counts.items() if own and name in moved.column_names]
 
 
-def _as_counted(moved: pa.Table, history: History) -> tuple[pa.Table, Ints, History]:
-    """Each document once, the leaf that it was counted in, and the history with its new leaf."""
-    rows = {key: row for row, key in enumerate(row_keys(moved))}
-    counted, leaves = moved["old"].to_numpy().copy(), leaves_of(moved)
-    new, batches = {key: int(leaves[row]) for key, row in rows.items()}, dict(history.batches)
-    for mark, read in history.batches.items():
-        for table in read():
-            if "checksum" not in table.column_names:
-                break
-            for key, leaf in zip(row_keys(table), leaves_of(table).tolist(), strict=True):
-                if key in rows:
-                    counted[rows[key]], batches[mark] = leaf, partial(_relabelled, read, new)
-    once = np.array(list(rows.values()), np.int64)
-    return moved.take(once), counted[once], History(batches)
+def _relabelled(history: History, rows: Rows, labels: Reader) -> History:
+    """The history with new `labels` for the documents that the `rows` stand for."""
+    counted = np.flatnonzero(rows["state"] == COUNTED)
+    counted = counted[np.argsort(rows["place"][counted])]
+    new = pa.concat_tables(table.select(["subtopic", "confidence"]) for table in labels())
+    new, places, firsts = new.take(counted), np.array(rows["place"][counted]), history.first_rows()
+    return History(
+        {
+            mark: Batch(partial(_replaced, batch.read, places - firsts[batch], new), batch.has_ids)
+            for mark, batch in history.batches.items()
+        }
+    )
 
 
-def _relabelled(read: Reader, leaves: dict[str, int]) -> Iterator[pa.Table]:
+def _replaced(read: Reader, places: Ints, new: pa.Table) -> Iterator[pa.Table]:
+    """Put the rows of `new` at the sorted `places`, some of which lie in other batches."""
+    start = 0
     for table in read():
-        new = list(map(leaves.get, row_keys(table), leaves_of(table).tolist()))
-        place = table.column_names.index("subtopic")
-        yield table.set_column(place, "subtopic", pa.array(new, pa.int32()))
+        first, last = np.searchsorted(places, [start, start + len(table)])
+        for name in new.column_names:
+            values = table[name].to_numpy().copy()
+            values[places[first:last] - start] = new[name][first:last].to_numpy()
+            table = table.set_column(table.column_names.index(name), name, pa.array(values))
+        start += len(table)
+        yield table
 
 
 def _negated(census: Census) -> Census:

@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from dskclust._store import StrPath, check_target, replacing
 from dskclust.io import Documents, column_names, read_columns
+from dskclust.pipeline.correcting.latest import labelled_rows
 from dskclust.pipeline.correcting.sheet import CORRECTION
 from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.snapshot import Snapshot
-from dskclust.pipeline.writing.export import labelled_rows
 from dskclust.pipeline.writing.tables import writer_for
 
 _ENDINGS = (".xlsx", ".csv", ".parquet")
@@ -23,7 +23,7 @@ def review(snapshot: Snapshot, documents: Documents, n: int) -> pa.Table:
     pinned = model.pins.clusters_of(documents, model.model)
     rows = model.method.rows_to_review(model.model, model.features_of(documents).rows, n, pinned)
     parts, start = [], 0
-    for _, table, found in labelled_rows(model, labels, documents, None):
+    for _, table, found in labelled_rows(model, labels, documents):
         own = np.sort(rows[(rows >= start) & (rows < start + len(table))]) - start
         shown = {"id": found["id"], "text": table["text"], "topic": found["name"]}
         parts.append(pa.table(shown).take(own))

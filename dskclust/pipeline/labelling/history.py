@@ -1,91 +1,124 @@
 """The documents that a model has counted: those of its fit, and of each update.
 
-A batch whose documents have ids is kept as a table of `id`, `subtopic`, `confidence` and the
-`checksum` of the text. A subtopic keeps its id through every edit and update, so the tables never
-need to be written again. Format 3 kept only labels, so its batches have no checksums.
+A batch is a table of `id`, `subtopic` and `confidence`, with the `checksum` and `length` of each
+text. A subtopic keeps its id through every edit and update, so today's topics follow from it.
 """
 
 import logging
-import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, pairwise
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from dskclust._parameters import option
-from dskclust.io import Documents, key_columns, row_checksums, subset_of
+from dskclust.io import Documents, common_type, key_columns, row_checksums, subset_of
+from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.inputs.sources import Source
+from dskclust.pipeline.labelling.batches import Batch, SavedRows
 from dskclust.pipeline.labelling.labeller import Reader
 from dskclust.pipeline.labelling.labels import Labels
-from dskclust.pipeline.labelling.saved import mark_notes, mark_of
+from dskclust.pipeline.labelling.saved import (
+    LABELS_FILE,
+    LEAVES_FILE,
+    mark_notes,
+    mark_of,
+    read_labels,
+)
+from dskclust.pipeline.model import Origin
 from dskclust.pipeline.writing.tables import write_parquet
 
 logger = logging.getLogger("dskclust")
 HISTORY_FOLDER = "history"
+EARLIER_FOLDER = "earlier"
+"""Format 3 moved the labels that an update replaced to this folder."""
 _ROWS_AT_ONCE = 1_000_000
 """The new documents that one pass over the history looks for. They take about 200 MB."""
-_COLUMNS = ["id", "subtopic", "confidence", "checksum"]
+_TEXT_KEYS = ("checksum", "length")
 _LEAST_AGREEMENT = 0.75
 
 
 @dataclass(frozen=True)
-class _SavedBatch:
-    """A batch in any of some `places`. Saving moves the labels of format 3 into the history."""
-
-    places: tuple[Path, ...]
-    mark: str
-
-    def file(self) -> Path:
-        for place in self.places:
-            if mark_of(place) == self.mark:
-                return place
-        raise ValueError(f"{self.places[-1]} was moved or replaced. Load its folder again.")
-
-    def __call__(self) -> Iterator[pa.Table]:
-        with pq.ParquetFile(self.file()) as file:
-            columns = [name for name in _COLUMNS if name in file.schema_arrow.names]
-            for batch in file.iter_batches(_ROWS_AT_ONCE // 4, columns=columns):
-                yield pa.Table.from_batches([batch]).replace_schema_metadata()
-
-
-@dataclass(frozen=True)
 class History:
-    """The tables of the batches, by their marks in `Origin.marks`."""
+    """The batches, by their marks in `Origin.marks`, and in that order."""
 
-    batches: Mapping[str, Reader] = field(default_factory=dict)
+    batches: Mapping[str, Batch] = field(default_factory=dict)
 
     @classmethod
-    def saved(cls, folder: Path, marks: list[str], labels: Iterable[Path] = ()) -> "History":
-        """Files of `labels` stand in for batches that the folder's history lacks."""
-        others, batches = {mark_of(file): file for file in labels}, {}
-        for mark, file in _files(folder, marks).items():
-            if mark in others or mark_of(file) == mark:
-                batches[mark] = _SavedBatch((file, others.get(mark, file)), mark)
+    def saved(cls, folder: Path, origin: Origin) -> "History":
+        """The files of labels of formats 1 and 3 stand in for batches that the history lacks."""
+        labels, batches = _saved_labels(folder, origin.marks), {}
+        for mark, file in _files(folder, origin.marks).items():
+            if mark_of(file) == mark:
+                batches[mark] = Batch.saved(file, mark)
+            elif mark in labels:
+                read = SavedRows(file, mark, labels[mark])
+                batches[mark] = Batch.of_labels(read, bool(origin.columns.get("id_column")))
         return cls(batches)
 
-    def __or__(self, other: "History") -> "History":
-        return History({**self.batches, **other.batches})
+    def completed_by(self, other: "History", marks: list[str]) -> "History":
+        both = {**other.batches, **self.batches}
+        return History({mark: both[mark] for mark in marks if mark in both})
 
     def with_batch(self, mark: str, source: Source, read: Reader) -> "History":
-        return History({**self.batches, mark: read}) if source.has_ids else self
+        return History({**self.batches, mark: Batch(read, source.has_ids)})
 
-    def write(self, folder: Path, marks: list[str]) -> None:
-        files = _files(folder, marks)
-        for mark, read in self.batches.items():
-            files[mark].parent.mkdir(exist_ok=True)
-            if isinstance(read, _SavedBatch) and read.file().parent.name == HISTORY_FOLDER:
-                shutil.copyfile(read.file(), files[mark])
-            else:
-                options = {"use_dictionary": ["subtopic"], "write_statistics": False}
-                write_parquet(read(), files[mark], partial(mark_notes, mark), **options)
+    def first_rows(self) -> dict[Batch, int]:
+        """The number of each batch's first row, counted through all batches."""
+        batches = self.batches.values()
+        return dict(zip(batches, accumulate((b.n_rows for b in batches), initial=0), strict=False))
+
+    def tables(self, topics: Topics, marks: list[str]) -> Iterator[pa.Table]:
+        """The columns of the labels for every document, and the number of its `batch`."""
+        for mark in self.batches:
+            for table in self._shown(mark, topics, marks):
+                yield table.select([n for n in table.column_names if n not in _TEXT_KEYS])
+
+    def write(self, folder: Path, topics: Topics, marks: list[str]) -> None:
+        for mark, batch in self.batches.items():
+            file = _files(folder, marks)[mark]
+            file.parent.mkdir(exist_ok=True)
+            write_parquet(
+                self._shown(mark, topics, marks),
+                file,
+                partial(_footer, mark, batch),
+                use_dictionary=["cluster", "name", "theme", "subtopic", "batch"],
+                write_statistics=False,
+            )
+
+    def _shown(self, mark: str, topics: Topics, marks: list[str]) -> Iterator[pa.Table]:
+        """A batch under today's topics. All batches get one type of id, to be read as one table."""
+        batch, number = self.batches[mark], marks.index(mark) + 1
+        id_type = common_type(each.schema.field("id").type for each in self.batches.values())
+        row = self.first_rows()[batch]
+        for table in batch.read():
+            ids = table["id"] if batch.has_ids else pa.array(np.arange(row, row + len(table)))
+            row += len(table)
+            (shown,) = Labels.held(table.set_column(0, "id", ids.cast(id_type)), topics).batches()
+            shown = shown.append_column("batch", pa.array(np.full(len(table), number, np.int32)))
+            for name in _TEXT_KEYS:
+                if name in table.column_names:
+                    shown = shown.append_column(name, table[name])
+            yield shown
+
+    @property
+    def _with_ids(self) -> dict[str, Batch]:
+        return {mark: batch for mark, batch in self.batches.items() if batch.has_ids}
+
+    def warn_of_gaps(self, n_counted: int) -> None:
+        """A model that was copied alone, or updated by an earlier version, lacks some batches."""
+        if (n_missing := n_counted - sum(batch.n_rows for batch in self.batches.values())) > 0:
+            logger.warning(
+                "The history lacks %s of the %s documents that the model has counted. An update "
+                "cannot tell if they come again, and an export labels them anew.",
+                *(f"{n_missing:,}", f"{n_counted:,}"),
+            )
 
     def unseen(
         self, source: Source, contents: Mapping[str, str | None], label: Callable[[], Labels]
@@ -98,9 +131,9 @@ class History:
         self._check_is_no_repeat(source, contents)
         if source.documents is None or not source.has_ids:
             return source
-        if not self.batches:
+        if self.batches and not self._with_ids:
             logger.warning(
-                "The model has no record of the ids and texts that it has counted. Any of "
+                "The documents that the model has counted had no ids. Any of "
                 "those that are also in %s count twice.",
                 source.name,
             )
@@ -116,14 +149,17 @@ class History:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle may outlive the staged files, so it holds the tables themselves.
-        held = {mark: partial(iter, list(read())) for mark, read in self.batches.items()}
+        held = {
+            mark: Batch(partial(iter, list(batch.read())), batch.has_ids)
+            for mark, batch in self.batches.items()
+        }
         return History, (held,)
 
     def _check_is_no_repeat(self, source: Source, contents: Mapping[str, str | None]) -> None:
         """Refuse a batch with the same texts as an earlier one, unless ids can tell them apart."""
         own = {source.content, source.digest} - {None}
         for mark, content in contents.items():
-            if content in own and not (source.has_ids and mark in self.batches):
+            if content in own and not (source.has_ids and mark in self._with_ids):
                 raise ValueError(
                     f"The model has counted the documents of {source.name} already, and an update "
                     "would count them twice. To label them, use predict. If they are others with "
@@ -135,8 +171,8 @@ class History:
     ) -> list[NDArray[np.bool_]]:
         """For each block, the rows that are neither in the history nor earlier in the input."""
         blocks, columns = documents.blocks(), key_columns(documents.dimension)
-        exact = [read for read in self.batches.values() if "checksum" in next(read()).column_names]
-        others = [read for read in self.batches.values() if read not in exact]
+        exact = [batch.read for batch in self._with_ids.values() if batch.has_checksums]
+        others = [batch.read for batch in self._with_ids.values() if not batch.has_checksums]
         leaves = np.concatenate(list(label().ids_at("subtopic"))) if others else None
 
         def keys_in(start: int, stop: int) -> Iterator[pa.Table]:
@@ -157,9 +193,22 @@ class History:
         return flags
 
 
-def row_keys(table: pa.Table) -> list[str]:
-    """What tells each row's document from others: its checksum and id."""
-    return _keys(table, "checksum").to_pylist()
+def _saved_labels(folder: Path, marks: list[str]) -> dict[str | None, Reader]:
+    """Readers of the folder's files of labels, by their marks."""
+    files = list(folder.glob(f"{EARLIER_FOLDER}/*.parquet"))
+    # Beside a history, these labels may be of an update that counted only some of them.
+    if not (folder / HISTORY_FOLDER).exists():
+        files.append(folder / LABELS_FILE)
+    found: dict[str | None, Reader] = {
+        mark: SavedRows(file, mark) for file in files if (mark := mark_of(file))
+    }
+    if len(marks) == 1 and all((folder / name).exists() for name in (LEAVES_FILE, LABELS_FILE)):
+        found[marks[0]] = partial(read_labels, folder, marks[0])
+    return found
+
+
+def _footer(mark: str, batch: Batch, n_rows: int) -> dict[str, str]:
+    return mark_notes(mark, n_rows) | batch.notes
 
 
 def _files(folder: Path, marks: list[str]) -> dict[str, Path]:

@@ -23,7 +23,7 @@ from dskclust.pipeline.labelling.pins import Pins
 Reader = Callable[[], Iterator[pa.Table]]
 """Gives tables of `id`, `subtopic` and `confidence`. The subtopic implies the other levels.
 
-Those of a fit or an update have a `checksum` too, if the documents have ids.
+Those of a fit or an update have the `checksum` and `length` of each text too.
 """
 
 
@@ -78,7 +78,7 @@ def label(source: Source, assigned: Labeller | Sequence[Delayed]) -> StagedLabel
     else:
         keys: list[Any] = [None] * len(assigned)
         if documents is not None:
-            names = key_columns(documents.dimension)
+            names = [*key_columns(documents.dimension), "length"]
             keys = [block.lazy(names) for block in documents.blocks().slots]
         saved = stage.map(label_block, keys, assigned, range(len(assigned)), home=home)
     if not saved:
@@ -114,8 +114,8 @@ def _labels_table(documents: pa.Table | None, assignment: Assignment) -> pa.Tabl
     columns = {"subtopic": assignment.leaves, "confidence": assignment.confidence}
     if documents is not None and "id" in documents.column_names:
         columns["id"] = ids_of(documents, 0)
-        if "checksum" in documents.column_names:
-            columns["checksum"] = row_checksums(documents)
+    if documents is not None and "length" in documents.column_names:
+        columns |= {"checksum": row_checksums(documents), "length": documents["length"]}
     return pa.table(columns)
 
 

@@ -60,16 +60,6 @@ class Labels:
         """Only the ids of the documents' topics at one level, a block at a time."""
         return (self._topics.levels.labels(leaves_of(table), level) for table in self._read())
 
-    def take(self, rows: Ints) -> "Labels":
-        """The labels of a few rows, by their positions, in the order given."""
-        parts, start = [], 0
-        for table in self._read():
-            own = np.sort(rows[(rows >= start) & (rows < start + len(table))])
-            parts.append(table.take(own - start))
-            start += len(table)
-        order = pa.array(np.argsort(np.argsort(rows)))
-        return Labels.held(pa.concat_tables(parts).take(order), self._topics)
-
     def to_pandas(self) -> pd.DataFrame:
         """All rows, in memory."""
         return pa.concat_tables(self.batches()).to_pandas(integer_object_nulls=True)

@@ -17,12 +17,11 @@ from dskclust._numeric.levels import LEVELS
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust._numeric.rows import unit_rows
 from dskclust._runtime import Stage
-from dskclust.io import Digest, Documents, common_type, strings
+from dskclust.io import common_type, strings
 from dskclust.pipeline.inputs.features import PLAIN_COUNTS
-from dskclust.pipeline.labelling.labels import Labels
+from dskclust.pipeline.labelling.counted import LabelledInput, labels_of
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.searching.matching import Matcher
-from dskclust.pipeline.writing.export import labelled_rows
 from dskclust.text import Vectorizer
 
 # The usual constants of BM25: how soon repeats stop counting, and how much length is held
@@ -130,27 +129,21 @@ def rank_topics(model: TopicModel, text: str, n: int) -> pd.DataFrame:
     return pd.DataFrame(ranking.ranked(query.terms, n, query.closeness, by_name))
 
 
-def search(
-    model: TopicModel, labels: Labels | None, documents: Documents, query: Query, n: int
-) -> pa.Table:
+def search(source: LabelledInput, query: Query, n: int) -> pa.Table:
     """The `n` best matches, with their labels. Of equal ones, the earlier come first."""
-    stage, digest, parts = Stage("search", "search"), Digest(), []
+    model, documents = source.model, source.documents
+    stage, n_rows, parts = Stage("search", "search"), 0, []
     n_listed = n if model.embedder is None else max(_SHORTLIST, 2 * n)
     for hits, own in stage.compute(*documents.map(search_blocks, stage.share(query), n_listed)):
-        parts += [_from_row(part, digest.n_rows) for part in hits]
-        digest += own
-    if not parts:
-        raise ValueError(f"{documents.name} holds no documents.")
+        parts += [_from_row(part, n_rows) for part in hits]
+        n_rows += own
     hits = _best(parts, n_listed)
     if model.embedder is not None:
         hits = _best([_by_meaning(hits, query, model.embedder)], n)
     if "id" not in hits.column_names:
         hits = hits.append_column("id", hits["row"])
-    if labels is not None and model.origin.digest == str(digest):
-        found = labels.take(_column(hits, "row"))
-    else:
-        found = Labels(model.labeller().label(hits), model.topics)
-    return _shown(pa.concat_tables(found.batches()), hits["text"], hits["score"])
+    found = labels_of(model, hits, hits["id"], source.rows[_column(hits, "row")])
+    return _shown(found, hits["text"], hits["score"])
 
 
 def _by_meaning(hits: pa.Table, query: Query, embedder: Embedder) -> pa.Table:
@@ -165,30 +158,28 @@ def _by_meaning(hits: pa.Table, query: Query, embedder: Embedder) -> pa.Table:
 
 def search_blocks(
     blocks: Iterator[pa.Table], number: int, query: Query, n: int
-) -> tuple[list[pa.Table], Digest]:
+) -> tuple[list[pa.Table], int]:
     """The best matches, if there were any blocks, with their rows as counted within this task."""
     best: list[pa.Table] = []
-    digest = Digest()
+    n_rows = 0
     for documents in blocks:
         scores = query.scores(documents)
         rows = np.argsort(-scores, stable=True)[: min(n, np.count_nonzero(scores))]
         hits = documents.take(rows).append_column("score", pa.array(scores[rows]))
-        best = [_best([*best, hits.append_column("row", pa.array(rows + digest.n_rows))], n)]
-        digest += Digest.of(documents)
-    return best, digest
+        best = [_best([*best, hits.append_column("row", pa.array(rows + n_rows))], n)]
+        n_rows += len(documents)
+    return best, n_rows
 
 
-def typical(
-    model: TopicModel, labels: Labels, documents: Documents, topic: tuple[str, int], n: int | None
-) -> pa.Table:
+def typical(source: LabelledInput, topic: tuple[str, int], n: int | None) -> pa.Table:
     """A topic's documents, or the first `n`, by how near they are to its centre."""
-    level, number = topic
+    model, (level, number) = source.model, topic
     summary, vectorizer = model.topics.summary, _counting(model)
     inside = model.topics.levels.groups(level) == number
     center = unit_rows(sp.csr_array(inside[None].astype(np.float32)) @ summary.centers).toarray()[0]
     idf = np.log1p(summary.sizes.sum() / np.maximum(summary.term_totals, 1)).astype(np.float32)
     best: list[pa.Table] = []
-    for _, table, found in labelled_rows(model, labels, documents, (level, [number])):
+    for _, table, found in source.stream((level, [number]), drop_repeats=True):
         # The confidence counts too, as it does for examples. With no text or centre, it alone does.
         scores = (1 + _column(found, "confidence")) / 2
         if len(table) and center.any():

@@ -1,7 +1,8 @@
-"""The fitted documents beside their labels, streamed through this process."""
+"""Documents beside their labels, streamed through this process."""
 
+import logging
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -10,16 +11,17 @@ from dskclust._numeric.levels import LEVELS
 from dskclust._numeric.matrix import NOISE
 from dskclust._parameters import option
 from dskclust._store import StrPath, check_target, replacing
-from dskclust.io import Digest, Documents, ids_of, strings
+from dskclust.io import strings
+from dskclust.pipeline.editing.sheets import sheet_columns
 from dskclust.pipeline.editing.topics import Topics
-from dskclust.pipeline.labelling.labels import Labels, named
+from dskclust.pipeline.labelling.counted import Choice, LabelledInput
+from dskclust.pipeline.labelling.labels import named
+from dskclust.pipeline.labelling.lookup import COUNTED, REPEATED, UNSEEN
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.writing.tables import SHEET_ROWS, writer_for
 
-Choice = tuple[str, list[int]] | None
-"""A level and the ids of some topics there, or None for all documents."""
-
-_TRIED_ROWS = 50
+logger = logging.getLogger("dskclust")
+_ENDINGS = (".xlsx", ".csv", ".parquet")
 
 
 def chosen_topic(topics: Topics, **ids: int | Iterable[int] | None) -> Choice:
@@ -36,87 +38,66 @@ def chosen_topic(topics: Topics, **ids: int | Iterable[int] | None) -> Choice:
     return given[0] if given else None
 
 
+def check_export_target(path: StrPath, overwrite: bool) -> None:
+    writer_for(path, _ENDINGS)
+    check_target(path, overwrite)
+
+
 def export(
-    model: TopicModel,
-    labels: Labels,
-    documents: Documents,
-    topic: Choice,
-    path: StrPath,
-    overwrite: bool,
+    source: LabelledInput, topic: Choice, path: StrPath, overwrite: bool, drop_repeats: bool
 ) -> int:
     """Write the user's rows, each followed by its topics. Return their number."""
-    write = writer_for(path, (".xlsx", ".csv", ".parquet"))
-    target = check_target(path, overwrite)
-    level, chosen = topic or ("cluster", [])
-    n_rows = sum(
-        len(ids) if topic is None else np.isin(ids, chosen).sum() for ids in labels.ids_at(level)
-    )
-    if target.suffix.lower() == ".xlsx" and n_rows > SHEET_ROWS:
-        raise ValueError(
-            f"A sheet holds {SHEET_ROWS:,} rows, and this export has {n_rows:,}. "
-            f"Write .csv or .parquet, or one topic with {option('cluster')}."
+    model, is_sheet = source.model, Path(path).suffix.lower() == ".xlsx"
+    n_repeats = source.count(REPEATED, topic)
+    if is_sheet:
+        n_unseen = source.count(UNSEEN) if topic is None else 0
+        _check_fits_a_sheet(
+            source.count(COUNTED, topic) + n_unseen + n_repeats * (not drop_repeats)
         )
     names = {level: strings(model.topics.description.names(level)) for level in LEVELS}
-    rows = labelled_rows(model, labels, documents, topic)
+    n_rows = 0
+
+    def tables() -> Iterator[pa.Table]:
+        nonlocal n_rows
+        for own, _, found in source.stream(topic, drop_repeats):
+            n_rows += len(own)
+            if is_sheet:
+                _check_fits_a_sheet(n_rows)
+            yield _with_topics(own, found, names)
+
     with replacing(path, overwrite) as draft:
-        write((_with_topics(own, found, names) for own, _, found in rows), draft)
-    return int(n_rows)
+        if is_sheet:
+            from dskclust.pipeline.writing.workbook import write_workbook
+
+            write_workbook(tables(), draft, clusters=_clusters_of(model, topic))
+        else:
+            writer_for(path, _ENDINGS)(tables(), draft)
+    source.tell_of_unseen()
+    if n_repeats and not drop_repeats:
+        logger.warning(
+            "%s rows repeat the id and text of another, and the report counts them once. "
+            "To leave them out, give %s.",
+            *(f"{n_repeats:,}", option("drop_repeats")),
+        )
+    return n_rows
 
 
-def labelled_rows(
-    model: TopicModel, labels: Labels, documents: Documents, topic: Choice
-) -> Iterator[tuple[pa.Table, pa.Table, pa.Table]]:
-    """The same rows three times: as the user wrote them, as documents, and their labels.
-
-    Rows match by position. Whether the texts are the fitted ones is known only at the end, so
-    keep nothing unless the stream ends without an error.
-    """
-    batches, digest = labels.batches(), Digest()
-    waiting = next(batches)
-    for own, table in documents.rows():
-        while len(waiting) < len(table) and (more := next(batches, None)) is not None:
-            waiting = pa.concat_tables([waiting, more])
-        found, waiting = waiting[: len(table)], waiting[len(table) :]
-        if len(found) < len(table):
-            raise _other_source(model, documents, "it has more rows")
-        # The fit may have numbered rows that now turn out to have a column of ids.
-        ids = (ids_of(part, digest.n_rows) for part in (table, table.select(["text"])))
-        if not any(_same_ids(each, found["id"].combine_chunks()) for each in ids):
-            raise _other_source(model, documents, "its ids differ, or their order")
-        if model.origin.digest is None and not _gets_its_labels(model, table, found):
-            raise _other_source(model, documents, "its texts differ, or their order")
-        digest += Digest.of(table)
-        if topic is not None:
-            rows = np.flatnonzero(np.isin(found[topic[0]].to_numpy(), topic[1]))
-            own, table, found = (part.take(rows) for part in (own, table, found))
-        yield own, table, found
-    if any(map(len, chain([waiting], batches))):
-        raise _other_source(model, documents, "it has fewer rows")
-    if model.origin.digest not in (None, str(digest)):
-        raise _other_source(model, documents, "its texts differ, or their order")
+def _check_fits_a_sheet(n_rows: int) -> None:
+    if n_rows > SHEET_ROWS:
+        raise ValueError(
+            f"A sheet holds {SHEET_ROWS:,} rows, and this export has {n_rows:,} or more. "
+            f"Write .csv or .parquet, or one topic with {option('cluster')}."
+        )
 
 
-def _same_ids(first: pa.Array, second: pa.Array) -> bool:
-    """A CSV file gives as text the ids that a Parquet file gives as numbers."""
-    if first.type != second.type:
-        first, second = (ids.cast(pa.large_string()) for ids in (first, second))
-    return first.equals(second)
-
-
-def _gets_its_labels(model: TopicModel, documents: pa.Table, found: pa.Table) -> bool:
-    """Format 1 kept no digest, so predict a few rows. Classic variants get some of them wrong."""
-    if not model.leaves.can_predict or len(documents) < _TRIED_ROWS:
-        return True
-    again = model.topics.levels.labels(model.labeller().assign(documents[:_TRIED_ROWS]).leaves)
-    return bool((again == found["cluster"][:_TRIED_ROWS].to_numpy()).mean() >= 0.5)
-
-
-def _other_source(model: TopicModel, documents: Documents, why: str) -> ValueError:
-    step = "last update" if len(model.origin.marks) > 1 else "fit"
-    return ValueError(
-        f"{documents.name} is not the input of the {step}: {why}. "
-        "To label other documents, use predict."
-    )
+def _clusters_of(model: TopicModel, topic: Choice) -> pa.Table:
+    """The rows of `clusters.csv` for the clusters that the export may hold."""
+    table = pa.table(sheet_columns(model, "cluster")).drop_columns("check")
+    if topic is None:
+        return table
+    levels = model.topics.levels
+    wanted = levels.clusters[np.isin(levels.groups(topic[0]), topic[1])]
+    return table.take(np.flatnonzero(np.isin(table["cluster"].to_numpy(), wanted)))
 
 
 def _with_topics(own: pa.Table, found: pa.Table, names: dict[str, pa.Array]) -> pa.Table:

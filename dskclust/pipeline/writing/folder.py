@@ -13,7 +13,7 @@ from dskclust._runtime.resume import resumable
 from dskclust._store import FILES, StrPath, check_target, replacing, write_record
 from dskclust.pipeline.changes import CHANGES_FILE, changes_table
 from dskclust.pipeline.editing.sheets import sheet_columns
-from dskclust.pipeline.labelling.history import HISTORY_FOLDER, History
+from dskclust.pipeline.labelling.history import EARLIER_FOLDER, HISTORY_FOLDER, History
 from dskclust.pipeline.labelling.labels import Labels
 from dskclust.pipeline.labelling.saved import LABELS_FILE, LEAVES_FILE, mark_of
 from dskclust.pipeline.model import TopicModel
@@ -22,7 +22,7 @@ from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.writing.guard import MODEL_FOLDER, Seen, check_nothing_is_lost, fingerprints
 from dskclust.report import render_report
 
-_REPORT_FILE, _EARLIER = "report.html", "earlier"
+_REPORT_FILE = "report.html"
 _BOILERPLATE_FILE = "boilerplate.csv"
 _COLUMN_TITLES = {
     "text_column": "Text",
@@ -38,7 +38,7 @@ def _contents() -> tuple[str, ...]:
         *(LABELS_FILE, LEAVES_FILE, CHANGES_FILE, _BOILERPLATE_FILE, _REPORT_FILE, *CSV_FILES),
         *(MATCHES_FILE, MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
         *(HISTORY_FOLDER, f"{HISTORY_FOLDER}/batch-[0-9]*.parquet"),
-        *(_EARLIER, f"{_EARLIER}/labels-[0-9]*.parquet"),
+        *(EARLIER_FOLDER, f"{EARLIER_FOLDER}/labels-[0-9]*.parquet"),
     )
 
 
@@ -69,7 +69,7 @@ def make_and_save(
     # The staged labels are gone with the workspace, so read the saved ones from now on.
     model = snapshot.model
     labels = Labels.saved(target, model.labels_mark, model.topics)
-    history = History.saved(target, model.origin.marks)
+    history = History.saved(target, model.origin)
     return replace(snapshot, labels=labels, history=history), seen
 
 
@@ -89,8 +89,10 @@ def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen)
         if labels is not None:
             labels.write(draft, model.labels_mark)
         # A model that was copied alone lacks the batches that the folder still has.
-        (History.saved(target, model.origin.marks) | history).write(draft, model.origin.marks)
-        _keep_earlier_labels(target, draft, model.origin.marks)
+        marks = model.origin.marks
+        history = history.completed_by(History.saved(target, model.origin), marks)
+        history.write(draft, model.topics, marks)
+        _keep_other_labels(target, draft, marks, history)
         # Someone may have edited the folder while this was written.
         check_nothing_is_lost(target, model, seen)
     return seen.with_folder(target, model)
@@ -126,16 +128,22 @@ def report_of(model: TopicModel) -> str:
     return render_report(model.topics.description, title=title, facts=facts, left_out=left_out)
 
 
-def _keep_earlier_labels(old: Path, draft: Path, marks: list[str]) -> None:
-    """An update has only the new documents' labels, so keep a copy of those that it replaces."""
-    # Labels with no mark are of format 1 or were edited, and may well be of this model.
+def _keep_other_labels(old: Path, draft: Path, marks: list[str], history: History) -> None:
+    """Keep the files of labels that have no mark, as the history cannot stand for those.
+
+    They were edited, or are of format 1 and have lost their subtopics.
+    """
     mark = mark_of(old / LABELS_FILE)
-    found = mark and mark.partition("+")[0]
-    if len(marks) == 1 or found not in (*marks, None):
+    if len(marks) == 1 or (mark and mark.partition("+")[0] not in marks):
         return
-    if (old / _EARLIER).is_dir():
-        shutil.copytree(old / _EARLIER, draft / _EARLIER)
-    if found != marks[-1] and (old / LABELS_FILE).exists():
-        (draft / _EARLIER).mkdir(exist_ok=True)
-        names = (draft / _EARLIER / f"labels-{number}.parquet" for number in range(1, 10**6))
-        shutil.copy2(old / LABELS_FILE, next(name for name in names if not name.exists()))
+    kept = draft / EARLIER_FOLDER
+    files = sorted(old.glob(f"{EARLIER_FOLDER}/*.parquet"))
+    is_in_history = (old / LEAVES_FILE).exists() and marks[0] in history.batches
+    if (old / LABELS_FILE).exists() and not is_in_history:
+        files.append(old / LABELS_FILE)
+    for file in files:
+        if mark_of(file) is None:
+            kept.mkdir(exist_ok=True)
+            free = (kept / f"labels-{number}.parquet" for number in range(1, 10**6))
+            place = next(name for name in free if not name.exists())
+            shutil.copy2(file, place if file.name == LABELS_FILE else kept / file.name)

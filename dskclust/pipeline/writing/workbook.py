@@ -1,4 +1,4 @@
-"""Writing a stream of Arrow tables as one Excel sheet, in constant memory.
+"""Writing a stream of Arrow tables as an Excel sheet, in constant memory.
 
 Each cell is written by its type, so no text can turn into a formula, number or link.
 """
@@ -33,8 +33,13 @@ _TIME_FORMATS = {
 }
 
 
-def write_workbook(tables: Iterator[pa.Table], path: Path, choices: Sequence[str] = ()) -> None:
-    """Any `choices` are offered in a drop-down list in the last column."""
+def write_workbook(
+    tables: Iterator[pa.Table],
+    path: Path,
+    choices: Sequence[str] = (),
+    clusters: pa.Table | None = None,
+) -> None:
+    """Any `choices` are offered in a list in the last column. Any `clusters` get a second sheet."""
     first = next(tables)
     if first.num_columns > _SHEET_COLUMNS:
         raise ValueError(f"A sheet holds {_SHEET_COLUMNS:,} columns. Write .csv or .parquet.")
@@ -44,10 +49,12 @@ def write_workbook(tables: Iterator[pa.Table], path: Path, choices: Sequence[str
         xlsxwriter.Workbook(path, {"constant_memory": True, "tmpdir": folder}) as book,
     ):
         book.use_zip64()
-        sheet = _Sheet(book, first)
+        sheet = _Sheet(book, "Topics", first)
         for table in chain([first], tables):
             sheet.append(table)
         sheet.cells.autofilter(0, 0, sheet.last_row, first.num_columns - 1)
+        if clusters is not None:
+            _Sheet(book, "Clusters", clusters).append(clusters)
         if choices and sheet.last_row:
             _offer(book, sheet, first.num_columns - 1, choices)
     if sheet.n_cut:
@@ -60,8 +67,8 @@ def write_workbook(tables: Iterator[pa.Table], path: Path, choices: Sequence[str
 class _Sheet:
     """A header, and columns as wide as the top rows of the `first` table need."""
 
-    def __init__(self, book: xlsxwriter.Workbook, first: pa.Table) -> None:
-        self.cells = book.add_worksheet("Topics")
+    def __init__(self, book: xlsxwriter.Workbook, title: str, first: pa.Table) -> None:
+        self.cells = book.add_worksheet(title)
         self.last_row = self.n_cut = 0
         self._formats = {
             kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()
