@@ -137,8 +137,19 @@ for_learning = _together(
     click.option(
         "--time-format", metavar="FORM", help="day-first, month-first, year-first or as %d/%m/%Y."
     ),
-    click.option("--group-column", metavar="NAME", help="Groups to compare; or file, or folder."),
+    click.option(
+        "--group-column",
+        metavar="NAME",
+        multiple=True,
+        callback=lambda context, option, names: list(names) or None,
+        help="Groups or tags to compare; or file, or folder. May be repeated.",
+    ),
     click.option("--label-column", metavar="NAME", help="The category of rows that have one."),
+)
+
+style = _together(
+    click.option("--period", metavar="UNIT", help="Of the trends: day, week, month, quarter..."),
+    click.option("--title", metavar="TEXT", help="Of the report."),
 )
 
 categories = _together(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dskclust._describe.rows import grouping
-from dskclust._describe.summary import MAX_GROUPS, Summary
+from dskclust._describe.summary import MAX_GROUPS, MAX_GROUPS_IN_TIME, Summary
 from dskclust._describe.trends import GroupCounts, Timeline, added
 from dskclust._numeric.matrix import Block, Ints, as_block, mapped
 from dskclust._numeric.rows import column_totals
@@ -30,10 +30,11 @@ def census_of(leaves: Ints, n_leaves: int, table: Any = None) -> Census:
     """`table` has any `time` and `group` of the documents."""
     names = [] if table is None else table.column_names
     timeline = groups = None
+    own = table["group"].to_pylist() if "group" in names else None
     if "time" in names:
-        timeline = Timeline.of(table["time"].to_numpy(), leaves, n_leaves)
-    if "group" in names:
-        groups = GroupCounts.of(table["group"].to_pylist(), leaves, n_leaves)
+        timeline = Timeline.of(table["time"].to_numpy(), leaves, n_leaves, own)
+    if own is not None:
+        groups = GroupCounts.of(own, leaves, n_leaves)
     counts = np.bincount(leaves + 1, minlength=n_leaves + 1)
     return Census(counts[1:], int(counts[0]), timeline, groups)
 
@@ -41,10 +42,11 @@ def census_of(leaves: Ints, n_leaves: int, table: Any = None) -> Census:
 def add_censuses(*parts: Census) -> Census:
     n_leaves = len(parts[0].sizes)
     groups = added([part.groups for part in parts], n_leaves)
+    timeline = added([part.timeline for part in parts], n_leaves)
     return Census(
         sizes=np.sum([part.sizes for part in parts], axis=0),
         n_noise=sum(part.n_noise for part in parts),
-        timeline=added([part.timeline for part in parts], n_leaves),
+        timeline=timeline and timeline.largest(MAX_GROUPS),
         groups=groups and groups.largest(_MAX_GROUPS),
     )
 
@@ -81,6 +83,6 @@ def scaled_to(sample: Summary, whole: Census, ids: Ints) -> Summary:
         centers=scaled(sample.centers),
         phrases=replace(sample.phrases, counts=scaled(sample.phrases.counts)),
         excerpts=excerpts.take(np.lexsort((excerpts.keys, excerpts.leaves))),
-        timeline=reordered(whole.timeline),
+        timeline=reordered(whole.timeline and whole.timeline.largest(MAX_GROUPS_IN_TIME)),
         groups=reordered(whole.groups and whole.groups.largest(MAX_GROUPS)),
     )

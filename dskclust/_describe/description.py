@@ -5,20 +5,27 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from dskclust._describe.disclosure import disclosed
+from dskclust._describe.disclosure import LEAST_DOCUMENTS, disclosed
 from dskclust._describe.rows import best_columns, truncated, used_columns
 from dskclust._describe.summary import Summary
 from dskclust._describe.tables.nodes import inner_nodes, node_table
-from dskclust._describe.tables.shares import SHARE_DIGITS, rising_table, share_table
+from dskclust._describe.tables.shares import (
+    SHARE_DIGITS,
+    SHARES,
+    group_table,
+    group_trend_table,
+    rising_table,
+    trend_table,
+)
 from dskclust._describe.tables.topics import N_NEAREST, Columns, Describer, Level
-from dskclust._describe.trends import GroupCounts, Timeline
+from dskclust._describe.trends import GroupCounts, Timeline, in_words, is_named
 from dskclust._describe.wording.names import NODE, Caption, Captions, Names, name_level
 from dskclust._numeric.levels import LEVELS, Levels
-from dskclust._numeric.matrix import Block
+from dskclust._numeric.matrix import Block, Ints
 
 CSV_FILES = (
     *("themes.csv", "clusters.csv", "subtopics.csv", "tree.csv"),
-    *("trends.csv", "rising.csv", "groups.csv"),
+    *("trends.csv", "rising.csv", "groups.csv", "group_trends.csv"),
 )
 # Clusters are what labels are named by, so they get their first choice.
 _NAMING_ORDER = ("cluster", "theme", "subtopic")
@@ -130,7 +137,9 @@ class Description:
         if self.timeline is not None:
             files |= {"trends.csv": self._trend_table("cluster"), "rising.csv": self.rising_table}
         if self.group_counts is not None:
-            files["groups.csv"] = self._group_table("cluster")
+            files["groups.csv"] = self.group_table("cluster")
+        if self.group_timelines:
+            files["group_trends.csv"] = self._group_trend_table("cluster")
         return files
 
     @cached_property
@@ -163,7 +172,7 @@ class Description:
             "typicality": kept.typicality,
             "is_example": kept.ranks >= 0,
             "time": kept.times,
-            "group": kept.groups,
+            "group": list(map(in_words, kept.groups)),
             "x": kept.places[:, 0],
             "y": kept.places[:, 1],
         }
@@ -180,7 +189,30 @@ class Description:
     def timeline(self) -> Timeline | None:
         """Documents by leaf and period, in the unit that suits their span."""
         kept = self.summary.timeline
-        return kept.shown() if kept is not None and len(kept.starts) else None
+        return kept.shown(self.summary.period) if kept is not None and len(kept.starts) else None
+
+    @cached_property
+    def group_timelines(self) -> dict[str, Timeline]:
+        """The `timeline` within each of the largest groups."""
+        kept, shown, groups = self.summary.timeline, self.timeline, self.group_counts
+        if kept is None or shown is None or groups is None:
+            return {}
+        # The counts by group lack the small groups whose names must not be shown.
+        names = set(filter(is_named, groups.names))
+        return {
+            name: own.in_periods(shown.unit, shown.starts)
+            for name, own in kept.by_group().items()
+            if name in names
+        }
+
+    @cached_property
+    def known_from(self) -> Ints:
+        """Each leaf's first period in which all documents could be counted under it."""
+        first, found = np.zeros(self.levels.n_leaves, np.int64), self.summary.found_after
+        if self.timeline is not None:
+            seconds = self.timeline.starts.astype(np.int64)
+            first[list(found)] = np.searchsorted(seconds, list(found.values()), "right")
+        return first
 
     @property
     def group_counts(self) -> GroupCounts | None:
@@ -194,18 +226,26 @@ class Description:
     def groups(self) -> pd.DataFrame:
         return self.groups_at("cluster")
 
+    @cached_property
+    def group_trends(self) -> pd.DataFrame:
+        return self.group_trends_at("cluster")
+
+    def group_trends_at(self, level: str) -> pd.DataFrame:
+        """Each topic's documents in each group and period, and their share of the group's then."""
+        return pd.DataFrame(self._group_trend_table(level))
+
     def trends_at(self, level: str) -> pd.DataFrame:
         """Each topic's documents in each period, and their share of that period's."""
         return pd.DataFrame(self._trend_table(level))
 
     def groups_at(self, level: str) -> pd.DataFrame:
         """Each topic's documents in each group that has any, and their share of that group's."""
-        return pd.DataFrame(self._group_table(level))
+        return pd.DataFrame(self.group_table(level))
 
     @cached_property
     def rising_table(self) -> Columns:
         names = {level: self.names(level) for level in LEVELS}
-        return rising_table(self.timeline, self.levels, names)
+        return rising_table(self.timeline, self.known_from, self.levels, names)
 
     @cached_property
     def rising(self) -> pd.DataFrame:
@@ -251,15 +291,18 @@ class Description:
         return pd.DataFrame(self.table(level), index=self.table(level)[level])
 
     def _trend_table(self, level: str) -> Columns:
-        timeline = self.timeline
-        if timeline is None:
-            return {level: [], "period": [], "size": [], "share": []}
-        return share_table(timeline.counts, self.levels, level, "period", timeline.periods)
+        if self.timeline is None:
+            return {name: [] for name in (level, "period", *SHARES, "is_known")}
+        return trend_table(self.timeline, self.known_from, self.levels, level)
 
-    def _group_table(self, level: str) -> Columns:
-        groups = self.group_counts
-        if groups is None:
-            return {level: [], "group": [], "size": [], "share": []}
-        return share_table(
-            groups.counts, self.levels, level, "group", np.array(groups.names, object)
-        )
+    def _group_trend_table(self, level: str) -> Columns:
+        if not self.group_timelines:
+            return {name: [] for name in (level, "group", "period", *SHARES, "is_known")}
+        fewest = 1 if self.summary.frequency is None else LEAST_DOCUMENTS
+        return group_trend_table(self.group_timelines, self.known_from, self.levels, level, fewest)
+
+    def group_table(self, level: str) -> Columns:
+        if self.group_counts is None:
+            return {name: [] for name in (level, "group", *SHARES, "stands_out")}
+        sizes = np.append(self.summary.sizes, self.n_noise)
+        return group_table(self.group_counts, sizes, self.levels, level)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from dskclust._describe.excerpts import Excerpts
 from dskclust._describe.rows import with_data
 from dskclust._describe.summary import Summary, Vocabulary
-from dskclust._describe.trends import OTHER_GROUPS, GroupCounts
+from dskclust._describe.trends import GroupCounts, others_of
 from dskclust._describe.wording.words import Words
 from dskclust._numeric.matrix import Block, Floats, as_block
 
@@ -100,7 +100,7 @@ def _in_columns(counts: Block, is_kept: NDArray[np.bool_]) -> Block:
 
 def _large_groups(groups: GroupCounts) -> GroupCounts:
     is_large = groups.counts.sum(axis=0) >= LEAST_DOCUMENTS
-    names = np.where(is_large, np.array(groups.names, object), OTHER_GROUPS).tolist()
+    names = [name if is_large[i] else others_of(name) for i, name in enumerate(groups.names)]
     return GroupCounts.added([replace(groups, names=names)], groups.counts.shape[0] - 1)
 
 

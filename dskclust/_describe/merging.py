@@ -10,6 +10,7 @@ from dskclust._describe.excerpts import N_EXAMPLES, Excerpts
 from dskclust._describe.rows import grouping, padded, ranks_by, shortened, truncated, used_columns
 from dskclust._describe.summary import (
     MAX_GROUPS,
+    MAX_GROUPS_IN_TIME,
     Phrases,
     Summary,
     Vocabulary,
@@ -30,6 +31,7 @@ def merge_summaries(old: Summary, new: Summary) -> Summary:
     counts = truncated(counts, terms_per_leaf(n_leaves), counts.data * idf[counts.indices])
     centers = shortened(padded(old.centers, shape) + new.centers, terms_per_center(n_leaves))
     groups = added([old.groups, new.groups], n_leaves)
+    timeline = added([old.timeline, new.timeline], n_leaves)
     return Summary(
         sizes=sizes,
         n_noise=old.n_noise + new.n_noise,
@@ -42,10 +44,21 @@ def merge_summaries(old: Summary, new: Summary) -> Summary:
         vocabulary=_merged_vocabulary(old, new, used_columns(counts)),
         phrases=_merged_phrases(old.phrases, new.phrases),
         excerpts=_merged_excerpts(old, new).redrawn(centers).within_budget(),
-        timeline=added([old.timeline, new.timeline], n_leaves),
+        timeline=timeline and timeline.largest(MAX_GROUPS_IN_TIME),
         groups=groups and groups.largest(MAX_GROUPS),
         spellings=None if old.spellings is None else old.spellings + (new.spellings or Counter()),
+        found_after=_found_after(old, n_leaves),
+        period=old.period,
+        title=old.title,
     )
+
+
+def _found_after(old: Summary, n_leaves: int) -> dict[int, int]:
+    """The earlier documents were counted without the new leaves, up to their latest date."""
+    if old.timeline is None or not len(old.timeline.starts):
+        return old.found_after
+    latest = int(old.timeline.span[-1].astype(np.int64))
+    return old.found_after | dict.fromkeys(range(len(old.sizes), n_leaves), latest)
 
 
 def _added(old: Floats | Ints, new: Floats | Ints) -> np.ndarray:

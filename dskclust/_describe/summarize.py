@@ -18,6 +18,7 @@ from dskclust._describe.rows import (
 from dskclust._describe.sample import COLUMNS, Sample, fetch_sample
 from dskclust._describe.summary import (
     MAX_GROUPS,
+    MAX_GROUPS_IN_TIME,
     Summary,
     Vocabulary,
     terms_per_center,
@@ -81,7 +82,7 @@ def summarize(
         vocabulary=Vocabulary(columns, names, reading.negated_names, reading.weights),
         phrases=reading.phrases,
         excerpts=excerpts,
-        timeline=census.timeline,
+        timeline=census.timeline and census.timeline.largest(MAX_GROUPS_IN_TIME),
         groups=census.groups and census.groups.largest(MAX_GROUPS),
         spellings=reading.spellings,
     )

@@ -1,7 +1,7 @@
 """All that is kept of the documents, leaf by leaf, to describe any set of leaves later."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from dskclust._describe.wording.words import plural_families
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block
 from dskclust._store.schema.summary import SpellingsRecord, SummaryRecord
 
-MAX_GROUPS = 1000
+MAX_GROUPS, MAX_GROUPS_IN_TIME = 1000, 100
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,11 @@ class Summary:
     frequency
         If the text is left out, the documents that hold each term, which decide whether it is
         shown. It is not saved, since the vectorizer has it.
+    found_after
+        For each leaf that an update found, the latest time, in seconds since 1970, of the
+        documents that were counted without it.
+    period, title
+        The unit of the trends and the title of the report, if a person chose them.
     """
 
     sizes: Ints
@@ -93,6 +98,9 @@ class Summary:
     groups: GroupCounts | None
     spellings: Counter[str] | None = None
     frequency: Floats | None = None
+    found_after: dict[int, int] = field(default_factory=dict)
+    period: str | None = None
+    title: str | None = None
 
     def to_record(self) -> SummaryRecord:
         return {
@@ -121,6 +129,9 @@ class Summary:
             "timeline": None if self.timeline is None else self.timeline.to_record(),
             "groups": None if self.groups is None else self.groups.to_record(),
             "spellings": None if self.spellings is None else _spellings_record(self.spellings),
+            "found_after": np.array(list(self.found_after.items()), np.int64).reshape(-1, 2),
+            "period": self.period,
+            "title": self.title,
         }
 
     @classmethod
@@ -152,6 +163,9 @@ class Summary:
             timeline=None if timeline is None else Timeline.from_record(timeline),
             groups=None if groups is None else GroupCounts.from_record(groups),
             spellings=None if spellings is None else _spellings_from(spellings),
+            found_after=dict(record["found_after"].tolist()),
+            period=record["period"],
+            title=record["title"],
         )
 
 

@@ -29,7 +29,8 @@ class Documents:
         An estimate of the bytes of text and vectors.
     text_column : str or list of str
         The column that holds the text, or those that are joined.
-    id_column, vector_column, time_column, group_column, label_column, time_format : str or None
+    id_column, vector_column, time_column, label_column, time_format : str or None
+    group_column : str, list of str or None
         With no `id_column`, ids are row numbers from 0.
     dimension : int
         The length of the vectors, or 0.
@@ -59,7 +60,9 @@ class Documents:
         self.id_column = columns.id
         self.vector_column = columns.vector
         self.time_column = columns.time
-        self.group_column = columns.group
+        self.group_column = (
+            list(columns.group) if columns.group[1:] else next(iter(columns.group), None)
+        )
         self.label_column = columns.label
         self.time_format = columns.time_format
         self.dimension = columns.dimension

@@ -28,7 +28,7 @@ def read_documents(
     id_column: str | None = None,
     vector_column: str | None = None,
     time_column: str | None = None,
-    group_column: str | None = None,
+    group_column: str | list[str] | None = None,
     label_column: str | None = None,
     time_format: str | None = None,
     encoding: str | None = None,
@@ -50,7 +50,7 @@ def read_documents(
         A column of embeddings, as lists of numbers.
     time_column : str, optional
         A column of dates, times, years or Unix times.
-    group_column : str, optional
+    group_column : str or list of str, optional
         A column that tells each document's group, or "file" or "folder" for the name of that.
     label_column : str, optional
         A column with the category of the rows that have one, and else blank.

@@ -1,6 +1,6 @@
 """`cluster`: the whole job in one call."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from dask.base import tokenize
 
 import dskclust
+from dskclust._describe.style import check_style
 from dskclust._embedding import Embedder
 from dskclust._methods import Method
 from dskclust._parameters import option
@@ -21,6 +22,7 @@ from dskclust.pipeline.loading import load
 from dskclust.pipeline.methods import make_method
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.result import Result
+from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.writing.folder import check_folder, make_and_save
 from dskclust.pipeline.writing.guard import Seen
 
@@ -32,8 +34,10 @@ def cluster(
     id_column: str | None = None,
     vector_column: str | None = None,
     time_column: str | None = None,
-    group_column: str | None = None,
+    group_column: str | list[str] | None = None,
     time_format: str | None = None,
+    period: str | None = None,
+    title: str | None = None,
     encoding: str | None = None,
     categories: Any = None,
     label_column: str | None = None,
@@ -65,6 +69,10 @@ def cluster(
         gives only the keywords.
     time_column, group_column, time_format
         As for `read_documents`. They give `Result.trends` and `Result.groups`, and change no label.
+    period : {"minute", "hour", "day", "week", "month", "quarter", "year"}, optional
+        The unit of the trends. By default, one that suits the span of the dates.
+    title : str, optional
+        The title of the report.
     categories : list of str, dict, DataFrame or path, optional
         Your own categories: names, descriptions by name, or a table with `name` and perhaps
         `description` and `theme`. Each becomes a cluster, and other clusters are found beside them.
@@ -127,6 +135,11 @@ def cluster(
         earlier = _earlier_model(like, settings, categories is not None or only_categories)
         opened, wanted = earlier.open(source, columns, dated=True), None
         text = _as_before(text, earlier)
+    has_times = opened.columns.get("time_column") is not None
+    check_style(period, title, has_times=has_times)
+    if earlier is not None:
+        period = period or (earlier.topics.summary.period if has_times else None)
+        title = earlier.topics.summary.title if title is None else title
     if opened.documents is None:
         _refuse_for_matrix(text)
     text = _with_embedder(text, opened, embed, embed_cache)
@@ -138,7 +151,15 @@ def cluster(
         return tokenize(opened.fingerprint, settings.to_record(), text, on_sites, known)
 
     fit = partial(learning.fit, opened, settings, text, method, wanted, earlier)
-    return Result(*make_and_save(fit, token, target, overwrite, work_dir, Seen()))
+    styled_fit = partial(_styled, fit, period, title)
+    return Result(*make_and_save(styled_fit, token, target, overwrite, work_dir, Seen()))
+
+
+def _styled(fit: Callable[[], Snapshot], period: str | None, title: str | None) -> Snapshot:
+    snapshot = fit()
+    if period is None and title is None:
+        return snapshot
+    return snapshot.with_topics(snapshot.model.topics.restyled(period, title))
 
 
 def _earlier_model(like: Any, method: Method, has_categories: bool) -> TopicModel:

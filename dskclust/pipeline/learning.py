@@ -200,10 +200,11 @@ def tally_labels(
 def _warn_of_missing_columns(origin: Origin, source: Source) -> None:
     for key, table in (("time_column", "trends"), ("group_column", "groups")):
         if (name := origin.columns.get(key)) and not source.columns.get(key):
+            names = " or no column ".join(map(repr, [name] if isinstance(name, str) else name))
             logger.warning(
-                "%s has no column %r, so the %s lack its documents. If the column has another "
+                "%s has no column %s, so the %s lack its documents. If the column has another "
                 "name, give %s.",
-                *(source.name, name, table, option(key)),
+                *(source.name, names, table, option(key)),
             )
 
 

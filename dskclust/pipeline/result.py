@@ -104,6 +104,11 @@ class Result:
         return self.description.groups
 
     @property
+    def group_trends(self) -> pd.DataFrame:
+        """Each cluster's `size` and `share` in each `group` and `period`. It needs both columns."""
+        return self.description.group_trends
+
+    @property
     def changes(self) -> pd.DataFrame | None:
         """From `update`: the documents `added` to each cluster, `is_new`, and any `old_name`."""
         if (changes := self._snapshot.changes) is None:
@@ -327,6 +332,10 @@ class Result:
         """Keep words out of all keywords and automatic names. No label changes."""
         words = [words] if isinstance(words, str) else words
         return self._with(self._model.topics.hiding(words))
+
+    def restyle(self, *, period: str | None = None, title: str | None = None) -> "Result":
+        """Change the trends' `period` or the report's `title`. "auto" and "" give the defaults."""
+        return self._with(self._model.topics.restyled(period, title))
 
     def export(
         self,

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dskclust._describe.trends import in_words
 from dskclust._parameters import check_choice, check_count
 from dskclust.plot._axes import axes_or_new, literal, rows_of_axes
 from dskclust.plot._topics import captions, chosen, description_of, short
@@ -24,6 +25,7 @@ def trends(
     """Draw a line over time for each of some topics.
 
     Periods at either end are left out if they have under a tenth of the usual documents.
+    The line of a topic that an update found starts where its counts do.
 
     Parameters
     ----------
@@ -56,7 +58,12 @@ def trends(
     if timeline is None:
         raise ValueError("This result has no dates. Fit it with time_column.")
     shown = _busy_span(timeline.counts.sum(axis=0))
-    values = _measured(result, level, table.index, timeline.counts, measure)[:, shown]
+    values = _measured(result, level, table.index, timeline.counts, measure)
+    description = description_of(result)
+    for row, number in zip(values, table.index, strict=True):
+        known = description.known_from[description.levels.groups(level) == number].min()
+        row[:known][row[:known] == 0] = np.nan
+    values = values[:, shown]
     ax = axes_or_new(ax, (10, 4.5))
     from matplotlib.dates import ConciseDateFormatter
     from matplotlib.ticker import PercentFormatter
@@ -134,7 +141,7 @@ def groups(
         color = "white" if value > 0.6 * np.nanmax(values) else "black"
         if value > 0:
             ax.text(column, row, text, ha="center", va="center", color=color, fontsize="small")
-    names = [short(known.names[column]) for column in columns]
+    names = [short(in_words(known.names[column])) for column in columns]
     ax.set_xticks(range(len(names)), names, rotation=35, ha="right", **literal())
     ax.set_title("Share of each group's documents" if measure == "share" else "Documents")
     ax.spines["bottom"].set_visible(False)

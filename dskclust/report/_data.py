@@ -1,10 +1,12 @@
 """A description as the plain values that the page's scripts read. Tables are columns."""
 
+from collections import defaultdict
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dskclust._describe.trends import in_words
 from dskclust._numeric.matrix import Block, Floats
 from dskclust.report._summary import distinct_levels
 
@@ -32,10 +34,22 @@ def page_data(description: "Description") -> dict[str, Any]:
     if timeline is not None:
         data["periods"] = _counts(_times(timeline.starts), timeline.counts)
         data["periods"]["unit"] = timeline.unit
+        data["periods"]["known_from"] = description.known_from.tolist()
         data["rising"] = _rising(description.rising_table)
     if groups is not None:
-        data["groups"] = _counts(list(groups.names), groups.counts)
+        data["groups"] = _counts(list(map(in_words, groups.names)), groups.counts)
+        data["groups"]["marks"] = {level: _marks(description, level) for level in tables}
     return data
+
+
+def _marks(description: "Description", level: str) -> dict[int, list[str]]:
+    """The labels of the groups in which each topic stands out."""
+    table, marks = description.group_table(level), defaultdict(list)
+    for row in np.flatnonzero(table["stands_out"]).tolist():
+        column = table["column"][row] if "column" in table else ""
+        label = f"{column}: {table['group'][row]}" if column else table["group"][row]
+        marks[int(table[level][row])].append(label)
+    return dict(marks)
 
 
 def _topics(description: "Description", level: str) -> dict[str, Any]:

@@ -36,6 +36,7 @@ def cut(folder: str, output: str, overwrite: bool, quiet: bool, **level: Any) ->
 @click.option("--move", type=shared.MOVE, multiple=True, help="As in 24=3: cluster 24 to theme 3.")
 @shared.words("--hide-keywords", "Keep these out of keywords and automatic names.")
 @click.option("--names", metavar="FILE", multiple=True, help="A clusters.csv that you edited.")
+@shared.style
 @shared.level("Whose ids these are")
 @shared.quiet
 def edit(folder: str, output: str, overwrite: bool, quiet: bool, **edits: Any) -> None:
@@ -44,12 +45,17 @@ def edit(folder: str, output: str, overwrite: bool, quiet: bool, **edits: Any) -
     Edits may be repeated. They apply in the order --names, --hide-keywords, --merge, --split,
     --move, --rename. If any of them fails, nothing is written.
     """
-    if not any(value for name, value in edits.items() if name not in ("into", "level")):
+    style = shared.taken(edits, ("period", "title"))
+    is_styled = any(value is not None for value in style.values())
+    if not is_styled and not any(
+        value for name, value in edits.items() if name not in ("into", "level")
+    ):
         raise click.UsageError(
-            "Give --rename, --merge, --split, --move, --hide-keywords or --names."
+            "Give --rename, --merge, --split, --move, --hide-keywords, --names, "
+            "--period or --title."
         )
     before = load_result(folder)
-    result = _edited(before, **edits)
+    result = _edited(before.restyle(**style) if is_styled else before, **edits)
     result.save(output, overwrite=overwrite)
     if not quiet:
         printing.show_edits(before, result, output)

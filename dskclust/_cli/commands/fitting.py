@@ -14,6 +14,7 @@ from dskclust._cli.commands.base import Command, running
 @shared.output("out", "The folder to write.")
 @shared.documents
 @shared.for_learning
+@shared.style
 @shared.categories
 @shared.method
 @shared.resources

@@ -38,7 +38,10 @@ def _result(old: Any) -> Any:
 
 
 def _summary(record: Any) -> Any:
-    return record | {"spellings": None}
+    if timeline := record["timeline"]:
+        record = record | {"timeline": timeline | {"groups": [""] * len(timeline["starts"])}}
+    added = {"spellings": None, "period": None, "title": None}
+    return record | added | {"found_after": np.empty((0, 2), np.int64)}
 
 
 def _text_model(record: Any) -> Any:

@@ -42,15 +42,19 @@ class ExcerptsRecord(TypedDict):
 
 
 class TimelineRecord(TypedDict):
-    """`starts` are seconds since 1970. `counts` is leaves, and then noise, x periods."""
+    """`starts` are seconds since 1970. `counts` is leaves, and then noise, x periods.
+
+    Each column has its group in `groups`, or "" if it counts all documents.
+    """
 
     unit: str
     starts: NDArray[np.integer[Any]]
     counts: sp.csr_array
+    groups: list[str]
 
 
 class GroupsRecord(TypedDict):
-    """`counts` is leaves, and then noise, x groups."""
+    """`counts` is leaves, and then noise, x groups. A name may start with its column and a tab."""
 
     names: list[str]
     counts: sp.csr_array
@@ -65,7 +69,8 @@ class SummaryRecord(TypedDict):
     """`counts`, `negated` and `centers` are leaves x terms. `families` may be unknown.
 
     If the text was left out, `spellings` has the sampled documents that hold each word that the
-    summary may show. Formats before 4 did not count them.
+    summary may show. Formats before 4 did not count them. `found_after` has a row for each leaf
+    that an update found: the leaf, and the latest time of the documents counted without it.
     """
 
     sizes: NDArray[np.integer[Any]]
@@ -82,6 +87,9 @@ class SummaryRecord(TypedDict):
     timeline: TimelineRecord | None
     groups: GroupsRecord | None
     spellings: SpellingsRecord | None
+    found_after: NDArray[np.integer[Any]]
+    period: str | None
+    title: str | None
 
 
 class GivenNameRecord(TypedDict):

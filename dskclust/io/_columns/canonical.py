@@ -32,14 +32,14 @@ class Columns:
     id: str | None = None
     vector: str | None = None
     time: str | None = None
-    group: str | None = None
+    group: tuple[str, ...] = ()
     time_format: str | None = None
     dimension: int = 0
     label: str | None = None
 
     @property
     def names(self) -> list[str]:
-        names = (*self.text, self.id, self.vector, self.time, self.group, self.label)
+        names = (*self.text, self.id, self.vector, self.time, *self.group, self.label)
         return list(dict.fromkeys(name for name in names if name is not None))
 
 
@@ -59,10 +59,10 @@ def canonical(batch: Batch, columns: Columns, date_counts: DateCounts) -> pa.Tab
         table["time"] = read_times(
             given[columns.time], columns.time_format, batch.place, date_counts
         )
-    if columns.group is not None:
-        table["group"] = _groups(_text(batch, given[columns.group], columns.group))
+    if columns.group:
+        table["group"] = _memberships(batch, {name: given[name] for name in columns.group})
     if columns.label is not None:
-        labels = _groups(_text(batch, given[columns.label], columns.label))
+        labels = _names(_text(batch, given[columns.label], columns.label))
         # As in scikit-learn, -1 is no label.
         table["label"] = pc.if_else(pc.equal(labels, "-1"), None, labels)
     return pa.table(table)
@@ -104,12 +104,28 @@ def _text(batch: Batch, values: pa.Array, name: str) -> pa.Array:
         raise batch.error(row, f"the column {name!r} holds {found}") from None
 
 
-def _groups(texts: pa.Array) -> pa.Array:
-    """Names that differ only in spacing, or in how Unicode spells a letter, are one group."""
-    encoded = texts.dictionary_encode()
-    names = (unicodedata.normalize("NFKC", name) for name in encoded.dictionary.to_pylist())
-    groups = strings([" ".join(name.split()) or None for name in names])
-    return groups.cast(pa.string()).take(encoded.indices)
+def _memberships(batch: Batch, parts: dict[str, pa.Array]) -> pa.Array:
+    """A line for each group of a row. Of several columns, each starts with a name and a tab."""
+    columns = []
+    for name, values in parts.items():
+        prefix = f"{_tidy(name).lower()}\t" if len(parts) > 1 else ""
+        # Every reader gives the items of a list as lines.
+        columns.append(_names(_text(batch, values, name), prefix, are_tags=True))
+    return pc.binary_join_element_wise(*columns, "\n")
+
+
+def _names(texts: pa.Array, prefix: str = "", *, are_tags: bool = False) -> pa.Array:
+    """Tidy each value, or each of its lines if those are tags. A blank is null, or the prefix."""
+    encoded, names = texts.dictionary_encode(), []
+    for value in encoded.dictionary.to_pylist():
+        tags = sorted(set(map(_tidy, value.split("\n") if are_tags else [value])) - {""})
+        names.append("\n".join(prefix + tag for tag in tags or [""]) or None)
+    return strings(names).cast(pa.string()).take(encoded.indices)
+
+
+def _tidy(name: str) -> str:
+    """Names that differ only in spacing, or in how Unicode spells a letter, are one."""
+    return " ".join(unicodedata.normalize("NFKC", name).split())
 
 
 def _as_lists(values: pa.Array) -> pa.Array:

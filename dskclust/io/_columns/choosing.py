@@ -92,12 +92,11 @@ def choose_columns(table: Table, request: Request) -> Columns:
     if request.time_format is not None and request.time_column is None:
         raise ValueError(f"{option('time_format')} needs {option('time_column')}.")
     id_, vector, time = map(find, (request.id_column, request.vector_column, request.time_column))
-    group, label = request.group_column, find(request.label_column)
-    is_place = table.is_files and _place(str(group)) and not matching(str(group), table.names)
-    group = _place(group) if is_place else find(group)
+    group = tuple(dict.fromkeys(_find_group(table, name) for name in listed(request.group_column)))
+    label = find(request.label_column)
     named = (find_column(name, table.names, table.name) for name in listed(request.text_column))
     text = list(dict.fromkeys(each for name in named for each in repeats_of(name, table.names)))
-    free = [name for name in table.names if name not in (*text, id_, vector, time, group, label)]
+    free = [name for name in table.names if name not in (*text, id_, vector, time, *group, label)]
     if id_ is None and (id_ := _guess_id(table, free)) and plain(id_) != "id":
         logger.info("Taking the ids from the column %r.", id_)
     if not text:
@@ -108,6 +107,12 @@ def choose_columns(table: Table, request: Request) -> Columns:
             logger.info("Taking the text from %s.", " and ".join(map(repr, text)))
     dimension = 0 if vector is None else _dimension(table, vector)
     return Columns(tuple(text), id_, vector, time, group, request.time_format, dimension, label)
+
+
+def _find_group(table: Table, name: str) -> str:
+    if table.is_files and (place := _place(name)) and not matching(name, table.names):
+        return place
+    return find_column(name, table.names, table.name)
 
 
 def _place(name: str) -> str | None:

@@ -12,7 +12,7 @@ from dskclust._parameters import option
 from dskclust.io._arrow import TEXT, common_type, flat, strings
 from dskclust.io._columns.canonical import Batch, Columns
 from dskclust.io._columns.choosing import Request, Sample, choose_columns
-from dskclust.io._columns.names import INDEX, find_column, numbered
+from dskclust.io._columns.names import INDEX, find_column, listed, numbered
 from dskclust.io.formats.reader import BATCH_ROWS
 
 _SAMPLED_RUNS, _SAMPLED_ROWS = 8, 1000
@@ -67,7 +67,7 @@ class Frame:
         for name in ("id_column", "vector_column", "time_column", "group_column", "label_column"):
             if getattr(request, name) not in (None, self.index):
                 raise ValueError(f"{option(name)} needs a table, not {self.name}.")
-        time, group = request.time_column, request.group_column
+        time, group = request.time_column, tuple(listed(request.group_column))
         return Columns(("text",), self.index, None, time, group, request.time_format)
 
     def sample(self, names: Sequence[str], *, spread: bool) -> Sample:

@@ -35,7 +35,7 @@ def as_documents(
     id_column: str | None = None,
     vector_column: str | None = None,
     time_column: str | None = None,
-    group_column: str | None = None,
+    group_column: str | list[str] | None = None,
     label_column: str | None = None,
     time_format: str | None = None,
     encoding: str | None = None,

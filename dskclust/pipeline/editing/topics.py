@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from dskclust._describe import Description, Names, Summary, describe
+from dskclust._describe.style import styled
 from dskclust._describe.wording.names import ID_IN_NAME, NODE, Caption, Captions
 from dskclust._numeric.levels import LEVELS, Levels
 from dskclust._parameters import check_choice, check_count, option
@@ -83,6 +84,9 @@ class Topics:
     def note_columns(self, level: str) -> dict[str, list[str]]:
         rows = [self.notes.get(level, {}).get(number, {}) for number in self.ids(level)]
         return {column: [row.get(column, "") for row in rows] for column in _joined_notes(rows)}
+
+    def restyled(self, period: str | None, title: str | None) -> "Topics":
+        return replace(self, summary=styled(self.summary, period, title))
 
     def hiding(self, words: Iterable[str]) -> "Topics":
         """Only the topics that show one of the words get new keywords and names."""

@@ -142,7 +142,9 @@ def with_usual_columns(
         name = usual.get(key)
         if name and columns.get(key) is None and (dated or key not in _FOR_LEARNING):
             if isinstance(name, list):
-                columns[key] = [each for each in name if _plain(each) in present] or None
+                own = [each for each in name if _plain(each) in present]
+                # Groups are named by their columns only if there are several, so take all or none.
+                columns[key] = None if key == "group_column" and own != name else own or None
             elif _plain(name) in present:
                 columns[key] = name
     if columns.get("time_column") is not None and columns.get("time_format") is None:

@@ -124,6 +124,7 @@ def report_of(model: TopicModel) -> str:
         if origin.keep_text and (names := origin.columns.get(key)):
             facts[title] = names if isinstance(names, str) else ", ".join(names)
     title = f"Topics of {origin.name}" if origin.keep_text else "Topics"
+    title = model.topics.summary.title or title
     left_out = model.featurizer.left_out
     return render_report(model.topics.description, title=title, facts=facts, left_out=left_out)
 

@@ -14,6 +14,10 @@ const totals = periods ? tally(root, periods) : [];
 const ascending = totals.filter(Boolean).sort((a, b) => a - b);
 const isThin = (period) => totals[period] < ascending[ascending.length >> 1] / 10;
 
+// Before an update found a topic, its documents were counted under other topics.
+const knownFrom = (topic) =>
+  topic.leaves.reduce((first, leaf) => Math.min(first, periods.known_from[leaf] ?? 0), Infinity);
+
 const MEASURES = Object.entries({ share: "Share", size: "Count" });
 let measure = "share";
 
@@ -32,8 +36,11 @@ function peakOf(topic) {
 // The share over time, with each period leaning on its neighbours so that chance shows less.
 export function sparkline(topic) {
   const smoothed = (values, period) =>
-    3 * values[period] + (values[period - 1] ?? 0) + (values[period + 1] ?? 0);
-  const shown = [...totals.keys()].filter((period) => !isThin(period));
+    3 * values[period] + (period > known ? values[period - 1] : 0) + (values[period + 1] ?? 0);
+  const known = knownFrom(topic);
+  const axis = [...totals.keys()].filter((period) => !isThin(period));
+  const shown = axis.filter((period) => period >= known);
+  if (!shown.length) return element("span", { class: "muted" }, "Just found");
   const shares = shown.map(
     (period) => smoothed(tally(topic, periods), period) / (smoothed(totals, period) || 1),
   );
@@ -45,7 +52,7 @@ export function sparkline(topic) {
     topic,
     {
       class: "sparkline",
-      viewBox: `${first} 0 ${last - first || 1} 1`,
+      viewBox: `${axis[0]} 0 ${last - axis[0] || 1} 1`,
       role: "img",
       "aria-label": label,
     },
@@ -68,6 +75,10 @@ function scaled(topic, asShare) {
 
 function inWords(topic, period) {
   const size = tally(topic, periods)[period];
+  if (period < knownFrom(topic)) {
+    const counts = size ? `at least ${counted(size, "document")}` : "unknown";
+    return `${periodNames[period]}: ${counts}, as the topic was found later`;
+  }
   const share = topic === root ? "" : `, ${percent(size / (totals[period] || 1))} of all`;
   return `${periodNames[period]}: ${counted(size, "document")}${share}`;
 }
@@ -89,6 +100,9 @@ function barChart(topic, asShare) {
       class: asShare && isThin(period) && "thin",
     }),
   );
+  const known = knownFrom(topic);
+  const unknown =
+    known > 0 && shape("path", { d: `M0 0H${known}V1H0Z`, fill: "gray", opacity: 0.15 });
   let current = peak;
   const point = (period) => {
     bars[current].classList.remove("current");
@@ -113,9 +127,11 @@ function barChart(topic, asShare) {
   point(peak);
   return [
     axis(asShare ? percent(top) : number(top)),
-    canvasFor(topic, attributes, bars),
+    canvasFor(topic, attributes, unknown, bars),
     axis(periodNames[0], periodNames.at(-1)),
     caption,
+    unknown &&
+      element("p", { class: "note" }, "Shaded: unknown, as an update found this topic later."),
   ];
 }
 
