@@ -143,7 +143,7 @@ class Documents:
 
     @property
     def _core_columns(self) -> Columns:
-        return replace(self._columns, time=None, group=None, label=None)
+        return replace(self._columns, time=None, group=(), label=None)
 
     def _batches(self, names: Sequence[str]) -> Iterator[Batch]:
         """Stream some columns in this process."""
