@@ -58,7 +58,7 @@ def find_rises(
     rows = rows[np.argsort(-strengths[rows], stable=True)]
     firsts, stops = firsts[best[rows]], stops[best[rows]]
     earlier, sizes, expected = np.zeros((3, len(rows)))
-    for i, row in enumerate(rows):
+    for i, row in enumerate(rows.tolist()):
         if sums.lasts(row, firsts[i], stops[i]):
             stops[i] = len(totals)
         earlier[i], n_earlier, sizes[i], n_during = (

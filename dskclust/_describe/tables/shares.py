@@ -94,11 +94,14 @@ def rising_table(
     topics: dict[str, tuple[str, int]] = {}
     parts, known = [], []
     for level in sorted(LEVELS, key=lambda level: level != "cluster"):
-        ids, sums = _by_topic(timeline.counts, levels, level)
+        earliest = _earliest(known_from, levels, level)
+        # A leaf that joined its topic later would make a step where it was found.
+        is_counted = np.append(known_from, 0) == earliest[_topic_rows(levels, level)[1]]
+        ids, sums = _by_topic(timeline.counts.multiply(is_counted[:, None]).tocsr(), levels, level)
         rows = [row for row in range(1, len(ids)) if names[level][ids[row]] not in topics]
         topics |= {names[level][ids[row]]: (level, int(ids[row])) for row in rows}
         parts.append(sums[rows].toarray())
-        known.append(_earliest(known_from, levels, level)[rows])
+        known.append(earliest[rows])
     totals = timeline.counts.sum(axis=0)
     rises = find_rises(np.concatenate(parts), totals, timeline.lengths, np.concatenate(known))
     listed = list(topics.items())
@@ -159,13 +162,18 @@ def _without_blank_column(table: Columns) -> Columns:
 
 def _earliest(known_from: Ints, levels: Levels, level: str) -> Ints:
     """The first known period of each row of `_by_topic`: the earliest among its leaves."""
-    ids, rows = np.unique(np.append(levels.groups(level), NOISE), return_inverse=True)
+    ids, rows = _topic_rows(levels, level)
     earliest = np.full(len(ids), known_from.max(initial=0))
     np.minimum.at(earliest, rows, np.append(known_from, 0))
     return earliest
 
 
+def _topic_rows(levels: Levels, level: str) -> tuple[Ints, Ints]:
+    """The ids of a level, from -1 up, and the place among them of each leaf and then of noise."""
+    return np.unique(np.append(levels.groups(level), NOISE), return_inverse=True)
+
+
 def _by_topic(counts: Block, levels: Levels, level: str) -> tuple[Ints, Block]:
     """The ids of a level, from -1 up, and the sum of each one's rows."""
-    ids, rows = np.unique(np.append(levels.groups(level), NOISE), return_inverse=True)
+    ids, rows = _topic_rows(levels, level)
     return ids, grouping(rows, len(ids)).astype(np.int64) @ counts
