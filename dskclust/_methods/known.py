@@ -11,6 +11,19 @@ from dskclust._numeric.matrix import Block, Ints
 
 
 @dataclass(frozen=True)
+class Earlier:
+    """An earlier model: its lazy `Assignment` of each block, and each leaf's group and old size.
+
+    A group that is not `required` is left out if it stays empty.
+    """
+
+    assigned: Sequence[Delayed]
+    groups: Ints
+    sizes: Ints
+    required: NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
 class Known:
     """Group i becomes cluster i, even if it stays empty. Clusters that are found follow by size.
 
@@ -19,8 +32,7 @@ class Known:
     nothing to go by. `themes` number the groups' themes from 0, with -1 for one that is left open.
     With `only`, no other cluster is made, and every row goes to a group.
 
-    Where the groups are an earlier model's clusters, `earlier` is its lazy `Assignment` of each
-    block to them. Those that are not `required` are then left out if they stay empty.
+    Where the groups are an earlier model's clusters, `earlier` tells the rest.
     """
 
     n_groups: int
@@ -29,5 +41,4 @@ class Known:
     descriptions: Block | None = None
     themes: Ints | None = None
     only: bool = False
-    earlier: Sequence[Delayed] | None = None
-    required: NDArray[np.bool_] | None = None
+    earlier: Earlier | None = None

@@ -17,6 +17,8 @@ from dskclust.pipeline.editing.topics import Topics
 MATCHES_FILE = "matches.csv"
 _SURE = 0.5
 """With this confidence, the earlier model knew a document's topic."""
+_SHRUNK = 0.8
+"""A cluster that a part was split from has under this much of its earlier share."""
 
 
 class Match(NamedTuple):
@@ -70,11 +72,16 @@ def matches_of(old: Topics, new: Topics, overlaps: Overlaps) -> Matches:
             matches.append(Match(number, None, "gone", before[number], ""))
     for number in sorted(set(new_ids).difference(old_ids)):
         source = int(sure[:, number].argmax())
-        if 2 * sure[source, number] > documents[:, number].sum() > 0:
+        has_shrunk = _share(new, source) < _SHRUNK * _share(old, source)
+        if has_shrunk and 2 * sure[source, number] > documents[:, number].sum():
             matches.append(Match(source, number, "split", before[source], after[number]))
         else:
             matches.append(Match(None, number, "new", "", after[number]))
     return matches
+
+
+def _share(topics: Topics, cluster: int) -> float:
+    return topics.sizes("cluster").get(cluster, 0) / topics.summary.sizes.sum()
 
 
 def _by_cluster(leaves: sp.csr_array, old: Topics, new: Topics) -> Floats:

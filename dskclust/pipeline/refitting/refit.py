@@ -9,8 +9,8 @@ import numpy as np
 from dask.delayed import Delayed
 
 from dskclust._describe import Summary
-from dskclust._methods import Assignment, Fit, Method, Model
-from dskclust._methods.known import Known
+from dskclust._methods import Fit, Method, Model
+from dskclust._methods.known import Earlier, Known
 from dskclust._numeric.communities import largest_members, renumber
 from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import Stage, lazy
@@ -58,16 +58,14 @@ class Refit(Teaching):
         assert source.documents is not None
         topics = self.old.topics
         group_of_leaf = self.groups[topics.levels.clusters]
-        shared, labels = Stage("earlier").share(group_of_leaf), self._labelled(source.documents)
         required = np.isin(self.ids, list(topics.names.listed))
         required[group_of_leaf[self.old.pins.leaves]] = True
         known = Known(
             n_groups=len(self.ids),
-            labels=labels,
+            labels=self._labelled(source.documents),
             themes=renumber(np.array([*map(topics.parents("cluster", "theme").get, self.ids)])),
             only=self.old.leaves.assigns_all,
-            earlier=[lazy(in_groups, part, shared) for part in self.earlier],
-            required=required,
+            earlier=Earlier(self.earlier, group_of_leaf, topics.summary.sizes, required),
         )
         return method.fit_known(rows, known)
 
@@ -101,17 +99,14 @@ class Refit(Teaching):
 
     def _labelled(self, documents: Documents) -> Sequence[Delayed] | None:
         """The groups of the rows that are labelled now, or were corrected or labelled before."""
-        old, sources = self.old, []
+        old = self.old
+        sources: list[Sequence[Delayed]] = []
         if old.pins:
             sources.append(old.pins.clusters_of(documents, old.model))
         if documents.label_column is not None:
             sources.append(labelled_clusters(old.topics, documents))
         groups = Stage("earlier").share(self.groups, "groups")
         return [lazy(latest_groups, groups, *parts) for parts in zip(*sources, strict=True)] or None
-
-
-def in_groups(assignment: Assignment, group_of_leaf: Ints) -> Assignment:
-    return Assignment(mapped(assignment.leaves, group_of_leaf), assignment.confidence)
 
 
 def latest_groups(groups: Ints, *clusters: Ints) -> Ints:

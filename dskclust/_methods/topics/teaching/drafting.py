@@ -22,10 +22,8 @@ from dskclust._runtime.blocks import RowBlocks
 
 def with_known_groups(draft: Draft, groups: Ints, known: Known) -> Draft:
     """`groups` give each of the draft's clusters its known group, or a higher number."""
-    required = (
-        np.arange(known.n_groups) if known.required is None else np.flatnonzero(known.required)
-    )
-    empty = np.setdiff1d(required, groups)
+    is_required = np.ones(known.n_groups) if known.earlier is None else known.earlier.required
+    empty = np.setdiff1d(np.flatnonzero(is_required), groups)
     kept = np.union1d(groups[groups < known.n_groups], empty).astype(np.int32)
     clusters = renumber(np.append(groups[draft.clusters], empty))
     vectors = sp.csr_array((len(empty), draft.sums.vectors.shape[1]), dtype=np.float32)

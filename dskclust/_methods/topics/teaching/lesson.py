@@ -21,7 +21,7 @@ from dskclust._runtime.blocks import RowBlocks
 class Lesson:
     """The sorted `keys` of the labelled rows, and the commonest of the `labels` that each has.
 
-    `earlier` has the keys of all rows, and an earlier model's groups and confidence for them.
+    `earlier` has the keys of all rows, and an earlier model's leaves and confidence for them.
     """
 
     known: Known
@@ -31,8 +31,8 @@ class Lesson:
 
     @classmethod
     def of(cls, known: Known, blocks: RowBlocks, seed: int) -> Self:
-        earlier = known.earlier and _earlier_by_key(blocks, known.earlier, seed)
-        return cls(known, *labels_by_key(blocks, known.labels, seed), earlier or None)
+        earlier = known.earlier and _earlier_by_key(blocks, known.earlier.assigned, seed)
+        return cls(known, *labels_by_key(blocks, known.labels, seed), earlier)
 
     def labels_of(self, keys: Keys) -> Ints:
         """-1 for a row that is not labelled."""
@@ -40,9 +40,9 @@ class Lesson:
 
     def earlier_of(self, keys: Keys) -> Assignment:
         assert self.earlier is not None
-        known, groups, confidence = self.earlier
+        known, leaves, confidence = self.earlier
         places = np.searchsorted(known, keys)
-        return Assignment(groups[places], confidence[places])
+        return Assignment(leaves[places], confidence[places])
 
 
 def _earlier_by_key(
@@ -51,9 +51,9 @@ def _earlier_by_key(
     """Texts that are one row now may have been two, and then the surer of them counts."""
     stage = Stage("earlier_keys", "apply the earlier model")
     parts = stage.map(key_assignment, blocks.parts, assigned, seed=seed)
-    keys, groups, confidence = map(np.concatenate, zip(*parts, strict=True))
-    order = np.lexsort((groups, -confidence, keys))
-    return keys[order], groups[order], confidence[order]
+    keys, leaves, confidence = map(np.concatenate, zip(*parts, strict=True))
+    order = np.lexsort((leaves, -confidence, keys))
+    return keys[order], leaves[order], confidence[order]
 
 
 def key_assignment(block: Block, assignment: Assignment, seed: int) -> tuple[Keys, Ints, Floats]:
