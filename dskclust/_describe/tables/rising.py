@@ -95,7 +95,10 @@ class _Sums:
         goes_on = self.topics[:, stop] > self.topics[:, stop - 1]
         usual = np.flatnonzero(is_large & (n_earlier > 0) & goes_on)
         if len(usual) >= _FEWEST_TOPICS:
-            n_during = max(n_during, np.median(during[usual] / earlier[usual] * n_earlier[usual]))
+            n_usual = np.median(during[usual] / earlier[usual] * n_earlier[usual])
+            # The median is noisy, and an excess of under half a doubling makes no rise.
+            if n_usual > np.sqrt(_MIN_RATIO) * n_during:
+                n_during = n_usual
         return earlier, n_earlier, during, np.maximum(n_during, growth * n_earlier)
 
     def strengths(self, first: int, stop: int) -> Floats:
