@@ -31,7 +31,9 @@ class Lesson:
 
     @classmethod
     def of(cls, known: Known, blocks: RowBlocks, seed: int) -> Self:
-        earlier = known.earlier and _earlier_by_key(blocks, known.earlier.assigned, seed)
+        earlier = None
+        if known.earlier is not None:
+            earlier = _earlier_by_key(blocks, known.earlier.assigned, seed)
         return cls(known, *labels_by_key(blocks, known.labels, seed), earlier)
 
     def labels_of(self, keys: Keys) -> Ints:
