@@ -96,6 +96,18 @@ def write_messages(path, first_ticket, counts):
             writer.writerow([f"T-{ticket}", rng.choice(["chat", "email"]), message])
 
 
+def write_month(path, month, counts):
+    subjects = [subject for subject, count in counts.items() for _ in range(count)]
+    rng.shuffle(subjects)
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["ticket", "opened", "channel", "message"])
+        for number, subject in enumerate(subjects):
+            day, channel = date(2026, month, rng.randint(1, 28)), rng.choice(["chat", "email"])
+            message = text((REQUESTS[subject], 3), (POLITE, 2))
+            writer.writerow([f"T-{month}{number:04}", day, channel, message])
+
+
 def write_posts(path):
     """The flood comes in October, and mostly to one board."""
     with path.open("w", encoding="utf-8") as file:
@@ -134,3 +146,6 @@ if __name__ == "__main__":
     Path("categories.csv").write_text(CATEGORIES, encoding="utf-8")
     write_posts(Path("posts.jsonl"))
     write_papers(Path("papers.csv"))
+    write_month(Path("jan.csv"), 1, usual)
+    write_month(Path("feb.csv"), 2, dict.fromkeys(usual, 100))
+    write_month(Path("mar.csv"), 3, dict.fromkeys(usual, 100) | {"app": 150})
