@@ -29,7 +29,7 @@ HELD_OUT = {
     "chatbot_intents_ru": 8,
 }
 """How many classes of each corpus arrive only with the update."""
-TRICKLES = ("bbc", "stackoverflow", "searchsnippets", "tweet89", "pricerunner")
+TRICKLES = ("bbc", "stackoverflow", "tweet89")
 N_TAGS = 5
 
 

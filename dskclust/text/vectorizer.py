@@ -27,6 +27,8 @@ from dskclust.text._vocabulary import EmptyVocabularyError, Limits, appended
 from dskclust.text._weights import TermWeights
 from dskclust.text.settings import Settings
 
+_SMALL_BATCH = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Vectorizer:
@@ -87,7 +89,7 @@ class Vectorizer:
             analyzer = Analyzer(settings, conventions)
             left_out = left_out.extended(analyzer.tokenizer, sample, blocks.n_rows)
         counts = StagedCounts.of(blocks, analyzer)
-        tally = counts.tally(Limits.of(settings, blocks.n_rows), known)
+        tally = counts.tally(self._limits(blocks.n_rows), known)
         tally = appended(known, self.spellings.terms, tally, settings.max_features)
         if not len(tally.terms):
             raise EmptyVocabularyError(
@@ -215,6 +217,20 @@ class Vectorizer:
             learnt["n_documents"],
             LeftOut.from_record(learnt["left_out"]),
         )
+
+    def _limits(self, n_rows: int) -> Limits:
+        """A small update of a topic model also learns the words of only one of its documents.
+
+        A topic that trickles in may never use a word twice in one batch. Such words take only the
+        first half of the vocabulary's room, and none if no text is to be kept.
+        """
+        limits = Limits.of(self.settings, n_rows)
+        usual = Settings.for_topics(norm=None, use_idf=False)
+        is_small_update = self.n_documents > 0 and n_rows < _SMALL_BATCH
+        if is_small_update and self.left_out.keeps_text and self.settings == usual:
+            has_room = 2 * len(self.index.terms) < (usual.max_features or 0)
+            return replace(limits, min_documents=1) if has_room else limits
+        return limits
 
     def _factors(self) -> NDArray[np.float64] | None:
         return self.idf if self.settings.use_idf else None

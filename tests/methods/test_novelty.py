@@ -1,5 +1,6 @@
 import numpy as np
 
+import dskclust as dc
 from dskclust._methods import build_method
 from dskclust._methods.topics.novelty import TermUse
 from dskclust._methods.topics.partitions import partition
@@ -15,3 +16,20 @@ def test_terms_are_overrepresented_with_a_new_topic_and_not_with_another_mix_of_
     is_high = term_use.are_overrepresented(old.weighting.points(batch))
     assert is_high[topics == 4].all()
     assert is_high[topics < 4].mean() < 0.05
+
+
+def test_a_new_cluster_joins_the_theme_that_shares_its_words():
+    rng = np.random.default_rng(0)
+
+    def texts(field, topic):
+        words = [f"{stem}{letter}x" for stem in (field, topic) for letter in "bcdfghjk"]
+        return [" ".join(rng.choice(words, 7, replace=False)) for _ in range(40)]
+
+    fields = ("sport", "food", "music", "law")
+    old = [text for field in fields for end in "aou" for text in texts(field, end + field)]
+    result = dc.cluster(old)
+    updated = result.update(texts("sport", "rowing") + texts("space", "comet"))
+    near, far = (updated.table.iloc[row] for row in (0, -1))
+    assert min(near["cluster"], far["cluster"]) >= result.n_clusters
+    assert near["theme"] == result.table["theme"].iloc[0]
+    assert far["theme"] > result.table["theme"].max()

@@ -64,3 +64,10 @@ def test_the_waiting_rows_are_bounded_and_ignore_row_order(model, monkeypatch):
     )
     assert first.shape[0] == 5
     assert (first != second).nnz == 0
+
+
+@pytest.mark.parametrize("keep_text", [True, False])
+def test_a_small_update_learns_a_word_of_one_document_only_if_text_is_kept(keep_text):
+    result = dc.cluster(tickets(OLD * 40, 0), keep_text=keep_text)
+    updated = result.update(["printer toner pallet", "login token"])
+    assert ("pallet" in updated.vectorizer.get_feature_names_out()) == keep_text

@@ -18,7 +18,7 @@ from dskclust._methods.topics.novelty import LEAST_NEW, TermUse, fitting_themes,
 from dskclust._methods.topics.partitions import Partitions, partition, row_keys
 from dskclust._methods.topics.points import Keys, Statistics
 from dskclust._methods.topics.space import Descent, Sums, add_sums
-from dskclust._methods.topics.waiting import next_waiting, waiting_rows, with_waiting
+from dskclust._methods.topics.waiting import next_waiting, still_waiting, waiting_rows, with_waiting
 from dskclust._numeric import tree
 from dskclust._numeric.communities import renumber
 from dskclust._numeric.levels import Levels, Repeats, by_size
@@ -43,11 +43,14 @@ def update_model(
     if old.assigns_all:
         # The user wants every document in a category of the list.
         clusters[:] = NOISE
-    may_wait = keep_rows and not (method.on_sites or old.assigns_all)
-    waiting = next_waiting(blocks, old) if may_wait else waiting_rows(old)[:0]
-    added = _added(old, parts, draft, clusters, row_keys(waiting, parts.settings.seed))
+    waiting = still_waiting(old)
+    added = _added(old, parts, draft, clusters, waiting)
     sizes: Ints = added.sizes[len(old.sums) :].astype(np.int64)
     stays = _staying(clusters, sizes, sizes)
+    # Beside a new cluster, old profiles need all their documents, or they lose some to it.
+    if keep_rows and not (stays.any() or method.on_sites or old.assigns_all):
+        waiting = next_waiting(blocks, old)
+        added = _added(old, parts, draft, clusters, waiting)
     while True:
         # Drop the new clusters that are too small. Their documents are added to no profile.
         clusters[np.flatnonzero(clusters != NOISE)[~stays]] = NOISE
@@ -103,11 +106,11 @@ def _grown(old: ProfileModel, draft: Draft, clusters: Ints) -> ProfileModel:
 
 
 def _added(
-    old: ProfileModel, parts: Partitions, draft: Draft, clusters: Ints, waiting: Keys
+    old: ProfileModel, parts: Partitions, draft: Draft, clusters: Ints, waiting: sp.csr_array
 ) -> Sums:
     """For each profile, old or new, the sum of the new points that score it best.
 
-    Points with the `waiting` keys are added to no old profile.
+    The `waiting` rows are added to no old profile.
     """
     grown, is_new = _grown(old, draft, clusters), clusters != NOISE
     common = {
@@ -117,7 +120,7 @@ def _added(
         "profiles": np.where(is_new, len(old.sums) + np.cumsum(is_new) - 1, NOISE),
         "term_use": TermUse.of(old, parts) if is_new.any() else None,
         "old": old,
-        "waiting": waiting,
+        "waiting": row_keys(waiting, parts.settings.seed),
     }
     stage = Stage("add", "add the new documents")
     return stage.reduce(sum_members, add_sums, parts.parts, **common)

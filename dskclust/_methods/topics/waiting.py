@@ -17,8 +17,8 @@ from dskclust._numeric.matrix import Block, Ints, as_block, as_csr, csr, stack
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
 
-_MOST_ROWS, _MOST_ENTRIES = 1_000, 500_000
-_POOR_FAMILIARITY = 0.5
+_MOST_ROWS, _MOST_ENTRIES = 2_000, 500_000
+_POOR_FAMILIARITY = 0.8
 """A row waits if its score and margin are under this share of the typical ones."""
 
 
@@ -44,10 +44,15 @@ def next_waiting(blocks: RowBlocks, model: ProfileModel) -> sp.csr_array:
     fresh = stage.reduce(draw_poor_rows, join_draws, blocks.parts, model=model)
     # A text with copies enough for a topic has nothing to wait for.
     copies = np.where(fresh.copies < LEAST_NEW, fresh.copies, 0)
-    earlier = waiting_rows(model)
     newest = fresh.rows[np.repeat(np.arange(len(fresh)), copies)]
-    rows = as_csr(stack([newest, earlier[_poorly_explained(model, earlier)]]))
+    rows = as_csr(stack([newest, still_waiting(model)]))
     return rows[: min(_MOST_ROWS, np.count_nonzero(rows.indptr[1:] <= _MOST_ENTRIES))]
+
+
+def still_waiting(model: ProfileModel) -> sp.csr_array:
+    """The waiting rows that the model has not come to explain."""
+    rows = waiting_rows(model)
+    return rows[_poorly_explained(model, rows)]
 
 
 def draw_poor_rows(block: Block, model: ProfileModel) -> Distinct:
