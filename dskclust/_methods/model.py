@@ -59,6 +59,12 @@ class Model(ABC):
         """The leaf of each row of a canonical block. `levels` have no say in it."""
         raise NotImplementedError
 
+    def assign_passages(
+        self, block: Block, documents: Ints, assign_all: bool = False
+    ) -> Assignment:
+        """As `assign`, for rows that are the passages of whole `documents`, in order."""
+        return self.assign(block, assign_all)
+
     def assign_blocks(self, blocks: RowBlocks, assign_all: bool = False) -> list[Delayed]:
         """`assign` for each block, lazily."""
         self.check_can_predict(assign_all)

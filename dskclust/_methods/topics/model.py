@@ -15,6 +15,7 @@ from dskclust._methods.model import (
     levels_from_record,
     levels_to_record,
 )
+from dskclust._methods.topics.passages import best_paths, profiles_on
 from dskclust._methods.topics.space import (
     Descent,
     Ranking,
@@ -178,7 +179,9 @@ class ProfileModel(Model):
 
     def assign(self, block: Block, assign_all: bool = False) -> Assignment:
         """Each row's result is a function of the model and that row."""
-        evidence = self.evidence(self.weighting.points(block))
+        return self._assigned(block, self.evidence(self.weighting.points(block)), assign_all)
+
+    def _assigned(self, block: Block, evidence: Evidence, assign_all: bool) -> Assignment:
         placed = assign_all | self.assigns_all | self.calibration.accepts(evidence)
         profiles = np.where(placed, evidence.profiles, NOISE)
         confidence = np.where(profiles == NOISE, 0, self.calibration.confidence(evidence))
@@ -191,11 +194,33 @@ class ProfileModel(Model):
             profiles[moved], confidence[moved] = pinned[moved], 0
         return Assignment(mapped(profiles, self.leaves), confidence.astype(np.float32))
 
-    def evidence(self, points: sp.csr_array, own: Ints | None = None) -> Evidence:
+    def assign_passages(
+        self, block: Block, documents: Ints, assign_all: bool = False
+    ) -> Assignment:
+        """A passage that its neighbours overrule has no confidence of its own."""
+        points = self.weighting.points(block)
+        ranking = self.descent.score(points, None, _N_CANDIDATES)
+        alone = self._assigned(block, self.evidence(points, ranking=ranking), assign_all)
+        if not len(documents):
+            return alone
+        profiles, odds = self._adjusted(points, ranking)
+        families = mapped(profiles, self.families)
+        path = best_paths(families, odds / _TYPICAL_ODDS, documents)
+        leaves = mapped(profiles_on(path, families, profiles, documents), self.leaves)
+        if not (assign_all or self.assigns_all):
+            # A stretch is in no topic only if none of its passages would be in one.
+            stretches = np.cumsum(np.diff(path, prepend=0) | np.diff(documents, prepend=0) != 0)
+            leaves[np.bincount(stretches, alone.leaves != NOISE)[stretches] == 0] = NOISE
+        leaves = np.where((leaves == NOISE) & self.assigns_all, alone.leaves, leaves)
+        return Assignment(leaves, np.where(leaves == alone.leaves, alone.confidence, np.float32(0)))
+
+    def evidence(
+        self, points: sp.csr_array, own: Ints | None = None, ranking: Ranking | None = None
+    ) -> Evidence:
         """Adjustments may choose another profile, but whether a point is on topic stays."""
         if not self.adjustments:
-            return evidence_of(self.descent, points, own)
-        ranking = self.descent.score(points, own, _N_CANDIDATES)
+            return evidence_of(self.descent, points, own, ranking)
+        ranking = ranking or self.descent.score(points, own, _N_CANDIDATES)
         profiles, odds = self._adjusted(points, ranking)
         order = np.argsort(-odds, axis=1, stable=True)[:, :2]
         first, second = np.take_along_axis(odds, order, axis=1).clip(-1e6).T
