@@ -16,6 +16,7 @@ from dskclust.io._blocks.digest import Digest, checksums, key_columns, row_check
 from dskclust.io._documents import Documents
 from dskclust.io._read import column_names, read_columns, read_documents
 from dskclust.io._sources.memory import as_documents
+from dskclust.io._sources.passages import Passages, passage_table
 from dskclust.io._sources.subsets import draw_documents, subset_of
 from dskclust.io.formats.matrix import is_matrix_file, read_matrix, read_matrix_and_base, read_terms
 
@@ -24,6 +25,7 @@ __all__ = [
     "Digest",
     "DocumentBlocks",
     "Documents",
+    "Passages",
     "as_documents",
     "checksums",
     "column_names",
@@ -32,6 +34,7 @@ __all__ = [
     "ids_of",
     "is_matrix_file",
     "key_columns",
+    "passage_table",
     "read_columns",
     "read_documents",
     "read_matrix",

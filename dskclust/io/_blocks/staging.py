@@ -10,12 +10,19 @@ import pyarrow as pa
 
 from dskclust._runtime import Slot
 from dskclust.io._arrow import byte_lengths
-from dskclust.io._blocks.block import Block, BlockFormat, DocumentBlocks, HeldBlock, Tally
+from dskclust.io._blocks.block import (
+    CONTENT,
+    KEYS,
+    Block,
+    BlockFormat,
+    DocumentBlocks,
+    HeldBlock,
+    Tally,
+)
 from dskclust.io._blocks.digest import Digest
 from dskclust.io._columns.canonical import Columns
 
 MAX_ROWS = 100_000
-_CONTENT, _KEYS = ("text", "vector"), ("id", "time", "group", "label", "length", "checksum")
 
 
 @dataclass(frozen=True)
@@ -85,7 +92,7 @@ class StagedBlock(Block):
 
     def stored(self, names: Sequence[str]) -> dict[str, Any]:
         found: dict[str, Any] = {}
-        for slot, held in ((self.slot, _CONTENT), (self.slot.child("keys"), _KEYS)):
+        for slot, held in ((self.slot, CONTENT), (self.slot.child("keys"), KEYS)):
             if any(name in held for name in names):
                 table = _unpacked(slot)
                 found.update(zip(table.column_names, table.columns, strict=True))
@@ -105,8 +112,8 @@ class Saved:
     def save(self, blocks: Iterable[HeldBlock], slot: Slot) -> "Saved":
         for block in blocks:
             own = slot.child(len(self.digests))
-            own.save(_packed(pa.table(block.stored(_CONTENT))))
-            own.child("keys").save(_packed(pa.table(block.stored(_KEYS))))
+            own.save(_packed(pa.table(block.stored(CONTENT))))
+            own.child("keys").save(_packed(pa.table(block.stored(KEYS))))
             own.child("sixteenth").save(_packed(block.sixteenth()))
             self.tally.count(block)
             self.digests.append(block.digest())

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from dskclust._runtime import Slot, Stage, block_bytes
-from dskclust.io._blocks.block import Block, BlockFormat, DocumentBlocks, ids_of
+from dskclust.io._blocks.block import KEYS, Block, BlockFormat, DocumentBlocks, ids_of
 from dskclust.io._blocks.staging import MAX_ROWS, BlockSize, Saved, in_blocks
 from dskclust.io._documents import Documents
 
@@ -55,7 +55,7 @@ def _drawn(
         draw, *columns, slots, share=share, labelled=labelled, counted=counted, size=size
     )
     saved, seen = zip(*found, strict=True)
-    drawn = _collected(slots, saved, whole)
+    drawn = collected(slots, saved, whole)
     return drawn, len(set().union(*seen)) / counted
 
 
@@ -82,7 +82,7 @@ def draw(
 
 
 def _share_of(block: Block, offset: int, share: float, labelled: float) -> pa.Table:
-    keys = block.load(["id", "time", "group", "label", "length", "checksum"])
+    keys = block.load(KEYS)
     checksums, lengths = (keys[name].chunk(0).to_numpy() for name in ("checksum", "length"))
     shares = np.full(len(keys), share)
     if labelled > share:
@@ -110,7 +110,7 @@ def subset_of(documents: Documents, flags: Sequence[NDArray[np.bool_]]) -> Docum
     columns = [whole.slots[i] for i in used], [np.packbits(flags[i]) for i in used]
     slots, size = stage.slots(len(used)), BlockSize(block_bytes(), block_bytes(), MAX_ROWS)
     saved = stage.map(save_flagged, *columns, slots, size=size)
-    return _Subset(documents, _collected(slots, saved, whole))
+    return _Subset(documents, collected(slots, saved, whole))
 
 
 def save_flagged(block: Block, bits: NDArray[np.uint8], slot: Slot, size: BlockSize) -> Saved:
@@ -118,7 +118,7 @@ def save_flagged(block: Block, bits: NDArray[np.uint8], slot: Slot, size: BlockS
     return Saved().save(in_blocks([table], size), slot)
 
 
-def _collected(
+def collected(
     slots: Sequence[Slot], saved: Sequence[Saved], whole: DocumentBlocks
 ) -> DocumentBlocks:
     blocks = [
