@@ -33,7 +33,7 @@ def read_documents(
     time_format: str | None = None,
     encoding: str | None = None,
 ) -> Documents:
-    """Open Parquet, CSV, JSON, xlsx, RIS or text files as a lazy collection of documents.
+    """Open tables, or text, PDF, Word or HTML files, as a lazy collection of documents.
 
     Parameters
     ----------
@@ -92,7 +92,7 @@ def open_files(source: Any, request: Request, encoding: str | None) -> Documents
 
 def _report_encoding(file: File) -> None:
     """Only Unicode can be recognised for certain, so any other encoding is named as a guess."""
-    if file.encoding or file.kind in ("parquet", "excel"):
+    if file.encoding or file.kind in ("parquet", "arrow", "office", "excel"):
         return
     if (encoding := first_encoding(file)) and not encoding.lower().startswith("utf"):
         logger.warning(

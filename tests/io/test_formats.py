@@ -270,7 +270,7 @@ def test_parquet_types(tmp_path, rows):
         ("a.json", "[]", "holds no documents"),
         ("a.parquet", "PAR1 not really", "cannot be read"),
         ("a.xlsx", "not a workbook", "cannot be read"),
-        ("a.pdf", "%PDF", "cannot read .pdf files"),
+        ("a.png", "PNG", "cannot read .png files"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "bytes",
 )

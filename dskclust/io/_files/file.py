@@ -45,11 +45,13 @@ _DECOMPRESSORS: dict[str, Callable[[Any], Any]] = {
 _SHORT_ENDINGS = {".tgz": ".tar.gz", ".tbz2": ".tar.bz2", ".txz": ".tar.xz", ".tzst": ".tar.zst"}
 _EXTENSIONS = {
     "parquet": (".parquet", ".pq", ".parq"),
+    "arrow": (".arrow", ".arrows", ".feather", ".ipc"),
     "csv": (".csv", ".tsv", ".tab"),
     "json": (".jsonl", ".ndjson", ".json"),
     "excel": (".xlsx", ".xlsm", ".xls", ".ods"),
     "tagged": (".ris", ".nbib", ".ciw", ".enw"),
-    "text": (".txt", ".text", ".md", ".rst", ".html", ".htm", ".eml", ".log", ""),
+    "office": (".pdf", ".docx", ".html", ".htm", ".xhtml"),
+    "text": (".txt", ".text", ".md", ".rst", ".eml", ".log", ""),
 }
 _KINDS = {ending: kind for kind, endings in _EXTENSIONS.items() for ending in endings}
 _DAMAGE = (

@@ -29,6 +29,7 @@ _TABLE_LOGS = {
 }
 _ARCHIVES = (".zip", ".tar")
 _PARTITION_LEVELS = 4
+_DATASET_SIDE_FILE = re.compile(r"(dataset_(info|dict)|state)\.json|cache-\w+\.arrow")
 
 
 def find_files(source: Any, encoding: str | None = None) -> tuple[list[File], bool]:
@@ -85,6 +86,7 @@ def _search(given: File) -> tuple[str, list[File]]:
         File(fs, path, without_secrets(names[path]), archive=given.archive)
         for path in sorted(paths, key=_natural_order)
     ]
+    files = _without_dataset_side_files(files)
     found = [with_version(file, entries[file.path]) for file in _tables_or_texts(files, given.name)]
     return without_secrets(root) if is_web(fs) else root, found
 
@@ -157,14 +159,24 @@ def _natural_order(path: str) -> tuple[list[Any], str]:
     return [int(part) if i % 2 else part for i, part in enumerate(parts)], path
 
 
+def _without_dataset_side_files(files: list[File]) -> list[File]:
+    """Hugging Face keeps notes beside a dataset's rows, and the results of `map` and `filter`."""
+    if not any(file.base == "dataset_info.json" for file in files):
+        return files
+    kept = [file for file in files if not _DATASET_SIDE_FILE.fullmatch(file.base)]
+    return kept if any(file.kind == "arrow" for file in kept) else files
+
+
 def _tables_or_texts(files: list[File], source: str) -> list[File]:
     """Keep the tables or the text files, whichever are more: a README is not a document."""
-    texts = [file for file in files if file.kind == "text"]
-    tables = [file for file in files if file.kind not in ("text", None)]
+    texts = [file for file in files if file.kind in ("text", "office")]
+    tables = [file for file in files if file.kind not in ("text", "office", None)]
     notes = sum(bool(re.match("readme|licen[cs]e", file.base)) for file in texts)
     kept = tables if tables and len(tables) >= len(texts) - notes else texts
     if not kept:
-        raise ValueError(f"{source} holds no Parquet, CSV, JSON, xlsx or text files.")
+        raise ValueError(
+            f"{source} holds no Parquet, Arrow, CSV, JSON, xlsx, PDF, Word or text files."
+        )
     if len(kept) < len(files):
         paths = {file.path for file in kept}
         example = next(file.name for file in files if file.path not in paths)

@@ -20,8 +20,9 @@ from dskclust.io._columns.names import BODIES, FILE, FOLDER, find_column, plain
 from dskclust.io._files.file import File, without_secrets
 from dskclust.io._files.search import find_files
 from dskclust.io.formats import reader_type, text_reader_type
+from dskclust.io.formats.office import OfficeReader
 from dskclust.io.formats.reader import WHOLE, Part, Reader, batched
-from dskclust.io.formats.text import WholeFileReader
+from dskclust.io.formats.text import LINE, LinesReader, WholeFileReader
 
 logger = logging.getLogger("dskclust")
 
@@ -70,22 +71,25 @@ class Opener:
 
     def batches(self, parts: Iterable[tuple[File, Part]], names: Sequence[str]) -> Iterator[Batch]:
         """Read some columns of some parts of files, in order."""
-        for are_whole, run in groupby(parts, lambda part: self._is_one_document(part[0])):
+        for are_whole, run in groupby(parts, lambda part: self.is_one_document(part[0])):
             if are_whole:
                 yield from self._whole_files([file for file, part in run if not part[0]], names)
             else:
                 for file, part in run:
                     yield from self.read(self.reader(file), names, part)
 
-    def _is_one_document(self, file: File) -> bool:
-        return file.kind == "text" and self.for_text is WholeFileReader
+    def is_one_document(self, file: File) -> bool:
+        return file.kind in ("text", "office") and self.for_text is WholeFileReader
 
     def _whole_files(self, files: list[File], names: Sequence[str]) -> Iterator[Batch]:
         """Put many files in each batch, as a table for each would cost more than reading it."""
 
         def values(file: File) -> list[str | None]:
-            with file.unchanged():
-                known = {"id": file.relative, "text": WholeFileReader(file).text(), **_places(file)}
+            known = {"id": file.relative, **_places(file)}
+            if "text" in map(plain, names):
+                reader = OfficeReader if file.kind == "office" else WholeFileReader
+                with file.unchanged():
+                    known["text"] = reader(file).text()
             return [known.get(plain(name)) for name in names]
 
         for file in files[:1]:
@@ -119,6 +123,7 @@ class FileTable:
         self.opener = Opener(kinds.pop() if len(kinds) == 1 else WholeFileReader, wanted)
         self._given = source[0] if isinstance(source, list | tuple) and len(source) == 1 else source
         self._readers: dict[int, Reader] = {}
+        self._settle_office_files(alone)
         self._leave_out_side_tables()
         first = next((r for r in map(self.reader, range(len(self.files))) if r.names), None)
         if first is None or (alone and not self.files[0].size and self.files[0].kind == "text"):
@@ -172,11 +177,31 @@ class FileTable:
                     if size > budget:
                         break
 
+    def _settle_office_files(self, alone: bool) -> None:
+        """They cannot be read along with text files that are tables: the more numerous win."""
+        office = [file for file in self.files if file.kind == "office"]
+        if not office:
+            return
+        if alone and list(self.opener.wanted) == [LINE] and "htm" in office[0].extension:
+            self.opener = Opener(LinesReader, self.opener.wanted)
+        elif 2 * len(office) >= len(self.files):
+            self.opener = Opener(WholeFileReader, self.opener.wanted)
+        elif self.opener.for_text is not WholeFileReader:
+            self.files = [file for file in self.files if file.kind != "office"]
+            logger.warning(
+                "Reading the tables and leaving out %d other file(s), such as %s.",
+                *(len(office), office[0].name),
+            )
+
     def _leave_out_side_tables(self) -> None:
         """An export may keep its messages in folders, and a list of users beside them."""
         beside = [file for file in self.files if "/" not in file.relative]
         below = [file for file in self.files if "/" in file.relative]
-        if not below or not 0 < len(beside) <= _MOST_SIDE_TABLES or below[0].kind == "text":
+        if (
+            not below
+            or not 0 < len(beside) <= _MOST_SIDE_TABLES
+            or below[0].kind in ("text", "office")
+        ):
             return
         texts = [name for name in self.opener.reader(below[0]).names if plain(name) in BODIES]
         others = {plain(name) for file in beside for name in self.opener.reader(file).names}

@@ -23,6 +23,7 @@ from dskclust.io._sources.file_table import FileTable, Opener
 from dskclust.io.formats import reader_type
 from dskclust.io.formats.json import JsonReader
 from dskclust.io.formats.json_nested import with_nested_values
+from dskclust.io.formats.office import warn_of_blank_files
 from dskclust.io.formats.reader import WHOLE, Part
 
 Parts = list[tuple[File, Part]]
@@ -75,6 +76,10 @@ _UNMEASURED = _Measure(0, 2.0, math.inf)
 class FileDocuments(Documents):
     def __init__(self, table: FileTable, opener: Opener, columns: Columns) -> None:
         self._files, self._opener = table.files, opener
+        # Converting is slow, so its result is always saved, and never read a second time.
+        self._converts = all(map(opener.is_one_document, self._files)) and any(
+            file.kind == "office" for file in self._files
+        )
         # Opening every one of many files here would be slow. The first stand for the rest.
         readers = [
             table.reader(number)
@@ -106,7 +111,8 @@ class FileDocuments(Documents):
         return digest.hexdigest()
 
     def map(self, function: Callable[..., Any], *args: Any) -> list[Delayed]:
-        inputs = [] if self._blocks else self._task_inputs(self._files, self._core_columns)
+        is_staged = self._blocks or self._converts
+        inputs = [] if is_staged else self._task_inputs(self._files, self._core_columns)
         # One task would be left with all the work on a large file that cannot be cut.
         most = 2 * _BLOCKS_IN_A_TASK * BlockSize.of(self.size, block_bytes()).target
         if not inputs or any(each.size > most for each in inputs) or self._downloads():
@@ -141,7 +147,7 @@ class FileDocuments(Documents):
     def _room(self) -> int:
         """How many bytes of text may stay in memory, which is quicker than saving them, or 0."""
         most = parse_bytes(dask.config.get("dskclust.held-text", "300MB"))
-        return 0 if active_client() or self.size >= most else most
+        return 0 if active_client() or self._converts or self.size >= most else most
 
     def _held(self) -> DocumentBlocks | None:
         if not (most := self._room()):
@@ -162,7 +168,16 @@ class FileDocuments(Documents):
         inputs = self._task_inputs(files, self._columns)
         slots = stage.slots(len(inputs))
         saved = stage.map(read_files, inputs, slots)
-        return collect_blocks(slots, saved, self._columns, self._source)
+        if not self._converts or not any(each.tally.n_blank for each in saved):
+            return collect_blocks(slots, saved, self._columns, self._source)
+        for each in saved:
+            # The warning that names the files takes the place of the one about blank rows.
+            each.tally.n_blank = 0
+        blocks = collect_blocks(slots, saved, self._columns, self._source)
+        lengths = chain.from_iterable(b.load(["length"])["length"].to_numpy() for b in blocks.slots)
+        blank = [file for file, length in zip(files, lengths, strict=True) if not length]
+        warn_of_blank_files(blank, len(files))
+        return blocks
 
     def _downloads(self) -> list[int]:
         return [i for i, file in enumerate(self._files) if (file.archive or file).copy]

@@ -12,9 +12,11 @@ from dskclust._parameters import option
 from dskclust.io._columns.names import plain
 from dskclust.io._files.decoding import first_lines
 from dskclust.io._files.file import File
+from dskclust.io.formats.arrow import ArrowReader
 from dskclust.io.formats.csv import CsvReader, is_table
 from dskclust.io.formats.excel import ExcelReader
 from dskclust.io.formats.json import JsonReader
+from dskclust.io.formats.office import OfficeReader
 from dskclust.io.formats.parquet import ParquetReader
 from dskclust.io.formats.reader import Reader
 from dskclust.io.formats.tagged import TaggedReader, dialect_of
@@ -22,6 +24,8 @@ from dskclust.io.formats.text import LINE, LinesReader, WholeFileReader, structu
 
 _READERS: dict[str | None, type[Reader]] = {
     "parquet": ParquetReader,
+    "arrow": ArrowReader,
+    "office": OfficeReader,
     "csv": CsvReader,
     "json": JsonReader,
     "excel": ExcelReader,
@@ -34,8 +38,11 @@ def reader_type(file: File, for_text: type[Reader]) -> type[Reader]:
     if file.kind is None:
         raise ValueError(
             f"{file.name}: cannot read {file.extension} files. "
-            "Use .parquet, .csv, .tsv, .jsonl, .json, .xlsx, .ris, .nbib or .txt."
+            "Use .parquet, .arrow, .csv, .tsv, .jsonl, .json, .xlsx, .ris, .nbib, "
+            ".pdf, .docx, .html or .txt."
         )
+    if file.kind == "office" and for_text is LinesReader:
+        return LinesReader
     return _READERS.get(file.kind, for_text)
 
 
