@@ -10,6 +10,7 @@ from dskclust._describe.census import Census, add_censuses, census_of, scaled_to
 from dskclust._describe.description import CSV_FILES, Description, describe
 from dskclust._describe.disclosure import may_show, without_text
 from dskclust._describe.merging import merge_summaries
+from dskclust._describe.sizes import size_in_words
 from dskclust._describe.spreadsheet import as_cell, write_csv
 from dskclust._describe.summarize import summarize
 from dskclust._describe.summary import Summary
@@ -33,6 +34,7 @@ __all__ = [
     "may_show",
     "merge_summaries",
     "scaled_to",
+    "size_in_words",
     "summarize",
     "tally_block",
     "without_text",

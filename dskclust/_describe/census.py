@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from dskclust._describe.rows import grouping
+from dskclust._describe.sizes import Sizes, are_passages, sizes_by, weights_of
 from dskclust._describe.summary import MAX_GROUPS, MAX_GROUPS_IN_TIME, Summary
 from dskclust._describe.trends import GroupCounts, Timeline, added
 from dskclust._numeric.matrix import Block, Ints, as_block, mapped
@@ -17,37 +18,49 @@ _MAX_GROUPS = 50_000
 
 @dataclass(frozen=True)
 class Census:
-    sizes: Ints
-    n_noise: int
+    """If the rows are passages, `n_passages` has each leaf's, and all else counts their shares."""
+
+    sizes: Sizes
+    n_noise: float
     timeline: Timeline | None
     groups: GroupCounts | None
+    n_passages: Ints | None = None
+
+    @property
+    def n_rows(self) -> Ints:
+        return self.sizes if self.n_passages is None else self.n_passages
 
 
 register_sizes(Census, Timeline, GroupCounts)
 
 
 def census_of(leaves: Ints, n_leaves: int, table: Any = None) -> Census:
-    """`table` has any `time` and `group` of the documents."""
+    """`table` has any `time` and `group` of the rows, and their `weight` if they are passages."""
+    weights = weights_of(table, len(leaves))
     names = [] if table is None else table.column_names
     timeline = groups = None
     own = table["group"].to_pylist() if "group" in names else None
     if "time" in names:
-        timeline = Timeline.of(table["time"].to_numpy(), leaves, n_leaves, own)
+        timeline = Timeline.of(table["time"].to_numpy(), leaves, n_leaves, own, weights)
     if own is not None:
-        groups = GroupCounts.of(own, leaves, n_leaves)
-    counts = np.bincount(leaves + 1, minlength=n_leaves + 1)
-    return Census(counts[1:], int(counts[0]), timeline, groups)
+        groups = GroupCounts.of(own, leaves, n_leaves, weights)
+    sizes = sizes_by(leaves + 1, weights, n_leaves + 1)
+    n_rows = np.bincount(leaves + 1, minlength=n_leaves + 1)[1:]
+    n_passages = n_rows if are_passages(table) else None
+    return Census(sizes[1:], sizes[0].item(), timeline, groups, n_passages)
 
 
 def add_censuses(*parts: Census) -> Census:
     n_leaves = len(parts[0].sizes)
     groups = added([part.groups for part in parts], n_leaves)
     timeline = added([part.timeline for part in parts], n_leaves)
+    has_passages = any(part.n_passages is not None for part in parts)
     return Census(
         sizes=np.sum([part.sizes for part in parts], axis=0),
         n_noise=sum(part.n_noise for part in parts),
         timeline=timeline and timeline.largest(MAX_GROUPS),
         groups=groups and groups.largest(_MAX_GROUPS),
+        n_passages=np.sum([part.n_rows for part in parts], axis=0) if has_passages else None,
     )
 
 
@@ -56,7 +69,7 @@ def scaled_to(sample: Summary, whole: Census, ids: Ints) -> Summary:
 
     A leaf's terms and phrases are taken to be as common in all of it as in its sample.
     """
-    order, factors = np.argsort(ids), whole.sizes / np.maximum(sample.sizes, 1)
+    order, factors = np.argsort(ids), whole.n_rows / np.maximum(sample.n_rows, 1)
     scaling = grouping(ids, len(ids), factors)
 
     def scaled(by_leaf: Block) -> Block:
@@ -76,6 +89,7 @@ def scaled_to(sample: Summary, whole: Census, ids: Ints) -> Summary:
         sample,
         sizes=whole.sizes[order],
         n_noise=whole.n_noise,
+        n_passages=None if whole.n_passages is None else whole.n_passages[order],
         counts=counts,
         negated=scaled(sample.negated),
         leaf_totals=leaf_totals,

@@ -7,6 +7,7 @@ import pandas as pd
 
 from dskclust._describe.disclosure import LEAST_DOCUMENTS, disclosed
 from dskclust._describe.rows import best_columns, truncated, used_columns
+from dskclust._describe.sizes import rounded
 from dskclust._describe.summary import Summary
 from dskclust._describe.tables.nodes import inner_nodes, node_table
 from dskclust._describe.tables.shares import (
@@ -56,11 +57,12 @@ class Description:
     @property
     def n_documents(self) -> int:
         """All documents, those in no cluster included."""
-        return int(self.summary.sizes.sum()) + self.n_noise
+        return round(self.summary.sizes.sum() + self.summary.n_noise)
 
     @property
-    def n_noise(self) -> int:
-        return int(self.summary.n_noise)
+    def n_noise(self) -> float:
+        """The documents in no cluster: a whole number, unless they were cut into passages."""
+        return rounded(self.summary.n_noise).item()
 
     @property
     def n_clusters(self) -> int:
@@ -117,7 +119,7 @@ class Description:
             ids = topics.ids.tolist()
             self._tables[level] = {
                 **{name: self.levels.groups(name)[topics.first_leaves] for name in own_and_higher},
-                "size": topics.sizes,
+                "size": rounded(topics.sizes),
                 "share": (topics.sizes / max(self.n_documents, 1)).round(SHARE_DIGITS),
                 "name": [names[number] for number in ids],
                 "keywords": list(self.keywords(level).values()),
@@ -165,7 +167,7 @@ class Description:
         kept = self.summary.excerpts
         is_example = kept.ranks >= 0
         kept = kept.take(np.lexsort((-kept.typicality, kept.ranks, ~is_example, kept.leaves)))
-        return {
+        documents = {
             "id": kept.ids,
             "subtopic": kept.leaves,
             "text": kept.texts,
@@ -176,6 +178,10 @@ class Description:
             "x": kept.places[:, 0],
             "y": kept.places[:, 1],
         }
+        if self.summary.n_passages is not None:
+            starts, ends = kept.spans.T
+            documents |= {"start": starts, "end": ends, "before": kept.before, "after": kept.after}
+        return documents
 
     @cached_property
     def map(self) -> pd.DataFrame:
@@ -183,6 +189,7 @@ class Description:
         documents = self.documents
         labels = {level: self.levels.labels(documents["subtopic"], level) for level in LEVELS}
         columns = ["x", "y", "cluster", "id", "text", "theme", "subtopic"]
+        columns += [name for name in ("start", "end") if name in documents]
         return pd.DataFrame(documents | labels)[columns].dropna(subset="x").reset_index(drop=True)
 
     @cached_property
@@ -256,7 +263,7 @@ class Description:
         """Terms, and leaves x those terms: the documents that hold each of a leaf's heaviest."""
         summary = self.summary
         counts = summary.counts[:, summary.vocabulary.columns]
-        idf = np.log1p(summary.sizes.sum() / summary.term_totals[summary.vocabulary.columns])
+        idf = np.log1p(summary.n_rows.sum() / summary.term_totals[summary.vocabulary.columns])
         weights = idf * self._describer.finder.shown_terms
         counts = truncated(counts, n_terms, counts.data * weights[counts.indices])
         used = used_columns(counts)
@@ -304,5 +311,5 @@ class Description:
     def group_table(self, level: str) -> Columns:
         if self.group_counts is None:
             return {name: [] for name in (level, "group", *SHARES, "stands_out")}
-        sizes = np.append(self.summary.sizes, self.n_noise)
+        sizes = np.append(self.summary.sizes, self.summary.n_noise)
         return group_table(self.group_counts, sizes, self.levels, level)

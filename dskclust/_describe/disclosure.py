@@ -10,8 +10,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from dskclust._describe.excerpts import Excerpts
+from dskclust._describe.excerpts import NO_SPAN, Excerpts
 from dskclust._describe.rows import with_data
+from dskclust._describe.sizes import rounded
 from dskclust._describe.summary import Summary, Vocabulary
 from dskclust._describe.trends import GroupCounts, others_of
 from dskclust._describe.wording.words import Words
@@ -37,7 +38,11 @@ def disclosed(summary: Summary) -> Summary:
     spellings = summary.spellings
     if spellings is None:
         spellings = _estimated_spellings(summary, summary.frequency)
-    vocabulary = _common_terms(summary.vocabulary, summary.frequency, spellings)
+    frequency = summary.frequency
+    if summary.n_passages is not None:
+        # One document may hold a term in any number of passages, so only `spellings` can tell.
+        frequency = frequency.clip(max=LEAST_DOCUMENTS)
+    vocabulary = _common_terms(summary.vocabulary, frequency, spellings)
     is_shown, is_negation_shown = np.zeros((2, len(summary.frequency)), bool)
     is_shown[vocabulary.columns] = True
     is_negation_shown[vocabulary.columns] = [bool(text) for text in vocabulary.negated]
@@ -99,7 +104,7 @@ def _in_columns(counts: Block, is_kept: NDArray[np.bool_]) -> Block:
 
 
 def _large_groups(groups: GroupCounts) -> GroupCounts:
-    is_large = groups.counts.sum(axis=0) >= LEAST_DOCUMENTS
+    is_large = rounded(groups.counts.sum(axis=0)) >= LEAST_DOCUMENTS
     names = [name if is_large[i] else others_of(name) for i, name in enumerate(groups.names)]
     return GroupCounts.added([replace(groups, names=names)], groups.counts.shape[0] - 1)
 
@@ -115,4 +120,7 @@ def _bare_points(excerpts: Excerpts) -> Excerpts:
         texts=blank,
         times=np.full_like(points.times, np.datetime64("NaT")),
         groups=blank,
+        spans=np.full_like(points.spans, NO_SPAN),
+        before=blank,
+        after=blank,
     )

@@ -36,17 +36,21 @@ def choose_excerpts(sample: Sample, directions: Block, keep_text: bool) -> Excer
     cosines = products_with(sample.vectors, leaves % (n_leaves + 1), with_noise)
     typicality = (cosines * (1 + sample.picks["confidence"]) / 2).astype(np.float32)
     n_examples = int(np.clip(10_000 // max(n_leaves, 1), 2, N_EXAMPLES))
+    blank = [""] * len(leaves)
     excerpts = Excerpts(
         leaves=leaves,
         keys=sample.picks["key"].copy(),
         typicality=typicality,
         ranks=_rank_examples(sample.vectors, leaves, cosines, typicality, n_examples),
-        ids=sample.ids if keep_text else [""] * len(leaves),
-        texts=sample.texts if keep_text else [""] * len(leaves),
+        ids=sample.ids if keep_text else blank,
+        texts=sample.texts if keep_text else blank,
         times=sample.times,
         groups=sample.groups,
         likeness=empty(len(leaves), n_leaves),
         places=np.full((len(leaves), 2), np.nan, np.float32),
+        spans=sample.spans,
+        before=sample.before if keep_text else blank,
+        after=sample.after if keep_text else blank,
     )
     points = np.flatnonzero(excerpts.on_map() & (np.diff(sample.vectors.indptr) > 0))
     vectors = sample.vectors[points]

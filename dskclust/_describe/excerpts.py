@@ -10,9 +10,10 @@ from dskclust._describe.rows import concatenate_rows, padded, ranks_by, take_row
 from dskclust._describe.spreadsheet import one_line
 from dskclust._describe.trends import Times
 from dskclust._numeric.matrix import Block, Floats, Ints
-from dskclust._store.schema.summary import ExcerptsRecord
+from dskclust._store.schema.summary import ExcerptsRecord, PassagesRecord
 
 N_EXAMPLES = 4
+NO_SPAN = -1
 _SNIPPET_LENGTH = 260
 _MAP_POINTS = 2500
 _N_OTHERS, _N_NOISE = 12, 100
@@ -28,6 +29,7 @@ class Excerpts:
     `ranks` number each leaf's examples from 0; the others, at -1, were drawn at random.
     `likeness` is documents x leaves: how much each resembles its most similar leaves. It and
     `places`, otherwise NaN, are known for the points of the map. `texts` may all be empty.
+    `spans`, `before` and `after` place passages in their documents, as in `Sample`.
     """
 
     leaves: Ints
@@ -40,6 +42,9 @@ class Excerpts:
     groups: list[str]
     likeness: Block
     places: Floats
+    spans: Ints
+    before: list[str]
+    after: list[str]
 
     def take(self, rows: Ints) -> "Excerpts":
         return take_rows(self, rows)
@@ -76,7 +81,8 @@ class Excerpts:
         turns[is_point] = np.minimum(turns[is_point], 1)
         wanted = is_example | is_point | (draws < np.where(is_noise, _N_NOISE, _N_OTHERS))
         order = np.lexsort((self.keys, turns))
-        costs = wanted * (_OVERHEAD + np.array([len(text) for text in self.texts], np.int64))
+        texts = zip(self.before, self.texts, self.after, strict=True)
+        costs = wanted * (_OVERHEAD + np.array([sum(map(len, own)) for own in texts], np.int64))
         is_whole = np.zeros(len(order), bool)
         is_whole[order] = np.cumsum(costs[order]) <= _CHARACTERS
         rows = np.flatnonzero(is_example | is_point | wanted & is_whole)
@@ -85,6 +91,7 @@ class Excerpts:
         return replace(kept, texts=[text if whole else snippet(text) for text, whole in pairs])
 
     def to_record(self) -> ExcerptsRecord:
+        passages: PassagesRecord = {"spans": self.spans, "before": self.before, "after": self.after}
         return {
             "leaves": self.leaves,
             "keys": self.keys,
@@ -96,11 +103,14 @@ class Excerpts:
             "groups": self.groups,
             "likeness": self.likeness,
             "places": self.places,
+            "passages": passages if (self.spans != NO_SPAN).any() else None,
         }
 
     @classmethod
     def from_record(cls, record: ExcerptsRecord, centers: Block) -> "Excerpts":
-        places = record["places"]
+        places, blank = record["places"], [""] * len(record["ids"])
+        spans = np.full((len(blank), 2), NO_SPAN)
+        passages = record["passages"] or PassagesRecord(spans=spans, before=blank, after=blank)
         excerpts = cls(
             leaves=record["leaves"],
             keys=record["keys"],
@@ -112,6 +122,7 @@ class Excerpts:
             groups=record["groups"],
             likeness=record["likeness"],
             places=np.empty((0, 2)) if places is None else places,
+            **passages,
         )
         return excerpts.redrawn(centers) if places is None else excerpts
 

@@ -25,15 +25,15 @@ def merge_summaries(old: Summary, new: Summary) -> Summary:
     """The summary of two sets of documents. `new` may have further leaves and terms."""
     shape = n_leaves, _ = new.counts.shape
     term_totals = _added(old.term_totals, new.term_totals)
-    sizes = _added(old.sizes, new.sizes)
+    n_rows = _added(old.n_rows, new.n_rows)
     counts = padded(old.counts, shape) + new.counts
-    idf = np.log1p(sizes.sum() / np.maximum(term_totals, 1))
+    idf = np.log1p(n_rows.sum() / np.maximum(term_totals, 1))
     counts = truncated(counts, terms_per_leaf(n_leaves), counts.data * idf[counts.indices])
     centers = shortened(padded(old.centers, shape) + new.centers, terms_per_center(n_leaves))
     groups = added([old.groups, new.groups], n_leaves)
     timeline = added([old.timeline, new.timeline], n_leaves)
     return Summary(
-        sizes=sizes,
+        sizes=_added(old.sizes, new.sizes),
         n_noise=old.n_noise + new.n_noise,
         counts=counts,
         negated=(padded(old.negated, shape) + new.negated).multiply(counts.sign()).tocsr(),
@@ -50,6 +50,7 @@ def merge_summaries(old: Summary, new: Summary) -> Summary:
         found_after=_found_after(old, n_leaves),
         period=old.period,
         title=old.title,
+        n_passages=None if old.n_passages is None else n_rows,
     )
 
 
@@ -69,7 +70,7 @@ def _merged_excerpts(old: Summary, new: Summary) -> Excerpts:
     """Each leaf takes its examples first from whichever summary saw more of it."""
     both = old.excerpts.followed_by(new.excerpts)
     is_old = np.arange(len(both.ids)) < len(old.excerpts.ids)
-    old_is_larger = np.append(_added(old.sizes, -new.sizes) >= 0, True)
+    old_is_larger = np.append(_added(old.n_rows, -new.n_rows) >= 0, True)
     is_second = is_old != old_is_larger[both.leaves]
     order = np.lexsort((is_second, both.keys, both.leaves))
     is_first = np.ones(len(order), bool)

@@ -68,7 +68,7 @@ def summarize(
     excerpts, reading, cohesion = stage.compute(
         delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text),
         delayed(read_sample)(sample, terms, stage.share(words.vectorizer, "words"), keep_text),
-        delayed(measure_cohesion)(sample, constant(census.sizes)),
+        delayed(measure_cohesion)(sample, constant(census.n_rows)),
     )
     return Summary(
         sizes=census.sizes,
@@ -78,18 +78,19 @@ def summarize(
         leaf_totals=tally.leaf_totals,
         term_totals=tally.term_totals.astype(np.float32),
         families=words.families(columns, len(idf)),
-        centers=unit_rows(directions, lengths=census.sizes * cohesion),
+        centers=unit_rows(directions, lengths=census.n_rows * cohesion),
         vocabulary=Vocabulary(columns, names, reading.negated_names, reading.weights),
         phrases=reading.phrases,
         excerpts=excerpts,
         timeline=census.timeline and census.timeline.largest(MAX_GROUPS_IN_TIME),
         groups=census.groups and census.groups.largest(MAX_GROUPS),
         spellings=reading.spellings,
+        n_passages=census.n_passages,
     )
 
 
 def _idf(tally: Tally) -> Floats:
-    return np.log1p(tally.census.sizes.sum() / np.maximum(tally.term_totals, 1)).astype(np.float32)
+    return np.log1p(tally.census.n_rows.sum() / np.maximum(tally.term_totals, 1)).astype(np.float32)
 
 
 def _directions(sums: Block, idf: Floats) -> Block:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dskclust._describe.excerpts import Excerpts
 from dskclust._describe.rows import truncated, used_columns
+from dskclust._describe.sizes import Sizes
 from dskclust._describe.trends import GroupCounts, Timeline
 from dskclust._describe.wording.words import plural_families
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block
@@ -60,7 +61,11 @@ class Summary:
     Attributes
     ----------
     sizes, n_noise
-        The documents in each leaf, and in none.
+        The documents in each leaf, and in none. A passage counts as its share of its document,
+        here and in `timeline` and `groups`.
+    n_passages
+        If documents were cut, the passages in each leaf. The statistics of terms and phrases, and
+        the `centers`, then count passages, and are to be compared with `n_rows`.
     counts
         Leaves x terms: the documents that hold each term, for a leaf's heaviest terms only.
     negated
@@ -83,8 +88,8 @@ class Summary:
         The unit of the trends and the title of the report, if a person chose them.
     """
 
-    sizes: Ints
-    n_noise: int
+    sizes: Sizes
+    n_noise: float
     counts: Block
     negated: Block
     leaf_totals: Floats
@@ -101,6 +106,12 @@ class Summary:
     found_after: dict[int, int] = field(default_factory=dict)
     period: str | None = None
     title: str | None = None
+    n_passages: Ints | None = None
+
+    @property
+    def n_rows(self) -> Ints:
+        """What the method saw in each leaf: its passages, or else its documents."""
+        return self.sizes if self.n_passages is None else self.n_passages
 
     def to_record(self) -> SummaryRecord:
         return {
@@ -132,6 +143,7 @@ class Summary:
             "found_after": np.array(list(self.found_after.items()), np.int64).reshape(-1, 2),
             "period": self.period,
             "title": self.title,
+            "n_passages": self.n_passages,
         }
 
     @classmethod
@@ -166,6 +178,7 @@ class Summary:
             found_after=dict(record["found_after"].tolist()),
             period=record["period"],
             title=record["title"],
+            n_passages=record["n_passages"],
         )
 
 

@@ -70,6 +70,7 @@ def tally_block(
     """Tally the rows from number `offset` on.
 
     If they are documents, `table` has the `length` of each text, and any `time` and `group`.
+    Passages have their `weight` too.
     """
     leaves, confidence = assignment
     rows = presence(block)

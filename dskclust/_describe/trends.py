@@ -1,6 +1,7 @@
 """Documents by leaf and period, and by leaf and group: counts that add up, in bounded memory.
 
-In both, `counts` has a row for each leaf and a last one for noise.
+In both, `counts` has a row for each leaf and a last one for noise. A passage counts as its
+weight, the share of its document that it is.
 
 A document's `group` has a line for each group that it is in. With several group columns, a line
 is the column's name, a tab, and the value.
@@ -15,6 +16,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from dskclust._describe.rows import entry_rows
+from dskclust._describe.sizes import Sizes
 from dskclust._numeric.matrix import Block, Ints
 from dskclust._store.schema.summary import GroupsRecord, TimelineRecord
 
@@ -62,7 +64,12 @@ class Timeline:
 
     @classmethod
     def of(
-        cls, times: Times, leaves: Ints, n_leaves: int, groups: list[str | None] | None = None
+        cls,
+        times: Times,
+        leaves: Ints,
+        n_leaves: int,
+        groups: list[str | None] | None = None,
+        weights: Sizes | None = None,
     ) -> Self:
         rows, names = np.arange(len(times)), [EVERYONE] * len(times)
         if groups is not None:
@@ -70,7 +77,8 @@ class Timeline:
             rows, names = np.append(rows, members), names + own
         known = np.flatnonzero(~np.isnat(times[rows]))
         rows, names = rows[known], [names[i] for i in known.tolist()]
-        counts = _counted(leaves[rows], np.arange(len(rows)), n_leaves, len(rows))
+        sizes = 1 if weights is None else weights[rows]
+        counts = _counted(leaves[rows], np.arange(len(rows)), n_leaves, len(rows), sizes)
         return cls.added([cls("minute", times[rows], counts, names)], n_leaves)
 
     @classmethod
@@ -165,10 +173,13 @@ class GroupCounts:
     counts: Block
 
     @classmethod
-    def of(cls, groups: list[str | None], leaves: Ints, n_leaves: int) -> Self:
+    def of(
+        cls, groups: list[str | None], leaves: Ints, n_leaves: int, weights: Sizes | None = None
+    ) -> Self:
         rows, own = _memberships(groups)
         names, columns = numbered_names(own)
-        return cls(names, _counted(leaves[rows], columns, n_leaves, len(names)))
+        sizes = 1 if weights is None else weights[rows]
+        return cls(names, _counted(leaves[rows], columns, n_leaves, len(names), sizes))
 
     @classmethod
     def added(cls, parts: Sequence["GroupCounts"], n_leaves: int) -> Self:
@@ -262,9 +273,9 @@ def _floored(times: Times, unit: str) -> Times:
     return _starts(_numbers(times, unit), unit)
 
 
-def _counted(leaves: Ints, columns: Ints, n_leaves: int, n_columns: int, counts: Any = 1) -> Block:
+def _counted(leaves: Ints, columns: Ints, n_leaves: int, n_columns: int, counts: Any) -> Block:
     rows = np.where(leaves < 0, n_leaves, leaves)
-    data = np.broadcast_to(counts, len(rows)).astype(np.int64)
+    data = np.broadcast_to(counts, len(rows)).astype(np.result_type(counts, np.int64))
     return sp.csr_array((data, (rows, columns)), shape=(n_leaves + 1, n_columns))
 
 

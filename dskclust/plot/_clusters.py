@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from dskclust._describe import size_in_words
 from dskclust._numeric.matrix import Floats
 from dskclust._parameters import check_count
 from dskclust.plot._axes import axes_or_new, literal, rows_of_axes
@@ -36,7 +37,7 @@ def sizes(result: Any, ax: Any = None, *, level: str = "cluster", top: int = 25)
     table = chosen(result, level, top)
     ax = rows_of_axes(ax, captions(table))
     bars = ax.barh(range(len(table)), table["size"], color=colors(table.index))
-    ax.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize="small")
+    ax.bar_label(bars, list(map(size_in_words, table["size"])), padding=3, fontsize="small")
     ax.set_xlabel("Documents")
     return ax
 

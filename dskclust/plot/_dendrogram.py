@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 
+from dskclust._describe import size_in_words
 from dskclust._describe.rows import best_columns
 from dskclust._describe.wording.keywords import short_name
 from dskclust._numeric import tree
@@ -63,7 +64,8 @@ def dendrogram(
     else:
         kind = type(result).__name__
         raise TypeError(f"result must be a Result or a fitted DSNN or RACHET, not this {kind}.")
-    ax = rows_of_axes(ax, [f"{name} ({size:,})" for name, size in zip(names, sizes, strict=True)])
+    labels = [f"{name} ({size_in_words(size)})" for name, size in zip(names, sizes, strict=True)]
+    ax = rows_of_axes(ax, labels)
     places = {node: (0.0, float(row)) for row, node in enumerate(tips)}
     for node in joins:
         left, right, height, _ = linkage[node - len(linkage) - 1]

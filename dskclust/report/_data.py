@@ -72,7 +72,9 @@ def _leaf_terms(description: "Description") -> list[str]:
 
 
 def _documents(documents: dict[str, Any]) -> dict[str, Any]:
+    of_passages = ("start", "end", "before", "after") if "start" in documents else ()
     return {
+        **{name: np.asarray(documents[name], object).tolist() for name in of_passages},
         "id": documents["id"],
         "leaf": documents["subtopic"].tolist(),
         "text": documents["text"],
@@ -90,7 +92,7 @@ def _counts(labels: list[str], counts: Block) -> dict[str, Any]:
         "labels": labels,
         "starts": counts.indptr.tolist(),
         "columns": counts.indices.tolist(),
-        "sizes": counts.data.astype(np.int64).tolist(),
+        "sizes": counts.data.round(5).tolist(),
     }
 
 

@@ -6,6 +6,7 @@ from hashlib import sha256
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from dskclust._describe import size_in_words
 from dskclust.report import _assets
 from dskclust.report._data import page_data
 from dskclust.report._summary import counted, distinct_levels, render_summary
@@ -76,7 +77,7 @@ def _header(description: "Description", title: str, facts: dict[str, str]) -> st
     figures = {"Documents": f"{description.n_documents:,}"}
     for level, count in distinct_levels(description).items():
         figures[f"{level.capitalize()}s"] = f"{count:,}"
-    noise = f"{description.n_noise:,}"
+    noise = size_in_words(description.n_noise)
     if description.n_noise and description.n_clusters:
         noise = f'<a id="noise" href="#no-cluster" aria-label="{noise} in no cluster">{noise}</a>'
     return _assets.filled(

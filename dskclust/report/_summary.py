@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dskclust._describe import size_in_words
 from dskclust._numeric.levels import LEVELS
 
 if TYPE_CHECKING:
@@ -35,7 +36,8 @@ def render_summary(description: "Description") -> str:
     """
     levels = distinct_levels(description)
     counts = " › ".join(counted(count, level) for level, count in levels.items())
-    noise = f", with {description.n_noise:,} in no cluster" if description.n_noise else ""
+    n_noise = description.n_noise
+    noise = f", with {size_in_words(n_noise)} in no cluster" if n_noise else ""
     n_left = description.n_clusters - _MOST_ROWS
     lines = [
         # The classes keep JupyterLab and Jupyter Book from reading a "$" as mathematics.
@@ -72,7 +74,9 @@ def _table(columns: dict[str, list[Any]]) -> str:
     sides = ["left" if isinstance(values[0], str) else "right" for values in columns.values()]
 
     def row(tag: str, values: Any) -> str:
-        texts = (escape(value) if isinstance(value, str) else f"{value:,}" for value in values)
+        texts = (
+            escape(value) if isinstance(value, str) else size_in_words(value) for value in values
+        )
         cells = (
             f'<{tag}><div align="{side}"><bdi>{text}</bdi></div></{tag}>'
             for side, text in zip(sides, texts, strict=True)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from dskclust._describe.rows import best_columns, entry_rows, rank_in_group, with_data
+from dskclust._describe.sizes import Sizes, rounded
 from dskclust._describe.tables.topics import N_NEAREST, Columns, Describer, Level
 from dskclust._describe.wording.names import NODE, Caption
 from dskclust._numeric import tree
@@ -18,7 +19,7 @@ _LEAVES_PER_NODE = 8
 
 
 def node_table(
-    sizes: Ints, levels: Levels, tables: Mapping[str, Columns], clusters: Level
+    sizes: Sizes, levels: Levels, tables: Mapping[str, Columns], clusters: Level
 ) -> Columns:
     """`tables` has that of each level, and under `NODE` that of the `inner_nodes`."""
     n, linkage = levels.n_leaves, levels.linkage
@@ -38,7 +39,7 @@ def node_table(
     columns = {
         "node": nodes,
         "parent": tree.parents(linkage),
-        "size": tree.node_sums(linkage, sizes),
+        "size": rounded(tree.node_sums(linkage, sizes)),
         "height": np.concatenate([np.zeros(n), linkage[:, 2]]),
         **within,
         **{name: [t[name][row] for t, row in ordered] for name in _DESCRIBED if name != "nearest"},

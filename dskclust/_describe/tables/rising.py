@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dskclust._describe.sizes import Sizes
 from dskclust._numeric.matrix import Floats, Ints
 
 # Among many documents, even a slight rise is beyond chance.
@@ -24,7 +25,7 @@ class Rises(NamedTuple):
     rows: Ints
     firsts: Ints
     lasts: Ints
-    sizes: Ints
+    sizes: Sizes
     expected: Floats
     earlier: Floats
 
@@ -34,7 +35,7 @@ class Rises(NamedTuple):
 
 
 def find_rises(
-    counts: Ints, totals: Ints, lengths: Floats | None = None, known_from: Ints | None = None
+    counts: Sizes, totals: Sizes, lengths: Floats | None = None, known_from: Ints | None = None
 ) -> Rises:
     """Given topics x periods `counts` and all documents by period, find each topic's best rise.
 
@@ -65,14 +66,16 @@ def find_rises(
             values[row] for values in sums.compared(firsts[i], stops[i])
         )
         expected[i] = earlier[i] / n_earlier * n_during
-    return Rises(rows, firsts, stops - 1, sizes.astype(np.int64), expected, earlier)
+    return Rises(
+        rows, firsts, stops - 1, sizes.astype(np.result_type(counts, np.int64)), expected, earlier
+    )
 
 
 class _Sums:
     """Running sums over the periods, from which any run is compared with those before it."""
 
     def __init__(
-        self, counts: Ints, totals: Ints, lengths: Floats | None, known_from: Ints | None
+        self, counts: Sizes, totals: Sizes, lengths: Floats | None, known_from: Ints | None
     ) -> None:
         self.topics, self.all = _running(counts), _running(totals)
         self.time = _running((totals > 0) * (1 if lengths is None else lengths))
@@ -127,7 +130,7 @@ class _Sums:
         return bool(own[-1] - own[latest] >= np.floor(least))
 
 
-def _dispersions(counts: Ints, totals: Ints, firsts: Ints, stops: Ints) -> Floats:
+def _dispersions(counts: Sizes, totals: Sizes, firsts: Ints, stops: Ints) -> Floats:
     """For each run, how many times the binomial variance the usual topic's counts show.
 
     Copies and threads come in clumps, which are less evidence than as many separate documents.

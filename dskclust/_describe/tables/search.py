@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from dskclust._describe.rows import entry_rows, grouping, with_data
+from dskclust._describe.sizes import rounded, sizes_by
 from dskclust._describe.summary import Summary
 from dskclust._describe.tables.topics import Columns
 from dskclust._numeric.levels import LEVELS, Levels
@@ -42,25 +43,26 @@ class Search:
         """
         families = np.unique(self._summary.families[query.indices[query.data > 0]])
         families = families[np.diff(self._counts.indptr)[families] > 0]
-        weights = np.log1p(self._summary.sizes.sum() / np.maximum(self._totals[families], 1)) ** 2
+        weights = np.log1p(self._summary.n_rows.sum() / np.maximum(self._totals[families], 1)) ** 2
         counts, rows = self._counts[families].T.tocsr(), []
         weights /= max(weights.sum(), 1e-30)
-        of_leaves = _scores(counts, self._summary.sizes, weights)
+        of_leaves = _scores(counts, self._summary.n_rows, weights)
         for level in LEVELS:
             groups, names = self._levels.groups(level), self._names[level]
-            sizes = np.bincount(groups, self._summary.sizes).astype(np.int64)
+            sizes = rounded(sizes_by(groups, self._summary.sizes)).tolist()
+            n_rows = sizes_by(groups, self._summary.n_rows)
             within = np.zeros(len(sizes))
             np.maximum.at(within, groups, of_leaves)
-            scores = (_scores(grouping(groups, len(sizes)) @ counts, sizes, weights) + within) / 2
+            scores = (_scores(grouping(groups, len(sizes)) @ counts, n_rows, weights) + within) / 2
             if closeness is not None:
                 nearest = np.zeros(len(sizes))
                 np.maximum.at(nearest, groups, closeness)
-                mean = np.bincount(groups, closeness * self._summary.sizes) / np.maximum(sizes, 1)
+                mean = np.bincount(groups, closeness * self._summary.n_rows) / np.maximum(n_rows, 1)
                 scores = (scores + (nearest + mean) / 2) / 2
             if by_name:
                 scores = np.maximum(scores, [by_name.get(name, 0) for name in names])
             best = [i for i in np.argsort(-scores, stable=True)[:n].tolist() if scores[i] > 0]
-            rows += [(level, i, names[i], int(sizes[i]), round(float(scores[i]), 3)) for i in best]
+            rows += [(level, i, names[i], sizes[i], round(float(scores[i]), 3)) for i in best]
         # Of one topic at two levels, the cluster comes first.
         rows.sort(key=lambda row: (-row[-1], row[0] != "cluster"))
         columns = ("level", "id", "name", "size", "score")

@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._describe.rows import grouping
+from dskclust._describe.sizes import Sizes, rounded
 from dskclust._describe.tables.rising import find_rises
 from dskclust._describe.tables.topics import Columns
 from dskclust._describe.trends import GroupCounts, Timeline, is_named
@@ -43,7 +44,7 @@ def group_trend_table(
     for key, timeline in timelines.items():
         ids, sums = _by_topic(timeline.counts, levels, level)
         entries, totals = sp.coo_array(sums.sorted_indices()), timeline.counts.sum(axis=0)
-        kept = (entries.data > 0) & (totals[entries.col] >= fewest)
+        kept = (entries.data > 0) & (rounded(totals)[entries.col] >= fewest)
         rows, columns = entries.row[kept], entries.col[kept]
         column, _, group = key.rpartition("\t")
         parts.append(
@@ -60,7 +61,7 @@ def group_trend_table(
     return _without_blank_column(table)
 
 
-def group_table(groups: GroupCounts, sizes: Ints, levels: Levels, level: str) -> Columns:
+def group_table(groups: GroupCounts, sizes: Sizes, levels: Levels, level: str) -> Columns:
     """A row for each topic and group that has any. `sizes` are the leaves', and then noise's."""
     ids, sums = _by_topic(groups.counts, levels, level)
     entries = sp.coo_array(sums.sorted_indices())
@@ -112,7 +113,7 @@ def rising_table(
         "name": [name for name, _ in found],
         "period": timeline.periods[rises.firsts],
         "until": timeline.periods[rises.lasts],
-        "size": rises.sizes,
+        "size": rounded(rises.sizes),
         "expected": rises.expected.round(1),
         "is_new": rises.is_beginning & _is_recent(timeline)[rises.firsts],
     }
@@ -125,12 +126,17 @@ def _is_recent(timeline: Timeline) -> np.ndarray:
     return (later <= n_recent) & (last - starts <= _RECENT_TIME)
 
 
-def _shares(sizes: Ints, totals: Ints) -> dict[str, np.ndarray]:
-    """Shares with Wilson's 95% interval, which is 0 to 1 where there are no documents."""
+def _shares(sizes: Sizes, totals: Sizes) -> dict[str, np.ndarray]:
+    """Shares with Wilson's 95% interval, which is 0 to 1 where there are no documents.
+
+    Documents are the trials. One that is partly on a topic varies less than one that is wholly on
+    or off it, so for passages the interval errs on the wide side.
+    """
     spread = _Z_95 * np.sqrt(sizes * (1 - sizes / np.maximum(totals, 1)) + _Z_95**2 / 4)
     low, high = ((sizes + _Z_95**2 / 2 + side * spread) / (totals + _Z_95**2) for side in (-1, 1))
     shares = {"share": sizes / np.maximum(totals, 1), "low": low.clip(0), "high": high}
-    return {"size": sizes} | {name: values.round(SHARE_DIGITS) for name, values in shares.items()}
+    shares = {name: values.round(SHARE_DIGITS) for name, values in shares.items()}
+    return {"size": rounded(sizes), **shares}
 
 
 def _beyond_chance(

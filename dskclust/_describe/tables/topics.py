@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from dskclust._describe.excerpts import N_EXAMPLES, snippet
 from dskclust._describe.map import as_matrix, searchable
 from dskclust._describe.rows import best_columns, empty, grouping, norms
+from dskclust._describe.sizes import sizes_by
 from dskclust._describe.summary import Summary
 from dskclust._describe.wording.keywords import KeywordFinder, Wording, covering_parts
 from dskclust._numeric import tree
@@ -50,7 +51,7 @@ class Describer:
 
     def cohesion(self, members: Block) -> Floats:
         lengths = [norms(members[rows] @ self.summary.centers) for rows in self._batches(members)]
-        sizes = np.maximum(members @ self.summary.sizes, 1)
+        sizes = np.maximum(members @ self.summary.n_rows, 1)
         return (np.concatenate([np.zeros(0), *lengths]) / sizes).round(3)
 
     def examples(self, members: Block) -> Columns:
@@ -61,10 +62,16 @@ class Describer:
         for row in {row for rows in chosen for row in rows}.difference(self._snippets):
             self._snippets[row] = snippet(excerpts.texts[row])
         snippets = ([self._snippets[row] for row in rows] for rows in chosen)
-        return {
+        columns: Columns = {
             "examples": [texts if any(texts) else [] for texts in snippets],
             "example_ids": [[excerpts.ids[row] for row in rows] for rows in chosen],
         }
+        if self.summary.n_passages is not None:
+            spans = [excerpts.spans[rows].tolist() for rows in chosen]
+            columns["example_spans"] = [
+                [f"{start} to {end}" for start, end in own] for own in spans
+            ]
+        return columns
 
     def similarities(self, members: Block, order: Ints) -> Block:
         """Groups x groups: each one's highest cosines. `order` lists them as the tree does."""
@@ -94,7 +101,7 @@ class Level:
             levels.groups(level), return_index=True, return_inverse=True
         )
         self.members = grouping(rows, len(self.ids))
-        self.sizes = np.bincount(rows, describer.summary.sizes).astype(np.int64)
+        self.sizes = sizes_by(rows, describer.summary.sizes)
 
     @cached_property
     def wordings(self) -> dict[int, Wording]:

@@ -33,7 +33,7 @@ class Wording(NamedTuple):
 
 class KeywordFinder:
     def __init__(self, summary: Summary, hidden: Sequence[str] = ()) -> None:
-        self._sizes, self.scorer, vocabulary = summary.sizes, Scorer(summary), summary.vocabulary
+        self._sizes, self.scorer, vocabulary = summary.n_rows, Scorer(summary), summary.vocabulary
         self._n_terms = len(vocabulary.names)
         self._labels = vocabulary.names + vocabulary.negated + summary.phrases.names
         self._phrases = replace(summary.phrases, terms=summary.phrases.terms[:, vocabulary.columns])

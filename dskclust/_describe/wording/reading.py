@@ -5,9 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dskclust._describe.excerpts import NO_SPAN
 from dskclust._describe.rows import entry_rows, ranks_by, used_columns, values_at, with_data
 from dskclust._describe.sample import Sample, both_ends
+from dskclust._describe.sizes import sizes_by
 from dskclust._describe.summary import Phrases
+from dskclust._describe.trends import numbered_names
 from dskclust._describe.wording.negation import Scopes, find_scopes
 from dskclust._describe.wording.phrases import (
     by_leaf,
@@ -82,11 +85,23 @@ def read_sample(
 
 
 def _spellings(sample: Sample, vectorizer: Any, columns: Ints) -> Counter[str]:
-    """The documents that hold each form of the terms in `columns`, copies included."""
+    """The documents that hold each form of the terms in `columns`, copies included.
+
+    All passages of a document count once. Their copies do not count, as they may be in it too.
+    """
     tokens = vectorizer.analyzer.tokenizer.tokenize(strings(sample.texts))
     entries = count_tokens(tokens.numbers, tokens.indptr, len(tokens.terms))
-    copies = np.repeat(sample.picks["copies"], np.diff(entries.indptr))
-    documents = np.bincount(entries.terms, copies, len(tokens.terms)).astype(np.int64)
+    rows, n_forms = (
+        np.repeat(np.arange(len(sample.ids)), np.diff(entries.indptr)),
+        len(tokens.terms),
+    )
+    if (sample.spans == NO_SPAN).all():
+        documents = sizes_by(entries.terms, sample.picks["copies"][rows], n_forms)
+    else:
+        owners = numbered_names(sample.ids)[1][rows]
+        documents = np.bincount(
+            np.unique(owners * n_forms + entries.terms) % n_forms, None, n_forms
+        )
     is_form = np.isin(vectorizer.columns_of(tokens.terms), columns)
     words = without_particles(tokens.terms) if vectorizer.settings.stem else tokens.terms
     found: Counter[str] = Counter()

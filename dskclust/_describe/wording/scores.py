@@ -61,7 +61,7 @@ class Scorer:
     def peaks(self, members: Block) -> Floats:
         """For each term, the highest share of any one group's documents that hold it."""
         counts, peaks = members @ self._counts, np.zeros(self._counts.shape[1])
-        sizes = members @ self._summary.sizes + _PRIOR_DOCUMENTS
+        sizes = members @ self._summary.n_rows + _PRIOR_DOCUMENTS
         np.maximum.at(peaks, counts.indices, counts.data / sizes[entry_rows(counts)])
         return peaks
 
@@ -72,7 +72,7 @@ class Scorer:
         """
         counts, totals = members @ self._counts, members @ self._summary.leaf_totals
         counts = truncated(counts, N_TERMS, self._scores(counts, totals))
-        rows, sizes = entry_rows(counts), members @ self._summary.sizes
+        rows, sizes = entry_rows(counts), members @ self._summary.n_rows
         worth = self._scores(counts, totals)
         if peaks is not None:
             worth *= np.sqrt(counts.data / (sizes[rows] + _PRIOR_DOCUMENTS) / peaks[counts.indices])

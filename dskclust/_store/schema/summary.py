@@ -26,6 +26,14 @@ class PhrasesRecord(TypedDict):
     counts: sp.csr_array
 
 
+class PassagesRecord(TypedDict):
+    """For each kept passage: its start and end in its document, and a little text on each side."""
+
+    spans: NDArray[np.integer[Any]]
+    before: list[str]
+    after: list[str]
+
+
 class ExcerptsRecord(TypedDict):
     """An item or a row for each kept document. Without `places`, the map is drawn on loading."""
 
@@ -39,6 +47,7 @@ class ExcerptsRecord(TypedDict):
     groups: list[str]
     likeness: sp.csr_array
     places: NDArray[np.floating[Any]] | None
+    passages: PassagesRecord | None
 
 
 class TimelineRecord(TypedDict):
@@ -71,10 +80,11 @@ class SummaryRecord(TypedDict):
     If the text was left out, `spellings` has the sampled documents that hold each word that the
     summary may show. Formats before 4 did not count them. `found_after` has a row for each leaf
     that an update found: the leaf, and the latest time of the documents counted without it.
+    If documents were cut, `n_passages` has each leaf's passages, and sizes are sums of shares.
     """
 
-    sizes: NDArray[np.integer[Any]]
-    n_noise: int
+    sizes: NDArray[np.number[Any]]
+    n_noise: int | float
     counts: sp.csr_array
     negated: sp.csr_array
     leaf_totals: NDArray[np.floating[Any]]
@@ -90,6 +100,7 @@ class SummaryRecord(TypedDict):
     found_after: NDArray[np.integer[Any]]
     period: str | None
     title: str | None
+    n_passages: NDArray[np.integer[Any]] | None
 
 
 class GivenNameRecord(TypedDict):

@@ -1,17 +1,19 @@
 // The details: all that is known of the selection.
 
 import { byId, element, fill } from "./dom.js";
-import { counted, number, percent } from "./format.js";
+import { capitalized, counted, number, percent } from "./format.js";
 import { groupBars } from "./groups.js";
 import { dot, kindOf, marked, meter, muted, topicList } from "./parts.js";
 import { documentList, isReadable, openedDocument, randomOf, typicalOf } from "./reading.js";
 import { riseBadge, riseInWords, risesOf, risingTopics } from "./rising.js";
 import { bestFirst } from "./search.js";
 import { follow, setQuery, state } from "./state.js";
-import { holds, isAt, levels, noise, root, shareOf, topicAt, topics } from "./topics.js";
+import { holds, isAt, levels, noise, root, sampleNoun, shareOf, topicAt, topics } from "./topics.js";
 import { periods, trendChart } from "./trends.js";
 
 const FEW = 8;
+const SAMPLE_HEADING = `${capitalized(sampleNoun)}s`;
+const BY_SHARES = " A document counts towards each topic by the share of its text that is on it.";
 
 function part(heading, content, { tools, kind } = {}) {
   const top = element("div", { class: "bar" }, element("h3", {}, heading), tools);
@@ -41,6 +43,7 @@ function overview() {
     paragraph(
       `${counted(root.size - noise.size, "document")} in ${counted(clusters.length, "cluster")}.`,
       clusters.length > largest.length && ` The ten largest hold ${percent(held)} of all.`,
+      sampleNoun === "passage" && BY_SHARES,
     ),
     part("Clearest rises", topicList(risingTopics.slice(0, 3), badge)),
     part("Largest clusters", topicList(largest, bar)),
@@ -54,11 +57,11 @@ function searchResults({ topics: scores, documents, missing }) {
   return [
     heading("Search results"),
     paragraph(
-      `${counted(found.length, "topic")} and ${counted(documents.size, "sampled document")}.`,
+      `${counted(found.length, "topic")} and ${counted(documents.size, `sampled ${sampleNoun}`)}.`,
       missing.length > 0 && [" Not in this report: ", element("bdi", {}, missing.join(", ")), "."],
     ),
     part("Best topics", topicList(found.slice(0, FEW), levelNote)),
-    part("Documents", documentList(bestFirst(documents), 5)),
+    part(SAMPLE_HEADING, documentList(bestFirst(documents), 5)),
   ];
 }
 
@@ -80,7 +83,7 @@ function unclustered() {
   return [
     heading(noise.name),
     figures(noise),
-    paragraph("These documents are empty, or resemble no cluster. Their label is -1."),
+    paragraph(`These ${sampleNoun}s are empty, or resemble no cluster. Their label is -1.`),
     overTime(noise),
     part("Some of them", documentList(noise.documents, FEW)),
   ];
@@ -103,8 +106,8 @@ function documentParts(topic) {
   const found = state.matches ? bestFirst(state.matches.documents) : [];
   const matching = found.filter((sampled) => holds(topic, sampled.topic));
   return [
-    part("Documents that match", documentList(matching, 3)),
-    part("Typical documents", documentList(typicalOf(topic), 3)),
+    part(`${SAMPLE_HEADING} that match`, documentList(matching, 3)),
+    part(`Typical ${sampleNoun}s`, documentList(typicalOf(topic), 3)),
     part("Drawn at random", documentList(randomOf(topic), 3)),
   ];
 }

@@ -1,7 +1,13 @@
 // Numbers and words as the reader sees them.
 
-export const number = (value) => value.toLocaleString("en-US");
-export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+// Sizes have fractions where passages count as shares of their documents.
+export function number(value) {
+  const maximumFractionDigits = value >= 100 ? 0 : value >= 1 ? 1 : 2;
+  return value.toLocaleString("en-US", { maximumFractionDigits });
+}
+
+export const counted = (value, noun) =>
+  `${number(value)} ${noun}${number(value) === "1" ? "" : "s"}`;
 export const capitalized = (word) => word[0].toUpperCase() + word.slice(1);
 
 export function percent(share) {

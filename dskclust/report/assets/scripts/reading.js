@@ -1,9 +1,10 @@
 // Sampled documents: in a list, and one opened in full.
 
 import { element, fill } from "./dom.js";
-import { timeInWords } from "./format.js";
-import { growingList, highlighted, link, marked } from "./parts.js";
+import { capitalized, number, timeInWords } from "./format.js";
+import { growingList, highlighted, link, marked, muted } from "./parts.js";
 import { select, state } from "./state.js";
+import { sampleNoun } from "./topics.js";
 import { folded } from "./words.js";
 
 const EXCERPT = 320;
@@ -26,7 +27,8 @@ export function randomOf(topic) {
 export const isReadable = (sampled) => sampled.id !== "" || sampled.text !== "";
 
 function byline(sampled) {
-  const facts = [sampled.time && timeInWords(sampled.time), sampled.group]
+  const span = sampled.end > 0 && `characters ${number(sampled.start)}–${number(sampled.end)}`;
+  const facts = [span, sampled.time && timeInWords(sampled.time), sampled.group]
     .filter(Boolean)
     .map((fact) => [" · ", element("bdi", {}, fact)]);
   return ["id ", element("bdi", { class: "id" }, sampled.id), facts];
@@ -44,13 +46,19 @@ export function excerpt(text, length = EXCERPT) {
   return piece;
 }
 
+// All of a passage, between a little of its document's text, which is dimmed.
+function inContext({ before, after }, text) {
+  return [before ? muted(before, " ") : "", highlighted(text), after ? muted(" ", after) : ""];
+}
+
 function documentCard(sampled) {
   const shown = excerpt(sampled.text);
-  const brief = shown.replace(/\s*\n\s*/g, "\n");
-  const text = element("p", { dir: "auto" }, highlighted(brief));
+  const compact = shown.replace(/\s*\n\s*/g, "\n");
+  const brief = () => (shown === sampled.text ? inContext(sampled, compact) : highlighted(compact));
+  const text = element("p", { dir: "auto" }, brief());
   const readOn = ({ currentTarget }) => {
     const isWhole = text.classList.toggle("text");
-    fill(text, highlighted(isWhole ? sampled.text : brief));
+    fill(text, isWhole ? inContext(sampled, sampled.text) : brief());
     currentTarget.textContent = isWhole ? "Less" : "Read on";
   };
   const topic = state.topic.level ? state.topic : sampled.topic;
@@ -74,12 +82,12 @@ export function openedDocument(sampled) {
     "article",
     { id: "opened" },
     element("button", { class: "close", "aria-label": "Close the document", onclick: close }, "×"),
-    element("h2", { tabindex: -1 }, "Document"),
+    element("h2", { tabindex: -1 }, capitalized(sampleNoun)),
     element("p", { class: "byline" }, byline(sampled), home && [" · in ", home]),
     element(
       "p",
       { class: "text", dir: "auto" },
-      sampled.text ? highlighted(sampled.text) : NO_TEXT,
+      sampled.text ? inContext(sampled, sampled.text) : NO_TEXT,
     ),
   );
 }

@@ -4,6 +4,9 @@ import { byId } from "./dom.js";
 
 export const data = JSON.parse(byId("data").textContent);
 
+// What the sample holds: whole documents, or the passages that they were cut into.
+export const sampleNoun = data.documents.start ? "passage" : "document";
+
 export function records(columns) {
   const names = Object.keys(columns);
   return columns[names[0]].map((_, row) => {
