@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 Decorator = Callable[[Any], Any]
-COLUMNS = ("text_column", "id_column", "vector_column", "encoding")
+COLUMNS = ("text_column", "id_column", "vector_column", "encoding", "role")
 FOR_LEARNING = ("time_column", "time_format", "group_column", "label_column")
 ALL_COLUMNS = (*COLUMNS, *FOR_LEARNING)
 RESOURCES = ("workers", "memory_limit", "scheduler")
@@ -127,6 +127,7 @@ columns = _together(
     click.option("--id-column", metavar="NAME", help="Default: id, else the row or file name."),
     click.option("--vector-column", metavar="NAME", help="Cluster these embeddings, not the text."),
     click.option("--encoding", metavar="NAME", help="Of text files, if it is not detected."),
+    click.option("--role", metavar="NAME", help="Of conversations, read one side, such as user."),
 )
 
 

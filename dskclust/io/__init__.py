@@ -13,6 +13,7 @@ A source becomes `Documents` in these steps, each in a package of its own:
 from dskclust.io._arrow import common_type, strings
 from dskclust.io._blocks.block import Block, DocumentBlocks, ids_of
 from dskclust.io._blocks.digest import Digest, checksums, key_columns, row_checksums
+from dskclust.io._columns.conversations import RememberedRole
 from dskclust.io._documents import Documents
 from dskclust.io._read import column_names, read_columns, read_documents
 from dskclust.io._sources.memory import as_documents
@@ -26,6 +27,7 @@ __all__ = [
     "DocumentBlocks",
     "Documents",
     "Passages",
+    "RememberedRole",
     "as_documents",
     "checksums",
     "column_names",

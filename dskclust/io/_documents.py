@@ -29,7 +29,7 @@ class Documents:
         An estimate of the bytes of text and vectors.
     text_column : str or list of str
         The column that holds the text, or those that are joined.
-    id_column, vector_column, time_column, label_column, time_format : str or None
+    id_column, vector_column, time_column, label_column, time_format, role : str or None
     group_column : str, list of str or None
         With no `id_column`, ids are row numbers from 0.
     dimension : int
@@ -65,6 +65,7 @@ class Documents:
         )
         self.label_column = columns.label
         self.time_format = columns.time_format
+        self.role = columns.role
         self.dimension = columns.dimension
 
     @property

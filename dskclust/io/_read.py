@@ -32,6 +32,7 @@ def read_documents(
     label_column: str | None = None,
     time_format: str | None = None,
     encoding: str | None = None,
+    role: str | None = None,
 ) -> Documents:
     """Open tables, or text, PDF, Word or HTML files, as a lazy collection of documents.
 
@@ -58,6 +59,8 @@ def read_documents(
         "day-first", "month-first", "year-first" or a `strptime` pattern, for ambiguous dates.
     encoding : str, optional
         By default it is detected. Name it if the letters come out wrong.
+    role : str, optional
+        Of conversations, read only the messages with this role, such as "user".
 
     Returns
     -------
@@ -72,9 +75,8 @@ def read_documents(
         id             text
     0  007  Printer on fire
     """
-    request = Request(
-        text_column, id_column, vector_column, time_column, group_column, time_format, label_column
-    )
+    names = text_column, id_column, vector_column, time_column, group_column
+    request = Request(*names, time_format, label_column, role)
     return open_files(source, request, encoding)
 
 

@@ -39,6 +39,7 @@ def cluster(
     period: str | None = None,
     title: str | None = None,
     encoding: str | None = None,
+    role: str | None = None,
     categories: Any = None,
     label_column: str | None = None,
     only_categories: bool = False,
@@ -64,7 +65,7 @@ def cluster(
     source : path, list of str, Series, DataFrame, Documents or matrix
         A file, folder, glob or fsspec URL (several: a list of `Path`); texts in a list or in a
         pandas, Polars, Arrow or Dask object; or a matrix, in memory or in a file.
-    text_column, id_column, vector_column, encoding
+    text_column, id_column, vector_column, encoding, role
         As for `read_documents`. With `vector_column`, those vectors are clustered, and the text
         gives only the keywords.
     time_column, group_column, time_format
@@ -125,7 +126,7 @@ def cluster(
     text = _text_options(vectorizer, extra_stop_words)
     target = None if output is None else check_folder(output, overwrite)
     columns = {"text_column": text_column, "id_column": id_column, "vector_column": vector_column}
-    columns |= {"time_column": time_column, "group_column": group_column}
+    columns |= {"time_column": time_column, "group_column": group_column, "role": role}
     columns |= {"label_column": label_column, "time_format": time_format, "encoding": encoding}
     text = replace(text, keep_boilerplate=keep_boilerplate, keep_text=keep_text)
     if like is None:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dskclust.io._arrow import TEXT, as_text, byte_lengths, decoded, is_text, strings
+from dskclust.io._columns.conversations import spoken
 from dskclust.io._columns.date_format import DateCounts, read_times
 from dskclust.io._files.decoding import MAX_DOCUMENT, TOO_LONG
 
@@ -36,6 +37,8 @@ class Columns:
     time_format: str | None = None
     dimension: int = 0
     label: str | None = None
+    role: str | None = None
+    """The side of a conversation that counts."""
 
     @property
     def names(self) -> list[str]:
@@ -49,7 +52,8 @@ def canonical(batch: Batch, columns: Columns, date_counts: DateCounts) -> pa.Tab
     `time` holds every reading of each date, until `date_counts` is complete.
     """
     given = dict(zip(columns.names, batch.columns, strict=True))
-    table = {"text": _joined(batch, {name: given[name] for name in columns.text})}
+    texts = {name: spoken(given[name], columns.role) for name in columns.text}
+    table = {"text": _joined(batch, texts)}
     if columns.id is not None:
         table["id"] = decoded(given[columns.id])
     if columns.vector is not None:

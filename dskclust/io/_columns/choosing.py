@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from dskclust._parameters import option
 from dskclust.io._arrow import TEXT, as_text, decoded, is_text
 from dskclust.io._columns.canonical import Columns, vector_length
+from dskclust.io._columns.conversations import checked_role, roles_in, spoken
 from dskclust.io._columns.date_format import check_time_format
 from dskclust.io._columns.names import (
     BODIES,
@@ -75,6 +76,7 @@ class Request:
     group_column: Any = None
     time_format: str | None = None
     label_column: Any = None
+    role: Any = None
 
     @property
     def wanted(self) -> list[str]:
@@ -102,11 +104,21 @@ def choose_columns(table: Table, request: Request) -> Columns:
     if not text:
         others = [name for name in free if name not in (id_, table.index)]
         # Vectors need no text, which gives them only their keywords.
-        text = _guess_text(table, others, required=vector is None)
+        with_roles = list(_roles(table, others)) if request.role is not None else []
+        text = _guess_text(table, with_roles or others, required=vector is None)
         if text and (len(others) > 1 or plain(text[0]) != "text"):
             logger.info("Taking the text from %s.", " and ".join(map(repr, text)))
     dimension = 0 if vector is None else _dimension(table, vector)
-    return Columns(tuple(text), id_, vector, time, group, request.time_format, dimension, label)
+    roles = _roles(table, text) if request.role is not None else {}
+    role = checked_role(request.role, sorted(set().union(*roles.values())), table.name)
+    time_format = request.time_format
+    return Columns(tuple(text), id_, vector, time, group, time_format, dimension, label, role)
+
+
+def _roles(table: Table, names: Sequence[str]) -> dict[str, list[str]]:
+    """The roles in each of the columns that hold conversations."""
+    sample = table.sample(names, spread=True) if names else {}
+    return {name: roles for name, runs in sample.items() if (roles := roles_in(runs))}
 
 
 def _find_group(table: Table, name: str) -> str:
@@ -178,6 +190,9 @@ def _guess_text(table: Table, names: Sequence[str], *, required: bool) -> list[s
     if named_text:
         return [*title, named_text]
     weights = _weights({name: prose[name].words for name in names if name not in title})
+    # A conversation is a likely text, also under a name that does not say so.
+    chats = [name for name in weights if _name_weight(name) == 1 and roles_in(sample[name][:1])]
+    weights |= {name: _NAME_WEIGHT * weights[name] for name in chats}
     ranked = sorted(filter(weights.__getitem__, weights), key=weights.__getitem__, reverse=True)
     if title and (not ranked or _CLEAR_LEAD * weights[ranked[0]] < prose[title[0]].words):
         return [*title, *(name for name in ranked[:1] if _name_weight(name) > 1)]
@@ -187,7 +202,7 @@ def _guess_text(table: Table, names: Sequence[str], *, required: bool) -> list[s
             return named[:1]
         found = f" among {listing(names)}" if names else ""
         raise ValueError(f"{table.name} has no column of text{found}.")
-    if ranked:
+    if ranked and chats != ranked[:1]:
         _check_is_clear(table, ranked, weights)
     return [*title, *(repeats_of(ranked[0], names) if ranked else [])]
 
@@ -238,7 +253,7 @@ def _name_weight(name: str) -> float:
 
 def _prose(runs: list[pa.Array]) -> _Prose:
     step = sum(map(len, runs)) // _JUDGED_ROWS + 1
-    thinned = [run.take(np.arange(0, len(run), step)) for run in map(decoded, runs)]
+    thinned = [spoken(run.take(np.arange(0, len(run), step))) for run in map(decoded, runs)]
     try:
         texts = pa.chunked_array([as_text(run) for run in thinned if is_text(run.type)], TEXT)
     except pa.ArrowInvalid:

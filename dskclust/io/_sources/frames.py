@@ -12,6 +12,7 @@ from dskclust._parameters import option
 from dskclust.io._arrow import TEXT, common_type, flat, strings
 from dskclust.io._columns.canonical import Batch, Columns
 from dskclust.io._columns.choosing import Request, Sample, choose_columns
+from dskclust.io._columns.conversations import as_json, checked_role, is_conversation, roles_in
 from dskclust.io._columns.names import INDEX, find_column, listed, numbered
 from dskclust.io.formats.reader import BATCH_ROWS
 
@@ -68,7 +69,9 @@ class Frame:
             if getattr(request, name) not in (None, self.index):
                 raise ValueError(f"{option(name)} needs a table, not {self.name}.")
         time, group = request.time_column, tuple(listed(request.group_column))
-        return Columns(("text",), self.index, None, time, group, request.time_format)
+        runs = [] if request.role is None else self.sample(["text"], spread=True)["text"]
+        role = checked_role(request.role, roles_in(runs), self.name)
+        return Columns(("text",), self.index, None, time, group, request.time_format, role=role)
 
     def sample(self, names: Sequence[str], *, spread: bool) -> Sample:
         step = max(self.length // _SAMPLED_RUNS, _SAMPLED_ROWS)
@@ -124,6 +127,8 @@ def _texts(source: Any) -> list[str | None]:
         is_list = isinstance(text, list | tuple) or getattr(text, "ndim", 0) == 1
         if is_list and all(isinstance(token, str) for token in text):
             texts[i] = " ".join(text)
+        elif is_conversation(text):
+            texts[i] = as_json(text)
         elif _is_missing(text):
             texts[i] = None
         else:
@@ -150,4 +155,10 @@ def _inferred(values: Any) -> Any:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, UnicodeError, TypeError):
         # Mixed types, such as a number among texts, or ids too long for 64 bits.
-        return strings([None if _is_missing(value) else str(value) for value in values])
+        return strings([None if _is_missing(value) else _written(value) for value in values])
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, list) and not value:
+        return ""
+    return as_json(value) if is_conversation(value) else str(value)

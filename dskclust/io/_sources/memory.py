@@ -20,6 +20,7 @@ from dskclust.io._blocks.digest import Digest
 from dskclust.io._blocks.staging import BlockSize, Saved, collect_blocks, in_blocks
 from dskclust.io._columns.canonical import Batch, canonical
 from dskclust.io._columns.choosing import Request
+from dskclust.io._columns.conversations import RememberedRole
 from dskclust.io._columns.date_format import DateCounts
 from dskclust.io._documents import Documents
 from dskclust.io._files.file import File
@@ -39,6 +40,7 @@ def as_documents(
     label_column: str | None = None,
     time_format: str | None = None,
     encoding: str | None = None,
+    role: str | None = None,
 ) -> Documents:
     """Take documents in any form.
 
@@ -51,7 +53,7 @@ def as_documents(
         Polars frames, Arrow tables and Hugging Face datasets are taken too.
     text_column, id_column, vector_column, time_column, group_column, label_column
         As for `read_documents`.
-    time_format, encoding
+    time_format, encoding, role
         Likewise.
 
     Returns
@@ -66,11 +68,11 @@ def as_documents(
     0   7    red fox
     1   9  grey wolf
     """
-    request = Request(
-        text_column, id_column, vector_column, time_column, group_column, time_format, label_column
-    )
+    names = text_column, id_column, vector_column, time_column, group_column
+    request = Request(*names, time_format, label_column, role)
     if isinstance(source, Documents):
-        if request != Request() or encoding is not None:
+        usual = Request(role=role if isinstance(role, RememberedRole) else None)
+        if request != usual or encoding is not None:
             raise ValueError("These documents are open: give the columns to read_documents.")
         return source
     # A streamed Hugging Face dataset has no length, and yields its rows.
@@ -167,7 +169,8 @@ class _DaskDocuments(Documents):
         frame = Frame(source._meta if is_pandas else [], name, self._with_index)
         is_told = request.text_column and request.id_column and not request.vector_column
         # Only rows can show which columns to take, or which fields the items of a bag have.
-        if (frame.is_table and not is_told) or (not is_pandas and request != Request()):
+        needs_rows = (frame.is_table and not is_told) or request.role is not None
+        if needs_rows or (not is_pandas and request != Request()):
             frame = next((frame for frame in self._frames() if frame.length), frame)
         super().__init__(name, frame.choose(request), source.npartitions * block_bytes())
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from dskclust.io._columns.conversations import is_conversation
 from dskclust.io._columns.names import BODIES, INDEX, REMARKS, has_names, plain, words_of
 from dskclust.io._files.decoding import Span, has_byte_lines, lines, text_chunks
 from dskclust.io._files.file import File
@@ -111,7 +112,7 @@ class JsonReader(Reader):
         top = list(islice(values, 2))
         if len(top) == 1 and not stream.in_array:
             top = [(top[0][0], value) for value in layouts.unwrapped(top[0][1], self._wanted)]
-        elif top and stream.in_array and isinstance(first := top[0][1], list):
+        elif top and stream.in_array and layouts.is_row(first := top[0][1]):
             # Rows as lists: below a header, or else with numbered columns, as pandas has them.
             is_named = has_names(first, list(self._wanted)) and not "".join(self._wanted).isdigit()
             names = list(map(str, first if is_named else range(len(first))))
@@ -122,5 +123,7 @@ class JsonReader(Reader):
 
     def _object(self, value: Any, line: int, span: Span = None) -> Object:
         if isinstance(value, list | bool):
+            if is_conversation(value):
+                return {"messages": value}
             raise self.error(line, "a record must be an object or a string", span)
         return value if isinstance(value, dict) else {"text": value}

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from dskclust.io._columns.conversations import as_json, is_chat_with_model, is_conversation
 from dskclust.io._columns.names import BODIES, INDEX, has_names, plain
 
 Object = dict[str, Any]
@@ -13,11 +14,17 @@ Path = tuple[str, ...]
 _WORD_POSITIONS = "_inverted_index"
 """OpenAlex gives an abstract as {word: [position, ...]}, in a field whose name ends so."""
 _MOST_FIELDS = 200
+_TURNS = ("messages", "conversation", "conversations", "chat_messages", "contents", "turns")
+"""An object with a chat in such a field is one record, and not a table of its messages."""
+
+
+def is_row(value: Any) -> bool:
+    return isinstance(value, list) and not is_conversation(value)
 
 
 def named(names: list[str], row: Any) -> Any:
-    is_row = isinstance(row, list) and len(row) <= len(names)
-    return dict(zip(names, row, strict=False)) if is_row else row
+    fits = isinstance(row, list) and len(row) <= len(names)
+    return dict(zip(names, row, strict=False)) if fits else row
 
 
 def unwrapped(value: Any, wanted: set[str]) -> list[Any]:
@@ -77,6 +84,9 @@ def _listed(value: Object, wanted: set[str]) -> list[Any]:
     tables = [path for path, items in lists.items() if all(isinstance(i, dict) for i in items)]
     if tables:
         holder = max(tables, key=lambda path: len(lists[path]))
+        wants_messages = (wanted - set(map(plain, value))) & set(map(plain, lists[holder][0]))
+        if plain(holder[-1]) in _TURNS and is_chat_with_model(lists[holder]) and not wants_messages:
+            return []
         others = {plain(".".join(path)): item for path, item in fields.items() if path != holder}
         # A post with its replies is one record, but {"message": "OK", "data": [...]} is not.
         prose = {name for name, item in others.items() if len(str(item).split()) > 3}
@@ -117,7 +127,7 @@ def text_at(record: Object, path: Path) -> str | None:
         words = [(at, word) for word in value for at in (as_text(value[word]) or "").split()]
         # Positions are text here, and the shorter number is the smaller.
         return " ".join(word for _, word in sorted(words, key=lambda w: (len(w[0]), w[0])))
-    return as_text(value)
+    return as_json(value) if is_conversation(value) else as_text(value)
 
 
 def field(value: Any, path: Path) -> Any:

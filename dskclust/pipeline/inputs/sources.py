@@ -10,7 +10,14 @@ import scipy.sparse as sp
 from dask.base import tokenize
 
 from dskclust._parameters import option
-from dskclust.io import Documents, as_documents, is_matrix_file, read_matrix_and_base, read_terms
+from dskclust.io import (
+    Documents,
+    RememberedRole,
+    as_documents,
+    is_matrix_file,
+    read_matrix_and_base,
+    read_terms,
+)
 
 _FOR_LEARNING = ("time_column", "group_column", "label_column")
 COLUMNS = ("text_column", "id_column", "vector_column", *_FOR_LEARNING)
@@ -94,7 +101,7 @@ class Source:
 
     @property
     def columns(self) -> dict[str, Any]:
-        names = (*COLUMNS, "time_format") if self.documents else ()
+        names = (*COLUMNS, "time_format", "role") if self.documents else ()
         return {name: getattr(self.documents, name) for name in names}
 
     @property
@@ -149,6 +156,8 @@ def with_usual_columns(
                 columns[key] = name
     if columns.get("time_column") is not None and columns.get("time_format") is None:
         columns["time_format"] = usual.get("time_format")
+    if columns.get("role") is None and usual.get("role"):
+        columns["role"] = RememberedRole(usual["role"])
     return columns
 
 

@@ -26,6 +26,7 @@ _REPORT_FILE = "report.html"
 _BOILERPLATE_FILE = "boilerplate.csv"
 _COLUMN_TITLES = {
     "text_column": "Text",
+    "role": "Role",
     "vector_column": "Vectors",
     "time_column": "Time",
     "group_column": "Groups",
