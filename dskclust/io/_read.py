@@ -16,6 +16,7 @@ from dskclust.io._files.decoding import first_encoding
 from dskclust.io._files.file import File
 from dskclust.io._sources.file_table import FileTable
 from dskclust.io._sources.files import FileDocuments
+from dskclust.io.formats.mailbox import is_mail
 from dskclust.io.formats.reader import WHOLE
 
 logger = logging.getLogger("dskclust")
@@ -82,7 +83,11 @@ def read_documents(
 
 def open_files(source: Any, request: Request, encoding: str | None) -> Documents:
     table = FileTable(source, request.wanted, encoding)
-    _report_encoding(table.files[0])
+    if not is_mail(table.files[0]):
+        _report_encoding(table.files[0])
+    elif request.text_column is None and "text" in table.names:
+        # It starts with the subject, which a guess would put before it again.
+        request = replace(request, text_column="text")
     columns = choose_columns(table, request)
     # Some of the files may lack a title that was not asked for, or the repeats of a column.
     own = [name for name in columns.text if name.rpartition(".")[0] not in columns.text]

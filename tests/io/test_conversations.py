@@ -83,5 +83,5 @@ def test_a_model_remembers_its_role(tmp_path):
     new = [chat("toner", topics[1]), chat("password", topics[0])]
     pd.DataFrame({"other": new}).to_parquet(tmp_path / "new.parquet")
     for source in (new, tmp_path / "new.parquet", topics):
-        assert list(result.predict(source)["cluster"]) == [first, second]
+        assert result.predict(source).tolist() == [first, second]
     assert "parcel" not in dc.cluster(rows, like=result).clusters.to_csv()

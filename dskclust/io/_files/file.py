@@ -51,7 +51,7 @@ _EXTENSIONS = {
     "excel": (".xlsx", ".xlsm", ".xls", ".ods"),
     "tagged": (".ris", ".nbib", ".ciw", ".enw"),
     "office": (".pdf", ".docx", ".html", ".htm", ".xhtml"),
-    "text": (".txt", ".text", ".md", ".rst", ".eml", ".log", ""),
+    "text": (".txt", ".text", ".md", ".rst", ".eml", ".mbox", ".mbx", ".log", ""),
 }
 _KINDS = {ending: kind for kind, endings in _EXTENSIONS.items() for ending in endings}
 _DAMAGE = (
@@ -110,7 +110,12 @@ class File:
 
     @property
     def kind(self) -> str | None:
-        return _KINDS.get(self.extension)
+        return "text" if self.in_maildir else _KINDS.get(self.extension)
+
+    @property
+    def in_maildir(self) -> bool:
+        """Whether this is a message of a Maildir, whose name holds a time and has no ending."""
+        return bool(re.search(r"/(cur|new)/\d{9,}\.[^/]*\.[^/]+$", self.public_path))
 
     @contextmanager
     def open(self) -> Iterator[Any]:

@@ -29,6 +29,8 @@ _TABLE_LOGS = {
 }
 _ARCHIVES = (".zip", ".tar")
 _PARTITION_LEVELS = 4
+_MAIL_INDEX = re.compile(r"dovecot[-.].*|maildir(folder|size)|subscriptions|table_of_contents")
+"""What mail programs keep beside the messages."""
 _DATASET_SIDE_FILE = re.compile(r"(dataset_(info|dict)|state)\.json|cache-\w+\.arrow")
 
 
@@ -169,6 +171,8 @@ def _without_dataset_side_files(files: list[File]) -> list[File]:
 
 def _tables_or_texts(files: list[File], source: str) -> list[File]:
     """Keep the tables or the text files, whichever are more: a README is not a document."""
+    if any(file.in_maildir or file.base == "mbox" for file in files):
+        files = [file for file in files if not _MAIL_INDEX.fullmatch(file.base)]
     texts = [file for file in files if file.kind in ("text", "office")]
     tables = [file for file in files if file.kind not in ("text", "office", None)]
     notes = sum(bool(re.match("readme|licen[cs]e", file.base)) for file in texts)

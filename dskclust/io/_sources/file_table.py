@@ -20,6 +20,7 @@ from dskclust.io._columns.names import BODIES, FILE, FOLDER, find_column, plain
 from dskclust.io._files.file import File, without_secrets
 from dskclust.io._files.search import find_files
 from dskclust.io.formats import reader_type, text_reader_type
+from dskclust.io.formats.mailbox import is_mail
 from dskclust.io.formats.office import OfficeReader
 from dskclust.io.formats.reader import WHOLE, Part, Reader, batched
 from dskclust.io.formats.text import LINE, LinesReader, WholeFileReader
@@ -79,7 +80,11 @@ class Opener:
                     yield from self.read(self.reader(file), names, part)
 
     def is_one_document(self, file: File) -> bool:
-        return file.kind in ("text", "office") and self.for_text is WholeFileReader
+        return (
+            file.kind in ("text", "office")
+            and self.for_text is WholeFileReader
+            and not is_mail(file)
+        )
 
     def _whole_files(self, files: list[File], names: Sequence[str]) -> Iterator[Batch]:
         """Put many files in each batch, as a table for each would cost more than reading it."""

@@ -77,8 +77,8 @@ class FileDocuments(Documents):
     def __init__(self, table: FileTable, opener: Opener, columns: Columns) -> None:
         self._files, self._opener = table.files, opener
         # Converting is slow, so its result is always saved, and never read a second time.
-        self._converts = all(map(opener.is_one_document, self._files)) and any(
-            file.kind == "office" for file in self._files
+        self._converts = any(file.kind == "office" for file in self._files) and all(
+            map(opener.is_one_document, self._files)
         )
         # Opening every one of many files here would be slow. The first stand for the rest.
         readers = [

@@ -16,6 +16,7 @@ from dskclust.io.formats.arrow import ArrowReader
 from dskclust.io.formats.csv import CsvReader, is_table
 from dskclust.io.formats.excel import ExcelReader
 from dskclust.io.formats.json import JsonReader
+from dskclust.io.formats.mailbox import MailReader, is_mail
 from dskclust.io.formats.office import OfficeReader
 from dskclust.io.formats.parquet import ParquetReader
 from dskclust.io.formats.reader import Reader
@@ -38,16 +39,21 @@ def reader_type(file: File, for_text: type[Reader]) -> type[Reader]:
     if file.kind is None:
         raise ValueError(
             f"{file.name}: cannot read {file.extension} files. "
-            "Use .parquet, .arrow, .csv, .tsv, .jsonl, .json, .xlsx, .ris, .nbib, "
+            "Use .parquet, .arrow, .csv, .tsv, .jsonl, .json, .xlsx, .ris, .nbib, .eml, .mbox, "
             ".pdf, .docx, .html or .txt."
         )
     if file.kind == "office" and for_text is LinesReader:
         return LinesReader
+    if for_text is not LinesReader and is_mail(file):
+        return MailReader
     return _READERS.get(file.kind, for_text)
 
 
 def text_reader_type(file: File, wanted: Sequence[str], *, alone: bool) -> type[Reader]:
     """Choose by content, as an ending such as .txt says little about it."""
+    if list(wanted) != [LINE] and is_mail(file):
+        # `reader_type` knows mail file by file. Other text files beside it are documents.
+        return WholeFileReader
     top = first_lines(file)
     if dialect_of(top):
         return TaggedReader
