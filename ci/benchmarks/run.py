@@ -15,6 +15,7 @@ SCRIPTS = [
     ["planted.py"],
     ["reuse.py"],
     ["refits.py"],
+    ["passages.py"],
     ["categories.py"],
     ["levels.py"],
     ["sizes.py"],

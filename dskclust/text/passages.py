@@ -10,7 +10,7 @@ from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Ints
 from dskclust.text._tokens.strings import STRING, buffers, from_buffers
 
-LENGTH = 400
+LENGTH = 300
 """The letters in a usual passage (ci/benchmarks/passages.py). An ideograph counts as three."""
 _ANYWHERE, _WORD, _LINE, _SENTENCE, _PARAGRAPH = range(5)
 _STOPS = np.array([ord(sign) for sign in ".!?…؟۔।॥։።"], np.int32)

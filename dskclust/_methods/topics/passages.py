@@ -5,8 +5,8 @@ import numpy as np
 from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import NOISE, Floats, Ints
 
-SWITCH = 1.0
-"""What a change of topic within a document costs, in typical margins (ci/benchmarks/passages.py)."""
+SWITCH = 0.5
+"""What a change of topic in a document costs, in typical margins (ci/benchmarks/passages.py)."""
 _ABSENT = 0.5
 """How far a topic that is none of a passage's candidates lies behind the last of them."""
 
