@@ -10,6 +10,8 @@ from typing import Any
 
 import click
 
+from dskclust._describe import size_in_words
+
 Row = dict[str, Any]
 
 _ROWS, _THEMES, _RISING, _REPEATS = 30, 15, 6, 5
@@ -21,7 +23,7 @@ def show_topics(result: Any, output: str) -> None:
     themes, clusters = (_rows(description.table(level)) for level in ("theme", "cluster"))
     line = f"{_count(len(clusters), 'cluster')} of {_count(description.n_documents, 'document')}"
     if description.n_noise:
-        line += f", with {description.n_noise:,} in none (-1)"
+        line += f", with {size_in_words(description.n_noise)} in none (-1)"
     others = {"theme": len(themes), "subtopic": description.levels.n_leaves}
     more = [_count(n, level) for level, n in others.items() if n != len(clusters)]
     click.echo(f"\n{line}." + (f" Also {' and '.join(more)}." if more else "") + "\n")
@@ -39,17 +41,16 @@ def show_changes(result: Any, n_noise: int, output: str) -> None:
     new, old = ([row for row in changes if row["is_new"] == is_new] for is_new in (True, False))
     joined, formed = (sum(row["added"] for row in rows) for rows in (old, new))
     click.echo(
-        f"\n{_count(joined, 'document')} joined old clusters, {formed:,} formed "
-        f"{_count(len(new), 'new cluster')}, and {n_noise:,} joined none (-1).\n"
+        f"\n{_count(joined, 'document')} joined old clusters, {size_in_words(formed)} formed "
+        f"{_count(len(new), 'new cluster')}, and {size_in_words(n_noise)} joined none (-1).\n"
     )
     rows = [row for row in changes if row["added"] or row["old_name"]]
     rows.sort(key=lambda row: (not row["is_new"], not row["old_name"], -row["added"]))
     lines = [f"{'cluster':>7} {'added':>9} {'size':>11}  name"] if rows else []
     for row in rows[:_ROWS]:
         note = "  (new)" if row["is_new"] else row["old_name"] and f"  (was: {row['old_name']})"
-        lines.append(
-            f"{row['cluster']:>7} {row['added']:>9,} {row['size']:>11,}  {row['name']}{note}"
-        )
+        added, size = size_in_words(row["added"]), _size(row)
+        lines.append(f"{row['cluster']:>7} {added:>9} {size:>11}  {row['name']}{note}")
     _print([*lines, *_rest(len(rows) - _ROWS, "cluster")])
     _show_left_out(result)
     _show_end(result.description, output)
@@ -72,7 +73,7 @@ def show_exported(n_rows: int, output: str) -> None:
 
 def show_found_topics(found: Any) -> None:
     lines = [
-        f"{row['score']:>5.2f}  {row['level']:<8} {row['id']:>5} {row['size']:>10,}  {row['name']}"
+        f"{row['score']:>5.2f}  {row['level']:<8} {row['id']:>5} {_size(row):>10}  {row['name']}"
         # One name at two levels is one topic.
         for row in found.drop_duplicates(["name", "size"]).to_dict("records")
     ]
@@ -88,7 +89,8 @@ def show_documents(result: Any, found: Any, if_none: str) -> None:
             topic += f"; subtopic {row['subtopic']}: {subtopics[row['subtopic']]}"
         text = " ".join(row["text"][: 2 * _TEXT_LINES * _width()].split())
         lines = textwrap.wrap(text, _width() - 4, max_lines=_TEXT_LINES, placeholder=" ...")
-        _print([f"{row['id']}  ({topic})", *(f"    {line}" for line in lines), ""])
+        span = f", characters {row['start']:,} to {row['end']:,}" if "start" in row else ""
+        _print([f"{row['id']}{span}  ({topic})", *(f"    {line}" for line in lines), ""])
     if not len(found):
         click.echo(if_none)
 
@@ -101,7 +103,7 @@ def _list(clusters: list[Row]) -> Iterator[str]:
     if clusters:
         yield f"{'cluster':>7} {'size':>10}  name"
     for row in _largest(clusters)[:_ROWS]:
-        yield f"{row['cluster']:>7} {row['size']:>10,}  {_marked(row)}"
+        yield f"{row['cluster']:>7} {_size(row):>10}  {_marked(row)}"
     yield from _rest(len(clusters) - _ROWS, "cluster")
 
 
@@ -118,10 +120,10 @@ def _tree(themes: list[Row], clusters: list[Row]) -> Iterator[str]:
         own = [row for row in clusters if row["theme"] == theme["theme"]]
         listed = own if len(clusters) <= _ROWS else own[: _ROWS // len(shown)]
         part = f"; {len(listed)} of its {len(own):,} clusters" if len(listed) < len(own) else ""
-        yield f"{theme['size']:>10,}  {theme['name']}  (theme {theme['theme']}{part})"
+        yield f"{_size(theme):>10}  {theme['name']}  (theme {theme['theme']}{part})"
         for row in listed:
             branch = "`-" if row is listed[-1] else "|-"
-            yield f"{row['size']:>10,}    {branch} {row['cluster']:<3} {_marked(row)}"
+            yield f"{_size(row):>10}    {branch} {row['cluster']:<3} {_marked(row)}"
     yield from _rest(len(themes) - _THEMES, "theme")
 
 
@@ -131,11 +133,11 @@ def _edits(before: Any, after: Any, levels: tuple[str, ...]) -> list[str]:
     for level in levels:
         old = {row[level]: row for row in _rows(before.description.table(level))}
         for row in _rows(after.description.table(level)):
-            was, size = old.get(row[level]), f"{row['size']:,}"
+            was, size = old.get(row[level]), _size(row)
             if was is None:
                 size += ", new"
             elif was["size"] != row["size"]:
-                size = f"{was['size']:,} -> {size}"
+                size = f"{_size(was)} -> {size}"
             elif was["name"] == row["name"]:
                 continue
             lines.setdefault(row["name"], f"{level} {row[level]}: {row['name']} ({size})")
@@ -181,7 +183,7 @@ def _unnested(rising: list[Row], levels: Any) -> Iterator[Row]:
 def _rise(row: Row) -> str:
     when = row["period"] if row["period"] == row["until"] else f"{row['period']} to {row['until']}"
     usual = "new" if row["is_new"] else f"{row['expected']:,.0f} expected"
-    return f"  {when}: {row['name']}  ({row['level']} {row['id']}; {row['size']:,}, {usual})"
+    return f"  {when}: {row['name']}  ({row['level']} {row['id']}; {_size(row)}, {usual})"
 
 
 def _show_written(output: str) -> None:
@@ -200,8 +202,12 @@ def _rest(number: int, noun: str, where: str = "") -> list[str]:
     return [f"  ... and {_count(number, f'more {noun}')}{where}"] if number > 0 else []
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def _size(row: Row) -> str:
+    return size_in_words(row["size"])
+
+
+def _count(number: float, noun: str) -> str:
+    return f"{size_in_words(number)} {noun}{'' if number == 1 else 's'}"
 
 
 def _width() -> int:

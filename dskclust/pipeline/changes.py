@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dskclust._describe.sizes import rounded
 from dskclust.pipeline.editing.topics import Topics
 
 CHANGES_FILE = "changes.csv"
@@ -12,7 +13,7 @@ CHANGES_FILE = "changes.csv"
 class Change(NamedTuple):
     """What an update did to a cluster. `old_name` is blank unless it changed the name."""
 
-    added: int
+    added: float
     is_new: bool
     old_name: str
 
@@ -26,7 +27,7 @@ def changes_between(old: Topics, new: Topics) -> Changes:
     for number, size in new.sizes("cluster").items():
         is_new = number not in old_sizes
         is_renamed = not is_new and old_names[number] != names[number]
-        added = size - old_sizes.get(number, 0)
+        added = rounded(size - old_sizes.get(number, 0)).item()
         changes[number] = Change(added, is_new, old_names[number] if is_renamed else "")
     return changes
 
@@ -45,9 +46,14 @@ def read_changes(folder: Path) -> Changes | None:
         with (folder / CHANGES_FILE).open(encoding="utf-8-sig", newline="") as file:
             return {
                 int(row["cluster"]): Change(
-                    int(row["added"]), row["is_new"].lower() == "true", row.get("old_name", "")
+                    _size(row["added"]), row["is_new"].lower() == "true", row.get("old_name", "")
                 )
                 for row in csv.DictReader(file)
             }
     except (FileNotFoundError, KeyError, ValueError):
         return None
+
+
+def _size(cell: str) -> float:
+    """Only sums of shares have a decimal point."""
+    return float(cell) if "." in cell else int(cell)

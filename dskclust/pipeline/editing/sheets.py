@@ -26,6 +26,7 @@ Row = dict[str, str]
 _CHECK = "check"
 _DESCRIBING = (
     *("size", "share", "keywords", "stability", "cohesion", "nearest", "examples", "example_ids"),
+    "example_spans",
     "found",
     _CHECK,
 )
@@ -218,10 +219,12 @@ def _digest(value: Any) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:6]
 
 
-def _describes(row: Row, size: int, keywords: list[str], may_grow: bool) -> bool:
+def _describes(row: Row, size: float, keywords: list[str], may_grow: bool) -> bool:
     """Whether a row has a topic's size, or one that it may have grown from, and its keywords."""
     listed = re.sub(r"\D", "", row.get("size", ""))
-    if listed and int(listed) != size and not (may_grow and int(listed) < size):
+    # A spreadsheet may round a sum of shares, or write it with a comma, so that tells nothing.
+    is_comparable = listed and isinstance(size, int)
+    if is_comparable and int(listed) != size and not (may_grow and int(listed) < size):
         return False
     words = words_of(row.get("keywords", ""))
     return 2 * len(words & words_of(" ".join(keywords))) >= len(words)

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from dskclust._describe import Description, Names, Summary, describe
+from dskclust._describe.sizes import rounded, sizes_by
 from dskclust._describe.style import styled
 from dskclust._describe.wording.names import ID_IN_NAME, NODE, Caption, Captions
 from dskclust._numeric.levels import LEVELS, Levels
@@ -49,9 +50,9 @@ class Topics:
         check_choice("level", level, LEVELS)
         return np.unique(self.levels.groups(level)).tolist()
 
-    def sizes(self, level: str) -> dict[int, int]:
-        sizes = np.bincount(self.levels.groups(level), self.summary.sizes)
-        return {number: int(sizes[number]) for number in self.ids(level)}
+    def sizes(self, level: str) -> dict[int, float]:
+        sizes = rounded(sizes_by(self.levels.groups(level), self.summary.sizes))
+        return {number: sizes[number].item() for number in self.ids(level)}
 
     def parents(self, level: str, above: str) -> dict[int, int]:
         """For each topic of a level, the id of the one that holds it."""
