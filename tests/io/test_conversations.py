@@ -1,6 +1,8 @@
 """Lists of messages with roles are texts, in which only what was said counts."""
 
 import json
+import re
+from pathlib import Path
 
 import dask.bag
 import pandas as pd
@@ -10,6 +12,7 @@ import pytest
 import dskclust as dc
 from dskclust.io import as_documents
 
+CASES = Path(__file__).parents[1] / "cases"
 TURNS = [("system", "Be kind"), ("user", "No ink"), ("assistant", "Buy some"), ("user", "Where?")]
 SHAREGPT = {"user": "human", "assistant": "gpt", "system": "system"}
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
@@ -68,6 +71,12 @@ def test_a_role_that_is_not_there_is_refused():
         as_documents([SHAPES["sharegpt"]], role="agent")
     with pytest.raises(ValueError, match="needs lists of messages"):
         as_documents(["[plain] text"], role="user")
+
+
+def test_roles_and_types_of_parts_are_not_keywords():
+    clusters = dc.cluster(CASES / "chat-parts.jsonl").clusters
+    assert clusters["size"].tolist() == [20, 20, 20]
+    assert not re.search(r"\b(text|user|assistant)\b", " ".join(map(str, clusters["keywords"])))
 
 
 def test_a_model_remembers_its_role(tmp_path):

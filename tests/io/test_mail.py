@@ -4,6 +4,7 @@ import bz2
 import gzip
 import mailbox
 from email.message import EmailMessage
+from pathlib import Path
 
 import pytest
 
@@ -12,6 +13,7 @@ from dskclust.io import read_columns
 from dskclust.io._files.search import find_files
 from dskclust.io.formats.mailbox import MailReader
 
+CASES = Path(__file__).parents[1] / "cases"
 BODY = "Merci, à bientôt.\nFrom here on: nothing."
 TEXT = f"Café\n\n{BODY}"
 
@@ -59,6 +61,18 @@ def test_a_mailbox_has_a_row_for_each_message(tmp_path, name, newline):
     compress = {"gz": gzip.compress, "bz2": bz2.compress}.get(name.split(".")[-1], bytes)
     (tmp_path / name).write_bytes(compress(content))
     assert texts(tmp_path / name) == texts(tmp_path) == [TEXT] * 3
+
+
+@pytest.mark.parametrize(("name", "n_rounds"), [("mail.mbox", 15), ("mbox-months", 16)])
+def test_mailboxes_give_their_three_topics(name, n_rounds):
+    labels = dc.cluster(CASES / name, time_column="date").labels.tolist()
+    assert sorted(labels[:3]) == [0, 1, 2]
+    assert labels == labels[:3] * n_rounds
+
+
+def test_a_stray_nul_does_not_lose_the_body(tmp_path):
+    (tmp_path / "a.eml").write_bytes(b"Subject: Ink\n\nThe printer has none\0")
+    assert texts(tmp_path) == ["Ink\n\nThe printer has none\0"]
 
 
 def test_a_mailbox_among_text_files(tmp_path):

@@ -77,7 +77,8 @@ class Mail:
         return ""
 
     def _decoded(self, content: bytes, charset: str | None) -> str:
-        if b"\0" in content and not (charset or "").startswith(("utf-16", "utf-32")):
+        is_wide = (charset or "").startswith(("utf-16", "utf-32"))
+        if content.count(b"\0") > len(content) / 10 and not is_wide:
             raise ValueError("This is not text.")
         for encoding in filter(None, (charset, "utf-8", self._encoding)):
             with suppress(LookupError, UnicodeError):
