@@ -200,6 +200,7 @@ def _choice(name: str, *choices: str, what: str = "", default: str | None = None
 
 
 method = _together(
+    click.option("--passages", is_flag=True, help="For long documents: several topics to each."),
     _tuning("--n-clusters", COUNT, "Exactly this many clusters. Default: found."),
     _tuning("--granularity", float, "2 for twice as many clusters as found, 0.5 for half."),
     _choice("--method", "dsnn", "rachet", "snn", "kmeans", "bisection", default="dsnn"),

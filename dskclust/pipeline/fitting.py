@@ -1,5 +1,6 @@
 """`cluster`: the whole job in one call."""
 
+import logging
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
@@ -26,6 +27,8 @@ from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.writing.folder import check_folder, make_and_save
 from dskclust.pipeline.writing.guard import Seen
 
+logger = logging.getLogger("dskclust")
+
 
 def cluster(
     source: Any,
@@ -44,6 +47,7 @@ def cluster(
     label_column: str | None = None,
     only_categories: bool = False,
     like: Any = None,
+    passages: bool = False,
     n_clusters: int | None = None,
     method: Any = "dsnn",
     random_state: int | None = None,
@@ -84,6 +88,9 @@ def cluster(
     like : Result or path, optional
         An earlier result. Its topics keep their ids, names, themes, categories and corrections,
         and new ones appear. Its columns, embedding model and choices about text are the default.
+    passages : bool, default False
+        For long documents: find the topics of their passages. This gives `Result.passages` and
+        `Result.shares`. A document's label is then its main topic, and sizes count shares.
     n_clusters : int, optional
         By default the number is found.
     method : {"dsnn", "rachet", "snn", "kmeans", "bisection"} or estimator, default "dsnn"
@@ -128,7 +135,7 @@ def cluster(
     columns = {"text_column": text_column, "id_column": id_column, "vector_column": vector_column}
     columns |= {"time_column": time_column, "group_column": group_column, "role": role}
     columns |= {"label_column": label_column, "time_format": time_format, "encoding": encoding}
-    text = replace(text, keep_boilerplate=keep_boilerplate, keep_text=keep_text)
+    text = replace(text, keep_boilerplate=keep_boilerplate, keep_text=keep_text, passages=passages)
     if like is None:
         earlier, opened = None, Source.open(source, columns)
         wanted = _categories(opened, settings, categories, only_categories)
@@ -143,6 +150,11 @@ def cluster(
         title = earlier.topics.summary.title if title is None else title
     if opened.documents is None:
         _refuse_for_matrix(text)
+    if text.passages and opened.columns.get("vector_column") is not None:
+        raise ValueError(
+            f"A document's one vector cannot be cut into passages. Leave out {option('passages')}, "
+            f"or give {option('embed')} in place of {option('vector_column')}."
+        )
     text = _with_embedder(text, opened, embed, embed_cache)
     # Sites are staged in one way under a distributed client, and in another without.
     on_sites = settings.on_sites and active_client() is not None
@@ -182,6 +194,12 @@ def _earlier_model(like: Any, method: Method, has_categories: bool) -> TopicMode
 def _as_before(text: TextOptions, earlier: TopicModel) -> TextOptions:
     """Choices about text carry over. Above all, a result without text must stay without."""
     vectorizer = earlier.text.vectorizer
+    if text.passages and earlier.pins and not earlier.origin.cuts_passages:
+        logger.warning(
+            "The earlier result's corrections and labels are for whole documents. With %s, those "
+            "of the documents that are cut are left out. To keep them, give %s.",
+            *(option("passages"), option("label_column")),
+        )
     return replace(
         text,
         extra_stop_words=text.extra_stop_words
@@ -189,6 +207,7 @@ def _as_before(text: TextOptions, earlier: TopicModel) -> TextOptions:
         keep_boilerplate=text.keep_boilerplate or vectorizer.conventions.keeps_boilerplate,
         keep_text=text.keep_text and earlier.origin.keep_text,
         embedder=earlier.embedder,
+        passages=text.passages or earlier.origin.cuts_passages,
     )
 
 
@@ -215,6 +234,7 @@ def _refuse_for_matrix(text: TextOptions) -> None:
     given = {
         "extra_stop_words": text.extra_stop_words,
         "keep_boilerplate": text.keep_boilerplate,
+        "passages": text.passages,
         "vectorizer": text.settings,
     }
     for name, value in given.items():

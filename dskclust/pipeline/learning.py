@@ -1,12 +1,15 @@
 """The steps of a fit and of an update: make features, find topics, label, and describe."""
 
 import logging
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from dask.delayed import Delayed
 
 from dskclust._describe import (
     Census,
@@ -20,12 +23,12 @@ from dskclust._describe import (
     tally_block,
 )
 from dskclust._describe.summarize import summarize
-from dskclust._methods import Fit, Method, Model
+from dskclust._methods import Assignment, Fit, Method, Model
 from dskclust._methods.model import renumbered
 from dskclust._methods.topics.finishing import numbered_by_size
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels, by_size
-from dskclust._numeric.matrix import Block, Floats
+from dskclust._numeric.matrix import Block, Floats, Ints
 from dskclust._parameters import option
 from dskclust._runtime import Slot, Stage
 from dskclust.io import Block as DocumentBlock
@@ -36,8 +39,16 @@ from dskclust.pipeline.inputs.features import Features, Featurizer, TextFeaturiz
 from dskclust.pipeline.inputs.featurizing import TextOptions, fit_featurizer
 from dskclust.pipeline.inputs.sources import Source
 from dskclust.pipeline.labelling.history import History
-from dskclust.pipeline.labelling.labeller import Labeller, Reader, StagedLabels, label, leaves_of
+from dskclust.pipeline.labelling.labeller import (
+    Labeller,
+    Reader,
+    StagedLabels,
+    label,
+    label_by_passages,
+    leaves_of,
+)
 from dskclust.pipeline.labelling.labels import Labels
+from dskclust.pipeline.labelling.passages import assign_passages
 from dskclust.pipeline.labelling.pins import Pins
 from dskclust.pipeline.model import Origin, TopicModel, with_text_policy
 from dskclust.pipeline.refitting.refit import Refit
@@ -45,6 +56,9 @@ from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.teaching import Teaching, pins_of_batch
 
 logger = logging.getLogger("dskclust")
+_LONG_DOCUMENT = 3_000
+"""The bytes of about a page, which would be cut into half a dozen passages."""
+_BLOCKS_MEASURED = 6
 
 
 def fit(
@@ -56,25 +70,39 @@ def fit(
     like: TopicModel | None = None,
 ) -> Snapshot:
     """Find and describe the topics, from a sample if the source is large, and label all of it."""
-    teaching = Teaching.of(source, categories) if like is None else Refit(old=like)
-    sample = _sample_of(source, method, text, teaching.labelled_share)
+    # To the method, a passage is a document.
+    units = source.in_passages() if text.passages else source
+    teaching = Teaching.of(units, categories) if like is None else Refit(old=like)
+    sample = _sample_of(units, method, text, teaching.labelled_share)
     teaching = teaching.learning_from(sample)
     featurizer, features = fit_featurizer(sample, method, text)
     method = featurizer.adapt(method)
     found = teaching.fit(method, sample, featurizer, features.rows)
     leaves = found.model
-    pins = teaching.pins(found, source, featurizer, features.rows if sample is source else None)
-    labels = label(sample, pins.apply_blocks(sample.documents, features.with_coverage(found.parts)))
+    pins = teaching.pins(found, units, featurizer, features.rows if sample is units else None)
+    # A sample's passages have lost their neighbours.
+    assigned = _assigned(found, sample, features, pins, text.passages and sample is units)
+    if text.passages and sample is units and method.learns_from is not None:
+        leaves, pins, assigned = _numbered_by_shares(units, leaves, pins, assigned)
+    labels = label(sample, assigned)
     summary = summarize_source(sample, featurizer, features, leaves, labels, text.keep_text)
-    if sample is not source:
+    if sample is not units:
         assert isinstance(featurizer, TextFeaturizer)
-        leaves, pins, summary, labels = _extend_to_all(source, featurizer, leaves, pins, summary)
-        featurizer = featurizer.scaled_to(int(summary.sizes.sum()) + summary.n_noise)
+        assert units.documents is not None
+        cuts = leaves if text.passages else None
+        labeller = Labeller(featurizer, leaves.for_workers(), pins=pins, cuts=cuts)
+        leaves, pins, summary, labels = _extend_to_all(units, labeller, leaves, summary)
+        featurizer = featurizer.scaled_to(units.documents.blocks().n_rows)
     summary = with_text_policy(summary, featurizer, text.keep_text)
     topics, matches = teaching.topics(summary, leaves, found, features.rows)
     if not leaves.has_tree:
         topics = replace(topics, levels=_levels_over(summary))
-    origin = Origin(source.name, source.columns, text.keep_text).after(source, summary)
+    if text.passages:
+        labels = label_by_passages(source, units, labels, topics.levels)
+    else:
+        _suggest_passages(source)
+    origin = Origin(source.name, source.columns, text.keep_text, cuts_passages=text.passages)
+    origin = origin.after(source, summary)
     source.release()
     return Snapshot(
         TopicModel(featurizer, method, leaves, topics, origin, pins),
@@ -118,20 +146,75 @@ def update(before: Snapshot, source: Source) -> Snapshot:
 
 def _grown(model: TopicModel, source: Source) -> tuple[TopicModel, Reader]:
     """The model after it has learnt from all of the source, and the source's labels."""
-    featurizer, features = model.featurizer.extended(source)
+    cuts = model.origin.cuts_passages
+    units = source.in_passages() if cuts else source
+    featurizer, features = model.featurizer.extended(units)
     if _has_no_terms(features, model.featurizer, featurizer):
         found = Fit(model.model, model.model.assign_blocks(features.rows))
     else:
         found = model.method.update(model.model, features.rows, keep_rows=model.origin.keep_text)
-    pins = model.pins | pins_of_batch(model.topics, found.model, source, features.rows)
-    labels = label(source, pins.apply_blocks(source.documents, features.with_coverage(found.parts)))
+    pins = model.pins | pins_of_batch(model.topics, found.model, units, features.rows)
+    labels = label(units, _assigned(found, units, features, pins, cuts))
     keep_text = model.origin.keep_text
-    added = summarize_source(source, featurizer, features, found.model, labels, keep_text)
+    added = summarize_source(units, featurizer, features, found.model, labels, keep_text)
     summary = with_text_policy(merge_summaries(model.topics.summary, added), featurizer, keep_text)
     topics = model.topics.grown(summary, found.model.levels)
+    if cuts:
+        labels = label_by_passages(source, units, labels, topics.levels)
     return replace(
         model, featurizer=featurizer, leaves=found.model, topics=topics, pins=pins
     ), labels
+
+
+def _assigned(
+    found: Fit, source: Source, features: Features, pins: Pins, has_neighbors: bool
+) -> Sequence[Delayed]:
+    """The final assignments. If the rows are whole documents' passages, neighbours have a say."""
+    parts = found.parts
+    if has_neighbors and found.model.can_predict:
+        assert source.documents is not None
+        parts = assign_passages(found.model, source.documents, features.rows)
+    return pins.apply_blocks(source.documents, features.with_coverage(parts))
+
+
+def _numbered_by_shares(
+    passages: Source, leaves: Model, pins: Pins, assigned: Sequence[Delayed]
+) -> tuple[Model, Pins, Sequence[Delayed]]:
+    """The method has numbered the topics by their passages, but their sizes count shares."""
+    assert passages.documents is not None
+    stage = Stage("assign_passages", "label the passages")
+    slots, blocks = stage.slots(len(assigned)), passages.documents.blocks().slots
+    n_leaves = leaves.levels.n_leaves
+    census = stage.reduce(save_and_count, add_censuses, assigned, blocks, slots, n_leaves=n_leaves)
+    leaves, new_ids = _numbered_by(census, leaves)
+    return leaves, pins.renumbered(new_ids), renumbered([slot.lazy() for slot in slots], new_ids)
+
+
+def save_and_count(
+    assignment: Assignment, block: DocumentBlock, slot: Slot, n_leaves: int
+) -> Census:
+    slot.save(assignment)
+    return census_of(assignment.leaves, n_leaves, block.load(["weight"]))
+
+
+def _numbered_by(census: Census, leaves: Model) -> tuple[Model, Ints]:
+    """Every leaf stays, even one whose passages were all overruled by their neighbours."""
+    return numbered_by_size(leaves, np.maximum(census.sizes, 1e-9))
+
+
+def _suggest_passages(source: Source) -> None:
+    documents = source.documents
+    if documents is None or documents.vector_column is not None:
+        return
+    blocks = documents.blocks().slots
+    some = blocks[:: math.ceil(len(blocks) / _BLOCKS_MEASURED)]
+    lengths = np.concatenate([block.load(["length"])["length"].to_numpy() for block in some])
+    if np.median(lengths) >= _LONG_DOCUMENT:
+        logger.info(
+            "These documents are long, and each got one topic. To find several in each, with "
+            "their shares, give %s.",
+            option("passages"),
+        )
 
 
 def _sample_of(source: Source, method: Method, text: TextOptions, labelled: float) -> Source:
@@ -147,18 +230,15 @@ def _sample_of(source: Source, method: Method, text: TextOptions, labelled: floa
 
 
 def _extend_to_all(
-    source: Source, featurizer: TextFeaturizer, leaves: Model, pins: Pins, summary: Summary
+    source: Source, labeller: Labeller, leaves: Model, summary: Summary
 ) -> tuple[Model, Pins, Summary, StagedLabels]:
     """Label the source with a sample's topics, and renumber those by their true sizes."""
     assert source.documents is not None
     stage, blocks = Stage("assign_all", "label all documents"), source.documents.blocks().slots
-    slots, labeller = (
-        stage.slots(len(blocks)),
-        Labeller(featurizer, leaves.for_workers(), pins=pins),
-    )
+    slots, pins = stage.slots(len(blocks)), labeller.pins
     common = {"labeller": labeller, "n_leaves": leaves.levels.n_leaves}
     census = stage.reduce(assign_and_count, add_censuses, blocks, slots, **common)
-    leaves, new_ids = numbered_by_size(leaves, census.sizes)
+    leaves, new_ids = _numbered_by(census, leaves)
     labels = label(source, renumbered([slot.lazy() for slot in slots], new_ids))
     return leaves, pins.renumbered(new_ids), scaled_to(summary, census, new_ids), labels
 
@@ -166,8 +246,8 @@ def _extend_to_all(
 def assign_and_count(block: DocumentBlock, slot: Slot, labeller: Labeller, n_leaves: int) -> Census:
     # This is the longest stage of a large fit, so a resumed run keeps the blocks that were done.
     if not slot.exists():
-        slot.save(labeller.assign(block.load(["text"])))
-    return census_of(slot.load().leaves, n_leaves, block.load(["time", "group"]))
+        slot.save(labeller.assign(block.load(["text", "start"])))
+    return census_of(slot.load().leaves, n_leaves, block.load(["time", "group", "weight"]))
 
 
 def summarize_source(
@@ -182,7 +262,7 @@ def summarize_source(
     documents = None if source.documents is None else source.documents.blocks()
     tables: list[Any] = [None] * len(labels.slots)
     if documents is not None:
-        tables = [block.lazy(["length", "time", "group"]) for block in documents.slots]
+        tables = [block.lazy(["length", "time", "group", "weight"]) for block in documents.slots]
     columns = counts.parts, [slot.lazy() for slot in labels.slots], tables, counts.offsets
     stage = Stage("tally", "count the topics")
     tally = stage.reduce(tally_labels, add_tallies, *columns, n_leaves=leaves.levels.n_leaves)

@@ -60,7 +60,9 @@ def load(path: StrPath, *, embed: Any = None, **functions: Callable[..., Any]) -
         changes = changes and without_rare_words(changes, model.topics)
     labels = None
     if (folder / LABELS_FILE).exists():
-        labels = Labels.saved(folder.resolve(), model.labels_mark, model.topics)
+        labels = Labels.saved(
+            folder.resolve(), model.labels_mark, model.topics, model.origin.cuts_passages
+        )
     snapshot = Snapshot(model, labels, history, changes, matches=read_matches(folder))
     return Result(snapshot, Seen({home: model}))
 

@@ -28,8 +28,9 @@ from dskclust.pipeline.inputs.sources import (
     is_paths,
     with_usual_columns,
 )
-from dskclust.pipeline.labelling.labeller import Labeller, label
+from dskclust.pipeline.labelling.labeller import Labeller, label, label_by_passages
 from dskclust.pipeline.labelling.labels import Labels
+from dskclust.pipeline.labelling.passages import assign_passages
 from dskclust.pipeline.labelling.pins import Pins
 
 _EMBEDDED_AT_ONCE = 64
@@ -47,6 +48,7 @@ class Origin:
     marks: list[str] = field(default_factory=list)
     digest: str | None = None
     contents: list[str | None] = field(default_factory=list)
+    cuts_passages: bool = False
 
     def after(self, source: Source, summary: Summary) -> "Origin":
         """The origin of a model that has learnt from `source` too."""
@@ -57,7 +59,9 @@ class Origin:
         mark = mark_for(f"{self.marks} {digest}", summary.sizes, summary.leaf_totals)
         name = self.name.removesuffix(_UPDATED) + _UPDATED if self.marks else self.name
         marks, contents = [*self.marks, mark], [*self.contents, source.content]
-        return Origin(name, columns, self.keep_text, marks, digest, contents)
+        return replace(
+            self, name=name, columns=columns, marks=marks, digest=digest, contents=contents
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +90,18 @@ class TopicModel:
             return Labels(self.labeller(assign_all).label(table), self.topics)
         if documents is not None and self.embedder is None:
             return Labels(label(source, self.labeller(assign_all)), self.topics)
+        if self.origin.cuts_passages:
+            return self._assign_staged_passages(source, assign_all)
         assigned = self.leaves.assign_blocks(self._staged_rows(source), assign_all)
         return Labels(label(source, self.pins.apply_blocks(documents, assigned)), self.topics)
+
+    def _assign_staged_passages(self, source: Source, assign_all: bool) -> Labels:
+        passages = source.in_passages()
+        assert passages.documents is not None
+        rows = self._staged_rows(passages)
+        assigned = assign_passages(self.leaves, passages.documents, rows, assign_all)
+        labels = label(passages, self.pins.apply_blocks(passages.documents, assigned))
+        return Labels(label_by_passages(source, passages, labels, self.topics.levels), self.topics)
 
     def _staged_rows(self, source: Source) -> RowBlocks:
         """The rows of a matrix, or of documents that a stage must embed first."""
@@ -111,7 +125,8 @@ class TopicModel:
         # A text with no known word resembles nothing. The largest leaf is the best guess.
         sizes = self.topics.summary.sizes
         fallback = int(sizes.argmax()) if len(sizes) else NOISE
-        return Labeller(self.text, self.leaves.for_workers(), assign_all, fallback, self.pins)
+        cuts = self.leaves if self.origin.cuts_passages else None
+        return Labeller(self.text, self.leaves.for_workers(), assign_all, fallback, self.pins, cuts)
 
     @cached_property
     def model(self) -> Model:
@@ -142,6 +157,12 @@ class TopicModel:
     def check_can_be_corrected(self) -> None:
         self.check_has_text()
         self.method.check_can_be_taught()
+        if self.origin.cuts_passages:
+            raise ValueError(
+                f"A model that was fitted with {option('passages')} cannot be reviewed or "
+                "corrected, as a document has several topics. To teach it, fit again with "
+                f"{option('like')} and {option('label_column')}, and label documents of one topic."
+            )
 
     def check_has_columns(self, documents: Documents) -> None:
         """Counting the fit's documents again without their times or groups would lose those."""

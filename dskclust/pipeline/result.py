@@ -140,6 +140,16 @@ class Result:
         return self.table.set_index("id")["cluster"]
 
     @property
+    def passages(self) -> pd.DataFrame:
+        """After a fit with `passages`: each stretch on one cluster, with its `start` and `end`."""
+        return self._snapshot.require_labels().passages
+
+    @property
+    def shares(self) -> pd.DataFrame:
+        """After a fit with `passages`: each document's clusters, and their `share` of its text."""
+        return self._snapshot.require_labels().shares
+
+    @property
     def history(self) -> pd.DataFrame:
         """Like `table`, for every document that the fit or an update counted, with its `batch`."""
         model, history = self._model, self._snapshot.history
@@ -200,7 +210,8 @@ class Result:
         Returns the number of documents given to each cluster, from -1 up.
         """
         model = self._model
-        opened, target = model.open(source, columns), check_labels_target(output, overwrite)
+        opened = model.open(source, columns)
+        target = check_labels_target(output, overwrite, model.origin.cuts_passages)
         token = tokenize("assign", opened.fingerprint, model.labels_mark, assign_all)
         with resumable(target, work_dir, token):
             labels = model.assign(opened, assign_all)

@@ -32,6 +32,7 @@ def _result(old: Any) -> Any:
     topics["names"] |= {"listed": []}
     origin = old["origin"]
     origin = origin | {"contents": [None] * (len(origin["marks"]) - 1) + [origin["digest"]]}
+    origin |= {"cuts_passages": False}
     pins = {"keys": np.empty(0, np.uint64), "leaves": np.empty(0, np.int32)}
     parts = {"featurizer": featurizer, "topics": topics, "origin": origin, "pins": pins}
     return old | parts

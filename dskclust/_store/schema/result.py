@@ -105,7 +105,8 @@ class OriginRecord(TypedDict):
     `columns` holds options such as `text_column`, and nothing for a matrix. `marks` has an id for
     the fit and one for each update, which is also in the footer of its labels. `digest` is a hash
     of the last input's texts, in their order. `contents` has a hash of each input's texts that
-    ignores their order, or None where it is unknown.
+    ignores their order, or None where it is unknown. A model that `cuts_passages` has learnt from
+    passages, and cuts every document that it labels.
     """
 
     name: str
@@ -114,6 +115,7 @@ class OriginRecord(TypedDict):
     marks: list[str]
     digest: str | None
     contents: list[str | None]
+    cuts_passages: bool
 
 
 class PinsRecord(TypedDict):

@@ -29,7 +29,7 @@ class TextOptions:
     """The settings of a vectorizer of the user's own, if any, and further words to leave out.
 
     With an `embedder`, texts are also embedded, and their vectors are kept in any `cache`.
-    `keep_boilerplate` and `keep_text` are as for `cluster`.
+    `keep_boilerplate`, `keep_text` and `passages` are as for `cluster`.
     """
 
     settings: Settings | None = None
@@ -38,6 +38,7 @@ class TextOptions:
     cache: str | None = None
     keep_boilerplate: bool = False
     keep_text: bool = True
+    passages: bool = False
 
 
 def fit_featurizer(

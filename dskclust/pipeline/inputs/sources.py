@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,14 @@ from dask.base import tokenize
 from dskclust._parameters import option
 from dskclust.io import (
     Documents,
+    Passages,
     RememberedRole,
     as_documents,
     is_matrix_file,
     read_matrix_and_base,
     read_terms,
 )
+from dskclust.text.passages import cut_passages
 
 _FOR_LEARNING = ("time_column", "group_column", "label_column")
 COLUMNS = ("text_column", "id_column", "vector_column", *_FOR_LEARNING)
@@ -59,6 +61,11 @@ class Source:
                 f"{name} has {matrix.shape[1]:,} columns, but its .clabel names {len(terms):,}."
             )
         return cls(name, None, matrix, terms, zero_based)
+
+    def in_passages(self) -> "Source":
+        """Cut the documents, and stage their passages as documents of their own."""
+        assert self.documents is not None
+        return replace(self, documents=Passages(self.documents, cut_passages))
 
     def release(self) -> None:
         """A result remembers its source, and must not keep the text of files in memory."""

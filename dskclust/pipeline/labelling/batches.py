@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from dskclust.pipeline.labelling.labeller import Reader
-from dskclust.pipeline.labelling.saved import mark_of
+from dskclust.pipeline.labelling.mixes import PASSAGES
+from dskclust.pipeline.labelling.saved import mark_of, rows_at_once
 
-_COLUMNS = ["id", "subtopic", "confidence", "checksum", "length"]
+_COLUMNS = ["id", "subtopic", "confidence", "checksum", "length", PASSAGES]
 _ROWS_AT_ONCE = 250_000
 _IDS = "dskclust.ids"
 
@@ -70,7 +71,7 @@ class SavedRows:
         if mark_of(self.file) == self.mark:
             with pq.ParquetFile(self.file) as file:
                 columns = [name for name in _COLUMNS if name in file.schema_arrow.names]
-                for batch in file.iter_batches(_ROWS_AT_ONCE, columns=columns):
+                for batch in file.iter_batches(rows_at_once(file, _ROWS_AT_ONCE), columns=columns):
                     yield pa.Table.from_batches([batch]).replace_schema_metadata()
         elif self.until_saved is not None:
             yield from self.until_saved()

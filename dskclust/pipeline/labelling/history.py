@@ -24,6 +24,7 @@ from dskclust.pipeline.inputs.sources import Source
 from dskclust.pipeline.labelling.batches import Batch, SavedRows
 from dskclust.pipeline.labelling.labeller import Reader
 from dskclust.pipeline.labelling.labels import Labels
+from dskclust.pipeline.labelling.mixes import PASSAGES
 from dskclust.pipeline.labelling.saved import (
     LABELS_FILE,
     LEAVES_FILE,
@@ -40,7 +41,7 @@ EARLIER_FOLDER = "earlier"
 """Format 3 moved the labels that an update replaced to this folder."""
 _ROWS_AT_ONCE = 1_000_000
 """The new documents that one pass over the history looks for. They take about 200 MB."""
-_TEXT_KEYS = ("checksum", "length")
+_HIDDEN = ("checksum", "length", PASSAGES)
 _LEAST_AGREEMENT = 0.75
 
 
@@ -78,7 +79,7 @@ class History:
         """The columns of the labels for every document, and the number of its `batch`."""
         for mark in self.batches:
             for table in self._shown(mark, topics, marks):
-                yield table.select([n for n in table.column_names if n not in _TEXT_KEYS])
+                yield table.select([n for n in table.column_names if n not in _HIDDEN])
 
     def write(self, folder: Path, topics: Topics, marks: list[str]) -> None:
         for mark, batch in self.batches.items():
@@ -102,7 +103,7 @@ class History:
             row += len(table)
             (shown,) = Labels.held(table.set_column(0, "id", ids.cast(id_type)), topics).batches()
             shown = shown.append_column("batch", pa.array(np.full(len(table), number, np.int32)))
-            for name in _TEXT_KEYS:
+            for name in _HIDDEN:
                 if name in table.column_names:
                     shown = shown.append_column(name, table[name])
             yield shown

@@ -11,19 +11,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from dask.delayed import Delayed
 
-from dskclust._methods import Assignment
+from dskclust._methods import Assignment, Model
 from dskclust._methods.model import Assigner
+from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Ints
 from dskclust._runtime import Slot, Stage
-from dskclust.io import common_type, ids_of, key_columns, row_checksums
+from dskclust.io import Documents, common_type, ids_of, key_columns, passage_table, row_checksums
 from dskclust.pipeline.inputs.features import TextFeaturizer
 from dskclust.pipeline.inputs.sources import Source
+from dskclust.pipeline.labelling.mixes import PASSAGES, Mixes, document_rows
+from dskclust.pipeline.labelling.passages import AmongNeighbors
 from dskclust.pipeline.labelling.pins import Pins
+from dskclust.text.passages import cut_passages
 
 Reader = Callable[[], Iterator[pa.Table]]
 """Gives tables of `id`, `subtopic` and `confidence`. The subtopic implies the other levels.
 
-Those of a fit or an update have the `checksum` and `length` of each text too.
+Those of a fit or an update have the `checksum` and `length` of each text too. Those of a model
+that cuts have the nested column `passages`, from which `with_main_topics` keeps the others current.
 """
 
 
@@ -32,6 +37,7 @@ class Labeller:
     """All that a worker needs to label a block of documents from their text or vectors.
 
     With `assign_all`, a text that is not blank but has no known word gets the leaf `fallback`.
+    A model that `cuts` documents into passages assigns those, in place of the `assigner`.
     """
 
     featurizer: TextFeaturizer
@@ -39,9 +45,22 @@ class Labeller:
     assign_all: bool = False
     fallback: int = NOISE
     pins: Pins = field(default_factory=Pins)
+    cuts: Model | None = None
+
+    def labels(self, documents: pa.Table) -> pa.Table:
+        """The labels of one block of whole documents."""
+        if self.cuts is None:
+            return _labels_table(documents, self.assign(documents))
+        passages = passage_table(documents, cut_passages)
+        mixes = Mixes.assigned(passages, self.assign(passages))
+        return _mixed_table(documents, mixes, self.cuts.levels)
 
     def assign(self, documents: pa.Table) -> Assignment:
-        leaves, confidence = self.featurizer.assign(documents, self.assigner, self.assign_all)
+        """If the model cuts, the table must be one of passages."""
+        assigner = self.assigner
+        if self.cuts is not None:
+            assigner = AmongNeighbors(self.cuts, document_rows(documents))
+        leaves, confidence = self.featurizer.assign(documents, assigner, self.assign_all)
         if self.assign_all:
             has_text = pc.match_substring_regex(documents["text"], r"[^\s\pZ]").to_numpy()
             leaves = np.where(has_text & (leaves == NOISE), np.int32(self.fallback), leaves)
@@ -49,7 +68,7 @@ class Labeller:
 
     def label(self, documents: pa.Table) -> Reader:
         """Label a few documents in this thread, with no graph and no files."""
-        return partial(_with_ids, [_labels_table(documents, self.assign(documents))])
+        return partial(_with_ids, [self.labels(documents)])
 
 
 @dataclass(frozen=True)
@@ -76,13 +95,39 @@ def label(source: Source, assigned: Labeller | Sequence[Delayed]) -> StagedLabel
         tasks = documents.map(label_blocks, home, stage.share(assigned))
         saved = list(chain.from_iterable(stage.compute(*tasks)))
     else:
-        keys: list[Any] = [None] * len(assigned)
-        if documents is not None:
-            names = [*key_columns(documents.dimension), "length"]
-            keys = [block.lazy(names) for block in documents.blocks().slots]
+        keys: list[Any] = [None] * len(assigned) if documents is None else _keys_of(documents)
         saved = stage.map(label_block, keys, assigned, range(len(assigned)), home=home)
     if not saved:
         raise ValueError(f"{source.name} holds no documents.")
+    return _staged(home, saved)
+
+
+def label_by_passages(
+    source: Source, passages: Source, labels: StagedLabels, levels: Levels
+) -> StagedLabels:
+    """Gather the `labels` of the source's `passages` into one row for each document."""
+    assert source.documents is not None
+    assert passages.documents is not None
+    stage = Stage("gather", "add up the shares")
+    home, keys = stage.slot("labels"), _keys_of(source.documents)
+    places = [block.lazy(["start", "end"]) for block in passages.documents.blocks().slots]
+    columns = keys, places, [slot.lazy() for slot in labels.slots], range(len(keys))
+    return _staged(home, stage.map(gather_block, *columns, home=home, levels=levels))
+
+
+def gather_block(
+    documents: pa.Table, passages: pa.Table, labels: pa.Table, key: int, home: Slot, levels: Levels
+) -> tuple[int | str, pa.DataType]:
+    mixes = Mixes.assigned(passages, Assignment(leaves_of(labels), labels["confidence"].to_numpy()))
+    return _save(_mixed_table(documents, mixes, levels), key, home)
+
+
+def _keys_of(documents: Documents) -> list[Delayed]:
+    names = [*key_columns(documents.dimension), "length"]
+    return [block.lazy(names) for block in documents.blocks().slots]
+
+
+def _staged(home: Slot, saved: list[tuple[int | str, pa.DataType]]) -> StagedLabels:
     slots = [home.child(key) for key, _ in saved]
     return StagedLabels(slots, common_type(id_type for _, id_type in saved))
 
@@ -91,7 +136,7 @@ def label_blocks(
     blocks: Iterator[pa.Table], task: int, home: Slot, labeller: Labeller
 ) -> list[tuple[int | str, pa.DataType]]:
     return [
-        label_block(documents, labeller.assign(documents), f"{task}-{number}", home)
+        _save(labeller.labels(documents), f"{task}-{number}", home)
         for number, documents in enumerate(blocks)
     ]
 
@@ -99,8 +144,11 @@ def label_blocks(
 def label_block(
     documents: pa.Table | None, assignment: Assignment, key: int | str, home: Slot
 ) -> tuple[int | str, pa.DataType]:
+    return _save(_labels_table(documents, assignment), key, home)
+
+
+def _save(labels: pa.Table, key: int | str, home: Slot) -> tuple[int | str, pa.DataType]:
     """Save the labels under `key`. Return that, and the type of the ids, which files differ in."""
-    labels = _labels_table(documents, assignment)
     home.child(key).save(labels)
     return key, labels["id"].type if "id" in labels.column_names else pa.int64()
 
@@ -117,6 +165,10 @@ def _labels_table(documents: pa.Table | None, assignment: Assignment) -> pa.Tabl
     if documents is not None and "length" in documents.column_names:
         columns |= {"checksum": row_checksums(documents), "length": documents["length"]}
     return pa.table(columns)
+
+
+def _mixed_table(documents: pa.Table, mixes: Mixes, levels: Levels) -> pa.Table:
+    return _labels_table(documents, mixes.main(levels)).append_column(PASSAGES, mixes.nested())
 
 
 def _with_ids(tables: Iterable[pa.Table], id_type: Any = None) -> Iterator[pa.Table]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,21 @@ import pandas as pd
 import pyarrow as pa
 
 from dskclust._numeric.matrix import NOISE, Ints
+from dskclust._parameters import option
 from dskclust._store import StrPath, check_target, replacing
 from dskclust.io import strings
 from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.labelling.labeller import Reader, leaves_of
-from dskclust.pipeline.labelling.saved import LABELS_FILE, mark_notes, read_labels
+from dskclust.pipeline.labelling.mixes import PASSAGES, Mixes, with_main_topics
+from dskclust.pipeline.labelling.saved import (
+    LABELS_FILE,
+    MIXES_FILE,
+    PASSAGES_FILE,
+    SHARES_FILE,
+    mark_notes,
+    read_labels,
+    read_mixes,
+)
 from dskclust.pipeline.writing.tables import write_parquet, writer_for
 
 _ENDINGS = (".parquet", ".csv")
@@ -39,8 +49,8 @@ class Labels:
     _topics: Topics
 
     @classmethod
-    def saved(cls, folder: Path, mark: str, topics: Topics) -> "Labels":
-        return cls(partial(read_labels, folder, mark), topics)
+    def saved(cls, folder: Path, mark: str, topics: Topics, has_passages: bool = False) -> "Labels":
+        return cls(partial(read_mixes if has_passages else read_labels, folder, mark), topics)
 
     @classmethod
     def held(cls, table: pa.Table, topics: Topics) -> "Labels":
@@ -52,17 +62,30 @@ class Labels:
 
     def batches(self) -> Iterator[pa.Table]:
         """Tables with the columns of `labels.parquet`, a block of documents at a time."""
-        for table in self._compact():
-            names = table["name"].cast(pa.string())
-            yield table.set_column(table.column_names.index("name"), "name", names)
+        return map(_with_plain_names, self._compact())
 
     def ids_at(self, level: str) -> Iterator[Ints]:
         """Only the ids of the documents' topics at one level, a block at a time."""
-        return (self._topics.levels.labels(leaves_of(table), level) for table in self._read())
+        return (self._topics.levels.labels(leaves_of(table), level) for table in self._current())
 
     def to_pandas(self) -> pd.DataFrame:
         """All rows, in memory."""
-        return pa.concat_tables(self.batches()).to_pandas(integer_object_nulls=True)
+        return _in_memory(self.batches())
+
+    @property
+    def passages(self) -> pd.DataFrame:
+        """Each stretch of a document on one cluster, with its `start` and `end` in characters."""
+        return _in_memory(self._stretches())
+
+    @property
+    def shares(self) -> pd.DataFrame:
+        """Each `cluster` of each document, with its `share` of the text, the largest first."""
+        return _in_memory(self._shares())
+
+    @property
+    def has_passages(self) -> bool:
+        """Whether the model was fitted with `passages`, as the two tables above need."""
+        return PASSAGES in next(self._read()).column_names
 
     def sizes(self) -> pd.Series:
         """The number of documents in each cluster, from -1 up."""
@@ -73,8 +96,18 @@ class Labels:
         return pd.Series(counts[np.add(ids, 1)], pd.Index(ids, name="cluster"), name="size")
 
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
-        """Write a Parquet or CSV file, by the ending of `path`."""
+        """Write a Parquet or CSV file, by the ending of `path`.
+
+        Passages and shares go beside it: `new.csv` has `new.passages.csv` and `new.shares.csv`.
+        """
         write = writer_for(path, _ENDINGS)
+        if self.has_passages:
+            check_labels_target(path, overwrite, has_passages=True)
+            for file, tables in zip(
+                files_beside(path), (self._stretches(), self._shares()), strict=True
+            ):
+                with replacing(file, overwrite) as draft:
+                    write(tables, draft)
         with replacing(path, overwrite) as draft:
             if write is write_parquet:
                 self._save_parquet(draft, None)
@@ -84,6 +117,11 @@ class Labels:
     def write(self, folder: Path, mark: str) -> None:
         """Write an output's labels. `mark` ties them to its model's leaves."""
         self._save_parquet(folder / LABELS_FILE, mark)
+        if self.has_passages:
+            write_parquet(self._stretches(), folder / PASSAGES_FILE)
+            write_parquet(self._shares(), folder / SHARES_FILE)
+            kept = (t.select(["id", "subtopic", "confidence", PASSAGES]) for t in self._current())
+            write_parquet(kept, folder / MIXES_FILE, partial(mark_notes, mark))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle may outlive the staged files, so it holds the labels themselves.
@@ -94,20 +132,51 @@ class Labels:
 
     def _compact(self) -> Iterator[pa.Table]:
         """As `batches`, but with the names dictionary-encoded, which is quicker to write."""
-        levels, names = self._topics.levels, strings(self._topics.description.names("cluster"))
-        for table in self._read():
-            leaves = leaves_of(table)
-            clusters = levels.labels(leaves)
+        for table in self._current():
+            topics = self._topic_columns(leaves_of(table), table["confidence"])
+            yield pa.table({"id": table["id"], **topics})
+
+    def _current(self) -> Iterator[pa.Table]:
+        """A merge or a split may change which cluster holds most of a document's passages."""
+        return (with_main_topics(table, self._topics.levels) for table in self._read())
+
+    def _stretches(self) -> Iterator[pa.Table]:
+        for ids, mixes in self._mixes():
+            found = mixes.stretches(self._topics.levels)
+            places = {"id": ids.take(found.rows), "start": found.starts, "end": found.ends}
+            topics = self._topic_columns(found.leaves, found.confidence)
+            yield _with_plain_names(pa.table(places | topics))
+
+    def _shares(self) -> Iterator[pa.Table]:
+        for ids, mixes in self._mixes():
+            rows, clusters, shares = mixes.shares(self._topics.levels)
+            names = named(clusters, self._names).cast(pa.string())
             yield pa.table(
-                {
-                    "id": table["id"],
-                    "cluster": clusters,
-                    "confidence": table["confidence"],
-                    "name": named(clusters, names),
-                    "theme": levels.labels(leaves, "theme"),
-                    "subtopic": table["subtopic"],
-                }
+                {"id": ids.take(rows), "cluster": clusters, "share": shares, "name": names}
             )
+
+    def _mixes(self) -> Iterator[tuple[pa.ChunkedArray, Mixes]]:
+        if not self.has_passages:
+            raise ValueError(
+                f"These documents were labelled whole. For their passages and shares, fit with "
+                f"{option('passages')}."
+            )
+        return ((table["id"], Mixes.of(table)) for table in self._read())
+
+    def _topic_columns(self, leaves: Ints, confidence: Any) -> dict[str, Any]:
+        levels = self._topics.levels
+        clusters = levels.labels(leaves)
+        return {
+            "cluster": clusters,
+            "confidence": confidence,
+            "name": named(clusters, self._names),
+            "theme": levels.labels(leaves, "theme"),
+            "subtopic": leaves,
+        }
+
+    @cached_property
+    def _names(self) -> pa.Array:
+        return strings(self._topics.description.names("cluster"))
 
     def _save_parquet(self, path: Path, mark: str | None) -> None:
         write_parquet(
@@ -125,6 +194,23 @@ def named(ids: Ints, names: pa.Array) -> pa.Array:
     return pa.DictionaryArray.from_arrays(pa.array(ids, mask=ids == NOISE), names)
 
 
-def check_labels_target(path: StrPath, overwrite: bool) -> Path:
+def check_labels_target(path: StrPath, overwrite: bool, has_passages: bool = False) -> Path:
     writer_for(path, _ENDINGS)
+    for file in files_beside(path) if has_passages else ():
+        check_target(file, overwrite)
     return check_target(path, overwrite)
+
+
+def files_beside(path: StrPath) -> list[Path]:
+    """Where the passages and the shares go, for a file of labels."""
+    file = Path(path)
+    return [file.with_suffix(f".{name}{file.suffix}") for name in ("passages", "shares")]
+
+
+def _with_plain_names(table: pa.Table) -> pa.Table:
+    names = table["name"].cast(pa.string())
+    return table.set_column(table.column_names.index("name"), "name", names)
+
+
+def _in_memory(tables: Iterator[pa.Table]) -> pd.DataFrame:
+    return pa.concat_tables(tables).to_pandas(integer_object_nulls=True)

@@ -10,10 +10,16 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dskclust.pipeline.labelling.mixes import PASSAGES
+
 LABELS_FILE = "labels.parquet"
 LEAVES_FILE = "leaves.parquet"
 """Format 1 had no `subtopic` among the labels, and kept each row's leaf in this file."""
+PASSAGES_FILE, SHARES_FILE = "passages.parquet", "shares.parquet"
+MIXES_FILE = "passage-subtopics.parquet"
+"""Each document's passages before they are joined, from which an edit makes those two anew."""
 
+_ROWS_AT_ONCE = 65_536
 _MARK = "dskclust.mark"
 
 
@@ -42,6 +48,20 @@ def read_labels(folder: Path, mark: str) -> Iterator[pa.Table]:
     yield from _tables(folder, LABELS_FILE, ["id", "subtopic", "confidence"])
 
 
+def read_mixes(folder: Path, mark: str) -> Iterator[pa.Table]:
+    """The labels of a model that cuts documents into passages."""
+    if mark_of(folder / MIXES_FILE) != mark:
+        raise ValueError(f"{folder / MIXES_FILE} was moved or replaced. Load its folder again.")
+    yield from _tables(folder, MIXES_FILE, ["id", "subtopic", "confidence", PASSAGES])
+
+
+def rows_at_once(file: pq.ParquetFile, most: int) -> int:
+    """A row with passages may be of any size, and the writer has bounded each row group."""
+    if PASSAGES not in file.schema_arrow.names:
+        return most
+    return min(most, file.metadata.row_group(0).num_rows)
+
+
 def _of_format_1(folder: Path) -> Iterator[pa.Table]:
     """The two files match by position alone. If a leaf has two clusters, one file was sorted."""
     files = [folder / LABELS_FILE, folder / LEAVES_FILE]
@@ -60,7 +80,7 @@ def _tables(folder: Path, name: str, columns: list[str]) -> Iterable[pa.Table]:
     with pq.ParquetFile(folder / name) as file:
         if not set(columns) <= set(file.schema_arrow.names):
             raise _changed(folder)
-        for batch in file.iter_batches(columns=columns):
+        for batch in file.iter_batches(rows_at_once(file, _ROWS_AT_ONCE), columns=columns):
             yield pa.Table.from_batches([batch]).replace_schema_metadata()
 
 

@@ -17,6 +17,7 @@ from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.labelling.counted import Choice, LabelledInput
 from dskclust.pipeline.labelling.labels import named
 from dskclust.pipeline.labelling.lookup import COUNTED, REPEATED, UNSEEN
+from dskclust.pipeline.labelling.mixes import PASSAGES, Mixes
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.writing.tables import SHEET_ROWS, writer_for
 
@@ -63,7 +64,7 @@ def export(
             n_rows += len(own)
             if is_sheet:
                 _check_fits_a_sheet(n_rows)
-            yield _with_topics(own, found, names)
+            yield _with_topics(own, found, names, model.topics)
 
     with replacing(path, overwrite) as draft:
         if is_sheet:
@@ -100,15 +101,28 @@ def _clusters_of(model: TopicModel, topic: Choice) -> pa.Table:
     return table.take(np.flatnonzero(np.isin(table["cluster"].to_numpy(), wanted)))
 
 
-def _with_topics(own: pa.Table, found: pa.Table, names: dict[str, pa.Array]) -> pa.Table:
+def _with_topics(
+    own: pa.Table, found: pa.Table, names: dict[str, pa.Array], topics: Topics
+) -> pa.Table:
     """The user's columns keep their names. One of ours gets a prefix if its name is taken."""
     added = {name: found[name] for name in ("cluster", "name", "confidence")}
     for level in ("theme", "subtopic"):
         added[level] = found[level]
         added[f"{level}_name"] = named(found[level].to_numpy(), names[level]).cast(pa.string())
+    if PASSAGES in found.column_names:
+        added["mix"] = _mixes_in_words(found, topics)
     taken = {name.casefold() for name in own.column_names}
     for name, column in added.items():
         while name in taken:
             name = f"topic_{name}"
         own = own.append_column(name, column)
     return own
+
+
+def _mixes_in_words(found: pa.Table, topics: Topics) -> pa.Array:
+    """Each document's shares, such as "Refunds: 60%; Lost card: 40%"."""
+    names = [*topics.description.names("cluster"), "(none)"]
+    parts: list[list[str]] = [[] for _ in range(len(found))]
+    for row, cluster, share in zip(*Mixes.of(found).shares(topics.levels), strict=True):
+        parts[row].append(f"{names[cluster]}: {f'{share:.0%}' if share >= 0.01 else '<1%'}")
+    return pa.array(["; ".join(own) for own in parts], pa.string())

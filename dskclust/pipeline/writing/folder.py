@@ -15,7 +15,14 @@ from dskclust.pipeline.changes import CHANGES_FILE, changes_table
 from dskclust.pipeline.editing.sheets import sheet_columns
 from dskclust.pipeline.labelling.history import EARLIER_FOLDER, HISTORY_FOLDER, History
 from dskclust.pipeline.labelling.labels import Labels
-from dskclust.pipeline.labelling.saved import LABELS_FILE, LEAVES_FILE, mark_of
+from dskclust.pipeline.labelling.saved import (
+    LABELS_FILE,
+    LEAVES_FILE,
+    MIXES_FILE,
+    PASSAGES_FILE,
+    SHARES_FILE,
+    mark_of,
+)
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.refitting.matches import MATCHES_FILE, Match
 from dskclust.pipeline.snapshot import Snapshot
@@ -38,6 +45,7 @@ def _contents() -> tuple[str, ...]:
     return (
         *(LABELS_FILE, LEAVES_FILE, CHANGES_FILE, _BOILERPLATE_FILE, _REPORT_FILE, *CSV_FILES),
         *(MATCHES_FILE, MODEL_FOLDER, *(f"{MODEL_FOLDER}/{name}" for name in FILES)),
+        *(PASSAGES_FILE, SHARES_FILE, MIXES_FILE),
         *(HISTORY_FOLDER, f"{HISTORY_FOLDER}/batch-[0-9]*.parquet"),
         *(EARLIER_FOLDER, f"{EARLIER_FOLDER}/labels-[0-9]*.parquet"),
     )
@@ -69,7 +77,7 @@ def make_and_save(
         seen = write_folder(target, overwrite, snapshot, seen)
     # The staged labels are gone with the workspace, so read the saved ones from now on.
     model = snapshot.model
-    labels = Labels.saved(target, model.labels_mark, model.topics)
+    labels = Labels.saved(target, model.labels_mark, model.topics, model.origin.cuts_passages)
     history = History.saved(target, model.origin)
     return replace(snapshot, labels=labels, history=history), seen
 
