@@ -23,8 +23,11 @@ from dskclust._runtime import Stage
 
 LEAST_NEW = 10
 """The fewest documents that make a new cluster."""
-_OLD_FAMILIARITY = 0.7
-"""A group with this `familiarity` is part of an old topic, however well it stands alone."""
+_OLD_FAMILIARITY, _OLD_TERM_FAMILIARITY = 0.7, 0.9
+"""A group with this `familiarity` is part of an old topic, however well it stands alone.
+
+Terms can afford a higher bound, because `TermUse` sends the points of old topics back.
+"""
 _BATCH_IN_BACKGROUND = 0.1
 """The batch's weight, beside the old documents', in the background of the signatures."""
 _TWIN_SHARE = 0.7
@@ -33,7 +36,7 @@ _SIBLING_QUANTILE = 0.25
 """A new cluster may be less like its theme than most old clusters are, but not than nearly all."""
 _PRIOR_USES = 2
 """Uses that are added to both a term's count and its expected count."""
-_LEAST_LOG_RATIO = 0.08
+_LEAST_LOG_RATIO = 0.16
 """The mean log ratio of found to expected use at which a point's terms are over-represented."""
 
 
@@ -149,7 +152,7 @@ def compare_scores(
 ) -> Floats:
     """For each new cluster and then each new leaf, four totals over its points.
 
-    The first three use only the `counted` columns: the points' familiarity less `_OLD_FAMILIARITY`,
+    The first three use only the `counted` columns: the points' familiarity less its bound,
     their best score in an old group, and their held-out score in their own group. The fourth is
     that held-out score in all columns.
     """
@@ -159,7 +162,8 @@ def compare_scores(
     plain = points.vectors.copy()
     plain.data *= counted[plain.indices]
     plain.eliminate_zeros()
-    familiar = familiarity(old, plain) - _OLD_FAMILIARITY
+    bound = _OLD_TERM_FAMILIARITY if isinstance(statistics.space, TermSpace) else _OLD_FAMILIARITY
+    familiar = familiarity(old, plain) - bound
     explained, totals = both.score(plain).best.clip(min=-1), np.zeros((4, n_groups))
     for groups in (new.branches[leaves], n_clusters + leaves):
         places = groups + np.int32(len(both.sums) - n_groups)

@@ -138,7 +138,7 @@ class TermSpace(Space):
 
     twin_likeness = 0.33
     levels = Likeness()
-    explained_shares = (0.75, 0.7)
+    explained_shares = (0.85, 0.8)
     has_near_copies = True
     # Rare terms name the subject of a long text and mislead on a short one, so both views vote.
     thorough_views = (View(0.0, 48), View(_DAMPING, 48))
