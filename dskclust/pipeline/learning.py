@@ -1,15 +1,12 @@
 """The steps of a fit and of an update: make features, find topics, label, and describe."""
 
 import logging
-import math
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from dask.delayed import Delayed
 
 from dskclust._describe import (
     Census,
@@ -23,12 +20,12 @@ from dskclust._describe import (
     tally_block,
 )
 from dskclust._describe.summarize import summarize
-from dskclust._methods import Assignment, Fit, Method, Model
+from dskclust._methods import Fit, Method, Model
 from dskclust._methods.model import renumbered
-from dskclust._methods.topics.finishing import numbered_by_size
+from dskclust._methods.stretches import assign_passages
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels, by_size
-from dskclust._numeric.matrix import Block, Floats, Ints
+from dskclust._numeric.matrix import Block, Floats
 from dskclust._parameters import option
 from dskclust._runtime import Slot, Stage
 from dskclust.io import Block as DocumentBlock
@@ -48,7 +45,12 @@ from dskclust.pipeline.labelling.labeller import (
     leaves_of,
 )
 from dskclust.pipeline.labelling.labels import Labels
-from dskclust.pipeline.labelling.passages import assign_passages
+from dskclust.pipeline.labelling.passages import (
+    document_numbers,
+    numbered_by,
+    numbered_by_shares,
+    suggest_passages,
+)
 from dskclust.pipeline.labelling.pins import Pins
 from dskclust.pipeline.model import Origin, TopicModel, with_text_policy
 from dskclust.pipeline.refitting.refit import Refit
@@ -56,9 +58,8 @@ from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.teaching import Teaching, pins_of_batch
 
 logger = logging.getLogger("dskclust")
-_LONG_DOCUMENT = 3_000
-"""The bytes of about a page, which would be cut into half a dozen passages."""
-_BLOCKS_MEASURED = 6
+_PASSAGES_PER_ROW = 4
+"""The method learns from stretches of several passages, so it can use a larger sample of those."""
 
 
 def fit(
@@ -73,17 +74,18 @@ def fit(
     # To the method, a passage is a document.
     units = source.in_passages() if text.passages else source
     teaching = Teaching.of(units, categories) if like is None else Refit(old=like)
-    sample = _sample_of(units, method, text, teaching.labelled_share)
+    teaching = replace(teaching, on_passages=text.passages)
+    sample = _sample_of(source, units, method, text, teaching.labelled_share)
     teaching = teaching.learning_from(sample)
     featurizer, features = fit_featurizer(sample, method, text)
     method = featurizer.adapt(method)
     found = teaching.fit(method, sample, featurizer, features.rows)
     leaves = found.model
     pins = teaching.pins(found, units, featurizer, features.rows if sample is units else None)
-    # A sample's passages have lost their neighbours.
-    assigned = _assigned(found, sample, features, pins, text.passages and sample is units)
+    assigned = pins.apply_blocks(sample.documents, features.with_coverage(found.parts))
     if text.passages and sample is units and method.learns_from is not None:
-        leaves, pins, assigned = _numbered_by_shares(units, leaves, pins, assigned)
+        assert units.documents is not None
+        leaves, pins, assigned = numbered_by_shares(units.documents, leaves, pins, assigned)
     labels = label(sample, assigned)
     summary = summarize_source(sample, featurizer, features, leaves, labels, text.keep_text)
     if sample is not units:
@@ -94,13 +96,13 @@ def fit(
         leaves, pins, summary, labels = _extend_to_all(units, labeller, leaves, summary)
         featurizer = featurizer.scaled_to(units.documents.blocks().n_rows)
     summary = with_text_policy(summary, featurizer, text.keep_text)
-    topics, matches = teaching.topics(summary, leaves, found, features.rows)
+    topics, matches = teaching.topics(summary, leaves, found, sample, features.rows)
     if not leaves.has_tree:
         topics = replace(topics, levels=_levels_over(summary))
     if text.passages:
         labels = label_by_passages(source, units, labels, topics.levels)
     else:
-        _suggest_passages(source)
+        suggest_passages(source.documents)
     origin = Origin(source.name, source.columns, text.keep_text, cuts_passages=text.passages)
     origin = origin.after(source, summary)
     source.release()
@@ -154,7 +156,11 @@ def _grown(model: TopicModel, source: Source) -> tuple[TopicModel, Reader]:
     else:
         found = model.method.update(model.model, features.rows, keep_rows=model.origin.keep_text)
     pins = model.pins | pins_of_batch(model.topics, found.model, units, features.rows)
-    labels = label(units, _assigned(found, units, features, pins, cuts))
+    parts = found.parts
+    if cuts:
+        assert units.documents is not None
+        parts = assign_passages(found.model, features.rows, document_numbers(units.documents))
+    labels = label(units, pins.apply_blocks(units.documents, features.with_coverage(parts)))
     keep_text = model.origin.keep_text
     added = summarize_source(units, featurizer, features, found.model, labels, keep_text)
     summary = with_text_policy(merge_summaries(model.topics.summary, added), featurizer, keep_text)
@@ -166,66 +172,22 @@ def _grown(model: TopicModel, source: Source) -> tuple[TopicModel, Reader]:
     ), labels
 
 
-def _assigned(
-    found: Fit, source: Source, features: Features, pins: Pins, has_neighbors: bool
-) -> Sequence[Delayed]:
-    """The final assignments. If the rows are whole documents' passages, neighbours have a say."""
-    parts = found.parts
-    if has_neighbors and found.model.can_predict:
-        assert source.documents is not None
-        parts = assign_passages(found.model, source.documents, features.rows)
-    return pins.apply_blocks(source.documents, features.with_coverage(parts))
+def _sample_of(
+    whole: Source, source: Source, method: Method, text: TextOptions, labelled: float
+) -> Source:
+    """What to learn from: all of `source`, unless the method would leave out most of it anyway.
 
-
-def _numbered_by_shares(
-    passages: Source, leaves: Model, pins: Pins, assigned: Sequence[Delayed]
-) -> tuple[Model, Pins, Sequence[Delayed]]:
-    """The method has numbered the topics by their passages, but their sizes count shares."""
-    assert passages.documents is not None
-    stage = Stage("assign_passages", "label the passages")
-    slots, blocks = stage.slots(len(assigned)), passages.documents.blocks().slots
-    n_leaves = leaves.levels.n_leaves
-    census = stage.reduce(save_and_count, add_censuses, assigned, blocks, slots, n_leaves=n_leaves)
-    leaves, new_ids = _numbered_by(census, leaves)
-    return leaves, pins.renumbered(new_ids), renumbered([slot.lazy() for slot in slots], new_ids)
-
-
-def save_and_count(
-    assignment: Assignment, block: DocumentBlock, slot: Slot, n_leaves: int
-) -> Census:
-    slot.save(assignment)
-    return census_of(assignment.leaves, n_leaves, block.load(["weight"]))
-
-
-def _numbered_by(census: Census, leaves: Model) -> tuple[Model, Ints]:
-    """Every leaf stays, even one whose passages were all overruled by their neighbours."""
-    return numbered_by_size(leaves, np.maximum(census.sizes, 1e-9))
-
-
-def _suggest_passages(source: Source) -> None:
-    documents = source.documents
-    if documents is None or documents.vector_column is not None:
-        return
-    blocks = documents.blocks().slots
-    some = blocks[:: math.ceil(len(blocks) / _BLOCKS_MEASURED)]
-    lengths = np.concatenate([block.load(["length"])["length"].to_numpy() for block in some])
-    if np.median(lengths) >= _LONG_DOCUMENT:
-        logger.info(
-            "These documents are long, and each got one topic. To find several in each, with "
-            "their shares, give %s.",
-            option("passages"),
-        )
-
-
-def _sample_of(source: Source, method: Method, text: TextOptions, labelled: float) -> Source:
-    """The documents to learn from: all, unless the method would leave out most of them anyway."""
+    `source` is the `whole` input, or its passages.
+    """
     documents = source.documents
     if documents is None or method.learns_from is None or documents.vector_column is not None:
         return source
     # A vectorizer of the user's own has limits that are meant for the whole collection.
     if text.settings is not None or text.embedder is not None:
         return source
-    drawn = draw_documents(documents, method.learns_from, labelled)
+    assert whole.documents is not None
+    per_row = min(documents.blocks().n_rows / whole.documents.blocks().n_rows, _PASSAGES_PER_ROW)
+    drawn = draw_documents(documents, round(method.learns_from * per_row), labelled)
     return source if drawn is None else replace(source, documents=drawn)
 
 
@@ -238,7 +200,7 @@ def _extend_to_all(
     slots, pins = stage.slots(len(blocks)), labeller.pins
     common = {"labeller": labeller, "n_leaves": leaves.levels.n_leaves}
     census = stage.reduce(assign_and_count, add_censuses, blocks, slots, **common)
-    leaves, new_ids = _numbered_by(census, leaves)
+    leaves, new_ids = numbered_by(census, leaves)
     labels = label(source, renumbered([slot.lazy() for slot in slots], new_ids))
     return leaves, pins.renumbered(new_ids), scaled_to(summary, census, new_ids), labels
 
@@ -246,7 +208,7 @@ def _extend_to_all(
 def assign_and_count(block: DocumentBlock, slot: Slot, labeller: Labeller, n_leaves: int) -> Census:
     # This is the longest stage of a large fit, so a resumed run keeps the blocks that were done.
     if not slot.exists():
-        slot.save(labeller.assign(block.load(["text", "start"])))
+        slot.save(labeller.assign(block.load(["text", "is_first"])))
     return census_of(slot.load().leaves, n_leaves, block.load(["time", "group", "weight"]))
 
 

@@ -7,6 +7,7 @@ from typing import Any, cast
 from dskclust._describe import Summary, without_text
 from dskclust._embedding import Embedder
 from dskclust._methods import Method, Model, method_from_record, model_from_record
+from dskclust._methods.stretches import assign_passages
 from dskclust._numeric.matrix import NOISE
 from dskclust._parameters import option
 from dskclust._runtime.blocks import RowBlocks
@@ -30,7 +31,7 @@ from dskclust.pipeline.inputs.sources import (
 )
 from dskclust.pipeline.labelling.labeller import Labeller, label, label_by_passages
 from dskclust.pipeline.labelling.labels import Labels
-from dskclust.pipeline.labelling.passages import assign_passages
+from dskclust.pipeline.labelling.passages import document_numbers
 from dskclust.pipeline.labelling.pins import Pins
 
 _EMBEDDED_AT_ONCE = 64
@@ -99,7 +100,9 @@ class TopicModel:
         passages = source.in_passages()
         assert passages.documents is not None
         rows = self._staged_rows(passages)
-        assigned = assign_passages(self.leaves, passages.documents, rows, assign_all)
+        assigned = assign_passages(
+            self.leaves, rows, document_numbers(passages.documents), assign_all
+        )
         labels = label(passages, self.pins.apply_blocks(passages.documents, assigned))
         return Labels(label_by_passages(source, passages, labels, self.topics.levels), self.topics)
 

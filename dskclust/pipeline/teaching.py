@@ -9,6 +9,8 @@ from dask.delayed import Delayed
 
 from dskclust._describe import Names, Summary
 from dskclust._methods import Fit, Method, Model
+from dskclust._methods.known import Known
+from dskclust._methods.stretches import fit_passages
 from dskclust._methods.topics.teaching.categories import MOST_LABELLED
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
@@ -23,6 +25,7 @@ from dskclust.pipeline.inputs.categories import (
 )
 from dskclust.pipeline.inputs.features import Featurizer, TextFeaturizer
 from dskclust.pipeline.inputs.sources import Source
+from dskclust.pipeline.labelling.passages import document_numbers
 from dskclust.pipeline.labelling.pins import Pins
 from dskclust.pipeline.refitting.matches import Matches
 
@@ -35,6 +38,7 @@ class Teaching:
 
     categories: Categories | None = None
     n_labelled: int = 0
+    on_passages: bool = False
 
     @classmethod
     def of(cls, source: Source, categories: Categories | None) -> Self:
@@ -58,9 +62,10 @@ class Teaching:
 
     def fit(self, method: Method, source: Source, featurizer: Featurizer, rows: RowBlocks) -> Fit:
         if self.categories is None:
-            return method.fit(rows)
+            return self._found(method, source, rows, None)
         assert isinstance(featurizer, TextFeaturizer)
-        found = method.fit_known(rows, self.categories.known(featurizer, self._labels(source)))
+        known = self.categories.known(featurizer, self._labels(source))
+        found = self._found(method, source, rows, known)
         if names := [self.categories.names[number] for number in found.without_evidence]:
             logger.warning(
                 "Found no evidence for these categories: %s. A description in the documents' own "
@@ -78,7 +83,7 @@ class Teaching:
         return pinned(found.model, source.documents, featurizer, rows, labels)
 
     def topics(
-        self, summary: Summary, leaves: Model, found: Fit, rows: RowBlocks
+        self, summary: Summary, leaves: Model, found: Fit, sample: Source, rows: RowBlocks
     ) -> tuple[Topics, Matches | None]:
         """The named topics of the final `leaves`, and how they match any earlier ones."""
         names = Names()
@@ -86,6 +91,12 @@ class Teaching:
             names = Names(listed=frozenset(categories.names))
             names = names.renamed("cluster", categories.names).renamed("theme", categories.themes)
         return Topics(summary, leaves.levels, names), None
+
+    def _found(self, method: Method, source: Source, rows: RowBlocks, known: Known | None) -> Fit:
+        if self.on_passages:
+            assert source.documents is not None
+            return fit_passages(method, rows, document_numbers(source.documents), known)
+        return method.fit(rows) if known is None else method.fit_known(rows, known)
 
     def _labels(self, source: Source) -> Sequence[Delayed] | None:
         if self.categories is None or source.documents is None or not self.n_labelled:

@@ -128,9 +128,13 @@ def test_an_update_and_an_export_keep_what_was_counted(cut, reports, tmp_path):
 
 
 def test_a_sample_of_many_passages_labels_them_all(monkeypatch):
-    monkeypatch.setattr(partitions, "_LEARNED_ROWS", 500)
-    frame = long_documents(200)
+    monkeypatch.setattr(partitions, "_LEARNED_ROWS", 200)
+    frame = long_documents(300)
+    frame.loc[0, "text"] = "\n\n".join(frame["text"][frame["main"] == frame["main"][0]])
     result = fitted(frame)
+    assert result._model.text.vectorizer.n_documents < 1_500
+    with dask.config.set({"dskclust.block-size": "100kB"}):
+        assert_array_equal(fitted(frame[::-1]).labels[::-1], result.labels)
     check_tables_agree(result, frame)
     check_same(result.assign(frame), result)
     assert len(set(zip(result.labels, frame["main"], strict=True))) == 5

@@ -23,7 +23,8 @@ from dskclust.io._columns.names import listing
 logger = logging.getLogger("dskclust")
 
 _MANY_BLANKS = 0.05
-_NAMES = ("text", "id", "vector", "time", "group", "label", "weight", "start", "end")
+_OF_PASSAGES = ("weight", "start", "end", "is_first")
+_NAMES = ("text", "id", "vector", "time", "group", "label", *_OF_PASSAGES)
 _ALL_NAMES = (*_NAMES, "length", "checksum")
 CONTENT = ("text", "vector")
 KEYS = tuple(name for name in _ALL_NAMES if name not in CONTENT)
@@ -86,7 +87,7 @@ class Block:
     It has `text` (large_string, valid UTF-8, no nulls), `id` unless ids are row numbers, and, if
     they were asked for, `vector`, `time` (timestamp[s]), `group` and `label` (strings), the last
     three with nulls. Each text's `length` in bytes and `checksum` are given only if named.
-    A block of passages also has `weight`, `start` and `end`.
+    A block of passages also has `weight`, `start`, `end` and `is_first`.
 
     Examples
     --------

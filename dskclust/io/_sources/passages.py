@@ -39,6 +39,7 @@ def passage_table(documents: pa.Table, cut: Cutter, offset: int = 0) -> pa.Table
     """A row for each passage, with its document's `id`, `time`, `group` and `label`.
 
     `start` and `end` count characters, and `weight` is the passage's share of its document's text.
+    A passage `is_first` unless it continues the row before it.
     `offset` is the number of the first document, for ids that are row numbers.
     """
     rows, starts, ends, texts = cut(documents["text"].combine_chunks())
@@ -49,6 +50,7 @@ def passage_table(documents: pa.Table, cut: Cutter, offset: int = 0) -> pa.Table
         "weight": np.divide(ends - starts, totals, out=np.ones(len(rows)), where=totals > 0),
         "start": starts.astype(np.int64),
         "end": ends.astype(np.int64),
+        "is_first": starts == 0,
     }
     inherited = [name for name in ("time", "group", "label") if name in documents.column_names]
     return pa.table(own | {name: documents[name].combine_chunks().take(rows) for name in inherited})

@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from dskclust._runtime import Slot, Stage, block_bytes
-from dskclust.io._blocks.block import KEYS, Block, BlockFormat, DocumentBlocks, ids_of
+from dskclust.io._blocks.block import KEYS, Block, BlockFormat, DocumentBlocks, HeldBlock, ids_of
 from dskclust.io._blocks.staging import MAX_ROWS, BlockSize, Saved, in_blocks
 from dskclust.io._documents import Documents
 
@@ -16,13 +16,16 @@ _LARGEST_SHARE = 1 / 3
 """A larger sample saves less time than it costs to draw it and to process its documents twice."""
 _COUNTED = 4_000
 """The number of distinct texts in a sample is estimated from about this many checksums."""
+_SECTION = 10_000
+"""Passages are drawn with their neighbours, in sections of about this many characters."""
 
 
 def draw_documents(documents: Documents, n_distinct: int, labelled: float = 0) -> Documents | None:
     """Sample about `n_distinct` texts with their duplicates, or None if that is too large a share.
 
     Only the texts decide the choice. Blank ones are left out. Ids, times and groups are kept.
-    Of the rows that have a label, at least the share `labelled` is drawn.
+    Of the rows that have a label, at least the share `labelled` is drawn. Passages are drawn in
+    sections, each of which stays in one block.
     """
     whole = documents.blocks()
     share = n_distinct / whole.n_rows
@@ -70,25 +73,33 @@ def draw(
 ) -> tuple[Saved, set[int]]:
     """Save the sample of some blocks, and give the checksums that are to be counted."""
     seen: set[int] = set()
+    are_passages = "is_first" in blocks[0].load(["is_first"]).column_names
+    # A document's own checksum has drawn it, and is thus below the share already.
+    limit = counted if are_passages else share * counted
 
     def tables() -> Iterator[pa.Table]:
         for block, offset in zip(blocks, offsets, strict=True):
             table = _share_of(block, offset, share, labelled)
             checksums = table["checksum"].chunk(0).to_numpy()
-            seen.update(checksums[_uniform(checksums) < share * counted].tolist())
+            seen.update(checksums[_uniform(checksums) < limit].tolist())
             yield table
 
+    if are_passages:
+        parts = [table for table in tables() if len(table)]
+        return Saved().save([HeldBlock(parts)] if parts else [], slot), seen
     return Saved().save(in_blocks(tables(), size), slot), seen
 
 
 def _share_of(block: Block, offset: int, share: float, labelled: float) -> pa.Table:
     keys = block.load(KEYS)
     checksums, lengths = (keys[name].chunk(0).to_numpy() for name in ("checksum", "length"))
+    if are_passages := "is_first" in keys.column_names:
+        keys, checksums = _in_sections(keys)
     shares = np.full(len(keys), share)
     if labelled > share:
         shares[keys["label"].is_valid().to_numpy()] = labelled
     rows = np.flatnonzero((_uniform(checksums) < shares) & (lengths > 0))
-    if shares.max() <= 1 / 16:
+    if shares.max() <= 1 / 16 and not are_passages:
         among = np.searchsorted(np.flatnonzero(checksums % 16 == 0), rows)
         texts = block.sixteenth()["text"].chunk(0).take(among)
     else:
@@ -96,6 +107,15 @@ def _share_of(block: Block, offset: int, share: float, labelled: float) -> pa.Ta
     others = {name: keys[name].chunk(0) for name in keys.column_names if name != "length"}
     others["id"] = ids_of(keys, offset)
     return pa.table({"text": texts} | {n: column.take(rows) for n, column in others.items()})
+
+
+def _in_sections(keys: pa.Table) -> tuple[pa.Table, NDArray[np.uint32]]:
+    """Mark each section's first passage, and give every passage its section's checksum."""
+    sections = keys["start"].to_numpy() // _SECTION
+    is_first = keys["is_first"].to_numpy() | (np.diff(sections, prepend=0) != 0)
+    sums = np.add.reduceat(keys["checksum"].to_numpy(), np.flatnonzero(is_first), dtype=np.uint32)
+    marked = keys.set_column(keys.column_names.index("is_first"), "is_first", pa.array(is_first))
+    return marked, sums[np.cumsum(is_first) - 1]
 
 
 def _uniform(checksums: NDArray[np.uint32]) -> NDArray[np.float64]:

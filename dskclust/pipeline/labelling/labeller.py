@@ -110,7 +110,9 @@ def label_by_passages(
     assert passages.documents is not None
     stage = Stage("gather", "add up the shares")
     home, keys = stage.slot("labels"), _keys_of(source.documents)
-    places = [block.lazy(["start", "end"]) for block in passages.documents.blocks().slots]
+    places = [
+        block.lazy(["start", "end", "is_first"]) for block in passages.documents.blocks().slots
+    ]
     columns = keys, places, [slot.lazy() for slot in labels.slots], range(len(keys))
     return _staged(home, stage.map(gather_block, *columns, home=home, levels=levels))
 

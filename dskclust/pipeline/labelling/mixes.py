@@ -38,7 +38,7 @@ class Mixes(NamedTuple):
 
     @classmethod
     def assigned(cls, passages: pa.Table, assignment: Assignment) -> "Mixes":
-        """`passages` has the `start` and `end` of each passage that was assigned."""
+        """`passages` has `start`, `end` and `is_first` for each passage that was assigned."""
         starts, ends = passages["start"].to_numpy(), passages["end"].to_numpy()
         return cls(document_rows(passages), starts, ends, *assignment)
 
@@ -84,8 +84,8 @@ class Mixes(NamedTuple):
 
 
 def document_rows(passages: pa.Table) -> Ints:
-    """Number the documents of a table of passages. Only a document's first passage starts at 0."""
-    return np.cumsum(passages["start"].to_numpy() == 0) - 1
+    """Number the documents of a table of passages, or in a sample their sections."""
+    return np.cumsum(passages["is_first"].to_numpy()) - 1
 
 
 def with_main_topics(labels: pa.Table, levels: Levels) -> pa.Table:

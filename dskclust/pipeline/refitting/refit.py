@@ -11,6 +11,7 @@ from dask.delayed import Delayed
 from dskclust._describe import Summary
 from dskclust._methods import Fit, Method, Model
 from dskclust._methods.known import Earlier, Known
+from dskclust._methods.stretches import assign_passages
 from dskclust._numeric.communities import largest_members, renumber
 from dskclust._numeric.matrix import NOISE, Ints, mapped
 from dskclust._runtime import Stage, lazy
@@ -19,6 +20,7 @@ from dskclust.io import Documents
 from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.inputs.features import Featurizer
 from dskclust.pipeline.inputs.sources import Source
+from dskclust.pipeline.labelling.passages import document_numbers
 from dskclust.pipeline.labelling.pins import Pins
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.refitting.carrying import carried_topics
@@ -49,7 +51,7 @@ class Refit(Teaching):
     def learning_from(self, sample: Source) -> Self:
         assert sample.documents is not None
         old, features = self.old, self.old.features_of(sample.documents)
-        assigned = features.with_coverage(old.leaves.assign_blocks(features.rows))
+        assigned = features.with_coverage(self._assigned(old.leaves, sample, features.rows))
         stage = Stage("earlier", "apply the earlier model")
         slots, _ = stage.store(old.pins.apply_blocks(sample.documents, assigned))
         return replace(self, earlier=[slot.lazy() for slot in slots])
@@ -65,9 +67,9 @@ class Refit(Teaching):
             labels=self._labelled(source.documents),
             themes=renumber(np.array([*map(topics.parents("cluster", "theme").get, self.ids)])),
             only=self.old.leaves.assigns_all,
-            earlier=Earlier(self.earlier, group_of_leaf, topics.summary.sizes, required),
+            earlier=Earlier(self.earlier, group_of_leaf, topics.summary.n_rows, required),
         )
-        return method.fit_known(rows, known)
+        return self._found(method, source, rows, known)
 
     def pins(
         self, found: Fit, source: Source, featurizer: Featurizer, rows: RowBlocks | None
@@ -89,13 +91,19 @@ class Refit(Teaching):
         return absent | pinned(found.model, source.documents, featurizer, rows, labels)
 
     def topics(
-        self, summary: Summary, leaves: Model, found: Fit, rows: RowBlocks
+        self, summary: Summary, leaves: Model, found: Fit, sample: Source, rows: RowBlocks
     ) -> tuple[Topics, Matches | None]:
         old = self.old.topics
         shape = old.levels.n_leaves, leaves.levels.n_leaves
-        overlaps = Overlaps.of(self.earlier, leaves.assign_blocks(rows), shape)
+        overlaps = Overlaps.of(self.earlier, self._assigned(leaves, sample, rows), shape)
         topics = carried_topics(old, summary, leaves.levels, self.ids[found.known_groups], overlaps)
         return topics, matches_of(old, topics, overlaps)
+
+    def _assigned(self, leaves: Model, source: Source, rows: RowBlocks) -> Sequence[Delayed]:
+        if not self.on_passages:
+            return leaves.assign_blocks(rows)
+        assert source.documents is not None
+        return assign_passages(leaves, rows, document_numbers(source.documents))
 
     def _labelled(self, documents: Documents) -> Sequence[Delayed] | None:
         """The groups of the rows that are labelled now, or were corrected or labelled before."""
