@@ -22,6 +22,7 @@ from dskclust.pipeline.inputs.features import PLAIN_COUNTS
 from dskclust.pipeline.labelling.counted import LabelledInput, labels_of
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.searching.matching import Matcher
+from dskclust.pipeline.searching.passages import labels_at, stretches_on, with_best_passages
 from dskclust.text import Vectorizer
 
 # The usual constants of BM25: how soon repeats stop counting, and how much length is held
@@ -130,65 +131,84 @@ def rank_topics(model: TopicModel, text: str, n: int) -> pd.DataFrame:
 
 
 def search(source: LabelledInput, query: Query, n: int) -> pa.Table:
-    """The `n` best matches, with their labels. Of equal ones, the earlier come first."""
+    """The `n` best matches, with their labels. Of equal ones, the earlier come first.
+
+    If the model cuts passages, a document matches as well as its best passage, which is shown.
+    """
     model, documents = source.model, source.documents
     stage, n_rows, parts = Stage("search", "search"), 0, []
     n_listed = n if model.embedder is None else max(_SHORTLIST, 2 * n)
-    for hits, own in stage.compute(*documents.map(search_blocks, stage.share(query), n_listed)):
+    cuts = model.origin.cuts_passages
+    tasks = documents.map(search_blocks, stage.share(query), n_listed, cuts)
+    for hits, own in stage.compute(*tasks):
         parts += [_from_row(part, n_rows) for part in hits]
         n_rows += own
     hits = _best(parts, n_listed)
+    shown = "passage" if cuts else "text"
     if model.embedder is not None:
-        hits = _best([_by_meaning(hits, query, model.embedder)], n)
+        hits = _best([_by_meaning(hits, hits[shown], query, model.embedder)], n)
     if "id" not in hits.column_names:
         hits = hits.append_column("id", hits["row"])
-    found = labels_of(model, hits, hits["id"], source.rows[_column(hits, "row")])
-    return _shown(found, hits["text"], hits["score"])
+    found = labels_of(model, hits, hits["id"], source.rows[_column(hits, "row")], source.passages)
+    if cuts:
+        found = labels_at(found, _column(hits, "start"), model.topics)
+    return _shown(found, hits[shown], hits["score"])
 
 
-def _by_meaning(hits: pa.Table, query: Query, embedder: Embedder) -> pa.Table:
+def _by_meaning(hits: pa.Table, texts: Any, query: Query, embedder: Embedder) -> pa.Table:
     """Score the shortlist anew, and drop what has nothing in common with the query."""
     asked = unit_vectors(embedder.encode([query.text], as_queries=True))[0]
-    vectors = unit_vectors(embedder.encode(hits["text"].to_pylist()))
-    matched = query.share_matched(hits["text"]).clip(max=1)
+    vectors = unit_vectors(embedder.encode(texts.to_pylist()))
+    matched = query.share_matched(texts).clip(max=1)
     scores = (1 - _WORDS_SHARE) * (vectors @ asked) + _WORDS_SHARE * matched
     scored = hits.drop_columns("score").append_column("score", pa.array(scores))
     return scored.take(np.flatnonzero(scores > 0))
 
 
 def search_blocks(
-    blocks: Iterator[pa.Table], number: int, query: Query, n: int
+    blocks: Iterator[pa.Table], number: int, query: Query, n: int, cuts: bool
 ) -> tuple[list[pa.Table], int]:
     """The best matches, if there were any blocks, with their rows as counted within this task."""
     best: list[pa.Table] = []
     n_rows = 0
     for documents in blocks:
-        scores = query.scores(documents)
+        if cuts:
+            scored = with_best_passages(documents, query.scores)
+        else:
+            scored = documents.append_column("score", pa.array(query.scores(documents)))
+        scores = _column(scored, "score")
         rows = np.argsort(-scores, stable=True)[: min(n, np.count_nonzero(scores))]
-        hits = documents.take(rows).append_column("score", pa.array(scores[rows]))
-        best = [_best([*best, hits.append_column("row", pa.array(rows + n_rows))], n)]
+        hits = scored.take(rows).append_column("row", pa.array(rows + n_rows))
+        best = [_best([*best, hits], n)]
         n_rows += len(documents)
     return best, n_rows
 
 
 def typical(source: LabelledInput, topic: tuple[str, int], n: int | None) -> pa.Table:
-    """A topic's documents, or the first `n`, by how near they are to its centre."""
+    """A topic's documents or stretches, or the first `n`, by how near they are to its centre."""
     model, (level, number) = source.model, topic
     summary, vectorizer = model.topics.summary, _counting(model)
     inside = model.topics.levels.groups(level) == number
     center = unit_rows(sp.csr_array(inside[None].astype(np.float32)) @ summary.centers).toarray()[0]
-    idf = np.log1p(summary.sizes.sum() / np.maximum(summary.term_totals, 1)).astype(np.float32)
+    idf = np.log1p(summary.n_rows.sum() / np.maximum(summary.term_totals, 1)).astype(np.float32)
     best: list[pa.Table] = []
-    for _, table, found in source.stream((level, [number]), drop_repeats=True):
+    for texts, found in _texts_on(source, level, number):
         # The confidence counts too, as it does for examples. With no text or centre, it alone does.
         scores = (1 + _column(found, "confidence")) / 2
-        if len(table) and center.any():
-            rows = vectorizer.transform_block(table["text"])
+        if len(texts) and center.any():
+            rows = vectorizer.transform_block(texts)
             rows.data = idf[rows.indices]
             scores = scores * (unit_rows(rows) @ center)
-        best.append(_shown(found, table["text"], pa.array(scores.astype(np.float64))))
+        best.append(_shown(found, texts, pa.array(scores.astype(np.float64))))
         best = best if n is None else [_best(best, n)]
     return _best(best, n)
+
+
+def _texts_on(source: LabelledInput, level: str, number: int) -> Iterator[tuple[Any, pa.Table]]:
+    if source.model.origin.cuts_passages:
+        return stretches_on(source, level, number)
+    rows = source.stream((level, [number]), drop_repeats=True)
+    return ((table["text"], found) for _, table, found in rows)
 
 
 def _counting(model: TopicModel) -> Vectorizer:
