@@ -1,6 +1,7 @@
 """Folders of PDF, Word and HTML files."""
 
 import random
+import re
 import sys
 import zipfile
 
@@ -110,3 +111,21 @@ def test_a_fit_finds_the_topics_and_converts_each_file_once(tmp_path, monkeypatc
     assert len(converted) == len(set(converted)) == 30
     assert len(set(labels)) == 3
     assert labels == labels[:3] * 10
+
+
+def test_an_archive_of_mail_is_named_by_what_was_said(tmp_path):
+    rng = random.Random(0)
+    for i in range(30):
+        day, month = rng.choice(["Mon", "Wed", "Fri"]), ["Mar", "Jun", "Jul"][i % 3]
+        name, other = rng.sample(["Orrin Vale", "Fenn Adair", "Wren Oakly", "Tansy Brook"], 2)
+        paragraphs = [
+            f"From: {name}<br>Date: {day}, {i + 1} {month} 2024 09:00",
+            f"On {day}, {month} {i + 1}, 2024 at 8:00 AM, {other} wrote:",
+            " ".join(rng.sample(TOPICS[i % 3], 4)),
+            f"Received on {day} {month} {i + 1} 2024",
+        ]
+        write_html(tmp_path / f"{i}.html", paragraphs)
+    result = dc.cluster(tmp_path)
+    assert list(result.labels) == list(result.labels)[:3] * 10
+    named = {word for name in result.clusters["name"] for word in re.findall(r"\w+", name)}
+    assert named <= {word for topic in TOPICS for word in topic}

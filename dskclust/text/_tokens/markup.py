@@ -48,6 +48,10 @@ _find_markup = finder(
     *(r"\.[cC][oO][mM]", r"\.[oO][rR][gG]", r"\.[eE][dD][uU]", r"\.[gG][oO][vV]"),
 )
 _WROTE = r"\bOn (?:\d|[A-Z][a-z]+[,.]? (?:\d|[A-Z][a-z]+\.? \d))[^\n]*?\n?[^\n]*?\bwrote:"
+_HEADER = r"(?m:^[> ]*From: [^\n]*\n(?:[> ]*(?:Sent|Date|To|Cc): [^\n]*\n)+(?:[> ]*Subject:)?)"
+_WEEKDAY = r"\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)"
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_STAMP = rf"{_WEEKDAY},? (?:{_MONTH} +\d\d?,?|\d\d? {_MONTH}) (?:[\d:]{{8}} )?\d{{4}}\b"
 _FORMATTING = "|".join(
     [
         # Jira
@@ -63,7 +67,7 @@ _FORMATTING = "|".join(
         # LaTeX, whose other commands the scanner skips
         r"\\(?:begin|end|cite[pt]?|(?:eq)?ref|label|usepackage)\{[^{}\n]*\}",
         # Mail
-        r"(?m:^[> ]*From: [^\n]*\n(?:[> ]*(?:Sent|Date|To|Cc): [^\n]*\n)+(?:[> ]*Subject:)?)",
+        _HEADER,
         _WROTE,
     ]
 )
@@ -108,8 +112,15 @@ def strip_markup(texts: pa.Array, address: str = ADDRESS) -> pa.Array:
 
 
 def strip_formatting(texts: pa.Array) -> pa.Array:
-    """Remove the markup of Jira, Markdown, BBCode and LaTeX, and the headers of quoted mail."""
-    return pc.replace_substring_regex(texts, _FORMATTING, " ")
+    """Remove the markup of Jira, Markdown, BBCode and LaTeX, and mail's headers and stamps."""
+    is_mail = pc.match_substring_regex(texts, _HEADER)
+    texts = pc.replace_substring_regex(texts, _FORMATTING, " ")
+    return change_where(texts, np.asarray(is_mail), _strip_stamps)
+
+
+def _strip_stamps(texts: pa.Array) -> pa.Array:
+    """Remove dates as programs write them, such as "Wed Mar 13 2024"."""
+    return pc.replace_substring_regex(texts, _STAMP, " ")
 
 
 def strip_commands(texts: pa.Array) -> pa.Array:
@@ -118,9 +129,10 @@ def strip_commands(texts: pa.Array) -> pa.Array:
 
 
 def strip_quotes(texts: pa.Array) -> pa.Array:
-    """Remove quoted replies, unless the text is nothing else."""
+    """Remove quoted replies, unless the text is nothing else, or only a header of mail besides."""
     own = pc.replace_substring_regex(texts, _QUOTES, " ")
-    return pc.if_else(pc.match_substring_regex(own, r"[^[:space:][:punct:]]"), own, texts)
+    said = pc.replace_substring_regex(own, rf"^\s*{_HEADER}", "")
+    return pc.if_else(pc.match_substring_regex(said, r"[^[:space:][:punct:]]"), own, texts)
 
 
 def _decode_entities(texts: pa.Array) -> list[str]:
