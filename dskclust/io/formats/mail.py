@@ -5,11 +5,13 @@ from contextlib import suppress
 from email import policy
 from email.parser import BytesParser
 from email.utils import getaddresses, parsedate_to_datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from html.parser import HTMLParser
 from typing import Any
 
 FIELDS = ("text", "date", "sender", "recipients", "subject", "body", "message_id")
+# The parser analyses a header anew at each look, which takes most of its time.
+_POLICY = policy.default.clone(header_factory=lru_cache(maxsize=256)(policy.default.header_factory))
 
 
 class Mail:
@@ -32,7 +34,7 @@ class Mail:
 
     @cached_property
     def _message(self) -> Any:
-        return BytesParser(policy=policy.default).parsebytes(self._content)
+        return BytesParser(policy=_POLICY).parsebytes(self._content)
 
     def _raw(self, header: str) -> list[str]:
         """A header's values as written. Parsing them in full is slow, and too strict."""
@@ -42,7 +44,7 @@ class Mail:
         written = "".join(self._raw("subject")[:1]).encode("ascii", "surrogateescape")
         subject = self._decoded(written, self._message.get_content_charset())
         if "=?" in subject:
-            subject = policy.default.header_fetch_parse("subject", subject)
+            subject = _POLICY.header_fetch_parse("subject", subject)
         return " ".join(subject.split())
 
     def _message_id(self) -> str:
