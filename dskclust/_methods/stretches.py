@@ -63,7 +63,8 @@ def _joined(
     stage = Stage("stretches", "join passages")
     shared, pairs = stage.share(guide), zip(blocks.parts, documents, strict=True)
     slots, lengths = stage.store([lazy(join_runs, *pair, shared, most) for pair in pairs], n_runs)
-    sums, firsts = ([lazy(getitem, slot.lazy(), i) for slot in slots] for i in (0, 1))
+    sums = [lazy(getitem, slot.lazy(), 0) for slot in slots]
+    firsts = [lazy(getitem, slot.lazy(), 1) for slot in slots]
     return replace(blocks, parts=sums, lengths=lengths, coverage=None), firsts
 
 
