@@ -63,7 +63,7 @@ def _shown(caption: Caption, is_allowed: Callable[[str], bool]) -> Caption:
     return Caption(caption.name if is_allowed(caption.name) else "", keywords)
 
 
-def _captions(file: Path, key: str, sizes: dict[int, int]) -> dict[int, Caption]:
+def _captions(file: Path, key: str, sizes: dict[int, float]) -> dict[int, Caption]:
     """The rows of a table that have a topic's id and size."""
     if not file.exists():
         return {}

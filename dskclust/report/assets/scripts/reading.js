@@ -7,7 +7,8 @@ import { select, state } from "./state.js";
 import { sampleNoun } from "./topics.js";
 import { folded } from "./words.js";
 
-const EXCERPT = 320;
+// Most passages fit whole, and so are shown with the text around them.
+const EXCERPT = sampleNoun === "passage" ? 600 : 320;
 const NO_TEXT = "This report holds no text for it. Look up its id in your own data.";
 
 // Take in turn from a topic's parts, largest first, so that even a few documents span it.

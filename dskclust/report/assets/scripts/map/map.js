@@ -6,7 +6,7 @@ import { counted } from "../format.js";
 import { dot, kindOf, marked, muted } from "../parts.js";
 import { excerpt } from "../reading.js";
 import { follow, select, state } from "../state.js";
-import { root } from "../topics.js";
+import { root, sampleNoun } from "../topics.js";
 import { camera, flyTo, isInView, projection, viewOf, zoomBy } from "./camera.js";
 import { cheapestDot, dotLayers, dotNear, paintDots } from "./dots.js";
 import { watchGestures } from "./gestures.js";
@@ -116,6 +116,7 @@ export function startMap() {
   const canvas = byId("map");
   byId("map-section").hidden = !dotsOf(root).length;
   if (!dotsOf(root).length) return;
+  byId("dot-noun").textContent = sampleNoun;
   const measure = () => {
     if (canvas.clientWidth === camera.width && canvas.clientHeight === camera.height) return false;
     Object.assign(camera, { width: canvas.clientWidth, height: canvas.clientHeight });
