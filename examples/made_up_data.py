@@ -139,6 +139,18 @@ def write_papers(path):
             writer.writerow([f"P{number:04}", abstract])
 
 
+def write_minutes(folder):
+    """Each meeting spends a few paragraphs on each of two or three subjects."""
+    folder.mkdir(exist_ok=True)
+    for number in range(1, 61):
+        paragraphs = [
+            " ".join(text((THREADS[subject], 3), (CHAT, 1)) for _ in range(6))
+            for subject in rng.sample(sorted(THREADS), rng.randint(2, 3))
+            for _ in range(rng.randint(3, 6))
+        ]
+        (folder / f"meeting-{number:02}.txt").write_text("\n\n".join(paragraphs), encoding="utf-8")
+
+
 if __name__ == "__main__":
     usual = {"card": 400, "transfer": 320, "refund": 250, "password": 180, "code": 120}
     write_messages(Path("messages.csv"), 1000, usual)
@@ -149,3 +161,4 @@ if __name__ == "__main__":
     write_month(Path("jan.csv"), 1, usual)
     write_month(Path("feb.csv"), 2, dict.fromkeys(usual, 100))
     write_month(Path("mar.csv"), 3, dict.fromkeys(usual, 100) | {"app": 150})
+    write_minutes(Path("minutes"))

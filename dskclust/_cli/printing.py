@@ -34,6 +34,8 @@ def show_topics(result: Any, output: str) -> None:
         click.echo(f"\nBeside the earlier clusters: {listed}. See matches.csv.")
     _show_left_out(result)
     _show_end(description, output)
+    if result._model.origin.cuts_passages:
+        show_passage_files(Path(output, f"{name}.parquet") for name in ("passages", "shares"))
 
 
 def show_changes(result: Any, n_noise: int, output: str) -> None:
@@ -65,6 +67,10 @@ def show_edits(before: Any, after: Any, output: str) -> None:
 def show_labelled(sizes: Mapping[int, int], output: str) -> None:
     documents = _count(sum(sizes.values()), "document")
     click.echo(f"Wrote {output}: {documents}, {sizes[-1]:,} in no cluster.")
+
+
+def show_passage_files(files: Iterable[Path]) -> None:
+    click.echo("Each document's topics are in {} and {}.".format(*files))
 
 
 def show_exported(n_rows: int, output: str) -> None:
