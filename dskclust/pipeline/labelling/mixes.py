@@ -111,7 +111,7 @@ def _totals(groups: Ints, values: Ints, weights: Any) -> tuple[Ints, Ints, Float
     """
     pairs = groups.astype(np.int64) << 32 | (values + 1)
     _, firsts, places = np.unique(pairs, return_index=True, return_inverse=True)
-    totals = np.bincount(places, weights)
+    totals: Any = np.bincount(places, weights)
     order = np.lexsort((firsts, -totals, groups[firsts]))
     return groups[firsts[order]], values[firsts[order]], totals[order]
 
