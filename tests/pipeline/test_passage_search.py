@@ -6,6 +6,7 @@ import pytest
 
 import dskclust as dc
 from tests.describe.corpus import FOOD, SKY, SPORT
+from tests.embedding.test_stage import Toy
 
 NOTE = "The référée sent Ødegaard off for a penalty."
 
@@ -75,3 +76,11 @@ def test_a_subtopics_stretches_add_up_to_its_size(result, frame):
 
 def test_blank_documents_are_in_no_topic(result):
     assert result.documents(-1)["id"].tolist() == ["d45", "d46"]
+
+
+def test_an_embedding_model_scores_the_passage(frame):
+    result = dc.cluster(frame, passages=True, embed=Toy())
+    found = result.search("Ødegaard penalty", 3)
+    assert_in_place(found, frame)
+    assert NOTE in found["text"][0]
+    assert_in_place(result.documents(0, 3), frame)
