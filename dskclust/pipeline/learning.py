@@ -28,6 +28,7 @@ from dskclust._numeric.levels import Levels, by_size
 from dskclust._numeric.matrix import Block, Floats
 from dskclust._parameters import option
 from dskclust._runtime import Slot, Stage
+from dskclust._runtime.blocks import RowBlocks
 from dskclust.io import Block as DocumentBlock
 from dskclust.io import draw_documents
 from dskclust.pipeline.changes import changes_between
@@ -49,6 +50,7 @@ from dskclust.pipeline.labelling.passages import (
     document_numbers,
     numbered_by,
     numbered_by_shares,
+    stretches_of,
     suggest_passages,
 )
 from dskclust.pipeline.labelling.pins import Pins
@@ -154,13 +156,9 @@ def _grown(model: TopicModel, source: Source) -> tuple[TopicModel, Reader]:
     if _has_no_terms(features, model.featurizer, featurizer):
         found = Fit(model.model, model.model.assign_blocks(features.rows))
     else:
-        found = model.method.update(model.model, features.rows, keep_rows=model.origin.keep_text)
+        found = _updated(model, units, features.rows)
     pins = model.pins | pins_of_batch(model.topics, found.model, units, features.rows)
-    parts = found.parts
-    if cuts:
-        assert units.documents is not None
-        parts = assign_passages(found.model, features.rows, document_numbers(units.documents))
-    labels = label(units, pins.apply_blocks(units.documents, features.with_coverage(parts)))
+    labels = label(units, pins.apply_blocks(units.documents, features.with_coverage(found.parts)))
     keep_text = model.origin.keep_text
     added = summarize_source(units, featurizer, features, found.model, labels, keep_text)
     summary = with_text_policy(merge_summaries(model.topics.summary, added), featurizer, keep_text)
@@ -170,6 +168,15 @@ def _grown(model: TopicModel, source: Source) -> tuple[TopicModel, Reader]:
     return replace(
         model, featurizer=featurizer, leaves=found.model, topics=topics, pins=pins
     ), labels
+
+
+def _updated(model: TopicModel, units: Source, rows: RowBlocks) -> Fit:
+    learn = partial(model.method.update, model.model, keep_rows=model.origin.keep_text)
+    if not model.origin.cuts_passages:
+        return learn(rows)
+    assert units.documents is not None
+    grown = learn(stretches_of(units.documents, rows, model.model)).model
+    return Fit(grown, assign_passages(grown, rows, document_numbers(units.documents)))
 
 
 def _sample_of(

@@ -127,6 +127,14 @@ def test_an_update_and_an_export_keep_what_was_counted(cut, reports, tmp_path):
     assert (exported["mix"][:2].str.count("%") == 2).all()
 
 
+def test_a_new_topic_takes_more_than_one_document(cut):
+    paragraphs = topic_corpus(150, 6, length=60, topics=[5] * 150, seed=4)[0]
+    novel = ["\n\n".join(paragraphs[at : at + 10]) for at in range(0, 150, 10)]
+    usual = long_documents(30, seed=5)["text"].tolist()
+    assert cut.update(usual + novel).changes["is_new"].sum() == 1
+    assert not cut.update(usual + novel[:1]).changes["is_new"].any()
+
+
 def test_a_sample_of_many_passages_labels_them_all(monkeypatch):
     monkeypatch.setattr(partitions, "_LEARNED_ROWS", 200)
     frame = long_documents(300)
