@@ -9,6 +9,7 @@ import corpora
 import numpy as np
 import pandas as pd
 from scoring import SEEDS, spread
+from sklearn.metrics import roc_auc_score
 from tables import write_table
 
 import dskclust as dc
@@ -184,14 +185,21 @@ def confidence(folder, seeds, page):
 
 
 def off_topic(folder, seeds, page):
-    """The share of -1 that each corpus gets from a model of each other one."""
+    """The share of -1 that each corpus gets from a model of each other one, and an AUC.
+
+    That tells how well confidence ranks the model's own unseen documents above the other's.
+    """
     names = ("20newsgroups", "stackoverflow", "banking77", "arxiv", "masakhanews_fr")
     texts, rows = {name: corpora.load(folder, name).sample(12_000).texts for name in names}, {}
     for name in names[:-1]:
         result = dc.cluster(texts[name][500:], random_state=seeds[0])
+        labels = {other: result.assign(texts[other][:500]).to_pandas() for other in names}
         rows[name] = {
-            other: f"{(result.predict(texts[other][:500]) == -1).mean():.0%}" for other in names
+            other: f"{(own['cluster'] == -1).mean():.0%}" for other, own in labels.items()
         }
+        pairs = (pd.concat([labels[name], labels[other]]) for other in names if other != name)
+        areas = [roc_auc_score(np.arange(1_000) < 500, pair["confidence"]) for pair in pairs]
+        rows[name]["AUC of confidence"] = f"{np.mean(areas):.3f}"
     write_table(page, "off-topic", pd.DataFrame(rows).T.rename_axis("Fitted on"))
 
 

@@ -36,7 +36,7 @@ class Assignment(NamedTuple):
     def doubted(self, coverage: Floats) -> "Assignment":
         """Lower the confidence of rows that stand for only a small share of their texts."""
         shares = np.minimum(coverage / _FULL_COVERAGE, 1).astype(np.float32)
-        return Assignment(self.leaves, self.confidence * shares * shares)
+        return Assignment(self.leaves, self.confidence * np.square(np.square(shares)))
 
 
 class Assigner(Protocol):
