@@ -15,6 +15,7 @@ from dask.delayed import Delayed
 from dskclust._methods.known import Known
 from dskclust._methods.method import Fit, Method, TreeMethod
 from dskclust._methods.model import Assignment, Model
+from dskclust._methods.topics.update import widened
 from dskclust._numeric.matrix import Block, Ints, as_block, as_csr
 from dskclust._numeric.rows import group_sums
 from dskclust._runtime import Stage, lazy
@@ -42,6 +43,11 @@ def fit_passages(
     if not fit.model.can_predict:
         return fit
     return replace(fit, parts=assign_passages(fit.model, blocks, documents), core_rows=None)
+
+
+def stretches_of(model: Model, blocks: RowBlocks, documents: Sequence[Delayed]) -> RowBlocks:
+    """What an update learns from, as the fit did. Otherwise one document could make a topic."""
+    return _joined(blocks, documents, widened(model, blocks.n_features), _LONGEST_STRETCH)[0]
 
 
 def assign_passages(

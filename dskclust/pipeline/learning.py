@@ -22,7 +22,7 @@ from dskclust._describe import (
 from dskclust._describe.summarize import summarize
 from dskclust._methods import Fit, Method, Model
 from dskclust._methods.model import renumbered
-from dskclust._methods.stretches import assign_passages
+from dskclust._methods.stretches import assign_passages, stretches_of
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels, by_size
 from dskclust._numeric.matrix import Block, Floats
@@ -50,7 +50,6 @@ from dskclust.pipeline.labelling.passages import (
     document_numbers,
     numbered_by,
     numbered_by_shares,
-    stretches_of,
     suggest_passages,
 )
 from dskclust.pipeline.labelling.pins import Pins
@@ -175,7 +174,7 @@ def _updated(model: TopicModel, units: Source, rows: RowBlocks) -> Fit:
     if not model.origin.cuts_passages:
         return learn(rows)
     assert units.documents is not None
-    grown = learn(stretches_of(units.documents, rows, model.model)).model
+    grown = learn(stretches_of(model.model, rows, document_numbers(units.documents))).model
     return Fit(grown, assign_passages(grown, rows, document_numbers(units.documents)))
 
 

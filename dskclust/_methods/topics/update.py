@@ -34,7 +34,7 @@ def update_model(
 
     Unless the model may `keep_rows`, none are left waiting.
     """
-    old = _widened(fitted, blocks.n_features)
+    old = widened(fitted, blocks.n_features)
     method = replace(method, n_clusters=None, granularity=1.0)
     blocks = method.placed(blocks)
     parts = partition(with_waiting(blocks, old), method, old.weighting)
@@ -71,7 +71,7 @@ def update_model(
     return Fit(replace(grown, levels=levels, waiting=waiting), assigned)
 
 
-def _widened(model: Model, n_features: int) -> ProfileModel:
+def widened(model: Model, n_features: int) -> ProfileModel:
     if not isinstance(model, ProfileModel):
         raise ValueError("This model was fitted with another variant or metric. Fit it again.")
     may_widen = model.weighting.may_widen

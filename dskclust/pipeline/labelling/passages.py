@@ -11,13 +11,10 @@ from dask.delayed import Delayed
 from dskclust._describe import Census, add_censuses, census_of
 from dskclust._methods import Assignment, Model
 from dskclust._methods.model import renumbered
-from dskclust._methods.stretches import _LONGEST_STRETCH, _joined
 from dskclust._methods.topics.finishing import numbered_by_size
-from dskclust._methods.topics.update import _widened
 from dskclust._numeric.matrix import Block, Ints
 from dskclust._parameters import option
 from dskclust._runtime import Slot, Stage, lazy
-from dskclust._runtime.blocks import RowBlocks
 from dskclust.io import Block as DocumentBlock
 from dskclust.io import Documents
 from dskclust.pipeline.labelling.mixes import document_rows
@@ -43,15 +40,6 @@ class AmongNeighbors:
 def document_numbers(passages: Documents) -> list[Delayed]:
     """For each staged block, lazily: the number of each passage's document."""
     return [lazy(document_rows, block.lazy(["is_first"])) for block in passages.blocks().slots]
-
-
-def stretches_of(passages: Documents, rows: RowBlocks, model: Model) -> RowBlocks:
-    """The sums of the passages' `rows` over each of the `model`'s stretches.
-
-    An update learns from these, as the fit did. Otherwise one document could make a topic.
-    """
-    guide = _widened(model, rows.n_features)
-    return _joined(rows, document_numbers(passages), guide, _LONGEST_STRETCH)[0]
 
 
 def numbered_by_shares(
