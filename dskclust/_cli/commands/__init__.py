@@ -3,7 +3,15 @@
 import click
 
 import dskclust as dc
-from dskclust._cli.commands import correcting, editing, evaluating, fitting, labelling, reading
+from dskclust._cli.commands import (
+    correcting,
+    deduplicating,
+    editing,
+    evaluating,
+    fitting,
+    labelling,
+    reading,
+)
 
 _IN_ORDER = [
     fitting.fit,
@@ -17,6 +25,7 @@ _IN_ORDER = [
     reading.export,
     reading.search,
     reading.documents,
+    deduplicating.duplicates,
     evaluating.evaluate,
 ]
 

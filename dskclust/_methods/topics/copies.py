@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.jit import kernel
 from dskclust._numeric.matrix import Ints, stack
-from dskclust._numeric.rows import document_frequency, mix
+from dskclust._numeric.minhash import add_item
+from dskclust._numeric.rows import document_frequency
 
 _ROUNDS, _BAND = 4, 3
 """MinHash: the rounds of bucketing, and the hashes that make up a bucket."""
@@ -130,14 +131,15 @@ def _alike(
 
 @kernel
 def _min_hashes(indptr: Ints, indices: Ints, everywhere: NDArray[np.bool_], out: Ints) -> None:
+    salts = np.arange(len(out)).astype(np.uint32)
+    minima = np.empty_like(salts)
     for row in range(out.shape[1]):
-        out[:, row] = 2**32 - 1
+        minima[:] = 2**32 - 1
         for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
             if not everywhere[np.uint32(indices[at])]:
-                bits = mix(np.uint64(indices[at] + 1))
-                for salt in range(_ROUNDS + _BAND - 1):
-                    value = np.uint32(bits + np.uint64(salt) * (bits >> np.uint64(32)))
-                    out[salt, row] = min(out[salt, row], value)
+                add_item(np.uint64(indices[at] + 1), salts, minima)
+        for i in range(len(minima)):
+            out[i, row] = minima[i]
 
 
 @kernel
