@@ -10,6 +10,7 @@ from dskclust._describe.census import Census, add_censuses, census_of, scaled_to
 from dskclust._describe.description import CSV_FILES, Description, describe
 from dskclust._describe.disclosure import may_show, without_text
 from dskclust._describe.merging import merge_summaries
+from dskclust._describe.repeats import Repeats, copy_keys
 from dskclust._describe.sizes import size_in_words
 from dskclust._describe.spreadsheet import as_cell, write_csv
 from dskclust._describe.summarize import summarize
@@ -23,6 +24,7 @@ __all__ = [
     "Census",
     "Description",
     "Names",
+    "Repeats",
     "Summary",
     "Tally",
     "Words",
@@ -30,6 +32,7 @@ __all__ = [
     "add_tallies",
     "as_cell",
     "census_of",
+    "copy_keys",
     "describe",
     "may_show",
     "merge_summaries",

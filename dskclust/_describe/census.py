@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dskclust._describe.repeats import Repeats, add_repeats
 from dskclust._describe.rows import grouping
 from dskclust._describe.sizes import Sizes, are_passages, sizes_by, weights_of
 from dskclust._describe.summary import MAX_GROUPS, MAX_GROUPS_IN_TIME, Summary
@@ -25,6 +26,7 @@ class Census:
     timeline: Timeline | None
     groups: GroupCounts | None
     n_passages: Ints | None = None
+    repeats: Repeats | None = None
 
     @property
     def n_rows(self) -> Ints:
@@ -34,8 +36,11 @@ class Census:
 register_sizes(Census, Timeline, GroupCounts)
 
 
-def census_of(leaves: Ints, n_leaves: int, table: Any = None) -> Census:
-    """`table` has any `time` and `group` of the rows, and their `weight` if they are passages."""
+def census_of(leaves: Ints, n_leaves: int, table: Any = None, keys: Ints | None = None) -> Census:
+    """`table` has any `time` and `group` of the rows, and their `weight` if they are passages.
+
+    Copies are counted if the rows' `copy_keys` are given.
+    """
     weights = weights_of(table, len(leaves))
     names = [] if table is None else table.column_names
     timeline = groups = None
@@ -47,7 +52,8 @@ def census_of(leaves: Ints, n_leaves: int, table: Any = None) -> Census:
     sizes = sizes_by(leaves + 1, weights, n_leaves + 1)
     n_rows = np.bincount(leaves + 1, minlength=n_leaves + 1)[1:]
     n_passages = n_rows if are_passages(table) else None
-    return Census(sizes[1:], sizes[0].item(), timeline, groups, n_passages)
+    repeats = None if keys is None else Repeats.of(keys, leaves, n_leaves)
+    return Census(sizes[1:], sizes[0].item(), timeline, groups, n_passages, repeats)
 
 
 def add_censuses(*parts: Census) -> Census:
@@ -61,6 +67,7 @@ def add_censuses(*parts: Census) -> Census:
         timeline=timeline and timeline.largest(MAX_GROUPS),
         groups=groups and groups.largest(_MAX_GROUPS),
         n_passages=np.sum([part.n_rows for part in parts], axis=0) if has_passages else None,
+        repeats=add_repeats(*(part.repeats for part in parts)),
     )
 
 
@@ -90,6 +97,7 @@ def scaled_to(sample: Summary, whole: Census, ids: Ints) -> Summary:
         sizes=whole.sizes[order],
         n_noise=whole.n_noise,
         n_passages=None if whole.n_passages is None else whole.n_passages[order],
+        repeats=whole.repeats and whole.repeats.renumbered(ids),
         counts=counts,
         negated=scaled(sample.negated),
         leaf_totals=leaf_totals,

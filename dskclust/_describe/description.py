@@ -130,6 +130,7 @@ class Description:
             }
             if level == "cluster" and self._given.listed:
                 self._tables[level]["found"] = ~np.isin(ids, list(self._given.listed))
+            self._tables[level]["copies"] = self._describer.copies(topics.members)
         return self._tables[level]
 
     def files(self) -> dict[str, Columns]:

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._describe.excerpts import N_EXAMPLES, Excerpts
+from dskclust._describe.repeats import add_repeats
 from dskclust._describe.rows import grouping, padded, ranks_by, shortened, truncated, used_columns
 from dskclust._describe.summary import (
     MAX_GROUPS,
@@ -51,6 +52,7 @@ def merge_summaries(old: Summary, new: Summary) -> Summary:
         period=old.period,
         title=old.title,
         n_passages=None if old.n_passages is None else n_rows,
+        repeats=add_repeats(old.repeats, new.repeats),
     )
 
 

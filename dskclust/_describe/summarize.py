@@ -86,6 +86,7 @@ def summarize(
         groups=census.groups and census.groups.largest(MAX_GROUPS),
         spellings=reading.spellings,
         n_passages=census.n_passages,
+        repeats=census.repeats,
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._describe.excerpts import Excerpts
+from dskclust._describe.repeats import Repeats
 from dskclust._describe.rows import truncated, used_columns
 from dskclust._describe.sizes import Sizes
 from dskclust._describe.trends import GroupCounts, Timeline
@@ -84,6 +85,8 @@ class Summary:
     found_after
         For each leaf that an update found, the latest time, in seconds since 1970, of the
         documents that were counted without it.
+    repeats
+        A sketch of the copies in each leaf, unless an earlier format counted some of its rows.
     period, title
         The unit of the trends and the title of the report, if a person chose them.
     """
@@ -107,6 +110,7 @@ class Summary:
     period: str | None = None
     title: str | None = None
     n_passages: Ints | None = None
+    repeats: Repeats | None = None
 
     @property
     def n_rows(self) -> Ints:
@@ -144,6 +148,7 @@ class Summary:
             "period": self.period,
             "title": self.title,
             "n_passages": self.n_passages,
+            "repeats": None if self.repeats is None else self.repeats.to_record(),
         }
 
     @classmethod
@@ -179,6 +184,7 @@ class Summary:
             period=record["period"],
             title=record["title"],
             n_passages=record["n_passages"],
+            repeats=None if record["repeats"] is None else Repeats.from_record(record["repeats"]),
         )
 
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dskclust._describe.census import Census, add_censuses, census_of
 from dskclust._describe.excerpts import lowest_keys
+from dskclust._describe.repeats import copy_keys
 from dskclust._describe.rows import rank_in_group, truncated, with_data
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block, stack
 from dskclust._numeric.rows import (
@@ -84,7 +85,7 @@ def tally_block(
         # "Working" and "not working" have the same terms, but are no copies of each other.
         picks["key"] += table["length"].to_numpy().astype(np.uint64) * _HASH_MULTIPLIER
     return Tally(
-        census=census_of(leaves, n_leaves, table),
+        census=census_of(leaves, n_leaves, table, copy_keys(block)),
         sums=sums,
         leaf_totals=row_totals(sums, positive),
         term_totals=column_totals(sums, positive),

@@ -15,6 +15,7 @@ from dskclust._describe import (
     add_censuses,
     add_tallies,
     census_of,
+    copy_keys,
     merge_summaries,
     scaled_to,
     tally_block,
@@ -205,17 +206,22 @@ def _extend_to_all(
     stage, blocks = Stage("assign_all", "label all documents"), source.documents.blocks().slots
     slots, pins = stage.slots(len(blocks)), labeller.pins
     common = {"labeller": labeller, "n_leaves": leaves.levels.n_leaves}
-    census = stage.reduce(assign_and_count, add_censuses, blocks, slots, **common)
+    keys = stage.slots(len(blocks), "keys")
+    census = stage.reduce(assign_and_count, add_censuses, blocks, slots, keys, **common)
     leaves, new_ids = numbered_by(census, leaves)
     labels = label(source, renumbered([slot.lazy() for slot in slots], new_ids))
     return leaves, pins.renumbered(new_ids), scaled_to(summary, census, new_ids), labels
 
 
-def assign_and_count(block: DocumentBlock, slot: Slot, labeller: Labeller, n_leaves: int) -> Census:
+def assign_and_count(
+    block: DocumentBlock, slot: Slot, keys: Slot, labeller: Labeller, n_leaves: int
+) -> Census:
     # This is the longest stage of a large fit, so a resumed run keeps the blocks that were done.
     if not slot.exists():
-        slot.save(labeller.assign(block.load(["text", "is_first"])))
-    return census_of(slot.load().leaves, n_leaves, block.load(["time", "group", "weight"]))
+        watched = replace(labeller, on_rows=lambda rows: keys.save(copy_keys(rows)))
+        slot.save(watched.assign(block.load(["text", "is_first"])))
+    table = block.load(["time", "group", "weight"])
+    return census_of(slot.load().leaves, n_leaves, table, keys.load())
 
 
 def summarize_source(

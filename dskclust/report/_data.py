@@ -59,6 +59,7 @@ def _topics(description: "Description", level: str) -> dict[str, Any]:
         "size": table["size"].tolist(),
         "stability": _rounded(table["stability"], 2),
         "cohesion": _rounded(table["cohesion"], 2),
+        "copies": _rounded(table["copies"], 3),
         **{name: table[name] for name in ("name", "keywords", "nearest")},
         **({"found": table["found"].tolist()} if "found" in table else {}),
     }

@@ -29,7 +29,7 @@ def test_clusters(summary):
     clusters = description.clusters
     assert list(clusters) == [
         *["cluster", "theme", "size", "share", "name", "keywords", "stability", "cohesion"],
-        *["nearest", "examples", "example_ids"],
+        *["nearest", "examples", "example_ids", "copies"],
     ]
     assert (description.n_documents, description.n_noise) == (162, 2)
     assert clusters["size"].tolist() == [40] * 4

@@ -85,6 +85,7 @@ def test_every_view_follows_the_tree_and_the_address(show):
 def test_details_tell_what_the_tables_do(show):
     page, row = show(address="#cluster-0"), three_levels().clusters.loc[0]
     figures = ["84", "30%", f"{row['stability']:.2f}", f"{row['cohesion']:.2f}"]
+    figures.append(f"{row['copies']:.0%}")
     expect(page.locator("#details .figures dd")).to_have_text(figures)
     expect(page.locator(".keywords li")).to_have_text(row["keywords"])
     expect(page.locator(".groups li")).to_have_text(["east67%56", "west33%28"])

@@ -44,6 +44,8 @@ def test_it_can_be_cut_updated_and_reported(released, name):
     updated = result.cut(2).update(texts(12, 3))
     assert updated.description.n_documents == result.description.n_documents + 12
     assert updated.clusters["keywords"][0][0] in updated.report()
+    assert result.clusters["copies"].isna().all()
+    assert updated.clusters["copies"].isna().all()
 
 
 @pytest.mark.parametrize("name", ["dsnn", "rachet", "updated", "cut-finer"])

@@ -54,6 +54,16 @@ class Describer:
         sizes = np.maximum(members @ self.summary.n_rows, 1)
         return (np.concatenate([np.zeros(0), *lengths]) / sizes).round(3)
 
+    def copies(self, members: Block) -> Floats:
+        """The share of each group's rows that repeat another, or NaN if none could be compared."""
+        repeats, shares = self.summary.repeats, np.full(members.shape[0], np.nan)
+        if repeats is not None:
+            sizes = np.maximum(members @ self.summary.n_rows, 1)
+            np.divide(
+                members @ repeats.by_leaf(), sizes, shares, where=members @ repeats.totals > 0
+            )
+        return shares.clip(0, 1).round(3)
+
     def examples(self, members: Block) -> Columns:
         excerpts, chosen = (
             self.summary.excerpts,

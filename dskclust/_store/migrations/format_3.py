@@ -41,7 +41,7 @@ def _result(old: Any) -> Any:
 def _summary(record: Any) -> Any:
     if timeline := record["timeline"]:
         record = record | {"timeline": timeline | {"groups": [""] * len(timeline["starts"])}}
-    added = {"spellings": None, "period": None, "title": None, "n_passages": None}
+    added = {"spellings": None, "period": None, "title": None, "n_passages": None, "repeats": None}
     added |= {"excerpts": record["excerpts"] | {"passages": None}}
     return record | added | {"found_after": np.empty((0, 2), np.int64)}
 

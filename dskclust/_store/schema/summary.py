@@ -74,6 +74,18 @@ class SpellingsRecord(TypedDict):
     documents: NDArray[np.integer[Any]]
 
 
+class RepeatsRecord(TypedDict):
+    """A sketch of copies. `entries` are ``leaf * 2**40 + key``, sorted, and `counts` their rows.
+
+    Each leaf lists all its keys below its limit, and has the total of its rows with any key.
+    """
+
+    entries: NDArray[np.integer[Any]]
+    counts: NDArray[np.integer[Any]]
+    limits: NDArray[np.integer[Any]]
+    totals: NDArray[np.integer[Any]]
+
+
 class SummaryRecord(TypedDict):
     """`counts`, `negated` and `centers` are leaves x terms. `families` may be unknown.
 
@@ -81,6 +93,7 @@ class SummaryRecord(TypedDict):
     summary may show. Formats before 4 did not count them. `found_after` has a row for each leaf
     that an update found: the leaf, and the latest time of the documents counted without it.
     If documents were cut, `n_passages` has each leaf's passages, and sizes are sums of shares.
+    Formats before 4 had no `repeats`.
     """
 
     sizes: NDArray[np.number[Any]]
@@ -101,6 +114,7 @@ class SummaryRecord(TypedDict):
     period: str | None
     title: str | None
     n_passages: NDArray[np.integer[Any]] | None
+    repeats: RepeatsRecord | None
 
 
 class GivenNameRecord(TypedDict):

@@ -44,7 +44,7 @@ def correct(before: Snapshot, documents: Documents, corrected: dict[int, int]) -
         )
         history = History().with_batch(origin.marks[0], source, read)
     else:
-        summary, history = recounted(before, model, documents, read)
+        summary, history = recounted(before, model, documents, read, features.counts)
     summary = with_text_policy(summary, model.featurizer, origin.keep_text)
     topics = model.topics.grown(summary, model.topics.levels)
     labels = Labels(read, topics)

@@ -8,8 +8,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from dskclust._describe import Census, Summary, add_censuses, census_of, scaled_to
+from dskclust._describe import (
+    Census,
+    Repeats,
+    Summary,
+    add_censuses,
+    census_of,
+    copy_keys,
+    scaled_to,
+)
 from dskclust._numeric.matrix import Ints
+from dskclust._runtime import Stage
+from dskclust._runtime.blocks import RowBlocks
 from dskclust.io import Documents
 from dskclust.pipeline.labelling.batches import Batch
 from dskclust.pipeline.labelling.history import History
@@ -20,7 +30,11 @@ from dskclust.pipeline.snapshot import Snapshot
 
 
 def recounted(
-    before: Snapshot, model: TopicModel, documents: Documents, labels: StagedLabels
+    before: Snapshot,
+    model: TopicModel,
+    documents: Documents,
+    labels: StagedLabels,
+    counts: RowBlocks,
 ) -> tuple[Summary, History]:
     """Move the counts of the documents whose leaves changed. A leaf's terms keep their shares."""
     summary, n_leaves = model.topics.summary, model.topics.levels.n_leaves
@@ -29,23 +43,33 @@ def recounted(
     latest = np.concatenate(list(before.require_labels().ids_at("subtopic")))
     old = np.where(rows["state"] == COUNTED, rows["subtopic"], latest)
     blocks, parts = documents.blocks(), []
-    for block, start, new in zip(blocks.slots, blocks.offsets, labels(), strict=True):
+    keys = Stage("copy_keys", "count the topics").map(copy_keys, counts.parts)
+    for block, start, new, own in zip(blocks.slots, blocks.offsets, labels(), keys, strict=True):
         span, dated = slice(start, start + len(new)), block.load(["time", "group"])
-        new = new.append_column("old", pa.array(old[span]))
+        new = new.append_column("old", pa.array(old[span])).append_column("key", pa.array(own))
         for name in dated.column_names:
             new = new.append_column(name, dated[name])
         has_moved = (leaves_of(new) != old[span]) & (rows["state"][span] != REPEATED)
         parts.append(new.take(np.flatnonzero(has_moved)))
     moved, history = pa.concat_tables(parts), _relabelled(before.history, rows, labels)
     counted = moved["old"].to_numpy()
+    repeats = summary.repeats and _with_moved(summary.repeats, moved)
     # An update need not have had the fit's times or groups, which then lack its documents.
     moved = moved.select(["subtopic", *_counted_columns(moved, summary)])
     whole = Census(summary.sizes, summary.n_noise, summary.timeline, summary.groups)
     gone, come = census_of(counted, n_leaves, moved), census_of(leaves_of(moved), n_leaves, moved)
     census = add_censuses(whole, come, _negated(gone))
-    census = replace(census, sizes=census.sizes.clip(0), n_noise=max(census.n_noise, 0))
+    census = replace(
+        census, sizes=census.sizes.clip(0), n_noise=max(census.n_noise, 0), repeats=repeats
+    )
     summary = scaled_to(summary, census, np.arange(n_leaves, dtype=np.int32))
     return _without_excerpts(summary, pa.concat_tables(parts)), history
+
+
+def _with_moved(repeats: Repeats, moved: pa.Table) -> Repeats:
+    keys, n_leaves = moved["key"].to_numpy(), len(repeats.totals)
+    gone = Repeats.of(keys, moved["old"].to_numpy(), n_leaves)
+    return repeats - gone + Repeats.of(keys, leaves_of(moved), n_leaves)
 
 
 def _counted_columns(moved: pa.Table, summary: Summary) -> list[str]:

@@ -28,6 +28,7 @@ _DESCRIBING = (
     *("size", "share", "keywords", "stability", "cohesion", "nearest", "examples", "example_ids"),
     "example_spans",
     "found",
+    "copies",
     _CHECK,
 )
 _OURS = (*LEVELS, "name", *_DESCRIBING)

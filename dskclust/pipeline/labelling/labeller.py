@@ -14,7 +14,7 @@ from dask.delayed import Delayed
 from dskclust._methods import Assignment, Model
 from dskclust._methods.model import Assigner
 from dskclust._numeric.levels import Levels
-from dskclust._numeric.matrix import NOISE, Ints
+from dskclust._numeric.matrix import NOISE, Block, Ints
 from dskclust._runtime import Slot, Stage
 from dskclust.io import Documents, common_type, ids_of, key_columns, passage_table, row_checksums
 from dskclust.pipeline.inputs.features import TextFeaturizer
@@ -38,6 +38,7 @@ class Labeller:
 
     With `assign_all`, a text that is not blank but has no known word gets the leaf `fallback`.
     A model that `cuts` documents into passages assigns those, in place of the `assigner`.
+    `on_rows` is shown the rows that are assigned, which saves counting their terms again.
     """
 
     featurizer: TextFeaturizer
@@ -46,6 +47,7 @@ class Labeller:
     fallback: int = NOISE
     pins: Pins = field(default_factory=Pins)
     cuts: Model | None = None
+    on_rows: Callable[[Block], None] | None = None
 
     def labels(self, documents: pa.Table) -> pa.Table:
         """The labels of one block of whole documents."""
@@ -60,6 +62,8 @@ class Labeller:
         assigner = self.assigner
         if self.cuts is not None:
             assigner = AmongNeighbors(self.cuts, document_rows(documents))
+        if self.on_rows is not None:
+            assigner = _Watched(assigner, self.on_rows)
         leaves, confidence = self.featurizer.assign(documents, assigner, self.assign_all)
         if self.assign_all:
             has_text = pc.match_substring_regex(documents["text"], r"[^\s\pZ]").to_numpy()
@@ -69,6 +73,16 @@ class Labeller:
     def label(self, documents: pa.Table) -> Reader:
         """Label a few documents in this thread, with no graph and no files."""
         return partial(_with_ids, [self.labels(documents)])
+
+
+@dataclass(frozen=True)
+class _Watched:
+    assigner: Assigner
+    on_rows: Callable[[Block], None]
+
+    def assign(self, block: Block, assign_all: bool = False) -> Assignment:
+        self.on_rows(block)
+        return self.assigner.assign(block, assign_all)
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,8 @@ function nameCell(topic, withKind) {
   ];
 }
 
-function scoreColumn(title, field) {
-  const cell = (topic) => topic[field]?.toFixed(2) ?? muted("–");
+function scoreColumn(title, field, format = (score) => score.toFixed(2)) {
+  const cell = (topic) => (Number.isFinite(topic[field]) ? format(topic[field]) : muted("–"));
   const isKnown = topics.some((topic) => Number.isFinite(topic[field]));
   return isKnown && { title, kind: `number ${field}`, value: (topic) => topic[field] ?? -1, cell };
 }
@@ -75,6 +75,7 @@ export function columnsFor(rows, { level, group, scores }) {
     },
     scoreColumn("Stability", "stability"),
     scoreColumn("Cohesion", "cohesion"),
+    scoreColumn("Copies", "copies", percent),
   ].filter(Boolean);
 }
 

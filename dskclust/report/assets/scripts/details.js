@@ -76,6 +76,7 @@ function figures(topic) {
     "found" in topic && figure("Origin", topic.found ? "Found" : "Your list"),
     Number.isFinite(topic.stability) && figure("Stability", topic.stability.toFixed(2)),
     Number.isFinite(topic.cohesion) && figure("Cohesion", topic.cohesion.toFixed(2)),
+    Number.isFinite(topic.copies) && figure("Copies", percent(topic.copies)),
   );
 }
 
