@@ -14,7 +14,7 @@ from dskclust.io._arrow import common_type, strings
 from dskclust.io._blocks.block import Block, DocumentBlocks, ids_of
 from dskclust.io._blocks.digest import Digest, checksums, key_columns, row_checksums
 from dskclust.io._columns.conversations import RememberedRole
-from dskclust.io._documents import Documents
+from dskclust.io._documents import Documents, RowPart
 from dskclust.io._read import column_names, read_columns, read_documents
 from dskclust.io._sources.memory import as_documents
 from dskclust.io._sources.passages import Passages, passage_table
@@ -28,6 +28,7 @@ __all__ = [
     "Documents",
     "Passages",
     "RememberedRole",
+    "RowPart",
     "as_documents",
     "checksums",
     "column_names",

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
@@ -10,12 +11,22 @@ import pyarrow as pa
 from dask.delayed import Delayed
 from dask.utils import format_bytes
 
-from dskclust._runtime import block_bytes, lazy
+from dskclust._runtime import Slot, Stage, block_bytes, lazy
 from dskclust.io._arrow import common_type, decoded
 from dskclust.io._blocks.block import Block, DocumentBlocks, ids_of
 from dskclust.io._blocks.staging import MAX_ROWS
 from dskclust.io._columns.canonical import Batch, Columns, canonical
 from dskclust.io._columns.date_format import DateCounts, TimeFormat
+
+
+class RowPart:
+    """Adjacent rows of a source, which any process can `read` as a few tables.
+
+    It is a plain class, since Dask would search a dataclass or a tuple for tasks.
+    """
+
+    def __init__(self, n_rows: int, read: Callable[[], Iterator[pa.Table]]) -> None:
+        self.n_rows, self.read = n_rows, read
 
 
 class Documents:
@@ -97,7 +108,7 @@ class Documents:
                     break
         if not tables:
             raise ValueError(f"{self._source} holds no documents.")
-        table = pa.concat_tables(_alike(tables, _common_schema(t.schema for t in tables)))
+        table = pa.concat_tables(_alike(tables, common_schema(t.schema for t in tables)))
         found = {"id": ids_of(table, 0)} | {name: table[name] for name in table.column_names}
         if "time" in found:
             found["time"] = TimeFormat.settle(date_counts, self.time_format).times(found["time"])
@@ -109,12 +120,15 @@ class Documents:
         Each pair holds the same rows twice. First as the user wrote them, with all columns and in
         one schema throughout; then as documents, with `text`, `id` and `vector` as in a block.
         """
-        schema, columns = _common_schema(self._schemas()), self._core_columns
-        names = list(dict.fromkeys([*columns.names, *schema.names]))
-        for batch in self._batches(names):
-            own = pa.table(dict(zip(names, map(decoded, batch.columns), strict=True)))
-            core = Batch(batch.columns[: len(columns.names)], batch.place)
-            yield _alike([own], schema)[0], canonical(core, columns, {})
+        return own_rows(self._batches, common_schema(self._schemas()), self._core_columns)
+
+    def row_parts(self) -> list[RowPart]:
+        """The user's own rows, as `rows` gives them, in parts that workers can read."""
+        home = Stage("rows").slot("own")
+        return [
+            RowPart(len(own), partial(_staged_rows, home.child(number).save(own)))
+            for number, (own, _) in enumerate(self.rows())
+        ]
 
     def leave_room(self, n_bytes: int) -> None:
         """Limit a block's rows, so that vectors of `n_bytes` each also fit the block size."""
@@ -169,7 +183,22 @@ def map_block(function: Callable[..., Any], block: Block, number: int, *args: An
     return function(iter([block.load(["text", "id", "vector"])]), number, *args)
 
 
-def _common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
+def own_rows(
+    batches: Callable[[Sequence[str]], Iterator[Batch]], schema: pa.Schema, columns: Columns
+) -> Iterator[tuple[pa.Table, pa.Table]]:
+    """Each batch twice: with the user's columns in `schema`, and as documents."""
+    names = list(dict.fromkeys([*columns.names, *schema.names]))
+    for batch in batches(names):
+        own = pa.table(dict(zip(names, map(decoded, batch.columns), strict=True)))
+        core = Batch(batch.columns[: len(columns.names)], batch.place)
+        yield _alike([own], schema)[0], canonical(core, columns, {})
+
+
+def _staged_rows(slot: Slot) -> Iterator[pa.Table]:
+    yield slot.load()
+
+
+def common_schema(schemas: Iterable[pa.Schema]) -> pa.Schema:
     """All columns of `schemas`, where names that differ only in letter case are one column."""
     spellings: dict[str, str] = {}
     kinds: dict[str, set[pa.DataType]] = {}

@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -17,12 +17,10 @@ from dskclust.io._blocks.block import DocumentBlocks, HeldBlock, Tally, held_blo
 from dskclust.io._blocks.staging import BlockSize, Saved, collect_blocks, in_blocks
 from dskclust.io._columns.canonical import Batch, Columns, canonical
 from dskclust.io._columns.date_format import DateCounts
-from dskclust.io._documents import Documents
+from dskclust.io._documents import Documents, RowPart
 from dskclust.io._files.file import File
 from dskclust.io._sources.file_table import FileTable, Opener
-from dskclust.io.formats import reader_type
-from dskclust.io.formats.json import JsonReader
-from dskclust.io.formats.json_nested import with_nested_values
+from dskclust.io._sources.own_columns import OwnColumns
 from dskclust.io.formats.office import warn_of_blank_files
 from dskclust.io.formats.reader import WHOLE, Part
 
@@ -47,11 +45,11 @@ class _TaskInput:
         parts: Parts,
         size: float,
     ) -> None:
-        self._opener, self._columns, self._parts = opener, columns, parts
+        self._opener, self._columns, self.parts = opener, columns, parts
         self._block_size, self.size = block_size.evened(size), size
 
     def blocks(self, date_counts: DateCounts) -> Iterator[HeldBlock]:
-        batches = self._opener.batches(self._parts, self._columns.names)
+        batches = self._opener.batches(self.parts, self._columns.names)
         tables = (canonical(batch, self._columns, date_counts) for batch in batches)
         return in_blocks(tables, self._block_size)
 
@@ -76,6 +74,7 @@ _UNMEASURED = _Measure(0, 2.0, math.inf)
 class FileDocuments(Documents):
     def __init__(self, table: FileTable, opener: Opener, columns: Columns) -> None:
         self._files, self._opener = table.files, opener
+        self._parts_read: list[tuple[Parts, int]] = []
         # Converting is slow, so its result is always saved, and never read a second time.
         self._converts = any(file.kind == "office" for file in self._files) and all(
             map(opener.is_one_document, self._files)
@@ -122,20 +121,19 @@ class FileDocuments(Documents):
         return [lazy(map_files, function, each, i, *args) for i, each in enumerate(inputs)]
 
     def rows(self) -> Iterator[tuple[pa.Table, pa.Table]]:
-        return with_nested_values(super().rows(), self._json_readers)
+        return self._own_columns.rows([(file, WHOLE) for file in self._files])
+
+    def row_parts(self) -> list[RowPart]:
+        self.blocks()
+        own = self._own_columns
+        return [RowPart(n_rows, partial(own.tables, parts)) for parts, n_rows in self._parts_read]
 
     @cached_property
-    def _json_readers(self) -> list[JsonReader]:
-        """Empty unless all files are JSON. They are kept, as finding all fields takes a pass."""
-        if any(reader_type(file, self._opener.for_text) is not JsonReader for file in self._files):
-            return []
-        return [JsonReader(file, self._opener.wanted) for file in self._files]
+    def _own_columns(self) -> OwnColumns:
+        return OwnColumns(self._opener, self._files, self._core_columns)
 
     def _batches(self, names: Sequence[str]) -> Iterator[Batch]:
         return self._opener.batches(((file, WHOLE) for file in self._files), names)
-
-    def _schemas(self) -> Iterator[pa.Schema]:
-        return (r.schema() for r in self._json_readers or map(self._opener.reader, self._files))
 
     def release(self) -> None:
         if self._blocks and isinstance(self._blocks.slots[0], HeldBlock):
@@ -158,6 +156,7 @@ class FileDocuments(Documents):
         if None in found:
             return None
         tallies, parts = zip(*found, strict=True)
+        self._note_parts(inputs, tallies)
         return held_blocks(list(chain(*parts)), tallies, self._columns, self._source)
 
     def _staged(self) -> DocumentBlocks:
@@ -168,6 +167,7 @@ class FileDocuments(Documents):
         inputs = self._task_inputs(files, self._columns)
         slots = stage.slots(len(inputs))
         saved = stage.map(read_files, inputs, slots)
+        self._note_parts(inputs, [each.tally for each in saved])
         if not self._converts or not any(each.tally.n_blank for each in saved):
             return collect_blocks(slots, saved, self._columns, self._source)
         for each in saved:
@@ -178,6 +178,11 @@ class FileDocuments(Documents):
         blank = [file for file, length in zip(files, lengths, strict=True) if not length]
         warn_of_blank_files(blank, len(files))
         return blocks
+
+    def _note_parts(self, inputs: list[_TaskInput], tallies: Sequence[Tally]) -> None:
+        """Only reading shows how many rows a part holds, which `row_parts` must tell."""
+        pairs = zip(inputs, tallies, strict=True)
+        self._parts_read = [(each.parts, tally.n_rows) for each, tally in pairs if tally.n_rows]
 
     def _downloads(self) -> list[int]:
         return [i for i, file in enumerate(self._files) if (file.archive or file).copy]

@@ -1,8 +1,9 @@
 """The lists and objects in JSON records as Arrow's nested types, for an export."""
 
 import json
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+import math
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, starmap
 from typing import Any
 
 import pyarrow as pa
@@ -10,22 +11,21 @@ import pyarrow as pa
 from dskclust.io._arrow import TEXT, strings
 from dskclust.io.formats.json import JsonReader
 from dskclust.io.formats.json_layouts import Object, Path, field
+from dskclust.io.formats.reader import WHOLE, Part
 
 Rows = Iterator[tuple[pa.Table, pa.Table]]
+Kinds = dict[Path, pa.DataType]
 
 _RECORDS_AT_ONCE = 256
 _MISFITS = (pa.ArrowException, OverflowError, UnicodeError, TypeError)
 
 
-def with_nested_values(rows: Rows, readers: Sequence[JsonReader]) -> Rows:
+def with_nested_values(rows: Rows, kinds: Kinds, parts: Iterable[tuple[JsonReader, Part]]) -> Rows:
     """Put whole values into the first table of each pair, where a reader gives only their words.
 
-    A column whose values have no type in common holds them as JSON text.
+    `parts` are those that `rows` come from.
     """
-    kinds: dict[Path, pa.DataType] = {}
-    for reader in readers:
-        _widen(kinds, reader)
-    records = chain.from_iterable(map(_records, readers))
+    records = chain.from_iterable(starmap(_records, parts))
     for own, documents in rows:
         batch = list(islice(records, len(own))) if kinds else []
         for path, kind in kinds.items():
@@ -35,22 +35,39 @@ def with_nested_values(rows: Rows, readers: Sequence[JsonReader]) -> Rows:
         yield own, documents
 
 
-def _records(reader: JsonReader) -> Iterator[Object]:
-    return (record for _, record in reader.objects(number=lambda n: json.loads(str(n))))
+def nested_kinds(reader: JsonReader) -> Kinds:
+    """A type for each nested column of a file. Values with no type in common become JSON text."""
+    records, kinds = _records(reader), dict.fromkeys(reader.nested_paths(), pa.null())
+    while kinds and (batch := list(islice(records, _RECORDS_AT_ONCE))):
+        for path, known in kinds.items():
+            kinds[path] = _unified(known, _type_of([field(record, path) for record in batch]))
+    return kinds
 
 
-def _widen(kinds: dict[Path, pa.DataType], reader: JsonReader) -> None:
-    """Make `kinds` fit all values in the nested columns of a file."""
-    records, nested = _records(reader), reader.nested_paths()
-    while nested and (batch := list(islice(records, _RECORDS_AT_ONCE))):
-        for path in nested:
-            known = kinds.get(path, pa.null())
-            kinds[path] = _common_type(known, [field(record, path) for record in batch])
+def common_kinds(of_files: Iterable[Kinds]) -> Kinds:
+    common: Kinds = {}
+    for kinds in of_files:
+        for path, kind in kinds.items():
+            common[path] = _unified(common.get(path, pa.null()), kind)
+    return common
 
 
-def _common_type(known: pa.DataType, values: list[Any]) -> pa.DataType:
+def _records(reader: JsonReader, part: Part = WHOLE) -> Iterator[Object]:
+    is_cut = part != WHOLE and reader.min_part_size() < math.inf
+    if is_cut or part[0] == 0:
+        span = reader.span(part) if is_cut else None
+        yield from (record for _, record in reader.objects(span, lambda n: json.loads(str(n))))
+
+
+def _type_of(values: list[Any]) -> pa.DataType:
     try:
-        found = pa.array(values).type if not any(type(v) is dict for v in values) else _map(values)
+        return _map(values) if any(type(v) is dict for v in values) else pa.array(values).type
+    except _MISFITS:
+        return TEXT
+
+
+def _unified(known: pa.DataType, found: pa.DataType) -> pa.DataType:
+    try:
         schemas = [pa.schema({"": kind}) for kind in (known, found)]
         kind = pa.unify_schemas(schemas, promote_options="permissive").types[0]
     except _MISFITS:
