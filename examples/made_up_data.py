@@ -151,6 +151,25 @@ def write_minutes(folder):
         (folder / f"meeting-{number:02}.txt").write_text("\n\n".join(paragraphs), encoding="utf-8")
 
 
+def write_crawl(folder):
+    """Subjects of very unequal size, and advertisements. Some pages were fetched again."""
+    adverts = "casino bonus, free spins, jackpot winner, casino chips, claim a bonus, lucky slots"
+    counts = {"baking": 1600, "cycling": 300, "garden": 250, "chess": 200}
+
+    def page(phrases):
+        return " ".join(text((phrases, 3), (CHAT, 1)) for _ in range(3))
+
+    pages = [page(THREADS[subject]) for subject, count in counts.items() for _ in range(count)]
+    pages += [copied.upper() for copied in rng.sample(pages, 150)]
+    pages += [page(adverts) for _ in range(100)] * 5
+    rng.shuffle(pages)
+    folder.mkdir(exist_ok=True)
+    for part in range(3):
+        with (folder / f"part-{part}.jsonl").open("w", encoding="utf-8") as file:
+            for number in range(part, len(pages), 3):
+                file.write(json.dumps({"id": f"page-{number}", "text": pages[number]}) + "\n")
+
+
 if __name__ == "__main__":
     usual = {"card": 400, "transfer": 320, "refund": 250, "password": 180, "code": 120}
     write_messages(Path("messages.csv"), 1000, usual)
@@ -162,3 +181,4 @@ if __name__ == "__main__":
     write_month(Path("feb.csv"), 2, dict.fromkeys(usual, 100))
     write_month(Path("mar.csv"), 3, dict.fromkeys(usual, 100) | {"app": 150})
     write_minutes(Path("minutes"))
+    write_crawl(Path("crawl"))

@@ -199,12 +199,14 @@ def _choice(name: str, *choices: str, what: str = "", default: str | None = None
     )
 
 
+seed = click.option("--seed", "random_state", type=_Whole(0), default=0, help="Default: 0.")
+
 method = _together(
     click.option("--passages", is_flag=True, help="For long documents: several topics to each."),
     _tuning("--n-clusters", COUNT, "Exactly this many clusters. Default: found."),
     _tuning("--granularity", float, "2 for twice as many clusters as found, 0.5 for half."),
     _choice("--method", "dsnn", "rachet", "snn", "kmeans", "bisection", default="dsnn"),
-    click.option("--seed", "random_state", type=_Whole(0), default=0, help="Default: 0."),
+    seed,
     click.option("--embed", metavar="MODEL", help="Compare meanings too: a hub name or a folder."),
     click.option("--embed-cache", metavar="DIR", help="Keep the vectors here, for another fit."),
     words("--extra-stop-words", "Words to leave out, beside the usual ones."),

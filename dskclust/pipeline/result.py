@@ -31,6 +31,8 @@ from dskclust.pipeline.labelling.labels import Labels, check_labels_target
 from dskclust.pipeline.methods import as_estimator
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.refitting.matches import matches_table
+from dskclust.pipeline.sampling.driver import sample
+from dskclust.pipeline.sampling.request import Request, as_ids
 from dskclust.pipeline.searching import search
 from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.writing import folder
@@ -372,6 +374,43 @@ class Result:
         return export(
             self._snapshot.labelled(source, columns), topic, path, overwrite, drop_repeats
         )
+
+    def sample(
+        self,
+        path: StrPath,
+        source: Any = None,
+        *,
+        n: int | None = None,
+        balance: bool = False,
+        drop: int | Iterable[int] | None = None,
+        level: str = "cluster",
+        holdout: float | None = None,
+        shard_by: str | None = None,
+        random_state: int = 0,
+        overwrite: bool = False,
+        work_dir: str | None = None,
+        **columns: Any,
+    ) -> pd.DataFrame:
+        """Write rows as `export` does, but no blanks, no copies, and no topics in `drop`.
+
+        `path` is a .parquet or .jsonl file, or a folder if it has no ending or with `shard_by`, a
+        level. `n` rows are drawn in proportion, or with `balance` evenly over the tree. `holdout`
+        is the share that a `split` column sets aside. Returns what each step removed from each
+        topic of `level`, which is also the level of `drop`.
+        """
+        request = Request(
+            path=path,
+            n=n,
+            balance=balance,
+            drop=as_ids(drop),
+            level=level,
+            holdout=holdout,
+            shard_by=shard_by,
+            random_state=random_state,
+            overwrite=overwrite,
+        )
+        documents = self._snapshot.documents_in(source, columns)
+        return sample(self._snapshot, documents, request, work_dir)
 
     def documents(
         self,

@@ -11,6 +11,7 @@ from dskclust._cli.commands import (
     fitting,
     labelling,
     reading,
+    sampling,
 )
 
 _IN_ORDER = [
@@ -26,6 +27,7 @@ _IN_ORDER = [
     reading.search,
     reading.documents,
     deduplicating.duplicates,
+    sampling.sample,
     evaluating.evaluate,
 ]
 

@@ -55,7 +55,7 @@ def export(
         _check_fits_a_sheet(
             source.count(COUNTED, topic) + n_unseen + n_repeats * (not drop_repeats)
         )
-    names = {level: strings(model.topics.description.names(level)) for level in LEVELS}
+    names = topic_names(model.topics)
     n_rows = 0
 
     def tables() -> Iterator[pa.Table]:
@@ -64,7 +64,7 @@ def export(
             n_rows += len(own)
             if is_sheet:
                 _check_fits_a_sheet(n_rows)
-            yield _with_topics(own, found, names, model.topics)
+            yield with_topics(own, found, names, model.topics)
 
     with replacing(path, overwrite) as draft:
         if is_sheet:
@@ -101,16 +101,29 @@ def _clusters_of(model: TopicModel, topic: Choice) -> pa.Table:
     return table.take(np.flatnonzero(np.isin(table["cluster"].to_numpy(), wanted)))
 
 
-def _with_topics(
+def topic_names(topics: Topics) -> dict[str, pa.Array]:
+    return {level: strings(topics.description.names(level)) for level in LEVELS}
+
+
+def with_topics(
     own: pa.Table, found: pa.Table, names: dict[str, pa.Array], topics: Topics
 ) -> pa.Table:
-    """The user's columns keep their names. One of ours gets a prefix if its name is taken."""
-    added = {name: found[name] for name in ("cluster", "name", "confidence")}
+    """The user's rows, followed by the ids and names of the topics that were `found`."""
+    added = {
+        "cluster": found["cluster"],
+        "name": named(found["cluster"].to_numpy(), names["cluster"]).cast(pa.string()),
+        "confidence": found["confidence"],
+    }
     for level in ("theme", "subtopic"):
         added[level] = found[level]
         added[f"{level}_name"] = named(found[level].to_numpy(), names[level]).cast(pa.string())
     if PASSAGES in found.column_names:
         added["mix"] = _mixes_in_words(found, topics)
+    return with_columns(own, added)
+
+
+def with_columns(own: pa.Table, added: dict[str, pa.Array]) -> pa.Table:
+    """The user's columns keep their names. One of ours gets a prefix if its name is taken."""
     taken = {name.casefold() for name in own.column_names}
     for name, column in added.items():
         while name in taken:

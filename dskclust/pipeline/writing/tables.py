@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -30,21 +30,22 @@ def writer_for(path: StrPath, endings: tuple[str, ...]) -> Writer:
 
 def write_parquet(
     tables: Iterator[pa.Table],
-    path: Path,
+    path: Path | BinaryIO,
     notes: Callable[[int], dict[str, str]] | None = None,
     **options: Any,
 ) -> None:
     """`notes` gives the footer's metadata from the number of rows. `options` are the writer's."""
     first, n_rows = next(tables), 0
     with pq.ParquetWriter(path, first.schema, **options) as writer:
-        for table in _row_groups(chain([first], tables)):
+        for table in row_groups(chain([first], tables)):
             writer.write_table(table)
             n_rows += len(table)
         if notes:
             writer.add_key_value_metadata(notes(n_rows))
 
 
-def _row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+def row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    """Join small tables into ones of a few megabytes."""
     held, size = [], 0
     for table in tables:
         held.append(table)

@@ -1,0 +1,1 @@
+"""Cutting a corpus by its topics. Start at `sample` in `driver.py`."""
