@@ -12,10 +12,11 @@ from dskclust._store import StrPath, check_target
 from dskclust.pipeline.editing.topics import Topics
 
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".jsonl": "jsonl", "": "parquet"}
+_FILES = [f"part-{'[0-9]' * 5}.{ending}" for ending in ("parquet", "jsonl")]
 _FOLDER_CONTENTS = (
-    *(f"part-[0-9]*.{ending}" for ending in ("parquet", "jsonl")),
+    *_FILES,
     *(f"{level}-{number}" for level in LEVELS for number in ("none", "*[0-9]")),
-    *(f"{level}-*/part-[0-9]*.{ending}" for level in LEVELS for ending in ("parquet", "jsonl")),
+    *(f"{level}-*/{file}" for level in LEVELS for file in _FILES),
 )
 
 
