@@ -47,7 +47,7 @@ class Labeller:
     fallback: int = NOISE
     pins: Pins = field(default_factory=Pins)
     cuts: Model | None = None
-    on_rows: Callable[[Block], None] | None = None
+    on_rows: Callable[[Block], object] | None = None
 
     def labels(self, documents: pa.Table) -> pa.Table:
         """The labels of one block of whole documents."""
@@ -78,7 +78,7 @@ class Labeller:
 @dataclass(frozen=True)
 class _Watched:
     assigner: Assigner
-    on_rows: Callable[[Block], None]
+    on_rows: Callable[[Block], object]
 
     def assign(self, block: Block, assign_all: bool = False) -> Assignment:
         self.on_rows(block)
