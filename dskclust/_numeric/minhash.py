@@ -1,5 +1,7 @@
 """MinHash: short signatures of sets, which agree about as often as the sets overlap."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -60,7 +62,7 @@ def bucket_leaders(buckets: Hashes, ranks: Hashes) -> NDArray[np.int32]:
     """For each entry, the first entry of lowest rank in its bucket. Linear time."""
     table = np.full(2 ** (2 * len(buckets)).bit_length(), -1, np.int32)
     leaders = np.empty(len(buckets), np.int32)
-    _lead(np.require(buckets, requirements="CW"), np.require(ranks, None, "CW"), table, leaders)
+    _lead(_writable(buckets), _writable(ranks), table, leaders)
     return leaders
 
 
@@ -84,7 +86,7 @@ def _lead(
 def overlaps(left: Signatures, left_rows: Ints, right: Signatures, right_rows: Ints) -> Ints:
     """In how many hashes each pair agrees. Over `N_HASHES`, that estimates its Jaccard index."""
     counts = np.empty(len(left_rows), np.int32)
-    left, right = np.require(left, requirements="CW"), np.require(right, requirements="CW")
+    left, right = _writable(left), _writable(right)
     _count_equal(left, left_rows.astype(np.int64), right, right_rows.astype(np.int64), counts)
     return counts
 
@@ -98,3 +100,8 @@ def _count_equal(
         for i in range(N_HASHES):
             count += one[i] == other[i]
         counts[pair] = count
+
+
+def _writable(array: NDArray[Any]) -> NDArray[Any]:
+    """A staged array may be read-only, for which a kernel would be compiled again."""
+    return np.require(array, requirements=["C", "W"])

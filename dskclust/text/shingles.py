@@ -10,6 +10,7 @@ from dskclust._numeric.minhash import Hashes
 from dskclust.text._tokens.number import GOLDEN, hash_words
 from dskclust.text._tokens.scan import UNSPACED, Bytes, Positions, decode, find_words, scannable
 from dskclust.text._tokens.strings import (
+    STRING,
     beyond_ascii,
     change_where,
     hash_strings,
@@ -49,10 +50,11 @@ def shingles(texts: pa.Array) -> tuple[Hashes, NDArray[np.int64]]:
 
 
 def hash_values(values: pa.Array) -> Hashes:
-    """A hash of each text or id as it is written. A missing one counts as empty."""
-    if pa.types.is_binary(values.type) or pa.types.is_large_binary(values.type):
-        values = values.cast(pa.large_binary()).view(pa.large_string())
-    return hash_strings(strings(values.cast(pa.large_string()).fill_null("")))
+    """A hash of each text or id as it is written."""
+    if not (values.type in (STRING, pa.string()) or pa.types.is_integer(values.type)):
+        # Arrow cannot cast every type of id, such as a UUID, to text.
+        values = strings([str(value) for value in values.to_pylist()])
+    return hash_strings(values.cast(STRING).fill_null(""))
 
 
 def _folded(texts: pa.Array) -> pa.Array:

@@ -1,5 +1,7 @@
 """Copies are found, in any order or split, and chains and floods do no harm."""
 
+from uuid import UUID
+
 import dask
 import numpy as np
 import pandas as pd
@@ -105,6 +107,13 @@ def test_the_command_resumes_and_guards_its_output(chain, tmp_path, monkeypatch,
     assert pd.read_csv(output).values.tolist() == dc.duplicates(chain).values.tolist()
     assert run(command) == 1
     assert "--overwrite" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("ids", [[7, 8], ["a", "b"], [b"\xff", b"a"], [UUID(int=255), UUID(int=1)]])
+def test_ids_of_any_type_choose_the_representative(ids):
+    frame = pd.DataFrame({"id": ids, "text": "red fox"})
+    found = [dc.duplicates(rows, id_column="id").duplicate_of for rows in (frame, frame[::-1])]
+    assert len({*found[0], *found[1]}) == 1
 
 
 def test_a_matrix_is_refused():

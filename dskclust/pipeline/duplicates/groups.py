@@ -91,7 +91,11 @@ def group_keys(documents: Documents) -> list[Delayed]:
 
 def _ranks(table: pa.Table) -> Hashes:
     """Ids choose among equal texts. Without ids, equal texts tie, and the first one leads."""
-    return np.sum([hash_values(column.chunk(0)) for column in table.columns], 0, np.uint64)
+    ranks = hash_values(table["text"].chunk(0))
+    if "id" in table.column_names:
+        # A plain sum would be the same if text and id changed places.
+        ranks += np.uint64(3) * hash_values(table["id"].chunk(0))
+    return ranks
 
 
 def _signed(table: pa.Table, offset: int) -> Signed:
