@@ -40,7 +40,7 @@ class NumberedRows:
             if length:
                 runs[-1].append(slot.lazy())
                 room -= length
-        parts = [lazy(_concatenated, *run) for run in runs]
+        parts: list[Delayed] = [lazy(_concatenated, *run) for run in runs]
         return cls(parts, starts, sum(length for _, length in notes))
 
     def look_up(self, title: str, wanted: Sequence[Delayed]) -> list[Delayed]:

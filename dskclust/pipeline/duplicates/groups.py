@@ -124,9 +124,9 @@ def _linked(part: Signed, pairs: Pairs, leaders: Signed) -> _Linked:
 
 def _roots(linked: NumberedRows) -> list[Delayed]:
     """For each part, the lazy roots of its documents. Each step halves the way to them."""
-    links = [lazy(_links_of, part) for part in linked.parts]
+    links: list[Delayed] = [lazy(_links_of, part) for part in linked.parts]
     while True:
-        parents = [lazy(attrgetter("parents"), each) for each in links]
+        parents: list[Delayed] = [lazy(attrgetter("parents"), each) for each in links]
         above = NumberedRows(links, linked.starts, linked.n_rows).look_up(_TITLE, parents)
         stage = Stage("roots", _TITLE)
         if not any(stage.map(_has_rows, above)):

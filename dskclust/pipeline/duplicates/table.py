@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from dask.base import tokenize
+from dask.delayed import Delayed
 
 from dskclust._numeric.matrix import Ints
 from dskclust._runtime import Stage, lazy
@@ -82,7 +83,7 @@ def duplicates(
     """
     if is_matrix(source):
         raise ValueError("Duplicates are found by the order of words. Give texts, not a matrix.")
-    columns = {"text_column": text_column, "id_column": id_column}
+    columns: dict[str, Any] = {"text_column": text_column, "id_column": id_column}
     documents = as_documents(source, **columns, encoding=encoding, role=role)
     tables: list[pa.Table] = []
     if output is None:
@@ -117,7 +118,7 @@ def write_duplicates(
 def _tables(documents: Documents) -> tuple[Iterator[pa.Table], Counts]:
     """The table, a block at a time."""
     groups, blocks = find_groups(documents), documents.blocks()
-    own = [
+    own: list[Delayed] = [
         lazy(_ids, block.lazy(["id"]), offset)
         for block, offset in zip(blocks.slots, blocks.offsets, strict=True)
     ]
