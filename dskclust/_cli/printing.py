@@ -10,7 +10,6 @@ from typing import Any
 
 import click
 
-from dskclust._describe import size_in_words
 
 Row = dict[str, Any]
 
@@ -23,7 +22,7 @@ def show_topics(result: Any, output: str) -> None:
     themes, clusters = (_rows(description.table(level)) for level in ("theme", "cluster"))
     line = f"{_count(len(clusters), 'cluster')} of {_count(description.n_documents, 'document')}"
     if description.n_noise:
-        line += f", with {size_in_words(description.n_noise)} in none (-1)"
+        line += f", with {_in_words(description.n_noise)} in none (-1)"
     others = {"theme": len(themes), "subtopic": description.levels.n_leaves}
     more = [_count(n, level) for level, n in others.items() if n != len(clusters)]
     click.echo(f"\n{line}." + (f" Also {' and '.join(more)}." if more else "") + "\n")
@@ -43,15 +42,15 @@ def show_changes(result: Any, n_noise: int, output: str) -> None:
     new, old = ([row for row in changes if row["is_new"] == is_new] for is_new in (True, False))
     joined, formed = (sum(row["added"] for row in rows) for rows in (old, new))
     click.echo(
-        f"\n{_count(joined, 'document')} joined old clusters, {size_in_words(formed)} formed "
-        f"{_count(len(new), 'new cluster')}, and {size_in_words(n_noise)} joined none (-1).\n"
+        f"\n{_count(joined, 'document')} joined old clusters, {_in_words(formed)} formed "
+        f"{_count(len(new), 'new cluster')}, and {_in_words(n_noise)} joined none (-1).\n"
     )
     rows = [row for row in changes if row["added"] or row["old_name"]]
     rows.sort(key=lambda row: (not row["is_new"], not row["old_name"], -row["added"]))
     lines = [f"{'cluster':>7} {'added':>9} {'size':>11}  name"] if rows else []
     for row in rows[:_ROWS]:
         note = "  (new)" if row["is_new"] else row["old_name"] and f"  (was: {row['old_name']})"
-        added, size = size_in_words(row["added"]), _size(row)
+        added, size = _in_words(row["added"]), _size(row)
         lines.append(f"{row['cluster']:>7} {added:>9} {size:>11}  {row['name']}{note}")
     _print([*lines, *_rest(len(rows) - _ROWS, "cluster")])
     _show_left_out(result)
@@ -209,11 +208,11 @@ def _rest(number: int, noun: str, where: str = "") -> list[str]:
 
 
 def _size(row: Row) -> str:
-    return size_in_words(row["size"])
+    return _in_words(row["size"])
 
 
 def _count(number: float, noun: str) -> str:
-    return f"{size_in_words(number)} {noun}{'' if number == 1 else 's'}"
+    return f"{_in_words(number)} {noun}{'' if number == 1 else 's'}"
 
 
 def _width() -> int:
@@ -228,3 +227,10 @@ def _print(lines: Iterable[str]) -> None:
 def _safe(text: str) -> str:
     """Users' text must not control the terminal."""
     return "".join(character for character in text if unicodedata.category(character) != "Cc")
+
+
+def _in_words(size: float) -> str:
+    # Imported here, so that --help loads no heavy library.
+    from dskclust._describe import size_in_words
+
+    return size_in_words(size)

@@ -70,7 +70,7 @@ def _joined(
     shared, pairs = stage.share(guide), zip(blocks.parts, documents, strict=True)
     slots, lengths = stage.store([lazy(join_runs, *pair, shared, most) for pair in pairs], n_runs)
     sums = [lazy(getitem, slot.lazy(), 0) for slot in slots]
-    firsts = [lazy(getitem, slot.lazy(), 1) for slot in slots]
+    firsts: list[Delayed] = [lazy(getitem, slot.lazy(), 1) for slot in slots]
     return replace(blocks, parts=sums, lengths=lengths, coverage=None), firsts
 
 

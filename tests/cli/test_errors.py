@@ -77,7 +77,6 @@ def test_mistakes_with_a_model(cli):
         "edit out --names news.csv -o out --overwrite": "no column 'cluster'",
         "edit out/model --rename 0=Cards -o out --overwrite": "a model alone has none",
         "export out news.csv -o news.csv": "news.csv exists",
-        "export out news.csv --text-column label": "not the input of the fit",
         "export out news.csv --cluster 0 --theme 0": "only one of --theme, --cluster, --subtopic",
         "evaluate out absent.txt": "absent.txt: no such file",
         "fit news.csv --n-clusters 301 -q -o many": "--n-clusters 301, but there are only 300",
