@@ -24,7 +24,7 @@ from dskclust.pipeline.correcting.latest import labelled_rows
 from dskclust.pipeline.correcting.review import check_sheet_target, review, write_sheet
 from dskclust.pipeline.correcting.sheet import corrected_rows, read_corrections
 from dskclust.pipeline.editing import naming
-from dskclust.pipeline.editing.sheets import Sheet, with_edits
+from dskclust.pipeline.editing.sheets import Sheet, read_sheet, with_edits
 from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.inputs.sources import is_paths
 from dskclust.pipeline.labelling.labels import Labels, check_labels_target
@@ -290,7 +290,7 @@ class Result:
         target = None if output is None else folder.check_folder(output, overwrite, model, seen)
         labels, documents = before.require_labels(), before.documents_in(source, columns, True)
         model.check_has_columns(documents)
-        wanted = read_corrections(corrections, documents, model.topics)
+        wanted = read_corrections(corrections, documents, model)
         rows = corrected_rows(wanted, documents, labelled_rows(model, labels, documents))
         parts = "correct", documents.fingerprint, model.labels_mark, model.topics.levels.clusters
         make, token = partial(correct, before, documents, rows), partial(tokenize, parts, rows)
@@ -320,8 +320,10 @@ class Result:
         if not is_paths(names):
             return self._with(naming.renamed(self._model.topics, names, level or "cluster"))
         paths: Any = names if isinstance(names, list | tuple) else [names]
-        sheets = [Sheet.read(path, level) for path in paths]
-        return self._with(with_edits(self._model, sheets), self._seen.with_sheets(sheets))
+        sheets = [read_sheet(path, level) for path in paths]
+        # A file from the report may still hold marks, so a save must not replace it.
+        taken_in = [sheet for sheet in sheets if isinstance(sheet, Sheet)]
+        return self._with(with_edits(self._model, sheets), self._seen.with_sheets(taken_in))
 
     def move(self, moves: Mapping[int, int], *, level: str = "cluster") -> "Result":
         """Move clusters to other themes, or subtopics to other clusters: ``{id: its new place}``.

@@ -11,7 +11,9 @@ import pyarrow as pa
 from dskclust._describe.spreadsheet import as_text
 from dskclust._names import name_key, unknown_names
 from dskclust.io import Documents, column_names, read_columns
+from dskclust.pipeline.editing.report_edits import MARK, ReportEdits, is_from_report
 from dskclust.pipeline.editing.topics import Topics
+from dskclust.pipeline.model import TopicModel
 
 CORRECTION = "correction"
 _COMPARED = 20_000
@@ -25,6 +27,10 @@ class Correction(NamedTuple):
     id: str | None
     text: str
     cluster: int
+    is_excerpt: bool = False
+
+    def fits(self, text: str) -> bool:
+        return self.text in text if self.is_excerpt else self.text in ("", text)
 
 
 class Match(NamedTuple):
@@ -33,9 +39,11 @@ class Match(NamedTuple):
     texts: tuple[str, str]
 
 
-def read_corrections(sheet: Any, documents: Documents, topics: Topics) -> list[Correction]:
+def read_corrections(sheet: Any, documents: Documents, model: TopicModel) -> list[Correction]:
     """The filled rows of a DataFrame or a file. An export of an input without ids has none."""
     is_frame = isinstance(sheet, pd.DataFrame)
+    if not is_frame and is_from_report(sheet):
+        return _marks(ReportEdits.read(sheet), model)
     names = {name_key(name): name for name in (sheet.columns if is_frame else column_names(sheet))}
 
     def first_of(*choices: list[str]) -> list[str]:
@@ -54,7 +62,7 @@ def read_corrections(sheet: Any, documents: Documents, topics: Topics) -> list[C
         raise ValueError(
             f"The column {CORRECTION!r} is empty. Write a cluster's name in some rows."
         )
-    clusters = _clusters_named({row[wanted[0]] for row in rows}, topics)
+    clusters = _clusters_named({row[wanted[0]] for row in rows}, model.topics)
     return [
         Correction(
             row[ids[0]] if ids else None,
@@ -87,6 +95,15 @@ def corrected_rows(
     return clusters
 
 
+def _marks(edits: ReportEdits, model: TopicModel) -> list[Correction]:
+    edits.check_is_of(model)
+    if not (marks := edits.of_kind(MARK)):
+        raise ValueError(f"{edits.path} marks no document. Give it to `dskclust edit --names`.")
+    return [
+        Correction(row.id, _text_key([row.text]), int(row.after), is_excerpt=True) for row in marks
+    ]
+
+
 def _matches(
     keys: set[str], by_text: bool, documents: Documents, rows: Iterator[tuple[pa.Table, ...]]
 ) -> dict[str, list[Match]]:
@@ -106,7 +123,7 @@ def _matches(
 
 def _meant(correction: Correction, matches: list[Match]) -> list[Match]:
     """Among documents with like ids, the text decides, and then the exact id."""
-    matches = [match for match in matches if correction.text in ("", *match.texts)]
+    matches = [match for match in matches if any(map(correction.fits, match.texts))]
     if not matches:
         raise ValueError(
             f"The sheet's text for the id {correction.id!r} is not that document's. Was it made "

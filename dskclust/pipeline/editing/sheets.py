@@ -6,6 +6,7 @@ copied. A sheet without that column can only be compared with the topics of toda
 """
 
 import hashlib
+import logging
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -18,9 +19,11 @@ from dskclust._numeric.levels import LEVELS
 from dskclust._store import StrPath
 from dskclust.io import column_names, read_columns
 from dskclust.pipeline.editing.regrouping import leaves_by_id
+from dskclust.pipeline.editing.report_edits import MARK, MOVE, RENAMES, ReportEdits, is_from_report
 from dskclust.pipeline.editing.topics import Topics, words_of
 from dskclust.pipeline.model import TopicModel
 
+logger = logging.getLogger("dskclust")
 Row = dict[str, str]
 
 _CHECK = "check"
@@ -121,12 +124,17 @@ class Sheet:
         }
 
 
-def with_edits(model: TopicModel, sheets: Iterable[Sheet]) -> Topics:
+def read_sheet(path: StrPath, level: str | None) -> Sheet | ReportEdits:
+    return ReportEdits.read(path) if is_from_report(path) else Sheet.read(path, level)
+
+
+def with_edits(model: TopicModel, sheets: Iterable[Sheet | ReportEdits]) -> Topics:
     """Take in the names, moves and notes of some sheets, which must not contradict each other."""
     topics, edits = model.topics, dict[Cell, str]()
     for sheet in sheets:
         sheet.check_is_of(model)
-        for cell, value in sheet.edits(topics).items():
+        cells = sheet.edits(topics) if isinstance(sheet, Sheet) else _cells_from_report(sheet)
+        for cell, value in cells.items():
             if edits.setdefault(cell, value) != value:
                 raise ValueError(
                     f"Two sheets differ in the {cell.column} of {cell.level} {cell.id}: "
@@ -161,6 +169,18 @@ def editable_cells(topics: Topics, level: str) -> dict[int, Row]:
     for above in LEVELS[: LEVELS.index(level)]:
         for number, parent in topics.parents(level, above).items():
             cells[number][above] = str(parent)
+    return cells
+
+
+def _cells_from_report(edits: ReportEdits) -> dict[Cell, str]:
+    if edits.of_kind(MARK):
+        logger.info("%s also marks documents. `correct` takes those in.", edits.path)
+    places = {change: (level, "name") for change, level in RENAMES.items()}
+    places[MOVE] = "subtopic", "cluster"
+    cells = {}
+    for row in edits.of_kind(*places):
+        level, column = places[row.change]
+        cells[Cell(level, int(row.id), column)] = row.after
     return cells
 
 
