@@ -5,7 +5,7 @@ import re
 from importlib.resources import files
 from string import Template
 
-_STYLES = ("base", "layout", "views", "details", "print")
+_STYLES = ("base", "layout", "views", "details", "editing", "print")
 _IMPORT = re.compile(r'^import [^;]* from "(.+)";\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export ", re.MULTILINE)
 

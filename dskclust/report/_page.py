@@ -28,6 +28,7 @@ def render_report(
     title: str,
     facts: dict[str, str],
     left_out: "LeftOut | None" = None,
+    editing: dict[str, Any] | None = None,
 ) -> str:
     """Make the report: one page in which to explore the topics and read their documents.
 
@@ -41,6 +42,9 @@ def render_report(
         Lines under the heading, such as the method and the input.
     left_out : LeftOut, optional
         The boilerplate that the fit left out, to be listed.
+    editing : dict, optional
+        Lets the reader make changes. ``check`` identifies the topics in the file that the page
+        saves, and ``can_mark`` tells whether documents can be corrected.
 
     Returns
     -------
@@ -55,7 +59,7 @@ def render_report(
     '<!doctype html>'
     """
     style, script = _assets.style(), _assets.script()
-    content = _explorer(description, script) if description.n_clusters else _NO_CLUSTER
+    content = _explorer(description, script, editing) if description.n_clusters else _NO_CLUSTER
     page = _assets.filled(
         "report",
         title=escape(title),
@@ -111,12 +115,12 @@ def _boilerplate(left_out: "LeftOut | None") -> str:
     )
 
 
-def _explorer(description: "Description", script: str) -> str:
+def _explorer(description: "Description", script: str, editing: dict[str, Any] | None) -> str:
     return _assets.filled(
         "explorer",
         summary=render_summary(description),
         levels=" › ".join(f"{level}s" for level in distinct_levels(description)),
-        data=_json(page_data(description)),
+        data=_json(page_data(description) | {"editing": editing}),
         script=script,
     )
 

@@ -23,7 +23,7 @@ def frame():
 
 @pytest.fixture(scope="module")
 def fitted(frame):
-    return dc.cluster(frame).cut(3)
+    return dc.cluster(frame, id_column="id").cut(3)
 
 
 @pytest.fixture(scope="module")
@@ -90,7 +90,7 @@ def test_changes_made_by_keys_reach_the_result(visit, fitted, frame, move, tmp_p
         page.keyboard.press("Enter")
     download.value.save_as(saved := download.value.suggested_filename)
 
-    with open(saved, encoding="utf-8-sig", newline="") as file:
+    with (tmp_path / saved).open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert not any(";=" in f";{cell}" for row in rows for cell in row.values())
     is_marked = (frame["id"] == rows[-1]["id"][1:]) & frame["text"].str.startswith(rows[-1]["text"])
@@ -106,7 +106,10 @@ def test_changes_made_by_keys_reach_the_result(visit, fitted, frame, move, tmp_p
     assert after.clusters["name"][target] == ODD_NAME
     assert after.subtopics["cluster"][subtopic] == target
     assert after.labels.iloc[marked] == target
-    for other in (fitted.cut(2), fitted.move({subtopic: (target + 1) % 3}, level="subtopic").cut(4)):
+    for other in (
+        fitted.cut(2),
+        fitted.move({subtopic: target}, level="subtopic").merge([0, 2]),
+    ):
         for take_in in (other.rename, other.correct):
             with pytest.raises(ValueError, match="from other topics"):
                 take_in(saved)

@@ -12,6 +12,7 @@ from dskclust._numeric.levels import LEVELS
 from dskclust._runtime.resume import resumable
 from dskclust._store import FILES, StrPath, check_target, replacing, write_record
 from dskclust.pipeline.changes import CHANGES_FILE, changes_table
+from dskclust.pipeline.editing.report_edits import page_settings
 from dskclust.pipeline.editing.sheets import sheet_columns
 from dskclust.pipeline.labelling.history import EARLIER_FOLDER, HISTORY_FOLDER, History
 from dskclust.pipeline.labelling.labels import Labels
@@ -135,7 +136,13 @@ def report_of(model: TopicModel) -> str:
     title = f"Topics of {origin.name}" if origin.keep_text else "Topics"
     title = model.topics.summary.title or title
     left_out = model.featurizer.left_out
-    return render_report(model.topics.description, title=title, facts=facts, left_out=left_out)
+    return render_report(
+        model.topics.description,
+        title=title,
+        facts=facts,
+        left_out=left_out,
+        editing=page_settings(model),
+    )
 
 
 def _keep_other_labels(old: Path, draft: Path, marks: list[str], history: History) -> None:

@@ -1,6 +1,7 @@
 // The details: all that is known of the selection.
 
 import { byId, element, fill } from "./dom.js";
+import { topicEditButtons } from "./editing/editing.js";
 import { capitalized, counted, number, percent } from "./format.js";
 import { groupBars } from "./groups.js";
 import { dot, kindOf, marked, meter, muted, topicList } from "./parts.js";
@@ -121,6 +122,7 @@ function topicDetails(topic) {
   return [
     element("p", { class: "kind" }, dot(topic), kindOf(topic), aliases),
     heading(topic.name),
+    topicEditButtons(topic),
     figures(topic),
     part("Keywords", keywordList(topic)),
     part(`Largest ${below}s`, topicList(topic.children.slice(0, 5)), { kind: partsKind }),

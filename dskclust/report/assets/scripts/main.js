@@ -2,6 +2,7 @@
 
 import { startDetails } from "./details.js";
 import { byId } from "./dom.js";
+import { startEditing } from "./editing/editing.js";
 import { startMap } from "./map/map.js";
 import { startPrinting } from "./printing.js";
 import { startRising } from "./rising.js";
@@ -11,6 +12,7 @@ import { startToolbar } from "./toolbar.js";
 import { startTree } from "./tree.js";
 
 byId("explorer").hidden = false;
+startEditing();
 startToolbar();
 startTree();
 startDetails();

@@ -1,6 +1,7 @@
 // Sampled documents: in a list, and one opened in full.
 
 import { element, fill } from "./dom.js";
+import { markButton } from "./editing/editing.js";
 import { capitalized, number, timeInWords } from "./format.js";
 import { growingList, highlighted, link, marked, muted } from "./parts.js";
 import { select, state } from "./state.js";
@@ -68,7 +69,7 @@ function documentCard(sampled) {
     shown !== sampled.text && element("button", { class: "action", onclick: readOn }, "Read on");
   return [
     shown !== "" && text,
-    element("p", { class: "byline" }, link(topic, choice, {}, byline(sampled)), " ", action),
+    element("p", { class: "byline" }, link(topic, choice, {}, byline(sampled)), " ", action, markButton(sampled)),
   ];
 }
 
@@ -84,7 +85,7 @@ export function openedDocument(sampled) {
     { id: "opened" },
     element("button", { class: "close", "aria-label": "Close the document", onclick: close }, "×"),
     element("h2", { tabindex: -1 }, capitalized(sampleNoun)),
-    element("p", { class: "byline" }, byline(sampled), home && [" · in ", home]),
+    element("p", { class: "byline" }, byline(sampled), home && [" · in ", home], " ", markButton(sampled)),
     element(
       "p",
       { class: "text", dir: "auto" },
