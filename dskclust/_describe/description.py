@@ -110,6 +110,11 @@ class Description:
             for i, keywords in self.keywords(level).items()
         }
 
+    def sentences(self, level: str) -> dict[int, str]:
+        """What a language model wrote about the topics of a level that it named."""
+        titles, kept = self._given.titles, self._kept.get(level, {})
+        return {i: titles[name].description for i, (name, _) in kept.items() if name in titles}
+
     def table(self, level: str = "cluster") -> Columns:
         """A row for each topic of a level, in order of id."""
         if level not in self._tables:

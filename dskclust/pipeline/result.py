@@ -1,6 +1,7 @@
 """The result of a fit."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -24,7 +25,9 @@ from dskclust.pipeline.correcting.latest import labelled_rows
 from dskclust.pipeline.correcting.review import check_sheet_target, review, write_sheet
 from dskclust.pipeline.correcting.sheet import corrected_rows, read_corrections
 from dskclust.pipeline.editing import naming
+from dskclust.pipeline.editing.chat import Chat
 from dskclust.pipeline.editing.sheets import Sheet, read_sheet, with_edits
+from dskclust.pipeline.editing.titling import titled
 from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.inputs.sources import is_paths
 from dskclust.pipeline.labelling.labels import Labels, check_labels_target
@@ -324,6 +327,30 @@ class Result:
         # A file from the report may still hold marks, so a save must not replace it.
         taken_in = [sheet for sheet in sheets if isinstance(sheet, Sheet)]
         return self._with(with_edits(self._model, sheets), self._seen.with_sheets(taken_in))
+
+    def name_with(
+        self,
+        model: str,
+        *,
+        api_base: str,
+        send_text: bool = True,
+        parallel_calls: int = 4,
+        output: StrPath | None = None,
+        overwrite: bool = False,
+    ) -> "Result":
+        """Have a language model give each topic a title and a `description`. Your names stay.
+
+        Keywords, and examples if `send_text`, go to the OpenAI-compatible server at `api_base`,
+        with any key in ``OPENAI_API_KEY``. A topic that is unchanged since `model` named it costs
+        no call. `output` is a folder to save to, which is checked before the first call.
+        """
+        if output is not None:
+            folder.check_folder(output, overwrite, self._model, self._seen)
+        with closing(Chat(model, api_base, parallel_calls)) as chat:
+            result = self._with(titled(self._model.topics, chat, send_text))
+        if output is not None:
+            result.save(output, overwrite=overwrite)
+        return result
 
     def move(self, moves: Mapping[int, int], *, level: str = "cluster") -> "Result":
         """Move clusters to other themes, or subtopics to other clusters: ``{id: its new place}``.

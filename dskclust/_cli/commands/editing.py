@@ -36,6 +36,10 @@ def cut(folder: str, output: str, overwrite: bool, quiet: bool, **level: Any) ->
 @click.option("--move", type=shared.MOVE, multiple=True, help="As in 24=3: cluster 24 to theme 3.")
 @shared.words("--hide-keywords", "Keep these out of keywords and automatic names.")
 @click.option("--names", metavar="FILE", multiple=True, help="A clusters.csv that you edited.")
+@click.option("--name-with", metavar="MODEL", help="Have this language model write titles.")
+@click.option("--api-base", metavar="URL", help="Its server. Any key is in OPENAI_API_KEY.")
+@click.option("--no-text", is_flag=True, help="Send it keywords only, and no examples.")
+@click.option("--parallel-calls", type=shared.COUNT, help="Calls at a time. Default: 4.")
 @shared.style
 @shared.level("Whose ids these are")
 @shared.quiet
@@ -43,22 +47,42 @@ def edit(folder: str, output: str, overwrite: bool, quiet: bool, **edits: Any) -
     """Rename, merge, split or move the topics of FOLDER, with no refit.
 
     Edits may be repeated. They apply in the order --names, --hide-keywords, --merge, --split,
-    --move, --rename. If any of them fails, nothing is written.
+    --move, --rename, --name-with. If any of them fails, nothing is written.
     """
     style = shared.taken(edits, ("period", "title"))
+    naming = _naming_options(edits)
     is_styled = any(value is not None for value in style.values())
-    if not is_styled and not any(
-        value for name, value in edits.items() if name not in ("into", "level")
+    if (
+        not is_styled
+        and not naming
+        and not any(value for name, value in edits.items() if name not in ("into", "level"))
     ):
         raise click.UsageError(
             "Give --rename, --merge, --split, --move, --hide-keywords, --names, "
-            "--period or --title."
+            "--name-with, --period or --title."
         )
     before = load_result(folder)
     result = _edited(before.restyle(**style) if is_styled else before, **edits)
-    result.save(output, overwrite=overwrite)
+    if naming:
+        result = result.name_with(**naming, output=output, overwrite=overwrite)
+    else:
+        result.save(output, overwrite=overwrite)
     if not quiet:
         printing.show_edits(before, result, output)
+
+
+def _naming_options(edits: dict[str, Any]) -> dict[str, Any]:
+    """Take the options about a language model, as the arguments of `Result.name_with`."""
+    model, api_base = edits.pop("name_with"), edits.pop("api_base")
+    no_text, parallel_calls = edits.pop("no_text"), edits.pop("parallel_calls")
+    if model is None:
+        if api_base or no_text or parallel_calls:
+            raise click.UsageError("--api-base, --no-text and --parallel-calls need --name-with.")
+        return {}
+    if api_base is None:
+        raise click.UsageError("--name-with needs --api-base URL. There is no default server.")
+    options = {"model": model, "api_base": api_base, "send_text": not no_text}
+    return options | ({"parallel_calls": parallel_calls} if parallel_calls else {})
 
 
 def _edited(

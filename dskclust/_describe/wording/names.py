@@ -32,16 +32,25 @@ Captions = Mapping[str, Mapping[int, Caption]]
 """By level and id. Under `NODE` stand the nodes of the tree that are no topic."""
 
 
+class Title(NamedTuple):
+    """What goes with a name that a language model wrote. `digest` is of what the model saw."""
+
+    description: str
+    digest: str
+
+
 @dataclass(frozen=True)
 class Names:
     """What a person gave: names by level and id, and words that are never to be keywords.
 
-    `listed` has the ids of the clusters that are categories of that person's list.
+    `listed` has the ids of the clusters that are categories of that person's list. `titles` tells
+    which of the automatic names a language model wrote.
     """
 
     given: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
     hidden: tuple[str, ...] = ()
     listed: frozenset[int] = frozenset()
+    titles: Mapping[str, Title] = field(default_factory=dict)
 
     @property
     def all_given(self) -> set[str]:
@@ -79,6 +88,10 @@ class Names:
             ],
             "hidden": list(self.hidden),
             "listed": sorted(self.listed),
+            "titles": [
+                {"name": name, "description": description, "digest": digest}
+                for name, (description, digest) in self.titles.items()
+            ],
         }
 
     @classmethod
@@ -86,7 +99,8 @@ class Names:
         given: dict[str, dict[int, str]] = {}
         for entry in record["given"]:
             given.setdefault(entry["level"], {})[entry["id"]] = entry["name"]
-        return cls(given, tuple(record["hidden"]), frozenset(record["listed"]))
+        titles = {t["name"]: Title(t["description"], t["digest"]) for t in record["titles"]}
+        return cls(given, tuple(record["hidden"]), frozenset(record["listed"]), titles)
 
 
 def name_level(

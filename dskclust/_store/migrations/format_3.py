@@ -29,7 +29,7 @@ def _result(old: Any) -> Any:
     # Only the automatic names that had outlasted an edit or an update were saved.
     topics["captions"] = [entry | {"keywords": None} for entry in topics.pop("kept")["given"]]
     topics["notes"] = []
-    topics["names"] |= {"listed": []}
+    topics["names"] |= {"listed": [], "titles": []}
     origin = old["origin"]
     origin = origin | {"contents": [None] * (len(origin["marks"]) - 1) + [origin["digest"]]}
     origin |= {"cuts_passages": False}

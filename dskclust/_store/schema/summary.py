@@ -123,9 +123,18 @@ class GivenNameRecord(TypedDict):
     name: str
 
 
+class TitleRecord(TypedDict):
+    """A name that a language model wrote. `digest` is of what the model saw."""
+
+    name: str
+    description: str
+    digest: str
+
+
 class NamesRecord(TypedDict):
     """`listed` has the ids of the clusters that are a person's categories."""
 
     given: list[GivenNameRecord]
     hidden: list[str]
     listed: list[int]
+    titles: list[TitleRecord]

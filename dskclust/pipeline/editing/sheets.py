@@ -164,8 +164,8 @@ def sheet_columns(model: TopicModel, level: str) -> dict[str, Any]:
 
 def editable_cells(topics: Topics, level: str) -> dict[int, Row]:
     """Each topic's name, the ids of the topics above it, and its notes."""
-    names, notes = topics.description.names(level), topics.notes.get(level, {})
-    cells = {i: {"name": names[i], **notes.get(i, {})} for i in topics.ids(level)}
+    names, notes = topics.description.names(level), topics.shown_notes(level)
+    cells = {i: {"name": names[i], **notes[i]} for i in topics.ids(level)}
     for above in LEVELS[: LEVELS.index(level)]:
         for number, parent in topics.parents(level, above).items():
             cells[number][above] = str(parent)

@@ -5,7 +5,7 @@ An edit regroups leaves or names them. It never changes which leaf a document ge
 
 import logging
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -82,8 +82,15 @@ class Topics:
         row = {name: each for name, each in {**own.get(number, {}), column: text}.items() if each}
         return replace(self, notes={**self.notes, level: {**own, number: row}})
 
+    def shown_notes(self, level: str) -> dict[int, dict[str, str]]:
+        """Each topic's notes, with a language model's description unless a person wrote one."""
+        rows = {i: dict(self.notes.get(level, {}).get(i, {})) for i in self.ids(level)}
+        for number, sentence in self.description.sentences(level).items():
+            rows[number] = {"description": sentence, **rows[number]}
+        return rows
+
     def note_columns(self, level: str) -> dict[str, list[str]]:
-        rows = [self.notes.get(level, {}).get(number, {}) for number in self.ids(level)]
+        rows = self.shown_notes(level).values()
         return {column: [row.get(column, "") for row in rows] for column in _joined_notes(rows)}
 
     def restyled(self, period: str | None, title: str | None) -> "Topics":
@@ -187,7 +194,9 @@ class Topics:
         levels = replace(levels, clusters=groups["cluster"], themes=groups["theme"])
         grown = replace(self, summary=summary, levels=levels, kept={})
         before, after = ({at: each.sizes(at) for at in LEVELS} for each in (self, grown))
-        return grown._keeping_captions_of(self, lambda at, i, _: before[at][i] == after[at][i])
+        return grown._keeping_captions_of(
+            self, lambda at, i, _: before[at][i] == after[at][i], titles=self.names.titles
+        )
 
     def note_records(self) -> list[NoteRecord]:
         return [
@@ -257,9 +266,12 @@ class Topics:
         return regrouped._keeping_captions_of(self, lambda *_: False)
 
     def _keeping_captions_of(
-        self, old: "Topics", is_unchanged: Callable[[str, int, Caption], bool]
+        self,
+        old: "Topics",
+        is_unchanged: Callable[[str, int, Caption], bool],
+        titles: Container[str] = (),
     ) -> "Topics":
-        """A topic that has changed keeps its automatic name while that is made of its keywords."""
+        """A changed topic keeps an automatic name that is made of its keywords, or in `titles`."""
         kept = {level: dict(self.kept.get(level, {})) for level in LEVELS}
         in_use = {caption.name for own in kept.values() for caption in own.values()}
         for level, captions in old._captions().items():
@@ -268,7 +280,9 @@ class Topics:
                 caption = captions[number]
                 if is_unchanged(level, number, caption):
                     kept[level][number] = caption
-                elif caption.name not in in_use and _is_made_of(caption.name, keywords[number]):
+                elif caption.name not in in_use and (
+                    caption.name in titles or _is_made_of(caption.name, keywords[number])
+                ):
                     kept[level][number] = Caption(caption.name, keywords[number])
         return replace(self, kept=kept)
 
