@@ -76,7 +76,7 @@ ONE_GRAPH = BOTH_WAYS | {
     "No least number of themes": ("themes._FEWEST_THEMES", 1),
     "Finer themes": ("themes._RESOLUTION", 0.7),
     "Themes from one run": ("themes.consensus", first_run),
-    "Fewer documents are noise": ("model._NOISE_QUANTILE", 0),
+    "Fewer documents are noise": ("calibration._NOISE_QUANTILE", 0),
 }
 REGIONS = BOTH_WAYS | {
     "Smaller regions": ("subtopics.routing._REGION_ROWS", 2_500),

@@ -10,7 +10,6 @@ from typing import Any
 
 import click
 
-
 Row = dict[str, Any]
 
 _ROWS, _THEMES, _RISING, _REPEATS = 30, 15, 6, 5

@@ -18,7 +18,7 @@ from dskclust._numeric.matrix import NOISE, Ints
 from dskclust._parameters import check_count
 from dskclust._runtime.resume import resumable
 from dskclust._store import StrPath
-from dskclust.pipeline import learning
+from dskclust.pipeline import updating
 from dskclust.pipeline.changes import changes_table
 from dskclust.pipeline.correcting.correct import correct
 from dskclust.pipeline.correcting.latest import labelled_rows
@@ -246,7 +246,7 @@ class Result:
             target = folder.check_folder(output, overwrite, model, self._seen)
         opened = model.open(source, columns, dated=True)
         parts = "update", opened.fingerprint, model.labels_mark, model.topics.levels.clusters
-        make, token = partial(learning.update, self._snapshot, opened), partial(tokenize, parts)
+        make, token = partial(updating.update, self._snapshot, opened), partial(tokenize, parts)
         return Result(*folder.make_and_save(make, token, target, overwrite, work_dir, self._seen))
 
     def review(

@@ -14,8 +14,9 @@ from dskclust._methods.model import (
 from dskclust._methods.papers.rachet_merge import merge_dendrograms
 from dskclust._methods.papers.rachet_site import Dendrogram, local_dendrogram
 from dskclust._methods.papers.sites import Points, given_sites, random_sites
+from dskclust._methods.topics.calibration import Calibration
 from dskclust._methods.topics.linking import natural_count
-from dskclust._methods.topics.model import Calibration, ProfileModel
+from dskclust._methods.topics.model import ProfileModel
 from dskclust._methods.topics.space import DIRECTIONS, Sums, Weighting
 from dskclust._numeric import tree
 from dskclust._numeric.matrix import NOISE, Ints, stack

@@ -8,8 +8,9 @@ import numpy as np
 
 from dskclust._methods.method import Fit, check_enough, find_core_rows
 from dskclust._methods.model import Model, assign_and_count, renumbered
+from dskclust._methods.topics.calibration import Calibration
 from dskclust._methods.topics.linking import branches_of
-from dskclust._methods.topics.model import Calibration, Pins, ProfileModel
+from dskclust._methods.topics.model import Pins, ProfileModel
 from dskclust._methods.topics.partitions import row_keys
 from dskclust._methods.topics.points import Keys
 from dskclust._methods.topics.settings import Settings

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dskclust._methods.topics.calibration import Calibration, Evidence, evidence_of
 from dskclust._methods.topics.collection import Collection
 from dskclust._methods.topics.groups import Subtopics
-from dskclust._methods.topics.model import Calibration, Evidence, evidence_of
 from dskclust._methods.topics.points import Points
 from dskclust._methods.topics.reassign import reassign
 from dskclust._methods.topics.space import Descent, Sums

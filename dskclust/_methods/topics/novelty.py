@@ -6,10 +6,11 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
+from dskclust._methods.topics.calibration import evidence_of
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.finishing import Draft
 from dskclust._methods.topics.linking import twin_groups
-from dskclust._methods.topics.model import ProfileModel, evidence_of
+from dskclust._methods.topics.model import ProfileModel
 from dskclust._methods.topics.partitions import Partitions
 from dskclust._methods.topics.points import Statistics
 from dskclust._methods.topics.space import Descent, Sums

@@ -16,9 +16,9 @@ from dskclust.pipeline.labelling.history import History
 from dskclust.pipeline.labelling.labeller import label
 from dskclust.pipeline.labelling.labels import Labels
 from dskclust.pipeline.labelling.pins import Pins
-from dskclust.pipeline.learning import summarize_source
 from dskclust.pipeline.model import with_text_policy
 from dskclust.pipeline.snapshot import Snapshot
+from dskclust.pipeline.summarizing import summarize_source
 
 logger = logging.getLogger("dskclust")
 
