@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dskclust._describe.disclosure import LEAST_DOCUMENTS
 from dskclust._describe.trends import in_words
 from dskclust._numeric.matrix import Block, Floats
 from dskclust.report._summary import distinct_levels
@@ -35,11 +36,24 @@ def page_data(description: "Description") -> dict[str, Any]:
         data["periods"] = _counts(_times(timeline.starts), timeline.counts)
         data["periods"]["unit"] = timeline.unit
         data["periods"]["known_from"] = description.known_from.tolist()
+        data["periods"]["groups"] = _group_periods(description)
         data["rising"] = _rising(description.rising_table)
     if groups is not None:
         data["groups"] = _counts(list(map(in_words, groups.names)), groups.counts)
         data["groups"]["marks"] = {level: _marks(description, level) for level in tables}
     return data
+
+
+def _group_periods(description: "Description") -> list[dict[str, Any]]:
+    """Counts by period within each of the largest groups, as ``group_trends.csv`` discloses them."""
+    fewest = 0 if description.summary.frequency is None else LEAST_DOCUMENTS
+    found = []
+    for group, timeline in description.group_timelines.items():
+        counts = timeline.counts.copy()
+        counts.data[counts.sum(axis=0).round(5)[counts.indices] < fewest] = 0
+        counts.eliminate_zeros()
+        found.append({"group": in_words(group), **_counts([], counts)})
+    return found
 
 
 def _marks(description: "Description", level: str) -> dict[int, list[str]]:

@@ -88,7 +88,7 @@ def test_details_tell_what_the_tables_do(show):
     figures.append(f"{row['copies']:.0%}")
     expect(page.locator("#details .figures dd")).to_have_text(figures)
     expect(page.locator(".keywords li")).to_have_text(row["keywords"])
-    expect(page.locator(".groups li")).to_have_text(["east67%56", "west33%28"])
+    expect(page.locator(".groups li")).to_have_text(["east67%29%56", "west33%34%28"])
     page.locator("#details .topics").last.locator("a").first.click()
     expect_selection(page, "cluster", row["nearest"][0])
 
@@ -178,7 +178,7 @@ def test_a_cluster_lights_up_during_a_search(show):
     expect_selection(page, "cluster", 0)
     expect(page.locator("#search")).to_have_value("rocket")
     page.mouse.click(*a_dot(page))
-    assert address(page).split("&")[0] in {"subtopic-0", "subtopic-1"}
+    expect(page).to_have_url(re.compile("#subtopic-[01]&"))
 
 
 def test_a_dot_opens_its_whole_document(show):

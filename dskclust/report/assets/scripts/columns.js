@@ -2,14 +2,11 @@
 
 import { element } from "./dom.js";
 import { number, percent } from "./format.js";
-import { groups } from "./groups.js";
 import { dot, link, marked, meter, muted } from "./parts.js";
 import { riseBadge, risesOf } from "./rising.js";
 import { state } from "./state.js";
-import { root, tally, topics } from "./topics.js";
+import { root, sizeIn, topics } from "./topics.js";
 import { periods, sparkline } from "./trends.js";
-
-export const sizeIn = (topic, group) => (group === null ? topic.size : tally(topic, groups)[group]);
 
 function nameCell(topic, withKind) {
   const named = topic.name.split(", ");
@@ -66,7 +63,7 @@ export function columnsFor(rows, { level, group, scores }) {
       kind: "origin",
       cell: (topic) => (topic.found ? "Found" : ""),
     },
-    periods && { title: "Trend", kind: "spark", cell: sparkline },
+    periods && { title: "Trend", kind: "spark", cell: (topic) => sparkline(topic, group) },
     { title: "Size", kind: "number size", value: size, cell: sizeCell },
     {
       title: "Share",

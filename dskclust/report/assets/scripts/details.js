@@ -1,16 +1,30 @@
 // The details: all that is known of the selection.
 
+import { comparison } from "./comparing.js";
 import { byId, element, fill } from "./dom.js";
 import { topicEditButtons } from "./editing/editing.js";
+import { forgetPlace, keepPlace, returnToPlace } from "./focus.js";
 import { capitalized, counted, number, percent } from "./format.js";
-import { groupBars } from "./groups.js";
-import { dot, kindOf, marked, meter, muted, topicList } from "./parts.js";
+import { groupBars, groupLink, groupNotice } from "./groups.js";
+import { dot, growingList, kindOf, marked, meter, muted, topicList } from "./parts.js";
 import { documentList, isReadable, openedDocument, randomOf, typicalOf } from "./reading.js";
-import { riseBadge, riseInWords, risesOf, risingTopics } from "./rising.js";
+import { distinctRises, riseBadge, riseInWords, risesOf } from "./rising.js";
 import { bestFirst } from "./search.js";
 import { follow, setQuery, state } from "./state.js";
-import { holds, isAt, levels, noise, root, sampleNoun, shareOf, topicAt, topics } from "./topics.js";
-import { periods, trendChart } from "./trends.js";
+import {
+  groups,
+  holds,
+  isAt,
+  levels,
+  noise,
+  root,
+  sampleNoun,
+  shareOf,
+  sizeIn,
+  topicAt,
+  topics,
+} from "./topics.js";
+import { periods, trendChart, whoseTrend } from "./trends.js";
 
 const FEW = 8;
 const SAMPLE_HEADING = `${capitalized(sampleNoun)}s`;
@@ -24,12 +38,38 @@ function part(heading, content, { tools, kind } = {}) {
 const heading = (text) => element("h2", { id: "title", tabindex: -1 }, marked(text));
 const paragraph = (...text) => element("p", { class: "lead" }, text);
 
-function overTime(topic) {
-  const { chart, tools } = trendChart(topic);
-  const rises = risesOf(topic).map((rise) => element("p", { class: "rise" }, riseInWords(rise)));
+function trendPart(topic, group) {
+  const { chart, tools } = trendChart(topic, group);
+  if (!chart) return false;
+  // Rises are sought in all documents, not within a group.
+  const rises = group === null ? risesOf(topic) : [];
+  const content = [
+    rises.map((rise) => element("p", { class: "rise" }, riseInWords(rise))),
+    chart,
+    topic !== root && comparison(topic),
+  ];
+  return part(`By ${periods.unit}${whoseTrend(group)}`, content, { tools });
+}
+
+const overTime = (topic) => [trendPart(topic, state.group), part("Groups", groupBars(topic))];
+
+function groupParts(group) {
+  const size = (topic) => sizeIn(topic, group);
+  const clusters = topics.filter((topic) => isAt(topic, "cluster") && size(topic) > 0);
+  const largest = clusters.sort((a, b) => size(b) - size(a)).slice(0, 10);
+  const bar = (topic) => meter(topic, size(topic) / size(largest[0]));
   return [
-    part(`By ${periods?.unit}`, chart && [rises, chart], { tools }),
-    part("Groups", groupBars(topic)),
+    part(`Largest clusters in ${groups.labels[group]}`, topicList(largest, bar, group)),
+    trendPart(root, group),
+  ];
+}
+
+function groupOverview(group) {
+  return [
+    heading(groups.labels[group]),
+    paragraph(`${counted(sizeIn(root, group), "document")} in this group.`),
+    groupParts(group),
+    part("Groups", groupBars(root)),
   ];
 }
 
@@ -38,6 +78,7 @@ function overview() {
   const largest = clusters.slice(0, 10);
   const bar = (topic) => meter(topic, topic.size / (largest[0].size || 1));
   const badge = (topic) => [" ", risesOf(topic).map(riseBadge)];
+  const rising = distinctRises().map(({ topic }) => topic);
   const held = largest.reduce((share, topic) => share + shareOf(topic), 0);
   return [
     heading("Overview"),
@@ -46,13 +87,13 @@ function overview() {
       clusters.length > largest.length && ` The ten largest hold ${percent(held)} of all.`,
       sampleNoun === "passage" && BY_SHARES,
     ),
-    part("Clearest rises", topicList(risingTopics.slice(0, 3), badge)),
+    part("Clearest rises", topicList(rising.slice(0, 3), badge)),
     part("Largest clusters", topicList(largest, bar)),
     overTime(root),
   ];
 }
 
-function searchResults({ topics: scores, documents, missing }) {
+function searchResults({ topics: scores, documents, missing, groups: named }) {
   const levelNote = ({ level }) => levels.length > 1 && muted(` · ${level}`);
   const found = bestFirst(scores).filter((topic) => topic !== noise);
   return [
@@ -61,6 +102,8 @@ function searchResults({ topics: scores, documents, missing }) {
       `${counted(found.length, "topic")} and ${counted(documents.size, `sampled ${sampleNoun}`)}.`,
       missing.length > 0 && [" Not in this report: ", element("bdi", {}, missing.join(", ")), "."],
     ),
+    part("Groups", growingList(named, 5, groupLink)),
+    named.length > 0 && groupParts(named[0]),
     part("Best topics", topicList(found.slice(0, FEW), levelNote)),
     part(SAMPLE_HEADING, documentList(bestFirst(documents), 5)),
   ];
@@ -132,16 +175,26 @@ function topicDetails(topic) {
   ];
 }
 
-function contents({ topic, matches }) {
-  if (topic === root) return matches ? searchResults(matches) : overview();
+function contents({ topic, matches, group }) {
+  if (topic === root && matches) return searchResults(matches);
+  if (topic === root) return group === null ? overview() : groupOverview(group);
   return topic === noise ? unclustered() : topicDetails(topic);
 }
 
 export function startDetails() {
-  follow(() => {
+  follow((before) => {
     const hadFocus = byId("details").contains(document.activeElement);
     const opened = state.opened && isReadable(state.opened) && openedDocument(state.opened);
-    fill(byId("details"), opened, contents(state));
+    // Opening or closing a document leaves the lists as long as the reader made them.
+    const staysPut =
+      state.opened !== before.opened &&
+      ["topic", "matches", "group", "scope"].every((name) => state[name] === before[name]);
+    if (!staysPut) forgetPlace();
+    else if (!before.opened) keepPlace();
+    byId("opened")?.remove();
+    if (!staysPut) fill(byId("details"), groupNotice(), contents(state));
+    if (opened) byId("details").prepend(opened);
+    else if (returnToPlace()) return;
     byId("details").scrollTop = 0;
     if (hadFocus) byId("details").querySelector("h2").focus({ preventScroll: true });
   });

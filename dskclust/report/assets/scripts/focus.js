@@ -27,3 +27,25 @@ export function leaveDetails() {
   origin = null;
   return true;
 }
+
+// Where the reader was in the details before opening a document.
+let readingPlace = null;
+
+export function keepPlace() {
+  const focused = document.activeElement;
+  readingPlace = { focused, inPane: byId("details").scrollTop, inPage: window.scrollY };
+}
+
+export function forgetPlace() {
+  readingPlace = null;
+}
+
+// Whether there was a place to return to.
+export function returnToPlace() {
+  if (!readingPlace) return false;
+  readingPlace.focused.focus({ preventScroll: true });
+  byId("details").scrollTop = readingPlace.inPane;
+  window.scrollTo({ top: readingPlace.inPage });
+  forgetPlace();
+  return true;
+}

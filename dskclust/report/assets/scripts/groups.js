@@ -2,10 +2,21 @@
 
 import { element } from "./dom.js";
 import { number, percent } from "./format.js";
-import { growingList, meter, muted } from "./parts.js";
-import { data, root, tally } from "./topics.js";
+import { growingList, link, meter, muted } from "./parts.js";
+import { state } from "./state.js";
+import { groups, root, tally } from "./topics.js";
 
-export const { groups } = data;
+const HEADINGS = ["Group", "", "Of this topic", "Of the group", "Size"];
+
+// It leads to the group's topics and trends.
+export const groupLink = (group) =>
+  link(root, { group, query: "" }, {}, element("bdi", {}, groups.labels[group]));
+
+export function groupNotice() {
+  if (state.group === null) return false;
+  const all = link(state.topic, { group: null, scope: state.scope }, {}, "Show all groups");
+  return element("p", { id: "group-notice" }, "Group: ", groupLink(state.group), " · ", all);
+}
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 
@@ -27,9 +38,10 @@ export function groupBars(topic) {
       topic !== root &&
       element("span", { class: "usual", "--share": totals[group] / total / longest });
     return [
-      element("bdi", {}, groups.labels[group], standsOut(group) && " ▲"),
+      element("div", {}, groupLink(group), standsOut(group) && " ▲"),
       element("span", { class: "track" }, meter(topic, sizes[group] / size / longest), usual),
       element("span", {}, percent(sizes[group] / size)),
+      element("span", {}, topic !== root && percent(sizes[group] / totals[group])),
       muted(number(sizes[group])),
     ];
   };
@@ -41,5 +53,8 @@ export function groupBars(topic) {
       "A tick marks the group's share of all documents.",
       marks.size > 0 && " ▲ The topic is commoner in this group than chance would explain.",
     );
-  return present.length > 0 && [growingList(present, 5, bar, { class: "groups" }), note];
+  const titles = topic === root ? ["Group", "", "Of all", "", "Size"] : HEADINGS;
+  const head = element("div", { class: "head" }, titles.map((title) => muted(title)));
+  const table = element("div", { class: "groups" }, head, growingList(present, 5, bar));
+  return present.length > 0 && [table, note];
 }

@@ -1,5 +1,6 @@
 // Start the views, and then show what the address names.
 
+import { startColors } from "./colors.js";
 import { startDetails } from "./details.js";
 import { byId } from "./dom.js";
 import { startEditing } from "./editing/editing.js";
@@ -13,6 +14,7 @@ import { startTree } from "./tree.js";
 
 byId("explorer").hidden = false;
 startEditing();
+startColors();
 startToolbar();
 startTree();
 startDetails();

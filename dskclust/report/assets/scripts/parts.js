@@ -5,6 +5,7 @@ import { element } from "./dom.js";
 import { showDetails } from "./focus.js";
 import { capitalized, number } from "./format.js";
 import { addressOf, select, state } from "./state.js";
+import { sizeIn } from "./topics.js";
 import { folded } from "./words.js";
 
 export const dot = (topic) => element("span", { class: "dot", "--color": colorOf(topic) });
@@ -54,11 +55,13 @@ export function meter(topic, share) {
 }
 
 // A list of topics with their sizes. `note` gives what to show after a topic's name.
-export function topicList(listed, note = () => null) {
+// With a `group`, the sizes and the links are within it.
+export function topicList(listed, note = () => null, group = null) {
+  const choice = group === null ? {} : { group, query: "" };
   const row = (topic) => {
     const name = element("span", { class: "name" }, marked(topic.name), note(topic));
-    const content = [dot(topic), name, muted(number(topic.size))];
-    return element("li", {}, link(topic, {}, { class: "row" }, content));
+    const content = [dot(topic), name, muted(number(sizeIn(topic, group)))];
+    return element("li", {}, link(topic, choice, { class: "row" }, content));
   };
   return listed.length > 0 && element("ul", { class: "topics" }, listed.map(row));
 }

@@ -63,13 +63,12 @@ function documentCard(sampled) {
     fill(text, isWhole ? inContext(sampled, sampled.text) : brief());
     currentTarget.textContent = isWhole ? "Less" : "Read on";
   };
-  const topic = state.topic.level ? state.topic : sampled.topic;
-  const choice = { opened: sampled, ...(topic === state.topic && { scope: state.scope }) };
+  const source = link(state.topic, { opened: sampled, scope: state.scope }, {}, byline(sampled));
   const action =
     shown !== sampled.text && element("button", { class: "action", onclick: readOn }, "Read on");
   return [
     shown !== "" && text,
-    element("p", { class: "byline" }, link(topic, choice, {}, byline(sampled)), " ", action, markButton(sampled)),
+    element("p", { class: "byline" }, source, " ", action, markButton(sampled)),
   ];
 }
 

@@ -1,7 +1,7 @@
 // Ranking topics and sampled documents for a query.
 
-import { data, documents, noise, topics } from "./topics.js";
-import { folded, wholeWord, wordStart, wordsOf } from "./words.js";
+import { data, documents, groups, noise, topics } from "./topics.js";
+import { folded, piecesOf, wholeWord, wordStart, wordsOf } from "./words.js";
 
 // What a word counts for in a topic's name, its keywords and its other frequent terms.
 const PLACE_WEIGHTS = [1, 0.8, 0.4];
@@ -34,11 +34,21 @@ function hitsOf(pattern) {
   return { pattern, hits };
 }
 
-// A word that is nowhere may be one that the reader has not finished typing.
+// A word that is nowhere may be several, or one that the reader has not finished typing.
 function lookUp(word) {
-  const whole = hitsOf(wholeWord(word));
-  const isUnfinished = !whole.hits.length && word.length >= SHORTEST_START;
-  return { word, ...(isUnfinished ? hitsOf(wordStart(word)) : whole) };
+  const whole = { word, ...hitsOf(wholeWord(word)) };
+  if (whole.hits.length) return [whole];
+  const pieces = piecesOf(word);
+  if (pieces.length && pieces[0] !== word) return pieces.flatMap(lookUp);
+  return [word.length >= SHORTEST_START ? { word, ...hitsOf(wordStart(word)) } : whole];
+}
+
+// The groups whose names hold all the words, the closest name first.
+function groupsNamed(words) {
+  const [labels, patterns] = [groups?.labels ?? [], words.map(wholeWord)];
+  const isNamed = (group) => patterns.every((pattern) => pattern.test(folded(labels[group])));
+  const named = words.length ? [...labels.keys()].filter(isNamed) : [];
+  return named.sort((a, b) => labels[a].length - labels[b].length);
 }
 
 // The words that were found, rarest first. One like "with", which is in many documents and
@@ -100,22 +110,25 @@ function withId(typed) {
 
 // Null for a blank query. Otherwise `topics` and `documents` map each match to its score,
 // `named` are the topics whose own words match, `patterns` match its words, rarest first,
-// and `missing` lists those that are nowhere.
+// `groups` are those that it names, and `missing` lists those that are nowhere.
 export function search(query) {
   const typed = query.trim();
   if (!typed) return null;
   const identified = withId(typed);
   // "2013" may be a word as well as an id, but the "train" of "train-7" is not meant as one.
-  const words = identified.length && wordsOf(typed).length > 1 ? [] : wordsOf(typed).map(lookUp);
+  const isOnlyId = identified.length && /[^\p{L}\p{N}]/u.test(typed);
+  const words = isOnlyId ? [] : wordsOf(typed).flatMap(lookUp);
+  const named = groupsNamed(wordsOf(typed));
   const found = telling(words);
   const own = ownScores(found);
   for (const item of identified) own.set(item, 1);
   const scores = topicScores(own);
   for (const item of identified) if (item.level) scores.set(item, 1);
   const withTopic = ([sampled, score]) => [sampled, score + scores.get(sampled.topic)];
-  const missing = words.filter(({ hits }) => !hits.length && !identified.length);
+  const missing = words.filter(({ hits }) => !hits.length && !identified.length && !named.length);
   return {
     topics: scores,
+    groups: named,
     named: new Set(topics.filter((topic) => own.has(topic))),
     documents: new Map([...own].filter(([item]) => !item.level).map(withTopic)),
     patterns: found.map(({ pattern }) => pattern),

@@ -1,11 +1,21 @@
 // What the reader has chosen. Every view follows it, and so do the address and the Back button.
 
 import { search } from "./search.js";
-import { documents, root, topicsByKey } from "./topics.js";
+import { documents, groups, root, topicsByKey } from "./topics.js";
 
 // `opened` is a sampled document or null, `matches` is what `query` found, and `scope` is the
-// topic whose parts the table lists.
-export const state = { topic: root, opened: null, query: "", matches: null, scope: null };
+// topic whose parts the table lists. The table and the charts count the documents of `group`.
+export const state = {
+  topic: root,
+  opened: null,
+  query: "",
+  matches: null,
+  scope: null,
+  group: null,
+};
+
+// The search narrows the lists of all topics. Inside a topic, all its parts are listed.
+export const narrowing = ({ scope, matches } = state) => (scope === root ? matches : null);
 
 const followers = [];
 // A frame with no address of its own, as in a notebook, may not write to the history.
@@ -17,10 +27,11 @@ export function follow(follower) {
 }
 
 // Such as "#cluster-3", or "#subtopic-41&document=7&q=stolen+cards".
-export function addressOf({ topic, opened, query }) {
+export function addressOf({ topic, opened, query, group = state.group }) {
   const extras = new URLSearchParams({
     ...(opened && { document: opened.index }),
     ...(query && { q: query }),
+    ...(group !== null && { group: groups.labels[group] }),
   });
   return `#${[topic.key, String(extras)].filter(Boolean).join("&")}`;
 }
@@ -46,28 +57,29 @@ function go(next, isSameStep) {
 
 export function select(
   topic,
-  { opened = null, scope = scopeFor(topic), query = state.query } = {},
+  { opened = null, scope = scopeFor(topic), query = state.query, group = state.group } = {},
 ) {
-  const next = { topic, opened, query, scope };
+  const isEntered = query && topic.children.length;
+  const next = { topic, opened, query, group, scope: isEntered ? topic : scope };
   go(next, addressOf(next) === addressOf(state));
 }
 
-// Typing on is one step of the history, not one for each letter.
-export function setQuery(query) {
+export function setQuery(query, isSameStep = false) {
   if (query === state.query) return;
-  if (query)
-    go({ topic: root, opened: null, query, scope: root }, !!state.query && state.topic === root);
-  else select(state.topic, { opened: state.opened, query });
+  const place = query ? { topic: root, opened: null, scope: root } : {};
+  go({ ...state, ...place, query }, isSameStep);
 }
 
 function readAddress() {
   const parts = new URLSearchParams(location.hash.slice(1));
   const opened = documents[Number.parseInt(parts.get("document"))] ?? null;
-  const topic = topicsByKey.get([...parts.keys()][0]) ?? opened?.topic ?? root;
+  const topic = topicsByKey.get([...parts.keys()][0]) ?? root;
+  const group = groups?.labels.indexOf(parts.get("group")) ?? -1;
   show({
     topic,
     opened,
     query: parts.get("q") ?? "",
+    group: group < 0 ? null : group,
     scope: topicsByKey.get(history.state?.scope) ?? scopeFor(topic),
   });
 }

@@ -1,26 +1,27 @@
 // The table: the parts of the selection or the matches of the search, sorted, a page at a time.
 
-import { columnsFor, sizeIn, tableRow } from "./columns.js";
+import { columnsFor, tableRow } from "./columns.js";
 import { byId, element, fill, itemForKey, keepTabStop } from "./dom.js";
 import { showDetails } from "./focus.js";
 import { capitalized, number } from "./format.js";
-import { groups } from "./groups.js";
 import { dot, marked, muted, switcher } from "./parts.js";
-import { follow, select, state } from "./state.js";
-import { holds, isAt, levels, root, topics } from "./topics.js";
+import { follow, narrowing, select, state } from "./state.js";
+import { groups, holds, isAt, levels, root, sizeIn, topics } from "./topics.js";
 
 const PAGE = 25;
 const collator = new Intl.Collator(undefined, { numeric: true });
-// `sort` is a column's title. A `level` of null is all levels, and a `group` of null all groups.
-const listing = { level: "cluster", group: null, sort: "Size", ascends: false, page: 0 };
+// `sort` is a column's title. A `level` of null is all levels.
+const listing = { level: "cluster", sort: "Size", ascends: false, page: 0 };
+// Paper has room for every row, and no use for buttons.
+let isOnPaper = false;
 
 const levelsOffered = () =>
-  state.matches ? levels : levels.slice(levels.indexOf(state.scope.level) + 1);
+  narrowing() ? levels : levels.slice(levels.indexOf(state.scope.level) + 1);
 
 function topicsAt(level) {
   const isListed = (topic) =>
-    state.matches ? state.matches.topics.has(topic) : holds(state.scope, topic);
-  const isInGroup = (topic) => listing.group === null || sizeIn(topic, listing.group) > 0;
+    narrowing() ? state.matches.topics.has(topic) : holds(state.scope, topic);
+  const isInGroup = (topic) => state.group === null || sizeIn(topic, state.group) > 0;
   return topics.filter(
     (topic) => (!level || isAt(topic, level)) && isListed(topic) && isInGroup(topic),
   );
@@ -32,7 +33,7 @@ function change(changes) {
 }
 
 function drawTableBar() {
-  const { scope, matches } = state;
+  const [{ scope }, matches] = [state, narrowing()];
   const inScope = scope !== root && ["Inside ", dot(scope), " ", marked(scope.name)];
   fill(byId("table-title"), matches ? "Matching topics" : inScope || "All topics");
   const label = (level) => [
@@ -54,7 +55,7 @@ function header({ title, kind, value, ascends = false }) {
     byId("columns").querySelector("[aria-sort] button").focus();
   };
   const order = isSorted && (listing.ascends ? "ascending" : "descending");
-  const content = value ? element("button", { onclick }, title) : title;
+  const content = value && !isOnPaper ? element("button", { onclick }, title) : title;
   return element("th", { scope: "col", class: kind, "aria-sort": order }, content);
 }
 
@@ -79,11 +80,12 @@ function drawRows(shown, columns) {
 
 function drawTable({ findSelection = false } = {}) {
   const rows = topicsAt(listing.level);
-  const columns = columnsFor(rows, { ...listing, scores: state.matches?.topics });
+  const columns = columnsFor(rows, { ...listing, group: state.group, scores: narrowing()?.topics });
   sortRows(rows, columns);
   const place = findSelection ? rows.indexOf(state.topic) : -1;
   if (place >= 0) listing.page = Math.floor(place / PAGE);
-  const [start, end] = [listing.page * PAGE, Math.min((listing.page + 1) * PAGE, rows.length)];
+  const start = isOnPaper ? 0 : listing.page * PAGE;
+  const end = isOnPaper ? rows.length : Math.min(start + PAGE, rows.length);
   drawTableBar();
   fill(byId("columns"), columns.map(header));
   drawRows(rows.slice(start, end), columns);
@@ -97,10 +99,10 @@ function drawTable({ findSelection = false } = {}) {
 
 // Keep the reader's choice of level while it still shows the selection.
 function levelAfter(before) {
-  const { topic, scope, matches } = state;
+  const [{ topic, scope }, matches] = [state, narrowing()];
   let { level } = listing;
-  if (matches && !before.matches) level = levels.length > 1 ? null : "cluster";
-  if (!matches && (before.matches || scope !== before.scope)) {
+  if (matches && !narrowing(before)) level = levels.length > 1 ? null : "cluster";
+  if (!matches && (narrowing(before) || scope !== before.scope)) {
     level = scope.level === "cluster" ? "subtopic" : "cluster";
   }
   const isMissed = level && topic !== scope && !isAt(topic, level);
@@ -108,12 +110,14 @@ function levelAfter(before) {
 }
 
 function followInTable(before) {
-  const { scope, matches } = state;
-  const [level, isNewSearch] = [levelAfter(before), matches !== before.matches];
+  const [{ scope }, matches] = [state, narrowing()];
+  const [level, isNewSearch] = [levelAfter(before), matches !== narrowing(before)];
   if (isNewSearch) Object.assign(listing, { sort: matches ? "Match" : "Size", ascends: false });
   if (isNewSearch || scope !== before.scope || level !== listing.level) listing.page = 0;
+  if (state.group !== before.group) listing.page = 0;
   listing.level = level;
-  byId("table-section").classList.toggle("whole", scope === root && !matches);
+  byId("group").selectedIndex = (state.group ?? -1) + 1;
+  byId("table-section").classList.toggle("whole", scope === root && !matches && state.group === null);
   drawTable({ findSelection: true });
 }
 
@@ -128,7 +132,13 @@ function onRowKey(event) {
 
 function turnPage(step) {
   change({ page: listing.page + step });
-  byId("table-section").scrollIntoView({ block: "nearest" });
+  byId("table-section").scrollIntoView();
+  byId("rows").querySelector("a").focus({ preventScroll: true });
+}
+
+function setOnPaper(value) {
+  isOnPaper = value;
+  drawTable();
 }
 
 export function startTable() {
@@ -138,7 +148,9 @@ export function startTable() {
   byId("group").hidden = !groups;
   for (const label of groups?.labels ?? []) byId("group").append(element("option", {}, label));
   byId("group").addEventListener("change", ({ target }) => {
-    change({ group: target.selectedIndex ? target.selectedIndex - 1 : null });
+    select(state.topic, { ...state, group: target.selectedIndex ? target.selectedIndex - 1 : null });
   });
+  window.addEventListener("beforeprint", () => setOnPaper(true));
+  window.addEventListener("afterprint", () => setOnPaper(false));
   follow(followInTable);
 }

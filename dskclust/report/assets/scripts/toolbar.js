@@ -9,7 +9,21 @@ import { noise, pathTo, root } from "./topics.js";
 
 const TYPING_PAUSE_MS = 120;
 const pageTitle = document.title;
+const SEARCH_PAUSE_MS = 2000;
 let typing = null;
+// The search that is still being typed, if any.
+let draft = null;
+
+// Typing on is one step of the history. Enter, a long pause or other words begin the next.
+function searchFor(query) {
+  const goesOn =
+    draft?.query === state.query &&
+    state.topic === root &&
+    performance.now() - draft.time < SEARCH_PAUSE_MS &&
+    (query.startsWith(draft.query) || draft.query.startsWith(query));
+  setQuery(query, goesOn);
+  draft = { query, time: performance.now() };
+}
 
 function crumb(topic) {
   const choice = { topic, query: topic === root ? "" : state.query };
@@ -37,7 +51,6 @@ function drawToolbar() {
   clearTimeout(typing);
   if (byId("search").value !== state.query) byId("search").value = state.query;
   fill(byId("path"), [root, ...pathTo(state.topic)].map(crumb));
-  byId("path").scrollLeft = byId("path").scrollWidth;
   byId("announcer").textContent = announcement(state);
   document.title = state.topic === root ? pageTitle : `${state.topic.name} · ${pageTitle}`;
 }
@@ -57,17 +70,21 @@ export function startToolbar() {
   const box = byId("search");
   box.addEventListener("input", () => {
     clearTimeout(typing);
-    typing = setTimeout(() => setQuery(box.value), TYPING_PAUSE_MS);
+    typing = setTimeout(() => searchFor(box.value), TYPING_PAUSE_MS);
   });
   box.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.isComposing) return;
-    setQuery(box.value);
+    clearTimeout(typing);
+    searchFor(box.value);
+    draft = null;
     showDetails(box.parentElement, true);
   });
   for (const button of byId("skip").children) {
     button.addEventListener("click", () => {
       enterSection(byId(button.value));
-      if (areInFlow()) byId(button.value).scrollIntoView();
+      if (!areInFlow()) return;
+      byId(button.value).scrollIntoView();
+      byId(button.value).querySelector('[aria-selected="true"]')?.scrollIntoView({ block: "center" });
     });
   }
   byId("noise")?.addEventListener("click", (event) => {

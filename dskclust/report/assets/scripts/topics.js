@@ -103,6 +103,10 @@ linkTopics();
 export const topics = descendants(root);
 export const documents = addDocuments();
 
+// A group is its place among `groups.labels`, and null stands for all documents.
+export const { groups } = data;
+export const sizeIn = (topic, group) => (group === null ? topic.size : tally(topic, groups)[group]);
+
 // A topic's documents in each column of `counts`: periods or groups, as sparse rows by leaf.
 export function tally(topic, counts) {
   counts.known ??= new Map();

@@ -22,7 +22,8 @@ function childrenShown(topic) {
   const children = topic === root && noise.size ? [...root.children, noise] : topic.children;
   if (!state.matches) return children;
   const rank = (child) => searchRanks.get(child) ?? searchRanks.size;
-  const kept = children.filter((child) => searchRanks.has(child) || isOnPath(child));
+  const isKept = (child) => isOnPath(topic) || searchRanks.has(child) || isOnPath(child);
+  const kept = children.filter(isKept);
   return kept.sort((a, b) => rank(a) - rank(b));
 }
 

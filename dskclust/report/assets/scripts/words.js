@@ -12,15 +12,25 @@ const JOINED = `(?!${UNSPACED.source})${LETTER}`;
 export const folded = (text) =>
   text.replace(ACCENTED, (letter) => letter.normalize("NFD")[0]).toLowerCase();
 
-// A word may end in signs, as "c++" and "f#" do.
+// A word may end in signs, as "c++" does, and hold hyphens or apostrophes, as "k-means" does.
 export function wordsOf(query) {
-  const runs = folded(query.normalize("NFKC")).match(new RegExp(`${LETTER}+[+#]{0,2}`, "gu")) ?? [];
-  const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
-  const divided = (run) =>
-    [...segmenter.segment(run)]
-      .filter(({ isWordLike }) => isWordLike)
-      .map(({ segment }) => segment);
-  return [...new Set(runs.flatMap((run) => (UNSPACED.test(run) ? divided(run) : run)))];
+  const word = new RegExp(`${LETTER}+(?:['’-]${LETTER}+)*[+#]{0,2}`, "gu");
+  const words = folded(query.normalize("NFKC")).match(word) ?? [];
+  return [...new Set(words.map((found) => found.replace(/['’]s$/, "")))];
+}
+
+// The words within a compound or an unspaced phrase. A lone letter is no word.
+export function piecesOf(word) {
+  if (!UNSPACED.test(word)) return /^[^-]{3,}(-[^-]{3,})+$/.test(word) ? word.split("-") : [];
+  const pieces = [];
+  let wasSingle = false;
+  for (const { segment } of new Intl.Segmenter(undefined, { granularity: "word" }).segment(word)) {
+    // A name that the browser does not know comes as a row of single characters.
+    const isSingle = segment.length === 1 && UNSPACED.test(segment);
+    pieces.push(isSingle && wasSingle ? pieces.pop() + segment : segment);
+    wasSingle = isSingle;
+  }
+  return pieces.filter((piece) => piece.length > 1);
 }
 
 // Each rule leads from an inflected word to one that it may come from.
@@ -52,6 +62,7 @@ function rewritten(word, rules) {
 }
 
 function forms(word) {
+  if (/['’-]/.test(word)) return [`${word.replace(/['’]/g, "['’]?").replaceAll("-", "[-‐– ]?")}s?`];
   if (/^[a-z]{3,}$/.test(word))
     return rewritten(word, TO_BASE).flatMap((base) => rewritten(base, FROM_BASE));
   // In other alphabets, let the last letters vary.
@@ -70,5 +81,5 @@ function bounded(word, pattern) {
 }
 
 export const wholeWord = (word) =>
-  UNSPACED.test(word) ? new RegExp(word, "u") : bounded(word, forms(word).join("|"));
+  UNSPACED.test(word) ? new RegExp(word.replaceAll("+", "\\+"), "u") : bounded(word, forms(word).join("|"));
 export const wordStart = (word) => bounded(word, `${word}${LETTER}*`);

@@ -3,6 +3,7 @@
 import { panBy, zoomBy } from "./camera.js";
 
 const LEAST_DRAG = 6;
+const DOUBLE_CLICK_MS = 300;
 
 // `onHover` gets a pixel, or null when there is none. `onTap` gets a pixel and how far off it may be.
 export function watchGestures(canvas, { onHover, onTap }) {
@@ -35,7 +36,13 @@ export function watchGestures(canvas, { onHover, onTap }) {
     canvas.addEventListener(type, (event) => pressed.delete(event.pointerId));
   }
   canvas.addEventListener("pointerleave", () => onHover(null));
-  canvas.addEventListener("click", (event) => dragged < LEAST_DRAG && onTap(pixelOf(event), reach));
+  // A click waits to see whether it is the first half of a double click, which only zooms.
+  let waiting = null;
+  canvas.addEventListener("click", (event) => {
+    clearTimeout(waiting);
+    if (dragged < LEAST_DRAG && event.detail < 2)
+      waiting = setTimeout(onTap, DOUBLE_CLICK_MS, pixelOf(event), reach);
+  });
   canvas.addEventListener("dblclick", (event) => zoomBy(2, pixelOf(event)));
   // A pinch on a touchpad arrives as a wheel event with the control key. A plain wheel scrolls the page.
   const onWheel = (event) => {

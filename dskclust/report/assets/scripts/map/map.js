@@ -7,7 +7,7 @@ import { dot, kindOf, marked, muted } from "../parts.js";
 import { excerpt } from "../reading.js";
 import { follow, select, state } from "../state.js";
 import { root, sampleNoun } from "../topics.js";
-import { camera, flyTo, isInView, projection, viewOf, zoomBy } from "./camera.js";
+import { camera, flyTo, isInView, panBy, projection, viewOf, zoomBy } from "./camera.js";
 import { cheapestDot, dotLayers, dotNear, paintDots } from "./dots.js";
 import { watchGestures } from "./gestures.js";
 import { drawLabels, labelCandidates } from "./labels.js";
@@ -15,6 +15,7 @@ import { dotsOf, heartOf, isMapped } from "./places.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const LEAST_STEP = 12;
+const PAN_STEP = 80;
 const ZOOM_STEP = 1.6;
 
 // `cursor` is the dot that the arrow keys have reached.
@@ -23,6 +24,7 @@ const scene = { layers: {}, candidates: [], labelAt: () => null, cursor: null };
 function drawMap() {
   const ringed = [state.opened, scene.cursor].filter((sampled) => sampled && isMapped(sampled));
   paintDots(byId("map"), scene.layers, ringed);
+  byId("map").classList.toggle("zoomed", camera.zoom > 1.01);
   scene.labelAt = drawLabels(byId("labels"), scene.candidates);
 }
 
@@ -66,7 +68,13 @@ function onTap(pixel, reach) {
     byId("map-frame").scrollIntoView();
 }
 
-// Go to the nearest dot in a direction, and prefer one that is straight ahead.
+function panTowards([right, down]) {
+  showTooltip(null, null);
+  panBy(-right * PAN_STEP, -down * PAN_STEP);
+  if (scene.cursor && !isInView(projection()(scene.cursor))) scene.cursor = null;
+}
+
+// Go to the nearest dot in a direction, and prefer one that is straight ahead. Past the last, pan.
 function moveCursor([right, down]) {
   const cost = (x, y) => {
     const [ahead, aside] = [x * right + y * down, Math.abs(x * down - y * right)];
@@ -76,8 +84,8 @@ function moveCursor([right, down]) {
   const next = scene.cursor
     ? cheapestDot(projection()(scene.cursor), cost)
     : dotNear(middle, Infinity);
-  scene.cursor = next ?? scene.cursor;
-  if (!scene.cursor) return;
+  if (!next) return panTowards([right, down]);
+  scene.cursor = next;
   drawMap();
   showTooltip(projection()(scene.cursor), scene.cursor.topic, scene.cursor);
   byId("announcer").textContent = byId("tooltip").innerText;
@@ -86,7 +94,7 @@ function moveCursor([right, down]) {
 function onMapKey(event) {
   if (event.altKey || event.ctrlKey || event.metaKey) return;
   const factor = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP, 0: 0 }[event.key];
-  if (event.key in ARROWS) moveCursor(ARROWS[event.key]);
+  if (event.key in ARROWS) (event.shiftKey ? panTowards : moveCursor)(ARROWS[event.key]);
   else if (factor !== undefined)
     zoomBy(factor, scene.cursor ? projection()(scene.cursor) : undefined);
   else if (event.key === "Enter" && scene.cursor) {
