@@ -45,7 +45,7 @@ def page_data(description: "Description") -> dict[str, Any]:
 
 
 def _group_periods(description: "Description") -> list[dict[str, Any]]:
-    """Counts by period within each of the largest groups, as ``group_trends.csv`` discloses them."""
+    """Counts by period within the largest groups. Without text, small periods are left out."""
     fewest = 0 if description.summary.frequency is None else LEAST_DOCUMENTS
     found = []
     for group, timeline in description.group_timelines.items():

@@ -6,8 +6,9 @@ import numpy as np
 from playwright.sync_api import expect
 
 from dskclust._describe import describe
+from dskclust.report._data import page_data
 from tests.describe.corpus import summary_of
-from tests.report.corpus import COMETS, levels_of
+from tests.report.corpus import COMETS, levels_of, three_levels
 from tests.report.test_exploring import branch, name_of, search
 
 
@@ -72,6 +73,12 @@ def test_a_group_leads_to_its_topics_and_trends(show):
     expect(page.locator(".groups .head")).to_contain_text("Of this topicOf the group")
     page.locator(".groups").get_by_role("link", name="east").click()
     expect(page.locator("#group")).to_have_value("east")
+
+
+def test_without_text_a_group_has_no_period_of_a_few_documents():
+    timelines = page_data(three_levels(keep_text=False))["periods"]["groups"]
+    totals = np.concatenate([np.bincount(own["columns"], own["sizes"]) for own in timelines])
+    assert totals[totals > 0].min() >= 10
 
 
 def test_two_trends_share_a_scale(show):

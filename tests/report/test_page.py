@@ -30,10 +30,11 @@ def test_markup_stays_text_in_the_report(show):
     assert page.title() == MARKUP
     page.fill("#search", MARKUP)
     page.click(".documents a")
-    shown = (
-        "h1, .facts dt, .facts dd, #title, .keywords li, #opened .id, #opened .text, .groups bdi"
-    )
-    for selector in shown.split(", "):
+    for selector in ("h1", ".facts dt", ".facts dd", "#opened .id", "#opened .text"):
+        expect(page.locator(selector)).to_have_text(MARKUP)
+    assert page.locator("img, b").count() == 0
+    page.click("#opened a")
+    for selector in ("#title", ".keywords li", ".groups bdi"):
         expect(page.locator(selector)).to_have_text(MARKUP)
     assert page.locator("img, b").count() == 0
 
