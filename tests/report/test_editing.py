@@ -122,8 +122,13 @@ def test_changes_stay_with_their_topics_and_can_be_taken_back(visit, fitted):
     page.keyboard.press("Escape")
     expect(page.locator("#details .kind")).to_contain_text("Cluster 0")
     expect(button(page, "Rename")).to_be_focused()
-    rename(page, "Cards")
-    for later in (fitted.cut(2), fitted.rename({0: "Cards"})):
+    page.locator(".keywords button").first.click()
+    page.go_back()
+    rename(page, "Zebras")
+    page.fill("#search", "zebras")
+    expect(page.locator("#details .topics a").first).to_contain_text("Zebras")
+    page.go_back()
+    for later in (fitted.cut(2), fitted.rename({0: "Zebras"})):
         expect(visit(later, "").locator("#changes")).to_be_hidden()
     second_tab = visit(fitted, "#cluster-0")
     button(second_tab, "1 change").click()

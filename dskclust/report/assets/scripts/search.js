@@ -12,6 +12,11 @@ const SHORTEST_START = 4;
 
 let entries = null;
 
+// For when a topic has been renamed.
+export function forgetEntries() {
+  entries = null;
+}
+
 function allEntries() {
   const ofTopic = (topic) => {
     const names = [topic, ...topic.aliases].map(({ name }) => name);

@@ -2,6 +2,7 @@
 
 import { byId, element, fill } from "../dom.js";
 import { capitalized, counted, shortened } from "../format.js";
+import { forgetEntries } from "../search.js";
 import { select, state } from "../state.js";
 import { data, topicAt, topics } from "../topics.js";
 import { askFor, dialogButton, openDialog } from "./dialogs.js";
@@ -47,7 +48,10 @@ function drawEdits() {
   document.querySelectorAll("[data-edit]").forEach(drawEditNote);
 }
 
-const redrawNames = () => select(state.topic, { opened: state.opened, scope: state.scope });
+function redrawNames() {
+  forgetEntries();
+  select(state.topic, { opened: state.opened, scope: state.scope });
+}
 
 function makeEdit(edit) {
   areEditsStored = recordEdit(edit);
