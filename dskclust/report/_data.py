@@ -67,8 +67,10 @@ def _marks(description: "Description", level: str) -> dict[int, list[str]]:
 
 
 def _topics(description: "Description", level: str) -> dict[str, Any]:
-    table = description.table(level)
+    table, sentences = description.table(level), description.sentences(level)
+    described = [sentences.get(number, "") for number in table[level].tolist()]
     return {
+        **({"description": described} if sentences else {}),
         "id": table[level].tolist(),
         "size": table["size"].tolist(),
         "stability": _rounded(table["stability"], 2),

@@ -165,6 +165,7 @@ function topicDetails(topic) {
   return [
     element("p", { class: "kind" }, dot(topic), kindOf(topic), aliases),
     heading(topic.name),
+    !!topic.description && paragraph(topic.description),
     topicEditButtons(topic),
     figures(topic),
     part("Keywords", keywordList(topic)),
