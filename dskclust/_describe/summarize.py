@@ -79,7 +79,7 @@ def summarize(
         term_totals=tally.term_totals.astype(np.float32),
         families=words.families(columns, len(idf)),
         centers=unit_rows(directions, lengths=census.n_rows * cohesion),
-        vocabulary=Vocabulary(columns, names, reading.negated_names, reading.weights),
+        vocabulary=Vocabulary(columns, reading.names, reading.negated_names, reading.weights),
         phrases=reading.phrases,
         excerpts=excerpts,
         timeline=census.timeline and census.timeline.largest(MAX_GROUPS_IN_TIME),

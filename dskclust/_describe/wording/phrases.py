@@ -146,6 +146,8 @@ def whole_phrases(units: Units, scopes: Scopes) -> list[Runs]:
     frequency = np.bincount(words)[words]
     # Counters such as "亿" in "3亿美元" belong to what precedes them, as do hyphened words.
     is_attached = is_hyphened | ~units.joined & ~opens & (units.starts == np.roll(units.stops, 1))
+    # From Thai to Khmer a unit is a letter, so a run that ends outside a term may cut a syllable.
+    is_character = units.unspaced & (units.initials > ord("\u17ff"))
     # How many uses the longer phrase has that starts, or ends, at each unit.
     from_here, to_here = np.zeros((2, len(units)), dtype=np.int64)
     phrases = []
@@ -155,7 +157,7 @@ def whole_phrases(units: Units, scopes: Scopes) -> list[Runs]:
         is_long = runs.length > np.where(units.unspaced[firsts], _MAX_CHARACTERS, _MAX_WORDS)
         # A unit that is no term may still belong, if it is seldom seen apart.
         starts_well = opens[firsts] | (2 * uses > frequency[firsts])
-        ends_well = closes[lasts] | (2 * uses > frequency[lasts]) & units.unspaced[lasts]
+        ends_well = closes[lasts] | (2 * uses > frequency[lasts]) & is_character[lasts]
         is_particle = runs.total(is_final[lasts]) >= np.maximum(_FINAL_SHARE * uses, 2)
         ends_well |= is_particle & closes[lasts - 1] & ~is_suffix[lasts]
         is_well_formed = is_long | starts_well & ends_well

@@ -1,6 +1,7 @@
 """Reading the sample for what counts of terms cannot tell: phrases, negations and boilerplate."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,24 +12,25 @@ from dskclust._describe.sample import Sample, both_ends
 from dskclust._describe.sizes import sizes_by
 from dskclust._describe.summary import Phrases
 from dskclust._describe.trends import numbered_names
+from dskclust._describe.wording.authors import in_authors_names
 from dskclust._describe.wording.negation import Scopes, find_scopes
 from dskclust._describe.wording.phrases import (
     by_leaf,
     count_phrases,
-    recurring,
     repeated_texts,
     whole_phrases,
     word_forms,
 )
+from dskclust._describe.wording.spelling import learn_spelling
 from dskclust._describe.wording.units import (
     Units,
     Uses,
-    between,
     find_uses,
     first_places,
     in_order,
     split_units,
 )
+from dskclust._describe.wording.weights import term_weights
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block
 from dskclust.text import function_words
 from dskclust.text._count import count_tokens
@@ -36,17 +38,17 @@ from dskclust.text._languages.forms import without_particles
 from dskclust.text._tokens.strings import strings
 
 _HEAD, _TAIL = 500, 200
-_BOILERPLATE_UNITS = 8
 _MANY_COPIES = 10
 # Below this share of a term's uses, its negations could never change a name.
 _LEAST_NEGATED = 0.1
 
 
 class Reading(NamedTuple):
-    """`negated` is leaves x terms. `negated_names` and `weights` follow the vocabulary."""
+    """`negated` is leaves x terms. `names`, `negated_names` and `weights` follow the vocabulary."""
 
     phrases: Phrases
     negated: Block
+    names: list[str]
     negated_names: list[str]
     weights: Floats
     spellings: Counter[str] | None
@@ -64,6 +66,7 @@ def read_sample(
     units = split_units(vectorizer.cleaned(texts) if vectorizer else texts)
     found = _term_uses(units, columns, names, vectorizer)
     scopes = find_scopes(units, found, vectorizer.languages if vectorizer else [])
+    is_author = in_authors_names(units, strings(texts))
     picks = sample.picks[rows]
     leaves, copies = picks["leaf"][units.owners], picks["copies"][units.owners]
     runs = [word_forms(units, scopes)]
@@ -72,14 +75,21 @@ def read_sample(
         totals = np.bincount(picks["leaf"], picks["copies"])[picks["leaf"]]
         is_repeated = picks["copies"] >= np.maximum(_MANY_COPIES, totals / 5)
         runs += whole_phrases(units, scopes) + repeated_texts(units, scopes, is_repeated)
+    runs = [each.where(~is_author[each.firsts]) for each in runs]
     phrases = count_phrases(runs, units, scopes, leaves, copies, counts)
     negated = _negated_counts(scopes, leaves, copies, counts)
     negations = _negated_names(units, scopes, used_columns(negated), keep_text)
+    spelling = learn_spelling(units, strings(texts))
+    weights = term_weights(units, found, scopes.terms, is_author, counts.shape[1])[columns]
+    weights[[name in spelling.scraps for name in names]] = 0
+    # Without the text, only words whose documents were counted may be shown.
+    restored = spelling.restored if keep_text else list
     return Reading(
-        phrases,
+        replace(phrases, names=restored(phrases.names)),
         negated,
-        [negations.get(column, "") for column in columns.tolist()],
-        _weights(units, found, scopes.terms, counts.shape[1])[columns],
+        restored(names),
+        restored([negations.get(column, "") for column in columns.tolist()]),
+        weights,
         None if keep_text or not vectorizer else _spellings(sample, vectorizer, columns),
     )
 
@@ -174,20 +184,3 @@ def _negated_names(units: Units, scopes: Scopes, terms: Ints, keep_text: bool) -
         name = units.spelled(wholes.firsts[i], lengths[i]) if keep_text else hyphened
         names[int(words.numbers[i])] = name
     return names
-
-
-def _weights(units: Units, found: Uses, proper: Uses, n_terms: int) -> Floats:
-    """Discount the terms that mostly stand in text that documents share, or are no words.
-
-    Those are TeX commands, endings after an apostrophe, and negations: `found` but not `proper`.
-    """
-    reach = _BOILERPLATE_UNITS - 1
-    inside = np.flatnonzero(units.owners[:-reach] == units.owners[reach:])
-    firsts = recurring(units, inside, _BOILERPLATE_UNITS).firsts
-    is_copied = between(firsts, firsts + _BOILERPLATE_UNITS, len(units))
-    is_copied |= units.preceding == ord("\\")
-    is_suffix = np.isin(units.preceding, [ord("'"), 0x2019]) & np.roll(found.covered(len(units)), 1)
-    is_copied |= is_suffix
-    uses = np.bincount(found.numbers, minlength=n_terms)
-    copies = uses - np.bincount(proper.numbers, ~is_copied[proper.firsts], n_terms)
-    return np.clip(1.5 - 2 * copies / np.maximum(uses, 1), 0.05, 1).astype(np.float32)
