@@ -49,11 +49,9 @@ pip install "git+file://$checkout"
 run_demo from-git --workers 2
 
 # The tests come without the source beside them, and their tools only now, as those could hide a
-# missing dependency. For their time, those tests are left out that need a browser or a model,
-# break clusters, or judge the quality of topics.
+# missing dependency. By default they are those that lean most on the libraries: reading, counting,
+# saving, exporting and the commands. Give `tests` for all.
 pip install --no-compile --constraint lowest.txt "$(echo dist/dskclust-*.whl)[test]"
 cp -r "$checkout"/{tests,docs,examples,ci,*.md,LICENSE,pyproject.toml} .
-venv/bin/python -m pytest --quiet --numprocesses 2 --dist loadfile \
-    --ignore tests/report --ignore tests/embedding/test_library.py --ignore tests/test_faults.py \
-    --ignore tests/estimators/test_count.py --ignore tests/methods --ignore tests/test_stability.py \
-    "${@:-tests}"
+usual=(tests/{io,text,store,cli} tests/pipeline/test_{cluster,export,workbook,output,history}.py)
+venv/bin/python -m pytest --quiet "${@:-${usual[@]}}"

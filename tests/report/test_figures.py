@@ -10,7 +10,8 @@ from tests.report.corpus import COMETS, summary, three_levels
 
 
 def test_a_group_that_stands_out_is_marked(show):
-    expect(show(address="#cluster-3").locator(".groups bdi")).to_have_text(["east ▲"])
+    names = show(address="#cluster-3").locator(".groups bdi")
+    expect(names.locator("xpath=ancestor::div[1]")).to_have_text(["east ▲"])
 
 
 def test_the_time_before_a_topic_was_found_is_unknown(show):

@@ -27,6 +27,10 @@ def released(request, tmp_path_factory):
     return folder
 
 
+def version_of(released):
+    return json.loads((released / "bare-dsnn/model.json").read_text())["version"]
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_it_answers_as_before_and_again_once_saved_anew(released, name, tmp_path):
     expected = json.loads((released / f"{name}.json").read_text())
@@ -44,8 +48,8 @@ def test_it_can_be_cut_updated_and_reported(released, name):
     updated = result.cut(2).update(texts(12, 3))
     assert updated.description.n_documents == result.description.n_documents + 12
     assert updated.clusters["keywords"][0][0] in updated.report()
-    assert result.clusters["copies"].isna().all()
-    assert updated.clusters["copies"].isna().all()
+    assert result.clusters["copies"].isna().all() == (version_of(released) < 4)
+    assert updated.clusters["copies"].isna().all() == (version_of(released) < 4)
 
 
 @pytest.mark.parametrize("name", ["dsnn", "rachet", "updated", "cut-finer"])
@@ -81,6 +85,8 @@ def test_an_update_in_place_keeps_its_labels(released, tmp_path):
 def test_the_labels_of_earlier_updates_join_the_history(released, tmp_path, caplog):
     result = dc.load(released / "updated")
     files = [*sorted(released.glob("updated/earlier/*")), released / "updated/labels.parquet"]
+    if version_of(released) >= 4:
+        files = released.glob("updated/history/*")
     n_rows = sum(len(pd.read_parquet(file)) for file in files)
     result.cut(2).update(texts(12, 3), output=tmp_path / "out")
     assert len(dc.load(tmp_path / "out").history) == n_rows + 12
