@@ -49,9 +49,9 @@ pip install "git+file://$checkout"
 run_demo from-git --workers 2
 
 # The tests come without the source beside them, and their tools only now, as those could hide a
-# missing dependency. By default they are those that lean most on the libraries: reading, counting,
-# saving, exporting and the commands. Give `tests` for all.
+# missing dependency. By default they are those that lean most on the libraries: reading, exporting,
+# the history and the commands. Give `tests` for all.
 pip install --no-compile --constraint lowest.txt "$(echo dist/dskclust-*.whl)[test]"
 cp -r "$checkout"/{tests,docs,examples,ci,*.md,LICENSE,pyproject.toml} .
-usual=(tests/{io,text,store,cli} tests/pipeline/test_{cluster,export,workbook,output,history}.py)
+usual=(tests/io tests/cli/test_errors.py tests/pipeline/test_{export,workbook,history}.py)
 venv/bin/python -m pytest --quiet "${@:-${usual[@]}}"

@@ -20,7 +20,7 @@ ROOT = Path(__file__).resolve().parents[1]
 NOTEBOOK = ROOT / "examples" / "dashboard.ipynb"
 PATIENCE = 120
 # Names that the task stream must show, and the plumbing that must not take their place.
-WORK = {"count_terms", "route_rows", "assign_leaves", "label_and_tally"}
+WORK = {"count_terms", "route_rows", "assign_leaves", "tally_labels"}
 PLUMBING = {"load_staged", "load_rows", "save_block"}
 TASK_NAMES = """() => [...Bokeh.documents[0].all_models]
     .filter(model => model.data?.name && model.data?.worker_thread)
@@ -99,7 +99,7 @@ def check(browser, address, pictures):
     assert "Keywords" in fit.locator("table").inner_text()
     assert fit.inner_text().count("count terms") == 1
 
-    dashboard.wait_for_function(f"({TASK_NAMES})().includes('label_and_tally')")
+    dashboard.wait_for_function(f"({TASK_NAMES})().includes('tally_labels')")
     dashboard.screenshot(path=pictures / "dashboard.png")
     names = dashboard.evaluate(TASK_NAMES)
     assert set(names) >= WORK, set(names)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
@@ -32,7 +32,7 @@ def progress() -> Iterator[None]:
     bars = _Bars()
     token = watcher.set(bars.watch)
     try:
-        with bars.display:
+        with bars.display if bars.is_live else nullcontext():
             yield
             bars.finish()
             # In a notebook, rich does not draw again when it stops.
@@ -50,13 +50,13 @@ class _Bars:
 
         self._console = Console(stderr=True, highlight=False)
         in_notebook = self._console.is_jupyter
-        self._live = bool(find_spec("ipywidgets")) if in_notebook else self._console.is_terminal
+        self.is_live = bool(find_spec("ipywidgets")) if in_notebook else self._console.is_terminal
         self.display = rich.Progress(
             rich.TextColumn("{task.description:<28}"),
             rich.BarColumn(),
             rich.TextColumn("{task.fields[took]}"),
             console=self._console,
-            disable=not self._live,
+            disable=not self.is_live,
             refresh_per_second=5,
         )
         self._title, self._clock, self._bar = "", _Clock(), rich.TaskID(0)
@@ -70,7 +70,7 @@ class _Bars:
             self._bar = self.display.add_task(title, total=None, took=self._clock)
         report = partial(self._report, self._bar, self._clock, time.perf_counter())
         if client := active_client():
-            seconds = 0.5 if self._live else _LONG_STAGE
+            seconds = 0.5 if self.is_live else _LONG_STAGE
             with repeating(lambda: report(*client.run_on_scheduler(_count, client.id)), seconds):
                 yield
         else:
@@ -81,7 +81,7 @@ class _Bars:
         if self._title:
             self._clock.stop()
             self.display.update(self._bar, completed=1, total=1)
-            if not self._live:
+            if not self.is_live:
                 self._console.print(f"{self._title:<28} {self._clock}")
 
     def _report(self, bar: Any, clock: "_Clock", start: float, done: int, total: int) -> None:
@@ -91,7 +91,7 @@ class _Bars:
         now = time.perf_counter()
         if done and now - start >= _LONG_STAGE:
             clock.expect(now + (now - start) * (total - done) / done)
-            if not self._live and done < total and now >= max(start, self._logged) + _LOG_EVERY:
+            if not self.is_live and done < total and now >= max(start, self._logged) + _LOG_EVERY:
                 self._console.print(f"{self._title:<28} {clock}")
                 self._logged = now
 

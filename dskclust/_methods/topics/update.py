@@ -146,7 +146,7 @@ def sum_members(
         rows = np.flatnonzero((labels >= len(old.sums)) & is_single)
         rows = rows[~term_use.are_overrepresented(points.vectors[rows])]
         labels[rows] = _accepted(old, points.vectors[rows], None)
-    labels[(labels < len(old.sums)) & np.isin(points.keys, waiting)] = NOISE
+    labels[(labels < len(old.sums)) & np.isin(points.keys, waiting, kind="sort")] = NOISE
     return points.sums(labels, len(model.sums))
 
 

@@ -53,11 +53,13 @@ class ArrowReader(Reader):
         if not self._n_batches:
             return super().expansion(names)
         _, first = next(self._tables(names, (0, 1)))
-        return first.nbytes * self._n_batches / self.file.size
+        return first.get_total_buffer_size() * self._n_batches / self.file.size
 
     def batches(self, names: Sequence[str], span: Span) -> Iterator[Batch]:
         for number, table in self._tables(names, span):
-            step = min(BATCH_ROWS, BATCH_BYTES * len(table) // max(table.nbytes, 1) + 1)
+            # `nbytes` fails on string views in pyarrow 19.
+            size = max(table.get_total_buffer_size(), 1)
+            step = min(BATCH_ROWS, BATCH_BYTES * len(table) // size + 1)
             for start in range(0, len(table), step):
                 # A copy, since a slice would keep its whole record batch in memory.
                 columns = [

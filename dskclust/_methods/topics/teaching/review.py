@@ -43,7 +43,7 @@ def rows_to_review(
     rated = Rated._make(map(np.concatenate, zip(*parts, strict=True)))
     labelled = rated.take(rated.is_labelled)
     rated = rated.take(np.unique(rated.keys, return_index=True)[1])
-    rated = rated.take(~np.isin(rated.keys, labelled.keys))
+    rated = rated.take(~np.isin(rated.keys, labelled.keys, kind="sort"))
     rated = rated.take(np.lexsort((-rated.scores / rated.doubt, rated.profiles)))
 
     own, n_profiles = rated.profiles, len(model.sums)
