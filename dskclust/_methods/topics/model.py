@@ -25,6 +25,7 @@ from dskclust._methods.topics.space import (
 )
 from dskclust._methods.topics.space.adjustment import Adjustment
 from dskclust._numeric.communities import largest_members
+from dskclust._numeric.keys import looked_up_by_key
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Block, Floats, Ints, as_csr, mapped
 from dskclust._numeric.rows import content_keys
@@ -49,9 +50,7 @@ class Pins(NamedTuple):
         return cls(seed, anchors[profiles], profiles)
 
     def find(self, block: Block) -> Ints:
-        keys = content_keys(as_csr(block), self.seed)
-        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
-        return np.where(self.keys[places] == keys, self.profiles[places], NOISE)
+        return looked_up_by_key(self.keys, self.profiles, content_keys(as_csr(block), self.seed))
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from dask.delayed import Delayed
 from numpy.typing import NDArray
 
 from dskclust._methods import Assignment, Model
+from dskclust._numeric.keys import looked_up_by_key
 from dskclust._numeric.matrix import NOISE, Block, Ints, mapped
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
@@ -75,9 +76,7 @@ class Pins:
         """The leaf of each document that is pinned, and -1 for the others."""
         if not self:
             return np.full(len(documents), NOISE, np.int32)
-        keys = document_keys(documents)
-        nearest = np.searchsorted(self.keys, keys).clip(max=len(self) - 1)
-        return np.where(self.keys[nearest] == keys, self.leaves[nearest], np.int32(NOISE))
+        return looked_up_by_key(self.keys, self.leaves, document_keys(documents))
 
     def apply(self, documents: pa.Table, assignment: Assignment) -> Assignment:
         """Overrule the assignment of one block."""

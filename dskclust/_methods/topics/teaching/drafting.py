@@ -12,8 +12,9 @@ from dskclust._methods.topics.model import Pins, ProfileModel
 from dskclust._methods.topics.partitions import row_keys
 from dskclust._methods.topics.points import Keys
 from dskclust._methods.topics.space import Sums
-from dskclust._methods.topics.teaching.lesson import Lesson, looked_up_by_key
+from dskclust._methods.topics.teaching.lesson import Lesson
 from dskclust._numeric.communities import renumber
+from dskclust._numeric.keys import looked_up_by_key
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
 from dskclust._runtime import Stage

@@ -12,6 +12,7 @@ from dskclust._methods.model import Assignment
 from dskclust._methods.topics.partitions import row_keys
 from dskclust._methods.topics.points import Keys
 from dskclust._numeric.communities import largest_members
+from dskclust._numeric.keys import looked_up_by_key
 from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
@@ -77,10 +78,3 @@ def key_labels(block: Block, labels: Ints, seed: int) -> Keys:
     """The key and the label of each labelled row, side by side."""
     rows = np.flatnonzero(labels != NOISE)
     return np.column_stack([row_keys(block[rows], seed), labels[rows].astype(np.uint64)])
-
-
-def looked_up_by_key(sorted_keys: Keys, values: Ints, keys: Keys) -> Ints:
-    if not len(sorted_keys):
-        return np.full(len(keys), NOISE, np.int32)
-    places = np.searchsorted(sorted_keys, keys).clip(max=len(sorted_keys) - 1)
-    return np.where(sorted_keys[places] == keys, values[places], NOISE).astype(np.int32)

@@ -18,9 +18,10 @@ from dskclust._methods.topics.space import Space
 from dskclust._methods.topics.space.adjustment import Adjustment
 from dskclust._methods.topics.subtopics.graph import edges, symmetric
 from dskclust._methods.topics.teaching.categories import MOST_LABELLED, some_labelled
-from dskclust._methods.topics.teaching.lesson import Lesson, labels_by_key, looked_up_by_key
+from dskclust._methods.topics.teaching.lesson import Lesson, labels_by_key
 from dskclust._methods.topics.teaching.seeds import N_CANDIDATES, one_hot, shares
 from dskclust._numeric.blas import single_threaded_blas
+from dskclust._numeric.keys import looked_up_by_key
 from dskclust._numeric.matrix import NOISE, Block, Floats, Ints, as_block, mapped, stack
 from dskclust._numeric.rows import heaviest
 from dskclust._runtime import Stage
