@@ -14,7 +14,7 @@ from tables import write_table
 import dskclust as dc
 from dskclust.estimators.tuning import snn_grid_search
 
-PAGE = "dsnn-paper.md"
+PAGE = "developers/dsnn-paper.md"
 SETS = ("M5", "bbc", "reuters_r8", "classic")
 SEEDS = range(5)
 PARAMETERS = ["n_neighbors", "min_shared", "min_samples"]

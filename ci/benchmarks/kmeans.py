@@ -1,4 +1,4 @@
-"""KMeans and GraphBisection beside scikit-learn's k-means. Writes docs/baselines.md."""
+"""KMeans and GraphBisection beside scikit-learn's k-means. Writes docs/developers/baselines.md."""
 
 import argparse
 import time
@@ -13,7 +13,7 @@ from tables import write_table
 
 import dskclust as dc
 
-PAGE = "baselines.md"
+PAGE = "developers/baselines.md"
 SEEDS = (0, 1, 2)
 
 

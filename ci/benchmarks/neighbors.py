@@ -63,4 +63,4 @@ def compare(folder, name):
 if __name__ == "__main__":
     with dask.config.set(scheduler="threads", num_workers=THREADS):
         rows = [compare(sys.argv[1], name) for name in ("arxiv", "20newsgroups", "stackoverflow")]
-    write_table("dsnn-paper.md", "neighbors", pd.DataFrame(rows))
+    write_table("developers/dsnn-paper.md", "neighbors", pd.DataFrame(rows))

@@ -1,4 +1,4 @@
-"""RACHET beside centralised linkage, and the paper's experiment. Writes docs/rachet-paper.md."""
+"""RACHET beside centralised linkage, and the paper's experiment. Writes their tables."""
 
 import argparse
 from functools import cache
@@ -15,7 +15,7 @@ from tables import write_table
 import dskclust as dc
 from dskclust._numeric.tree import cut
 
-PAGE = "rachet-paper.md"
+PAGE = "developers/rachet-paper.md"
 CORPORA = ("M5", "bbc", "la12", "reuters_r8", "20newsgroups")
 LINKAGES = ("average", "complete", "single")
 VARIANTS = ("classic", "adaptive")

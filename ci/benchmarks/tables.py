@@ -11,14 +11,14 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 def write_table(page, marker, dataframe):
     """Print a table, and put it between ``<!-- marker -->`` and ``<!-- /marker -->`` in a page.
 
-    `page` is a file name in docs/, a path, or None only to print. The index is shown only if it
+    `page` is a path, taken from docs/, or None only to print. The index is shown only if it
     has a name. Floats get three decimals: pass strings for any other format.
     """
     table = markdown(dataframe)
     print(f"\n{table}\n", flush=True)
     if page is None:
         return
-    path = DOCS / page if Path(page).parent == Path() else Path(page)
+    path = DOCS / page
     start, end = f"<!-- {marker} -->", f"<!-- /{marker} -->"
     text, found = re.subn(
         f"{re.escape(start)}.*?{re.escape(end)}",

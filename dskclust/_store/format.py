@@ -1,6 +1,6 @@
 """A saved object: a record in JSON, whose arrays stand in one `.npz` beside it.
 
-docs/saved-format.md describes the files, and `schema` the records. Nothing is unpickled.
+docs/developers/saved-format.md describes the files, and `schema` the records. Nothing is unpickled.
 """
 
 import hashlib

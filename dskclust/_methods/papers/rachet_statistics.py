@@ -2,7 +2,7 @@
 
 A row of statistics holds, for a cluster with centroid c: its size N, the mean
 squared distance to c, N sum(c), N min(c), N max(c) and the squared length of c. The bounds on
-distances hold for non-negative data only. docs/rachet-paper.md derives the formulas.
+distances hold for non-negative data only. docs/developers/rachet-paper.md derives the formulas.
 """
 
 import math

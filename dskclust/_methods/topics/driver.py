@@ -1,4 +1,4 @@
-"""The method, from top to bottom. docs/algorithms.md tells the same in words."""
+"""The method, from top to bottom. docs/developers/algorithms.md tells the same in words."""
 
 import numpy as np
 
