@@ -55,7 +55,10 @@ def test_links_lead_to_files(page):
 
 def test_the_reference_lists_every_public_name():
     reference = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert [name for name in dc.__all__ if f"`{name}" not in reference] == []
+    names = [name for name in dc.__all__ if name not in ("metrics", "plot")]
+    names += [f"metrics.{name}" for name in dc.metrics.__all__]
+    names += [f"plot.{name}" for name in dc.plot.__all__]
+    assert [name for name in names if f"   {name}\n" not in reference] == []
 
 
 @pytest.mark.parametrize(
