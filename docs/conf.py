@@ -5,7 +5,7 @@ import dskclust
 project = "dskclust"
 release = dskclust.__version__
 
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "numpydoc"]
 exclude_patterns = ["navigation.rst"]
 templates_path = ["_templates"]
 
@@ -16,9 +16,21 @@ myst_heading_anchors = 4
 default_role = "py:obj"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
-napoleon_use_ivar = True
-napoleon_use_rtype = False
+numpydoc_show_class_members = False
 toc_object_entries_show_parents = "hide"
+
+# These have no underscore because other packages of dskclust call them. They are not for users.
+INTERNAL_MEMBERS = """
+    from_record to_record from_method to_method method_record with_fit
+    under ids_at write transform_block extended keyword_mask settings
+    fingerprint only_table rows row_parts leave_room blocks release map
+""".split()  # noqa: SIM905
+METADATA_ROUTING = ["set_fit_request", "set_predict_request", "set_transform_request"]
+autodoc_default_options = {
+    "members": True,
+    "inherited-members": "BaseEstimator, _MetadataRequester, _SetOutputMixin",
+    "exclude-members": ", ".join(INTERNAL_MEMBERS + METADATA_ROUTING),
+}
 
 # This theme uses the reader's own fonts, and loads nothing from other hosts.
 html_theme = "furo"

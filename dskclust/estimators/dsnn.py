@@ -36,7 +36,8 @@ class DSNN(TreeClusterer):
     metric : {"cosine", "euclidean"}, default "cosine"
     holds : {"auto", "counts", "vectors"}, default "auto"
         What `X` holds: term counts or their tf-idf, or vectors such as embeddings. "auto" takes
-        a matrix for vectors if it has negative values or is at least half full.
+        a matrix for vectors if it has negative values or is at least half full. A model of counts
+        refuses negative values.
     n_partitions : int or "auto", default "auto"
         About how many regions to cluster apart. For the classic variant, random partitions.
     n_neighbors : int or "auto", default "auto"
@@ -63,7 +64,8 @@ class DSNN(TreeClusterer):
     n_clusters_ : int
     core_sample_indices_ : ndarray of int
     linkage_matrix_, leaf_labels_ : ndarray
-        A SciPy linkage over the leaves, and each row's leaf in it.
+        A SciPy linkage over the leaves, and each row's leaf in it. The leaves are the subtopics.
+        A fit numbers them by cluster and then by size.
     classic_ : object
         Classic only: the parameters chosen, and the master's sample with its labels.
 

@@ -24,7 +24,8 @@ class RACHET(TreeClusterer):
         with the root of the number of documents up to 256, or as `n_clusters` needs.
     holds : {"auto", "counts", "vectors"}, default "auto"
         What `X` holds: term counts or their tf-idf, or vectors such as embeddings. "auto" takes
-        a matrix for vectors if it has negative values or is at least half full.
+        a matrix for vectors if it has negative values or is at least half full. A model of counts
+        refuses negative values.
     n_partitions : int or "auto", default "auto"
         About how many regions to cluster apart. For the classic variant, random partitions.
     n_neighbors : int or "auto", default "auto"
@@ -37,7 +38,8 @@ class RACHET(TreeClusterer):
     linkage_matrix_ : ndarray
         A monotonic SciPy linkage over the leaves.
     leaf_labels_, labels_ : ndarray of int
-        Each row's leaf and cluster, or -1.
+        Each row's leaf and cluster, or -1. A fit numbers the leaves by cluster and then by size,
+        so where the leaves are the clusters, leaf i is cluster i.
     theme_labels_, subtopic_labels_ : ndarray of int
         Each row's ids at the level above the clusters, and at that of the leaves.
     stability_ : ndarray of float
