@@ -108,4 +108,4 @@ if __name__ == "__main__":
     for part in options.parts:
         with shared_neighbors():
             table = pd.DataFrame(parts[part](options.folder, options.seed)).T
-        write_table("benchmarks.md", f"ablation-{part}", table.rename_axis("Change"))
+        write_table("developers/tuning.md", f"ablation-{part}", table.rename_axis("Change"))

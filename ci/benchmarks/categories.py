@@ -3,12 +3,12 @@
 python ci/benchmarks/categories.py DATA [--only names,five] [--sets bbc,banking77] [--seeds 0]
 
 `--sets tuning` leaves out the sets that are set aside. With `--sets` or `--seeds`, the tables are
-only printed. `--cache` keeps the vectors of the parts `names-embed` and `five-embed`.
+only printed. `--cache` keeps the vectors of the parts `names-embed` and `five-embed`, whose
+tables are always only printed.
 """
 
 import argparse
 import json
-import time
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -31,7 +31,11 @@ TUNING = ("bbc", "stackoverflow", "banking77", "20newsgroups", "cuad_clauses")
 SET_ASIDE = ("agnews", "hwu64", "pricerunner")
 """No default may be chosen by its score on these."""
 EMBEDDED = ("bbc", "stackoverflow", "banking77", "agnews", "hwu64")
-N_EXAMPLES, N_CORRECTIONS, N_FORUMS = 5, 200, 100
+N_EXAMPLES, N_CORRECTIONS = 5, 200
+PAGES = {
+    **dict.fromkeys(["names", "five"], "benchmarks.md"),
+    **dict.fromkeys(["fifth", "left-off", "corrections"], "developers/measurements.md"),
+}
 
 
 @dataclass
@@ -182,46 +186,24 @@ def measure(part, tasks, seeds):
     return pd.DataFrame({name: own.apply(spread) for name, own in runs.items()}).T
 
 
-def forum_times(data, seeds):
-    """The fits take turns, after a small one has loaded the kernels for both."""
-    forums = pd.read_parquet(data / "forums", columns=["label"])["label"]
-    names = forums.value_counts().index[:N_FORUMS].tolist()
-    fit = partial(dc.cluster, text_column="text")
-    fit(min((data / "forums").glob("*.parquet")), categories=names)
-    runs = {"No categories": [], f"{N_FORUMS} names": []}
-    for seed in seeds:
-        for own, options in zip(runs.values(), ({}, {"categories": names}), strict=True):
-            wall, cpu = time.perf_counter(), time.process_time()
-            fit(data / "forums", random_state=seed, **options)
-            own.append({"Wall s": time.perf_counter() - wall, "CPU s": time.process_time() - cpu})
-    plain, listed = map(pd.DataFrame, runs.values())
-    rows = zip(
-        [*runs, "Ratio"], (plain, listed, listed / plain), (".1f", ".1f", ".2f"), strict=True
-    )
-    return pd.DataFrame({title: own.apply(spread, form=form) for title, own, form in rows}).T
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", default=",".join([*PARTS, "time"]), help="Default: %(default)s")
+    parser.add_argument("--only", default=",".join(PARTS), help="Default: %(default)s")
     parser.add_argument("--sets")
     parser.add_argument("--seeds")
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/dskclust-benchmarks")
     given = parser.parse_args()
-    if unknown := set(given.only.split(",")) - {*PARTS, "time"}:
-        parser.error(f"--only has no part {min(unknown)}. It has {', '.join(PARTS)} and time.")
-    page = None if given.sets or given.seeds else "benchmarks.md"
+    if unknown := set(given.only.split(",")) - set(PARTS):
+        parser.error(f"--only has no part {min(unknown)}. It has {', '.join(PARTS)}.")
+    pages = {} if given.sets or given.seeds else PAGES
     seeds = [int(seed) for seed in given.seeds.split(",")] if given.seeds else SEEDS
     sets = {None: TUNING + SET_ASIDE, "tuning": TUNING}.get(given.sets) or given.sets.split(",")
     tasks = {name: Task.load(given.data, name, given.cache) for name in sets}
     for part in given.only.split(","):
-        if part == "time":
-            table = forum_times(given.data, seeds).rename_axis("Fit")
-        else:
-            own = {name: tasks[name] for name in sets if name in EMBEDDED or "embed" not in part}
-            table = measure(part, own, seeds).rename_axis("Corpus")
-        write_table(page, f"categories-{part}", table)
+        own = {name: tasks[name] for name in sets if name in EMBEDDED or "embed" not in part}
+        table = measure(part, own, seeds).rename_axis("Corpus")
+        write_table(pages.get(part), f"categories-{part}", table)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Labelled corpora for the benchmarks, from a data folder laid out as in docs/benchmarks.md."""
+"""Labelled corpora for the benchmarks, from the folder that the manual's measurements describe."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

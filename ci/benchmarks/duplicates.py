@@ -88,7 +88,7 @@ def quality(data, seed, **_):
         n_false = sum(overlap(texts[a], texts[b], space) < 1 / 3 for a, b in pairs)
         recall = {edit: f"{found[i::3].mean():.1%}" for i, edit in enumerate(EDITS)}
         rows.append({"Corpus": corpus, **recall, "Pairs": len(pairs), "Under a third": n_false})
-    write_table("benchmarks.md", "duplicates", pd.DataFrame(rows))
+    write_table("developers/measurements.md", "duplicates", pd.DataFrame(rows))
 
 
 def peers(data, scratch, seed, python, **_):
@@ -119,7 +119,7 @@ def scale(data, scratch, documents, **_):
         run = measure(*DSKCLUST, "duplicates", *paths, *options)
         print(run.log, flush=True)
         rows.append({"Documents": size, **costs(run)})
-    write_table("benchmarks.md", "duplicates-scale", pd.DataFrame(rows))
+    write_table("developers/measurements.md", "duplicates-scale", pd.DataFrame(rows))
 
 
 def costs(run):

@@ -17,7 +17,7 @@ from tables import write_table
 
 import dskclust as dc
 
-LEAST_CLASS, CRUMB = 100, 10
+LEAST_CLASS, TINY = 100, 10
 MIDDLING = "20newsgroups", "stackoverflow", "searchsnippets", "banking77", "hwu64", "thucnews_zh"
 
 
@@ -32,7 +32,7 @@ def level_scores(truth, labels, parts):
         row[f"NMI, {title}", ".3f"] = nmi(truth[rows], labels[rows])
         row[f"Recovered, {title} ({n_sizeable})", ".0f"] = is_recovered[classes.values].sum()
     return row | {
-        (f"Topics of under {CRUMB} documents, %", ".1f"): 100 * np.mean(sizes < CRUMB),
+        (f"Topics of under {TINY} documents, %", ".1f"): 100 * np.mean(sizes < TINY),
         ("Labelled -1, %", ".1f"): 100 * np.mean(labels < 0),
     }
 
@@ -49,12 +49,6 @@ def by_level(results, truth, parts):
                 column[f"Recurrence against `{name}`, rank correlation"] = spread(values, ".2f")
         columns[f"{level.title()}s"] = column
     return pd.DataFrame(columns).rename_axis("Measure")
-
-
-def cut_sizes(results, seeds):
-    sizes = [result.cut(10).clusters["size"].drop(-1, errors="ignore") for result in results]
-    shares = [", ".join(f"{x:.1f}" for x in 100 * each / each.sum()) for each in sizes]
-    return pd.DataFrame({"Seed": seeds, "Shares of the ten clusters, %": shares})
 
 
 def both_ways(corpus, seed):
@@ -74,7 +68,7 @@ def regions_against_one_graph(folder, seeds):
 
 
 def main(folder, names, seeds, tuning):
-    page = None if tuning else "benchmarks.md"
+    page = None if tuning else "developers/measurements.md"
     for name in names:
         if name == "regions":
             write_table(page, name, regions_against_one_graph(folder, seeds))
@@ -87,8 +81,6 @@ def main(folder, names, seeds, tuning):
             parts = tuned if tuning else {"half set aside": ~tuned["half tuned on"]} | tuned | parts
         results = fits(f"{folder}/{name}", seeds)
         write_table(page, name, by_level(results, truth, parts))
-        if name == "arxiv":
-            write_table(page, "cut", cut_sizes(results, seeds))
 
 
 if __name__ == "__main__":

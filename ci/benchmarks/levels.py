@@ -88,7 +88,7 @@ def main(folder):
     ]
     rows[0][2:] = "", ""
     columns = ["Resolution", "AMI", "Gain, with its standard error", "Corpora that gain"]
-    write_table("benchmarks.md", "levels", pd.DataFrame(rows, columns=columns))
+    write_table(None, "levels", pd.DataFrame(rows, columns=columns))
 
 
 if __name__ == "__main__":

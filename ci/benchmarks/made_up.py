@@ -62,7 +62,7 @@ def main(folder, sizes, seeds):
         runs = pd.DataFrame([dict(text_scores(words, size, seed)) for seed in seeds])
         columns[f"{size:,}"] = {title: spread(each, form) for (title, form), each in runs.items()}
     table = pd.DataFrame(columns).rename_axis("Documents")
-    write_table("benchmarks.md" if tuple(sizes) == SIZES else None, "made-up", table)
+    write_table("developers/measurements.md" if tuple(sizes) == SIZES else None, "made-up", table)
 
 
 if __name__ == "__main__":

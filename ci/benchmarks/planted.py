@@ -54,7 +54,7 @@ def main(folder, seeds, tuning):
     cases = pd.concat([cases, cases.assign(Corpus="**all**")])
     table = cases.pivot_table("F1", "Corpus", "kind", cell, sort=False)
     table["From"] = pd.Series(DONORS)
-    write_table(None if tuning else "benchmarks.md", "planted", table)
+    write_table(None if tuning else "developers/measurements.md", "planted", table)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,11 @@ from tables import DOCS, write_table
 
 import dskclust as dc
 
-PAGE = "benchmarks.md"
+PAGES = {
+    "summary": "benchmarks.md",
+    "corpora": "developers/measurements.md",
+    "stability": "benchmarks.md",
+}
 GROUPS = {
     "Wide, set aside": corpora.WIDE_ASIDE,
     "Wide, tuned on": corpora.WIDE_TUNED,
@@ -156,7 +160,7 @@ def main(folder, cache, seeds, tuning):
         "stability": foreseen.rename_axis("Level"),
     }
     for marker, table in tables.items():
-        write_table(None if tuning else PAGE, marker, table)
+        write_table(None if tuning else PAGES[marker], marker, table)
     if not tuning:
         chart(scores)
 

@@ -48,7 +48,7 @@ def main(folder, seeds, refits):
             print(name, runs[name].mean().round(3).tolist(), flush=True)
         runs[f"**Mean, {title}**"] = sum(runs.values()) / len(runs)
         rows |= {name: each.apply(spread) for name, each in runs.items()}
-    page = "benchmarks.md" if refits == N_REFITS else None
+    page = "developers/measurements.md" if refits == N_REFITS else None
     write_table(page, "refits", pd.DataFrame(rows).T.rename_axis("Corpus"))
 
 

@@ -14,7 +14,7 @@ from tables import write_table
 
 import dskclust as dc
 
-PAGE = "benchmarks.md"
+PAGE = "developers/measurements.md"
 HELD_OUT = {
     "20newsgroups": 3,
     "bbc": 1,

@@ -17,8 +17,6 @@ SCRIPTS = [
     ["refits.py"],
     ["passages.py"],
     ["categories.py"],
-    ["levels.py"],
-    ["sizes.py"],
     ["ablation.py"],
     ["speed.py"],
     ["tfidf.py", "speed"],

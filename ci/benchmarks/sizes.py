@@ -48,7 +48,7 @@ def main(folder):
         means = np.mean([list(scores(corpus)) for corpus in sets], axis=0)
         rows[title] = [f"{clusters:.3f} ({themes:.3f})" for clusters, themes in means]
     table = pd.DataFrame.from_dict(rows, orient="index", columns=[f"{n:,}" for n in CHOICES])
-    write_table("benchmarks.md", "sizes", table.rename_axis("Draws"))
+    write_table(None, "sizes", table.rename_axis("Draws"))
 
 
 if __name__ == "__main__":
