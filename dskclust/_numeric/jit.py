@@ -15,9 +15,12 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache, NullCache
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 compile_log = logging.getLogger("dskclust.kernels")
+# No kernel is called from C, so none needs the wrapper for that, which is slow to compile.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _IMPORT = re.compile(r"^from (\S+) import (\([^)]*\)|.*)", re.MULTILINE)
 _UNUSED_BY_KERNELS = ("dskclust._runtime", "dskclust._store", "dskclust.io")
 _unannounced = threading.Lock()
@@ -38,8 +41,7 @@ def lean_kernel(function: F) -> F:
 
 
 def _compiled(function: F, counts_references: bool) -> F:
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": counts_references}
-    dispatcher: Any = numba.njit(function, **options)
+    dispatcher: Any = numba.njit(function, _nrt=counts_references, **_OPTIONS)
     dispatcher._cache = _Cache(function)
     return cast(F, dispatcher)
 
@@ -69,7 +71,13 @@ class _Cache(NullCache):
                 "Set NUMBA_CACHE_DIR to a folder of your own."
             )
             return None
-        if (compiled := files.load_overload(sig, target_context)) is None:
+        # Numba would first import all that it needs to compile, for a tenth of a small fit's time.
+        # Code that is already compiled needs only the runtime.
+        rtsys.initialize(target_context)
+        compiled = None
+        with suppress(OSError):
+            compiled = files._load_overload(sig, target_context)
+        if compiled is None:
             announce("Compiling kernels for this machine, which makes this first run slower.")
         return compiled
 
