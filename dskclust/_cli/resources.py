@@ -68,8 +68,8 @@ def scheduler_for(
     chosen = plan(size, workers, memory_limit, model)
     with ExitStack() as stack:
         if memory_limit:
-            sizes = {"dskclust.block-size": chosen.block_size, "dskclust.held-text": 0}
-            stack.enter_context(dask.config.set(sizes))
+            sparing = {"block-size": chosen.block_size, "held-text": 0, "compilers": 0}
+            stack.enter_context(dask.config.set({f"dskclust.{k}": v for k, v in sparing.items()}))
         if scheduler:
             stack.enter_context(joined(scheduler))
         elif chosen.processes:

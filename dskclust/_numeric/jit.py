@@ -5,12 +5,12 @@ import logging
 import re
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
@@ -46,6 +46,27 @@ def _compiled(function: F, counts_references: bool) -> F:
     return cast(F, dispatcher)
 
 
+class Request(NamedTuple):
+    """The first call of a kernel, ``module:name``, with arguments of some types."""
+
+    kernel: str
+    types: tuple[Any, ...]
+    must_compile: bool
+
+
+_watchers: list[Callable[[Request], None]] = []
+
+
+@contextmanager
+def watching(watcher: Callable[[Request], None]) -> Iterator[None]:
+    """Tell `watcher` of each request to the cache, from any thread, one at a time."""
+    _watchers.append(watcher)
+    try:
+        yield
+    finally:
+        _watchers.remove(watcher)
+
+
 def announce(message: str) -> None:
     """Say why this run is slow, once in the life of the process."""
     if _unannounced.acquire(blocking=False):
@@ -79,6 +100,9 @@ class _Cache(NullCache):
             compiled = files._load_overload(sig, target_context)
         if compiled is None:
             announce("Compiling kernels for this machine, which makes this first run slower.")
+        name = f"{self._function.__module__}:{self._function.__name__}"
+        for watcher in list(_watchers):
+            watcher(Request(name, sig, must_compile=compiled is None))
         return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from dask.callbacks import Callback
 
+from dskclust._numeric import ahead, jit
 from dskclust._runtime.schedulers import active_client, repeating
 from dskclust._runtime.stage import watcher
 
@@ -33,12 +34,30 @@ def progress() -> Iterator[None]:
     token = watcher.set(bars.watch)
     try:
         with bars.display if bars.is_live else nullcontext():
-            yield
+            with _compile_bar(bars.display):
+                yield
             bars.finish()
             # In a notebook, rich does not draw again when it stops.
             bars.display.refresh()
     finally:
         watcher.reset(token)
+
+
+@contextmanager
+def _compile_bar(display: Any) -> Iterator[None]:
+    """A bar that appears once a kernel must be compiled, and counts those of a usual fit."""
+    usual, ready = ahead.usual_names(), set()
+    bar = display.add_task("compile for this machine", took="first run only", visible=False)
+
+    def show(request: jit.Request) -> None:
+        ready.update(usual & {request.kernel})
+        display.update(bar, completed=len(ready), total=len(usual))
+        if request.must_compile:
+            display.update(bar, visible=True)
+
+    with jit.watching(show):
+        yield
+    display.update(bar, completed=1, total=1)
 
 
 class _Bars:

@@ -12,8 +12,10 @@ import dskclust
 from dskclust._describe.style import check_style
 from dskclust._embedding import Embedder
 from dskclust._methods import Method
+from dskclust._numeric.ahead import compiling_ahead
 from dskclust._parameters import option
 from dskclust._runtime import active_client
+from dskclust._runtime.compiling import n_compilers
 from dskclust._store import StrPath
 from dskclust.pipeline import learning
 from dskclust.pipeline.inputs.categories import Categories, read_categories
@@ -165,7 +167,8 @@ def cluster(
 
     fit = partial(learning.fit, opened, settings, text, method, wanted, earlier)
     styled_fit = partial(_styled, fit, period, title)
-    return Result(*make_and_save(styled_fit, token, target, overwrite, work_dir, Seen()))
+    with compiling_ahead(n_compilers()):
+        return Result(*make_and_save(styled_fit, token, target, overwrite, work_dir, Seen()))
 
 
 def _styled(fit: Callable[[], Snapshot], period: str | None, title: str | None) -> Snapshot:
