@@ -18,6 +18,11 @@ pip() {
     venv/bin/python -m pip --quiet --disable-pip-version-check "$@"
 }
 
+# uv installs the dependencies in seconds, where pip takes minutes.
+install_lowest() {
+    venv/bin/uv pip install --quiet --python venv/bin/python --constraint lowest.txt "$@"
+}
+
 run_demo() {
     venv/bin/dskclust demo --quiet -o "$@"
     venv/bin/python - "$1" <<'PYTHON'
@@ -37,9 +42,10 @@ print(f"{sys.argv[1]}: {result}")
 PYTHON
 }
 
+pip install uv
 pip wheel --no-deps --wheel-dir dist "$checkout"
 venv/bin/python "$checkout/ci/lowest.py" > lowest.txt
-pip install --no-compile --constraint lowest.txt dist/dskclust-*.whl
+install_lowest dist/dskclust-*.whl
 run_demo from-wheel
 
 # The first install showed that the declared dependencies are enough, so they can stay.
@@ -51,7 +57,7 @@ run_demo from-git --workers 2
 # The tests come without the source beside them, and their tools only now, as those could hide a
 # missing dependency. By default they are those that lean most on the libraries: reading, exporting,
 # the history and the commands. Give `tests` for all.
-pip install --no-compile --constraint lowest.txt "$(echo dist/dskclust-*.whl)[test]"
+install_lowest "$(echo dist/dskclust-*.whl)[test]"
 cp -r "$checkout"/{tests,docs,examples,ci,*.md,LICENSE,pyproject.toml} .
 usual=(tests/io tests/cli/test_errors.py tests/pipeline/test_{export,workbook,history}.py)
 venv/bin/python -m pytest --quiet "${@:-${usual[@]}}"
