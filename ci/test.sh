@@ -6,7 +6,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 [ -x .venv/bin/python ] || "${PYTHON:-python3}" -m venv .venv
-.venv/bin/python -m pip install --quiet --disable-pip-version-check --editable ".[test]"
+.venv/bin/python -m pip install --quiet --disable-pip-version-check uv
+.venv/bin/uv pip install --quiet --python .venv/bin/python --editable ".[test]"
 export PATH=$PWD/.venv/bin:$PATH
 # Tests start many processes, and each would compile every module again.
 unset PYTHONDONTWRITEBYTECODE

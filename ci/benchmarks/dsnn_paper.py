@@ -79,7 +79,6 @@ def text_rows(corpus):
     """The rows of Tables 4 and 5 for one corpus."""
     y, k = np.unique(corpus.labels, return_inverse=True)[1], corpus.n_classes
     X = dc.TfidfTransformer(weighting="max_tf").fit_transform(corpus.counts).compute()
-    tfidf = dc.TfidfTransformer().fit_transform(corpus.counts).compute()
     central = dict(zip(PARAMETERS, best(snn_grid_search(X, y)), strict=True))
     distributed = best_distributed(X, y)
     searched = {
@@ -88,12 +87,10 @@ def text_rows(corpus):
         "C-SNN": [dc.SNN(**central).fit(X)],
         "D-SNN, paper's values": seeded(classic_with(30, 8, 25), X),
         "D-SNN": seeded(classic_with(*distributed), X),
-        "**Default**": seeded(partial(dc.DSNN, k), tfidf),
     }
     tuned = {
         "C-SNN": [dc.SNN().fit(X)],
         "D-SNN": seeded(classic, X),
-        "**Default**": seeded(dc.DSNN, tfidf),
     }
     return [
         [summary(corpus.name, method, models, y) for method, models in table.items()]
