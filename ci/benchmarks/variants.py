@@ -21,40 +21,52 @@ def first_run(graph, runs, *_):
 
 
 BOTH_WAYS = {
-    "Bland texts' edges count in full": (
+    "Edges are not divided by their ends' degrees": (
         "subtopics.graph.row_totals",
         lambda graph: np.ones(graph.shape[0]),
     ),
     "Every point is a core point": ("subtopics.graph._CORE_SHARE", 1),
     "Clusters from one run": ("clusters.consensus", first_run),
-    "No polishing of a run's clusters": ("groups.polished", lambda graph, labels, *_: labels),
-    "Clusters settle in one pass": ("clusters.settled", settled_once),
+    "A run's clusters are not refined on the graph": (
+        "groups.polished",
+        lambda graph, labels, *_: labels,
+    ),
+    "One pass of reassigning among clusters": ("clusters.settled", settled_once),
     "Passes never end early": ("reassign._SETTLED_SHARE", 0),
     "No test for chance": (
         "chance.join_independent",
         lambda picks, *_: np.arange(len(picks), dtype=np.int32),
     ),
-    "All terms tell equally": ("space.term_weights.Spread.weights", equal_weights),
-    "No bland terms are left out": ("space.term_weights._BLAND_SHARE", 0),
-    "The blandest go, however telling": ("space.term_weights._BLAND_WEIGHT", NEVER),
+    "All terms have the same weight": ("space.term_weights.Spread.weights", equal_weights),
+    "Terms of low weight are all kept": ("space.term_weights._BLAND_SHARE", 0),
+    "The lowest-weighted terms go, however high their weight": (
+        "space.term_weights._BLAND_WEIGHT",
+        NEVER,
+    ),
     "Parts cut off a subtopic may be small": ("leaves._CUT_OFF", 1),
     "Points may always change cluster at the end": ("leaves._BROAD_CLUSTERS", 0),
-    "No usual subtopic's mass in a profile": (
+    "No extra smoothing of small subtopics": (
         "space.kinds.TermSpace.for_subtopics",
         lambda space, _: space,
     ),
-    "No limit to that mass": ("space.kinds._MOST_PRIOR_MASS", NEVER),
+    "No limit to that smoothing": ("space.kinds._MOST_PRIOR_MASS", NEVER),
     "No more smoothing among many groups": ("space.weighting.TERMS", TermSpace(many_groups=None)),
     "A branch's score does not count": ("space.descent._MOST_WEIGHT", 1e-9),
-    "A beam of 4 in the passes": ("reassign._BEAM", 4),
+    "Reassigning searches four branches": ("reassign._BEAM", 4),
 }
 ONE_GRAPH = BOTH_WAYS | {
-    "Only the plain view": ("space.kinds.TermSpace.thorough_views", (View(0.0, 48),)),
-    "Only the damped view": ("space.kinds.TermSpace.thorough_views", (View(0.01, 48),)),
+    "Neighbours only by ordinary weights": (
+        "space.kinds.TermSpace.thorough_views",
+        (View(0.0, 48),),
+    ),
+    "Neighbours only with less weight on rare terms": (
+        "space.kinds.TermSpace.thorough_views",
+        (View(0.01, 48),),
+    ),
     "Subtopics from all neighbours": ("subtopics.one_region.nearer_half", lambda table: table),
     "Coarser subtopics": ("subtopics.one_region._RESOLUTION", 3.0),
     "Fewer searches for subtopics": ("subtopics.one_region._N_RUNS", 2),
-    "Stock answers get edges": ("subtopics.graph._STOCK_SHARE", 1),
+    "Much repeated texts get edges": ("subtopics.graph._STOCK_SHARE", 1),
     "Common terms count in full": (
         "space.kinds.TermSpace.column_weights",
         lambda _, survey: np.ones(len(survey.frequency), np.float32),
@@ -64,12 +76,12 @@ ONE_GRAPH = BOTH_WAYS | {
     "No least number of clusters": ("count._FEWEST_CLUSTERS", 1),
     "The count is measured on one run": ("count._MEASURED_RUNS", 1),
     "One trial resolution": ("space.levels.Likeness.trials", (1.8,)),
-    "Likeness compares all terms": ("space.levels.Likeness.n_compared", NEVER),
-    "Neighbours have no say in settling": ("reassign._MOST_SMOOTHED", 0),
-    "Neighbours always have a say": ("reassign._MOST_SMOOTHED", NEVER),
+    "The resolution's rule compares all terms": ("space.levels.Likeness.n_compared", NEVER),
+    "Neighbours' scores never count in reassigning": ("reassign._MOST_SMOOTHED", 0),
+    "Neighbours' scores always count": ("reassign._MOST_SMOOTHED", NEVER),
     "Neighbours count twice as much": ("reassign._NEIGHBORS_WEIGHT", 1.0),
     "Weighted terms are smoothed like plain ones": ("space.kinds._FOCUSED_SMOOTHING", 0.45),
-    "Rare terms' weights are taken on trust": ("space.term_weights._PRIOR_PAIRS", 1),
+    "Rare terms' weights are not smoothed": ("space.term_weights._PRIOR_PAIRS", 1),
     "No floor under a term's weight": ("space.term_weights._FLOOR", 0),
     "No least size of a subtopic": ("leaves._SMALLEST_SUBTOPIC", 1),
     "No more themes for more clusters": ("themes._THEMES_PER_ROOT", 0),
@@ -85,24 +97,24 @@ REGIONS = BOTH_WAYS | {
     "Finer subtopics in a region": ("subtopics.local._RESOLUTION", 4.0),
     "Short texts' rare terms count in full": ("space.kinds._SHORT_TEXT", 0),
     "No merging of twins": ("space.kinds.TermSpace.twin_likeness", 0.99),
-    "Longer signatures": ("space.kinds._SIGNATURE_TERMS", 300),
+    "Twins are compared by more terms": ("space.kinds._SIGNATURE_TERMS", 300),
     "Regions send all their terms": ("subtopics.merging._SENT_TERMS", 10**6),
     "Documents link fewer subtopics": ("subtopics.many_regions._LINKED_SUBTOPICS", 4),
     "Distant runners-up count more": ("reassign._LINK_POWER", 1),
-    "Clusters settle on a small sample": ("groups._SAMPLED_POINTS", 4_000),
+    "Reassigning among clusters uses a small sample": ("groups._SAMPLED_POINTS", 4_000),
 }
 GIVEN_COUNT = {
-    "One surplus for all tries": ("given_count._SURPLUSES", (2.0,) * 4),
-    "Two tries": ("given_count._SURPLUSES", (1.4, 2.0)),
-    "No crossed tries": ("given_count._CROSSED", ()),
-    "Clusters settle in one pass": ("given_count.settled", settled_once),
+    "Every attempt starts from twice the count": ("given_count._SURPLUSES", (2.0,) * 4),
+    "Two attempts in place of four": ("given_count._SURPLUSES", (1.4, 2.0)),
+    "No attempts that start from the best ones": ("given_count._CROSSED", ()),
+    "One pass of reassigning among clusters": ("given_count.settled", settled_once),
 }
 CHANCE = {
     "No test for chance": BOTH_WAYS["No test for chance"],
-    "Lower odds will do": ("chance._LEAST_ODDS", 1.25),
-    "Any agreement will do": ("chance._LEAST_AGREEMENT", 0),
+    "A lower odds ratio keeps clusters apart": ("chance._LEAST_ODDS", 1.25),
+    "No least share of agreeing points": ("chance._LEAST_AGREEMENT", 0),
     "Topics with few edges between them may join": ("chance._LEAST_AFFINITY", 1e-9),
     "Rare terms take part": ("chance._RARE_POINTS", 0),
-    "No look for a few large topics": ("clusters._LARGE_TOPIC", NEVER),
+    "No search for small topics beside a huge one": ("clusters._LARGE_TOPIC", NEVER),
     "Vectors are centred in full": ("space.vectors._LEFT_OF_MEAN", 0),
 }
