@@ -14,6 +14,8 @@ from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Floats, Ints
 
 LANES = 16
+_FUSED = ["contract"]
+"""Lets LLVM multiply and add in one instruction."""
 
 
 def padded(n_columns: int) -> int:
@@ -61,8 +63,9 @@ def _adder(n_lanes: int) -> Any:
             row = row if row.type == floats else builder.uitofp(row, floats)
             weight = builder.load(builder.gep(weights.data, [loop.index]))
             weight = builder.insert_element(floats(None), weight, ir.IntType(32)(0))
-            product = builder.fmul(builder.shuffle_vector(weight, weight, everywhere), row)
-            builder.store(builder.fadd(builder.load(sums), product), sums)
+            weight = builder.shuffle_vector(weight, weight, everywhere)
+            product = builder.fmul(weight, row, flags=_FUSED)
+            builder.store(builder.fadd(builder.load(sums), product, flags=_FUSED), sums)
         builder.store(builder.load(sums), target, align=1)
 
     @instruction

@@ -31,12 +31,21 @@ def as_csr(block: Block) -> sp.csr_array:
 
 def csr(data: Floats, indices: Ints, indptr: Ints, n_columns: int) -> sp.csr_array:
     """Wrap CSR arrays in the types that kernels are compiled for, copying only if needed."""
-    arrays = (
+    return sp.csr_array(_typed(data, indices, indptr), shape=(len(indptr) - 1, n_columns))
+
+
+def arrays_of(rows: sp.csr_array) -> tuple[Ints, Ints, Floats]:
+    """`indptr`, `indices` and `data`, in the types that kernels are compiled for."""
+    data, indices, indptr = _typed(rows.data, rows.indices, rows.indptr)
+    return indptr, indices, data
+
+
+def _typed(data: Floats, indices: Ints, indptr: Ints) -> tuple[Floats, Ints, Ints]:
+    return (
         np.require(data, np.float32, ("C", "W")),
         np.require(indices, np.int32, ("C", "W")),
         np.require(indptr, np.int32, ("C", "W")),
     )
-    return sp.csr_array(arrays, shape=(len(indptr) - 1, n_columns))
 
 
 def stack(blocks: Sequence[Block]) -> Block:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.lanes import add_rows
-from dskclust._numeric.matrix import Block, Floats, Ints, csr
+from dskclust._numeric.matrix import Block, Floats, Ints, arrays_of, csr
 
 _MINUS_ZERO = -(2**31)
 
@@ -74,10 +74,9 @@ def unit_rows(
         column_weights = np.ones(rows.shape[1], np.float32)
     if lengths is None:
         lengths = np.ones(rows.shape[0], np.float32)
-    rows = csr(rows.data, rows.indices, rows.indptr, rows.shape[1])
-    data = np.empty_like(rows.data)
+    data = np.empty(rows.nnz, np.float32)
     scales = [np.require(array, np.float32, ("C", "W")) for array in (column_weights, lengths)]
-    _scale_rows(rows.indptr, rows.indices, rows.data, scales[0], scales[1], data)
+    _scale_rows(*arrays_of(rows), scales[0], scales[1], data)
     return csr(data, rows.indices, rows.indptr, rows.shape[1])
 
 
@@ -103,14 +102,11 @@ def by_group(labels: Ints, n_groups: int) -> tuple[Ints, Ints]:
 
 def group_sums(rows: sp.csr_array, labels: Ints, n_groups: int) -> sp.csr_array:
     """Add up the rows of each group. The columns of a sum are in order of first appearance."""
-    rows = csr(rows.data, rows.indices, rows.indptr, rows.shape[1])
     size = min(rows.nnz, int(n_groups) * rows.shape[1]) + 1
     out = np.zeros(n_groups + 1, np.int32), np.empty(size, np.int32), np.empty(size, np.float32)
     totals = np.full(rows.shape[1], -0.0, np.float32)
     order, starts = by_group(labels, n_groups)
-    _sum_groups(
-        rows.indptr, rows.indices, rows.data, order, starts, totals, totals.view(np.int32), *out
-    )
+    _sum_groups(*arrays_of(rows), order, starts, totals, totals.view(np.int32), *out)
     indptr, indices, data = out
     for array in indices, data:
         array.resize(indptr[-1], refcheck=False)
@@ -152,12 +148,11 @@ def heaviest(rows: sp.csr_array, n_terms: int | Ints, scores: Floats | None = No
 
     Ties go to the lower column, in whichever order the entries are stored.
     """
-    rows = csr(rows.data, rows.indices, rows.indptr, rows.shape[1])
-    scores = np.abs(rows.data) if scores is None else np.require(scores, np.float32, ("C", "W"))
+    scores = np.require(np.abs(rows.data) if scores is None else scores, np.float32, ("C", "W"))
     counts = np.minimum(np.diff(rows.indptr), n_terms, dtype=np.int64)
     indices, data = np.empty(counts.sum() + 1, np.int32), np.empty(counts.sum() + 1, np.float32)
-    indptr, given = np.zeros_like(rows.indptr), (rows.indptr, rows.indices, rows.data)
-    _keep_highest(given, scores.view(np.int32), counts, (indptr, indices, data))
+    indptr = np.zeros(len(rows.indptr), np.int32)
+    _keep_highest(arrays_of(rows), scores.view(np.int32), counts, (indptr, indices, data))
     return csr(data[: indptr[-1]], indices[: indptr[-1]], indptr, rows.shape[1])
 
 

@@ -5,6 +5,7 @@ import scipy.sparse as sp
 from numpy.typing import NDArray
 
 from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.logarithms import one_plus_log
 from dskclust._numeric.matrix import Floats, Ints, csr
 from dskclust._numeric.rows import per_entry
 
@@ -16,12 +17,7 @@ def log_counts(rows: sp.csr_array, idf: Floats | None) -> sp.csr_array:
     """``1 + ln(count)``. `idf` is what the rows are thought to have been multiplied by."""
     if rows.data.min(initial=0) < 0:
         raise ValueError("Negative values in data: this model was fitted on term counts.")
-    if idf is None:
-        data = np.maximum(rows.data, 1)
-        np.log(data, out=data)
-        data += 1
-    else:
-        data = _from_weights(rows, idf)
+    data = one_plus_log(rows.data) if idf is None else _from_weights(rows, idf)
     return csr(data, rows.indices, rows.indptr, rows.shape[1])
 
 
@@ -40,18 +36,19 @@ def _weigh(rows: tuple, scales: tuple, out: tuple) -> None:
     (indptr, indices, data), (weights, lengths), (ends, columns, values) = rows, scales, out
     size = np.uint64(0)
     for row in range(len(lengths)):
-        first, squares = size, 0.0
+        start, stop, squares = np.uint32(indptr[row]), np.uint32(indptr[row + 1]), 0.0
         for extra in (np.float32(0), np.float32(1)):
-            for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
+            for at in range(start, stop):
                 value = data[at] * (weights[np.uint32(indices[at])] + extra)
-                columns[size], values[size] = indices[at], value
+                values[at] = value
                 squares += np.float64(value) ** 2
-                size += np.uint64(value != 0)
-            if size > first:
+            if squares > 0:
                 break
         factor = np.float32(lengths[row] / np.sqrt(squares))
-        for at in range(first, size):
-            values[at] *= factor
+        for at in range(start, stop):
+            value = values[at]
+            columns[size], values[size] = indices[at], value * factor
+            size += np.uint64(value != 0)
         ends[row + 1] = size
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dskclust._methods.topics.space.scoring import Choices, Scores, ScoreTable, others_entries
 from dskclust._methods.topics.space.sums import Sums
+from dskclust._numeric.logarithms import log_one_plus
 from dskclust._numeric.matrix import NOISE, Floats, Ints
 from dskclust._numeric.rows import column_totals, per_entry, row_totals, unit_rows
 
@@ -84,11 +85,10 @@ class TermProfiles(Profiles):
         gain, bias = _gain_and_bias(sums.masses, smoothing, prior)
         values = vectors.data * per_entry(vectors, rarity)
         values *= np.repeat(gain.astype(np.float32), np.diff(vectors.indptr))
-        np.log1p(values, out=values)
         bias = np.where(sums.sizes > 0, bias + offsets, -np.inf)
         # A term that no profile holds is about as rare as one that a single document does.
         logs = np.log(np.minimum(rarity, np.float32(10 * sums.masses.sum())))
-        table = ScoreTable.of(vectors, values, bias, norm=1, dtype=np.uint8)
+        table = ScoreTable.of(vectors, log_one_plus(values), bias, norm=1, dtype=np.uint8)
         return cls(sums, table, smoothing, prior, rarity, logs)
 
     def held_out(self, points: sp.csr_array, labels: Ints) -> Floats:
@@ -96,8 +96,7 @@ class TermProfiles(Profiles):
         rest = np.maximum(self.sums.masses[labels] - mass, 0)
         gain, bias = _gain_and_bias(rest, self.smoothing, self.prior)
         others = others_entries(points, labels, self.sums.vectors, (self.rarity, gain))
-        np.log1p(others, out=others)
-        totals = row_totals(points, np.multiply(others, points.data, out=others))
+        totals = row_totals(points, log_one_plus(others) * points.data)
         scores = totals / np.maximum(mass, 1e-30) + bias
         return scores.astype(np.float32)
 

@@ -116,7 +116,7 @@ class ScoreTable:
             first = np.zeros((n_points, 1), np.int32)
             choices = Choices(first, first + np.int32(n_groups), first.astype(np.float32))
         if families is None:
-            families = np.arange(n_groups, dtype=np.int32)
+            families = np.empty(0, np.int32)
         shape = n_points, n_best
         scores = Scores(np.full(shape, NOISE, np.int32), np.full(shape, -np.inf, np.float32))
         matrix = np.zeros((n_kept, self.dense.shape[1]), np.float32)
@@ -124,7 +124,7 @@ class ScoreTable:
         rare = self.sparse.indptr, self.sparse.indices, self.sparse.data
         rows = points.indptr, points.indices, points.data
         size = max(n_groups + bits.LANES, _RUN)
-        room = *np.empty((3, size), np.float32), *np.empty((4, size), np.int32)
+        room = *np.empty((3, size), np.float32), *np.empty((3, size), np.int32)
         _score(rows, table, rare, tuple(choices), own, room, (*scores, matrix))
         return scores, matrix
 
@@ -186,7 +186,7 @@ def _score(
 ) -> None:
     (indptr, indices, data), (bias, families, dense_row, dense, step, power) = points, table
     (starts, stops, bonuses), (own_labels, own_scores) = choices, own
-    (total, weights, scores, wide, narrow, listed, kin), (groups, values, matrix) = room, out
+    (total, weights, scores, wide, narrow, listed), (groups, values, matrix) = room, out
     for row in range(len(groups)):
         total[: dense.shape[1]] = 0
         norm = np.float32(0)
@@ -220,7 +220,7 @@ def _score(
             bonus = bonuses[row, run]
             for at in range(count):
                 scores[n_listed + at] = total[first + at] * scale + bias[first + at] + bonus
-                listed[n_listed + at], kin[n_listed + at] = first + at, families[first + at]
+                listed[n_listed + at] = first + at
             if len(own_labels) and starts[row, run] <= own_labels[row] < stops[row, run]:
                 scores[n_listed + np.uint64(own_labels[row]) - first] = own_scores[row] + bonus
             n_listed += count
@@ -228,14 +228,14 @@ def _score(
             for at in range(n_listed):
                 matrix[row, at] = scores[at]
             continue
-        _take_best(scores, int(n_listed), listed, kin, groups[row], values[row])
+        _take_best(scores, int(n_listed), listed, families, groups[row], values[row])
 
 
 @lean_kernel
 def _take_best(
-    scores: Floats, length: int, listed: Ints, kin: Ints, groups: Ints, values: Floats
+    scores: Floats, length: int, listed: Ints, families: Ints, groups: Ints, values: Floats
 ) -> None:
-    """Of the `listed` groups, with one at most of each `kin`. Ties go to the first."""
+    """Of the `listed` groups, with one at most of each family, if any. Ties go to the first."""
     scores[length : length + bits.LANES] = -np.inf
     for place in range(len(groups)):
         top, chunk = np.float32(-np.inf), 0
@@ -245,8 +245,9 @@ def _take_best(
         if top == -np.inf:
             break
         best = np.uint64(chunk + bits.lowest_bit(~bits.below(scores, top, chunk)))
-        groups[place], values[place], family = listed[best], top, kin[best]
-        for start in range(0, length, bits.LANES):
-            for lane in range(bits.LANES):
-                at = np.uint64(start + lane)
-                scores[at] = np.float32(-np.inf) if kin[at] == family else scores[at]
+        groups[place], values[place], scores[best] = listed[best], top, -np.inf
+        if len(families) and place + 1 < len(groups):
+            family = families[listed[best]]
+            for at in range(np.uint64(length)):
+                is_kin = families[np.uint32(listed[at])] == family
+                scores[at] = np.float32(-np.inf) if is_kin else scores[at]
