@@ -359,9 +359,12 @@ class Result:
         """
         return self._with(self._model.topics.moved(dict(moves), level))
 
-    def merge(self, ids: Iterable[int], *, level: str = "cluster") -> "Result":
-        """Join clusters or themes into one, which takes the lowest of their ids."""
-        return self._with(self._model.topics.merged(ids, level))
+    def merge(self, ids: Iterable[int], *more: Iterable[int], level: str = "cluster") -> "Result":
+        """Join clusters or themes into one, which takes the lowest of their ids.
+
+        Further merges apply in turn, as in ``merge([0, 1], [4, 7])``, and take hardly any time.
+        """
+        return self._with(self._model.topics.merged([ids, *more], level))
 
     def split(self, topic: int, into: int = 2, *, level: str = "cluster") -> "Result":
         """Divide a cluster by its subtopics, or a theme by its clusters.

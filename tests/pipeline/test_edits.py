@@ -2,6 +2,7 @@
 
 import csv
 import pickle
+from functools import reduce
 
 import numpy as np
 import openpyxl
@@ -52,6 +53,17 @@ def test_labels_have_three_levels(deep, many):
     blank = deep.assign([""]).to_pandas().iloc[0]
     assert blank[list(LEVELS)].tolist() == [-1] * 3
     assert pd.isna(blank["name"])
+
+
+def test_several_merges_in_one_call_apply_in_turn(deep, many):
+    named, merges = deep.rename({5: "Mine", 8: "Yours"}), ([3, 5], [7, 8], [1, 3])
+    at_once, in_turn = named.merge(*merges), reduce(dc.Result.merge, merges, named)
+    check_consistent(at_once, many)
+    assert at_once.table[list(LEVELS)].equals(in_turn.table[list(LEVELS)])
+    assert names_of(at_once) == names_of(in_turn)
+    assert (names_of(at_once)[1], names_of(at_once)[7]) == ("Mine", "Yours")
+    with pytest.raises(ValueError, match="There is no cluster 5"):
+        deep.merge([3, 5], [5, 7])
 
 
 def test_cut_goes_both_ways_and_keeps_the_names_that_it_can(deep, many, caplog):

@@ -105,8 +105,8 @@ def _edited(
         result = result.rename(list(map(Path, names)))
     if hide_keywords:
         result = result.hide_keywords(hide_keywords)
-    for ids in merge:
-        result = result.merge(ids, level=level)
+    if merge:
+        result = result.merge(*merge, level=level)
     for number in split:
         result = result.split(number, into, level=level)
     if move:

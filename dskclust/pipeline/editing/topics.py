@@ -112,27 +112,39 @@ class Topics:
 
         return hiding._keeping_captions_of(self, is_unchanged)
 
-    def merged(self, ids: Iterable[int], level: str) -> "Topics":
-        """The union takes the lowest id, the first name given, and its largest part's theme."""
-        ids = list(ids) if isinstance(ids, Iterable) else [ids]
+    def merged(self, merges: Iterable[Iterable[int]], level: str) -> "Topics":
+        """Each union takes the lowest id, the first name given, and its largest part's theme.
+
+        The merges apply in turn, but the tree is bent and the topics are described only once.
+        """
+        merged = self
+        for ids in merges:
+            merged = merged._joined(list(ids) if isinstance(ids, Iterable) else [ids], level)
+        levels = self.levels.regrouped(merged.levels.clusters, merged.levels.themes)
+        return self._regrouped(levels, merged.names, merged.notes, "merge")
+
+    def _joined(self, ids: list[int], level: str) -> "Topics":
+        """One merge of the ids, names and notes. The tree and the captions are left as they are."""
         self._check_grouped(ids, level, "merged")
         if len(set(ids)) < 2:
             raise ValueError(f"A merge needs two different {level}s or more.")
-        groups = {at: self.levels.groups(at).copy() for at in _GROUPED}
+        groups, lowest = {at: self.levels.groups(at).copy() for at in _GROUPED}, int(min(ids))
         inside = np.isin(groups[level], ids)
         if level == "cluster":
             largest = np.bincount(groups["theme"][inside], self.summary.sizes[inside] + 1).argmax()
             groups["theme"][inside] = largest
-        groups[level][inside] = min(ids)
-        given = self.names.given.get(level, {})
-        first = {int(min(ids)): given[i] for i in sorted(ids, reverse=True) if i in given}
-        levels = self.levels.regrouped(groups["cluster"], groups["theme"])
-        names = self.names.without(level, ids).renamed(level, first)
-        own = self.notes.get(level, {})
-        others = {number: row for number, row in own.items() if number not in ids}
-        joined = {int(min(ids)): _joined_notes(own.get(number, {}) for number in sorted(ids))}
-        notes = {**self.notes, level: others | joined}
-        return self._regrouped(levels, names, notes, "merge")
+        groups[level][inside] = lowest
+        given, notes = self.names.given.get(level, {}), self.notes.get(level, {})
+        named = [number for number in ids if number in given]
+        first = {lowest: given[min(named)]} if named else {}
+        others = {number: row for number, row in notes.items() if number not in ids}
+        joined = {lowest: _joined_notes(notes.get(number, {}) for number in sorted(ids))}
+        return replace(
+            self,
+            levels=replace(self.levels, clusters=groups["cluster"], themes=groups["theme"]),
+            names=self.names.without(level, ids).renamed(level, first),
+            notes={**self.notes, level: others | joined},
+        )
 
     def moved(self, moves: Mapping[int, int], level: str) -> "Topics":
         """Each topic goes into one of the level above. A topic that is left empty is gone."""
