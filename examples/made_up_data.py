@@ -139,10 +139,10 @@ def write_papers(path):
             writer.writerow([f"P{number:04}", abstract])
 
 
-def write_minutes(folder):
+def write_minutes(folder, numbers):
     """Each meeting spends a few paragraphs on each of two or three subjects."""
     folder.mkdir(exist_ok=True)
-    for number in range(1, 61):
+    for number in numbers:
         paragraphs = [
             " ".join(text((THREADS[subject], 3), (CHAT, 1)) for _ in range(6))
             for subject in rng.sample(sorted(THREADS), rng.randint(2, 3))
@@ -180,5 +180,6 @@ if __name__ == "__main__":
     write_month(Path("jan.csv"), 1, usual)
     write_month(Path("feb.csv"), 2, dict.fromkeys(usual, 100))
     write_month(Path("mar.csv"), 3, dict.fromkeys(usual, 100) | {"app": 150})
-    write_minutes(Path("minutes"))
+    write_minutes(Path("minutes"), range(1, 61))
     write_crawl(Path("crawl"))
+    write_minutes(Path("new_minutes"), range(61, 64))

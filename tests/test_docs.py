@@ -32,19 +32,19 @@ def test_python_blocks_run_and_print_what_they_say(page, tmp_path, monkeypatch, 
 
 @pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
 def test_guides_run_from_top_to_bottom(page, tmp_path, monkeypatch, capsys):
-    """A `# shows:` comment names words that the command before it must print."""
+    """A `<!-- prints: ... -->` after a block names words that its command must print."""
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(ROOT / "examples" / "made_up_data.py"), run_name="__main__")
-    blocks = re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
-    for language, block in blocks:
+    pattern = r"^```(sh|python)\n(.*?)^```(?:\n<!-- prints: (.*?) -->)?"
+    for language, block, expected in re.findall(pattern, page.read_text("utf-8"), re.S | re.M):
         if language == "python":
             exec(compile(block, page.name, "exec"), {})
             continue
         for line in block.replace("\\\n", "").splitlines():
-            program, *arguments = shlex.split(line, comments=True)
+            program, *arguments = shlex.split(line)
             if program == "dskclust":
                 assert run(arguments) == 0, capsys.readouterr().err
-                assert line.partition("# shows: ")[2] in capsys.readouterr().out
+        assert expected in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("page", PAGES + GUIDES, ids=lambda page: page.name)

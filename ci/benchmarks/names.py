@@ -1,15 +1,11 @@
-"""How good the names are, against those of an earlier version for the very same labels.
+"""How well the automatic names describe their topics. Writes docs/developers/naming.md.
 
-python ci/benchmarks/names.py DATA CHECKOUT WORK
+python ci/benchmarks/names.py DATA
 
-CHECKOUT holds commit 08be148, which fits each corpus into the folder WORK. This version then
-describes those leaves anew. The measures use scikit-learn and Snowball stems, and
-nothing of either version.
+The measures use scikit-learn and Snowball stems, and none of dskclust's own text processing.
 """
 
-import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
@@ -22,61 +18,12 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.preprocessing import normalize
 from tables import write_table
 
-from dskclust._describe import Words, add_tallies, describe, summarize, tally_block
-from dskclust._numeric.levels import Levels
-from dskclust._runtime import Stage
-from dskclust.io import read_documents
-from dskclust.text import Settings, Vectorizer
+import dskclust as dc
 
-# The file, the leaves and the clusters.
-FITS = {
-    "banking77": ("text/banking77.parquet", 200, 70),
-    "20newsgroups": ("text/20newsgroups.parquet", 150, 30),
-    "forums": ("forums", 1200, 150),
-    "arxiv": ("arxiv", 1200, 150),
-}
+CORPORA = ("banking77", "20newsgroups", "agnews", "hwu64")
 SPLIT = CountVectorizer(stop_words="english").build_analyzer()
 STEMMER = Stemmer.Stemmer("english", 500_000)
 NEGATION = r"(?:\b(?:not|no|never|cannot|without|unable)|n['’]t)\b"
-
-
-def fit_before(source, n_leaves, n_clusters, checkout, output):
-    options = ["--method", "rachet", "--n-leaves", str(n_leaves), "--n-clusters", str(n_clusters)]
-    command = [sys.executable, "-m", "dskclust", "fit", source.resolve(), "-o", output.resolve()]
-    environment = os.environ | {"PYTHONPATH": str(checkout)}
-    subprocess.run([*command, *options], check=True, cwd=checkout, env=environment)
-
-
-def read_before(output):
-    """Each document's leaf and confidence, the levels, and the names at two of them."""
-    leaves = pd.read_parquet(output / "leaves.parquet")["leaf"].to_numpy()
-    confidence = pd.read_parquet(output / "labels.parquet")["confidence"].to_numpy()
-    nodes = pd.read_csv(output / "tree.csv", keep_default_na=False)
-    n = (len(nodes) + 1) // 2
-    pairs = np.argsort(nodes["parent"].to_numpy()[:-1], stable=True).reshape(-1, 2)
-    counts = [1] * n
-    for left, right in pairs:
-        counts.append(counts[left] + counts[right])
-    linkage = np.column_stack([pairs, nodes["height"][n:], counts[n:]])
-    levels = Levels.above(linkage, nodes["cluster"].to_numpy()[:n], nodes["size"].to_numpy()[:n])
-    clusters = pd.read_csv(output / "clusters.csv", keep_default_na=False)
-    return leaves, confidence, levels, {"cluster": clusters["name"], "subtopic": nodes["name"][:n]}
-
-
-def vectorize(source, **columns):
-    documents = read_documents(source, text_column="text", **columns)
-    vectorizer, counts = Vectorizer.fit(Settings.for_topics(use_idf=False, norm=None), documents)
-    return documents, vectorizer, counts
-
-
-def summarize_counts(documents, vectorizer, counts, leaves, confidence, n_leaves):
-    pieces = (np.split(column, counts.offsets[1:]) for column in (leaves, confidence))
-    tables = [block.lazy(["length", "time", "group"]) for block in documents.blocks().slots]
-    blocks = counts.parts, list(zip(*pieces, strict=True)), counts.offsets
-    tally = Stage("tally").reduce(
-        tally_block, add_tallies, *blocks, [n_leaves] * len(tables), tables
-    )
-    return summarize(tally, counts, documents=documents.blocks(), words=Words.of(vectorizer))
 
 
 def stems(text):
@@ -126,24 +73,19 @@ class Judge:
         )
 
 
-def main(folder, checkout, work):
+def main(folder):
     rows = []
-    for name, (file, n_leaves, n_clusters) in FITS.items():
-        if not (work / name).exists():
-            fit_before(folder / file, n_leaves, n_clusters, checkout, work / name)
-        leaves, confidence, levels, before = read_before(work / name)
-        summary = summarize_counts(*vectorize(folder / file), leaves, confidence, levels.n_leaves)
-        now = describe(summary, levels)
-        judge = Judge(corpora.load(folder, name).texts)
-        for level, names in before.items():
-            labels = levels.labels(leaves, level)
-            old, n_old = judge.measure(names, labels)
-            new, n_new = judge.measure(now.names(level), labels)
-            cells = {key: f"{old[key]:.0%} → {new[key]:.0%}" for key in old}
-            cells["Reversed"] = f"{n_old} → {n_new}"
-            rows.append({"Set": name, "Topics": f"{len(names):,} {level}s", **cells})
-    write_table("names.md", "names", pd.DataFrame(rows))
+    for corpus in CORPORA:
+        texts = corpora.load(folder, corpus).texts
+        result, judge = dc.cluster(texts), Judge(texts)
+        for level, topics in (("cluster", result.clusters), ("subtopic", result.subtopics)):
+            names = topics.sort_values(level)["name"].tolist()
+            shares, n_reversed = judge.measure(names, result.table[level].to_numpy())
+            cells = {key: f"{share:.0%}" for key, share in shares.items()}
+            count = f"{len(names):,} {level}s"
+            rows.append({"Set": corpus, "Topics": count, **cells, "Reversed": n_reversed})
+    write_table("developers/naming.md", "names", pd.DataFrame(rows))
 
 
 if __name__ == "__main__":
-    main(*(Path(argument).resolve() for argument in sys.argv[1:]))
+    main(Path(sys.argv[1]))

@@ -93,7 +93,7 @@ def main():
         rows.append(row)
         step = -(-len(X) // 20_000)
         results.append((f"{name}: {len(X):,}", X[::step, :2].copy(), labels[::step]))
-    write_table("shapes.md", "shapes", pd.DataFrame(rows))
+    write_table("developers/points.md", "shapes", pd.DataFrame(rows))
     if args.picture:
         draw(results, args.picture)
 

@@ -17,6 +17,7 @@ import dskclust as dc
 from ci.benchmarks.tables import write_table
 from tests.text.additions import ADDITIONS, LETTERS, TEMPLATES
 
+PAGE = "developers/terms.md"
 N_DOCUMENTS = 3_000
 OPTIONS = ("stem", "symbols", "drop_boilerplate")
 ADDED_TO = ("text/agnews", "text/banking77")
@@ -60,14 +61,14 @@ def boilerplate(folder, seeds):
         table = pd.DataFrame(rows, [f"{Path(name).name}: kept", "dropped"]).T
         table["of clean"] = (table["dropped"] / table.iloc[0, 0]).map("{:.0%}".format)
         columns[name] = table
-    write_table("text.md", "boilerplate", pd.concat(columns.values(), axis=1).rename_axis("Added"))
+    write_table(PAGE, "boilerplate", pd.concat(columns.values(), axis=1).rename_axis("Added"))
 
     rng, rows = random.Random(0), {}
     kinds = [rng.randrange(len(LETTERS)) for _ in texts]
     for title, make in TEMPLATES.items():
         rows[title] = both([make(kind, rng, texts) for kind in kinds], kinds)
     table = pd.DataFrame(rows, ["Option off", "Option on"]).T
-    write_table("text.md", "templates", table.rename_axis("Five kinds of"))
+    write_table(PAGE, "templates", table.rename_axis("Five kinds of"))
 
 
 def options(folder, seeds):
@@ -78,7 +79,7 @@ def options(folder, seeds):
         rows[Path(name).name] = [score(*corpus, seeds, chosen) for chosen in choices.values()]
     table = pd.DataFrame(rows, list(choices)).T
     table.loc["Mean"] = table.mean()
-    write_table("text.md", "options", table.rename_axis("Corpus"))
+    write_table(PAGE, "options", table.rename_axis("Corpus"))
 
 
 def confirm(folder, seeds):

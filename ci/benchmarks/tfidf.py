@@ -50,7 +50,11 @@ def speed(folder, name):
         rows.append(
             [title, f"{seconds:.2f}", round(megabytes / seconds), f"{baseline / seconds:.1f}x"]
         )
-    write_table("text.md", "speed", pd.DataFrame(rows, columns=["", "Seconds", "MB/s", "Speed-up"]))
+    write_table(
+        "developers/terms.md",
+        "speed",
+        pd.DataFrame(rows, columns=["", "Seconds", "MB/s", "Speed-up"]),
+    )
 
 
 def quality(folder, seeds):
