@@ -31,7 +31,9 @@ def polished(
     labels, degrees = labels.astype(np.int32), row_totals(graph)
     penalty = resolution / max(degrees.sum(), 1e-30)
     edges = graph.indptr, graph.indices, graph.data
-    _move_nodes(edges, degrees, penalty, rng.permutation(len(labels)), labels)
+    n = len(labels)
+    scratch = np.zeros(n), np.zeros(n), np.empty(n + 1, np.uint32), np.ones(n, np.bool_)
+    _move_nodes(edges, degrees, penalty, rng.permutation(n), labels, scratch)
     return renumber(labels)
 
 
@@ -136,13 +138,14 @@ def _count_kept(indptr: Ints, indices: Ints, runs: Ints, kept: Floats) -> None:
 
 
 @kernel
-def _move_nodes(edges: tuple, degrees: Floats, penalty: float, order: Ints, labels: Ints) -> None:
+def _move_nodes(
+    edges: tuple, degrees: Floats, penalty: float, order: Ints, labels: Ints, scratch: tuple
+) -> None:
     (indptr, indices, weights), n_nodes = edges, len(labels)
-    volume, pull, near = np.zeros(n_nodes), np.zeros(n_nodes), np.empty(n_nodes + 1, np.uint32)
+    volume, pull, near, is_due = scratch
     for node in range(n_nodes):
         volume[labels[node]] += degrees[node]
     # After the first sweep, only the neighbours of a node that moved have reason to.
-    is_due = np.ones(n_nodes, np.bool_)
     for _ in range(8):
         moves = 0
         for node in order:

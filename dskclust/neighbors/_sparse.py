@@ -77,7 +77,8 @@ def _prune(rows: Lists, rarities: Scores, max_terms: int, merits: Scores, kept: 
     starts, terms, weights = rows
     size = 0
     for row in range(len(starts) - 1):
-        n_common = 0
+        # With a literal 0, numba would compile `kth_largest` for that too.
+        n_common = np.int64(0)
         for i in range(starts[row], starts[row + 1]):
             merits[np.uint64(n_common)] = abs(weights[i]) * rarities[terms[i]]
             n_common += rarities[terms[i]] > 0

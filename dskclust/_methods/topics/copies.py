@@ -107,7 +107,8 @@ def _bucket_leaders(rows: sp.csr_array, everywhere: NDArray[np.bool_]) -> Ints:
     """
     own = np.arange(rows.shape[0])
     leaders, hashes = own.copy(), np.empty((_ROUNDS + _BAND - 1, len(own)), np.uint32)
-    _min_hashes(rows.indptr, rows.indices, everywhere, hashes)
+    salts = np.arange(len(hashes), dtype=np.uint32)
+    _min_hashes(rows.indptr, rows.indices, everywhere, salts, np.empty_like(salts), hashes)
     for round_ in range(_ROUNDS):
         free = np.flatnonzero(leaders == own)
         buckets = hashes[round_ : round_ + _BAND, free].sum(axis=0)
@@ -130,9 +131,9 @@ def _alike(
 
 
 @kernel
-def _min_hashes(indptr: Ints, indices: Ints, everywhere: NDArray[np.bool_], out: Ints) -> None:
-    salts = np.arange(len(out)).astype(np.uint32)
-    minima = np.empty_like(salts)
+def _min_hashes(
+    indptr: Ints, indices: Ints, everywhere: NDArray[np.bool_], salts: Ints, minima: Ints, out: Ints
+) -> None:
     for row in range(out.shape[1]):
         minima[:] = 2**32 - 1
         for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
