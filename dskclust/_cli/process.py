@@ -24,6 +24,14 @@ def configure_process() -> None:
     gc.set_threshold(200_000, 20, 100)
 
 
+def import_library() -> None:
+    """Import the library, and spare the garbage collector from ever scanning its objects."""
+    if "dskclust.pipeline" not in sys.modules:
+        from dskclust._runtime.cluster.worker import load_libraries
+
+        load_libraries(["dskclust.pipeline"])
+
+
 def _reuse_freed_memory() -> None:
     """Keep freed pages. Asking the system for new ones for each block costs 5% of a fit."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):

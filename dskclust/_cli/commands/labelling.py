@@ -21,8 +21,6 @@ def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) ->
 
     MODEL is the output of a fit, or its model folder. Columns default to those of the fit.
     """
-    from dskclust.pipeline.labelling.labels import files_beside
-
     result = load_result(model, options.pop("embed"))
     source = read_inputs(result, inputs, options)
     with running(source, options, result._model.embedder) as loud:
@@ -30,6 +28,8 @@ def predict(model: str, inputs: tuple[str, ...], output: str, **options: Any) ->
     if loud:
         printing.show_labelled(sizes.to_dict(), output)
         if result._model.origin.cuts_passages:
+            from dskclust.pipeline.labelling.labels import files_beside
+
             printing.show_passage_files(files_beside(output))
 
 

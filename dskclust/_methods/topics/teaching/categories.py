@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.special import softmax
 
 from dskclust._methods.topics.collection import Collection
 from dskclust._methods.topics.groups import Subtopics
@@ -153,6 +152,9 @@ def rank_groups(points: Points, labels: Ints, groups: Descent) -> tuple[tuple[In
 
 def _votes(belief: Belief, fixed: Ints, n_groups: int) -> sp.csr_array:
     """The probabilities worth counting."""
+    # Imported here, since every command would wait for it.
+    from scipy.special import softmax
+
     chances = softmax(belief.odds, axis=1)
     counted = (chances > 0.02) & (belief.groups != NOISE) & (fixed == NOISE)[:, None]
     indptr = np.append(0, counted.sum(axis=1).cumsum())
