@@ -58,6 +58,7 @@ class _Move(click.ParamType):
 
 
 COUNT, IDS, MOVE, NAMING = _Whole(1), _Ids(), _Move(), _Naming()
+LEVEL = click.Choice(["theme", "cluster", "subtopic"])
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -94,9 +95,8 @@ def words(name: str, what: str) -> Decorator:
 
 
 def level(what: str) -> Decorator:
-    kind = click.Choice(["theme", "cluster", "subtopic"])
     listed = f"{what}: theme, cluster (default) or subtopic."
-    return click.option("--level", type=kind, default="cluster", metavar="NAME", help=listed)
+    return click.option("--level", type=LEVEL, default="cluster", metavar="NAME", help=listed)
 
 
 def _topic_ids(**how: Any) -> Decorator:
@@ -142,7 +142,7 @@ for_learning = _together(
         "--group-column",
         metavar="NAME",
         multiple=True,
-        callback=lambda context, option, names: list(names) or None,
+        callback=_all_or_none,
         help="Groups or tags to compare; or file, or folder. May be repeated.",
     ),
     click.option("--label-column", metavar="NAME", help="The category of rows that have one."),

@@ -25,7 +25,7 @@ def show_topics(result: Any, output: str) -> None:
     others = {"theme": len(themes), "subtopic": description.levels.n_leaves}
     more = [_count(n, level) for level, n in others.items() if n != len(clusters)]
     click.echo(f"\n{line}." + (f" Also {' and '.join(more)}." if more else "") + "\n")
-    _print(_tree(themes, clusters) if len(themes) < len(clusters) else _list(clusters))
+    show_lines(_tree(themes, clusters) if len(themes) < len(clusters) else _list(clusters))
     if result.matches is not None:
         counts = result.matches["match"].value_counts(sort=False).items()
         listed = ", ".join(f"{count:,} {what}" for what, count in counts)
@@ -51,14 +51,16 @@ def show_changes(result: Any, n_noise: int, output: str) -> None:
         note = "  (new)" if row["is_new"] else row["old_name"] and f"  (was: {row['old_name']})"
         added, size = _in_words(row["added"]), _size(row)
         lines.append(f"{row['cluster']:>7} {added:>9} {size:>11}  {row['name']}{note}")
-    _print([*lines, *_rest(len(rows) - _ROWS, "cluster")])
+    show_lines([*lines, *_rest(len(rows) - _ROWS, "cluster")])
     _show_left_out(result)
     _show_end(result.description, output)
 
 
 def show_edits(before: Any, after: Any, output: str) -> None:
     lines = _edits(before, after, ("cluster", "theme")) or _edits(before, after, ("subtopic",))
-    _print([*lines[:_ROWS], *_rest(len(lines) - _ROWS, "change")] or ["No name or size changed."])
+    show_lines(
+        [*lines[:_ROWS], *_rest(len(lines) - _ROWS, "change")] or ["No name or size changed."]
+    )
     _show_written(output)
 
 
@@ -82,7 +84,7 @@ def show_found_topics(found: Any) -> None:
         for row in found.drop_duplicates(["name", "size"]).to_dict("records")
     ]
     header = f"score  {'level':<8} {'id':>5} {'size':>10}  name"
-    _print([header, *lines] if lines else ["No topic is marked by a word of the query."])
+    show_lines([header, *lines] if lines else ["No topic is marked by a word of the query."])
 
 
 def show_documents(result: Any, found: Any, if_none: str) -> None:
@@ -94,13 +96,9 @@ def show_documents(result: Any, found: Any, if_none: str) -> None:
         text = " ".join(row["text"][: 2 * _TEXT_LINES * _width()].split())
         lines = textwrap.wrap(text, _width() - 4, max_lines=_TEXT_LINES, placeholder=" ...")
         span = f", characters {row['start']:,} to {row['end']:,}" if "start" in row else ""
-        _print([f"{row['id']}{span}  ({topic})", *(f"    {line}" for line in lines), ""])
+        show_lines([f"{row['id']}{span}  ({topic})", *(f"    {line}" for line in lines), ""])
     if not len(found):
         click.echo(if_none)
-
-
-def show_lines(lines: Iterable[str]) -> None:
-    _print(lines)
 
 
 def _list(clusters: list[Row]) -> Iterator[str]:
@@ -163,14 +161,14 @@ def _show_left_out(result: Any) -> None:
         )
         for row in rows[:_REPEATS]
     ]
-    _print([*lines, *_rest(len(rows) - _REPEATS, "text", " in boilerplate.csv")])
+    show_lines([*lines, *_rest(len(rows) - _REPEATS, "text", " in boilerplate.csv")])
 
 
 def _show_end(description: Any, output: str) -> None:
     if rising := _rows(description.rising_table):
         click.echo("\nNew or rising:")
         lines = [_rise(row) for row in islice(_unnested(rising, description.levels), _RISING)]
-        _print([*lines, *_rest(len(rising) - len(lines), "topic", " in rising.csv")])
+        show_lines([*lines, *_rest(len(rising) - len(lines), "topic", " in rising.csv")])
     _show_written(output)
 
 
@@ -218,7 +216,7 @@ def _width() -> int:
     return max(shutil.get_terminal_size((100, 0)).columns, 40)
 
 
-def _print(lines: Iterable[str]) -> None:
+def show_lines(lines: Iterable[str]) -> None:
     for line in lines:
         click.echo(_safe(line))
 

@@ -1,10 +1,9 @@
 """What every fit leaves behind: a way to give a row its leaf, and the levels above the leaves."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, NamedTuple, Protocol, Self, cast
 
 import numpy as np
 from dask.delayed import Delayed
@@ -44,9 +43,11 @@ class Assigner(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Model(ABC):
+class Model:
     """Where `has_tree` is false, each leaf is a cluster, and `levels` start out flat."""
 
+    kind: ClassVar[str]
+    """The name under which the model is saved."""
     has_tree: ClassVar[bool] = True
     can_predict: ClassVar[bool] = True
 
@@ -96,14 +97,22 @@ class Model(ABC):
         object.__setattr__(model, "levels", levels)
         return model
 
-    @abstractmethod
     def to_record(self) -> ModelRecord:
-        """The model as it is saved."""
+        """The model as it is saved. `_store` checks its fields against the schema of its `kind`."""
+        record = {name: getattr(self, name) for name in self._saved_fields()}
+        return cast(
+            ModelRecord, record | {"kind": self.kind, "levels": levels_to_record(self.levels)}
+        )
 
     @classmethod
-    @abstractmethod
     def from_record(cls, record: Any) -> Self:
         """The model that `to_record` was called on."""
+        values = {name: record[name] for name in cls._saved_fields()}
+        return cls(**values | {"levels": levels_from_record(record["levels"])})
+
+    @classmethod
+    def _saved_fields(cls) -> list[str]:
+        return [each.name for each in fields(cls) if each.name != "assigns_all"]
 
 
 def assign_block(block: Block, model: Assigner, assign_all: bool) -> Assignment:

@@ -73,4 +73,4 @@ class SNN(Clusterer):
         super()._adopt(model)
         self.labels_, self.core_sample_indices_ = model.labels, model.core_sample_indices
         self.n_clusters_, self.n_neighbors_ = model.levels.n_leaves, model.n_neighbors
-        self.min_shared_, self.min_samples_ = model.thresholds
+        self.min_shared_, self.min_samples_ = model.min_shared, model.min_samples

@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from dskclust._numeric.matrix import Block, as_block
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._runtime.reduce import tree_reduce
 from dskclust._store import Savable
 from dskclust._store.schema.text import TransformerRecord
 from dskclust.estimators._input import row_blocks
@@ -126,10 +125,8 @@ class TfidfTransformer(
 
     def _fit(self, blocks: RowBlocks) -> Self:
         TermWeights.of(self)
-        total = tree_reduce(blocks.map(count_documents), add_frequencies, split_every=8)
-        (self.document_frequency_,) = Stage(
-            "count_document_frequencies", "count document frequencies"
-        ).compute(total)
+        stage = Stage("count_document_frequencies", "count document frequencies")
+        self.document_frequency_ = stage.reduce(count_documents, np.add, blocks.parts)
         self.n_documents_ = blocks.n_rows
         return self
 
@@ -147,10 +144,6 @@ class TfidfTransformer(
 
 def count_documents(block: Block) -> NDArray[np.int64]:
     return np.bincount(checked_counts(block).indices, minlength=block.shape[1])
-
-
-def add_frequencies(*frequencies: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.sum(frequencies, axis=0)
 
 
 def checked_counts(block: Block) -> sp.csr_array:

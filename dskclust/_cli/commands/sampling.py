@@ -10,7 +10,6 @@ from dskclust._cli import printing
 from dskclust._cli.commands.base import Command, load_result, read_inputs, running
 
 _ROWS = 30
-_LEVELS = click.Choice(["theme", "cluster", "subtopic"])
 
 
 @click.command(cls=Command)
@@ -22,10 +21,7 @@ _LEVELS = click.Choice(["theme", "cluster", "subtopic"])
 @shared.level("Of --drop and of the counts")
 @click.option("--holdout", type=float, metavar="X", help="The share to mark as held out.")
 @click.option(
-    "--shard-by",
-    type=_LEVELS,
-    metavar="LEVEL",
-    help="A folder for each topic of this level.",
+    "--shard-by", type=shared.LEVEL, metavar="LEVEL", help="A folder for each topic of this level."
 )
 @shared.seed
 @shared.documents

@@ -1,7 +1,7 @@
 """Repeated bisection of the shared-neighbour graph: the D-SNN paper's "Graph Clust"."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -12,14 +12,10 @@ from dskclust._methods.method import Fit, MetricMethod, check_enough, seed_from
 from dskclust._methods.model import (
     Model,
     flat_levels,
-    levels_from_record,
-    levels_to_record,
 )
 from dskclust._numeric.matrix import Ints
 from dskclust._parameters import check_count
-from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._store.schema.methods import BisectionRecord
 from dskclust.neighbors.tiles import neighbor_table
 
 
@@ -41,8 +37,7 @@ class Bisection(MetricMethod):
         seed = seed_from(self.random_state)
         k, spherical = int(self.n_clusters), self.metric == "cosine"
         distinct = draw(blocks.map(as_points, spherical), None, spherical, k, seed)
-        (drawn,) = Stage("count_distinct_rows", "count distinct rows").compute(distinct)
-        check_enough(k, len(drawn.keys), "distinct rows", blocks.n_rows)
+        check_enough(k, distinct.shape[0], "distinct rows", blocks.n_rows)
         graph = shared_neighbor_graph(neighbor_table(blocks, int(self.n_neighbors), self.metric)[0])
         n_linked = int(np.count_nonzero(np.diff(graph.indptr)))
         check_enough(k, n_linked, "rows that have a neighbour", blocks.n_rows)
@@ -55,18 +50,7 @@ class Bisection(MetricMethod):
 class BisectionModel(Model):
     """The labels of the fitted rows, and nothing to label others by."""
 
+    kind = "bisection"
     has_tree = can_predict = False
 
     labels: Ints
-
-    def to_record(self) -> BisectionRecord:
-        return {
-            "kind": "bisection",
-            "levels": levels_to_record(self.levels),
-            "n_features": self.n_features,
-            "labels": self.labels,
-        }
-
-    @classmethod
-    def from_record(cls, record: BisectionRecord) -> Self:
-        return cls(levels_from_record(record["levels"]), record["n_features"], record["labels"])

@@ -20,15 +20,11 @@ from dskclust._methods.model import (
     Assignment,
     Model,
     flat_levels,
-    levels_from_record,
-    levels_to_record,
 )
 from dskclust._numeric.matrix import Block, Floats, Ints, stack
 from dskclust._parameters import check_count, check_positive
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._runtime.reduce import tree_reduce
-from dskclust._store.schema.methods import KMeansRecord
 
 _ROUNDS, _OVERSAMPLING = 3, 2
 
@@ -73,6 +69,7 @@ class ParallelKMeans(MetricMethod):
 class CenterModel(Model):
     """Leaf i is centre i. `labels` are those of the fitted rows."""
 
+    kind = "kmeans"
     has_tree = False
 
     centers: Floats
@@ -88,30 +85,6 @@ class CenterModel(Model):
     def for_workers(self) -> Self:
         # In this order, the centres are a `Centers` table without being copied for each block.
         return replace(self, centers=np.asfortranarray(self.centers), labels=self.labels[:0])
-
-    def to_record(self) -> KMeansRecord:
-        return {
-            "kind": "kmeans",
-            "levels": levels_to_record(self.levels),
-            "n_features": self.n_features,
-            "centers": self.centers,
-            "spherical": self.spherical,
-            "labels": self.labels,
-            "inertia": self.inertia,
-            "n_steps": self.n_steps,
-        }
-
-    @classmethod
-    def from_record(cls, record: KMeansRecord) -> Self:
-        return cls(
-            levels_from_record(record["levels"]),
-            record["n_features"],
-            record["centers"],
-            record["spherical"],
-            record["labels"],
-            record["inertia"],
-            record["n_steps"],
-        )
 
 
 @dataclass(frozen=True)
@@ -143,8 +116,9 @@ class _Passes:
         check_enough(self.n_clusters, candidates.shape[0], "distinct rows", self.n_rows)
         for _ in range(_ROUNDS - 1):
             candidates = stack([candidates, self._draw(candidates, size)])
-        task = passes.weigh(self.parts, self._shared(candidates, dense=False))
-        (weights,) = Stage("weigh_candidates", "weigh the candidates").compute(task)
+        stage = Stage("weigh_candidates", "weigh the candidates")
+        table = self._shared(candidates, dense=False)
+        weights = stage.reduce(passes.weigh_candidates, np.add, self.parts, centers=table)
         return recluster(candidates, weights, self.n_clusters, self.spherical, self._seed())
 
     def lloyd(self, centers: Block, max_steps: int, tol: float) -> _Start:
@@ -152,12 +126,11 @@ class _Passes:
         labels: list[Any] = [None] * len(self.parts)
         for step in range(1, max_steps + 1):
             stage, table = Stage("kmeans_step", f"k-means step {step}"), self._shared(centers)
-            slots = [stage.slot(i) for i in range(len(self.parts))]
-            changes = [
-                delayed(passes.move_points)(part, old, new, table, self.quantum)
-                for part, old, new in zip(self.parts, labels, slots, strict=True)
-            ]
-            (change,) = stage.compute(tree_reduce(changes, passes.add_totals, split_every=4))
+            slots = stage.slots(len(self.parts))
+            common = {"centers": table, "quantum": self.quantum}
+            change = stage.reduce(
+                passes.move_points, Totals.plus, self.parts, labels, slots, **common
+            )
             labels, totals = slots, change if totals is None else totals.plus(change)
             centers = self._refilled(totals)
             if change.n_moved <= tol * self.n_rows * totals.sizes.all():
@@ -181,8 +154,7 @@ class _Passes:
 
     def _draw(self, centers: Block | None, size: int) -> Block:
         table = None if centers is None else self._shared(centers, dense=False)
-        task = passes.draw(self.parts, table, self.spherical, size, self._seed())
-        return Stage("draw_candidates", "draw candidates").compute(task)[0].points
+        return passes.draw(self.parts, table, self.spherical, size, self._seed())
 
     def _shared(self, centers: Block, *, dense: bool = True) -> Delayed:
         # Every pass overwrites one file, so the disk does not fill with old centres.

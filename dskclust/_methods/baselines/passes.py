@@ -1,16 +1,16 @@
 """The passes of k-means||: one over the blocks for each draw, and for each of Lloyd's steps."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import scipy.sparse as sp
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 
 from dskclust._methods.baselines.centers import Centers, Draw, Totals, as_points, squared_lengths
 from dskclust._numeric.matrix import NOISE, Block, Ints
-from dskclust._runtime import Slot
+from dskclust._runtime import Slot, Stage
 from dskclust._runtime.blocks import register_sizes
-from dskclust._runtime.reduce import tree_reduce
 
 register_sizes(Centers, Draw, Totals)
 
@@ -21,10 +21,11 @@ def largest_value(points: Block) -> float:
 
 def draw(
     parts: Sequence[Delayed], centers: Delayed | None, spherical: bool, size: int, seed: int
-) -> Delayed:
-    """A `Draw` of points, weighted by their squared distance from the centres, if any."""
-    draws = [delayed(draw_candidates)(part, centers, spherical, size, seed) for part in parts]
-    return tree_reduce(draws, merge_candidates, split_every=8, size=size)
+) -> Block:
+    """Up to `size` distinct points, weighted by their squared distance from the centres, if any."""
+    stage, join = Stage("draw_candidates", "draw candidates"), partial(Draw.join, size=size)
+    common = {"centers": centers, "spherical": spherical, "size": size, "seed": seed}
+    return stage.reduce(draw_candidates, join, parts, **common).points
 
 
 def draw_candidates(
@@ -36,23 +37,10 @@ def draw_candidates(
     return Draw.of(points, eligible.astype(np.float64), size, seed)
 
 
-def merge_candidates(*draws: Draw, size: int) -> Draw:
-    return Draw.join(*draws, size=size)
-
-
-def weigh(parts: Sequence[Delayed], centers: Delayed) -> Delayed:
-    """How many points are nearest to each centre."""
-    counts = [delayed(weigh_candidates)(part, centers) for part in parts]
-    return tree_reduce(counts, add_weights, split_every=8)
-
-
 def weigh_candidates(points: Block, centers: Centers) -> Ints:
+    """How many points are nearest to each centre."""
     labels, _ = centers.nearest(points, strict=True)
     return np.bincount(labels[labels != NOISE], minlength=len(centers.squares))
-
-
-def add_weights(*counts: Ints) -> Ints:
-    return np.sum(counts, axis=0)
 
 
 def move_points(
@@ -64,12 +52,6 @@ def move_points(
     new.save(labels)
     before = np.full_like(labels, NOISE) if old is None else old.load()
     return Totals.of_moves(points, before, labels, len(centers.squares), quantum)
-
-
-def add_totals(first: Totals, *others: Totals) -> Totals:
-    for other in others:
-        first = first.plus(other)
-    return first
 
 
 def assign_points(block: Block, centers: Centers) -> tuple[Ints, float]:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 from dask.delayed import Delayed, delayed
@@ -12,8 +11,6 @@ from dskclust._methods.model import (
     Assignment,
     Model,
     flat_levels,
-    levels_from_record,
-    levels_to_record,
 )
 from dskclust._methods.papers import dsnn_tasks as tasks
 from dskclust._methods.papers.dsnn_tasks import (
@@ -25,13 +22,11 @@ from dskclust._methods.papers.dsnn_tasks import (
 from dskclust._methods.papers.sites import given_sites, random_sites
 from dskclust._methods.papers.snn import chosen_n_neighbors, warn_of_no_core_point
 from dskclust._methods.papers.snn_clusters import Thresholds
-from dskclust._methods.papers.tuning import Auto, choose_thresholds, k_similarity_curves
+from dskclust._methods.papers.tuning import Auto, Curves, choose_thresholds, k_similarity_curves
 from dskclust._numeric.matrix import NOISE, Block, Ints
 from dskclust._parameters import check_choice, check_count, check_positive, option
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._runtime.reduce import tree_reduce
-from dskclust._store.schema.methods import ClassicDSNNRecord
 
 # "auto" is the paper's four partitions, unless that would make them smaller or larger than this.
 _SMALLEST_PARTITION, _LARGEST_PARTITION = 500, 10_000
@@ -87,9 +82,13 @@ class ClassicDSNN(MetricMethod, PartitionedMethod):
 class ClassicModel(Model):
     """The master's core points, its sample with its own labels, and the labels of all rows."""
 
+    kind = "classic-dsnn"
     has_tree = False
 
-    cores: CorePoints
+    core_rows: Block
+    core_labels: Ints
+    metric: str
+    mutual: bool
     labels: Ints
     core_sample_indices: Ints
     sample_indices: Ints
@@ -104,10 +103,11 @@ class ClassicModel(Model):
 
     def assign(self, block: Block, assign_all: bool = False) -> Assignment:
         self.check_can_predict(assign_all)
-        return self.cores.assign(block)
+        return self.for_workers().assign(block)
 
     def for_workers(self) -> CorePoints:
-        return self.cores
+        graph = GraphSettings(self.n_neighbors, self.metric, self.mutual)
+        return CorePoints(self.core_rows, self.core_labels, graph, self.min_shared)
 
     def check_can_predict(self, assign_all: bool = False) -> None:
         if assign_all:
@@ -115,48 +115,6 @@ class ClassicModel(Model):
                 f"{option('assign_all')} needs {option('variant', 'adaptive')}: "
                 "the paper always leaves noise."
             )
-
-    def to_record(self) -> ClassicDSNNRecord:
-        return {
-            "kind": "classic-dsnn",
-            "levels": levels_to_record(self.levels),
-            "n_features": self.n_features,
-            "core_rows": self.cores.core_rows,
-            "core_labels": self.cores.core_labels,
-            "metric": self.cores.metric,
-            "mutual": self.cores.mutual,
-            "labels": self.labels,
-            "core_sample_indices": self.core_sample_indices,
-            "sample_indices": self.sample_indices,
-            "sample_labels": self.sample_labels,
-            "n_partitions": self.n_partitions,
-            "n_neighbors": self.n_neighbors,
-            "min_shared": self.min_shared,
-            "min_samples": self.min_samples,
-            "master_n_neighbors": self.master_n_neighbors,
-            "master_min_shared": self.master_min_shared,
-            "master_min_samples": self.master_min_samples,
-        }
-
-    @classmethod
-    def from_record(cls, record: ClassicDSNNRecord) -> Self:
-        graph = record["n_neighbors"], record["min_shared"], record["metric"], record["mutual"]
-        return cls(
-            levels_from_record(record["levels"]),
-            record["n_features"],
-            CorePoints(record["core_rows"], record["core_labels"], *graph),
-            record["labels"],
-            record["core_sample_indices"],
-            record["sample_indices"],
-            record["sample_labels"],
-            record["n_partitions"],
-            record["n_neighbors"],
-            record["min_shared"],
-            record["min_samples"],
-            record["master_n_neighbors"],
-            record["master_min_shared"],
-            record["master_min_samples"],
-        )
 
 
 @dataclass(frozen=True)
@@ -185,12 +143,16 @@ def cluster_partitions(
     )
     k, metric, mutual = partitions.settings
     cores = CorePoints(
-        master.cores.rows, master.core_labels, k, thresholds.min_shared, metric, mutual
+        master.cores.rows, master.core_labels, partitions.settings, thresholds.min_shared
     )
     order = np.argsort(master.numbers)
     return ClassicModel(
         levels=flat_levels(master.core_labels.max(initial=-1) + 1),
         n_features=master.cores.rows.shape[1],
+        core_rows=master.cores.rows,
+        core_labels=master.core_labels,
+        metric=metric,
+        mutual=mutual,
         labels=_label_partitions(partitions, master, cores),
         core_sample_indices=np.sort(master.cores.numbers),
         sample_indices=master.numbers[order],
@@ -202,7 +164,6 @@ def cluster_partitions(
         master_n_neighbors=master.n_neighbors,
         master_min_shared=master.thresholds.min_shared,
         master_min_samples=master.thresholds.min_samples,
-        cores=cores,
     )
 
 
@@ -216,10 +177,8 @@ def _worker_thresholds(graphs: list[Delayed], min_shared: Auto, min_samples: Aut
     """One choice for all workers, from the k-sim curves of all partitions together."""
     if min_shared != "auto" and min_samples != "auto":
         return Thresholds(int(min_shared), int(min_samples))
-    curves = [delayed(k_similarity_curves)(graph, min_samples) for graph in graphs]
-    (pooled,) = Stage("choose_thresholds", "choose thresholds").compute(
-        tree_reduce(curves, tasks.pool_curves)
-    )
+    stage = Stage("choose_thresholds", "choose thresholds")
+    pooled = stage.reduce(k_similarity_curves, Curves.plus, graphs, min_samples=min_samples)
     return choose_thresholds(pooled, min_shared)
 
 

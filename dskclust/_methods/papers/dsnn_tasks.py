@@ -11,7 +11,6 @@ from dskclust._methods.papers.sites import Points
 from dskclust._methods.papers.snn_clusters import Thresholds, closest_core_labels, snn_clusters
 from dskclust._methods.papers.tuning import (
     Auto,
-    Curves,
     capped_n_neighbors,
     tuned_thresholds,
 )
@@ -40,10 +39,8 @@ class CorePoints:
 
     core_rows: Block
     core_labels: Ints
-    n_neighbors: int
+    graph: GraphSettings
     min_shared: int
-    metric: str
-    mutual: bool
 
     def assign(self, block: Block, assign_all: bool = False) -> Assignment:
         """A row's label depends on the other rows of its block."""
@@ -65,12 +62,12 @@ register_sizes(CorePoints, SharedGraph)
 
 
 def find_shared_neighbors(points: Points, settings: GraphSettings) -> SharedGraph:
+    return _graph_of(points.rows, settings)
+
+
+def _graph_of(rows: Block, settings: GraphSettings) -> SharedGraph:
     k, metric, mutual = settings
-    return shared_graph(block_neighbors(points.rows, k, metric=metric)[0], mutual=mutual)
-
-
-def pool_curves(left: Curves, right: Curves) -> Curves:
-    return Curves(left.ranks, left.reaching + right.reaching)
+    return shared_graph(block_neighbors(rows, k, metric=metric)[0], mutual=mutual)
 
 
 def sample_core_points(
@@ -102,7 +99,7 @@ def cluster_sample(
     rows, numbers = stack([s.rows for s in samples]), np.concatenate([s.numbers for s in samples])
     k = settings.n_neighbors
     k = capped_n_neighbors(k, len(numbers)) if master.caps_neighbors else k
-    graph = find_shared_neighbors(Points(rows, numbers), settings._replace(n_neighbors=k))
+    graph = _graph_of(rows, settings._replace(n_neighbors=k))
     thresholds = tuned_thresholds(graph, master.min_shared, master.min_samples)
     labels, is_core = snn_clusters(graph, thresholds)
     # Algorithm 3 gives a tie to the lower cluster.
@@ -122,8 +119,7 @@ def label_rows(rows: Block, model: CorePoints) -> Ints:
     if not (rows.shape[0] and len(model.core_labels)):
         return np.full(rows.shape[0], NOISE)
     union = stack([model.core_rows, _in_form_of(model.core_rows, rows)])
-    neighbors, _ = block_neighbors(union, model.n_neighbors, metric=model.metric)
-    graph = shared_graph(neighbors, mutual=model.mutual)
+    graph = _graph_of(union, model.graph)
     return closest_core_labels(graph, model.core_labels, model.min_shared)
 
 

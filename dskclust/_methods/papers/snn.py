@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,8 +10,6 @@ from dskclust._methods.method import Fit, MetricMethod
 from dskclust._methods.model import (
     Model,
     flat_levels,
-    levels_from_record,
-    levels_to_record,
 )
 from dskclust._methods.papers.snn_clusters import Thresholds, snn_clusters
 from dskclust._methods.papers.tuning import Auto, choose_n_neighbors, tuned_thresholds
@@ -20,7 +17,6 @@ from dskclust._numeric.matrix import Block, Ints
 from dskclust._parameters import check_choice, check_count, option
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._store.schema.methods import SNNRecord
 from dskclust.neighbors import SharedGraph, shared_graph
 from dskclust.neighbors.tiles import neighbor_table
 
@@ -49,7 +45,7 @@ class CentralSNN(MetricMethod):
         k, levels = graph.neighbors.shape[1], flat_levels(labels.max() + 1)
         if not is_core.any():
             warn_of_no_core_point(k, thresholds)
-        model = SNNModel(levels, blocks.n_features, labels, np.flatnonzero(is_core), k, thresholds)
+        model = SNNModel(levels, blocks.n_features, labels, np.flatnonzero(is_core), k, *thresholds)
         return Fit.of_leaves(model, labels, blocks)
 
     def graph(self, blocks: RowBlocks) -> SharedGraph:
@@ -61,41 +57,20 @@ class CentralSNN(MetricMethod):
 class SNNModel(Model):
     """The labels of the fitted rows, and the values used."""
 
+    kind = "snn"
     has_tree = can_predict = False
 
     labels: Ints
     core_sample_indices: Ints
     n_neighbors: int
-    thresholds: Thresholds
-
-    def to_record(self) -> SNNRecord:
-        return {
-            "kind": "snn",
-            "levels": levels_to_record(self.levels),
-            "n_features": self.n_features,
-            "labels": self.labels,
-            "core_sample_indices": self.core_sample_indices,
-            "n_neighbors": self.n_neighbors,
-            "min_shared": self.thresholds.min_shared,
-            "min_samples": self.thresholds.min_samples,
-        }
-
-    @classmethod
-    def from_record(cls, record: SNNRecord) -> Self:
-        return cls(
-            levels_from_record(record["levels"]),
-            record["n_features"],
-            record["labels"],
-            record["core_sample_indices"],
-            record["n_neighbors"],
-            Thresholds(record["min_shared"], record["min_samples"]),
-        )
+    min_shared: int
+    min_samples: int
 
 
 def chosen_n_neighbors(blocks: RowBlocks, n_neighbors: int | str, n_partitions: int = 1) -> int:
     if n_neighbors != "auto":
         return int(n_neighbors)
-    n_values = sum(Stage("measure_density", "measure density").compute(*blocks.map(count_values)))
+    n_values = sum(Stage("measure_density", "measure density").map(count_values, blocks.parts))
     return choose_n_neighbors(n_values, blocks.n_features, blocks.n_rows / n_partitions)
 
 

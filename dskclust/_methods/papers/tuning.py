@@ -47,6 +47,9 @@ class Curves:
     ranks: Ints
     reaching: Ints
 
+    def plus(self, other: "Curves") -> "Curves":
+        return Curves(self.ranks, self.reaching + other.reaching)
+
 
 def k_similarity_curves(graph: SharedGraph, min_samples: Auto) -> Curves:
     """The curves of rank k, k - 10, k - 20 and so on, or only that of a given `min_samples`."""

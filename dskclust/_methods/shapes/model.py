@@ -1,19 +1,15 @@
 """The model of Euclidean D-SNN: prototypes, which can trace a cluster of any shape."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from dskclust._methods.model import (
     Assignment,
     Model,
-    levels_from_record,
-    levels_to_record,
 )
 from dskclust._methods.shapes.distances import squared_distances
 from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
-from dskclust._store.schema.methods import ShapesRecord
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +18,8 @@ class ShapeModel(Model):
 
     `groups` are the prototypes' clusters in the fit, which confidence goes by after any cut.
     """
+
+    kind = "shapes"
 
     prototypes: Block
     leaves: Ints
@@ -47,25 +45,3 @@ class ShapeModel(Model):
         confidence = (1 - (own + limit) / (rival + limit)) * (limit / np.maximum(own, limit))
         leaves = np.where(placed, self.leaves[nearest], NOISE).astype(np.int32)
         return Assignment(leaves, np.where(placed, confidence, 0).astype(np.float32))
-
-    def to_record(self) -> ShapesRecord:
-        return {
-            "kind": "shapes",
-            "levels": levels_to_record(self.levels),
-            "n_features": self.n_features,
-            "prototypes": self.prototypes,
-            "leaves": self.leaves,
-            "groups": self.groups,
-            "reach": self.reach,
-        }
-
-    @classmethod
-    def from_record(cls, record: ShapesRecord) -> Self:
-        return cls(
-            levels_from_record(record["levels"]),
-            record["n_features"],
-            record["prototypes"],
-            record["leaves"],
-            record["groups"],
-            record["reach"],
-        )
