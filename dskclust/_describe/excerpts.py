@@ -81,8 +81,8 @@ class Excerpts:
         turns[is_point] = np.minimum(turns[is_point], 1)
         wanted = is_example | is_point | (draws < np.where(is_noise, _N_NOISE, _N_OTHERS))
         order = np.lexsort((self.keys, turns))
-        texts = zip(self.before, self.texts, self.after, strict=True)
-        costs = wanted * (_OVERHEAD + np.array([sum(map(len, own)) for own in texts], np.int64))
+        parts = self.before, self.texts, self.after
+        costs = wanted * sum((np.fromiter(map(len, own), np.int64) for own in parts), _OVERHEAD)
         is_whole = np.zeros(len(order), bool)
         is_whole[order] = np.cumsum(costs[order]) <= _CHARACTERS
         rows = np.flatnonzero(is_example | is_point | wanted & is_whole)

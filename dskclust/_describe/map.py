@@ -4,9 +4,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._describe.rows import are_embeddings, empty, grouping, shortened
-from dskclust._numeric.jit import kernel
+from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block
-from dskclust._numeric.rows import document_frequency, mix, unit_rows
+from dskclust._numeric.rows import document_frequency, unit_rows
 from dskclust.neighbors._search import block_neighbors, pair_tables
 from dskclust.neighbors._shared import shared_neighbor_counts
 
@@ -14,9 +14,12 @@ _N_LEAVES = 8
 _MANY_LEAVES = 1000
 _N_TERMS = 24
 _N_NEIGHBORS = 12
-_N_EPOCHS, _N_PUSHES = 80, 48
+_N_EPOCHS, _N_PUSHES = 100, 48
 # Neighbours stop pulling at about the root of this distance, so that dots do not pile up.
-_MIN_SQUARED_DISTANCE = 0.15
+_MIN_SQUARED_DISTANCE = np.float32(0.15)
+# This keeps the push between points that coincide finite.
+_SOFTENING = np.float32(0.05)
+_ONE = np.float32(1)
 
 
 def likeness_to_leaves(vectors: Block, leaves: Ints, directions: Block) -> Block:
@@ -93,33 +96,44 @@ def _principal_plane(rows: Block, neighbors: Ints) -> Floats:
     return np.ascontiguousarray(3 * places.clip(-3, 3) + 0.1 * noise[:, :2], np.float32)
 
 
-@kernel
 def _optimize_layout(places: Floats, neighbors: Ints, pulls: Floats) -> None:
     """Stochastic gradient descent on UMAP's loss, with the similarity 1 / (1 + distance ** 2)."""
-    n, draw = len(places), np.uint64(0)
+    rng, n = np.random.default_rng(0), len(places)
     for epoch in range(_N_EPOCHS):
         rate = 0.5 * (1 - epoch / _N_EPOCHS)
+        _pull(places, neighbors, pulls * np.float32(rate))
+        # Each point is pushed by those that follow it in a random order, which suits SIMD.
+        order, pushes = rng.permutation(n), np.zeros((2, n), np.float32)
+        _add_pushes(places.T.take(np.resize(order, n + _N_PUSHES), axis=1), pushes)
         # Pushing weakly at first lets groups pass through each other to reach similar ones.
         force = rate * (0.3 if 3 * epoch < _N_EPOCHS else 1.0)
-        for i in range(n):
-            for k in range(neighbors.shape[1]):
-                j = neighbors[i, k]
-                dx, dy = places[i, 0] - places[j, 0], places[i, 1] - places[j, 1]
-                square = dx * dx + dy * dy
-                pull = (
-                    rate * pulls[i, k] * square / ((_MIN_SQUARED_DISTANCE + square) * (1 + square))
-                )
-                places[i, 0] -= pull * dx
-                places[i, 1] -= pull * dy
-                places[j, 0] += pull * dx
-                places[j, 1] += pull * dy
-            x, y = 0.0, 0.0
-            for _ in range(_N_PUSHES):
-                draw += np.uint64(1)
-                other = (mix(draw) >> np.uint64(32)) * np.uint64(n) >> np.uint64(32)
-                dx, dy = places[i, 0] - places[other, 0], places[i, 1] - places[other, 1]
-                square = dx * dx + dy * dy
-                push = force / ((0.05 + square) * (1 + square))
-                x, y = x + push * dx, y + push * dy
-            places[i, 0] += min(max(x, -2.0), 2.0)
-            places[i, 1] += min(max(y, -2.0), 2.0)
+        for axis in range(2):
+            places[:, axis][order] += (force * pushes[axis]).clip(-2, 2)
+
+
+@lean_kernel
+def _pull(places: Floats, neighbors: Ints, pulls: Floats) -> None:
+    # Column by column, a step seldom has to wait for the result of the one before.
+    for k in range(neighbors.shape[1]):
+        for i in range(len(places)):
+            j = np.uint32(neighbors[i, k])
+            dx, dy = places[i, 0] - places[j, 0], places[i, 1] - places[j, 1]
+            square = dx * dx + dy * dy
+            pull = pulls[i, k] * square / ((_MIN_SQUARED_DISTANCE + square) * (_ONE + square))
+            places[i, 0] -= pull * dx
+            places[i, 1] -= pull * dy
+            places[j, 0] += pull * dx
+            places[j, 1] += pull * dy
+
+
+@lean_kernel
+def _add_pushes(places: Floats, pushes: Floats) -> None:
+    """Both have a row of x and a row of y. `places` ends with its first points once more."""
+    for k in range(1, _N_PUSHES + 1):
+        xs, ys = places[0, k:], places[1, k:]
+        for i in range(pushes.shape[1]):
+            dx, dy = places[0, i] - xs[i], places[1, i] - ys[i]
+            square = dx * dx + dy * dy
+            push = _ONE / ((_SOFTENING + square) * (_ONE + square))
+            pushes[0, i] += push * dx
+            pushes[1, i] += push * dy

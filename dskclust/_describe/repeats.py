@@ -21,6 +21,7 @@ _KEYS_IN_ALL, _FEWEST_KEYS, _MOST_KEYS = 500_000, 256, 4096
 # The more terms make up a key, the fewer unrelated texts share it, and the likelier it is that
 # a changed word is among them.
 _FEWEST_TERMS, _MOST_TERMS, _ONE_TERM_IN = 5, 16, 8
+_LANES, _HIGHEST = 32, np.uint32(2**32 - 1)
 
 
 def copy_keys(block: Block) -> Ints:
@@ -32,28 +33,31 @@ def copy_keys(block: Block) -> Ints:
     if not sp.issparse(block):
         return (content_keys(block, 0) % np.uint64(_ALL_KEYS)).astype(np.int64)
     keys = np.full(block.shape[0], NO_KEY, np.int64)
-    _hash_lowest_terms(block.indptr, block.indices, np.empty(_MOST_TERMS, np.uint64), keys)
+    hashes = np.empty(np.diff(block.indptr).max(initial=0) + _LANES, np.uint32)
+    _hash_lowest_terms(block.indptr, block.indices, hashes, keys)
     return keys
 
 
 @lean_kernel
-def _hash_lowest_terms(indptr: Ints, indices: Ints, lowest: NDArray[np.uint64], keys: Ints) -> None:
+def _hash_lowest_terms(indptr: Ints, indices: Ints, hashes: NDArray[np.uint32], keys: Ints) -> None:
+    """A row's `hashes` are padded to whole `_LANES`, so that a pass over them is all SIMD."""
     for row in range(len(keys)):
-        n_terms = indptr[row + 1] - indptr[row]
-        if n_terms == 0:
-            continue
-        n_kept = min(max(n_terms // _ONE_TERM_IN, _FEWEST_TERMS), _MOST_TERMS, n_terms)
-        for place in range(n_kept):
-            lowest[place] = ~np.uint64(0)
-        for at in range(indptr[row], indptr[row + 1]):
-            value = mix(np.uint64(indices[at] + 1))
-            if value < lowest[n_kept - 1]:
-                for place in range(n_kept):
-                    lowest[place], value = min(lowest[place], value), max(lowest[place], value)
-        key = np.uint64(0)
-        for place in range(n_kept):
-            key = mix(key + lowest[place])
-        keys[row] = key >> np.uint64(64 - _KEY_BITS)
+        terms = indices[indptr[row] : indptr[row + 1]]
+        padded = hashes[: -(-len(terms) // _LANES) * _LANES]
+        padded[:] = _HIGHEST
+        for at in range(len(terms)):
+            padded[at] = mix(np.uint64(terms[at] + 1)) >> np.uint64(32)
+        n_kept = min(max(len(terms) // _ONE_TERM_IN, _FEWEST_TERMS), _MOST_TERMS, len(terms))
+        key, floor = np.uint64(0), np.uint32(0)
+        for _ in range(n_kept):
+            # The hashes under the floor are taken, and wrap around to beyond all others.
+            step = _HIGHEST
+            for at in range(len(padded)):
+                step = min(step, np.uint32(padded[at] - floor))
+            floor = np.uint32(floor + step + 1)
+            key = mix(key + np.uint64(floor))
+        if n_kept:
+            keys[row] = key >> np.uint64(64 - _KEY_BITS)
 
 
 @dataclass(frozen=True)
@@ -86,8 +90,12 @@ class Repeats:
     def __add__(self, other: "Repeats") -> "Repeats":
         """`other` may have further leaves."""
         added = 0, len(other.totals) - len(self.totals)
-        entries, places = np.unique(np.append(self.entries, other.entries), return_inverse=True)
-        counts = np.bincount(places, np.append(self.counts, other.counts)).astype(np.int64)
+        both = np.append(self.entries, other.entries)
+        # A stable sort merges the two sorted runs in one pass.
+        order = np.argsort(both, stable=True)
+        firsts = np.flatnonzero(np.diff(both[order], prepend=-1))
+        entries = both[order[firsts]]
+        counts = np.add.reduceat(np.append(self.counts, other.counts)[order], firsts)
         limits = np.minimum(np.pad(self.limits, added, constant_values=_ALL_KEYS), other.limits)
         totals = (np.pad(self.totals, added) + other.totals).clip(0)
         return Repeats(entries, counts, limits, totals)._bounded()
@@ -97,7 +105,7 @@ class Repeats:
 
     def renumbered(self, ids: Ints) -> "Repeats":
         """With leaf i as leaf ``ids[i]``."""
-        leaves, keys = np.divmod(self.entries, _ALL_KEYS)
+        leaves, keys = self.entries >> _KEY_BITS, self.entries & (_ALL_KEYS - 1)
         entries = ids[leaves].astype(np.int64) << _KEY_BITS | keys
         order, old = np.argsort(entries), np.argsort(ids)
         return Repeats(entries[order], self.counts[order], self.limits[old], self.totals[old])
@@ -116,7 +124,7 @@ class Repeats:
         return (self.totals - np.where(agree, by_ratio, by_density)).clip(0)
 
     def _bounded(self) -> "Repeats":
-        leaves, keys = np.divmod(self.entries, _ALL_KEYS)
+        leaves, keys = self.entries >> _KEY_BITS, self.entries & (_ALL_KEYS - 1)
         kept = np.flatnonzero((self.counts > 0) & (keys < self.limits[leaves]))
         quota = np.clip(_KEYS_IN_ALL // max(len(self.totals), 1), _FEWEST_KEYS, _MOST_KEYS)
         ranks, limits = rank_in_group(leaves[kept]), self.limits.copy()

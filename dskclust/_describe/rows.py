@@ -71,7 +71,8 @@ def empty(n_rows: int, n_columns: int) -> Block:
 
 def rank_in_group(groups: Ints) -> Ints:
     """Number the entries of each group from 0. The groups must be sorted."""
-    return np.arange(len(groups)) - np.searchsorted(groups, groups)
+    starts = np.flatnonzero(np.append(True, groups[1:] != groups[:-1]))
+    return np.arange(len(groups)) - np.repeat(starts, np.diff(starts, append=len(groups)))
 
 
 def ranks_by(groups: Ints, *order_by: np.ndarray) -> Ints:
@@ -125,11 +126,12 @@ def used_columns(matrix: Block) -> Ints:
 
 def take_rows(columns: Any, rows: Ints) -> Any:
     """Some rows of a dataclass whose fields are lists, arrays and matrices of equal length."""
-
-    def taken(column: Any) -> Any:
-        return [column[i] for i in rows.tolist()] if isinstance(column, list) else column[rows]
-
-    return replace(columns, **{name: taken(column) for name, column in vars(columns).items()})
+    listed = rows.tolist()
+    taken = {
+        name: [column[i] for i in listed] if isinstance(column, list) else column[rows]
+        for name, column in vars(columns).items()
+    }
+    return replace(columns, **taken)
 
 
 def concatenate_rows(*parts: Any) -> Any:

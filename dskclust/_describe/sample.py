@@ -20,6 +20,7 @@ COLUMNS = ["id", "text", "time", "group", "start", "end"]
 _TERMS_PER_DOCUMENT = 200
 _HEAD, _TAIL = 2000, 300
 _CONTEXT = 100
+_NO_TIME = np.datetime64("NaT", "s")
 
 
 @dataclass(frozen=True)
@@ -55,26 +56,34 @@ def fetch_sample(
         vectors = truncated(vectors, _TERMS_PER_DOCUMENT)
     names = [] if table is None else table.column_names
     wanted = rows - offset
-    found = {name: table[name].take(wanted).to_pylist() for name in COLUMNS if name in names}
+    listed = "id", "text", "group", "start", "end"
+    found = {name: table[name].take(wanted).to_pylist() for name in listed if name in names}
+    times = (
+        table["time"].take(wanted).to_numpy() if "time" in names else np.full(len(rows), _NO_TIME)
+    )
     missing = [None] * len(rows)
     spans = [found.get(name, [NO_SPAN] * len(rows)) for name in ("start", "end")]
+    before = after = [""] * len(rows)
+    if "start" in names:
+        before = [_last_words(_next_passage(table, row, -1)) for row in wanted.tolist()]
+        after = [_first_words(_next_passage(table, row, 1)) for row in wanted.tolist()]
     return Sample(
         vectors=unit_rows(vectors),
         ids=["" if value is None else str(value) for value in found.get("id", rows.tolist())],
         texts=[both_ends(text or "", _HEAD, _TAIL) for text in found.get("text", missing)],
-        times=np.array(found.get("time", missing), "M8[s]"),
+        times=times.astype("M8[s]"),
         groups=[group or "" for group in found.get("group", missing)],
         picks=picks,
         spans=np.array(spans, np.int64).T,
-        before=[_last_words(_next_passage(table, row, -1)) for row in wanted.tolist()],
-        after=[_first_words(_next_passage(table, row, 1)) for row in wanted.tolist()],
+        before=before,
+        after=after,
     )
 
 
 def _next_passage(table: Any, row: int, step: int) -> str:
     """The text one `step` on from a row, if that is a passage of the same document."""
     other = row + step
-    if table is None or "start" not in table.column_names or not 0 <= other < len(table):
+    if not 0 <= other < len(table):
         return ""
     first, second = sorted([row, other])
     # Two documents may have one id.

@@ -3,6 +3,7 @@
 import json
 import re
 from codecs import BOM_UTF8
+from collections.abc import Iterable
 from typing import IO, Any
 
 import numpy as np
@@ -60,6 +61,8 @@ def as_text(value: Any) -> str:
     """A plain list is joined, anything more nested is JSON, and bytes are UTF-8 or else hex."""
     if isinstance(value, str):
         return value
+    if isinstance(value, list) and set(map(type, value)) == {str}:
+        return _joined(value)
     if isinstance(value, bytes):
         try:
             return value.decode()
@@ -71,13 +74,19 @@ def as_text(value: Any) -> str:
     if isinstance(value, _NESTED):
         if isinstance(value, dict) or any(isinstance(item, _NESTED) for item in value):
             return json.dumps(value, ensure_ascii=False, default=as_text)
-        items = (as_text(item).replace(LIST_SEPARATOR, " ¦ ") for item in value)
-        return LIST_SEPARATOR.join(items)
+        return _joined(map(as_text, value))
     return "" if value is None or value != value else str(value)
+
+
+def _joined(items: Iterable[str]) -> str:
+    return LIST_SEPARATOR.join([item.replace(LIST_SEPARATOR, " ¦ ") for item in items])
 
 
 def one_line(text: str) -> str:
     """`text` with single spaces for all white space, and no control characters."""
+    # Of all white space, only the plain space is printable.
+    if text.isprintable() and "  " not in text:
+        return text.strip()
     line = " ".join(text.split())
     return line if line.isprintable() else " ".join(CONTROLS.sub("", line).split())
 
@@ -107,8 +116,8 @@ def _cells(values: Any) -> list[str]:
     if isinstance(values, np.ndarray):
         if values.dtype.kind == "M":
             return [cell.replace("T", " ") for cell in values.astype(str).tolist()]
-        if values.dtype.kind in "iu":
-            return list(map(str, values.tolist()))
+        if values.dtype.kind in "iufb":
+            return [str(value) if value == value else "" for value in values.tolist()]
         values = values.tolist()
     elif hasattr(values, "isna"):
         values = values.astype(object).where(~values.isna(), None).tolist()

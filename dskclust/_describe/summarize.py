@@ -65,10 +65,12 @@ def summarize(
     kept, columns, names = _keyword_terms(tally.sums, idf, words)
     directions = _directions(tally.sums, idf)
     terms = stage.share((kept, columns, names), "terms")
-    excerpts, reading, cohesion = stage.compute(
+    shared_words = stage.share(words, "words")
+    excerpts, reading, cohesion, families = stage.compute(
         delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text),
-        delayed(read_sample)(sample, terms, stage.share(words.vectorizer, "words"), keep_text),
+        delayed(read_sample)(sample, terms, shared_words, keep_text),
         delayed(measure_cohesion)(sample, constant(census.n_rows)),
+        delayed(Words.families)(shared_words, constant(columns), len(idf)),
     )
     return Summary(
         sizes=census.sizes,
@@ -77,7 +79,7 @@ def summarize(
         negated=reading.negated,
         leaf_totals=tally.leaf_totals,
         term_totals=tally.term_totals.astype(np.float32),
-        families=words.families(columns, len(idf)),
+        families=families,
         centers=unit_rows(directions, lengths=census.n_rows * cohesion),
         vocabulary=Vocabulary(columns, reading.names, reading.negated_names, reading.weights),
         phrases=reading.phrases,

@@ -21,6 +21,7 @@ from dskclust._numeric.rows import (
     unit_rows,
 )
 from dskclust._runtime.blocks import register_sizes
+from dskclust.text._tokens.spans import ranges
 
 # Sums are exact up to this many entries. Past it, each leaf's rarest terms are dropped.
 _MAX_ENTRIES = 4_000_000
@@ -56,12 +57,11 @@ def presence(block: Block) -> Block:
     if not sp.issparse(block):
         return unit_rows(as_block(sp.csr_array(block)))
     lengths = row_totals(block, np.abs(block.data)).astype(np.float32)
-    held = np.sign(block.data)
-    if lengths.max(initial=0) > _USUAL_LENGTH:
-        scales = np.repeat(
-            8 * _USUAL_LENGTH / np.maximum(lengths, _USUAL_LENGTH), np.diff(block.indptr)
-        )
-        held *= np.minimum(np.ceil(np.maximum(np.abs(block.data), 1) * scales) / 8, 1)
+    held, long = np.sign(block.data), np.flatnonzero(lengths > _USUAL_LENGTH)
+    n_entries = np.diff(block.indptr)[long]
+    at = ranges(block.indptr[long], n_entries)
+    scales = np.repeat(8 * _USUAL_LENGTH / lengths[long], n_entries)
+    held[at] *= np.minimum(np.ceil(np.maximum(np.abs(block.data[at]), 1) * scales) / 8, 1)
     return with_data(block, held)
 
 
@@ -122,6 +122,6 @@ def _sample(picks: NDArray[np.void], n_leaves: int) -> NDArray[np.void]:
     per_leaf = np.clip(_SAMPLE_SIZE // max(n_leaves, 1), 4, 400)
     quotas = np.where(leaves[firsts] < 0, 100, per_leaf)
     kept = lowest_keys(keys[firsts]) | (rank_in_group(leaves[firsts]) < quotas)
-    sample = picks[np.minimum.reduceat(order, firsts)[kept]]
+    sample = picks.take(np.minimum.reduceat(order, firsts)[kept])
     sample["copies"] = np.add.reduceat(picks["copies"][order], firsts)[kept]
     return sample

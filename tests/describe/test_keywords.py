@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dskclust._describe.wording.keywords import short_name
-from dskclust._describe.wording.units import first_places, split_units
+from dskclust._describe.wording.units import numbered, split_units
 from tests.describe.corpus import FOOD, SKY, SPORT, TOPICS, described, generate, summary_of
 
 
@@ -96,6 +96,7 @@ def test_units_equal_those_of_a_regular_expression(seed):
 
 
 @pytest.mark.parametrize("n", [0, 1, 1000])
-def test_first_places_equal_a_search(n):
+def test_numbering_equals_a_search(n):
     hashes = np.random.default_rng(0).integers(300, size=n).astype(np.uint64) << np.uint64(40)
-    assert first_places(hashes).tolist() == [hashes.tolist().index(h) for h in hashes.tolist()]
+    numbers, firsts = numbered(hashes)
+    assert firsts[numbers].tolist() == [hashes.tolist().index(h) for h in hashes.tolist()]

@@ -9,19 +9,25 @@ from numpy.typing import NDArray
 
 from dskclust._describe.wording.units import Units, find_uses
 
-_WORD = r"\p{Lu}[\pL'-]*"
-_MORE = rf"(?: (?:\p{{Lu}}\. |van |von |de )?{_WORD})"
+# Whole blocks of Latin, Greek, Cyrillic and Armenian. Unicode's exact classes have hundreds of
+# ranges, with which these patterns take several times as long.
+_CAPITALS = "A-Z\u00c0-\u00de\u0100-\u024f\u0386-\u03ab\u0400-\u042f\u0531-\u0556\u1e00-\u1eff"
+_LETTERS = "A-Za-z\u00c0-\u058f\u1e00-\u1eff"
+_WORD = rf"[{_CAPITALS}][{_LETTERS}'-]*"
+_MORE = rf"(?: (?:[{_CAPITALS}]\. |van |von |de )?{_WORD})"
 _NAME, _FULL_NAME = rf"(?P<name>{_WORD}{_MORE}{{0,3}})", rf"(?P<name>{_WORD}{_MORE}{{1,2}})"
 _WRITES = r"(?:writes|wrote|schrieb|a écrit|escribió) ?:"
 _FAREWELL = r"(?i:regards|cheers|thanks|thank you|sincerely|cordially|best|best wishes)"
-# A quick sign of each place where an author is named, and the pattern that finds the name there.
-_PLACES = (
-    (_WRITES, rf"\({_NAME}[^()\n]*\)\s+{_WRITES}"),
-    (_WRITES, rf"(?m:^[> ]*|[,>] |[AP]M ){_NAME}(?: <[^<>\n]*>)?,? +{_WRITES}"),
-    ("From: ", rf'(?m:^)From: "?{_NAME}(?:"? <|\r?\n)'),
-    (r"\n[-=_*]{2}", rf"\n[-=_*]{{2,}}\s*\n[\s|*]*{_FULL_NAME}(?:\s\s|[\t\n,]| [^\pL]|$)"),
-    (r"[,!]\s*\n", rf"{_FAREWELL}[,!]\s*\n\s*{_NAME} *(?:\r?\n|$)"),
-)
+# A quick sign of each place where an author is named, and the patterns that find the name there.
+_PLACES = {
+    _WRITES: [
+        rf"\({_NAME}[^()\n]*\)\s+{_WRITES}",
+        rf"(?m:^[> ]*|[,>] |[AP]M ){_NAME}(?: <[^<>\n]*>)?,? +{_WRITES}",
+    ],
+    "From: ": [rf'(?m:^)From: "?{_NAME}(?:"? <|\r?\n)'],
+    r"\n[-=_*]{2}": [rf"\n[-=_*]{{2,}}\s*\n[\s|*]*{_FULL_NAME}(?:\s\s|[\t\n,]| [^{_LETTERS}]|$)"],
+    r"[,!]\s*\n": [rf"{_FAREWELL}[,!]\s*\n\s*{_NAME} *(?:\r?\n|$)"],
+}
 # A name that is seldom in such a place is a subject, as when a sermon has "Paul writes:".
 _LEAST_SIGNED = 0.15
 _CALENDAR = "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct nov dec gmt utc"
@@ -30,9 +36,10 @@ _CALENDAR = "mon tue wed thu fri sat sun jan feb mar apr may jun jul aug sep oct
 def in_authors_names(units: Units, texts: pa.Array) -> NDArray[np.bool_]:
     """Flag the units in any use of a name that `texts` give as an author's."""
     signed: Counter[str] = Counter()
-    for sign, pattern in _PLACES:
-        found = pc.extract_regex(texts.filter(pc.match_substring_regex(texts, sign)), pattern)
-        signed.update(found.drop_null().field("name").to_pylist())
+    for sign, patterns in _PLACES.items():
+        marked = texts.filter(pc.match_substring_regex(texts, sign))
+        for pattern in patterns:
+            signed.update(pc.extract_regex(marked, pattern).drop_null().field("name").to_pylist())
     # An initial's full stop parts a name, so each side of it is sought.
     parts: Counter[str] = Counter()
     for name, n in signed.items():

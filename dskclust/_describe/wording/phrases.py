@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 from dskclust._describe.rows import entry_rows, values_at
 from dskclust._describe.summary import Phrases
 from dskclust._describe.wording.negation import Scopes
-from dskclust._describe.wording.units import Units, Uses, first_places
+from dskclust._describe.wording.units import Units, Uses, numbered
 from dskclust._numeric.matrix import Block, Ints, as_block, csr
 from dskclust._numeric.rows import group_sums
 from dskclust.text._tokens.spans import ranges
 
 _MAX_WORDS, _MAX_CHARACTERS = 5, 9
-_MIN_DOCUMENTS, _MIN_LIFT = 3, 4
+MIN_DOCUMENTS, _MIN_LIFT = 3, 4
 _PRIOR_USES, _USUAL_SHARE, _LEAST_SHARE = 2, 0.3, 0.08
 # A run is only a fragment if a longer one takes this share of its uses.
 _FRAGMENT_SHARE = 0.7
@@ -33,6 +33,10 @@ class Runs:
     length: int
     firsts: Ints
     numbers: Ints
+
+    @classmethod
+    def at(cls, units: Units, firsts: Ints, length: int) -> "Runs":
+        return cls(length, firsts, numbered(units.run_hashes(firsts, length)).numbers)
 
     def where(self, keep: NDArray[np.bool_]) -> "Runs":
         at = np.flatnonzero(keep)
@@ -49,12 +53,11 @@ class Runs:
 
 def recurring(units: Units, firsts: Ints, length: int) -> Runs:
     """Of the runs that start at `firsts`, those found in several documents."""
-    hashes = units.run_hashes(firsts, length)
-    runs = Runs(length, firsts, first_places(hashes))
-    is_repeated = runs.uses() >= _MIN_DOCUMENTS
-    runs = runs.where(is_repeated)
-    in_document = first_places(hashes[is_repeated] + units.owners[runs.firsts].astype(np.uint64))
-    return runs.where(runs.total(in_document == np.arange(len(in_document))) >= _MIN_DOCUMENTS)
+    runs = Runs.at(units, firsts, length)
+    runs = runs.where(runs.uses() >= MIN_DOCUMENTS)
+    in_document = numbered((runs.numbers << 32 | units.owners[runs.firsts]).view(np.uint64))
+    n_documents = np.bincount(runs.numbers[in_document.firsts])
+    return runs.where(n_documents[runs.numbers] >= MIN_DOCUMENTS)
 
 
 def count_phrases(
@@ -103,9 +106,11 @@ def word_forms(units: Units, scopes: Scopes) -> Runs:
     # A Korean noun's forms only add particles, and the term's own name is the bare noun.
     initials = units.initials[words.firsts]
     words = words.where((initials < ord("가")) | (initials > ord("힣")))
-    numbers = first_places(units.hashes[words.firsts])
-    n_forms = np.bincount(words.numbers, numbers == np.arange(len(numbers)))
-    return Runs(1, words.firsts, numbers).where(n_forms[words.numbers] > 1)
+    forms = units.words.numbers[words.firsts]
+    some_form = np.zeros(words.numbers.max(initial=0) + 1, np.int64)
+    some_form[words.numbers] = forms
+    n_others = np.bincount(words.numbers, forms != some_form[words.numbers])
+    return Runs(1, words.firsts, forms).where(n_others[words.numbers] > 0)
 
 
 def repeated_texts(units: Units, scopes: Scopes, is_repeated: NDArray[np.bool_]) -> list[Runs]:
@@ -118,11 +123,7 @@ def repeated_texts(units: Units, scopes: Scopes, is_repeated: NDArray[np.bool_])
     )
     clauses = np.cumsum(~units.joined)
     lengths = (lasts - firsts + 1) * (clauses[firsts] == clauses[lasts])
-    runs = []
-    for length in range(2, _MAX_WORDS + 1):
-        at = firsts[lengths == length]
-        runs.append(Runs(length, at, first_places(units.run_hashes(at, length))))
-    return runs
+    return [Runs.at(units, firsts[lengths == n], n) for n in range(2, _MAX_WORDS + 1)]
 
 
 def _recurring_runs(units: Units, firsts: Ints) -> list[Runs]:
@@ -142,8 +143,7 @@ def whole_phrases(units: Units, scopes: Scopes) -> list[Runs]:
     opens[scopes.wholes.firsts] = closes[scopes.wholes.lasts] = True
     loses_start, loses_end = scopes.cuts(len(units))
     is_final, is_suffix = ~np.roll(units.joined, -1), units.preceding != ord(" ")
-    words = first_places(units.hashes)
-    frequency = np.bincount(words)[words]
+    frequency = np.bincount(units.words.numbers)[units.words.numbers]
     # Counters such as "亿" in "3亿美元" belong to what precedes them, as do hyphened words.
     is_attached = is_hyphened | ~units.joined & ~opens & (units.starts == np.roll(units.stops, 1))
     # From Thai to Khmer a unit is a letter, so a run that ends outside a term may cut a syllable.
@@ -186,11 +186,10 @@ def _numbered(levels: list[Runs], units: Units) -> tuple[Uses, Uses]:
     firsts = np.concatenate([runs.firsts for runs in levels])
     lasts = np.concatenate([runs.firsts + runs.length - 1 for runs in levels])
     hashes = np.concatenate([units.run_hashes(runs.firsts, runs.length) for runs in levels])
-    places = first_places(hashes)
-    distinct = places == np.arange(len(places))
-    uses = Uses(firsts, lasts, np.cumsum(distinct)[places] - 1)
-    is_new = first_places(hashes + firsts.astype(np.uint64)) == np.arange(len(firsts))
-    return uses.where(is_new), uses.where(distinct)
+    phrases = numbered(hashes)
+    uses = Uses(firsts, lasts, phrases.numbers)
+    distinct = numbered(hashes + firsts.astype(np.uint64)).firsts
+    return uses.where(distinct), uses.where(phrases.firsts)
 
 
 def by_leaf(uses: Uses, leaves: Ints, copies: Ints, shape: tuple[int, int]) -> Block:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from dskclust._describe.excerpts import NO_SPAN
 from dskclust._describe.rows import entry_rows, ranks_by, used_columns, values_at, with_data
@@ -26,11 +27,11 @@ from dskclust._describe.wording.units import (
     Units,
     Uses,
     find_uses,
-    first_places,
     in_order,
     split_units,
 )
 from dskclust._describe.wording.weights import term_weights
+from dskclust._describe.wording.words import Words
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block
 from dskclust.text import function_words
 from dskclust.text._count import count_tokens
@@ -55,18 +56,18 @@ class Reading(NamedTuple):
 
 
 def read_sample(
-    sample: Sample, vocabulary: tuple[Block, Ints, list[str]], vectorizer: Any, keep_text: bool
+    sample: Sample, vocabulary: tuple[Block, Ints, list[str]], words: Words, keep_text: bool
 ) -> Reading:
     """`vocabulary` is leaves x terms counts, the columns that occur in them, and their names.
 
     Only a bounded number of characters is read from each leaf.
     """
-    counts, columns, names = vocabulary
+    (counts, columns, names), vectorizer = vocabulary, words.vectorizer
     rows, texts = _texts_to_read(sample, counts.shape[0])
     units = split_units(vectorizer.cleaned(texts) if vectorizer else texts)
     found = _term_uses(units, columns, names, vectorizer)
     scopes = find_scopes(units, found, vectorizer.languages if vectorizer else [])
-    is_author = in_authors_names(units, strings(texts))
+    is_author = in_authors_names(units, texts)
     picks = sample.picks[rows]
     leaves, copies = picks["leaf"][units.owners], picks["copies"][units.owners]
     runs = [word_forms(units, scopes)]
@@ -79,7 +80,7 @@ def read_sample(
     phrases = count_phrases(runs, units, scopes, leaves, copies, counts)
     negated = _negated_counts(scopes, leaves, copies, counts)
     negations = _negated_names(units, scopes, used_columns(negated), keep_text)
-    spelling = learn_spelling(units, strings(texts))
+    spelling = learn_spelling(units, texts)
     weights = term_weights(units, found, scopes.terms, is_author, counts.shape[1])[columns]
     weights[[name in spelling.scraps for name in names]] = 0
     # Without the text, only words whose documents were counted may be shown.
@@ -120,14 +121,14 @@ def _spellings(sample: Sample, vectorizer: Any, columns: Ints) -> Counter[str]:
     return Counter(dict(sorted(found.items())))
 
 
-def _texts_to_read(sample: Sample, n_leaves: int) -> tuple[Ints, list[str]]:
+def _texts_to_read(sample: Sample, n_leaves: int) -> tuple[Ints, pa.Array]:
     leaves = sample.picks["leaf"]
     budget = np.clip(3_000_000 // max(n_leaves, 1), 500, 60_000)
     lengths = np.fromiter(map(len, sample.texts), np.int64).clip(max=_HEAD + _TAIL)
     before = np.cumsum(lengths) - lengths
     is_read = before - before[np.searchsorted(leaves, leaves)] < budget
     rows = np.flatnonzero(is_read & (leaves >= 0))
-    return rows, [both_ends(sample.texts[row], _HEAD, _TAIL) for row in rows.tolist()]
+    return rows, strings([both_ends(sample.texts[row], _HEAD, _TAIL) for row in rows.tolist()])
 
 
 def _term_uses(units: Units, columns: Ints, names: list[str], vectorizer: Any) -> Uses:
@@ -140,15 +141,16 @@ def _term_uses(units: Units, columns: Ints, names: list[str], vectorizer: Any) -
     if vectorizer is None or not vectorizer.settings.stem:
         return named
     others = np.flatnonzero(~named.covered(len(units)) & ~units.unspaced)
-    firsts = others[first_places(units.hashes[others])]
-    distinct = others[firsts == others]
+    numbers = units.words.numbers[others]
+    occurring = np.flatnonzero(np.bincount(numbers))
+    distinct = units.words.firsts[occurring]
     spans = zip(units.starts[distinct].tolist(), units.stops[distinct].tolist(), strict=True)
     words = [units.text[start:stop] for start, stop in spans]
     found = vectorizer.columns_of(words)
     is_term = np.isin(found, columns) & ~np.array([word in dropped for word in words], bool)
-    numbers = np.full(len(units), -1)
-    numbers[distinct[is_term]] = found[is_term]
-    forms = Uses(others, others, numbers[firsts])
+    column_of_word = np.full(len(units.words.firsts), -1)
+    column_of_word[occurring[is_term]] = found[is_term]
+    forms = Uses(others, others, column_of_word[numbers])
     return in_order([named, forms.where(forms.numbers >= 0)])
 
 

@@ -41,9 +41,14 @@ class Spelling:
 
     def restored(self, labels: list[str]) -> list[str]:
         """The words or phrases, with whole words in place of pieces."""
-        if not self.whole:
-            return labels
-        return [" ".join(self.whole.get(w, w) for w in label.split(" ")) for label in labels]
+        pieces = self.whole.keys()
+        return [
+            label if pieces.isdisjoint(words := label.split(" ")) else self._joined(words)
+            for label in labels
+        ]
+
+    def _joined(self, words: list[str]) -> str:
+        return " ".join(self.whole.get(word, word) for word in words)
 
 
 def learn_spelling(units: Units, texts: pa.Array) -> Spelling:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -28,6 +30,13 @@ _KINDS = {LETTER: _LETTER, DIGIT: _LETTER, UNSPACED: _UNSPACED, MARK: _MARK}
 _PRIME = np.uint64(0x9E3779B97F4A7C15)
 
 
+class Numbering(NamedTuple):
+    """Values numbered from 0 by first appearance, and where each number first appears."""
+
+    numbers: Ints
+    firsts: Ints
+
+
 @dataclass(frozen=True)
 class Units:
     """Unit i is ``text[starts[i]:stops[i]]``, from text number ``owners[i]``.
@@ -49,6 +58,16 @@ class Units:
 
     def __len__(self) -> int:
         return len(self.hashes)
+
+    @cached_property
+    def words(self) -> Numbering:
+        """Units that are spelt alike are one word."""
+        return numbered(self.hashes)
+
+    def having(self, hashes: Hashes) -> Ints:
+        """The units that have any of some hashes. Each distinct word is looked up once."""
+        is_wanted = _find(hashes, self.hashes[self.words.firsts]) >= 0
+        return np.flatnonzero(is_wanted[self.words.numbers])
 
     def spelled(self, first: int, length: int) -> str:
         written = self.text[self.starts[first] : self.stops[first + length - 1]]
@@ -114,7 +133,7 @@ def find_uses(units: Units, sought: Sequence[str], *, exact: bool = False) -> Us
         letters = np.bincount(spelled.owners, spelled.stops - spelled.starts, len(sought))
         lengths[letters < [len(string) - string.count(" ") for string in sought]] = 0
     found = []
-    firsts: Ints = np.arange(len(units))
+    firsts = units.having(spelled.hashes[starts[lengths > 0]])
     for length in range(1, lengths.max(initial=0) + 1):
         if length > 1:
             openers = spelled.hashes[starts[lengths >= length]]
@@ -144,12 +163,11 @@ def between(starts: Ints, stops: Ints, n_units: int) -> NDArray[np.bool_]:
     return flags
 
 
-def first_places(hashes: Hashes) -> Ints:
-    """For each hash, the position of the first that equals it."""
+def numbered(hashes: Hashes) -> Numbering:
     # As words of eight bytes they are numbered several times faster than by Arrow.
     data, offsets = np.ascontiguousarray(hashes).view(np.uint8), 8 * np.arange(len(hashes) + 1)
     numbers, firsts = number_strings(from_buffers(data, offsets))
-    return firsts.astype(np.int64)[numbers]
+    return Numbering(numbers.astype(np.int64), firsts.astype(np.int64))
 
 
 def _find(known: Hashes, hashes: Hashes) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._describe.wording.authors import in_dates
-from dskclust._describe.wording.phrases import recurring
+from dskclust._describe.wording.phrases import MIN_DOCUMENTS, recurring
 from dskclust._describe.wording.units import Units, Uses, between
 from dskclust._numeric.matrix import Floats
 
@@ -30,10 +30,14 @@ def term_weights(
 
 
 def _is_copied(units: Units) -> NDArray[np.bool_]:
-    reach = _BOILERPLATE_UNITS - 1
-    inside = np.flatnonzero(units.owners[:-reach] == units.owners[reach:])
-    firsts = recurring(units, inside, _BOILERPLATE_UNITS).firsts
-    return between(firsts, firsts + _BOILERPLATE_UNITS, len(units))
+    n = _BOILERPLATE_UNITS
+    # Nearly all runs occur once. Counting the sums of their hashes in buckets rules out most.
+    sums = np.cumsum(np.append(np.uint64(0), units.hashes))
+    buckets = ((sums[n:] - sums[:-n]) >> (64 - len(sums).bit_length())).astype(np.int64)
+    firsts = np.flatnonzero(np.bincount(buckets)[buckets] >= MIN_DOCUMENTS)
+    inside = firsts[units.owners[firsts] == units.owners[firsts + n - 1]]
+    firsts = recurring(units, inside, n).firsts
+    return between(firsts, firsts + n, len(units))
 
 
 def _is_command_or_ending(units: Units, found: Uses) -> NDArray[np.bool_]:

@@ -2,12 +2,14 @@
 
 import shutil
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import dask
 
 from dskclust._describe import CSV_FILES, write_csv
+from dskclust._describe.wording.names import NODE
 from dskclust._numeric.levels import LEVELS
 from dskclust._runtime.resume import resumable
 from dskclust._store import FILES, StrPath, check_target, replacing, write_record
@@ -92,10 +94,14 @@ def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen)
             f"{path} holds labels, and a model alone has none to put in their place. "
             "Start from the folder that holds model/, or choose another output."
         )
-    with replacing(path, overwrite, _contents()) as draft:
-        _write_views(snapshot, draft)
-        header = fingerprints(draft, model)
-        write_record("Result", model.to_record(), draft / MODEL_FOLDER, **header)
+    description = model.topics.description
+    # NumPy and Arrow release the GIL, so a second thread takes on what is bounded in time.
+    with replacing(path, overwrite, _contents()) as draft, ThreadPoolExecutor(1) as helper:
+        helper.submit(description.captions, NODE)
+        # Both threads need these from here on, and would each compute them.
+        for level in LEVELS:
+            description.table(level)
+        described = helper.submit(_write_views_and_model, snapshot, draft)
         if labels is not None:
             labels.write(draft, model.labels_mark)
         # A model that was copied alone lacks the batches that the folder still has.
@@ -103,12 +109,13 @@ def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen)
         history = history.completed_by(History.saved(target, model.origin), marks)
         history.write(draft, model.topics, marks)
         _keep_other_labels(target, draft, marks, history)
+        described.result()
         # Someone may have edited the folder while this was written.
         check_nothing_is_lost(target, model, seen)
     return seen.with_folder(target, model)
 
 
-def _write_views(snapshot: Snapshot, folder: Path) -> None:
+def _write_views_and_model(snapshot: Snapshot, folder: Path) -> None:
     model, changes = snapshot.model, snapshot.changes
     tables = model.topics.description.files()
     tables |= {f"{level}s.csv": sheet_columns(model, level) for level in LEVELS}
@@ -123,6 +130,7 @@ def _write_views(snapshot: Snapshot, folder: Path) -> None:
         with (folder / name).open("wb") as file:
             write_csv(table, file)
     (folder / _REPORT_FILE).write_bytes(report_of(model).encode())
+    write_record("Result", model.to_record(), folder / MODEL_FOLDER, **fingerprints(folder, model))
 
 
 def report_of(model: TopicModel) -> str:
