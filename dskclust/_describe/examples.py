@@ -29,7 +29,9 @@ def measure_cohesion(sample: Sample, sizes: Ints) -> Floats:
     return np.sqrt(between + (1 - between) / np.maximum(sizes, 1))
 
 
-def choose_excerpts(sample: Sample, directions: Block, keep_text: bool) -> Excerpts:
+def choose_excerpts(
+    sample: Sample, directions: Block, keep_text: bool, draws_map: bool
+) -> Excerpts:
     """Each leaf's examples, the points of the map, and as many others as there is room for."""
     leaves, n_leaves = sample.picks["leaf"].copy(), directions.shape[0]
     with_noise = padded(directions, (n_leaves + 1, directions.shape[1]))
@@ -55,7 +57,9 @@ def choose_excerpts(sample: Sample, directions: Block, keep_text: bool) -> Excer
     points = np.flatnonzero(excerpts.on_map() & (np.diff(sample.vectors.indptr) > 0))
     vectors = sample.vectors[points]
     likeness = likeness_to_leaves(vectors, leaves[points], directions)
-    excerpts.places[points] = places_by_likeness(likeness, directions, vectors)
+    excerpts.places[points] = (
+        places_by_likeness(likeness, directions, vectors) if draws_map else 0.5
+    )
     return replace(excerpts, likeness=grouping(points, len(leaves)) @ likeness).within_budget()
 
 

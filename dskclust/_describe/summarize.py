@@ -41,6 +41,7 @@ def summarize(
     documents: DocumentBlocks | None,
     words: Words | None,
     keep_text: bool = True,
+    draws_map: bool = True,
 ) -> Summary:
     """Gather what describes each leaf, in memory that follows the leaves and not the documents.
 
@@ -56,6 +57,8 @@ def summarize(
         What the columns are called. No words, no keywords.
     keep_text
         Whether documents' texts and ids, and phrases from the texts, are kept.
+    draws_map
+        False leaves all points in the middle, for `merge_summaries` to place.
     """
     census = tally.census
     words = words or Words([])
@@ -67,7 +70,7 @@ def summarize(
     terms = stage.share((kept, columns, names), "terms")
     shared_words = stage.share(words, "words")
     excerpts, reading, cohesion, families = stage.compute(
-        delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text),
+        delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text, draws_map),
         delayed(read_sample)(sample, terms, shared_words, keep_text),
         delayed(measure_cohesion)(sample, constant(census.n_rows)),
         delayed(Words.families)(shared_words, constant(columns), len(idf)),

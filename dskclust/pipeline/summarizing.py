@@ -4,22 +4,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from dskclust._describe import (
-    Summary,
-    Tally,
-    add_tallies,
-    tally_block,
-)
-from dskclust._describe.summarize import summarize
+from dskclust._describe import Summary, Tally, add_tallies, summarize, tally_block
 from dskclust._methods import Model
 from dskclust._numeric.matrix import Block
 from dskclust._runtime import Stage
 from dskclust.pipeline.inputs.features import Features, Featurizer
 from dskclust.pipeline.inputs.sources import Source
-from dskclust.pipeline.labelling.labeller import (
-    StagedLabels,
-    leaves_of,
-)
+from dskclust.pipeline.labelling.labeller import StagedLabels, leaves_of
 
 
 def summarize_source(
@@ -29,6 +20,7 @@ def summarize_source(
     leaves: Model,
     labels: StagedLabels,
     keep_text: bool,
+    draws_map: bool = True,
 ) -> Summary:
     counts = features.counts
     documents = None if source.documents is None else source.documents.blocks()
@@ -38,8 +30,14 @@ def summarize_source(
     columns = counts.parts, [slot.lazy() for slot in labels.slots], tables, counts.offsets
     stage = Stage("tally", "count the topics")
     tally = stage.reduce(tally_labels, add_tallies, *columns, n_leaves=leaves.levels.n_leaves)
-    words = featurizer.words
-    return summarize(tally, counts, documents=documents, words=words, keep_text=keep_text)
+    return summarize(
+        tally,
+        counts,
+        documents=documents,
+        words=featurizer.words,
+        keep_text=keep_text,
+        draws_map=draws_map,
+    )
 
 
 def tally_labels(

@@ -72,7 +72,9 @@ def _grown(model: TopicModel, source: Source) -> tuple[TopicModel, Reader]:
     pins = model.pins | pins_of_batch(model.topics, found.model, units, features.rows)
     labels = label(units, pins.apply_blocks(units.documents, features.with_coverage(found.parts)))
     keep_text = model.origin.keep_text
-    added = summarize_source(units, featurizer, features, found.model, labels, keep_text)
+    added = summarize_source(
+        units, featurizer, features, found.model, labels, keep_text, draws_map=False
+    )
     summary = with_text_policy(merge_summaries(model.topics.summary, added), featurizer, keep_text)
     topics = model.topics.grown(summary, found.model.levels)
     if cuts:
