@@ -1,7 +1,6 @@
 """KMeans and GraphBisection beside scikit-learn's k-means. Writes docs/developers/baselines.md."""
 
-import argparse
-import time
+import sys
 
 import corpora
 import numpy as np
@@ -23,13 +22,6 @@ def tfidf(corpus):
     return sp.csr_array(weights, dtype=np.float32)
 
 
-def timed(function, *args):
-    """The result, the seconds on the clock, and the seconds of CPU."""
-    clock, cpu = time.perf_counter(), time.process_time()
-    result = function(*args)
-    return result, time.perf_counter() - clock, time.process_time() - cpu
-
-
 def suite(folder):
     rows = {}
     for name in corpora.SUITE:
@@ -49,36 +41,5 @@ def suite(folder):
     write_table(PAGE, "suite", table.rename_axis("Corpus"))
 
 
-def arxiv(folder, peer_steps):
-    corpus = corpora.load(folder, "arxiv")
-    X, k = tfidf(corpus), corpus.n_classes
-    dc.KMeans(2).fit(X[:100])  # Compile first.
-    peer = sklearn.cluster.KMeans(k, max_iter=peer_steps, random_state=0)
-    rows = []
-    for name, model in (
-        (f"scikit-learn, `max_iter={peer_steps}`", peer),
-        ("`KMeans`", dc.KMeans(k)),
-    ):
-        labels, seconds, cpu = timed(model.fit_predict, X)
-        rows.append(
-            {
-                "Method": name,
-                "Steps": model.n_iter_,
-                "NMI": dc.metrics.v_measure(corpus.labels, labels),
-                "Seconds": round(seconds),
-                "CPU seconds": round(cpu),
-            }
-        )
-    write_table(PAGE, "arxiv", pd.DataFrame(rows))
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", help="the folder of corpora")
-    parser.add_argument("--only", choices=["suite", "arxiv"])
-    parser.add_argument("--peer-steps", type=int, default=20, help="scikit-learn's cap on arxiv")
-    options = parser.parse_args()
-    if options.only != "arxiv":
-        suite(options.data)
-    if options.only != "suite":
-        arxiv(options.data, options.peer_steps)
+    suite(*sys.argv[1:])

@@ -15,7 +15,7 @@ from tables import write_table
 
 import dskclust as dc
 
-SIZES, LENGTH = (20_000, 60_000, 500_000), 20
+SIZES, LENGTH = (20_000, 200_000), 20
 
 
 def word_counts(folder):

@@ -1,13 +1,14 @@
 """RACHET beside centralised linkage, and the paper's experiment. Writes their tables."""
 
 import argparse
+import time
 from functools import cache
 
 import corpora
 import dask.array as da
 import numpy as np
 import pandas as pd
-from kmeans import tfidf, timed
+from kmeans import tfidf
 from peers import cosine_distances
 from scipy.cluster import hierarchy
 from tables import write_table
@@ -32,6 +33,12 @@ def dataset(folder, name):
     return tfidf(corpus), np.unique(corpus.labels, return_inverse=True)[1]
 
 
+def timed(function, *arguments):
+    """The result, and the CPU seconds that it took."""
+    start = time.process_time()
+    return function(*arguments), time.process_time() - start
+
+
 def scores(truth, linkage, leaves, seconds, n_bytes):
     clusters = cut(linkage, n_clusters=min(truth.max() + 1, len(linkage) + 1))
     return {
@@ -45,13 +52,13 @@ def scores(truth, linkage, leaves, seconds, n_bytes):
 @cache
 def centralised(folder, name, method):
     X, truth = dataset(folder, name)
-    linkage, _, seconds = timed(lambda: hierarchy.linkage(cosine_distances(X), method))
+    linkage, seconds = timed(lambda: hierarchy.linkage(cosine_distances(X), method))
     n_bytes = X.data.nbytes + X.indices.nbytes + X.indptr.nbytes
     return scores(truth, linkage, np.arange(len(truth)), seconds, n_bytes)
 
 
 def distributed(X, truth, **options):
-    model, _, seconds = timed(dc.RACHET(**options).fit, X)
+    model, seconds = timed(dc.RACHET(**options).fit, X)
     return scores(truth, model.linkage_matrix_, model.leaf_labels_, seconds, model.bytes_sent_)
 
 
@@ -106,7 +113,7 @@ def sites(folder):
     X, truth = dataset(folder, 10)
     rows = []
     for spread in ("even", "uneven", "by topic"):
-        for n_sites in (2, 4, 8, 16, 32):
+        for n_sites in (2, 8, 32):
             site = site_of_each(truth, n_sites, spread, np.random.default_rng(0))
             order, lengths = np.argsort(site, kind="stable"), np.unique(site, return_counts=True)[1]
             blocks = da.from_array(X[order], chunks=(tuple(lengths.tolist()), -1), asarray=False)

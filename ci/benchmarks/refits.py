@@ -16,7 +16,7 @@ import dskclust as dc
 
 TUNING = ("20newsgroups", "stackoverflow", "banking77", "cuad_clauses", "searchsnippets", "m10")
 ASIDE = ("hwu64", "tweet89", "pricerunner", "thucnews_zh", "exams_tr")
-N_REFITS = 10
+N_REFITS = 4
 
 
 def scores(corpus, seed, n_refits):

@@ -1,9 +1,6 @@
 """What a fitted model is worth afterwards: updates to it, its confidence, and its noise."""
 
 import argparse
-from collections import defaultdict
-from string import ascii_lowercase
-from unittest.mock import patch
 
 import corpora
 import numpy as np
@@ -31,16 +28,11 @@ HELD_OUT = {
 }
 """How many classes of each corpus arrive only with the update."""
 TRICKLES = ("bbc", "stackoverflow", "tweet89")
-N_TAGS = 5
 
 
 def in_new_clusters(result, updated):
     """Which of an update's documents lie in clusters that `result` did not have."""
     return (updated.labels > result.clusters["cluster"].max()).to_numpy()
-
-
-def renamed(result, updated):
-    return int((updated.clusters["name"][result.clusters.index] != result.clusters["name"]).sum())
 
 
 def held_out_run(corpus, seed):
@@ -111,65 +103,6 @@ def trickles(folder, seeds, page):
     write_runs(page, "trickles", runs_of(trickle_run, TRICKLES, folder, seeds, page))
 
 
-def new_tags(questions, seed):
-    """Five tags, then 15 batches in turn: 500 titles with a new tag and 130 with the first five."""
-    questions = questions.sample(None, seed)
-    tags = np.random.default_rng(seed).permutation(np.unique(questions.labels))
-    old = questions.of_classes(tags[:N_TAGS]).texts
-    result, found, strays = dc.cluster(old[:3000], random_state=seed), [], []
-    for number, tag in enumerate(tags[N_TAGS:]):
-        more = old[3000 + number :: 15][:130]
-        updated = result.update(questions.of_classes([tag]).texts[:500] + more)
-        moved, result = in_new_clusters(result, updated), updated
-        found.append(moved[:500].mean())
-        strays.append(moved[500:].mean())
-    yield "batches of 15 with most of the new tag in new clusters", np.sum(np.array(found) > 0.5)
-    yield "the new tag in new clusters, %", 100 * np.mean(found)
-    yield "old tags in new clusters, %", 100 * np.mean(strays)
-
-
-def fresh_ids(questions, seed, n_ids, n_uses):
-    """Five tags, then five batches on the same tags. An id recurs only within its batch."""
-    rng = np.random.default_rng(seed)
-    tags = rng.permutation(np.unique(questions.labels))[:N_TAGS]
-    texts = np.array(questions.of_classes(tags).sample(None, seed).texts, object)
-    batches = []
-    for batch in np.split(texts, range(len(texts) // 2, len(texts), len(texts) // 10)):
-        ids = ["".join(rng.choice(list(ascii_lowercase), 8)) for _ in batch[:: n_uses // n_ids]]
-        batches.append([f"{text} {' '.join(rng.choice(ids, n_ids))}" for text in batch])
-    first = result = dc.cluster(batches[0], random_state=seed)
-    for batch in batches[1:]:
-        result = result.update(batch)
-    yield "clusters added in all", result.n_clusters - first.n_clusters
-
-
-def abstracts(posts, papers, seed):
-    """A model of posts that fill a vocabulary with a lowered cap, and then 50,000 abstracts."""
-    with patch("dskclust.text.settings._TOPIC_TERMS", 20_000):
-        result = dc.cluster(posts, random_state=seed)
-    updated = result.update(papers.sample(50_000, seed).texts)
-    yield "clusters added", updated.n_clusters - result.n_clusters
-    yield "abstracts in new clusters, %", 100 * in_new_clusters(result, updated).mean()
-    yield "old clusters renamed", renamed(result, updated)
-
-
-def scenarios(folder, seeds, page):
-    questions, papers = (corpora.load(folder, name) for name in ("stackoverflow", "arxiv"))
-    rows = defaultdict(list)
-    for seed in seeds:
-        runs = {
-            "New tags": new_tags(questions, seed),
-            "One id to a title, each used about twice": fresh_ids(questions, seed, 1, 2),
-            "Two ids, each used about six times": fresh_ids(questions, seed, 2, 6),
-            "Abstracts": abstracts(f"{folder}/forums", papers, seed),
-        }
-        for title, figures in runs.items():
-            for measure, value in figures:
-                rows[f"{title}: {measure}"].append(f"{round(value, 1):g}")
-    table = pd.Series(rows).map(", ".join).to_frame("By seed")
-    write_table(page, "scenarios", table.rename_axis("Scenario"))
-
-
 def confidence(folder, seeds, page):
     rows = {}
     for name in corpora.WIDE_ASIDE if page else corpora.WIDE_TUNED:
@@ -204,7 +137,7 @@ def off_topic(folder, seeds, page):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (held_out, trickles, scenarios, confidence, off_topic)}
+    parts = {part.__name__: part for part in (held_out, trickles, confidence, off_topic)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)

@@ -1,4 +1,4 @@
-"""Run dskclust beside its peers on a folder of corpora, and rewrite their tables in the docs.
+"""Rewrite the manual's tables of quality, which do not need an idle machine.
 
 python ci/benchmarks/run.py DATA
 """
@@ -7,26 +7,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-# Each gets a new process, so that none inherits another's memory or threads.
-SCRIPTS = [
-    ["quality.py"],
-    ["large.py"],
-    ["made_up.py"],
-    ["planted.py"],
-    ["reuse.py"],
-    ["refits.py"],
-    ["passages.py"],
-    ["categories.py"],
-    ["ablation.py"],
-    ["speed.py"],
-    ["tfidf.py", "speed"],
-    ["neighbors.py"],
-    ["rachet_paper.py", "--only", "defaults"],
-]
+ROOT = Path(__file__).resolve().parents[2]
+SCRIPTS = (
+    *("quality", "large", "made_up", "planted", "reuse", "refits", "passages", "categories"),
+    *("ablation", "names", "tfidf", "shapes", "kmeans", "dsnn_paper", "rachet_paper"),
+)
 
 if __name__ == "__main__":
-    (folder,) = sys.argv[1:]
-    for script, *options in SCRIPTS:
-        subprocess.run(
-            [sys.executable, Path(__file__).parent / script, folder, *options], check=True
-        )
+    folder = Path(sys.argv[1]).resolve()
+    commands = [[f"ci/benchmarks/{name}.py"] for name in SCRIPTS] + [["-m", "ci.benchmarks.terms"]]
+    # Each gets a new process, so that none inherits another's memory or threads.
+    for command in commands:
+        subprocess.run([sys.executable, *command, folder], check=True, cwd=ROOT)
