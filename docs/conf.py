@@ -46,5 +46,13 @@ def adapt_to_site(app, page, source):
         source[0] += "\n```{eval-rst}\n.. include:: navigation.rst\n```\n"
 
 
+def hide_constructors(app, kind, name, *_):
+    """Users get these objects from functions, and never construct them."""
+    if name in ("dskclust.Result", "dskclust.Labels", "dskclust.io.Documents"):
+        return "", None
+    return None
+
+
 def setup(app):
+    app.connect("autodoc-process-signature", hide_constructors)
     app.connect("source-read", adapt_to_site)

@@ -183,3 +183,4 @@ if __name__ == "__main__":
     write_minutes(Path("minutes"), range(1, 61))
     write_crawl(Path("crawl"))
     write_minutes(Path("new_minutes"), range(61, 64))
+    print(f"Wrote the example files to {Path.cwd()}.")

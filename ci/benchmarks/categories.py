@@ -33,8 +33,8 @@ SET_ASIDE = ("agnews", "hwu64", "pricerunner")
 EMBEDDED = ("bbc", "stackoverflow", "banking77", "agnews", "hwu64")
 N_EXAMPLES, N_CORRECTIONS = 5, 200
 PAGES = {
-    **dict.fromkeys(["names", "five"], "benchmarks.md"),
-    **dict.fromkeys(["fifth", "left-off", "corrections"], "developers/measurements.md"),
+    "names": "benchmarks.md",
+    **dict.fromkeys(["five", "fifth", "left-off", "corrections"], "developers/measurements.md"),
 }
 
 

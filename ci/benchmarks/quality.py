@@ -20,13 +20,14 @@ import dskclust as dc
 
 PAGES = {
     "summary": "benchmarks.md",
+    "levels": "developers/measurements.md",
     "corpora": "developers/measurements.md",
-    "stability": "benchmarks.md",
+    "stability": "developers/measurements.md",
 }
 GROUPS = {
-    "Wide, set aside": corpora.WIDE_ASIDE,
-    "Wide, tuned on": corpora.WIDE_TUNED,
-    "Suite, tuned on": corpora.SUITE,
+    "8 varied, set aside": corpora.WIDE_ASIDE,
+    "8 varied, tuned on": corpora.WIDE_TUNED,
+    "10 standard, tuned on": corpora.SUITE,
 }
 PEERS = {
     "leiden_ami": ("k-NN + Leiden", peers.leiden, ami),
@@ -84,20 +85,31 @@ def measure(folder, names, seeds, cache):
 def summary(scores):
     """Means over the corpora, with their spread over the seeds."""
     means = scores.groupby("seed").mean(numeric_only=True)
+    return {
+        "Count found (AMI): **dskclust**": spread(means["cluster"]),
+        "k-NN + Leiden": f"{means['k-NN + Leiden'].mean():.3f}",
+        "Count given (NMI): **dskclust**": spread(means["given"]),
+        **{peer: f"{means[peer].mean():.3f}" for peer in ("sIB", "SVD + k-means")},
+    }
+
+
+def levels_and_seeds(scores):
+    means = scores.groupby("seed").mean(numeric_only=True)
     counts = scores.groupby("name")["count"]
     is_steady = counts.max() <= 1.25 * counts.min()
     return {
-        "**Count found, AMI**": spread(means["cluster"]),
-        "k-NN + Leiden": f"{means['k-NN + Leiden'].mean():.3f}",
         "Themes, AMI": spread(means["theme"]),
         "Subtopics, AMI": spread(means["subtopic"]),
         "The best of the three levels, AMI": spread(means["best"]),
-        "**Count given, NMI**": spread(means["given"]),
-        **{peer: f"{means[peer].mean():.3f}" for peer in ("sIB", "SVD + k-means")},
         "Counts within 25% across seeds": f"{is_steady.sum()} of {len(is_steady)}",
         "ARI between seeds": spread(means["ari"].dropna()),
-        "Tree's F-score ÷ average link's": "" if means["ratio"].hasnans else spread(means["ratio"]),
+        "Tree ratio": "" if means["ratio"].hasnans else spread(means["ratio"]),
     }
+
+
+def by_group(measures, scores, groups):
+    columns = {title: measures(scores[scores["name"].isin(own)]) for title, own in groups.items()}
+    return pd.DataFrame(columns).rename_axis("Measure")
 
 
 def details(scores):
@@ -145,17 +157,14 @@ def main(folder, cache, seeds, tuning):
     """With `tuning`, the corpora that are set aside stay unread and the docs unchanged."""
     groups = dict(list(GROUPS.items())[1:]) if tuning else GROUPS
     scores, ranks = measure(folder, [n for names in groups.values() for n in names], seeds, cache)
-    columns = groups if tuning else groups | {"Wide, all": corpora.WIDE_ASIDE + corpora.WIDE_TUNED}
-    columns = {
-        title: summary(scores[scores["name"].isin(names)]) for title, names in columns.items()
-    }
     by_corpus = {name: details(rows) for name, rows in scores.groupby("name", sort=False)}
     by_level = ranks.groupby(level=1, sort=False)
     wins = (ranks["stability"] > ranks["cohesion"]).groupby(level=1)
     foreseen = by_level.mean().add_prefix("`").add_suffix("`")
     foreseen = foreseen.assign(Corpora=by_level.size(), **{"`stability` wins": wins.sum()})
     tables = {
-        "summary": pd.DataFrame(columns).rename_axis("Measure"),
+        "summary": by_group(summary, scores, groups),
+        "levels": by_group(levels_and_seeds, scores, groups),
         "corpora": pd.DataFrame.from_dict(by_corpus, orient="index").rename_axis("Corpus"),
         "stability": foreseen.rename_axis("Level"),
     }

@@ -51,7 +51,7 @@ def foresight(results, level):
 def spread(values, form=".3f"):
     """The mean, and half the distance from the least to the greatest."""
     values = np.asarray(values, float)
-    return f"{values.mean():{form}} ± {np.ptp(values) / 2:{form}}"
+    return f"{values.mean():{form}}\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{np.ptp(values) / 2:{form}}"
 
 
 def topic_counts(corpus):
