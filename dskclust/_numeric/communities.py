@@ -94,10 +94,23 @@ def components(n_nodes: int, left: Ints, right: Ints) -> Ints:
 
 
 def largest_members(groups: Ints, sizes: Floats | Ints) -> Ints:
-    """The largest member of each group. -1 is no group."""
-    order = np.argsort(-sizes, stable=True)
-    found, firsts = np.unique(groups[order], return_index=True)
-    return order[firsts[found >= 0]]
+    """The largest member of each group that has any, or the first of equals. -1 is no group."""
+    groups, sizes = groups + 1, sizes.astype(np.float64)
+    largest = np.full(groups.max(initial=0) + 1, -np.inf)
+    np.maximum.at(largest, groups, sizes)
+    members, firsts = np.flatnonzero(sizes == largest[groups]), np.full(len(largest), len(groups))
+    np.minimum.at(firsts, groups[members], members)
+    return firsts[1:][firsts[1:] < len(groups)]
+
+
+def contingency(
+    first: Ints, second: Ints, weights: Floats | Ints | None = None, n_groups: int | None = None
+) -> sp.csr_array:
+    """The `first` labelling's groups by the `second`'s: the members that they share, if not -1."""
+    weights = np.ones(len(first), np.float32) if weights is None else weights
+    members = csr(weights, second.clip(min=0), np.arange(len(first) + 1), second.max(initial=0) + 1)
+    n_groups = int(first.max()) + 1 if n_groups is None else n_groups
+    return group_sums(members, np.where(second >= 0, first, -1), n_groups)
 
 
 def intersection(first: Ints, *others: Ints) -> Ints:
@@ -111,9 +124,7 @@ def intersection(first: Ints, *others: Ints) -> Ints:
 
 def join_within(labels: Ints, areas: Ints) -> Ints:
     """Join the groups that have most of their members in the same one of the `areas`, if not -1."""
-    placed = labels >= 0
-    shared = sp.coo_array((np.ones(placed.sum()), (labels[placed], areas[placed] + 1)))
-    shared.sum_duplicates()
+    shared = contingency(labels, areas + 1).tocoo()
     most, own = largest_members(shared.row, shared.data), np.arange(labels.max() + 1)
     groups, area = shared.row[most], shared.col[most]
     own[groups] = np.where(area > 0, len(own) + area, groups)

@@ -36,10 +36,10 @@ _POINTS_PER_GROUP, _FEWEST_POINTS = 100, 4_000
 def joined_by_chance(subtopics: Subtopics, labels: Ints, fewest: int = 1) -> Ints:
     """A topic for each of the points' communities, which is shared by those that chance parted.
 
-    The joining stops early if only `fewest` topics are left.
+    Each community must have points in the sample. The joining stops early if only `fewest` topics are left.
     """
-    collection, is_placed = subtopics.collection, labels != NOISE
-    placed, own = collection.only(is_placed), labels[is_placed]
+    collection, own = subtopics.collection, labels[subtopics.sample]
+    placed, own = subtopics.sampled.only(own != NOISE), own[own != NOISE]
     sums, frequency = placed.sums(own), collection.statistics.frequency
     rare = np.quantile(frequency, _MOST_LEFT_OUT, weights=frequency, method="inverted_cdf")
     is_common = frequency >= min(_RARE_POINTS, _RARE_SHARE * len(collection), rare)

@@ -4,10 +4,12 @@ The steps of the method see only `Collection`. They hold a few numbers for each 
 label, and hand functions to the collection to run where the points' vectors are.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -22,9 +24,11 @@ from dskclust._methods.topics.space.term_weights import Spread, add_spreads
 from dskclust._numeric.communities import largest_members, renumber
 from dskclust._numeric.matrix import NOISE, Floats, Ints
 from dskclust._numeric.rows import by_group
-from dskclust._runtime import Stage
+from dskclust._runtime import Stage, lazy
 
 Function = Callable[..., Any]
+
+_GATHERED_ENTRIES = 1_500_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -74,6 +78,10 @@ class Collection(ABC):
         """The same collection with only some of its points."""
         arrays = {name: getattr(self, name)[chosen] for name in ("keys", "copies", "is_core")}
         return replace(self, **arrays)
+
+    def gathered(self) -> Self:
+        """The same points, laid out for a sample that is visited many times."""
+        return self
 
     def drawn(self, n_points: float) -> Mask:
         """A random sample of about this many points."""
@@ -183,6 +191,7 @@ class ManyRegions(Collection):
 
     regions: Sequence[Delayed]
     chosen: Sequence[Mask]
+    on_sites: bool = False
 
     def map_reduce(
         self, title: str, function: Function, combine: Function, *arrays: Any, **common: Any
@@ -209,6 +218,23 @@ class ManyRegions(Collection):
             mask[mask] = kept
         return replace(super().only(chosen), chosen=masks)
 
+    def gathered(self) -> Self:
+        """Copy the chosen points of adjacent regions into a few parts, unless they must stay."""
+        counts = np.array([np.count_nonzero(mask) for mask in self.chosen])
+        if self.on_sites or all(mask.all() for mask in self.chosen):
+            return self
+        n_entries = len(self) * self.statistics.frequency.sum() / self.statistics.n_points
+        n_parts = 2 * math.ceil(n_entries / _GATHERED_ENTRIES / 2)
+        part_of_region = (np.cumsum(counts) - counts / 2) * n_parts // len(self)
+        taken = [lazy(take_chosen, *pair) for pair in zip(self.regions, self.chosen, strict=True)]
+        parts = [
+            lazy(Distinct.concatenate, *compress(taken, part_of_region == part))
+            for part in np.unique(part_of_region[counts > 0])
+        ]
+        slots, lengths = Stage("gather_sample", "find clusters").store(parts, len)
+        chosen = [np.ones(length, bool) for length in lengths]
+        return replace(self, regions=[slot.lazy() for slot in slots], chosen=chosen)
+
     def _by_region(self, array: Any) -> list[Any]:
         if array is None:
             return [None] * len(self.chosen)
@@ -233,8 +259,11 @@ def visit_region(
     weighting: Weighting,
     **common: Any,
 ) -> Any:
-    distinct = distinct if chosen.all() else distinct.take(np.flatnonzero(chosen))
-    return visit(statistics.points(distinct, weighting), *arrays, **common)
+    return visit(statistics.points(take_chosen(distinct, chosen), weighting), *arrays, **common)
+
+
+def take_chosen(distinct: Distinct, chosen: Mask) -> Distinct:
+    return distinct if chosen.all() else distinct.take(np.flatnonzero(chosen))
 
 
 def sum_groups(points: Points, labels: Ints, n_groups: int) -> tuple[None, Sums]:

@@ -40,9 +40,15 @@ class Distinct:
 
     @classmethod
     def join(cls, *parts: "Distinct") -> "Distinct":
+        together = cls.concatenate(*parts)
+        return cls.of(together.rows, together.keys, together.copies)
+
+    @classmethod
+    def concatenate(cls, *parts: "Distinct") -> "Distinct":
+        """One part after another, so that only each part's keys are in order."""
         keys = np.concatenate([part.keys for part in parts])
         copies = np.concatenate([part.copies for part in parts])
-        return cls.of(stack([part.rows for part in parts]), keys, copies)
+        return cls(stack([part.rows for part in parts]), keys, copies)
 
     def __len__(self) -> int:
         return len(self.keys)

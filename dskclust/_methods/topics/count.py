@@ -11,7 +11,7 @@ from dskclust._methods.topics.settings import Settings, Step
 from dskclust._methods.topics.space import Space, Sums
 from dskclust._numeric.blas import single_threaded_blas
 from dskclust._numeric.communities import communities, renumber
-from dskclust._numeric.matrix import NOISE, Ints, as_block
+from dskclust._numeric.matrix import NOISE, Ints, csr
 from dskclust._runtime import Stage
 
 _FEWEST_CLUSTERS = 5
@@ -44,7 +44,9 @@ def _mean_points(subtopics: Subtopics) -> Sums:
     """Those of the first nodes, which are as good as random ones."""
     sums = subtopics.nodes.sums.take(np.arange(min(len(subtopics.nodes), _MEASURED_NODES)))
     counts = np.bincount(subtopics.node_of_point + 1)[1 : len(sums) + 1]
-    return replace(sums, vectors=as_block(sums.vectors.multiply(1 / counts[:, None])))
+    totals = sums.vectors
+    means = totals.data / np.repeat(counts.astype(np.float32), np.diff(totals.indptr))
+    return replace(sums, vectors=csr(means, totals.indices, totals.indptr, totals.shape[1]))
 
 
 @single_threaded_blas()

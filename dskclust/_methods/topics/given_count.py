@@ -75,7 +75,7 @@ def _joined(subtopics: Subtopics, labels: Ints, count: int, n_passes: int = N_PA
     collection, chosen = subtopics.collection, subtopics.sample
     labels = collection.without_small_groups(labels, collection.statistics.min_size(count), count)
     labels = settled(subtopics, labels, 1, count, sample_only=True)
-    sums = collection.only(chosen).sums(labels[chosen])
+    sums = subtopics.sampled.sums(labels[chosen])
     labels = mapped(labels, joined_down(sums, collection.space, count))
     return settled(subtopics, labels, n_passes, count)
 

@@ -10,8 +10,8 @@ import scipy.sparse as sp
 from dskclust._methods.topics.collection import Collection
 from dskclust._methods.topics.points import Mask
 from dskclust._methods.topics.space import Sums, Weighting
-from dskclust._numeric.communities import communities, contract, polished
-from dskclust._numeric.matrix import NOISE, Ints, as_block, csr
+from dskclust._numeric.communities import communities, contingency, contract, polished
+from dskclust._numeric.matrix import Ints, as_block, csr
 from dskclust._numeric.rows import row_totals
 
 _SAMPLED_POINTS, _SAMPLED_PER_CLUSTER = 60_000, 100
@@ -78,11 +78,14 @@ class Subtopics:
         wanted = _SAMPLED_PER_CLUSTER * (self.collection.settings.n_clusters or 0)
         return self.collection.sample(max(_SAMPLED_POINTS, wanted), self.labels)
 
+    @cached_property
+    def sampled(self) -> Collection:
+        """The collection of the `sample` alone."""
+        return self.collection.only(self.sample).gathered()
+
     def graph_between(self, labels: Ints) -> sp.csr_array:
         """The graph between groups of points. A node's edges are shared out as its points are."""
-        placed = (labels != NOISE) & (self.node_of_point != NOISE)
-        entries = np.ones(placed.sum()), (self.node_of_point[placed], labels[placed])
-        counts = as_block(sp.coo_array(entries, shape=(len(self.nodes), labels.max() + 1)))
+        counts = contingency(self.node_of_point, labels, n_groups=len(self.nodes))
         totals = np.repeat(row_totals(counts), np.diff(counts.indptr))
         shares = csr(counts.data / totals, counts.indices, counts.indptr, counts.shape[1])
-        return as_block(shares.T.tocsr() @ self.nodes.graph @ shares)
+        return as_block(shares.T.tocsr() @ (self.nodes.graph @ shares))

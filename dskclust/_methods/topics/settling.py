@@ -23,7 +23,9 @@ def settled(
     A cluster that becomes too small is dissolved, unless there is a `count` to keep.
     """
     collection, chosen = subtopics.collection, subtopics.sample
-    sample = collection.only(chosen).focused(labels[chosen])
+    if not n_passes and chosen.all():
+        return renumber(labels)
+    sample = subtopics.sampled.focused(labels[chosen])
     min_size, keep = collection.statistics.min_size(count), count is not None
     found = reassign(sample, labels[chosen], n_passes, min_size=min_size, keep_groups=keep)
     labels = np.full_like(labels, NOISE)

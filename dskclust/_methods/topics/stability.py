@@ -6,6 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._methods.topics.leaves import Leaves
+from dskclust._numeric.communities import contingency
 from dskclust._numeric.levels import Repeats
 from dskclust._numeric.matrix import NOISE, Ints, as_block
 
@@ -21,14 +22,7 @@ def compare_with_runs(leaves: Leaves, *levels: Sequence[Ints]) -> Repeats:
     labels, copies = leaves.labels[seen], leaves.collection.copies[seen]
     n_leaves = len(leaves.sums)
     overlaps = [
-        as_block(sp.hstack([_overlap(labels, n_leaves, copies, level[seen]) for level in run]))
+        as_block(sp.hstack([contingency(labels, each[seen], copies, n_leaves) for each in run]))
         for run in runs
     ]
     return Repeats(np.bincount(labels, copies, n_leaves).astype(np.float64), overlaps)
-
-
-def _overlap(leaves: Ints, n_leaves: int, copies: Ints, run: Ints) -> sp.csr_array:
-    """Leaves by the run's groups: the documents in both."""
-    placed = run != NOISE
-    entries = copies[placed], (leaves[placed], run[placed])
-    return sp.csr_array(entries, shape=(n_leaves, run.max(initial=0) + 1))

@@ -36,19 +36,19 @@ def _weigh(rows: tuple, scales: tuple, out: tuple) -> None:
     (indptr, indices, data), (weights, lengths), (ends, columns, values) = rows, scales, out
     size = np.uint64(0)
     for row in range(len(lengths)):
-        start, stop, squares = np.uint32(indptr[row]), np.uint32(indptr[row + 1]), 0.0
+        first, squares = size, 0.0
+        # If the weights leave nothing of the row, the second round takes it as it is.
         for extra in (np.float32(0), np.float32(1)):
-            for at in range(start, stop):
+            for at in range(np.uint32(indptr[row]), np.uint32(indptr[row + 1])):
                 value = data[at] * (weights[np.uint32(indices[at])] + extra)
-                values[at] = value
+                columns[size], values[size] = indices[at], value
+                size += np.uint64(value != 0)
                 squares += np.float64(value) ** 2
-            if squares > 0:
+            if size > first:
                 break
         factor = np.float32(lengths[row] / np.sqrt(squares))
-        for at in range(start, stop):
-            value = values[at]
-            columns[size], values[size] = indices[at], value * factor
-            size += np.uint64(value != 0)
+        for at in range(first, size):
+            values[at] *= factor
         ends[row + 1] = size
 
 

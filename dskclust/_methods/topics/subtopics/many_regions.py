@@ -89,6 +89,7 @@ def _local_subtopics(parts: Partitions) -> tuple[ManyRegions, list[LocalSubtopic
         is_core=np.concatenate([each.is_core for each in local]),
         regions=[lazy(getitem, each, 0) for each in found],
         chosen=[np.ones(len(each.keys), bool) for each in local],
+        on_sites=parts.on_sites,
     )
     return collection, local, np.repeat(regions, [len(each.keys) for each in local])
 
