@@ -4,32 +4,19 @@ import argparse
 import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import peers
 from processes import DSKCLUST, measure
 from sklearn.metrics import normalized_mutual_info_score
 from tables import write_table
 
-import dskclust as dc
-
 PAGE = "benchmarks.md"
 
 
 def fit(source, output, *options):
     return *DSKCLUST, "fit", source, "-o", output, "--overwrite", "--quiet", *options
-
-
-def median_seconds(function, repeats):
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        function()
-        seconds.append(time.perf_counter() - start)
-    return float(np.median(seconds))
 
 
 def timed(runs):
@@ -96,59 +83,7 @@ def start_up(folder, scratch, repeats):
     write_ratios("start", commands, repeats)
 
 
-def many_clusters(folder, scratch, repeats):
-    commands = {
-        f"arxiv, {count:,} clusters": fit(folder / "arxiv", scratch / "out", "--n-clusters", count)
-        for count in (172, 20_000)
-    }
-    write_ratios("many", commands, repeats)
-
-
-def interfaces(folder, scratch, repeats):
-    """Each feature through each interface, on a small input and a large one."""
-    table = {}
-    for source in (folder / "text" / "bbc.parquet", folder / "arxiv"):
-        texts = pd.read_parquet(source, columns=["text"])["text"].tolist()
-        column = f"{source.stem}, {len(texts):,} documents (s)"
-        table[column] = {
-            title: f"{seconds:.2f}" for title, seconds in _timings(source, texts, scratch, repeats)
-        }
-    write_table(PAGE, "interfaces", pd.DataFrame(table).rename_axis("Call"))
-
-
-def _timings(source, texts, scratch, repeats):
-    out, repeats = scratch / "out", repeats if len(texts) < 10_000 else 1
-    X = dc.TfidfVectorizer(min_df=2).fit_transform(texts).compute()
-    model, result = dc.DSNN().fit(X), dc.cluster(source)
-    calls = {
-        "TfidfVectorizer().fit_transform(texts)": lambda: dc.TfidfVectorizer(
-            min_df=2
-        ).fit_transform(texts),
-        "DSNN().fit(X)": lambda: dc.DSNN().fit(X),
-        "RACHET().fit(X)": lambda: dc.RACHET().fit(X),
-        "DSNN.predict(X)": lambda: model.predict(X),
-        "cluster(texts)": lambda: dc.cluster(texts),
-        "cluster(path)": lambda: dc.cluster(source),
-        "Result.predict(path)": lambda: result.predict(source),
-        "Result.save": lambda: result.cut(result.n_clusters).save(out, overwrite=True),
-        "load": lambda: dc.load(out),
-    }
-    for title, call in calls.items():
-        yield f"`{title}`", median_seconds(call, repeats)
-    # An update takes only documents that are new to it.
-    later = scratch / "later.parquet"
-    pd.DataFrame({"text": [f"{text} ." for text in texts]}).to_parquet(later)
-    commands = {
-        "fit": (source, "-o", out),
-        "predict": (out / "model", source, "-o", scratch / "new.parquet"),
-        "update": (out / "model", later, "-o", scratch / "updated"),
-        "cut": (out, "--n-clusters", 2, "-o", scratch / "cut"),
-    }
-    for name, arguments in commands.items():
-        yield f"`dskclust {name}`", measure(*DSKCLUST, name, *arguments, "--overwrite").seconds
-
-
-PARTS = {part.__name__: part for part in (whole_process, start_up, many_clusters, interfaces)}
+PARTS = {part.__name__: part for part in (whole_process, start_up)}
 
 
 def main(folder, parts, repeats):

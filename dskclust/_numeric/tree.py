@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.blas import single_threaded_blas
 from dskclust._numeric.jit import kernel
-from dskclust._numeric.matrix import Block, Floats, Ints, csr
+from dskclust._numeric.matrix import Block, Floats, Ints, arrays_of
 from dskclust._parameters import option
 
 METHODS = ("ward", "average", "complete", "single")
@@ -204,10 +204,7 @@ def gram(vectors: Block) -> NDArray[np.float32]:
     n = vectors.shape[0]
     products = np.empty((n, n), dtype=np.float32)
     if sp.issparse(vectors) and n * vectors.nnz <= _FEW_PRODUCTS and vectors.dtype == np.float32:
-        rows = csr(vectors.data, vectors.indices, vectors.indptr, vectors.shape[1])
-        _multiply_pairs(
-            rows.indptr, rows.indices, rows.data, np.zeros(rows.shape[1], "f4"), products
-        )
+        _multiply_pairs(*arrays_of(vectors), np.zeros(vectors.shape[1], np.float32), products)
         return products
     dense, rare = _split_by_frequency(vectors.astype(np.float64))
     for start in range(0, n, _ROWS_PER_PRODUCT):

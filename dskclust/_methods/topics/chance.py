@@ -36,7 +36,8 @@ _POINTS_PER_GROUP, _FEWEST_POINTS = 100, 4_000
 def joined_by_chance(subtopics: Subtopics, labels: Ints, fewest: int = 1) -> Ints:
     """A topic for each of the points' communities, which is shared by those that chance parted.
 
-    Each community must have points in the sample. The joining stops early if only `fewest` topics are left.
+    Each community must have points in the sample. The joining stops early if only `fewest`
+    topics are left.
     """
     collection, own = subtopics.collection, labels[subtopics.sample]
     placed, own = subtopics.sampled.only(own != NOISE), own[own != NOISE]

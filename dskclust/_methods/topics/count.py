@@ -6,38 +6,41 @@ from dataclasses import replace
 
 import numpy as np
 
-from dskclust._methods.topics.groups import Groups, Run, Subtopics
-from dskclust._methods.topics.settings import Settings, Step
-from dskclust._methods.topics.space import Space, Sums
+from dskclust._methods.topics.groups import Groups, Subtopics
+from dskclust._methods.topics.settings import Step
+from dskclust._methods.topics.space import Sums
 from dskclust._numeric.blas import single_threaded_blas
 from dskclust._numeric.communities import communities, renumber
-from dskclust._numeric.matrix import NOISE, Ints, csr
-from dskclust._runtime import Stage
+from dskclust._numeric.matrix import NOISE, Floats, Ints, csr
 
 _FEWEST_CLUSTERS = 5
 _POINTS_PER_CLUSTER, _MOST_SOUGHT = 2_000, 250
 """A large collection has room for more topics, however alike they are (ci/benchmarks/sizes.py)."""
-_MEASURED_RUNS, _MEASURED_NODES = 4, 2_000
+_MEASURED_NODES = 2_000
 _RUNG = 1.1
 
 
 def cluster_resolution(subtopics: Subtopics) -> float:
     """The resolution that the space's measure favours, raised if there is room for more."""
-    collection, space = subtopics.collection, subtopics.weighting.space
-    runs, n_points = subtopics.runs[:_MEASURED_RUNS], len(collection)
-    measures = Stage("count", "find clusters", repeated=True).map(
-        measure_levels,
-        runs,
-        range(len(runs)),
-        nodes=_mean_points(subtopics),
-        space=space,
-        settings=collection.settings,
-        min_size=collection.min_size,
-    )
-    resolution = space.levels.resolution(np.mean(measures, axis=0), n_points)
-    room = min(n_points / _POINTS_PER_CLUSTER, _MOST_SOUGHT)
+    collection, rule = subtopics.collection, subtopics.weighting.space.levels
     rng = collection.settings.rng(Step.COUNT)
-    return raised(runs[0].groups, resolution, _FEWEST_CLUSTERS, room, rng)
+    resolution = rule.resolution(_measure_trials(subtopics, rng), len(collection))
+    room = min(len(collection) / _POINTS_PER_CLUSTER, _MOST_SOUGHT)
+    return raised(subtopics.runs[0].groups, resolution, _FEWEST_CLUSTERS, room, rng)
+
+
+@single_threaded_blas()
+def _measure_trials(subtopics: Subtopics, rng: np.random.Generator) -> Floats:
+    """The space's measure of the communities at each of its trial resolutions."""
+    space, run, nodes = subtopics.weighting.space, subtopics.runs[0], _mean_points(subtopics)
+    measures = []
+    for resolution in space.levels.trials:
+        labels = communities(run.groups.graph, resolution, rng)
+        is_large = np.bincount(labels, run.groups.sums.sizes) >= subtopics.collection.min_size
+        labels = renumber(np.where(is_large[labels], labels, NOISE))
+        groups, own = run.groups.sums.regroup(labels), labels[run.labels[: len(nodes)]]
+        measures.append(space.levels.measure(space, groups, nodes, own))
+    return np.array(measures)
 
 
 def _mean_points(subtopics: Subtopics) -> Sums:
@@ -47,21 +50,6 @@ def _mean_points(subtopics: Subtopics) -> Sums:
     totals = sums.vectors
     means = totals.data / np.repeat(counts.astype(np.float32), np.diff(totals.indptr))
     return replace(sums, vectors=csr(means, totals.indices, totals.indptr, totals.shape[1]))
-
-
-@single_threaded_blas()
-def measure_levels(
-    run: Run, number: int, nodes: Sums, space: Space, settings: Settings, min_size: int
-) -> list[float]:
-    """The space's measure of the communities at each of its trial resolutions."""
-    measures, rng = [], settings.rng(Step.COUNT, 1 + number)
-    for resolution in space.levels.trials:
-        labels = communities(run.groups.graph, resolution, rng)
-        is_large = np.bincount(labels, run.groups.sums.sizes) >= min_size
-        labels = renumber(np.where(is_large[labels], labels, NOISE))
-        groups, own = run.groups.sums.regroup(labels), labels[run.labels[: len(nodes)]]
-        measures.append(space.levels.measure(space, groups, nodes, own))
-    return measures
 
 
 def raised(

@@ -14,7 +14,7 @@ from dskclust._numeric.communities import communities, contingency, contract, po
 from dskclust._numeric.matrix import Ints, as_block, csr
 from dskclust._numeric.rows import row_totals
 
-_SAMPLED_POINTS, _SAMPLED_PER_CLUSTER = 60_000, 100
+_SAMPLED_POINTS, _SAMPLED_PER_CLUSTER = 40_000, 100
 """Clusters are settled on about this many points, which is plenty for their profiles."""
 
 

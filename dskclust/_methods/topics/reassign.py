@@ -15,8 +15,6 @@ _NEIGHBORS_WEIGHT = 0.5
 """What a point's neighbours count together, beside the point itself."""
 _MOST_SMOOTHED = 128
 """With more groups than this, neighbours often belong to another one, and have no say."""
-_SETTLED_SHARE = 0.005
-"""The passes end once fewer points than this move."""
 _BEAM = 3
 _LINK_POWER = 3
 """A runner-up with half of the best score makes an eighth of a link."""
@@ -78,9 +76,9 @@ def reassign(
             moved, sums = _without_small_groups(moved, sums, min_size)
         elif (kept := _without_emptying(collection, labels, moved, min_size)) is not moved:
             moved, sums = kept, collection.sums(kept, n_groups)
-        n_moved, labels = np.count_nonzero(moved != labels), moved
-        if n_moved <= _SETTLED_SHARE * len(labels):
+        if np.array_equal(moved, labels):
             break
+        labels = moved
     return Reassigned(labels, sums, links)
 
 

@@ -11,7 +11,7 @@ from dskclust._numeric.rows import column_totals, group_sums, row_totals
 _PRIOR_PAIRS = 30
 """Pairs added to each term's own, at twice chance: a rare term has too few to be judged by."""
 _FLOOR = 0.1
-_BLAND_SHARE, _BLAND_WEIGHT = 0.3, 0.8
+_BLAND_SHARE, _BLAND_WEIGHT = 0.4, 0.8
 
 
 class Spread(NamedTuple):
@@ -34,7 +34,7 @@ class Spread(NamedTuple):
     def weights(self) -> Floats:
         """The root of the log of how much more often than by chance two uses share a group.
 
-        The blandest terms get 0, up to 30% of all uses: they cost time and tell nothing.
+        The blandest terms get 0, up to 40% of all uses: they cost time and tell nothing.
         """
         found, expected = self.pairs * self.uses.sum(), self.uses * (self.uses - 1)
         lifts = (found + 2 * _PRIOR_PAIRS) / (expected + _PRIOR_PAIRS)

@@ -14,9 +14,9 @@ from dskclust._methods.topics.subtopics.graph import core_points, neighbor_graph
 from dskclust._numeric.communities import communities, contract
 from dskclust._numeric.matrix import NOISE, Ints
 
-_LINKED_POINTS, _LINKED_PER_CLUSTER = 100_000, 100
+_LINKED_POINTS, _LINKED_PER_CLUSTER = 80_000, 100
 _RESOLUTION, _AT_POINTS = 2.0, 4_000
-"""The resolution in a region of this size. It grows with the root of the size."""
+"""The resolution in a region of this size. It grows a little more slowly than the size."""
 _N_REPEATS = 2
 _SURPLUS = 1.5
 """Subtopics for each cluster that is asked for, at the least."""
@@ -39,7 +39,7 @@ class LocalSubtopics(NamedTuple):
 def linked_share(settings: Settings, statistics: Statistics) -> float:
     """The share of a region's points that its graph links. Profiles then place the others."""
     wanted = max(_LINKED_POINTS, _LINKED_PER_CLUSTER * (settings.n_clusters or 0))
-    return float(np.clip(wanted / statistics.n_points, 0.5, 1))
+    return float(np.clip(wanted / statistics.n_points, 1 / 3, 1))
 
 
 def fewest_subtopics(settings: Settings, statistics: Statistics) -> int:
@@ -61,7 +61,7 @@ def find_local_subtopics(
 
     wanted = fewest_subtopics(settings, statistics) * n_points / statistics.n_points
     wanted, rng = min(len(linked), math.ceil(wanted)), settings.rng(Step.SUBTOPICS)
-    resolution = _RESOLUTION * max(n_points / _AT_POINTS, 0.5) ** 0.5
+    resolution = _RESOLUTION * max(n_points / _AT_POINTS, 0.5) ** (2 / 3)
     while (found := communities(graph, resolution, rng)).max() + 1 < wanted:
         resolution *= 2
     runs = np.full((1 + _N_REPEATS, n_points), NOISE, np.int32)
