@@ -91,3 +91,11 @@ def test_groups_that_become_too_small_are_dissolved_or_kept(collection, points):
     kept = reassign(collection, START, min_size=min_size, keep_groups=True)
     assert_array_equal(kept.sums.sizes, np.bincount(kept.labels))
     assert kept.sums.sizes.min() >= min_size
+
+
+def test_a_gathered_sample_is_reassigned_like_one_left_in_its_regions(collection, points):
+    chosen = np.arange(N_POINTS) % 4 != 0
+    sample = collection.only(chosen).gathered()
+    assert_array_equal(sample.keys, collection.keys[chosen])
+    labels = reassign(sample, START[chosen]).labels
+    assert_array_equal(labels, plain_pass(points[chosen], START[chosen]))

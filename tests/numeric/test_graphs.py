@@ -3,11 +3,18 @@ import pytest
 import scipy.sparse as sp
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
-from dskclust._numeric.communities import communities, components, consensus, modularity
+from dskclust._numeric.communities import (
+    communities,
+    components,
+    consensus,
+    contingency,
+    largest_members,
+    modularity,
+)
 from dskclust._numeric.matrix import as_block
 
 
@@ -50,3 +57,26 @@ def test_components_equal_those_of_scipy(seed):
     graph = sp.coo_array((np.ones(len(left)), (left, right)), shape=(40, 40))
     expected = connected_components(graph, directed=False)[1]
     assert components(40, left, right).tolist() == expected.tolist()
+
+
+MEMBERS = st.lists(st.tuples(st.integers(-1, 5), st.integers(-1, 3), st.integers(1, 4)), min_size=1)
+
+
+@given(MEMBERS)
+def test_the_contingency_table_adds_up_the_weights_of_each_pair(members):
+    first, second, weights = np.array(members).T
+    expected = np.zeros((6, max(second.max(), 0) + 1))
+    for row, column, weight in members:
+        if min(row, column) >= 0:
+            expected[row, column] += weight
+    assert_array_equal(contingency(first, second, weights, 6).toarray(), expected)
+
+
+@given(MEMBERS)
+def test_largest_members_are_the_first_of_the_largest(members):
+    groups, _, sizes = np.array(members).T
+    expected = [
+        max(np.flatnonzero(groups == group), key=sizes.__getitem__)
+        for group in sorted(set(groups) - {-1})
+    ]
+    assert_array_equal(largest_members(groups, sizes), expected)

@@ -74,7 +74,9 @@ class Subtopics:
 
     @cached_property
     def sample(self) -> Mask:
-        """The points among which the clusters settle."""
+        """The points among which the clusters settle. One graph is of use only if it is whole."""
+        if self.collection.graph is not None:
+            return np.ones(len(self.collection), bool)
         wanted = _SAMPLED_PER_CLUSTER * (self.collection.settings.n_clusters or 0)
         return self.collection.sample(max(_SAMPLED_POINTS, wanted), self.labels)
 
