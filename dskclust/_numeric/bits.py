@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 64
@@ -69,17 +70,25 @@ def below(_: Any, scores: Any, ceiling: Any, start: Any) -> Any:
 
 
 @instruction
-def count_below(_: Any, values: Any, limit: Any, start: Any) -> Any:
-    """How many of the 64 unsigned 32-bit `values` from `start` are less than `limit`."""
+def rank_among(_: Any, values: Any, n: Any, start: Any, ranks: Any) -> Any:
+    """For each of the 64 `values` from `start`, write how many of the first `n` are smaller.
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        left, right = (
-            _lanes(context, builder, signature.args[i], args[i], args[2]) for i in (0, 1)
-        )
-        below = builder.icmp_unsigned("<", left, right)
-        return builder.ctpop(builder.bitcast(below, ir.IntType(LANES)))
+    Both arrays hold 32-bit integers below 2**31.
+    """
 
-    return types.uint64(values, types.uint32, types.uint64), generate
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        source, target = (context.make_array(values)(context, builder, args[i]) for i in (0, 3))
+        own = _lanes(context, builder, values, args[0], args[2])
+        counts = cgutils.alloca_once_value(builder, own.type(None))
+        with cgutils.for_range(builder, args[1]) as loop:
+            other = builder.load(builder.gep(source.data, [loop.index]))
+            others = _lanes(context, builder, values.dtype, other, None)
+            is_smaller = builder.zext(builder.icmp_signed("<", others, own), own.type)
+            builder.store(builder.add(builder.load(counts), is_smaller), counts)
+        address = builder.bitcast(builder.gep(target.data, [args[2]]), own.type.as_pointer())
+        builder.store(builder.load(counts), address, align=4)
+
+    return types.void(values, types.uint64, types.uint64, values), generate
 
 
 @instruction

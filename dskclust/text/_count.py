@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._numeric.bits import LANES, count_below
+from dskclust._numeric.bits import LANES, rank_among
 from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import csr
 
@@ -18,7 +18,6 @@ Masks = NDArray[np.uint64]
 _0 = np.uint64(0)
 # Rows up to this length are sorted by counting the smaller columns with vector instructions.
 _SHORT_ROW, _AT_ONCE = 512, np.uint64(LANES)
-_NO_COLUMN = np.uint32(2**32 - 1)
 
 
 class Entries(NamedTuple):
@@ -108,7 +107,8 @@ def merge_entries(
     pairs = np.full((words.shape[1], 2), -1, np.int32)
     pairs[:, : len(words)] = words.T
     most = 2 * int(np.diff(entries.indptr).max(initial=0)) + LANES
-    scratch = np.empty(most, np.uint32), np.empty(most, np.float32), np.zeros(n, np.float32)
+    held, ranks = np.zeros((2, most), np.uint32)
+    scratch = held, ranks, np.empty(most, np.float32), np.zeros(n, np.float32)
     documents, uses = np.zeros((2, n), np.int64)
     data, indices = np.empty(room, np.float32), np.empty(room, np.int32)
     indptr = np.zeros_like(entries.indptr)
@@ -131,6 +131,7 @@ def _merge_entries(
     listed_in: Masks,
     spoken: Masks,
     held: Numbers,
+    ranks: Numbers,
     amounts: NDArray[np.float32],
     sums: NDArray[np.float32],
     documents: NDArray[np.int64],
@@ -158,14 +159,12 @@ def _merge_entries(
             column = held[n_held] = columns[held[i]]
             n_held += np.uint64(sums[column] == 0)
             sums[column] += amounts[i]
-        for i in range(_AT_ONCE):
-            held[n_held + i] = _NO_COLUMN
+        is_short = n_held <= _SHORT_ROW
+        if is_short:
+            for i in range(_0, n_held, _AT_ONCE):
+                rank_among(held, n_held, i, ranks)
         for i in range(n_held):
-            column, rank = held[i], np.uint64(i)
-            if n_held <= _SHORT_ROW:
-                rank, j = _0, _0
-                while j < n_held:
-                    rank, j = rank + count_below(held, column, j), j + _AT_ONCE
+            column, rank = held[i], np.uint64(ranks[i] if is_short else i)
             data[size + rank], indices[size + rank], sums[column] = sums[column], column, 0
             documents[column] += 1
         size += n_held

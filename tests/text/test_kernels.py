@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from dskclust._numeric.finder import finder
 from dskclust._numeric.jit import kernel
 from dskclust.text import Settings, Vectorizer
+from dskclust.text._languages.forms import stems_and_starts
 from dskclust.text._tokens import markup
 from dskclust.text._tokens.scan import DIGIT, LETTER, MARK, SEPARATOR
 from dskclust.text._tokens.strings import (
@@ -97,3 +98,14 @@ def test_rows_of_any_length_are_counted_in_order_of_column(length):
     row = vectorizer.transform_block([" ".join(words)])
     assert row.indices.tolist() == list(range(length))
     assert dict(zip(vectorizer.words(), row.data, strict=True)) == Counter(words)
+
+
+def test_remembered_stems_equal_fresh_ones():
+    rng = random.Random(0)
+    endings = ["", "s", "ing", "ed", "ами"]
+    pool = ["".join(rng.choices("abcdeloдом", k=5)) + rng.choice(endings) for _ in range(9000)]
+    for _ in range(3):
+        words = strings(rng.choices(pool, k=6000))
+        halves = [stems_and_starts(half, ["fi"], []) for half in (words[:3000], words[3000:])]
+        for found, *fresh in zip(stems_and_starts(words, ["fi"], []), *halves, strict=True):
+            assert found.to_pylist() == fresh[0].to_pylist() + fresh[1].to_pylist()

@@ -17,6 +17,7 @@ from dskclust.io._columns.names import listing, plain
 
 _ROLE_FIELDS = ("role", "from", "speaker", "sender", "author")
 _CONTENT_FIELDS = ("content", "value", "text", "parts", "message", "utterance", "body")
+_LIST_OF_OBJECTS = r"^\[\s*(?:\{|null)"
 _SPOKEN_PARTS = ("text", "input_text", "output_text")
 _SAME_SIDE = {"human": "user", "prompter": "user"} | dict.fromkeys(
     ("gpt", "chatgpt", "bot", "model", "ai"), "assistant"
@@ -102,8 +103,9 @@ def _conversations(values: pa.Array) -> dict[int, list[Turn]]:
     values = decoded(values)
     if values.type != TEXT:
         return {}
-    rows = pc.indices_nonzero(pc.starts_with(values, "[")).to_pylist()
-    parsed = ((row, _parsed(values[row])) for row in rows)
+    rows = pc.indices_nonzero(pc.starts_with(values, "["))
+    rows = rows.filter(pc.match_substring_regex(values.take(rows), _LIST_OF_OBJECTS))
+    parsed = ((row, _parsed(values[row])) for row in rows.to_pylist())
     return {row: _turns(value) for row, value in parsed if is_conversation(value)}
 
 

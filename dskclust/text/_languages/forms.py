@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,7 @@ from dskclust.text._tokens.strings import (
     beyond_ascii,
     change_where,
     matching,
+    number_strings,
     strings,
 )
 from dskclust.text._tokens.unicode import NO_SPACES
@@ -71,6 +72,9 @@ _SURE_PARTICLES = ("가", "은", "는", "을", "를", "에", "에서", "에게",
 _NOUN_PARTICLES = (*_SURE_PARTICLES, "이", "의", "도", "만", "와", "과", "로", "까지", "부터")
 _NOT_IN_WORDS = re.compile(r"[\d +#]")
 
+# Each search of the remembered words reads them all, which pays only for many words.
+_MOST_REMEMBERED, _FEW_WORDS = 100_000, 5_000
+
 Stem = Callable[[list[str]], list[str]]
 
 
@@ -78,6 +82,37 @@ def stems_and_starts(
     words: pa.Array, main_languages: Sequence[str], unstemmed_scripts: Sequence[str]
 ) -> tuple[pa.Array, pa.Array]:
     """Each word's stem, and its second term or "". Phrases and codes stay as they are."""
+    if len(words) < _FEW_WORDS:
+        return _forms(words, main_languages, unstemmed_scripts)
+    return _remembered(tuple(main_languages), tuple(unstemmed_scripts)).of(words)
+
+
+class _RememberedForms:
+    """Blocks share most of their words, and stemmers are slow and hold the GIL."""
+
+    def __init__(self, main_languages: Sequence[str], unstemmed_scripts: Sequence[str]) -> None:
+        self._rules = main_languages, unstemmed_scripts
+        # Words, stems and starts. Threads replace the tuple whole, so they need no lock.
+        self._known = (strings([]), strings([]), strings([]))
+
+    def of(self, words: pa.Array) -> tuple[pa.Array, pa.Array]:
+        known = self._known
+        n_known, both = len(known[0]), pa.concat_arrays([known[0], words])
+        numbers, firsts = number_strings(both)
+        rows, new = numbers[n_known:], both.take(firsts[n_known:])
+        added = new, *_forms(new, *self._rules)
+        all_words, stems, starts = map(pa.concat_arrays, zip(known, added, strict=True))
+        if n_known < _MOST_REMEMBERED:
+            self._known = all_words, stems, starts
+        return stems.take(rows), starts.take(rows)
+
+
+_remembered = lru_cache(maxsize=1)(_RememberedForms)
+
+
+def _forms(
+    words: pa.Array, main_languages: Sequence[str], unstemmed_scripts: Sequence[str]
+) -> tuple[pa.Array, pa.Array]:
     languages = _USUAL | {script_of(language): language for language in main_languages}
     stems, starts = words, pa.repeat(pa.scalar("", STRING), len(words))
     for script, chosen in _by_script(words).items():

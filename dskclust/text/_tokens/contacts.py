@@ -60,7 +60,7 @@ _NUMBERS = "|".join(
 _find_digit = finder(r"[0-9\xd9\xdb\xdf-\xe1\xea\xef\xf0]")
 _IN_GAP = among(" \t\n\f\r-./_()") | (np.arange(256) >= 128)
 _IN_MASK = among("*xX•")
-_0, _1, _3, _4 = (np.uint64(n) for n in (0, 1, 3, 4))
+_0, _1, _2, _3, _4 = (np.uint64(n) for n in range(5))
 
 
 def without_numbers(texts: pa.Array) -> pa.Array:
@@ -119,4 +119,4 @@ def _may_be_gap(data: Bytes, start: np.uint64, stop: np.uint64) -> bool:
 @lean_kernel
 def _ends_mask(data: Bytes, i: np.uint64) -> bool:
     """Whether what comes before byte `i` may be "****" and a gap."""
-    return bool(_IN_MASK[data[i - _3]] & _IN_MASK[data[i - _4]])
+    return bool(_IN_MASK[data[i - _2]] & _IN_MASK[data[i - _3]] & _IN_MASK[data[i - _4]])

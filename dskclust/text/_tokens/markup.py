@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.finder import STEP, finder
 from dskclust._numeric.jit import lean_kernel
-from dskclust.text._tokens.contacts import ADDRESS, without_numbers
+from dskclust.text._tokens.contacts import ADDRESS, may_hold_numbers, without_numbers
 from dskclust.text._tokens.scan import Bytes, Positions, read_only
-from dskclust.text._tokens.strings import change_where, narrow_buffers
+from dskclust.text._tokens.strings import change_where, matching, narrow_buffers
 
 # The semicolon is required: `html.unescape` alone would turn "R&notes" into "R¬es".
 _ENTITY = r"&(?:amp;)?(#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,30});"
@@ -91,14 +91,17 @@ def stripped(texts: pa.Array, *, formatting: bool, contacts: bool) -> pa.Array:
     """The texts without markup and, if that is asked, without `formatting` and `contacts`."""
     formatted, marked = find_signs(*narrow_buffers(texts))
     formatted &= formatting
-    either, address = formatted | marked, ADDRESS if contacts else _ASCII_ADDRESS
+    chosen, address = formatted | marked, ADDRESS if contacts else _ASCII_ADDRESS
+    if contacts:
+        chosen |= may_hold_numbers(texts)
 
     def strip(few: pa.Array) -> pa.Array:
-        few = change_where(few, formatted[either], strip_formatting)
-        return change_where(few, marked[either], partial(strip_markup, address=address))
+        few = change_where(few, formatted[chosen], strip_formatting)
+        few = change_where(few, marked[chosen], partial(strip_markup, address=address))
+        return without_numbers(few) if contacts else few
 
-    texts = change_where(texts, either, strip)
-    return without_numbers(texts) if contacts else texts
+    # Each change copies the whole array, so all are made on the few texts that need any.
+    return change_where(texts, chosen, strip)
 
 
 def strip_markup(texts: pa.Array, address: str = ADDRESS) -> pa.Array:
@@ -113,9 +116,9 @@ def strip_markup(texts: pa.Array, address: str = ADDRESS) -> pa.Array:
 
 def strip_formatting(texts: pa.Array) -> pa.Array:
     """Remove the markup of Jira, Markdown, BBCode and LaTeX, and mail's headers and stamps."""
-    is_mail = pc.match_substring_regex(texts, _HEADER)
-    texts = pc.replace_substring_regex(texts, _FORMATTING, " ")
-    return change_where(texts, np.asarray(is_mail), _strip_stamps)
+    plain = pc.replace_substring_regex(texts, _FORMATTING, " ")
+    is_mail = matching(texts, _HEADER, np.asarray(pc.not_equal(plain, texts)))
+    return change_where(plain, is_mail, _strip_stamps)
 
 
 def _strip_stamps(texts: pa.Array) -> pa.Array:

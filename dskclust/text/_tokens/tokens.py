@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.rows import looked_up
 from dskclust.text._tokens.number import number_words
 from dskclust.text._tokens.scan import Bytes, Positions, after_breaks, among, find_words, scannable
@@ -78,6 +79,8 @@ class Tokens(NamedTuple):
 
     def dropped(self, places: Places) -> "Tokens":
         """Drop some tokens, and keep all the terms."""
+        if not len(places):
+            return self
         indptr = self.indptr - np.searchsorted(places, self.indptr)
         return Tokens(self.terms, np.delete(self.numbers, places), indptr)
 
@@ -93,7 +96,10 @@ class Tokens(NamedTuple):
 
     def places_of(self, flagged: NDArray[np.bool_]) -> Places:
         """The positions of the tokens whose terms are flagged."""
-        return np.flatnonzero(flagged.take(self.numbers))
+        # Only the pages that are written to cost memory.
+        places = np.empty(len(self.numbers) + 1, np.int64)
+        flagged = np.require(flagged, requirements="CW")
+        return places[: _find_places(self.numbers, flagged, places)].copy()
 
     def per_row(self, places: Places) -> NDArray[np.int64]:
         """How many of some tokens each row has."""
@@ -116,6 +122,16 @@ class Tokens(NamedTuple):
         indptr = pointers(np.bincount(owner, minlength=len(self.indptr) - 1))
         tokens = Tokens.of(pa.concat_arrays(grams), indptr)
         return tokens._replace(numbers=tokens.numbers[np.argsort(owner, kind="stable")])
+
+
+@lean_kernel
+def _find_places(numbers: Positions, flagged: NDArray[np.bool_], places: Places) -> int:
+    n_found = np.uint64(0)
+    for i in range(len(numbers)):
+        # Always write, and advance for a flagged term only: a branch would be mispredicted.
+        places[n_found] = i
+        n_found += np.uint64(flagged[numbers[i]])
+    return int(n_found)
 
 
 class Scan(NamedTuple):
