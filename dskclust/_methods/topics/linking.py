@@ -12,8 +12,9 @@ from dskclust._numeric.matrix import Floats, Ints
 from dskclust._numeric.rows import by_group, group_sums, unit_rows
 from dskclust.neighbors import block_neighbors
 
-_APART = 0.9
-"""The height in an average-link tree above which two groups count as unrelated."""
+_APART, _APART_AFTER_GAP = 0.9, 0.8
+"""The height in an average-link tree above which two groups count as unrelated, and the same for
+a merge that is twice as high as the one before it."""
 _MOST_WEIGHT = 10
 """In median leaves. One huge leaf would else be the mean, and all others alike once centred."""
 _NEAREST = 4
@@ -38,7 +39,10 @@ def joined_down(groups: Sums, space: Space, count: int) -> Ints:
 
 def natural_count(sums: Sums, space: Space) -> int:
     """The number of groups that are left when average link has joined all related leaves."""
-    return 1 + int(np.count_nonzero(link(sums, space, "average")[:, 2] > _APART))
+    heights = link(sums, space, "average")[:, 2]
+    follows_gap = heights > 2 * np.append(np.inf, heights[:-1])
+    is_apart = heights > np.where(follows_gap, _APART_AFTER_GAP, _APART)
+    return 1 + int(np.count_nonzero(np.logical_or.accumulate(is_apart)))
 
 
 def n_branches(clusters: Ints) -> int:
