@@ -3,7 +3,6 @@
 import json
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterable
 from typing import IO, Any
 
 import numpy as np
@@ -61,8 +60,8 @@ def as_text(value: Any) -> str:
     """A plain list is joined, anything more nested is JSON, and bytes are UTF-8 or else hex."""
     if isinstance(value, str):
         return value
-    if isinstance(value, list) and set(map(type, value)) == {str}:
-        return _joined(value)
+    if isinstance(value, list) and set(map(type, value)) <= {str, int}:
+        return _joined(list(map(str, value)))
     if isinstance(value, bytes):
         try:
             return value.decode()
@@ -74,12 +73,14 @@ def as_text(value: Any) -> str:
     if isinstance(value, _NESTED):
         if isinstance(value, dict) or any(isinstance(item, _NESTED) for item in value):
             return json.dumps(value, ensure_ascii=False, default=as_text)
-        return _joined(map(as_text, value))
+        return _joined(list(map(as_text, value)))
     return "" if value is None or value != value else str(value)
 
 
-def _joined(items: Iterable[str]) -> str:
-    return LIST_SEPARATOR.join([item.replace(LIST_SEPARATOR, " ¦ ") for item in items])
+def _joined(items: list[str]) -> str:
+    if "|" in "".join(items):
+        items = [item.replace(LIST_SEPARATOR, " ¦ ") for item in items]
+    return LIST_SEPARATOR.join(items)
 
 
 def one_line(text: str) -> str:

@@ -62,7 +62,9 @@ def write_record(kind: str, record: Mapping[str, Any], folder: Path, **more: Any
 def read_header(folder: Path) -> dict[str, Any]:
     """The header of a saved object, unverified. It is empty if the file is missing or damaged."""
     try:
-        document = json.loads((folder / _JSON).read_bytes())
+        # The content, which comes last and may hold megabytes, need not be parsed.
+        start, found, _ = (folder / _JSON).read_bytes().partition(b', "content": ')
+        document = json.loads(start + b"}" if found else start)
         return {key: value for key, value in dict(document).items() if key != "content"}
     except (FileNotFoundError, ValueError, TypeError):
         return {}

@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dskclust._describe.wording.units import Units, find_uses
+from dskclust.io import strings
 
 _MARKS = dict(zip("\"'`^~Hvc", "\u0308\u0301\u0300\u0302\u0303\u030b\u030c\u0327", strict=True))
 _ACCENT = r"""\\(["'`^~]|[Hvc]\{)\{?\\?([a-zA-Z])"""
@@ -41,14 +42,10 @@ class Spelling:
 
     def restored(self, labels: list[str]) -> list[str]:
         """The words or phrases, with whole words in place of pieces."""
-        pieces = self.whole.keys()
-        return [
-            label if pieces.isdisjoint(words := label.split(" ")) else self._joined(words)
-            for label in labels
-        ]
-
-    def _joined(self, words: list[str]) -> str:
-        return " ".join(self.whole.get(word, word) for word in words)
+        words = pc.split_pattern(strings(labels), " ")
+        places = pc.index_in(words.values, strings(list(self.whole)))
+        mended = pc.coalesce(strings(list(self.whole.values())).take(places), words.values)
+        return pc.binary_join(pa.ListArray.from_arrays(words.offsets, mended), " ").to_pylist()
 
 
 def learn_spelling(units: Units, texts: pa.Array) -> Spelling:

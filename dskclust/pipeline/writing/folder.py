@@ -101,7 +101,7 @@ def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen)
         # Both threads need these from here on, and would each compute them.
         for level in LEVELS:
             description.table(level)
-        described = helper.submit(_write_views_and_model, snapshot, draft)
+        described = helper.submit(_write_tables_and_model, snapshot, draft)
         if labels is not None:
             labels.write(draft, model.labels_mark)
         # A model that was copied alone lacks the batches that the folder still has.
@@ -109,13 +109,14 @@ def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen)
         history = history.completed_by(History.saved(target, model.origin), marks)
         history.write(draft, model.topics, marks)
         _keep_other_labels(target, draft, marks, history)
+        (draft / _REPORT_FILE).write_bytes(report_of(model).encode())
         described.result()
         # Someone may have edited the folder while this was written.
         check_nothing_is_lost(target, model, seen)
     return seen.with_folder(target, model)
 
 
-def _write_views_and_model(snapshot: Snapshot, folder: Path) -> None:
+def _write_tables_and_model(snapshot: Snapshot, folder: Path) -> None:
     model, changes = snapshot.model, snapshot.changes
     tables = model.topics.description.files()
     tables |= {f"{level}s.csv": sheet_columns(model, level) for level in LEVELS}
@@ -129,7 +130,6 @@ def _write_views_and_model(snapshot: Snapshot, folder: Path) -> None:
     for name, table in tables.items():
         with (folder / name).open("wb") as file:
             write_csv(table, file)
-    (folder / _REPORT_FILE).write_bytes(report_of(model).encode())
     write_record("Result", model.to_record(), folder / MODEL_FOLDER, **fingerprints(folder, model))
 
 
