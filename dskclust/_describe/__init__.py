@@ -6,10 +6,10 @@ A *leaf* is a subtopic, the smallest group of the tree. Every topic is a set of 
 `describe` draws tables for any levels and names from that summary alone.
 """
 
-from dskclust._describe.census import Census, add_censuses, census_of, scaled_to
+from dskclust._describe.census import Census, add_censuses, census_of
 from dskclust._describe.description import CSV_FILES, Description, describe
 from dskclust._describe.disclosure import may_show, without_text
-from dskclust._describe.merging import merge_summaries
+from dskclust._describe.merging import merge_summaries, scaled_to
 from dskclust._describe.repeats import Repeats, copy_keys
 from dskclust._describe.sizes import size_in_words
 from dskclust._describe.spreadsheet import as_cell, write_csv

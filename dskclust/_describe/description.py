@@ -174,19 +174,16 @@ class Description:
         is_example = kept.ranks >= 0
         kept = kept.take(np.lexsort((-kept.typicality, kept.ranks, ~is_example, kept.leaves)))
         documents = {
-            "id": kept.ids,
+            **{name: kept.column(name) for name in ("id", "text")},
             "subtopic": kept.leaves,
-            "text": kept.texts,
-            "typicality": kept.typicality,
             "is_example": kept.ranks >= 0,
-            "time": kept.times,
-            "group": list(map(in_words, kept.groups)),
+            "time": kept.documents["time"].to_numpy(),
+            "group": list(map(in_words, kept.column("group"))),
             "x": kept.places[:, 0],
             "y": kept.places[:, 1],
         }
         if self.summary.n_passages is not None:
-            starts, ends = kept.spans.T
-            documents |= {"start": starts, "end": ends, "before": kept.before, "after": kept.after}
+            documents |= {name: kept.column(name) for name in ("start", "end", "before", "after")}
         return documents
 
     @cached_property
@@ -269,7 +266,7 @@ class Description:
         """Terms, and leaves x those terms: the documents that hold each of a leaf's heaviest."""
         summary = self.summary
         counts = summary.counts[:, summary.vocabulary.columns]
-        idf = np.log1p(summary.n_rows.sum() / summary.term_totals[summary.vocabulary.columns])
+        idf = summary.idf()[summary.vocabulary.columns]
         weights = idf * self._describer.finder.shown_terms
         counts = truncated(counts, n_terms, counts.data * weights[counts.indices])
         used = used_columns(counts)

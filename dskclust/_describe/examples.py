@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dskclust._describe.excerpts import N_EXAMPLES, Excerpts
+from dskclust._describe.excerpts import N_EXAMPLES, Excerpts, document_table
 from dskclust._describe.map import likeness_to_leaves, places_by_likeness
 from dskclust._describe.rows import empty, grouping, norms, padded, products_with, ranks_by
 from dskclust._describe.sample import Sample
@@ -38,21 +38,18 @@ def choose_excerpts(
     cosines = products_with(sample.vectors, leaves % (n_leaves + 1), with_noise)
     typicality = (cosines * (1 + sample.picks["confidence"]) / 2).astype(np.float32)
     n_examples = int(np.clip(10_000 // max(n_leaves, 1), 2, N_EXAMPLES))
-    blank = [""] * len(leaves)
+    documents = sample.documents
+    if not keep_text:
+        nameless = {name: documents[name] for name in ("time", "group", "start", "end")}
+        documents = document_table(len(leaves), **nameless)
     excerpts = Excerpts(
         leaves=leaves,
         keys=sample.picks["key"].copy(),
         typicality=typicality,
         ranks=_rank_examples(sample.vectors, leaves, cosines, typicality, n_examples),
-        ids=sample.ids if keep_text else blank,
-        texts=sample.texts if keep_text else blank,
-        times=sample.times,
-        groups=sample.groups,
         likeness=empty(len(leaves), n_leaves),
         places=np.full((len(leaves), 2), np.nan, np.float32),
-        spans=sample.spans,
-        before=sample.before if keep_text else blank,
-        after=sample.after if keep_text else blank,
+        documents=documents,
     )
     points = np.flatnonzero(excerpts.on_map() & (np.diff(sample.vectors.indptr) > 0))
     vectors = sample.vectors[points]

@@ -1,16 +1,18 @@
 """The documents that a summary keeps to be read: examples, points of the map, and others."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust._describe.map import places_by_likeness
-from dskclust._describe.rows import concatenate_rows, padded, ranks_by, take_rows
+from dskclust._describe.rows import ranks_by, take_rows
 from dskclust._describe.spreadsheet import one_line
-from dskclust._describe.trends import Times
 from dskclust._numeric.matrix import Block, Floats, Ints
-from dskclust._store.schema.summary import ExcerptsRecord, PassagesRecord
+from dskclust.text._tokens.strings import change_where, strings
 
 N_EXAMPLES = 4
 NO_SPAN = -1
@@ -20,6 +22,21 @@ _N_OTHERS, _N_NOISE = 12, 100
 _CHARACTERS = 5_000_000
 # What a document costs beside its text, so that the budget bounds their number too.
 _OVERHEAD = 100
+_ARRAYS = ("leaves", "keys", "typicality", "ranks", "likeness", "places")
+_NO_TEXT, _NO_PLACE = strings([""])[0], pa.scalar(NO_SPAN)
+_UNKNOWN = {
+    **dict.fromkeys(["id", "text", "group", "before", "after"], _NO_TEXT),
+    **{"time": pa.scalar(None, pa.timestamp("s")), "start": _NO_PLACE, "end": _NO_PLACE},
+}
+
+
+def document_table(n_rows: int, **known: Any) -> pa.Table:
+    """The id, text, time and group of documents, blank where they are not `known`.
+
+    A passage has a `start` and an `end`, and a little of the text `before` and `after` it.
+    """
+    table = pa.table({name: pa.repeat(blank, n_rows) for name, blank in _UNKNOWN.items()} | known)
+    return pa.table({name: table[name].cast(v.type).fill_null(v) for name, v in _UNKNOWN.items()})
 
 
 @dataclass(frozen=True)
@@ -28,31 +45,23 @@ class Excerpts:
 
     `ranks` number each leaf's examples from 0; the others, at -1, were drawn at random.
     `likeness` is documents x leaves: how much each resembles its most similar leaves. It and
-    `places`, otherwise NaN, are known for the points of the map. `texts` may all be empty.
-    `spans`, `before` and `after` place passages in their documents, as in `Sample`.
+    `places`, otherwise NaN, are known for the points of the map.
+    `documents` is a `document_table`.
     """
 
     leaves: Ints
     keys: Ints
     typicality: Floats
     ranks: Ints
-    ids: list[str]
-    texts: list[str]
-    times: Times
-    groups: list[str]
     likeness: Block
     places: Floats
-    spans: Ints
-    before: list[str]
-    after: list[str]
+    documents: pa.Table
 
     def take(self, rows: Ints) -> "Excerpts":
         return take_rows(self, rows)
 
-    def followed_by(self, other: "Excerpts") -> "Excerpts":
-        """Both sets, unsorted. `other` may know of more leaves."""
-        likeness = padded(self.likeness, (len(self.ids), other.likeness.shape[1]))
-        return concatenate_rows(replace(self, likeness=likeness), other)
+    def column(self, name: str) -> list[Any]:
+        return self.documents[name].to_pylist()
 
     def on_map(self) -> NDArray[np.bool_]:
         """A uniform sample and, unless leaves are too many, an example of each that it misses."""
@@ -65,7 +74,7 @@ class Excerpts:
     def redrawn(self, centers: Block) -> "Excerpts":
         """With a new map, for which the documents' own vectors are no longer at hand."""
         points = np.flatnonzero(self.on_map() & (np.diff(self.likeness.indptr) > 0))
-        places = np.full((len(self.ids), 2), np.nan, np.float32)
+        places = np.full((len(self.keys), 2), np.nan, np.float32)
         places[points] = places_by_likeness(self.likeness[points], centers)
         return replace(self, places=places)
 
@@ -81,50 +90,39 @@ class Excerpts:
         turns[is_point] = np.minimum(turns[is_point], 1)
         wanted = is_example | is_point | (draws < np.where(is_noise, _N_NOISE, _N_OTHERS))
         order = np.lexsort((self.keys, turns))
-        parts = self.before, self.texts, self.after
-        costs = wanted * sum((np.fromiter(map(len, own), np.int64) for own in parts), _OVERHEAD)
+        parts = self.documents.select(["before", "text", "after"]).columns
+        costs = wanted * sum((pc.utf8_length(own).to_numpy() for own in parts), _OVERHEAD)
         is_whole = np.zeros(len(order), bool)
         is_whole[order] = np.cumsum(costs[order]) <= _CHARACTERS
         rows = np.flatnonzero(is_example | is_point | wanted & is_whole)
         kept = self.take(rows)
-        pairs = zip(kept.texts, is_whole[rows].tolist(), strict=True)
-        return replace(kept, texts=[text if whole else snippet(text) for text, whole in pairs])
+        texts = strings(kept.documents["text"])
+        texts = change_where(
+            texts, ~is_whole[rows], lambda cut: list(map(snippet, cut.to_pylist()))
+        )
+        return replace(kept, documents=kept.documents.set_column(1, "text", texts))
 
-    def to_record(self) -> ExcerptsRecord:
-        passages: PassagesRecord = {"spans": self.spans, "before": self.before, "after": self.after}
+    def to_record(self) -> dict[str, Any]:
+        spans = np.column_stack([self.documents["start"], self.documents["end"]])
+        passages = {"spans": spans, "before": self.column("before"), "after": self.column("after")}
         return {
-            "leaves": self.leaves,
-            "keys": self.keys,
-            "typicality": self.typicality,
-            "ranks": self.ranks,
-            "ids": self.ids,
-            "texts": self.texts,
-            "times": self.times.astype(np.int64),
-            "groups": self.groups,
-            "likeness": self.likeness,
-            "places": self.places,
-            "passages": passages if (self.spans != NO_SPAN).any() else None,
+            **{name: getattr(self, name) for name in _ARRAYS},
+            **{f"{name}s": self.column(name) for name in ("id", "text", "group")},
+            "times": self.documents["time"].to_numpy().astype(np.int64),
+            "passages": passages if (spans != NO_SPAN).any() else None,
         }
 
     @classmethod
-    def from_record(cls, record: ExcerptsRecord, centers: Block) -> "Excerpts":
-        places, blank = record["places"], [""] * len(record["ids"])
-        spans = np.full((len(blank), 2), NO_SPAN)
-        passages = record["passages"] or PassagesRecord(spans=spans, before=blank, after=blank)
-        excerpts = cls(
-            leaves=record["leaves"],
-            keys=record["keys"],
-            typicality=record["typicality"],
-            ranks=record["ranks"],
-            ids=record["ids"],
-            texts=record["texts"],
-            times=record["times"].astype("M8[s]"),
-            groups=record["groups"],
-            likeness=record["likeness"],
-            places=np.empty((0, 2)) if places is None else places,
-            **passages,
+    def from_record(cls, record: Any, centers: Block) -> "Excerpts":
+        known = {name: strings(record[f"{name}s"]) for name in ("id", "text", "group")}
+        if passages := record["passages"]:
+            known |= dict(zip(["start", "end"], passages["spans"].T, strict=True))
+            known |= {name: strings(passages[name]) for name in ("before", "after")}
+        documents = document_table(
+            len(record["ids"]), time=record["times"].astype("M8[s]"), **known
         )
-        return excerpts.redrawn(centers) if places is None else excerpts
+        excerpts = cls(**{name: record[name] for name in _ARRAYS}, documents=documents)
+        return excerpts.redrawn(centers) if record["places"] is None else excerpts
 
 
 def lowest_keys(keys: Ints) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""Adding the summary of later documents to that of earlier ones."""
+"""Summaries from summaries: adding a later batch's, and scaling a sample's to all documents."""
 
 from collections import Counter
 from dataclasses import replace
@@ -6,53 +6,87 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
+from dskclust._describe.census import Census, add_censuses
 from dskclust._describe.excerpts import N_EXAMPLES, Excerpts
-from dskclust._describe.repeats import add_repeats
-from dskclust._describe.rows import grouping, padded, ranks_by, shortened, truncated, used_columns
+from dskclust._describe.rows import (
+    concatenate_rows,
+    grouping,
+    padded,
+    padded_sum,
+    ranks_by,
+    shortened,
+    truncated,
+    used_columns,
+)
 from dskclust._describe.summary import (
-    MAX_GROUPS,
-    MAX_GROUPS_IN_TIME,
     Phrases,
     Summary,
     Vocabulary,
+    inverse_frequency,
     terms_per_center,
     terms_per_leaf,
 )
-from dskclust._describe.trends import added, numbered_names
-from dskclust._numeric.matrix import Floats, Ints, stack
+from dskclust._describe.trends import numbered_names
+from dskclust._numeric.matrix import Block, Ints, as_block, mapped, stack
+from dskclust._numeric.rows import column_totals
+
+
+def scaled_to(sample: Summary, whole: Census, ids: Ints) -> Summary:
+    """The summary of all documents from that of a sample, with leaf i as leaf ``ids[i]``.
+
+    A leaf's terms and phrases are taken to be as common in all of it as in its sample.
+    """
+    order, factors = np.argsort(ids), whole.n_rows / np.maximum(sample.n_rows, 1)
+
+    def scaled(by_leaf: Block) -> Block:
+        return as_block(grouping(ids, len(ids), factors) @ by_leaf)
+
+    counts, leaf_totals = scaled(sample.counts), (sample.leaf_totals * factors)[order]
+    # The uses of a term in leaves that do not list it grow as all uses do.
+    unlisted = sample.term_totals - column_totals(sample.counts, sample.counts.data)
+    unlisted = unlisted.clip(0) * leaf_totals.sum() / max(sample.leaf_totals.sum(), 1)
+    likeness = as_block(sample.excerpts.likeness[:, order])
+    excerpts = replace(
+        sample.excerpts, leaves=mapped(sample.excerpts.leaves, ids), likeness=likeness
+    )
+    return replace(
+        sample,
+        **vars(whole.trimmed().renumbered(ids)),
+        counts=counts,
+        negated=scaled(sample.negated),
+        leaf_totals=leaf_totals,
+        term_totals=(column_totals(counts, counts.data) + unlisted).astype(np.float32),
+        centers=scaled(sample.centers),
+        phrases=replace(sample.phrases, counts=scaled(sample.phrases.counts)),
+        excerpts=excerpts.take(np.lexsort((excerpts.keys, excerpts.leaves))),
+    )
 
 
 def merge_summaries(old: Summary, new: Summary) -> Summary:
     """The summary of two sets of documents. `new` may have further leaves and terms."""
     shape = n_leaves, _ = new.counts.shape
-    term_totals = _added(old.term_totals, new.term_totals)
-    n_rows = _added(old.n_rows, new.n_rows)
-    counts = padded(old.counts, shape) + new.counts
-    idf = np.log1p(n_rows.sum() / np.maximum(term_totals, 1))
+    census, term_totals = add_censuses(old, new), padded_sum(old.term_totals, new.term_totals)
+    counts, idf = (
+        padded(old.counts, shape) + new.counts,
+        inverse_frequency(census.n_rows, term_totals),
+    )
     counts = truncated(counts, terms_per_leaf(n_leaves), counts.data * idf[counts.indices])
     centers = shortened(padded(old.centers, shape) + new.centers, terms_per_center(n_leaves))
-    groups = added([old.groups, new.groups], n_leaves)
-    timeline = added([old.timeline, new.timeline], n_leaves)
-    return Summary(
-        sizes=_added(old.sizes, new.sizes),
-        n_noise=old.n_noise + new.n_noise,
+    return replace(
+        old,
+        **vars(census.trimmed()),
         counts=counts,
         negated=(padded(old.negated, shape) + new.negated).multiply(counts.sign()).tocsr(),
-        leaf_totals=_added(old.leaf_totals, new.leaf_totals),
+        leaf_totals=padded_sum(old.leaf_totals, new.leaf_totals),
         term_totals=term_totals,
         families=new.families,
         centers=centers,
         vocabulary=_merged_vocabulary(old, new, used_columns(counts)),
         phrases=_merged_phrases(old.phrases, new.phrases),
         excerpts=_merged_excerpts(old, new).redrawn(centers).within_budget(),
-        timeline=timeline and timeline.largest(MAX_GROUPS_IN_TIME),
-        groups=groups and groups.largest(MAX_GROUPS),
         spellings=None if old.spellings is None else old.spellings + (new.spellings or Counter()),
+        frequency=None,
         found_after=_found_after(old, n_leaves),
-        period=old.period,
-        title=old.title,
-        n_passages=None if old.n_passages is None else n_rows,
-        repeats=add_repeats(old.repeats, new.repeats),
     )
 
 
@@ -64,15 +98,13 @@ def _found_after(old: Summary, n_leaves: int) -> dict[int, int]:
     return old.found_after | dict.fromkeys(range(len(old.sizes), n_leaves), latest)
 
 
-def _added(old: Floats | Ints, new: Floats | Ints) -> np.ndarray:
-    return np.pad(old, (0, len(new) - len(old))) + new
-
-
 def _merged_excerpts(old: Summary, new: Summary) -> Excerpts:
     """Each leaf takes its examples first from whichever summary saw more of it."""
-    both = old.excerpts.followed_by(new.excerpts)
-    is_old = np.arange(len(both.ids)) < len(old.excerpts.ids)
-    old_is_larger = np.append(_added(old.n_rows, -new.n_rows) >= 0, True)
+    n_old = len(old.excerpts.keys)
+    likeness = padded(old.excerpts.likeness, (n_old, len(new.sizes)))
+    both = concatenate_rows(replace(old.excerpts, likeness=likeness), new.excerpts)
+    is_old = np.arange(len(both.keys)) < n_old
+    old_is_larger = np.append(padded_sum(old.n_rows, -new.n_rows) >= 0, True)
     is_second = is_old != old_is_larger[both.leaves]
     order = np.lexsort((is_second, both.keys, both.leaves))
     is_first = np.ones(len(order), bool)

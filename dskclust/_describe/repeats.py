@@ -1,18 +1,16 @@
 """How many of each leaf's documents repeat another, from a sketch of bounded size."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._describe.rows import rank_in_group
+from dskclust._describe.rows import padded_sum, rank_in_group
 from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Block, Floats, Ints
 from dskclust._numeric.rows import content_keys, mix
 from dskclust._runtime.blocks import register_sizes
-from dskclust._store.schema.summary import RepeatsRecord
 
 NO_KEY = -1
 _KEY_BITS = 40
@@ -89,15 +87,15 @@ class Repeats:
 
     def __add__(self, other: "Repeats") -> "Repeats":
         """`other` may have further leaves."""
-        added = 0, len(other.totals) - len(self.totals)
+        n_added = len(other.totals) - len(self.totals)
         both = np.append(self.entries, other.entries)
         # A stable sort merges the two sorted runs in one pass.
         order = np.argsort(both, stable=True)
         firsts = np.flatnonzero(np.diff(both[order], prepend=-1))
         entries = both[order[firsts]]
         counts = np.add.reduceat(np.append(self.counts, other.counts)[order], firsts)
-        limits = np.minimum(np.pad(self.limits, added, constant_values=_ALL_KEYS), other.limits)
-        totals = (np.pad(self.totals, added) + other.totals).clip(0)
+        limits = np.minimum(np.append(self.limits, np.full(n_added, _ALL_KEYS)), other.limits)
+        totals = padded_sum(self.totals, other.totals).clip(0)
         return Repeats(entries, counts, limits, totals)._bounded()
 
     def __sub__(self, other: "Repeats") -> "Repeats":
@@ -132,23 +130,5 @@ class Repeats:
         limits[leaves[first_dropped]] = keys[first_dropped]
         return Repeats(self.entries[kept], self.counts[kept], limits, self.totals)
 
-    def to_record(self) -> RepeatsRecord:
-        return {
-            "entries": self.entries,
-            "counts": self.counts,
-            "limits": self.limits,
-            "totals": self.totals,
-        }
-
-    @classmethod
-    def from_record(cls, record: RepeatsRecord) -> Self:
-        return cls(record["entries"], record["counts"], record["limits"], record["totals"])
-
 
 register_sizes(Repeats)
-
-
-def add_repeats(*parts: Repeats | None) -> Repeats | None:
-    """The sum, which is unknown if any part is."""
-    known = [part for part in parts if part is not None]
-    return sum(known[1:], known[0]) if len(known) == len(parts) else None

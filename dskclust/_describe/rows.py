@@ -1,10 +1,11 @@
 """Selecting from the rows of CSR arrays, and from entries that are sorted by group."""
 
 from dataclasses import replace
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse as sp
 
 from dskclust._numeric.jit import lean_kernel
@@ -63,6 +64,12 @@ def padded(matrix: Block, shape: tuple[int, int]) -> Block:
     """Add empty rows and columns."""
     starts = np.pad(matrix.indptr, (0, shape[0] - matrix.shape[0]), mode="edge")
     return csr(matrix.data, matrix.indices, starts, shape[1])
+
+
+def padded_sum(*parts: np.ndarray) -> np.ndarray:
+    """The sum of vectors, of which the shorter end in zeros."""
+    length = max(map(len, parts))
+    return np.sum([np.pad(part, (0, length - len(part))) for part in parts], axis=0)
 
 
 def empty(n_rows: int, n_columns: int) -> Block:
@@ -125,10 +132,9 @@ def used_columns(matrix: Block) -> Ints:
 
 
 def take_rows(columns: Any, rows: Ints) -> Any:
-    """Some rows of a dataclass whose fields are lists, arrays and matrices of equal length."""
-    listed = rows.tolist()
+    """Some rows of a dataclass whose fields are arrays, matrices and tables of equal length."""
     taken = {
-        name: [column[i] for i in listed] if isinstance(column, list) else column[rows]
+        name: column.take(rows) if isinstance(column, pa.Table) else column[rows]
         for name, column in vars(columns).items()
     }
     return replace(columns, **taken)
@@ -139,8 +145,8 @@ def concatenate_rows(*parts: Any) -> Any:
 
     def joined(name: str) -> Any:
         columns = [getattr(part, name) for part in parts]
-        if isinstance(columns[0], list):
-            return list(chain.from_iterable(columns))
+        if isinstance(columns[0], pa.Table):
+            return pa.concat_tables(columns)
         return stack(columns) if sp.issparse(columns[0]) else np.concatenate(columns)
 
     return replace(parts[0], **{name: joined(name) for name in vars(parts[0])})

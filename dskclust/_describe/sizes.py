@@ -10,20 +10,7 @@ from dskclust._numeric.matrix import Ints
 Sizes = NDArray[Any]
 """Documents, as integers, or as floats where each passage counts as its share of one."""
 
-# Multiples of this add up exactly, and so in any order, to 500 million documents.
-_STEP = 2.0**-24
 _DIGITS = 3
-
-
-def weights_of(table: Any, n_rows: int) -> Sizes:
-    """What each row adds to a size: its `weight` if the table has that column, or else 1."""
-    if not are_passages(table):
-        return np.ones(n_rows, np.int64)
-    return np.round(table["weight"].to_numpy().astype(np.float64) / _STEP) * _STEP
-
-
-def are_passages(table: Any) -> bool:
-    return table is not None and "weight" in table.column_names
 
 
 def sizes_by(groups: Ints, sizes: Sizes, n_groups: int = 0) -> Sizes:

@@ -17,10 +17,9 @@ from dskclust._describe.rows import (
 )
 from dskclust._describe.sample import COLUMNS, Sample, fetch_sample
 from dskclust._describe.summary import (
-    MAX_GROUPS,
-    MAX_GROUPS_IN_TIME,
     Summary,
     Vocabulary,
+    inverse_frequency,
     terms_per_center,
     terms_per_leaf,
 )
@@ -62,7 +61,9 @@ def summarize(
     """
     census = tally.census
     words = words or Words([])
-    idf = _idf(tally) if counts.is_sparse else np.ones(counts.n_features, dtype=np.float32)
+    idf = np.ones(counts.n_features, dtype=np.float32)
+    if counts.is_sparse:
+        idf = inverse_frequency(census.n_rows, tally.term_totals)
     stage = Stage("describe", repeated=True)
     sample = stage.share(_fetch(counts, documents, tally.picks, idf), "sample")
     kept, columns, names = _keyword_terms(tally.sums, idf, words)
@@ -76,8 +77,7 @@ def summarize(
         delayed(Words.families)(shared_words, constant(columns), len(idf)),
     )
     return Summary(
-        sizes=census.sizes,
-        n_noise=census.n_noise,
+        **vars(census.trimmed()),
         counts=kept,
         negated=reading.negated,
         leaf_totals=tally.leaf_totals,
@@ -87,16 +87,8 @@ def summarize(
         vocabulary=Vocabulary(columns, reading.names, reading.negated_names, reading.weights),
         phrases=reading.phrases,
         excerpts=excerpts,
-        timeline=census.timeline and census.timeline.largest(MAX_GROUPS_IN_TIME),
-        groups=census.groups and census.groups.largest(MAX_GROUPS),
         spellings=reading.spellings,
-        n_passages=census.n_passages,
-        repeats=census.repeats,
     )
-
-
-def _idf(tally: Tally) -> Floats:
-    return np.log1p(tally.census.n_rows.sum() / np.maximum(tally.term_totals, 1)).astype(np.float32)
 
 
 def _directions(sums: Block, idf: Floats) -> Block:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from dskclust._describe.rows import entry_rows
 from dskclust._describe.sizes import Sizes
 from dskclust._numeric.matrix import Block, Ints
-from dskclust._store.schema.summary import GroupsRecord, TimelineRecord
+from dskclust._store.schema.summary import TimelineRecord
 
 Times = NDArray[np.datetime64]
 
@@ -192,19 +192,6 @@ class GroupCounts:
             return self
         names = _largest(self.names, self.counts.sum(axis=0), n_groups)
         return self.added([GroupCounts(names, self.counts)], self.counts.shape[0] - 1)
-
-    def to_record(self) -> GroupsRecord:
-        return {"names": self.names, "counts": self.counts}
-
-    @classmethod
-    def from_record(cls, record: GroupsRecord) -> Self:
-        return cls(record["names"], record["counts"])
-
-
-def added(parts: Sequence[Any], n_leaves: int) -> Any:
-    """Add timelines, or counts by group, of which some or all may be None."""
-    known = [part for part in parts if part is not None]
-    return known[0].added(known, n_leaves) if known else None
 
 
 def numbered_names(names: list[str]) -> tuple[list[str], Ints]:

@@ -24,7 +24,7 @@ def test_large_leaves_are_estimated_alike_in_any_order():
     leaves = np.repeat(np.arange(3), 20_000)
     whole = sketch(keys, leaves)
     a, b, c = (sketch(keys[i], leaves[i]) for i in np.split(rng.permutation(60_000), 3))
-    assert_equal((a + b + c).to_record(), whole.to_record())
+    assert_equal(vars(a + b + c), vars(whole))
     assert len(whole.entries) == 3 * 4096
     assert whole.by_leaf()[0] == 0
     assert_allclose(whole.by_leaf() / 20_000, [0, 0.5, 0.75], atol=0.03)

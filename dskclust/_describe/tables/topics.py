@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from dskclust._describe.excerpts import N_EXAMPLES, snippet
 from dskclust._describe.map import as_matrix, searchable
@@ -32,16 +31,17 @@ class Describer:
 
     def __init__(self, summary: Summary, hidden: tuple[str, ...]) -> None:
         self.summary, self.finder = summary, KeywordFinder(summary, hidden)
-        excerpts = summary.excerpts
-        rows = np.flatnonzero(excerpts.ranks >= 0)
-        leaves = excerpts.leaves[rows]
+        examples = summary.excerpts.take(np.flatnonzero(summary.excerpts.ranks >= 0))
         # A group takes examples from its leaves in proportion to their sizes (Sainte-Laguë).
-        priorities = summary.sizes[leaves] / (2 * excerpts.ranks[rows] + 1)
-        shape = len(summary.sizes), len(excerpts.ids)
-        self._priorities = sp.csr_array(
-            (priorities.astype(np.float32), (leaves, rows)), shape=shape
-        )
-        self._snippets: dict[int, str] = {}
+        priorities = summary.sizes[examples.leaves] / (2 * examples.ranks + 1)
+        self._priorities = grouping(examples.leaves, len(summary.sizes), priorities)
+        self._examples = {
+            "examples": list(map(snippet, examples.column("text"))),
+            "example_ids": examples.column("id"),
+        }
+        if summary.n_passages is not None:
+            spans = zip(examples.column("start"), examples.column("end"), strict=True)
+            self._examples["example_spans"] = [f"{start} to {end}" for start, end in spans]
 
     def wordings(self, members: Block, *, are_disjoint: bool) -> list[Wording]:
         """Each group's keywords. Disjoint groups get those that tell them apart."""
@@ -65,23 +65,12 @@ class Describer:
         return shares.clip(0, 1).round(3)
 
     def examples(self, members: Block) -> Columns:
-        excerpts, chosen = (
-            self.summary.excerpts,
-            best_columns(members @ self._priorities, N_EXAMPLES),
-        )
-        for row in {row for rows in chosen for row in rows}.difference(self._snippets):
-            self._snippets[row] = snippet(excerpts.texts[row])
-        snippets = ([self._snippets[row] for row in rows] for rows in chosen)
-        columns: Columns = {
-            "examples": [texts if any(texts) else [] for texts in snippets],
-            "example_ids": [[excerpts.ids[row] for row in rows] for rows in chosen],
+        chosen = best_columns(members @ self._priorities, N_EXAMPLES)
+        columns = {
+            name: [[values[row] for row in rows] for rows in chosen]
+            for name, values in self._examples.items()
         }
-        if self.summary.n_passages is not None:
-            spans = [excerpts.spans[rows].tolist() for rows in chosen]
-            columns["example_spans"] = [
-                [f"{start} to {end}" for start, end in own] for own in spans
-            ]
-        return columns
+        return columns | {"examples": [own if any(own) else [] for own in columns["examples"]]}
 
     def similarities(self, members: Block, order: Ints) -> Block:
         """Groups x groups: each one's highest cosines. `order` lists them as the tree does."""

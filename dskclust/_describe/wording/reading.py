@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dskclust._describe.excerpts import NO_SPAN
 from dskclust._describe.rows import entry_rows, ranks_by, used_columns, values_at, with_data
@@ -100,16 +101,16 @@ def _spellings(sample: Sample, vectorizer: Any, columns: Ints) -> Counter[str]:
 
     All passages of a document count once. Their copies do not count, as they may be in it too.
     """
-    tokens = vectorizer.analyzer.tokenizer.tokenize(strings(sample.texts))
+    tokens = vectorizer.analyzer.tokenizer.tokenize(strings(sample.documents["text"]))
     entries = count_tokens(tokens.numbers, tokens.indptr, len(tokens.terms))
     rows, n_forms = (
-        np.repeat(np.arange(len(sample.ids)), np.diff(entries.indptr)),
+        np.repeat(np.arange(len(sample.picks)), np.diff(entries.indptr)),
         len(tokens.terms),
     )
-    if (sample.spans == NO_SPAN).all():
+    if (sample.documents["start"].to_numpy() == NO_SPAN).all():
         documents = sizes_by(entries.terms, sample.picks["copies"][rows], n_forms)
     else:
-        owners = numbered_names(sample.ids)[1][rows]
+        owners = numbered_names(sample.documents["id"].to_pylist())[1][rows]
         documents = np.bincount(
             np.unique(owners * n_forms + entries.terms) % n_forms, None, n_forms
         )
@@ -122,13 +123,13 @@ def _spellings(sample: Sample, vectorizer: Any, columns: Ints) -> Counter[str]:
 
 
 def _texts_to_read(sample: Sample, n_leaves: int) -> tuple[Ints, pa.Array]:
-    leaves = sample.picks["leaf"]
+    leaves, texts = sample.picks["leaf"], sample.documents["text"]
     budget = np.clip(3_000_000 // max(n_leaves, 1), 500, 60_000)
-    lengths = np.fromiter(map(len, sample.texts), np.int64).clip(max=_HEAD + _TAIL)
+    lengths = pc.utf8_length(texts).to_numpy().clip(max=_HEAD + _TAIL)
     before = np.cumsum(lengths) - lengths
     is_read = before - before[np.searchsorted(leaves, leaves)] < budget
     rows = np.flatnonzero(is_read & (leaves >= 0))
-    return rows, strings([both_ends(sample.texts[row], _HEAD, _TAIL) for row in rows.tolist()])
+    return rows, both_ends(texts.take(rows), _HEAD, _TAIL)
 
 
 def _term_uses(units: Units, columns: Ints, names: list[str], vectorizer: Any) -> Uses:

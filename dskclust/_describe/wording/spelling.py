@@ -45,7 +45,8 @@ class Spelling:
         words = pc.split_pattern(strings(labels), " ")
         places = pc.index_in(words.values, strings(list(self.whole)))
         mended = pc.coalesce(strings(list(self.whole.values())).take(places), words.values)
-        return pc.binary_join(pa.ListArray.from_arrays(words.offsets, mended), " ").to_pylist()
+        lists = pa.ListArray.from_arrays(words.offsets, mended)
+        return pc.binary_join(lists, pa.scalar(" ", mended.type)).to_pylist()
 
 
 def learn_spelling(units: Units, texts: pa.Array) -> Spelling:

@@ -36,8 +36,8 @@ def _is_copied(units: Units) -> NDArray[np.bool_]:
     buckets = ((sums[n:] - sums[:-n]) >> (64 - len(sums).bit_length())).astype(np.int64)
     firsts = np.flatnonzero(np.bincount(buckets)[buckets] >= MIN_DOCUMENTS)
     inside = firsts[units.owners[firsts] == units.owners[firsts + n - 1]]
-    firsts = recurring(units, inside, n).firsts
-    return between(firsts, firsts + n, len(units))
+    copied = recurring(units, inside, n).firsts
+    return between(copied, copied + n, len(units))
 
 
 def _is_command_or_ending(units: Units, found: Uses) -> NDArray[np.bool_]:

@@ -109,7 +109,7 @@ class Query:
 
 def _frequency(model: TopicModel, matcher: Matcher, forms: sp.csr_array) -> Floats:
     """What the fit did not count, such as a number or boilerplate, is estimated from its sample."""
-    vectorizer, sample = model.text.vectorizer, model.topics.summary.excerpts.texts
+    vectorizer, sample = model.text.vectorizer, model.topics.summary.excerpts.column("text")
     counted = np.pad(vectorizer.document_frequency @ forms, (0, len(matcher.codes)))
     if counted.all() or not sample:
         return counted
@@ -190,7 +190,7 @@ def typical(source: LabelledInput, topic: tuple[str, int], n: int | None) -> pa.
     summary, vectorizer = model.topics.summary, _counting(model)
     inside = model.topics.levels.groups(level) == number
     center = unit_rows(sp.csr_array(inside[None].astype(np.float32)) @ summary.centers).toarray()[0]
-    idf = np.log1p(summary.n_rows.sum() / np.maximum(summary.term_totals, 1)).astype(np.float32)
+    idf = summary.idf()
     best: list[pa.Table] = []
     for texts, found in _texts_on(source, level, number):
         # The confidence counts too, as it does for examples. With no text or centre, it alone does.
