@@ -23,6 +23,7 @@ from dskclust.pipeline.labelling.labels import Labels
 from dskclust.pipeline.labelling.passages import (
     document_numbers,
 )
+from dskclust.pipeline.labelling.unseen import unseen
 from dskclust.pipeline.model import Origin, TopicModel, with_text_policy
 from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.summarizing import summarize_source
@@ -37,17 +38,16 @@ def update(before: Snapshot, source: Source) -> Snapshot:
     if model.embedder is not None and source.documents is not None:
         model.embedder.prepare(source.documents)
     history.warn_of_gaps(model.topics.description.n_documents)
-    contents = dict(zip(origin.marks, origin.contents, strict=True))
-    unseen = history.unseen(source, contents, partial(model.assign, source))
-    if unseen is not None:
-        model, read = _grown(model, unseen)
+    new = unseen(model, history, source)
+    if new is not None:
+        model, read = _grown(model, new)
         model = replace(model, origin=origin.after(source, model.topics.summary))
         history = history.with_batch(model.origin.marks[-1], source, read)
         _warn_of_missing_columns(origin, source)
     elif source.digest != origin.digest:
         # Nothing was learnt, but the labels are now those of another input.
         model = replace(model, origin=origin.after(source, model.topics.summary))
-    labels = Labels(read, model.topics) if unseen is source else model.assign(source)
+    labels = Labels(read, model.topics) if new is source else model.assign(source)
     source.release()
     return replace(
         before,

@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 import dskclust as dc
 from dskclust._methods.topics import partitions
-from dskclust.pipeline.labelling import history
+from dskclust.pipeline.labelling import lookup, unseen
 from tests.topics import topic_corpus, topic_counts
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -52,7 +52,8 @@ def test_an_update_without_the_fits_time_and_group_says_so(caplog):
 def test_known_documents_teach_nothing_in_any_order_or_blocks(first, frame, monkeypatch):
     expected = first.update(frame[200:])
     batch = pd.concat([frame, frame[150:250]]).sample(frac=1, random_state=0)
-    monkeypatch.setattr(history, "_ROWS_AT_ONCE", 100)
+    for module in (lookup, unseen):
+        monkeypatch.setattr(module, "_ROWS_AT_ONCE", 100)
     with dask.config.set({"dskclust.block-size": "10kB"}):
         updated = first.update(batch)
     assert updated.clusters["size"].equals(expected.clusters["size"])

@@ -21,8 +21,7 @@ from dskclust._numeric.matrix import Ints
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 from dskclust.io import Documents
-from dskclust.pipeline.labelling.batches import Batch
-from dskclust.pipeline.labelling.history import History
+from dskclust.pipeline.labelling.history import Batch, History
 from dskclust.pipeline.labelling.labeller import Reader, StagedLabels, leaves_of
 from dskclust.pipeline.labelling.lookup import COUNTED, REPEATED, Rows, look_up
 from dskclust.pipeline.model import TopicModel
@@ -38,7 +37,7 @@ def recounted(
 ) -> tuple[Summary, History]:
     """Move the counts of the documents whose leaves changed. A leaf's terms keep their shares."""
     summary, n_leaves = model.topics.summary, model.topics.levels.n_leaves
-    rows = look_up(before.model, before.history, documents)
+    rows = look_up(before.model, before.history, documents, is_staged=True)
     # A row that the history lacks was counted under its latest label.
     latest = np.concatenate(list(before.require_labels().ids_at("subtopic")))
     old = np.where(rows["state"] == COUNTED, rows["subtopic"], latest)

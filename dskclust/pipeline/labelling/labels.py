@@ -24,7 +24,7 @@ from dskclust.pipeline.labelling.saved import (
     SHARES_FILE,
     mark_notes,
     read_labels,
-    read_mixes,
+    read_marked,
 )
 from dskclust.pipeline.writing.tables import write_parquet, writer_for
 
@@ -50,7 +50,9 @@ class Labels:
 
     @classmethod
     def saved(cls, folder: Path, mark: str, topics: Topics, has_passages: bool = False) -> "Labels":
-        return cls(partial(read_mixes if has_passages else read_labels, folder, mark), topics)
+        if has_passages:
+            return cls(partial(read_marked, folder / MIXES_FILE, mark), topics)
+        return cls(partial(read_labels, folder, mark), topics)
 
     @classmethod
     def held(cls, table: pa.Table, topics: Topics) -> "Labels":

@@ -17,10 +17,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust._numeric.matrix import Ints
-from dskclust._runtime import Slot, Stage
-from dskclust.io import Documents, checksums, row_checksums
-from dskclust.pipeline.labelling.batches import Batch
-from dskclust.pipeline.labelling.history import History
+from dskclust._runtime import Slot, Stage, lazy
+from dskclust.io import Documents, checksums, key_columns, row_checksums
+from dskclust.pipeline.labelling.history import Batch, History
 from dskclust.pipeline.labelling.labeller import leaves_of
 from dskclust.pipeline.model import TopicModel
 
@@ -39,9 +38,14 @@ _ROWS_AT_ONCE = 1_000_000
 _LEAST_AGREEMENT = 0.5
 
 
-def look_up(model: TopicModel, history: History, documents: Documents) -> Rows:
-    """What the history knows of each row. The records are mapped from a temporary file."""
-    rows, has_ids = _unseen_rows(documents), documents.id_column is not None
+def look_up(
+    model: TopicModel, history: History, documents: Documents, is_staged: bool = False
+) -> Rows:
+    """What the history knows of each row. The records are mapped from a temporary file.
+
+    Staged documents have their checksums already. Others are read without being staged.
+    """
+    rows, has_ids = _unseen_rows(documents, is_staged), documents.id_column is not None
     firsts = history.first_rows()
 
     @cache
@@ -66,33 +70,40 @@ def look_up(model: TopicModel, history: History, documents: Documents) -> Rows:
     return rows
 
 
-def _unseen_rows(documents: Documents) -> Rows:
+def _unseen_rows(documents: Documents, is_staged: bool) -> Rows:
     stage = Stage("look_up", "find the documents")
-    home = stage.slot("keys")
-    saved = list(chain.from_iterable(stage.compute(*documents.map(save_keys, home))))
-    if not saved:
+    if is_staged:
+        columns = [*key_columns(documents.dimension), "length"]
+        parts = [lazy(unseen_rows, block.lazy(columns)) for block in documents.blocks().slots]
+        slots, _ = stage.store(parts)
+    else:
+        home = stage.slot("keys")
+        slots = [home.child(key) for key in chain(*stage.compute(*documents.map(save_rows, home)))]
+    if not slots:
         raise ValueError(f"{documents.name} holds no documents.")
     with tempfile.TemporaryFile() as file:
-        for key in saved:
-            keys = home.child(key).load()
-            rows = np.zeros(len(keys), _RECORD)
-            for name in keys.column_names:
-                rows[name] = keys[name].to_numpy()
-            file.write(rows.tobytes())
+        for slot in slots:
+            file.write(slot.load().tobytes())
         file.flush()
         return np.memmap(file, _RECORD, "r+")
 
 
-def save_keys(blocks: Iterator[pa.Table], task: int, home: Slot) -> list[str]:
+def save_rows(blocks: Iterator[pa.Table], task: int, home: Slot) -> list[str]:
     saved = []
     for number, block in enumerate(blocks):
-        summed = block.append_column("checksum", pa.array(checksums(block["text"])))
-        keys = {"checksum": row_checksums(summed), "length": pc.binary_length(block["text"])}
-        if "id" in block.column_names:
-            keys["id"] = _hashed(block["id"])
+        keys = block.append_column("checksum", pa.array(checksums(block["text"])))
         saved.append(f"{task}-{number}")
-        home.child(saved[-1]).save(pa.table(keys))
+        rows = unseen_rows(keys.append_column("length", pc.binary_length(block["text"])))
+        home.child(saved[-1]).save(rows)
     return saved
+
+
+def unseen_rows(keys: pa.Table) -> Rows:
+    rows = np.zeros(len(keys), _RECORD)
+    rows["checksum"], rows["length"] = row_checksums(keys), keys["length"].to_numpy()
+    if "id" in keys.column_names:
+        rows["id"] = hashed(keys["id"])
+    return rows
 
 
 def _lies_at(
@@ -116,13 +127,18 @@ def _join(rows: Rows, batch: Batch, has_ids: bool, is_free: NDArray[np.bool_], f
     """Pair the rows with the batch's documents that no other row stands for, in order."""
     names = _shared_keys(batch, has_ids)
     keys = pd.Series(_keys_of_rows(rows, names))
+    checksums = pd.Index(pd.unique(rows["checksum"]))
     for offset, table in _with_offsets(batch):
-        known = pd.Series(_keys_of_table(table, names))
+        # Hashing ids is slow, so the checksums first rule out most of a long history.
+        near = np.flatnonzero(checksums.get_indexer(table["checksum"].to_numpy()) >= 0)
+        if not len(near):
+            continue
+        known = pd.Series(_keys_of_table(table.take(near), names), near)
         waiting = keys[(rows["state"] != COUNTED) & keys.isin(known)]
         if "id" in names:
             at, found = _pairs(waiting, known.drop_duplicates(), ["key"])
             _take_labels(rows, at, table.take(found), REPEATED, first + offset + found)
-        free = known[is_free[offset : offset + len(table)] & known.isin(waiting)]
+        free = known[is_free[offset + near] & known.isin(waiting)]
         at, found = _pairs(waiting, free, ["key", "copy"])
         _take_labels(rows, at, table.take(found), COUNTED, first + offset + found)
         is_free[offset + found] = False
@@ -159,7 +175,7 @@ def _shared_keys(batch: Batch, has_ids: bool) -> list[str]:
 def _keys_of_table(table: pa.Table, names: list[str]) -> NDArray[np.uint64]:
     rows = np.zeros(len(table), _KEYS)
     for name in names:
-        rows[name] = _hashed(table[name]) if name == "id" else table[name].to_numpy()
+        rows[name] = hashed(table[name]) if name == "id" else table[name].to_numpy()
     return _keys_of_rows(rows, names)
 
 
@@ -170,7 +186,7 @@ def _keys_of_rows(rows: Rows, names: list[str]) -> NDArray[np.uint64]:
     return keys
 
 
-def _hashed(ids: pa.ChunkedArray) -> NDArray[np.uint64]:
+def hashed(ids: pa.ChunkedArray) -> NDArray[np.uint64]:
     """Hash ids as text, since their type depends on their file."""
     texts = ids.cast(pa.large_string()).fill_null("").to_numpy()
     return pd.util.hash_array(texts, categorize=False)

@@ -4,12 +4,13 @@ A file's footer holds a *mark*, which stands for the fit or update that made the
 them to the leaves of one model. Format 1 had none.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from dskclust.pipeline.labelling.labeller import Reader
 from dskclust.pipeline.labelling.mixes import PASSAGES
 
 LABELS_FILE = "labels.parquet"
@@ -19,7 +20,10 @@ PASSAGES_FILE, SHARES_FILE = "passages.parquet", "shares.parquet"
 MIXES_FILE = "passage-subtopics.parquet"
 """Each document's passages before they are joined, from which an edit makes those two anew."""
 
-_ROWS_AT_ONCE = 65_536
+_COLUMNS = ("id", "subtopic", "confidence")
+EXTRA_COLUMNS = ("checksum", "length", PASSAGES)
+"""Those that only some files have, and that users are not shown."""
+_ROWS_AT_ONCE = 250_000
 _MARK = "dskclust.mark"
 
 
@@ -38,51 +42,48 @@ def mark_of(file: Path) -> str | None:
     return mark if n_rows == str(footer.num_rows) else None
 
 
+def read_marked(file: Path, mark: str, until_saved: Reader | None = None) -> Iterator[pa.Table]:
+    """The labels in a file, or those that stand for it until its folder is saved."""
+    if mark_of(file) == mark:
+        return _tables(file, _COLUMNS)
+    if until_saved is None:
+        raise ValueError(f"{file} was moved or replaced. Load its folder again.")
+    return until_saved()
+
+
 def read_labels(folder: Path, mark: str) -> Iterator[pa.Table]:
-    found = mark_of(folder / LABELS_FILE)
-    if not (folder / LABELS_FILE).exists() or found not in (mark, None):
-        raise ValueError(f"{folder} held these labels, and was moved or replaced. Load it again.")
-    if found is None:
-        yield from _of_format_1(folder)
-        return
-    yield from _tables(folder, LABELS_FILE, ["id", "subtopic", "confidence"])
-
-
-def read_mixes(folder: Path, mark: str) -> Iterator[pa.Table]:
-    """The labels of a model that cuts documents into passages."""
-    if mark_of(folder / MIXES_FILE) != mark:
-        raise ValueError(f"{folder / MIXES_FILE} was moved or replaced. Load its folder again.")
-    yield from _tables(folder, MIXES_FILE, ["id", "subtopic", "confidence", PASSAGES])
-
-
-def rows_at_once(file: pq.ParquetFile, most: int) -> int:
-    """A row with passages may be of any size, and the writer has bounded each row group."""
-    if PASSAGES not in file.schema_arrow.names:
-        return most
-    return min(most, file.metadata.row_group(0).num_rows)
+    file = folder / LABELS_FILE
+    if file.exists() and mark_of(file) is None:
+        return _of_format_1(folder)
+    return read_marked(file, mark)
 
 
 def _of_format_1(folder: Path) -> Iterator[pa.Table]:
     """The two files match by position alone. If a leaf has two clusters, one file was sorted."""
     files = [folder / LABELS_FILE, folder / LEAVES_FILE]
     if not files[1].exists() or len({pq.read_metadata(file).num_rows for file in files}) > 1:
-        raise _changed(folder)
-    labels = _tables(folder, LABELS_FILE, ["id", "cluster", "confidence"])
+        raise _changed(files[0])
+    labels = _tables(files[0], ["id", "cluster", "confidence"])
     pairs: set[tuple[int, int]] = set()
-    for rows, more in zip(labels, _tables(folder, LEAVES_FILE, ["leaf"]), strict=True):
+    for rows, more in zip(labels, _tables(files[1], ["leaf"]), strict=True):
         pairs.update(zip(more["leaf"].to_pylist(), rows["cluster"].to_pylist(), strict=True))
         if len(dict(pairs)) < len(pairs):
-            raise _changed(folder)
+            raise _changed(files[0])
         yield rows.set_column(1, "subtopic", more["leaf"])
 
 
-def _tables(folder: Path, name: str, columns: list[str]) -> Iterable[pa.Table]:
-    with pq.ParquetFile(folder / name) as file:
-        if not set(columns) <= set(file.schema_arrow.names):
-            raise _changed(folder)
-        for batch in file.iter_batches(rows_at_once(file, _ROWS_AT_ONCE), columns=columns):
+def _tables(path: Path, columns: Sequence[str]) -> Iterator[pa.Table]:
+    with pq.ParquetFile(path) as file:
+        names, n_rows = file.schema_arrow.names, _ROWS_AT_ONCE
+        if not set(columns) <= set(names):
+            raise _changed(path)
+        if PASSAGES in names:
+            # A row with passages may be of any size, and the writer has bounded each row group.
+            n_rows = min(n_rows, file.metadata.row_group(0).num_rows)
+        columns = [*columns, *(name for name in EXTRA_COLUMNS if name in names)]
+        for batch in file.iter_batches(n_rows, columns=columns):
             yield pa.Table.from_batches([batch]).replace_schema_metadata()
 
 
-def _changed(folder: Path) -> ValueError:
-    return ValueError(f"{folder / LABELS_FILE} was changed after the fit. Restore it.")
+def _changed(file: Path) -> ValueError:
+    return ValueError(f"{file} was changed after the fit. Restore it.")
