@@ -1,26 +1,26 @@
 """Which topics and documents of a batch a fitted model has not seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
-from dskclust._methods.topics.calibration import evidence_of
+from dskclust._methods.topics.calibration import Evidence, evidence_of
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.finishing import Draft
 from dskclust._methods.topics.linking import twin_groups
 from dskclust._methods.topics.model import ProfileModel
-from dskclust._methods.topics.partitions import Partitions
-from dskclust._methods.topics.points import Statistics
-from dskclust._methods.topics.space import Descent, Sums
+from dskclust._methods.topics.partitions import Partitions, keep
+from dskclust._methods.topics.points import Mask, Points, Statistics
+from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._methods.topics.space.kinds import TermSpace
 from dskclust._methods.topics.space.profiles import Profiles
 from dskclust._numeric.communities import renumber
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Floats, Ints, mapped
 from dskclust._numeric.rows import column_totals, row_totals
-from dskclust._runtime import Stage
+from dskclust._runtime import Stage, lazy
 
 LEAST_NEW = 10
 """The fewest documents that make a new cluster."""
@@ -39,6 +39,10 @@ _PRIOR_USES = 2
 """Uses that are added to both a term's count and its expected count."""
 _LEAST_LOG_RATIO = 0.16
 """The mean log ratio of found to expected use at which a point's terms are over-represented."""
+_SEARCHED_LOG_RATIO = 0.05
+"""From this lower ratio on, a point is searched. ci/benchmarks/reuse.py scores these numbers."""
+_ALL_SEARCHED, _LEAST_SEARCHED = 1_000, 0.15
+"""Of the other points, about the first number are searched too, and at least the second share."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +72,11 @@ class TermUse:
         expected = (_scaled_total(old.sums, masses) + by_cluster) / 2
         return cls(found, expected, _PRIOR_USES * found.sum() / n_entries)
 
-    def are_overrepresented(self, points: sp.csr_array) -> NDArray[np.bool_]:
+    def are_overrepresented(self, points: sp.csr_array, least: float = _LEAST_LOG_RATIO) -> Mask:
         """Flag the points whose terms the rest of the batch uses more than expected."""
         others = np.maximum(self.found[points.indices] - points.data, 0)
         logs = np.log((others + self.prior) / (self.expected[points.indices] + self.prior))
-        return row_totals(points, logs * points.data) > _LEAST_LOG_RATIO * row_totals(points)
+        return row_totals(points, logs * points.data) > least * row_totals(points)
 
 
 def _scaled_total(sums: Sums, masses: Floats | Ints) -> Floats:
@@ -89,8 +93,79 @@ def total_uses(part: Distinct, statistics: Statistics, old: ProfileModel) -> Flo
     return np.concatenate([column_totals(points, points.data), [points.nnz], masses[1:]])
 
 
-def new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
-    """The new cluster of each leaf of the draft, or -1."""
+@dataclass(frozen=True)
+class Screen:
+    """Which points are searched for new topics: those that could join one, and a `share` of others.
+
+    The others give old topics their place in the draft. They are weighted up in the tests of
+    novelty, which would else see only the odd points of each old topic.
+    """
+
+    term_use: TermUse | None
+    share: float
+
+    @classmethod
+    def of(cls, old: ProfileModel, parts: Partitions) -> "Screen":
+        share = np.clip(_ALL_SEARCHED / parts.statistics.n_points, _LEAST_SEARCHED, 1)
+        return cls(TermUse.of(old, parts), float(share))
+
+    @property
+    def passes_all(self) -> bool:
+        return self.term_use is None or self.share == 1
+
+    def suspects(self, points: Points, least: float = _LEAST_LOG_RATIO) -> Mask:
+        """Flag the points that may be on a new topic. Only terms can tell that one is not."""
+        if self.term_use is None:
+            return np.ones(len(points.keys), bool)
+        return self.term_use.are_overrepresented(points.vectors, least) | (
+            points.copies >= LEAST_NEW
+        )
+
+    def weights(self, points: Points) -> Floats:
+        """For how many points each one stands in the search, or 0 if it is left out."""
+        # A key's lowest bits choose its partition, and its highest ones the method's samples.
+        lots = (points.keys >> np.uint64(32)).astype(np.uint16) / 2**16
+        return np.where(
+            self.suspects(points, _SEARCHED_LOG_RATIO), 1, (lots < self.share) / self.share
+        )
+
+    def searched(self, parts: Partitions) -> Partitions:
+        if self.passes_all:
+            return parts
+        stage = Stage("screen", "look for new topics")
+        shared = stage.share(self), stage.share(parts.statistics, "statistics")
+        tasks = [lazy(searched_rows, part, *shared) for part in parts.parts]
+        kept, sizes = keep(stage, tasks, parts.on_sites, len)
+        return replace(
+            parts,
+            parts=list(compress(kept, sizes)),
+            sizes=list(filter(None, sizes)),
+            statistics=replace(parts.statistics, n_points=sum(sizes)),
+        )
+
+    def completed(self, draft: Draft, parts: Partitions) -> Draft:
+        """Add the other points to their best leaves, as small sums make poor profiles."""
+        if self.passes_all:
+            return draft
+        drafted = Descent(parts.statistics.space, draft.sums, draft.clusters)
+        common = {"screen": self, "statistics": parts.statistics, "drafted": drafted}
+        stage = Stage("complete", "look for new topics")
+        others = stage.reduce(sum_others, add_sums, parts.parts, **common)
+        return replace(draft, sums=add_sums(draft.sums, others))
+
+
+def sum_others(part: Distinct, screen: Screen, statistics: Statistics, drafted: Descent) -> Sums:
+    points = statistics.points(part)
+    others = points.take(np.flatnonzero(screen.weights(points) == 0))
+    return others.sums(drafted.score(others.vectors).labels, len(drafted.sums))
+
+
+def searched_rows(part: Distinct, screen: Screen, statistics: Statistics) -> Distinct:
+    return part.take(np.flatnonzero(screen.weights(statistics.points(part))))
+
+
+def new_clusters(old: ProfileModel, parts: Partitions, draft: Draft, screen: Screen) -> Ints:
+    """The new cluster of each leaf of the draft, or -1. `parts` have passed the `screen`."""
     space, n_clusters = parts.statistics.space, int(draft.clusters.max()) + 1
     groups = Sums.join(draft.sums.regroup(draft.clusters, n_clusters), draft.sums)
     known = Sums.join(old.sums.regroup(old.families), old.sums)
@@ -100,6 +175,7 @@ def new_clusters(old: ProfileModel, parts: Partitions, draft: Draft) -> Ints:
         "statistics": parts.statistics,
         # Rare unknown terms are left out, or a few documents that share an id would be a topic.
         "counted": (frequency > 0) | (parts.statistics.frequency >= LEAST_NEW),
+        "screen": screen,
         "old": old,
         "new": Descent(space, draft.sums, draft.clusters),
         # Both sides are scored against one background, but only an old profile can be chosen.
@@ -146,7 +222,8 @@ def _column_weights(sums: Sums) -> Floats:
 def compare_scores(
     part: Distinct,
     statistics: Statistics,
-    counted: NDArray[np.bool_],
+    counted: Mask,
+    screen: Screen,
     old: ProfileModel,
     new: Descent,
     both: Profiles,
@@ -164,23 +241,23 @@ def compare_scores(
     plain.data *= counted[plain.indices]
     plain.eliminate_zeros()
     bound = _OLD_TERM_FAMILIARITY if isinstance(statistics.space, TermSpace) else _OLD_FAMILIARITY
-    familiar = familiarity(old, plain) - bound
+    familiar = familiarity(old, evidence_of(old.descent, plain)) - bound
     explained, totals = both.score(plain).best.clip(min=-1), np.zeros((4, n_groups))
+    weights = screen.weights(points)
     for groups in (new.branches[leaves], n_clusters + leaves):
         places = groups + np.int32(len(both.sums) - n_groups)
         own = np.array([both.held_out(rows, places) for rows in (plain, points.vectors)])
         # A text with enough copies to be a topic is not held out of its own group.
         own = np.where(points.copies >= LEAST_NEW, np.maximum(own, found.best), own)
-        totals += [np.bincount(groups, scores, n_groups) for scores in (familiar, explained, *own)]
+        totals += [np.bincount(groups, weights * s, n_groups) for s in (familiar, explained, *own)]
     return totals
 
 
-def familiarity(old: ProfileModel, points: sp.csr_array) -> Floats:
+def familiarity(old: ProfileModel, evidence: Evidence) -> Floats:
     """The mean of each point's score and margin in the old model, each over its typical value."""
     usual = old.calibration
     if usual.typical_score <= 0 or not old.families.any():
         # Scores are relative to the whole corpus, so with only one topic they are all about 0.
-        return np.zeros(points.shape[0])
-    evidence = evidence_of(old.descent, points)
+        return np.zeros(len(evidence.best))
     shares = evidence.best / usual.typical_score, evidence.margin / usual.typical_margin
     return np.clip(shares, -1, 3).mean(axis=0)

@@ -1,11 +1,11 @@
 """Adding documents to a fitted model, without the documents that it was fitted on."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
 from dskclust._methods.method import Fit, TreeMethod
 from dskclust._methods.model import Model, assign_and_count, flat_levels
@@ -14,9 +14,9 @@ from dskclust._methods.topics.driver import find_topics
 from dskclust._methods.topics.finishing import Draft
 from dskclust._methods.topics.linking import link, link_nested
 from dskclust._methods.topics.model import ProfileModel
-from dskclust._methods.topics.novelty import LEAST_NEW, TermUse, fitting_themes, new_clusters
+from dskclust._methods.topics.novelty import LEAST_NEW, Screen, fitting_themes, new_clusters
 from dskclust._methods.topics.partitions import Partitions, partition, row_keys
-from dskclust._methods.topics.points import Keys, Statistics
+from dskclust._methods.topics.points import Keys, Mask, Points, Statistics
 from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._methods.topics.waiting import next_waiting, still_waiting, waiting_rows, with_waiting
 from dskclust._numeric import tree
@@ -25,6 +25,53 @@ from dskclust._numeric.levels import Levels, Repeats, by_size
 from dskclust._numeric.matrix import NOISE, Ints, as_block, mapped
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
+
+
+class Found(NamedTuple):
+    """The `draft` of the points that passed the `screen`, and each leaf's new cluster or -1."""
+
+    draft: Draft
+    clusters: Ints
+    screen: Screen
+
+    @property
+    def leaves(self) -> Ints:
+        """Those of the draft's leaves that are new."""
+        return np.flatnonzero(self.clusters != NOISE)
+
+    def only(self, stays: Mask) -> "Found":
+        """Without some of the new `leaves`."""
+        clusters = self.clusters.copy()
+        clusters[self.leaves[~stays]] = NOISE
+        return self._replace(clusters=renumber(clusters))
+
+
+@dataclass(frozen=True)
+class Contest:
+    """A `model` of old and new profiles. `profiles` has each `drafted` leaf's new one, or -1."""
+
+    model: ProfileModel
+    drafted: Descent
+    profiles: Ints
+    screen: Screen
+
+    @classmethod
+    def of(cls, old: ProfileModel, found: Found) -> "Contest":
+        profiles = np.full(len(found.clusters), NOISE)
+        profiles[found.leaves] = len(old.sums) + np.arange(len(found.leaves))
+        drafted = Descent(old.weighting.space, found.draft.sums, found.draft.clusters)
+        return cls(_grown(old, found), drafted, profiles, found.screen)
+
+    def winners(self, points: Points, old: ProfileModel) -> Ints:
+        """Each point's profile, or -1. A new one would attract points of old topics too."""
+        labels, is_suspect = np.empty(len(points.keys), np.int32), self.screen.suspects(points)
+        labels[~is_suspect] = _accepted(old, points.vectors[~is_suspect], None)
+        suspects = points.take(np.flatnonzero(is_suspect))
+        # A point is held out of the new profile that it is part of, which would else always win.
+        own = mapped(self.drafted.score(suspects.vectors).labels, self.profiles)
+        own[suspects.copies >= LEAST_NEW] = NOISE
+        labels[is_suspect] = _accepted(self.model, suspects.vectors, own)
+        return labels
 
 
 def update_model(
@@ -38,37 +85,50 @@ def update_model(
     method = replace(method, n_clusters=None, granularity=1.0)
     blocks = method.placed(blocks)
     parts = partition(with_waiting(blocks, old), method, old.weighting)
-    draft = find_topics(parts)
-    clusters = new_clusters(old, parts, draft)
-    if old.assigns_all:
-        # The user wants every document in a category of the list.
-        clusters[:] = NOISE
-    waiting = still_waiting(old)
-    added = _added(old, parts, draft, clusters, waiting)
+    # A model that assigns all is to keep every document in a category of the user's list.
+    found = None if old.assigns_all else _search(old, parts)
+    fit = found and _with_new_topics(old, blocks, parts, found, linkage)
+    if fit is not None:
+        return fit
+    # Rows wait only if no cluster is new: beside one, old profiles need all their documents.
+    may_wait = keep_rows and not (method.on_sites or old.assigns_all)
+    waiting = next_waiting(blocks, old) if may_wait else still_waiting(old)
+    added = _added(old, parts, None, waiting)
+    model = replace(old, sums=add_sums(old.sums, added), waiting=waiting)
+    return Fit(model, assign_and_count(blocks, model)[0])
+
+
+def _search(old: ProfileModel, parts: Partitions) -> Found | None:
+    screen = Screen.of(old, parts)
+    searched = screen.searched(parts)
+    draft = screen.completed(find_topics(searched), parts)
+    clusters = new_clusters(old, searched, draft, screen)
+    return Found(draft, clusters, screen) if (clusters != NOISE).any() else None
+
+
+def _with_new_topics(
+    old: ProfileModel, blocks: RowBlocks, parts: Partitions, found: Found, linkage: str
+) -> Fit | None:
+    """None if no new cluster proves to have enough documents."""
+    waiting, n_old = still_waiting(old), old.levels.n_leaves
+    added = _added(old, parts, found, waiting)
     sizes: Ints = added.sizes[len(old.sums) :].astype(np.int64)
-    stays = _staying(clusters, sizes, sizes)
-    # Beside a new cluster, old profiles need all their documents, or they lose some to it.
-    if keep_rows and not (stays.any() or method.on_sites or old.assigns_all):
-        waiting = next_waiting(blocks, old)
-        added = _added(old, parts, draft, clusters, waiting)
-    while True:
-        # Drop the new clusters that are too small. Their documents are added to no profile.
-        clusters[np.flatnonzero(clusters != NOISE)[~stays]] = NOISE
-        clusters = renumber(clusters)
+    stays = _staying(found.clusters, sizes, sizes)
+    while stays.any():
+        # The documents of a cluster that is dropped are added to no profile.
+        found = found.only(stays)
         added = added.take(np.flatnonzero(np.append(np.ones(len(old.sums), bool), stays)))
         before = old.sums.regroup(np.arange(len(old.sums), dtype=np.int32), len(added))
-        grown = replace(_grown(old, draft, clusters), sums=add_sums(before, added))
+        grown = replace(_grown(old, found), sums=add_sums(before, added))
         assigned, sizes = assign_and_count(blocks, grown)
         waited = np.bincount(grown.assign(waiting_rows(old)).leaves + 1, minlength=len(sizes) + 1)
-        sizes, waited = sizes[old.levels.n_leaves :], waited[1 + old.levels.n_leaves :]
-        if (stays := _staying(clusters, sizes, sizes + waited)).all():
-            break
-    levels = old.levels
-    if len(sizes):
-        levels = _grown_levels(levels, grown, draft, clusters, sizes, linkage)
-        levels = replace(levels, repeats=_grown_repeats(old.levels, grown, parts, draft))
-    waiting = waiting[np.flatnonzero(grown.assign(waiting).leaves < old.levels.n_leaves)]
-    return Fit(replace(grown, levels=levels, waiting=waiting), assigned)
+        sizes, waited = sizes[n_old:], waited[1 + n_old :]
+        if (stays := _staying(found.clusters, sizes, sizes + waited)).all():
+            levels = _grown_levels(old.levels, grown, found, sizes, linkage)
+            levels = replace(levels, repeats=_grown_repeats(old.levels, grown, parts, found.draft))
+            waiting = waiting[np.flatnonzero(grown.assign(waiting).leaves < n_old)]
+            return Fit(replace(grown, levels=levels, waiting=waiting), assigned)
+    return None
 
 
 def widened(model: Model, n_features: int) -> ProfileModel:
@@ -81,7 +141,7 @@ def widened(model: Model, n_features: int) -> ProfileModel:
     return replace(model, n_features=n_features, weighting=weighting, sums=sums)
 
 
-def _staying(clusters: Ints, sizes: Ints, with_waited: Ints) -> NDArray[np.bool_]:
+def _staying(clusters: Ints, sizes: Ints, with_waited: Ints) -> Mask:
     """Flag the new leaves that have documents in the batch, and a large enough cluster.
 
     Rows that waited count for a cluster's size here, but keep the labels that they were given.
@@ -90,14 +150,14 @@ def _staying(clusters: Ints, sizes: Ints, with_waited: Ints) -> NDArray[np.bool_
     return (sizes > 0) & (np.bincount(ids, with_waited) >= LEAST_NEW)[ids]
 
 
-def _grown(old: ProfileModel, draft: Draft, clusters: Ints) -> ProfileModel:
+def _grown(old: ProfileModel, found: Found) -> ProfileModel:
     """The model with a profile and a leaf for each of the draft's leaves in a new cluster."""
-    new = np.flatnonzero(clusters != NOISE)
-    n_leaves, ids = old.levels.n_leaves + len(new), clusters[new] + 1
+    new = found.leaves
+    n_leaves, ids = old.levels.n_leaves + len(new), found.clusters[new] + 1
     return replace(
         old,
         levels=flat_levels(n_leaves),
-        sums=Sums.join(old.sums, draft.sums.take(new)),
+        sums=Sums.join(old.sums, found.draft.sums.take(new)),
         offsets=np.pad(old.offsets, (0, len(new))),
         leaves=np.append(old.leaves, np.arange(old.levels.n_leaves, n_leaves, dtype=np.int32)),
         branches=np.append(old.branches, (old.branches.max() + ids) * old.branches.any()),
@@ -106,20 +166,16 @@ def _grown(old: ProfileModel, draft: Draft, clusters: Ints) -> ProfileModel:
 
 
 def _added(
-    old: ProfileModel, parts: Partitions, draft: Draft, clusters: Ints, waiting: sp.csr_array
+    old: ProfileModel, parts: Partitions, found: Found | None, waiting: sp.csr_array
 ) -> Sums:
     """For each profile, old or new, the sum of the new points that score it best.
 
     The `waiting` rows are added to no old profile.
     """
-    grown, is_new = _grown(old, draft, clusters), clusters != NOISE
     common = {
         "statistics": parts.statistics,
-        "model": grown,
-        "drafted": Descent(parts.statistics.space, draft.sums, draft.clusters),
-        "profiles": np.where(is_new, len(old.sums) + np.cumsum(is_new) - 1, NOISE),
-        "term_use": TermUse.of(old, parts) if is_new.any() else None,
         "old": old,
+        "contest": found and Contest.of(old, found),
         "waiting": row_keys(waiting, parts.settings.seed),
     }
     stage = Stage("add", "add the new documents")
@@ -129,25 +185,14 @@ def _added(
 def sum_members(
     part: Distinct,
     statistics: Statistics,
-    model: ProfileModel,
-    drafted: Descent,
-    profiles: Ints,
-    term_use: TermUse | None,
     old: ProfileModel,
+    contest: Contest | None,
     waiting: Keys,
 ) -> Sums:
-    """Each point is held out of the new profile that it is part of, which would else always win."""
     points = statistics.points(part)
-    own = mapped(drafted.score(points.vectors).labels, profiles)
-    is_single = points.copies < LEAST_NEW
-    labels = _accepted(model, points.vectors, np.where(is_single, own, NOISE))
-    if term_use is not None:
-        # A new profile also attracts points of old topics. Those go back to an old profile.
-        rows = np.flatnonzero((labels >= len(old.sums)) & is_single)
-        rows = rows[~term_use.are_overrepresented(points.vectors[rows])]
-        labels[rows] = _accepted(old, points.vectors[rows], None)
+    labels = contest.winners(points, old) if contest else _accepted(old, points.vectors, None)
     labels[(labels < len(old.sums)) & np.isin(points.keys, waiting, kind="sort")] = NOISE
-    return points.sums(labels, len(model.sums))
+    return points.sums(labels, len((contest.model if contest else old).sums))
 
 
 def _accepted(model: ProfileModel, points: sp.csr_array, own: Ints | None) -> Ints:
@@ -156,13 +201,12 @@ def _accepted(model: ProfileModel, points: sp.csr_array, own: Ints | None) -> In
 
 
 def _grown_levels(
-    old: Levels, model: ProfileModel, draft: Draft, clusters: Ints, sizes: Ints, linkage: str
+    old: Levels, model: ProfileModel, found: Found, sizes: Ints, linkage: str
 ) -> Levels:
     """Old topics keep their ids. New ones follow by size, in an old theme if one fits."""
-    new = np.flatnonzero(clusters != NOISE)
-    ids = by_size(clusters[new], sizes)
+    ids = by_size(found.clusters[found.leaves], sizes)
     # A cluster that was merged across the draft's themes takes the theme of its first leaf.
-    themes = draft.themes[new][np.unique(ids, return_index=True)[1]][ids]
+    themes = found.draft.themes[found.leaves][np.unique(ids, return_index=True)[1]][ids]
     joined = fitting_themes(old, model, ids)[ids]
     if (is_apart := joined == NOISE).any():
         own = by_size(renumber(themes[is_apart]), sizes[is_apart])

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse as sp
 
+from dskclust._methods.topics.calibration import evidence_of
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.model import ProfileModel
 from dskclust._methods.topics.novelty import LEAST_NEW, familiarity
@@ -68,7 +69,9 @@ def join_draws(*draws: Distinct) -> Distinct:
 
 def _poorly_explained(model: ProfileModel, rows: sp.csr_array) -> Ints:
     points = model.weighting.points(rows)
-    is_poor = ~model.calibration.accepts(model.evidence(points))
+    # What labels have taught has no say in whether a point is on topic.
+    evidence = evidence_of(model.descent, points)
+    is_poor = ~model.calibration.accepts(evidence)
     if model.families.any():
-        is_poor |= familiarity(model, points) < _POOR_FAMILIARITY
+        is_poor |= familiarity(model, evidence) < _POOR_FAMILIARITY
     return np.flatnonzero(is_poor)
