@@ -1,0 +1,105 @@
+"""The methods of a `Result` that change its topics, and need no documents."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Self
+
+from dskclust._store import StrPath
+from dskclust.pipeline.editing import naming
+from dskclust.pipeline.editing.chat import Chat
+from dskclust.pipeline.editing.sheets import Sheet, read_sheet, with_edits
+from dskclust.pipeline.editing.titling import titled
+from dskclust.pipeline.editing.topics import Topics
+from dskclust.pipeline.inputs.sources import is_paths
+from dskclust.pipeline.result.tables import Tables
+from dskclust.pipeline.writing import folder
+from dskclust.pipeline.writing.guard import Seen
+
+
+class Edits(Tables):
+    def cut(self, n_clusters: int | None = None, *, height: float | None = None) -> Self:
+        """The same fit with finer or coarser clusters, by count or by height in the tree."""
+        return self._with(self._model.topics.cut(n_clusters, height))
+
+    def rename(
+        self,
+        names: Mapping[int, str | None] | naming.Namer | StrPath | Sequence[Path],
+        *,
+        level: str | None = None,
+    ) -> Self:
+        """Name clusters, or the topics of another `level`.
+
+        Parameters
+        ----------
+        names : dict, function or path
+            Names by id; or ``function(keywords, examples)``, which is given two lists of `str`
+            for each topic and returns its name, or None to leave it; or an edited `clusters.csv`,
+            `themes.csv` or `subtopics.csv`, or a list of `Path` objects for several. A file's moves
+            and notes are taken too. In a dict None, and in a file a blank, brings back the
+            automatic name.
+        """
+        if not is_paths(names):
+            return self._with(naming.renamed(self._model.topics, names, level or "cluster"))
+        paths: Any = names if isinstance(names, list | tuple) else [names]
+        sheets = [read_sheet(path, level) for path in paths]
+        # A file from the report may still hold marks, so a save must not replace it.
+        taken_in = [sheet for sheet in sheets if isinstance(sheet, Sheet)]
+        return self._with(with_edits(self._model, sheets), self._seen.with_sheets(taken_in))
+
+    def name_with(
+        self,
+        model: str,
+        *,
+        api_base: str,
+        send_text: bool = True,
+        parallel_calls: int = 4,
+        output: StrPath | None = None,
+        overwrite: bool = False,
+    ) -> Self:
+        """Have a language model give each topic a title and a `description`. Your names stay.
+
+        Keywords, and examples if `send_text`, go to the OpenAI-compatible server at `api_base`,
+        with any key in ``OPENAI_API_KEY``. A topic that is unchanged since `model` named it costs
+        no call. `output` is a folder to save to, which is checked before the first call.
+        """
+        if output is not None:
+            folder.check_folder(output, overwrite, self._model, self._seen)
+        with closing(Chat(model, api_base, parallel_calls)) as chat:
+            result = self._with(titled(self._model.topics, chat, send_text))
+        if output is not None:
+            result.save(output, overwrite=overwrite)
+        return result
+
+    def move(self, moves: Mapping[int, int], *, level: str = "cluster") -> Self:
+        """Move clusters to other themes, or subtopics to other clusters: ``{id: its new place}``.
+
+        A theme or cluster that is left empty is gone.
+        """
+        return self._with(self._model.topics.moved(dict(moves), level))
+
+    def merge(self, ids: Iterable[int], *more: Iterable[int], level: str = "cluster") -> Self:
+        """Join clusters or themes into one, which takes the lowest of their ids.
+
+        Further merges apply in turn, as in ``merge([0, 1], [4, 7])``, and take hardly any time.
+        """
+        return self._with(self._model.topics.merged([ids, *more], level))
+
+    def split(self, topic: int, into: int = 2, *, level: str = "cluster") -> Self:
+        """Divide a cluster by its subtopics, or a theme by its clusters.
+
+        The largest part keeps the id, and the others get ids that no topic has had.
+        """
+        return self._with(self._model.topics.split(topic, into, level))
+
+    def hide_keywords(self, words: Iterable[str]) -> Self:
+        """Keep words out of all keywords and automatic names. No label changes."""
+        words = [words] if isinstance(words, str) else words
+        return self._with(self._model.topics.hiding(words))
+
+    def restyle(self, *, period: str | None = None, title: str | None = None) -> Self:
+        """Change the trends' `period` or the report's `title`. "auto" and "" give the defaults."""
+        return self._with(self._model.topics.restyled(period, title))
+
+    def _with(self, topics: Topics, seen: Seen | None = None) -> Self:
+        return type(self)(self._snapshot.with_topics(topics), seen or self._seen)
