@@ -6,7 +6,7 @@ Each cell is written by its type, so no text can turn into a formula, number or 
 import logging
 import math
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import chain
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import xlsxwriter
 
 from dskclust._describe.spreadsheet import as_text
@@ -81,21 +82,35 @@ class _Sheet:
         self.cells.freeze_panes(1, 0)
 
     def append(self, table: pa.Table) -> None:
+        writers = list(enumerate(map(self._writer_for, table.columns)))
         for row in zip(*map(_values, table.columns), strict=True):
             self.last_row += 1
-            for column, value in enumerate(row):
-                self._write(column, value)
+            for column, write in writers:
+                # Excel has no empty text.
+                if (value := row[column]) is not None and value != "":
+                    write(self.last_row, column, value)
 
-    def _write(self, column: int, value: Any) -> None:
+    def _writer_for(self, values: pa.ChunkedArray) -> Callable[[int, int, Any], Any]:
+        """Most columns can skip the tests of each value."""
+        if values.type in (pa.string(), pa.large_string()):
+            if (pc.max(pc.binary_length(values)).as_py() or 0) <= _CELL_LENGTH:
+                return self.cells.write_string
+        elif pa.types.is_integer(values.type) or values.type in (pa.float32(), pa.float64()):
+            limits = pc.min_max(values).as_py().values()
+            if all(map(_fits_as_number, limits)) and not pc.any(pc.is_nan(values)).as_py():
+                return self.cells.write_number
+        return self._write
+
+    def _write(self, row: int, column: int, value: Any) -> None:
         if isinstance(value, bool):
-            self.cells.write_boolean(self.last_row, column, value)
+            self.cells.write_boolean(row, column, value)
         elif _fits_as_number(value):
-            self.cells.write_number(self.last_row, column, value)
+            self.cells.write_number(row, column, value)
         elif _fits_as_time(value):
             style = next(self._formats[kind] for kind in _TIME_FORMATS if isinstance(value, kind))
-            self.cells.write_datetime(self.last_row, column, value, style)
+            self.cells.write_datetime(row, column, value, style)
         elif text := as_text(value):
-            self.cells.write_string(self.last_row, column, self._shortened(text))
+            self.cells.write_string(row, column, self._shortened(text))
 
     def _shortened(self, text: str) -> str:
         # Excel counts in UTF-16, where an emoji takes two units.
