@@ -14,10 +14,10 @@ from dskclust._numeric.rows import group_sums, unit_rows
 _TOO_ALIKE = 0.6
 
 
-def measure_cohesion(sample: Sample, sizes: Ints) -> Floats:
-    """Estimate the length of each leaf's mean unit vector: the mean cosine with its centre.
+def estimate_centers(sample: Sample, directions: Block, sizes: Ints) -> Block:
+    """The sum of each leaf's unit vectors: its direction, times its size and its cohesion.
 
-    The sample's own mean would be too long, so go by the mean cosine between two documents.
+    The sample's own mean would be too long, so cohesion goes by the mean cosine of two documents.
     """
     leaves, copies = sample.picks["leaf"], sample.picks["copies"]
     lengths = norms(sample.vectors)
@@ -26,7 +26,8 @@ def measure_cohesion(sample: Sample, sizes: Ints) -> Floats:
     )
     squares = norms(group_sums(unit_rows(sample.vectors, lengths=copies), leaves, len(sizes))) ** 2
     between = np.clip((squares - selves) / np.maximum(n * (n - 1), 1), 0, 1)
-    return np.sqrt(between + (1 - between) / np.maximum(sizes, 1))
+    cohesion = np.sqrt(between + (1 - between) / np.maximum(sizes, 1))
+    return unit_rows(directions, lengths=sizes * cohesion)
 
 
 def choose_excerpts(

@@ -5,28 +5,25 @@ from typing import Any
 import numpy as np
 from dask.delayed import delayed
 
-from dskclust._describe.examples import choose_excerpts, measure_cohesion
+from dskclust._describe.examples import choose_excerpts, estimate_centers
 from dskclust._describe.rows import (
     concatenate_rows,
-    empty,
     shortened,
     take_rows,
     truncated,
-    used_columns,
     with_data,
 )
 from dskclust._describe.sample import COLUMNS, Sample, fetch_sample
 from dskclust._describe.summary import (
     Summary,
-    Vocabulary,
     inverse_frequency,
     terms_per_center,
     terms_per_leaf,
 )
 from dskclust._describe.tally import Tally
-from dskclust._describe.wording.reading import read_sample
+from dskclust._describe.wording.reading import count_spellings, read_sample, texts_to_read
 from dskclust._describe.wording.words import Words
-from dskclust._numeric.matrix import Block, Floats, Ints
+from dskclust._numeric.matrix import Block, Floats
 from dskclust._numeric.rows import per_entry, unit_rows
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
@@ -66,44 +63,34 @@ def summarize(
         idf = inverse_frequency(census.n_rows, tally.term_totals)
     stage = Stage("describe", repeated=True)
     sample = stage.share(_fetch(counts, documents, tally.picks, idf), "sample")
-    kept, columns, names = _keyword_terms(tally.sums, idf, words)
-    directions = _directions(tally.sums, idf)
-    terms = stage.share((kept, columns, names), "terms")
-    shared_words = stage.share(words, "words")
-    excerpts, reading, cohesion, families = stage.compute(
-        delayed(choose_excerpts)(sample, stage.share(directions, "centers"), keep_text, draws_map),
-        delayed(read_sample)(sample, terms, shared_words, keep_text),
-        delayed(measure_cohesion)(sample, constant(census.n_rows)),
-        delayed(Words.families)(shared_words, constant(columns), len(idf)),
-    )
+    sums, shared_words = stage.share((tally.sums, idf), "sums"), stage.share(words, "words")
+    kept, directions = delayed(_heaviest_terms, nout=2)(sums, shared_words)
+    texts = delayed(texts_to_read)(sample, len(census.sizes), shared_words)
+    fields = {
+        "counts": kept,
+        "families": delayed(Words.families)(shared_words, kept),
+        "centers": delayed(estimate_centers)(sample, directions, constant(census.n_rows)),
+        "excerpts": delayed(choose_excerpts)(sample, directions, keep_text, draws_map),
+    }
+    if words.vectorizer and not keep_text:
+        fields["spellings"] = delayed(count_spellings)(sample, kept, shared_words)
+    read, found = stage.compute(delayed(read_sample)(texts, kept, shared_words, keep_text), fields)
     return Summary(
         **vars(census.trimmed()),
-        counts=kept,
-        negated=reading.negated,
+        **read._asdict(),
+        **found,
         leaf_totals=tally.leaf_totals,
         term_totals=tally.term_totals.astype(np.float32),
-        families=families,
-        centers=unit_rows(directions, lengths=census.n_rows * cohesion),
-        vocabulary=Vocabulary(columns, reading.names, reading.negated_names, reading.weights),
-        phrases=reading.phrases,
-        excerpts=excerpts,
-        spellings=reading.spellings,
     )
 
 
-def _directions(sums: Block, idf: Floats) -> Block:
-    weighted = with_data(sums, sums.data * per_entry(sums, idf))
-    return unit_rows(shortened(weighted, terms_per_center(sums.shape[0])))
-
-
-def _keyword_terms(sums: Block, idf: Floats, words: Words) -> tuple[Block, Ints, list[str]]:
-    """The counts of each leaf's heaviest terms, the columns that occur in them, and their names."""
-    weights, kept = idf * words.allowed(len(idf)), empty(*sums.shape)
-    if weights.any():
-        scores = sums.data * per_entry(sums, weights)
-        kept = truncated(sums, terms_per_leaf(sums.shape[0]), scores)
-    columns = used_columns(kept)
-    return kept, columns, words.names(columns)
+def _heaviest_terms(sums_and_idf: tuple[Block, Floats], words: Words) -> tuple[Block, Block]:
+    """Each leaf's counts of its best candidates for keywords, and the direction of its centre."""
+    sums, idf = sums_and_idf
+    weighted, n_leaves = sums.data * per_entry(sums, idf), sums.shape[0]
+    scores = weighted * per_entry(sums, words.allowed(len(idf)))
+    centers = shortened(with_data(sums, weighted), terms_per_center(n_leaves))
+    return truncated(sums, terms_per_leaf(n_leaves), scores), unit_rows(centers)
 
 
 def _fetch(counts: RowBlocks, documents: DocumentBlocks | None, picks: Any, idf: Floats) -> Sample:

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from dskclust._describe.excerpts import NO_SPAN
 from dskclust._describe.rows import entry_rows, ranks_by, used_columns, values_at, with_data
 from dskclust._describe.sample import Sample, both_ends
 from dskclust._describe.sizes import sizes_by
-from dskclust._describe.summary import Phrases
+from dskclust._describe.summary import Phrases, Vocabulary
 from dskclust._describe.trends import numbered_names
 from dskclust._describe.wording.authors import in_authors_names
 from dskclust._describe.wording.negation import Scopes, find_scopes
@@ -33,7 +34,7 @@ from dskclust._describe.wording.units import (
 )
 from dskclust._describe.wording.weights import term_weights
 from dskclust._describe.wording.words import Words
-from dskclust._numeric.matrix import Block, Floats, Ints, as_block
+from dskclust._numeric.matrix import Block, Ints, as_block
 from dskclust.text import function_words
 from dskclust.text._count import count_tokens
 from dskclust.text._languages.forms import without_particles
@@ -46,30 +47,41 @@ _LEAST_NEGATED = 0.1
 
 
 class Reading(NamedTuple):
-    """`negated` is leaves x terms. `names`, `negated_names` and `weights` follow the vocabulary."""
+    """These are fields of a `Summary`."""
 
+    vocabulary: Vocabulary
     phrases: Phrases
     negated: Block
-    names: list[str]
-    negated_names: list[str]
-    weights: Floats
-    spellings: Counter[str] | None
 
 
-def read_sample(
-    sample: Sample, vocabulary: tuple[Block, Ints, list[str]], words: Words, keep_text: bool
-) -> Reading:
-    """`vocabulary` is leaves x terms counts, the columns that occur in them, and their names.
+class Texts(NamedTuple):
+    """The part of the sample that is read."""
 
-    Only a bounded number of characters is read from each leaf.
-    """
-    (counts, columns, names), vectorizer = vocabulary, words.vectorizer
-    rows, texts = _texts_to_read(sample, counts.shape[0])
-    units = split_units(vectorizer.cleaned(texts) if vectorizer else texts)
+    picks: NDArray[np.void]
+    texts: pa.Array
+    units: Units
+
+
+def texts_to_read(sample: Sample, n_leaves: int, words: Words) -> Texts:
+    """Only a bounded number of characters is read from each leaf."""
+    leaves, texts = sample.picks["leaf"], sample.documents["text"]
+    budget = np.clip(3_000_000 // max(n_leaves, 1), 500, 60_000)
+    lengths = pc.utf8_length(texts).to_numpy().clip(max=_HEAD + _TAIL)
+    before = np.cumsum(lengths) - lengths
+    is_read = before - before[np.searchsorted(leaves, leaves)] < budget
+    rows = np.flatnonzero(is_read & (leaves >= 0))
+    texts = both_ends(texts.take(rows), _HEAD, _TAIL)
+    cleaned = words.vectorizer.cleaned(texts) if words.vectorizer else texts
+    return Texts(sample.picks[rows], texts, split_units(cleaned))
+
+
+def read_sample(read: Texts, counts: Block, words: Words, keep_text: bool) -> Reading:
+    """`counts` is leaves x terms. The columns that occur in it are the vocabulary."""
+    (picks, texts, units), columns, vectorizer = read, used_columns(counts), words.vectorizer
+    names = words.names(columns)
     found = _term_uses(units, columns, names, vectorizer)
     scopes = find_scopes(units, found, vectorizer.languages if vectorizer else [])
     is_author = in_authors_names(units, texts)
-    picks = sample.picks[rows]
     leaves, copies = picks["leaf"][units.owners], picks["copies"][units.owners]
     runs = [word_forms(units, scopes)]
     # A phrase is copied from the documents, and may be the whole of a short one.
@@ -80,56 +92,38 @@ def read_sample(
     runs = [each.where(~is_author[each.firsts]) for each in runs]
     phrases = count_phrases(runs, units, scopes, leaves, copies, counts)
     negated = _negated_counts(scopes, leaves, copies, counts)
-    negations = _negated_names(units, scopes, used_columns(negated), keep_text)
+    by_column = _negated_names(units, scopes, used_columns(negated), keep_text)
+    negations = [by_column.get(column, "") for column in columns.tolist()]
     spelling = learn_spelling(units, texts)
     weights = term_weights(units, found, scopes.terms, is_author, counts.shape[1])[columns]
     weights[[name in spelling.scraps for name in names]] = 0
     # Without the text, only words whose documents were counted may be shown.
     restored = spelling.restored if keep_text else list
-    return Reading(
-        replace(phrases, names=restored(phrases.names)),
-        negated,
-        restored(names),
-        restored([negations.get(column, "") for column in columns.tolist()]),
-        weights,
-        None if keep_text or not vectorizer else _spellings(sample, vectorizer, columns),
-    )
+    vocabulary = Vocabulary(columns, restored(names), restored(negations), weights)
+    return Reading(vocabulary, replace(phrases, names=restored(phrases.names)), negated)
 
 
-def _spellings(sample: Sample, vectorizer: Any, columns: Ints) -> Counter[str]:
-    """The documents that hold each form of the terms in `columns`, copies included.
+def count_spellings(sample: Sample, counts: Block, words: Words) -> Counter[str]:
+    """The documents that hold each form of the terms in `counts`, copies included.
 
     All passages of a document count once. Their copies do not count, as they may be in it too.
     """
-    tokens = vectorizer.analyzer.tokenizer.tokenize(strings(sample.documents["text"]))
-    entries = count_tokens(tokens.numbers, tokens.indptr, len(tokens.terms))
-    rows, n_forms = (
-        np.repeat(np.arange(len(sample.picks)), np.diff(entries.indptr)),
-        len(tokens.terms),
-    )
-    if (sample.documents["start"].to_numpy() == NO_SPAN).all():
-        documents = sizes_by(entries.terms, sample.picks["copies"][rows], n_forms)
+    vectorizer, documents = words.vectorizer, sample.documents
+    tokens = vectorizer.analyzer.tokenizer.tokenize(strings(documents["text"]))
+    n_forms = len(tokens.terms)
+    entries = count_tokens(tokens.numbers, tokens.indptr, n_forms)
+    rows = np.repeat(np.arange(len(documents)), np.diff(entries.indptr))
+    if (documents["start"].to_numpy() == NO_SPAN).all():
+        holders = sizes_by(entries.terms, sample.picks["copies"][rows], n_forms)
     else:
-        owners = numbered_names(sample.documents["id"].to_pylist())[1][rows]
-        documents = np.bincount(
-            np.unique(owners * n_forms + entries.terms) % n_forms, None, n_forms
-        )
-    is_form = np.isin(vectorizer.columns_of(tokens.terms), columns)
-    words = without_particles(tokens.terms) if vectorizer.settings.stem else tokens.terms
+        owners = numbered_names(documents["id"].to_pylist())[1][rows]
+        holders = np.bincount(np.unique(owners * n_forms + entries.terms) % n_forms, None, n_forms)
+    is_form = np.isin(vectorizer.columns_of(tokens.terms), counts.indices)
+    forms = without_particles(tokens.terms) if vectorizer.settings.stem else tokens.terms
     found: Counter[str] = Counter()
-    for word, n in zip(words.filter(is_form).to_pylist(), documents[is_form].tolist(), strict=True):
+    for word, n in zip(forms.filter(is_form).to_pylist(), holders[is_form].tolist(), strict=True):
         found[word] = max(found[word], n)
     return Counter(dict(sorted(found.items())))
-
-
-def _texts_to_read(sample: Sample, n_leaves: int) -> tuple[Ints, pa.Array]:
-    leaves, texts = sample.picks["leaf"], sample.documents["text"]
-    budget = np.clip(3_000_000 // max(n_leaves, 1), 500, 60_000)
-    lengths = pc.utf8_length(texts).to_numpy().clip(max=_HEAD + _TAIL)
-    before = np.cumsum(lengths) - lengths
-    is_read = before - before[np.searchsorted(leaves, leaves)] < budget
-    rows = np.flatnonzero(is_read & (leaves >= 0))
-    return rows, both_ends(texts.take(rows), _HEAD, _TAIL)
 
 
 def _term_uses(units: Units, columns: Ints, names: list[str], vectorizer: Any) -> Uses:

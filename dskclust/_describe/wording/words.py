@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dskclust._numeric.matrix import Ints
+from dskclust._describe.rows import used_columns
+from dskclust._numeric.matrix import Block, Ints
 
 # Common in every topic of conversation or of research. They name one only if nothing else does.
 _FILLER = """
@@ -58,10 +59,11 @@ class Words:
             return np.arange(n_columns) < len(self.terms)
         return self.vectorizer.keyword_mask()
 
-    def families(self, columns: Ints, n_columns: int) -> Ints:
-        """A number that the forms of one word share, for `columns` at least."""
+    def families(self, counts: Block) -> Ints:
+        """A number that the forms of one word share, at least for the columns used in `counts`."""
         if self.vectorizer is None:
-            return plural_families(columns, self.names(columns), n_columns)
+            columns = used_columns(counts)
+            return plural_families(columns, self.names(columns), counts.shape[1])
         return self.vectorizer.families().astype(np.int32)
 
 
