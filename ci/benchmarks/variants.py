@@ -32,7 +32,6 @@ BOTH_WAYS = {
         lambda graph, labels, *_: labels,
     ),
     "One pass of reassigning among clusters": ("clusters.settled", settled_once),
-    "Passes never end early": ("reassign._SETTLED_SHARE", 0),
     "No test for chance": (
         "chance.join_independent",
         lambda picks, *_: np.arange(len(picks), dtype=np.int32),
@@ -74,7 +73,6 @@ ONE_GRAPH = BOTH_WAYS | {
     "No least resolution": ("space.levels.Likeness.coarsest", 0.01),
     "No bound from few documents": ("space.levels.Likeness.few_points", 1),
     "No least number of clusters": ("count._FEWEST_CLUSTERS", 1),
-    "The count is measured on one run": ("count._MEASURED_RUNS", 1),
     "One trial resolution": ("space.levels.Likeness.trials", (1.8,)),
     "The resolution's rule compares all terms": ("space.levels.Likeness.n_compared", NEVER),
     "Neighbours' scores never count in reassigning": ("reassign._MOST_SMOOTHED", 0),
@@ -99,7 +97,7 @@ REGIONS = BOTH_WAYS | {
     "No merging of twins": ("space.kinds.TermSpace.twin_likeness", 0.99),
     "Twins are compared by more terms": ("space.kinds._SIGNATURE_TERMS", 300),
     "Regions send all their terms": ("subtopics.merging._SENT_TERMS", 10**6),
-    "Documents link fewer subtopics": ("subtopics.many_regions._LINKED_SUBTOPICS", 4),
+    "Documents link more subtopics": ("subtopics.many_regions._LINKED_SUBTOPICS", 8),
     "Distant runners-up count more": ("reassign._LINK_POWER", 1),
     "Reassigning among clusters uses a small sample": ("groups._SAMPLED_POINTS", 4_000),
 }

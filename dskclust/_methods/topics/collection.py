@@ -6,7 +6,7 @@ label, and hand functions to the collection to run where the points' vectors are
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -69,10 +69,6 @@ class Collection(ABC):
 
         `arrays` have an entry for each point, and each call gets those of its own points.
         """
-
-    @abstractmethod
-    def for_each(self, title: str, function: Function, items: Iterable[Any], **common: Any) -> list:
-        """``[function(item, **common) for item in items]``, for functions that use the points."""
 
     def only(self, chosen: Mask) -> Self:
         """The same collection with only some of its points."""
@@ -175,9 +171,6 @@ class OneRegion(Collection):
         note, part = function(self.points, *arrays, **common)
         return [note], part
 
-    def for_each(self, title: str, function: Function, items: Iterable[Any], **common: Any) -> list:
-        return Stage(function.__name__, title).map(function, list(items), **common)
-
     def only(self, chosen: Mask) -> Self:
         if chosen.all():
             return self
@@ -207,10 +200,6 @@ class ManyRegions(Collection):
             weighting=self.weighting,
             **common,
         )
-
-    def for_each(self, title: str, function: Function, items: Iterable[Any], **common: Any) -> list:
-        """One at a time, as each call keeps all workers busy."""
-        return [function(item, **common) for item in items]
 
     def only(self, chosen: Mask) -> Self:
         masks = [mask.copy() for mask in self.chosen]

@@ -13,6 +13,7 @@ from dskclust._methods.topics.settling import N_PASSES, settled
 from dskclust._methods.topics.space import Descent
 from dskclust._numeric.communities import communities, intersection, join_within, modularity
 from dskclust._numeric.matrix import NOISE, Ints, mapped
+from dskclust._runtime import Stage
 
 _SURPLUSES = (1.4, 2.0, 1.4, 4.0)
 """For each try: how many times as many communities to find as there are to be clusters."""
@@ -26,21 +27,25 @@ class Try(NamedTuple):
 
 
 def clusters_of_count(subtopics: Subtopics, count: int) -> Clusters:
-    """The best of a few tries, each from another search for subtopics, and of their crossings."""
-    collection, common = subtopics.collection, {"subtopics": subtopics, "count": count}
-    numbers = range(min(len(subtopics.runs), len(_SURPLUSES)))
-    if len(numbers) == 1:
-        labels = _joined(subtopics, _communities(subtopics, count, _SURPLUSES[0], 0), count)
-        # Another seed would find other subtopics, so the other runs follow the borders of those.
-        runs = [
-            join_within(repeat, _communities(subtopics, count, 1, 1 + i))
-            for i, repeat in enumerate(subtopics.repeats)
-        ]
-        return Clusters(labels, runs)
-    tries = collection.for_each("find clusters", first_try, numbers, **common)
+    """Several tries pay only where each can start from another search for subtopics."""
+    if len(subtopics.runs) > 1:
+        return _best_of_tries(subtopics, count)
+    labels = _joined(subtopics, _communities(subtopics, count, _SURPLUSES[0], 0), count)
+    # Another seed would find other subtopics, so the other runs follow the borders of those.
+    runs = [
+        join_within(repeat, _communities(subtopics, count, 1, 1 + i))
+        for i, repeat in enumerate(subtopics.repeats)
+    ]
+    return Clusters(labels, runs)
+
+
+def _best_of_tries(subtopics: Subtopics, count: int) -> Clusters:
+    """The best of a few tries, and of further ones that start from what the best agree on."""
+    stage, common = Stage("tries", "find clusters"), {"subtopics": subtopics, "count": count}
+    tries = stage.map(first_try, range(len(_SURPLUSES)), **common)
     ranked = _ranked(tries)
     starts = [intersection(*ranked[:n_best]) for n_best in _CROSSED]
-    crossed = collection.for_each("find clusters", crossed_try, starts, **common)
+    crossed = stage.map(crossed_try, starts, **common)
     # The first tries are independent of each other, so they stand for other runs.
     return Clusters(_ranked(tries + crossed)[0], ranked[1:])
 

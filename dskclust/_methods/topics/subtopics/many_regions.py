@@ -24,7 +24,7 @@ from dskclust._numeric.communities import contract, join_within, renumber
 from dskclust._numeric.matrix import NOISE, Ints, as_block, mapped
 from dskclust._runtime import Stage, lazy
 
-_LINKED_SUBTOPICS = 8
+_LINKED_SUBTOPICS = 5
 """Each document links its own subtopic with this many of those that score it best."""
 
 
