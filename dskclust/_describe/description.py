@@ -174,16 +174,18 @@ class Description:
         is_example = kept.ranks >= 0
         kept = kept.take(np.lexsort((-kept.typicality, kept.ranks, ~is_example, kept.leaves)))
         documents = {
-            **{name: kept.column(name) for name in ("id", "text")},
+            **{name: kept.documents[name].tolist() for name in ("id", "text")},
             "subtopic": kept.leaves,
             "is_example": kept.ranks >= 0,
-            "time": kept.documents["time"].to_numpy(),
-            "group": list(map(in_words, kept.column("group"))),
+            "time": kept.documents["time"],
+            "group": list(map(in_words, kept.documents["group"])),
             "x": kept.places[:, 0],
             "y": kept.places[:, 1],
         }
         if self.summary.n_passages is not None:
-            documents |= {name: kept.column(name) for name in ("start", "end", "before", "after")}
+            documents |= {
+                name: kept.documents[name].tolist() for name in ("start", "end", "before", "after")
+            }
         return documents
 
     @cached_property

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from dskclust._describe.excerpts import Excerpts, document_table
+from dskclust._describe.excerpts import Excerpts, blank_documents
 from dskclust._describe.rows import with_data
 from dskclust._describe.sizes import rounded
 from dskclust._describe.summary import Summary, Vocabulary
@@ -112,5 +112,5 @@ def _large_groups(groups: GroupCounts) -> GroupCounts:
 def _bare_points(excerpts: Excerpts) -> Excerpts:
     """The map's points alone. A time or a group could tell which document one is."""
     points = excerpts.take(np.flatnonzero(~np.isnan(excerpts.places[:, 0])))
-    documents = document_table(len(points.keys))
+    documents = blank_documents(len(points.keys))
     return replace(points, ranks=np.full_like(points.ranks, -1), documents=documents)

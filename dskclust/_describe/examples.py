@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dskclust._describe.excerpts import N_EXAMPLES, Excerpts, document_table
+from dskclust._describe.excerpts import N_EXAMPLES, Excerpts
 from dskclust._describe.map import likeness_to_leaves, places_by_likeness
 from dskclust._describe.rows import empty, grouping, norms, padded, products_with, ranks_by
 from dskclust._describe.sample import Sample
@@ -41,8 +41,8 @@ def choose_excerpts(
     n_examples = int(np.clip(10_000 // max(n_leaves, 1), 2, N_EXAMPLES))
     documents = sample.documents
     if not keep_text:
-        nameless = {name: documents[name] for name in ("time", "group", "start", "end")}
-        documents = document_table(len(leaves), **nameless)
+        documents = documents.copy()
+        documents[["id", "text", "before", "after"]] = ""
     excerpts = Excerpts(
         leaves=leaves,
         keys=sample.picks["key"].copy(),

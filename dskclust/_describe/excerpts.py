@@ -4,15 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust._describe.map import places_by_likeness
 from dskclust._describe.rows import ranks_by, take_rows
 from dskclust._describe.spreadsheet import one_line
 from dskclust._numeric.matrix import Block, Floats, Ints
-from dskclust.text._tokens.strings import change_where, strings
 
 N_EXAMPLES = 4
 NO_SPAN = -1
@@ -23,20 +20,22 @@ _CHARACTERS = 5_000_000
 # What a document costs beside its text, so that the budget bounds their number too.
 _OVERHEAD = 100
 _ARRAYS = ("leaves", "keys", "typicality", "ranks", "likeness", "places")
-_NO_TEXT, _NO_PLACE = strings([""])[0], pa.scalar(NO_SPAN)
-_UNKNOWN = {
-    **dict.fromkeys(["id", "text", "group", "before", "after"], _NO_TEXT),
-    **{"time": pa.scalar(None, pa.timestamp("s")), "start": _NO_PLACE, "end": _NO_PLACE},
-}
+_DOCUMENT = np.dtype(
+    [(name, object) for name in ("id", "text", "group", "before", "after")]
+    + [("time", "M8[s]"), ("start", "i8"), ("end", "i8")]
+)
 
 
-def document_table(n_rows: int, **known: Any) -> pa.Table:
-    """The id, text, time and group of documents, blank where they are not `known`.
+def blank_documents(n: int) -> NDArray[np.void]:
+    """Records for the id, text, time and group of documents.
 
-    A passage has a `start` and an `end`, and a little of the text `before` and `after` it.
+    A passage also has a `start` and an `end`, and a little of the text `before` and `after` it.
     """
-    table = pa.table({name: pa.repeat(blank, n_rows) for name, blank in _UNKNOWN.items()} | known)
-    return pa.table({name: table[name].cast(v.type).fill_null(v) for name, v in _UNKNOWN.items()})
+    return np.array([("", "", "", "", "", "NaT", NO_SPAN, NO_SPAN)], _DOCUMENT).repeat(n)
+
+
+def lengths_of(texts: NDArray[np.object_]) -> Ints:
+    return np.fromiter(map(len, texts), np.int64, len(texts))
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Excerpts:
     `ranks` number each leaf's examples from 0; the others, at -1, were drawn at random.
     `likeness` is documents x leaves: how much each resembles its most similar leaves. It and
     `places`, otherwise NaN, are known for the points of the map.
-    `documents` is a `document_table`.
+    `documents` are as `blank_documents` gives them.
     """
 
     leaves: Ints
@@ -55,13 +54,10 @@ class Excerpts:
     ranks: Ints
     likeness: Block
     places: Floats
-    documents: pa.Table
+    documents: NDArray[np.void]
 
     def take(self, rows: Ints) -> "Excerpts":
         return take_rows(self, rows)
-
-    def column(self, name: str) -> list[Any]:
-        return self.documents[name].to_pylist()
 
     def on_map(self) -> NDArray[np.bool_]:
         """A uniform sample and, unless leaves are too many, an example of each that it misses."""
@@ -90,37 +86,36 @@ class Excerpts:
         turns[is_point] = np.minimum(turns[is_point], 1)
         wanted = is_example | is_point | (draws < np.where(is_noise, _N_NOISE, _N_OTHERS))
         order = np.lexsort((self.keys, turns))
-        parts = self.documents.select(["before", "text", "after"]).columns
-        costs = wanted * sum((pc.utf8_length(own).to_numpy() for own in parts), _OVERHEAD)
+        lengths = sum(lengths_of(self.documents[name]) for name in ("before", "text", "after"))
+        costs = wanted * (lengths + _OVERHEAD)
         is_whole = np.zeros(len(order), bool)
         is_whole[order] = np.cumsum(costs[order]) <= _CHARACTERS
         rows = np.flatnonzero(is_example | is_point | wanted & is_whole)
-        kept = self.take(rows)
-        texts = strings(kept.documents["text"])
-        texts = change_where(
-            texts, ~is_whole[rows], lambda cut: list(map(snippet, cut.to_pylist()))
-        )
-        return replace(kept, documents=kept.documents.set_column(1, "text", texts))
+        kept, is_cut = self.take(rows), ~is_whole[rows]
+        kept.documents["text"][is_cut] = list(map(snippet, kept.documents["text"][is_cut]))
+        return kept
 
     def to_record(self) -> dict[str, Any]:
-        spans = np.column_stack([self.documents["start"], self.documents["end"]])
-        passages = {"spans": spans, "before": self.column("before"), "after": self.column("after")}
+        documents = self.documents
+        spans = np.column_stack([documents["start"], documents["end"]])
+        passages = {"spans": spans} | {
+            name: documents[name].tolist() for name in ("before", "after")
+        }
         return {
             **{name: getattr(self, name) for name in _ARRAYS},
-            **{f"{name}s": self.column(name) for name in ("id", "text", "group")},
-            "times": self.documents["time"].to_numpy().astype(np.int64),
+            **{f"{name}s": documents[name].tolist() for name in ("id", "text", "group")},
+            "times": documents["time"].astype(np.int64),
             "passages": passages if (spans != NO_SPAN).any() else None,
         }
 
     @classmethod
     def from_record(cls, record: Any, centers: Block) -> "Excerpts":
-        known = {name: strings(record[f"{name}s"]) for name in ("id", "text", "group")}
+        documents = blank_documents(len(record["ids"]))
+        for name in "id", "text", "group", "time":
+            documents[name] = record[f"{name}s"]
         if passages := record["passages"]:
-            known |= dict(zip(["start", "end"], passages["spans"].T, strict=True))
-            known |= {name: strings(passages[name]) for name in ("before", "after")}
-        documents = document_table(
-            len(record["ids"]), time=record["times"].astype("M8[s]"), **known
-        )
+            documents["start"], documents["end"] = passages["spans"].T
+            documents["before"], documents["after"] = passages["before"], passages["after"]
         excerpts = cls(**{name: record[name] for name in _ARRAYS}, documents=documents)
         return excerpts.redrawn(centers) if record["places"] is None else excerpts
 

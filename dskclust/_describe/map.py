@@ -87,7 +87,10 @@ def _principal_plane(rows: Block, neighbors: Ints) -> Floats:
     basis = noise
     for _ in range(6):
         basis = rows @ (rows.T @ (basis - basis.mean(axis=0)))
-        basis = np.linalg.svd(basis - basis.mean(axis=0), full_matrices=False)[0]
+        basis = (basis - basis.mean(axis=0)).astype(np.float64)
+        # An SVD would do, but wakes LAPACK's threads, which then compete with Dask's.
+        variances, axes = np.linalg.eigh(np.einsum("ij,ik", basis, basis))
+        basis = (basis @ axes / np.sqrt(variances.clip(1e-12)))[:, ::-1].astype(np.float32)
     places = basis[:, :2]
     others = np.where(neighbors < 0, np.arange(len(neighbors))[:, None], neighbors)
     for _ in range(4):

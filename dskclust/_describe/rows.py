@@ -5,7 +5,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import scipy.sparse as sp
 
 from dskclust._numeric.jit import lean_kernel
@@ -132,21 +131,16 @@ def used_columns(matrix: Block) -> Ints:
 
 
 def take_rows(columns: Any, rows: Ints) -> Any:
-    """Some rows of a dataclass whose fields are arrays, matrices and tables of equal length."""
-    taken = {
-        name: column.take(rows) if isinstance(column, pa.Table) else column[rows]
-        for name, column in vars(columns).items()
-    }
-    return replace(columns, **taken)
+    """Some rows of a dataclass whose fields are arrays and matrices of equal length."""
+    return replace(columns, **{name: column[rows] for name, column in vars(columns).items()})
 
 
 def concatenate_rows(*parts: Any) -> Any:
     """The rows of several such dataclasses, end to end."""
-
-    def joined(name: str) -> Any:
-        columns = [getattr(part, name) for part in parts]
-        if isinstance(columns[0], pa.Table):
-            return pa.concat_tables(columns)
-        return stack(columns) if sp.issparse(columns[0]) else np.concatenate(columns)
-
-    return replace(parts[0], **{name: joined(name) for name in vars(parts[0])})
+    joined = {
+        name: (stack if sp.issparse(first) else np.concatenate)(
+            [vars(part)[name] for part in parts]
+        )
+        for name, first in vars(parts[0]).items()
+    }
+    return replace(parts[0], **joined)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,13 +9,12 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._describe.excerpts import document_table
+from dskclust._describe.excerpts import blank_documents
 from dskclust._describe.rows import truncated
 from dskclust._describe.tally import presence
 from dskclust._numeric.matrix import Block, Floats, Ints
 from dskclust._numeric.rows import per_entry, unit_rows
 from dskclust._runtime.blocks import register_sizes
-from dskclust.text._tokens.strings import change_where, strings
 
 COLUMNS = ["id", "text", "time", "group", "start", "end"]
 _TERMS_PER_DOCUMENT = 200
@@ -26,11 +24,11 @@ _CONTEXT = 100
 
 @dataclass(frozen=True)
 class Sample:
-    """Distinct documents: their rows of `Tally.picks`, unit vectors, and `document_table`."""
+    """Distinct documents: their rows of `Tally.picks`, their unit vectors, and their records."""
 
     picks: NDArray[np.void]
     vectors: Block
-    documents: pa.Table
+    documents: NDArray[np.void]
 
 
 register_sizes(Sample)
@@ -46,16 +44,25 @@ def fetch_sample(
         vectors = truncated(
             vectors, _TERMS_PER_DOCUMENT, abs(vectors.data) * per_entry(vectors, idf)
         )
-    columns: dict[str, Any] = {"id": pa.array(picks["row"])}
-    if table is not None:
-        columns |= {name: table[name].take(rows) for name in COLUMNS if name in table.column_names}
-    if "text" in columns:
-        columns["text"] = both_ends(columns["text"], _HEAD, _TAIL)
-    if "start" in columns:
-        columns["before"] = list(map(_last_words, _next_passages(table, rows, -1)))
-        columns["after"] = list(map(_first_words, _next_passages(table, rows, 1)))
-    columns["id"] = ["" if value is None else str(value) for value in columns["id"].to_pylist()]
-    return Sample(picks, unit_rows(vectors, idf), document_table(len(rows), **columns))
+    documents = blank_documents(len(rows)) if table is None else _documents(table, rows)
+    if table is None or "id" not in table.column_names:
+        documents["id"] = picks["row"].astype(str)
+    return Sample(picks, unit_rows(vectors, idf), documents)
+
+
+def _documents(table: pa.Table, rows: Ints) -> NDArray[np.void]:
+    documents = blank_documents(len(rows))
+    for name in set(COLUMNS).intersection(table.column_names):
+        values = table[name].take(rows)
+        if name in ("id", "text", "group"):
+            documents[name] = ["" if value is None else str(value) for value in values.to_pylist()]
+        else:
+            documents[name] = values.to_numpy()
+    documents["text"] = [both_ends(text, _HEAD, _TAIL) for text in documents["text"]]
+    if "start" in table.column_names:
+        documents["before"] = list(map(_last_words, _next_passages(table, rows, -1)))
+        documents["after"] = list(map(_first_words, _next_passages(table, rows, 1)))
+    return documents
 
 
 def _next_passages(table: pa.Table, rows: Ints, step: int) -> list[str]:
@@ -65,9 +72,10 @@ def _next_passages(table: pa.Table, rows: Ints, step: int) -> list[str]:
     # Two documents may have one id.
     follows = pc.less_equal(first["end"], second["start"])
     is_same = pc.and_(follows, pc.equal(first["id"], second["id"]).fill_null(True))
-    return pc.if_else(
-        is_same, pc.utf8_trim_whitespace(strings(table["text"].take(others))), ""
-    ).to_pylist()
+    return [
+        (text or "").strip()
+        for text in pc.if_else(is_same, table["text"].take(others), "").to_pylist()
+    ]
 
 
 def _first_words(text: str) -> str:
@@ -78,11 +86,6 @@ def _last_words(text: str) -> str:
     return "…" + re.sub(r"^\S{0,20}\s+", "", text[-_CONTEXT:]) if len(text) > _CONTEXT else text
 
 
-def both_ends(texts: pa.ChunkedArray, head: int, tail: int) -> pa.Array:
+def both_ends(text: str, head: int, tail: int) -> str:
     """The start of a text says what it is about, and its end shows any signature."""
-
-    def ends(long: pa.Array) -> list[str]:
-        return [f"{text[:head]} […] {text[-tail:]}" for text in long.to_pylist()]
-
-    whole = strings(texts)
-    return change_where(whole, pc.utf8_length(whole).to_numpy() > head + tail, ends)
+    return text if len(text) <= head + tail else f"{text[:head]} […] {text[-tail:]}"

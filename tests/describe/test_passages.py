@@ -118,7 +118,7 @@ def test_without_text_a_word_needs_ten_documents_not_ten_passages(n_documents, i
     frame = pd.concat([frame, frame.iloc[[4 * n_documents] * 120].assign(weight=0.0)])
     vectorizer = fitted_vectorizer(frame["text"].tolist())
     summary = summarized(frame, vectorizer=vectorizer, keep_text=False)
-    assert not any(summary.excerpts.column("before") + summary.excerpts.column("after"))
+    assert not any(summary.excerpts.documents["before"] + summary.excerpts.documents["after"])
     description = described(without_text(summary, Words.of(vectorizer.core_)))
     assert ("zebedee" in description.summary.vocabulary.names) == is_shown
     assert set(description.groups["group"]) == {"ten", "rest", "(other)"}

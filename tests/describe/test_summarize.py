@@ -125,10 +125,10 @@ def test_no_text_is_kept_on_request():
         texts, leaves, columns={"id": [f"d{i}" for i in range(160)]}, keep_text=False
     )
     assert not any(text in str(plain(summary)) for text in texts)
-    assert not any(summary.excerpts.column("text"))
+    assert not any(summary.excerpts.documents["text"])
     first = described(summary).clusters.iloc[0]
     assert first["examples"] == []
-    assert not any(summary.excerpts.column("id"))
+    assert not any(summary.excerpts.documents["id"])
     assert "dark matter" not in str(plain(summary))
 
 

@@ -98,7 +98,7 @@ def test_the_description_follows_the_final_numbers(posts):
     result = dc.cluster(posts, n_clusters=8)
     summary, leaves = result._model.topics.summary, result.table["subtopic"].to_numpy()
     assert_array_equal(
-        leaves[np.array(summary.excerpts.column("id"), int)], summary.excerpts.leaves
+        leaves[summary.excerpts.documents["id"].astype(int)], summary.excerpts.leaves
     )
     for cluster in range(8):
         estimate, holders = commonest_word_counts(posts, result, leaves[result.labels == cluster])

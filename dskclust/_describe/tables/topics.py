@@ -36,11 +36,11 @@ class Describer:
         priorities = summary.sizes[examples.leaves] / (2 * examples.ranks + 1)
         self._priorities = grouping(examples.leaves, len(summary.sizes), priorities)
         self._examples = {
-            "examples": list(map(snippet, examples.column("text"))),
-            "example_ids": examples.column("id"),
+            "examples": list(map(snippet, examples.documents["text"])),
+            "example_ids": examples.documents["id"].tolist(),
         }
         if summary.n_passages is not None:
-            spans = zip(examples.column("start"), examples.column("end"), strict=True)
+            spans = examples.documents[["start", "end"]].tolist()
             self._examples["example_spans"] = [f"{start} to {end}" for start, end in spans]
 
     def wordings(self, members: Block, *, are_disjoint: bool) -> list[Wording]:

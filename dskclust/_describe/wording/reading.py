@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._describe.excerpts import NO_SPAN
+from dskclust._describe.excerpts import NO_SPAN, lengths_of
 from dskclust._describe.rows import entry_rows, ranks_by, used_columns, values_at, with_data
 from dskclust._describe.sample import Sample, both_ends
 from dskclust._describe.sizes import sizes_by
@@ -64,13 +63,13 @@ class Texts(NamedTuple):
 
 def texts_to_read(sample: Sample, n_leaves: int, words: Words) -> Texts:
     """Only a bounded number of characters is read from each leaf."""
-    leaves, texts = sample.picks["leaf"], sample.documents["text"]
+    leaves, whole = sample.picks["leaf"], sample.documents["text"]
     budget = np.clip(3_000_000 // max(n_leaves, 1), 500, 60_000)
-    lengths = pc.utf8_length(texts).to_numpy().clip(max=_HEAD + _TAIL)
+    lengths = lengths_of(whole).clip(max=_HEAD + _TAIL)
     before = np.cumsum(lengths) - lengths
     is_read = before - before[np.searchsorted(leaves, leaves)] < budget
     rows = np.flatnonzero(is_read & (leaves >= 0))
-    texts = both_ends(texts.take(rows), _HEAD, _TAIL)
+    texts = strings([both_ends(text, _HEAD, _TAIL) for text in whole[rows]])
     cleaned = words.vectorizer.cleaned(texts) if words.vectorizer else texts
     return Texts(sample.picks[rows], texts, split_units(cleaned))
 
@@ -109,14 +108,14 @@ def count_spellings(sample: Sample, counts: Block, words: Words) -> Counter[str]
     All passages of a document count once. Their copies do not count, as they may be in it too.
     """
     vectorizer, documents = words.vectorizer, sample.documents
-    tokens = vectorizer.analyzer.tokenizer.tokenize(strings(documents["text"]))
+    tokens = vectorizer.analyzer.tokenizer.tokenize(strings(documents["text"].tolist()))
     n_forms = len(tokens.terms)
     entries = count_tokens(tokens.numbers, tokens.indptr, n_forms)
     rows = np.repeat(np.arange(len(documents)), np.diff(entries.indptr))
-    if (documents["start"].to_numpy() == NO_SPAN).all():
+    if (documents["start"] == NO_SPAN).all():
         holders = sizes_by(entries.terms, sample.picks["copies"][rows], n_forms)
     else:
-        owners = numbered_names(documents["id"].to_pylist())[1][rows]
+        owners = numbered_names(documents["id"].tolist())[1][rows]
         holders = np.bincount(np.unique(owners * n_forms + entries.terms) % n_forms, None, n_forms)
     is_form = np.isin(vectorizer.columns_of(tokens.terms), counts.indices)
     forms = without_particles(tokens.terms) if vectorizer.settings.stem else tokens.terms

@@ -113,6 +113,6 @@ def _negated(census: Census) -> Census:
 def _without_excerpts(summary: Summary, moved: pa.Table) -> Summary:
     """A document that has left a leaf must not stay on as its example."""
     left = set(zip(map(str, moved["id"].to_pylist()), moved["old"].to_pylist(), strict=True))
-    pairs = zip(summary.excerpts.column("id"), summary.excerpts.leaves.tolist(), strict=True)
+    pairs = zip(summary.excerpts.documents["id"], summary.excerpts.leaves.tolist(), strict=True)
     kept = np.flatnonzero([pair not in left for pair in pairs])
     return replace(summary, excerpts=summary.excerpts.take(kept))

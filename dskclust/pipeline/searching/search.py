@@ -109,7 +109,10 @@ class Query:
 
 def _frequency(model: TopicModel, matcher: Matcher, forms: sp.csr_array) -> Floats:
     """What the fit did not count, such as a number or boilerplate, is estimated from its sample."""
-    vectorizer, sample = model.text.vectorizer, model.topics.summary.excerpts.column("text")
+    vectorizer, sample = (
+        model.text.vectorizer,
+        model.topics.summary.excerpts.documents["text"].tolist(),
+    )
     counted = np.pad(vectorizer.document_frequency @ forms, (0, len(matcher.codes)))
     if counted.all() or not sample:
         return counted
