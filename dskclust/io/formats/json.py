@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from dskclust.io._columns.conversations import is_conversation
 from dskclust.io._columns.names import BODIES, INDEX, REMARKS, has_names, plain, words_of
-from dskclust.io._files.decoding import Span, has_byte_lines, lines, text_chunks
+from dskclust.io._files.decoding import Span, has_byte_lines, text_chunks
 from dskclust.io._files.file import File
 from dskclust.io.formats import json_layouts as layouts
 from dskclust.io.formats.json_layouts import Object, Path
-from dskclust.io.formats.json_values import TOO_DEEP, Number, ValueStream, line_values
+from dskclust.io.formats.json_values import ValueStream
 from dskclust.io.formats.reader import BATCH_BYTES, Reader, Record
 
 Objects = Iterator[tuple[int, Object]]
@@ -36,7 +36,6 @@ class JsonReader(Reader):
         self._wanted = set(map(plain, wanted))
         self._leaves: dict[Path, bool] = {}
         """Whether each field ever holds a list, or an object whose keys are data."""
-        self._knows_all_fields = False
         stream, starts = self._scan(lambda: True)
         self.index = INDEX if INDEX in self.names else None
         self._by_line = not stream.in_array and starts[1:2] == [2] and starts[-1] == len(starts)
@@ -52,14 +51,15 @@ class JsonReader(Reader):
 
     def _scan(self, is_enough: Callable[[], bool]) -> tuple[ValueStream, list[int]]:
         """Note the fields of the first records. Give their stream, and the line of each."""
-        stream, starts, checked = ValueStream(text_chunks(self.file), self.error, str), [], 0
-        for count, (line, record) in enumerate(self._streamed(stream), 1):
+        stream, starts, checked = ValueStream(text_chunks(self.file), self.error), [], 0
+        for count, (line, record) in enumerate(self._unwrapped(stream), 1):
             self._note_fields(record)
             starts.append(line)
-            if count >= _MANY_RECORDS or stream.consumed > 8 * BATCH_BYTES:
+            size = stream.n_characters
+            if count >= _MANY_RECORDS or size > 8 * BATCH_BYTES:
                 break
-            if count % _FEW_RECORDS == 0 or (count > 1 and stream.consumed > checked + BATCH_BYTES):
-                checked = stream.consumed
+            if count % _FEW_RECORDS == 0 or (count > 1 and size > checked + BATCH_BYTES):
+                checked = size
                 self._name_columns()
                 if is_enough():
                     break
@@ -75,19 +75,15 @@ class JsonReader(Reader):
         self.names = list(self._paths)
 
     def schema(self) -> pa.Schema:
-        if not self._knows_all_fields:
-            for _, record in self.objects():
-                self._note_fields(record)
-            self._name_columns()
-            self._knows_all_fields = True
+        for _, record in self.objects():
+            self._note_fields(record)
+        self._name_columns()
         return super().schema()
 
     def nested_paths(self) -> list[Path]:
-        """The columns that hold lists or objects. This reads the whole file."""
-        self.schema()
-        return [
-            path for path in dict.fromkeys(self._paths.values()) if self._leaves.get(path, True)
-        ]
+        """The columns that hold lists or objects. All are known only after `schema`."""
+        paths = dict.fromkeys(self._paths.values())
+        return [path for path in paths if self._leaves.get(path, True)]
 
     def min_part_size(self) -> float:
         return 1 if self._by_line and has_byte_lines(self.file) else math.inf
@@ -95,20 +91,19 @@ class JsonReader(Reader):
     def records(self, names: Sequence[str], span: Span) -> Iterator[Record]:
         paths = [self._paths.get(name) or tuple(name.split(".")) for name in names]
         for line, record in self.objects(span):
-            try:
-                yield line, [layouts.text_at(record, path) for path in paths]
-            except RecursionError:
-                raise self.error(line, TOO_DEEP, span) from None
+            yield line, [layouts.text_at(record, path) for path in paths]
 
-    def objects(self, span: Span = None, number: Number = str) -> Objects:
-        """The records in `span`, with their numbers converted by `number`."""
+    def objects(self, span: Span = None, *, typed: bool = False) -> Objects:
+        """The records in `span`, whose numbers stay text unless `typed`."""
+        chunks = text_chunks(self.file, span)
+        stream = ValueStream(chunks, partial(self.error, span=span), typed=typed)
         if not self._by_line:
-            return self._streamed(ValueStream(text_chunks(self.file), self.error, number))
-        values = line_values(lines(self.file, span), partial(self.error, span=span), number)
+            return self._unwrapped(stream)
+        values = stream.values(may_be_array=False)
         return ((line, self._object(value, line, span)) for line, value in values)
 
-    def _streamed(self, stream: ValueStream) -> Objects:
-        values = stream.values()
+    def _unwrapped(self, stream: ValueStream) -> Objects:
+        values = stream.values(may_be_array=True)
         top = list(islice(values, 2))
         if len(top) == 1 and not stream.in_array:
             top = [(top[0][0], value) for value in layouts.unwrapped(top[0][1], self._wanted)]

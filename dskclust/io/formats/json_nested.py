@@ -1,7 +1,6 @@
 """The lists and objects in JSON records as Arrow's nested types, for an export."""
 
 import json
-import math
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, starmap
 from typing import Any
@@ -53,10 +52,7 @@ def common_kinds(of_files: Iterable[Kinds]) -> Kinds:
 
 
 def _records(reader: JsonReader, part: Part = WHOLE) -> Iterator[Object]:
-    is_cut = part != WHOLE and reader.min_part_size() < math.inf
-    if is_cut or part[0] == 0:
-        span = reader.span(part) if is_cut else None
-        yield from (record for _, record in reader.objects(span, lambda n: json.loads(str(n))))
+    return (record for span in reader.spans(part) for _, record in reader.objects(span, typed=True))
 
 
 def _type_of(values: list[Any]) -> pa.DataType:

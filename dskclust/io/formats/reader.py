@@ -51,10 +51,13 @@ class Reader:
         return pa.schema([(name, TEXT) for name in self.names])
 
     def read(self, names: Sequence[str], part: Part = WHOLE) -> Iterator[Batch]:
-        """Read some columns of a part. Of a file that cannot be cut, part 0 is all."""
+        return (batch for span in self.spans(part) for batch in self.batches(names, span))
+
+    def spans(self, part: Part) -> list[Span]:
+        """The span of a part, if it has one. Of a file that cannot be cut, part 0 is all."""
         if part != WHOLE and self.min_part_size() < math.inf:
-            return self.batches(names, self.span(part))
-        return self.batches(names, None) if part[0] == 0 else iter(())
+            return [self.span(part)]
+        return [] if part[0] else [None]
 
     def min_part_size(self) -> float:
         """The size in bytes of the smallest part worth a task, or infinity if it cannot be cut."""
