@@ -17,7 +17,7 @@ from dskclust.io._columns.conversations import RememberedRole
 from dskclust.io._documents import Documents, RowPart
 from dskclust.io._read import column_names, read_columns, read_documents
 from dskclust.io._sources.memory import as_documents
-from dskclust.io._sources.passages import Passages, passage_table
+from dskclust.io._sources.passages import passage_table, passages_of
 from dskclust.io._sources.subsets import draw_documents, subset_of
 from dskclust.io.formats.matrix import is_matrix_file, read_matrix, read_matrix_and_base, read_terms
 
@@ -26,7 +26,6 @@ __all__ = [
     "Digest",
     "DocumentBlocks",
     "Documents",
-    "Passages",
     "RememberedRole",
     "RowPart",
     "as_documents",
@@ -38,6 +37,7 @@ __all__ = [
     "is_matrix_file",
     "key_columns",
     "passage_table",
+    "passages_of",
     "read_columns",
     "read_documents",
     "read_matrix",

@@ -25,7 +25,16 @@ def strings(values: Sequence[str | None]) -> pa.Array:
         return strings([value and re.sub("[\ud800-\udfff]", "\ufffd", value) for value in values])
 
 
-def byte_lengths(texts: pa.Array) -> NDArray[np.int64]:
+def buffers(array: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """The bytes of large strings, and their offsets counted from 0."""
+    if not len(array):
+        return np.zeros(0, np.uint8), np.zeros(1, np.int64)
+    _, offsets, data = array.buffers()
+    offsets = np.frombuffer(offsets, np.int64, len(array) + 1, array.offset * 8)
+    return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+
+def byte_lengths(texts: pa.Array | pa.ChunkedArray) -> NDArray[np.int64]:
     return pc.binary_length(texts).to_numpy().astype(np.int64, copy=False)
 
 

@@ -1,5 +1,6 @@
 """The lazy collection that every reader returns."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,9 +15,14 @@ from dask.utils import format_bytes
 from dskclust._runtime import Slot, Stage, block_bytes, lazy
 from dskclust.io._arrow import common_type, decoded
 from dskclust.io._blocks.block import Block, DocumentBlocks, ids_of
-from dskclust.io._blocks.staging import MAX_ROWS
+from dskclust.io._blocks.staging import MAX_ROWS, Intake, blocks_of
 from dskclust.io._columns.canonical import Batch, Columns, canonical
-from dskclust.io._columns.date_format import DateCounts, TimeFormat
+from dskclust.io._columns.date_format import DateCounts, TimeFormat, summed
+from dskclust.io._columns.names import listing
+
+logger = logging.getLogger("dskclust")
+
+_MANY_BLANKS = 0.05
 
 
 class RowPart:
@@ -170,6 +176,28 @@ class Documents:
 
     def _read(self) -> DocumentBlocks:
         raise NotImplementedError
+
+    def _collect(self, intakes: Sequence[Intake], slots: Sequence[Slot] | None) -> DocumentBlocks:
+        """Join what the tasks have read, with one type for all ids and one format for all dates."""
+        if not any(intake.digests for intake in intakes):
+            raise ValueError(f"{self._source} holds no documents.")
+        times = None
+        if self.time_column is not None:
+            date_counts = summed(intake.date_counts for intake in intakes)
+            times = TimeFormat.settle(date_counts, self.time_format)
+            times.announce(date_counts, self.time_column)
+        id_type = common_type(kind for intake in intakes for kind in intake.id_types)
+        found = blocks_of(intakes, slots, id_type, times)
+        blocks = DocumentBlocks(found, [b.length for b in found], times.order if times else None)
+        self._warn_of_blanks(sum(intake.n_blank for intake in intakes), blocks)
+        return blocks
+
+    def _warn_of_blanks(self, n_blank: int, blocks: DocumentBlocks) -> None:
+        if n_blank > _MANY_BLANKS * blocks.n_rows and self.vector_column is None:
+            logger.warning(
+                "%s of %s documents have no text: %s is blank or missing in %s.",
+                *(f"{n_blank:,}", f"{blocks.n_rows:,}", listing(self._columns.text), self._source),
+            )
 
     def __repr__(self) -> str:
         options = ("text_column", "id_column", "vector_column", "time_column", "group_column")

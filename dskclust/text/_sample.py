@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from dask.delayed import Delayed
 from numpy.typing import NDArray
 
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import register_sizes
-from dskclust.io import DocumentBlocks
+from dskclust.io import Block, DocumentBlocks
 from dskclust.text._tokens.strings import byte_lengths, change_where, hash_strings, strings
 
 MOST_TEXTS = 20_000
@@ -39,15 +38,15 @@ register_sizes(TextSample)
 def sample_texts(blocks: DocumentBlocks) -> TextSample:
     """A large collection is sampled from a sixteenth of it, unless that is too little."""
     stage = Stage("sample_texts", "sample the texts")
-
-    def sample_of(parts: list[Delayed]) -> TextSample:
-        return stage.reduce(sample_block, merge_samples, parts)
-
     if blocks.n_rows >= MANY_ROWS:
-        sample = sample_of([block.lazy_sixteenth() for block in blocks.slots])
+        sample = stage.reduce(sample_sixteenth, merge_samples, blocks.slots)
         if sample.full:
             return sample
-    return sample_of([block.lazy(["text"]) for block in blocks.slots])
+    return stage.reduce(sample_block, merge_samples, [b.lazy(["text"]) for b in blocks.slots])
+
+
+def sample_sixteenth(block: Block) -> TextSample:
+    return sample_block(block.sixteenth())
 
 
 def sample_block(documents: pa.Table) -> TextSample:

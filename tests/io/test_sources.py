@@ -122,9 +122,9 @@ def test_blocks_are_bounded_and_in_order(tmp_path, name):
     assert all(table.schema == pa.schema({"text": pa.large_string()}) for table in tables)
     assert all(table["text"].num_chunks == 1 for table in tables)
     assert max(table["text"].nbytes for table in tables) < 56_000
-    staged = sum(Path(block.slot.path).stat().st_size for block in blocks.slots)
+    staged = sum(Path(block.place.path).stat().st_size for block in blocks.slots)
     assert staged < sum(map(len, TEXTS)) / 2
-    n_tasks = len({block.slot.path.rpartition("-")[0] for block in blocks.slots})
+    n_tasks = len({block.place.path.rpartition("-")[0] for block in blocks.slots})
     assert (n_tasks > 5) == (name in ["groups.parquet", "a.jsonl", "a.txt"])
 
 
@@ -149,7 +149,7 @@ def test_workers_read_and_name_the_line_of_a_broken_record(tmp_path, rows):
     with Client(n_workers=1, threads_per_worker=2, **options):
         assert rows(path) == list(enumerate(TEXTS))
         assert rows(held) == list(enumerate(TEXTS))
-        assert held.blocks().slots[0].slot.exists()
+        assert held.blocks().slots[0].place.exists()
         assert rows(db.from_sequence(["a", None], npartitions=2)) == [(0, "a"), (1, "")]
         with path.open("a") as file:
             file.write('{"text": oops}\n')

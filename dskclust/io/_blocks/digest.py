@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 from isal.isal_zlib import crc32
 from numpy.typing import NDArray
+
+from dskclust.io._arrow import buffers
 
 _BASE, _MODULUS = 0x9E3779B97F4A7C15, 2**64
 
@@ -33,13 +35,14 @@ class Digest:
     total: int = 0
 
     @classmethod
-    def of(cls, table: pa.Table, text_checksums: NDArray[np.uint32] | None = None) -> Self:
+    def of(cls, table: pa.Table) -> Self:
         """Digest a table in the form of a block."""
-        sums: Any = checksums(table["text"]) if text_checksums is None else text_checksums
+        is_summed = "checksum" in table.column_names
+        sums = table["checksum"].to_numpy() if is_summed else checksums(table["text"])
         if "vector" in table.column_names:
             sums = _with_vectors(sums, table)
-        sums, powers = sums.astype(np.uint64), np.full(len(table), _BASE, np.uint64).cumprod()
-        return cls(len(table), int(sums @ powers), int(sums.sum()))
+        powers = np.full(len(table), _BASE, np.uint64).cumprod()
+        return cls(len(table), int(sums @ powers), int(sums.sum(dtype=np.uint64)))
 
     def __add__(self, later: "Digest") -> "Digest":
         shifted = later.value * pow(_BASE, self.n_rows, _MODULUS)
@@ -75,8 +78,7 @@ def _with_vectors(sums: NDArray[np.uint32], table: pa.Table) -> NDArray[np.uint3
 def checksums(texts: pa.ChunkedArray) -> NDArray[np.uint32]:
     sums = []
     for part in texts.chunks:
-        _, offsets, data = part.buffers()
-        edges = np.frombuffer(offsets, np.int64, len(part) + 1, 8 * part.offset).tolist()
-        view = memoryview(data or b"")
-        sums += [crc32(view[start:stop]) for start, stop in pairwise(edges)]
+        data, offsets = buffers(part)
+        view = data.data
+        sums += [crc32(view[start:stop]) for start, stop in pairwise(offsets.tolist())]
     return np.array(sums, np.uint32)

@@ -1,26 +1,19 @@
-"""Cutting a stream of documents into blocks, and saving those in the work folder."""
+"""Cutting a stream of documents into blocks, and putting together those of all tasks."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dskclust._runtime import Slot
 from dskclust.io._arrow import byte_lengths
-from dskclust.io._blocks.block import (
-    CONTENT,
-    KEYS,
-    Block,
-    BlockFormat,
-    DocumentBlocks,
-    HeldBlock,
-    Tally,
-)
-from dskclust.io._blocks.digest import Digest
-from dskclust.io._columns.canonical import Columns
+from dskclust.io._blocks.block import NAMES, Block, stage_block
+from dskclust.io._blocks.digest import Digest, checksums
+from dskclust.io._columns.date_format import DateCounts, TimeFormat
 
 MAX_ROWS = 100_000
 
@@ -46,7 +39,7 @@ class BlockSize:
         return BlockSize(min(self.target, even), self.most, self.rows)
 
 
-def in_blocks(tables: Iterable[pa.Table], size: BlockSize) -> Iterator[HeldBlock]:
+def in_blocks(tables: Iterable[pa.Table], size: BlockSize) -> Iterator[pa.Table]:
     """Cut a stream of canonical tables into blocks."""
     parts: list[pa.Table] = []
     target, held, n_rows, total = size.target, 0, 0, 0
@@ -57,7 +50,7 @@ def in_blocks(tables: Iterable[pa.Table], size: BlockSize) -> Iterator[HeldBlock
             stop = int(np.searchsorted(ends, ends[start] + target - held, "right")) - 1
             stop = min(stop, start + size.rows - n_rows)
             if parts and (stop <= start or table.schema != parts[0].schema):
-                yield HeldBlock(parts)
+                yield pa.concat_tables(parts)
                 total += held
                 # Text that compresses well is far larger than was estimated.
                 target = max(target, BlockSize.of(total, size.most).target)
@@ -69,78 +62,58 @@ def in_blocks(tables: Iterable[pa.Table], size: BlockSize) -> Iterator[HeldBlock
             n_rows += stop - start
             start = stop
     if parts:
-        yield HeldBlock(parts)
+        yield pa.concat_tables(parts)
 
 
 def _row_bytes(table: pa.Table) -> Any:
     vector = 4 * table["vector"].type.list_size if "vector" in table.column_names else 0
-    return byte_lengths(table["text"].chunk(0)) + vector
-
-
-class StagedBlock(Block):
-    """A block in three files: the texts and vectors, the other columns, and a sample of texts."""
-
-    def __init__(self, slot: Slot, digest: Digest, form: BlockFormat) -> None:
-        super().__init__(digest.n_rows, form)
-        self.slot, self._digest = slot, digest
-
-    def digest(self) -> Digest:
-        return self._digest
-
-    def sixteenth(self) -> pa.Table:
-        return _unpacked(self.slot.child("sixteenth"))
-
-    def stored(self, names: Sequence[str]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for slot, held in ((self.slot, CONTENT), (self.slot.child("keys"), KEYS)):
-            if any(name in held for name in names):
-                table = _unpacked(slot)
-                found.update(zip(table.column_names, table.columns, strict=True))
-        return found
-
-    def is_current(self) -> bool:
-        return self.slot.exists()
+    return byte_lengths(table["text"]) + vector
 
 
 @dataclass
-class Saved:
-    """The blocks that one task saved. A block's digest also gives its number of rows."""
+class Intake:
+    """What one task has read: each block's digest, and its table unless that was staged.
 
-    tally: Tally = field(default_factory=Tally)
+    It holds no slot, since a copy of one would not keep a temporary work folder alive.
+    """
+
+    date_counts: DateCounts = field(default_factory=dict)
+    id_types: set[pa.DataType] = field(default_factory=set)
+    n_blank: int = 0
     digests: list[Digest] = field(default_factory=list)
+    held: list[pa.Table] = field(default_factory=list)
 
-    def save(self, blocks: Iterable[HeldBlock], slot: Slot) -> "Saved":
+    def add(self, blocks: Iterable[pa.Table], slot: Slot | None) -> Self:
+        """Stage each block in a child of `slot`, or else hold it."""
         for block in blocks:
-            own = slot.child(len(self.digests))
-            own.save(_packed(pa.table(block.stored(CONTENT))))
-            own.child("keys").save(_packed(pa.table(block.stored(KEYS))))
-            own.child("sixteenth").save(_packed(block.sixteenth()))
-            self.tally.count(block)
-            self.digests.append(block.digest())
+            texts, lengths = block["text"], byte_lengths(block["text"]).astype(np.int32)
+            table = block.select([name for name in NAMES if name in block.column_names])
+            table = table.append_column("length", [lengths])
+            table = table.append_column("checksum", [checksums(texts)])
+            if slot is None:
+                self.held.append(table)
+            else:
+                stage_block(table.combine_chunks(), slot.child(len(self.digests)))
+            self.digests.append(Digest.of(table))
+            self.n_blank += int(np.sum((lengths == 0) | pc.utf8_is_space(texts).to_numpy()))
+            if "id" in table.column_names:
+                self.id_types.add(table["id"].type)
         return self
 
-    def blocks(self, slot: Slot, form: BlockFormat) -> list[Block]:
-        return [StagedBlock(slot.child(i), digest, form) for i, digest in enumerate(self.digests)]
+    @property
+    def n_rows(self) -> int:
+        return sum(digest.n_rows for digest in self.digests)
 
 
-def collect_blocks(
-    slots: Sequence[Slot], saved: Sequence[Saved], columns: Columns, source: str
-) -> DocumentBlocks:
-    """Put together what the tasks saved."""
-    form = BlockFormat.settle([part.tally for part in saved], columns, source)
-    blocks = [b for slot, part in zip(slots, saved, strict=True) for b in part.blocks(slot, form)]
-    return DocumentBlocks(blocks, [block.length for block in blocks], form.date_order)
-
-
-def _packed(table: pa.Table) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
-    # Zstandard's first level leaves about two fifths of the text, and is as quick as LZ4.
-    options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 1), use_threads=False)
-    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
-        writer.write_table(table)
-    return sink.getvalue()
-
-
-def _unpacked(slot: Slot) -> pa.Table:
-    options = pa.ipc.IpcReadOptions(use_threads=False)
-    return pa.ipc.open_stream(slot.load(), options=options).read_all()
+def blocks_of(
+    intakes: Sequence[Intake],
+    slots: Sequence[Slot] | None,
+    id_type: pa.DataType | None = None,
+    time_format: TimeFormat | None = None,
+) -> list[Block]:
+    """The blocks of all tasks, each of which has staged them in its slot, or else held them."""
+    return [
+        Block(slots[task].child(i) if slots else intake.held[i], digest, id_type, time_format)
+        for task, intake in enumerate(intakes)
+        for i, digest in enumerate(intake.digests)
+    ]

@@ -2,19 +2,20 @@
 
 import hashlib
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import dask
+import numpy as np
 import pyarrow as pa
 from dask.delayed import Delayed
 from dask.utils import parse_bytes
 
 from dskclust._runtime import Slot, Stage, active_client, block_bytes, lazy
-from dskclust.io._blocks.block import DocumentBlocks, HeldBlock, Tally, held_blocks
-from dskclust.io._blocks.staging import BlockSize, Saved, collect_blocks, in_blocks
+from dskclust.io._blocks.block import DocumentBlocks
+from dskclust.io._blocks.staging import BlockSize, Intake, in_blocks
 from dskclust.io._columns.canonical import Batch, Columns, canonical
 from dskclust.io._columns.date_format import DateCounts
 from dskclust.io._documents import Documents, RowPart
@@ -48,56 +49,22 @@ class _TaskInput:
         self._opener, self._columns, self.parts = opener, columns, parts
         self._block_size, self.size = block_size.evened(size), size
 
-    def blocks(self, date_counts: DateCounts) -> Iterator[HeldBlock]:
+    def blocks(self, date_counts: DateCounts) -> Iterator[pa.Table]:
         batches = self._opener.batches(self.parts, self._columns.names)
         tables = (canonical(batch, self._columns, date_counts) for batch in batches)
         return in_blocks(tables, self._block_size)
 
 
-class _Measure(NamedTuple):
-    """A file's size in bytes, with its reader's `expansion` and `min_part_size`."""
-
-    size: int
-    expansion: float
-    min_part_size: float
-
-    @classmethod
-    def pooled(cls, measures: list["_Measure"]) -> "_Measure":
-        size = sum(each.size for each in measures)
-        expansion = sum(each.size * each.expansion for each in measures) / size
-        return cls(size, expansion, min(each.min_part_size for each in measures))
-
-
-_UNMEASURED = _Measure(0, 2.0, math.inf)
-
-
 class FileDocuments(Documents):
     def __init__(self, table: FileTable, opener: Opener, columns: Columns) -> None:
         self._files, self._opener = table.files, opener
-        self._parts_read: list[tuple[Parts, int]] = []
+        self._parts_read: list[tuple[_TaskInput, int]] = []
         # Converting is slow, so its result is always saved, and never read a second time.
         self._converts = any(file.kind == "office" for file in self._files) and all(
             map(opener.is_one_document, self._files)
         )
-        # Opening every one of many files here would be slow. The first stand for the rest.
-        readers = [
-            table.reader(number)
-            for number, file in enumerate(table.files[:_FILES_CHECKED_AT_ONCE])
-            if not number or file.kind != "excel"
-        ]
-        measured: dict[str, _Measure] = {}
-        by_type: dict[Any, list[_Measure]] = {}
-        for reader in filter(lambda reader: reader.names, readers):
-            own = list(filter(None, opener.own_names(reader, columns.names)))
-            measure = _Measure(reader.file.size + 1, reader.expansion(own), reader.min_part_size())
-            measured[reader.file.path] = measure
-            by_type.setdefault(_file_type(reader.file), []).append(measure)
-        usual = {kind: _Measure.pooled(measures) for kind, measures in by_type.items()}
-        self._measures = [
-            measured.get(file.path) or usual.get(_file_type(file), _UNMEASURED)
-            for file in self._files
-        ]
-        size = sum(f.size * m.expansion for f, m in zip(self._files, self._measures, strict=True))
+        self._measures = _measures(table, opener, columns)
+        size = sum(file.size * self._measure(file)[0] for file in self._files)
         super().__init__(table.source, columns, int(size))
 
     @property
@@ -126,7 +93,7 @@ class FileDocuments(Documents):
     def row_parts(self) -> list[RowPart]:
         self.blocks()
         own = self._own_columns
-        return [RowPart(n_rows, partial(own.tables, parts)) for parts, n_rows in self._parts_read]
+        return [RowPart(n, partial(own.tables, task.parts)) for task, n in self._parts_read if n]
 
     @cached_property
     def _own_columns(self) -> OwnColumns:
@@ -136,53 +103,39 @@ class FileDocuments(Documents):
         return self._opener.batches(((file, WHOLE) for file in self._files), names)
 
     def release(self) -> None:
-        if self._blocks and isinstance(self._blocks.slots[0], HeldBlock):
+        if self._blocks and not isinstance(self._blocks.slots[0].place, Slot):
             self._blocks = None
 
     def _read(self) -> DocumentBlocks:
-        return self._held() or self._staged()
-
-    def _room(self) -> int:
-        """How many bytes of text may stay in memory, which is quicker than saving them, or 0."""
-        most = parse_bytes(dask.config.get("dskclust.held-text", "300MB"))
-        return 0 if active_client() or self._converts or self.size >= most else most
-
-    def _held(self) -> DocumentBlocks | None:
-        if not (most := self._room()):
-            return None
-        inputs = self._task_inputs(self._files, self._columns)
-        rooms = [most * (each.size + 1) / (self.size + 1) for each in inputs]
-        found = Stage("hold", "read", repeated=True).map(hold_files, inputs, rooms)
-        if None in found:
-            return None
-        tallies, parts = zip(*found, strict=True)
-        self._note_parts(inputs, tallies)
-        return held_blocks(list(chain(*parts)), tallies, self._columns, self._source)
-
-    def _staged(self) -> DocumentBlocks:
+        """Text that fits the room for it stays in memory, which is quicker than staging it."""
+        room = parse_bytes(dask.config.get("dskclust.held-text", "300MB"))
+        if self.size < room and not (active_client() or self._converts):
+            inputs = self._task_inputs(self._files, self._columns)
+            rooms = [room * (each.size + 1) / (self.size + 1) for each in inputs]
+            intakes = Stage("hold", "read", repeated=True).map(hold_files, inputs, rooms)
+            if None not in intakes:
+                self._parts_read = list(zip(inputs, (each.n_rows for each in intakes), strict=True))
+                return self._collect(intakes, None)
         stage, files = Stage("read"), list(self._files)
         # Workers on other hosts reach the work folder, but not the client's downloads.
         for number in self._downloads() if active_client() else []:
             files[number] = files[number].copied(stage.slot(f"file-{number}"))
         inputs = self._task_inputs(files, self._columns)
         slots = stage.slots(len(inputs))
-        saved = stage.map(read_files, inputs, slots)
-        self._note_parts(inputs, [each.tally for each in saved])
-        if not self._converts or not any(each.tally.n_blank for each in saved):
-            return collect_blocks(slots, saved, self._columns, self._source)
-        for each in saved:
-            # The warning that names the files takes the place of the one about blank rows.
-            each.tally.n_blank = 0
-        blocks = collect_blocks(slots, saved, self._columns, self._source)
-        lengths = chain.from_iterable(b.load(["length"])["length"].to_numpy() for b in blocks.slots)
-        blank = [file for file, length in zip(files, lengths, strict=True) if not length]
-        warn_of_blank_files(blank, len(files))
-        return blocks
+        intakes = stage.map(read_files, inputs, slots)
+        self._parts_read = list(zip(inputs, (each.n_rows for each in intakes), strict=True))
+        return self._collect(intakes, slots)
 
-    def _note_parts(self, inputs: list[_TaskInput], tallies: Sequence[Tally]) -> None:
-        """Only reading shows how many rows a part holds, which `row_parts` must tell."""
-        pairs = zip(inputs, tallies, strict=True)
-        self._parts_read = [(each.parts, tally.n_rows) for each, tally in pairs if tally.n_rows]
+    def _warn_of_blanks(self, n_blank: int, blocks: DocumentBlocks) -> None:
+        if not self._converts:
+            super()._warn_of_blanks(n_blank, blocks)
+        elif n_blank:
+            lengths = (n for b in blocks.slots for n in b.load(["length"])["length"].to_numpy())
+            blank = [file for file, length in zip(self._files, lengths, strict=True) if not length]
+            warn_of_blank_files(blank, len(self._files))
+
+    def _measure(self, file: File) -> tuple[float, float]:
+        return self._measures.get((file.kind, file.compression), (2.0, math.inf))
 
     def _downloads(self) -> list[int]:
         return [i for i, file in enumerate(self._files) if (file.archive or file).copy]
@@ -196,7 +149,8 @@ class FileDocuments(Documents):
         """Cut large files and gather small ones, into the work of one task each."""
         parts: Parts = []
         held = 0.0
-        for file, (_, expansion, min_part_size) in zip(files, self._measures, strict=True):
+        for file in files:
+            expansion, min_part_size = self._measure(file)
             size, most_parts = file.size * expansion, round(file.size / min_part_size)
             count = max(min(math.ceil(size / _BLOCKS_IN_A_TASK / target), most_parts), 1)
             for number in range(count):
@@ -209,26 +163,33 @@ class FileDocuments(Documents):
         yield parts, held
 
 
-def _file_type(file: File) -> tuple[str | None, str | None]:
-    return file.kind, file.compression
+def _measures(table: FileTable, opener: Opener, columns: Columns) -> dict[Any, tuple[float, float]]:
+    """The `expansion` and `min_part_size` of each kind and compression, from the first files."""
+    found = defaultdict(list)
+    for number, file in enumerate(table.files[:_FILES_CHECKED_AT_ONCE]):
+        # Opening a workbook reads all of it.
+        if (not number or file.kind != "excel") and (reader := table.reader(number)).names:
+            own = list(filter(None, opener.own_names(reader, columns.names)))
+            row = reader.expansion(own), reader.min_part_size(), file.size + 1
+            found[file.kind, file.compression].append(row)
+    tables = {kind: np.array(rows).T for kind, rows in found.items()}
+    return {kind: (np.average(t[0], weights=t[2]), t[1].min()) for kind, t in tables.items()}
 
 
-def read_files(task: _TaskInput, slot: Slot) -> Saved:
-    saved = Saved()
-    return saved.save(task.blocks(saved.tally.date_counts), slot)
+def read_files(task: _TaskInput, slot: Slot) -> Intake:
+    intake = Intake()
+    return intake.add(task.blocks(intake.date_counts), slot)
 
 
-def hold_files(task: _TaskInput, room: float) -> tuple[Tally, list[HeldBlock]] | None:
+def hold_files(task: _TaskInput, room: float) -> Intake | None:
     """Read into memory, or give None if the text turns out to need more than `room` bytes."""
-    tally, blocks = Tally(), []
-    for block in task.blocks(tally.date_counts):
-        if (room := room - sum(part.nbytes for part in block.parts)) < 0:
+    intake = Intake()
+    for block in task.blocks(intake.date_counts):
+        if (room := room - block.nbytes) < 0:
             return None
-        tally.count(block)
-        block.digest()
-        blocks.append(block)
-    return tally, blocks
+        intake.add([block.combine_chunks()], None)
+    return intake
 
 
 def map_files(function: Callable[..., Any], task: _TaskInput, number: int, *args: Any) -> Any:
-    return function(map(HeldBlock.load, task.blocks({})), number, *args)
+    return function(map(pa.Table.combine_chunks, task.blocks({})), number, *args)

@@ -15,9 +15,9 @@ from dask.delayed import delayed
 from dskclust._runtime import Slot, Stage, active_client, block_bytes
 from dskclust._runtime.blocks import constant
 from dskclust.io._arrow import byte_lengths
-from dskclust.io._blocks.block import DocumentBlocks, Tally, held_blocks
+from dskclust.io._blocks.block import DocumentBlocks
 from dskclust.io._blocks.digest import Digest
-from dskclust.io._blocks.staging import BlockSize, Saved, collect_blocks, in_blocks
+from dskclust.io._blocks.staging import BlockSize, Intake, in_blocks
 from dskclust.io._columns.canonical import Batch, canonical
 from dskclust.io._columns.choosing import Request
 from dskclust.io._columns.conversations import RememberedRole
@@ -29,19 +29,7 @@ from dskclust.io._sources.frames import Frame
 from dskclust.io.formats.reader import BATCH_BYTES
 
 
-def as_documents(
-    source: Any,
-    *,
-    text_column: str | Sequence[str] | None = None,
-    id_column: str | None = None,
-    vector_column: str | None = None,
-    time_column: str | None = None,
-    group_column: str | list[str] | None = None,
-    label_column: str | None = None,
-    time_format: str | None = None,
-    encoding: str | None = None,
-    role: str | None = None,
-) -> Documents:
+def as_documents(source: Any, *, encoding: str | None = None, **columns: Any) -> Documents:
     """Take documents in any form.
 
     Parameters
@@ -51,10 +39,8 @@ def as_documents(
         strings is always texts, where None and NaN are empty ones. A pandas index gives the ids,
         unless it is the default one or there is an id column. Lists of tokens, lists of dicts,
         Polars frames, Arrow tables and Hugging Face datasets are taken too.
-    text_column, id_column, vector_column, time_column, group_column, label_column
-        As for `read_documents`.
-    time_format, encoding, role
-        Likewise.
+    encoding, **columns
+        The options of `read_documents`.
 
     Returns
     -------
@@ -68,10 +54,9 @@ def as_documents(
     0   7    red fox
     1   9  grey wolf
     """
-    names = text_column, id_column, vector_column, time_column, group_column
-    request = Request(*names, time_format, label_column, role)
+    request = Request(**columns)
     if isinstance(source, Documents):
-        usual = Request(role=role if isinstance(role, RememberedRole) else None)
+        usual = Request(role=request.role if isinstance(request.role, RememberedRole) else None)
         if request != usual or encoding is not None:
             raise ValueError("These documents are open: give the columns to read_documents.")
         return source
@@ -117,7 +102,7 @@ class _MemoryDocuments(Documents):
             canonical(b, columns, self._date_counts) for b in frame.batches(columns.names)
         ]
         self.index = frame.pandas_index
-        size = sum(int(byte_lengths(table["text"].chunk(0)).sum()) for table in self._tables)
+        size = sum(int(byte_lengths(table["text"]).sum()) for table in self._tables)
         super().__init__(name, columns, size + 4 * columns.dimension * frame.length)
 
     @property
@@ -143,18 +128,11 @@ class _MemoryDocuments(Documents):
         return [self._frame.schema()]
 
     def _read(self) -> DocumentBlocks:
-        blocks = list(
-            in_blocks(self._tables, BlockSize.of(self.size, block_bytes(), self._most_rows))
-        )
-        tally = Tally(self._date_counts)
-        if active_client():
-            # Staging from here keeps the text out of the graph.
-            slot = Stage("read").slot(0)
-            saved = Saved(tally).save(blocks, slot)
-            return collect_blocks([slot], [saved], self._columns, self._source)
-        for block in blocks:
-            tally.count(block)
-        return held_blocks(blocks, [tally], self._columns, self._source)
+        blocks = in_blocks(self._tables, BlockSize.of(self.size, block_bytes(), self._most_rows))
+        # Staging from here keeps the text out of the graph.
+        slots = Stage("read").slots(1) if active_client() else None
+        intake = Intake(self._date_counts).add(blocks, slots[0] if slots else None)
+        return self._collect([intake], slots)
 
 
 class _DaskDocuments(Documents):
@@ -193,21 +171,21 @@ class _DaskDocuments(Documents):
         if getattr(source, "ndim", 1) == 2:
             source = source[[label for label in source.columns if str(label) in names]]
         stage, parts = Stage("read"), list(source.to_delayed())
-        slots = [stage.slot(i) for i in range(len(parts))]
+        slots = stage.slots(len(parts))
         options = constant(
             (self._with_index, self._columns, len(parts), block_bytes(), self._most_rows)
         )
         tasks = [
             delayed(read_partition)(parts[i], i, slot, options) for i, slot in enumerate(slots)
         ]
-        return collect_blocks(slots, stage.compute(*tasks), self._columns, "The Dask collection")
+        return self._collect(stage.compute(*tasks), slots)
 
 
-def read_partition(part: Any, number: int, slot: Slot, options: tuple[Any, ...]) -> Saved:
+def read_partition(part: Any, number: int, slot: Slot, options: tuple[Any, ...]) -> Intake:
     with_index, columns, n_parts, *most = options
-    saved, frame = Saved(), Frame(part, f"partition {number}", with_index)
+    intake, frame = Intake(), Frame(part, f"partition {number}", with_index)
     tables = [
-        canonical(batch, columns, saved.tally.date_counts) for batch in frame.batches(columns.names)
+        canonical(batch, columns, intake.date_counts) for batch in frame.batches(columns.names)
     ]
     size = BlockSize.of(n_parts * sum(table.nbytes for table in tables), *most)
-    return saved.save(in_blocks(tables, size), slot)
+    return intake.add(in_blocks(tables, size), slot)

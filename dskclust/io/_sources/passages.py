@@ -1,38 +1,31 @@
 """The passages of a collection, as documents of their own."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from dskclust._runtime import Slot, Stage
-from dskclust.io._blocks.block import Block, HeldBlock, ids_of
-from dskclust.io._blocks.staging import Saved
+from dskclust.io._blocks.block import Block, ids_of
+from dskclust.io._blocks.staging import Intake
 from dskclust.io._documents import Documents
-from dskclust.io._sources.subsets import collected
+from dskclust.io._sources.subsets import Derived
 
 Cutter = Callable[[pa.Array], Any]
 """Gives, for each passage of some texts: its text's position, its start, its end and its text."""
 
 
-class Passages(Documents):
+def passages_of(whole: Documents, cut: Cutter) -> Documents:
     """Block i holds the passages of block i of the `whole`, in order, as `passage_table` does."""
-
-    def __init__(self, whole: Documents, cut: Cutter) -> None:
-        super().__init__(whole._source, replace(whole._columns, id="id"), whole.size)
-        stage, blocks = Stage("cut", "cut into passages"), whole.blocks()
-        slots = stage.slots(len(blocks.slots))
-        saved = stage.map(save_passages, blocks.slots, blocks.offsets, slots, cut=cut)
-        self._blocks = collected(slots, saved, blocks)
-
-    def leave_room(self, n_bytes: int) -> None:
-        """The blocks stay as they are, since a document's passages must share one."""
+    stage, blocks = Stage("cut", "cut into passages"), whole.blocks()
+    slots = stage.slots(len(blocks.slots))
+    intakes = stage.map(save_passages, blocks.slots, blocks.offsets, slots, cut=cut)
+    return Derived(whole, intakes, slots)
 
 
-def save_passages(block: Block, offset: int, slot: Slot, cut: Cutter) -> Saved:
-    return Saved().save([HeldBlock([passage_table(block.load(), cut, offset)])], slot)
+def save_passages(block: Block, offset: int, slot: Slot, cut: Cutter) -> Intake:
+    return Intake().add([passage_table(block.load(), cut, offset)], slot)
 
 
 def passage_table(documents: pa.Table, cut: Cutter, offset: int = 0) -> pa.Table:

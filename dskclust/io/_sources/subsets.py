@@ -8,8 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from dskclust._runtime import Slot, Stage, block_bytes
-from dskclust.io._blocks.block import KEYS, Block, BlockFormat, DocumentBlocks, HeldBlock, ids_of
-from dskclust.io._blocks.staging import MAX_ROWS, BlockSize, Saved, in_blocks
+from dskclust.io._blocks.block import KEYS, Block, DocumentBlocks, ids_of
+from dskclust.io._blocks.staging import BlockSize, Intake, blocks_of, in_blocks
 from dskclust.io._documents import Documents
 
 _LARGEST_SHARE = 1 / 3
@@ -27,39 +27,42 @@ def draw_documents(documents: Documents, n_distinct: int, labelled: float = 0) -
     Of the rows that have a label, at least the share `labelled` is drawn. Passages are drawn in
     sections, each of which stays in one block.
     """
-    whole = documents.blocks()
-    share = n_distinct / whole.n_rows
+    whole, size = documents.blocks(), _block_size(documents)
+    share, counted = n_distinct / whole.n_rows, min(1, _COUNTED / n_distinct)
     while share <= _LARGEST_SHARE:
-        drawn, n_found = _drawn(whole, share, min(1, _COUNTED / n_distinct), labelled)
+        stage = Stage("draw", "draw a sample")
+        # Each task takes enough blocks for their sample to fill one.
+        step, offsets = int(1 / share), whole.offsets
+        groups = [slice(start, start + step) for start in range(0, len(offsets), step)]
+        columns = [whole.slots[group] for group in groups], [offsets[group] for group in groups]
+        slots = stage.slots(len(groups))
+        found = stage.map(
+            draw, *columns, slots, share=share, labelled=labelled, counted=counted, size=size
+        )
+        intakes, seen = zip(*found, strict=True)
+        n_found = len(set().union(*seen)) / counted
         if 2 * n_found >= n_distinct:
-            return _Subset(documents, drawn)
+            return Derived(documents, intakes, slots)
         share *= n_distinct / max(n_found, 1)
     return None
 
 
-class _Subset(Documents):
-    def __init__(self, whole: Documents, blocks: DocumentBlocks) -> None:
-        size = whole.size * blocks.n_rows // whole.blocks().n_rows
+class Derived(Documents):
+    """Documents that tasks have made from the `whole`, and staged in their `slots`."""
+
+    def __init__(self, whole: Documents, intakes: Sequence[Intake], slots: Sequence[Slot]) -> None:
+        found, origin = blocks_of(intakes, slots), whole.blocks()
+        blocks = DocumentBlocks(found, [block.length for block in found], origin.date_order)
+        size = whole.size * min(blocks.n_rows, origin.n_rows) // origin.n_rows
         super().__init__(whole._source, replace(whole._columns, id="id"), size)
         self._blocks = blocks
 
+    def leave_room(self, n_bytes: int) -> None:
+        """The blocks stay as they are, since they cannot be read again."""
 
-def _drawn(
-    whole: DocumentBlocks, share: float, counted: float, labelled: float
-) -> tuple[DocumentBlocks, float]:
-    """Draw a sample, and estimate its distinct texts from the fraction `counted` of them."""
-    stage, offsets = Stage("draw", "draw a sample"), whole.offsets
-    # Each task takes enough blocks for their sample to fill one.
-    step = int(1 / share)
-    groups = [slice(start, start + step) for start in range(0, len(offsets), step)]
-    columns = [whole.slots[group] for group in groups], [offsets[group] for group in groups]
-    slots, size = stage.slots(len(groups)), BlockSize(block_bytes(), block_bytes(), MAX_ROWS)
-    found = stage.map(
-        draw, *columns, slots, share=share, labelled=labelled, counted=counted, size=size
-    )
-    saved, seen = zip(*found, strict=True)
-    drawn = collected(slots, saved, whole)
-    return drawn, len(set().union(*seen)) / counted
+
+def _block_size(documents: Documents) -> BlockSize:
+    return BlockSize(block_bytes(), block_bytes(), documents._most_rows)
 
 
 def draw(
@@ -70,7 +73,7 @@ def draw(
     labelled: float,
     counted: float,
     size: BlockSize,
-) -> tuple[Saved, set[int]]:
+) -> tuple[Intake, set[int]]:
     """Save the sample of some blocks, and give the checksums that are to be counted."""
     seen: set[int] = set()
     are_passages = "is_first" in blocks[0].load(["is_first"]).column_names
@@ -86,8 +89,8 @@ def draw(
 
     if are_passages:
         parts = [table for table in tables() if len(table)]
-        return Saved().save([HeldBlock(parts)] if parts else [], slot), seen
-    return Saved().save(in_blocks(tables(), size), slot), seen
+        return Intake().add([pa.concat_tables(parts)] if parts else [], slot), seen
+    return Intake().add(in_blocks(tables(), size), slot), seen
 
 
 def _share_of(block: Block, offset: int, share: float, labelled: float) -> pa.Table:
@@ -128,20 +131,11 @@ def subset_of(documents: Documents, flags: Sequence[NDArray[np.bool_]]) -> Docum
     whole, stage = documents.blocks(), Stage("subset", "set the new documents apart")
     used = [number for number, own in enumerate(flags) if own.any()]
     columns = [whole.slots[i] for i in used], [np.packbits(flags[i]) for i in used]
-    slots, size = stage.slots(len(used)), BlockSize(block_bytes(), block_bytes(), MAX_ROWS)
-    saved = stage.map(save_flagged, *columns, slots, size=size)
-    return _Subset(documents, collected(slots, saved, whole))
+    slots = stage.slots(len(used))
+    intakes = stage.map(save_flagged, *columns, slots, size=_block_size(documents))
+    return Derived(documents, intakes, slots)
 
 
-def save_flagged(block: Block, bits: NDArray[np.uint8], slot: Slot, size: BlockSize) -> Saved:
+def save_flagged(block: Block, bits: NDArray[np.uint8], slot: Slot, size: BlockSize) -> Intake:
     table = block.load().take(np.flatnonzero(np.unpackbits(bits)))
-    return Saved().save(in_blocks([table], size), slot)
-
-
-def collected(
-    slots: Sequence[Slot], saved: Sequence[Saved], whole: DocumentBlocks
-) -> DocumentBlocks:
-    blocks = [
-        b for part, slot in zip(saved, slots, strict=True) for b in part.blocks(slot, BlockFormat())
-    ]
-    return DocumentBlocks(blocks, [block.length for block in blocks], whole.date_order)
+    return Intake().add(in_blocks([table], size), slot)

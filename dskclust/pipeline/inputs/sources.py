@@ -12,10 +12,10 @@ from dask.base import tokenize
 from dskclust._parameters import option
 from dskclust.io import (
     Documents,
-    Passages,
     RememberedRole,
     as_documents,
     is_matrix_file,
+    passages_of,
     read_matrix_and_base,
     read_terms,
 )
@@ -65,7 +65,7 @@ class Source:
     def in_passages(self) -> "Source":
         """Cut the documents, and stage their passages as documents of their own."""
         assert self.documents is not None
-        return replace(self, documents=Passages(self.documents, cut_passages))
+        return replace(self, documents=passages_of(self.documents, cut_passages))
 
     def release(self) -> None:
         """A result remembers its source, and must not keep the text of files in memory."""

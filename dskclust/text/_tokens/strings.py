@@ -11,12 +11,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from dskclust._store.schema.text import StringsRecord
+from dskclust.io._arrow import TEXT as STRING
+from dskclust.io._arrow import buffers
+from dskclust.io._arrow import byte_lengths as byte_lengths
 from dskclust.io._arrow import strings as encoded
 from dskclust.text._tokens.number import hash_words, number_words
 from dskclust.text._tokens.scan import Bytes, Positions, scannable
 from dskclust.text._tokens.spans import spliced
 
-STRING = pa.large_string()
 _MAX_BYTES = 2**32 - 2**10
 _HIGH_BYTES = np.array([2**64 - 2 ** (64 - 8 * n) for n in range(9)], np.uint64)
 
@@ -94,15 +96,6 @@ def strings(values: Iterable[str | None]) -> pa.Array:
     return array.fill_null("") if array.null_count else array
 
 
-def buffers(array: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-    """The bytes of large strings, and their offsets counted from 0."""
-    if not len(array):
-        return np.zeros(0, np.uint8), np.zeros(1, np.int64)
-    _, offsets, data = array.buffers()
-    offsets = np.frombuffer(offsets, np.int64, len(array) + 1, array.offset * 8)
-    return np.frombuffer(data or b"", np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
-
-
 def narrow_buffers(array: pa.Array) -> tuple[Bytes, Positions]:
     """Like `buffers`, with the offsets that kernels take."""
     data, offsets = buffers(array)
@@ -159,10 +152,6 @@ def matching(terms: pa.Array, pattern: str, among: NDArray[np.bool_]) -> NDArray
 
 def beyond_ascii(array: pa.Array) -> NDArray[np.bool_]:
     return ~np.asarray(pc.string_is_ascii(array))
-
-
-def byte_lengths(array: pa.Array) -> NDArray[np.int64]:
-    return np.diff(buffers(array)[1])
 
 
 def change_where(array: pa.Array, where: Any, change: Callable[[pa.Array], Any]) -> pa.Array:

@@ -98,7 +98,7 @@ class Tokens(NamedTuple):
         """The positions of the tokens whose terms are flagged."""
         # Only the pages that are written to cost memory.
         places = np.empty(len(self.numbers) + 1, np.int64)
-        flagged = np.require(flagged, requirements="CW")
+        flagged = np.require(flagged, requirements=["C", "W"])
         return places[: _find_places(self.numbers, flagged, places)].copy()
 
     def per_row(self, places: Places) -> NDArray[np.int64]:
