@@ -16,6 +16,7 @@ import numba
 import numpy as np
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 compile_log = logging.getLogger("dskclust.kernels")
@@ -38,6 +39,15 @@ def lean_kernel(function: F) -> F:
     a loop over rows can cost more than the work.
     """
     return _compiled(function, counts_references=False)
+
+
+def inner_kernel(function: F) -> F:
+    """A `lean_kernel` that only other kernels call.
+
+    It compiles sooner, since it needs no entry from Python and no cache file of its own. But it
+    is compiled twice if both an inner kernel and another kind call it.
+    """
+    return cast(F, register_jitable(_nrt=False, **_OPTIONS)(function))
 
 
 def _compiled(function: F, counts_references: bool) -> F:
@@ -88,7 +98,7 @@ class _Cache(NullCache):
             files = self._files(sig, target_context)
         except RuntimeError:  # Numba found no folder that it can write to.
             announce(
-                "Compiling kernels, which slows every run: there is nowhere to keep them. "
+                "Compiling code, which slows every run: there is nowhere to keep it. "
                 "Set NUMBA_CACHE_DIR to a folder of your own."
             )
             return None
@@ -99,7 +109,7 @@ class _Cache(NullCache):
         with suppress(OSError):
             compiled = files._load_overload(sig, target_context)
         if compiled is None:
-            announce("Compiling kernels for this machine, which makes this first run slower.")
+            announce("Compiling code for this machine, which makes this first run slower.")
         name = f"{self._function.__module__}:{self._function.__name__}"
         for watcher in list(_watchers):
             watcher(Request(name, sig, must_compile=compiled is None))

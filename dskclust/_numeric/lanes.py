@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 
 from dskclust._numeric.bits import instruction
-from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.jit import inner_kernel
 from dskclust._numeric.matrix import Floats, Ints
 
 LANES = 16
@@ -22,7 +22,7 @@ def padded(n_columns: int) -> int:
     return LANES * -(-n_columns // LANES)
 
 
-@lean_kernel
+@inner_kernel
 def add_rows(total: Floats, table: Any, rows: Ints, weights: Floats, span: tuple) -> None:
     """``total[a:b] += weights[i:j] @ table[rows[i:j], a:b]``, where `span` is ``(i, j, a, b)``.
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import kernel, lean_kernel
+from dskclust._numeric.jit import inner_kernel, kernel, lean_kernel
 from dskclust._numeric.matrix import Ints
 from dskclust._numeric.rows import mix
 
@@ -19,7 +19,7 @@ _1, _16, _32 = (np.uint64(n) for n in (1, 16, 32))
 _SCRAMBLER = np.uint32(0x9E3779B1)
 
 
-@lean_kernel
+@inner_kernel
 def add_item(item: np.uint64, salts: NDArray[np.uint32], minima: NDArray[np.uint32]) -> None:
     """Lower each of a set's `minima` to the item's hash under that salt, if this is less."""
     bits = mix(item)

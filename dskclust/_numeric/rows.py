@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.jit import inner_kernel, lean_kernel
 from dskclust._numeric.lanes import add_rows
 from dskclust._numeric.matrix import Block, Floats, Ints, arrays_of, csr
 
@@ -184,7 +184,7 @@ def _keep_highest(rows: tuple, bits: Ints, counts: Ints, out: tuple) -> None:
         out_indptr[row + 1] = size
 
 
-@lean_kernel
+@inner_kernel
 def _n_kept(bits: Ints, indices: Ints, span: tuple, cut: np.int32, last: np.int32) -> np.int32:
     count = np.int32(0)
     for at in range(span[0], span[1]):
@@ -192,7 +192,7 @@ def _n_kept(bits: Ints, indices: Ints, span: tuple, cut: np.int32, last: np.int3
     return count
 
 
-@lean_kernel
+@inner_kernel
 def _is_kept(score: np.int32, column: np.int32, cut: np.int32, last: np.int32) -> np.bool_:
     return (score > cut) | (score == cut) & (column < last)
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._numeric.bits import LANES, above, count_bits, lowest_bit
-from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.jit import inner_kernel, lean_kernel
 
 NO_NEIGHBOR = -1
 
@@ -87,7 +87,7 @@ def cut(scores: Scores, indices: Indices, length: Any, k: int) -> np.float32:
     return floor
 
 
-@lean_kernel
+@inner_kernel
 def offer_to_row(scores: Scores, stop: int, lists: Shortlists, row: int, k: int) -> None:
     """Offer every column before `stop` to one row. Later scores must not pass any floor."""
     kept, indices = lists.scores[row], lists.indices[row]
@@ -106,7 +106,7 @@ def offer_to_row(scores: Scores, stop: int, lists: Shortlists, row: int, k: int)
     lists.lengths[row], lists.floors[row] = length, floor
 
 
-@lean_kernel
+@inner_kernel
 def offer_to_columns(scores: Scores, stop: int, lists: Shortlists, row: int, k: int) -> None:
     """Offer one row to every column before `stop`: by symmetry, its scores are theirs too."""
     kept, indices, lengths, floors = lists

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.jit import inner_kernel, lean_kernel
 from dskclust._numeric.matrix import Ints
 from dskclust.text._tokens.strings import STRING, buffers, from_buffers
 
@@ -56,7 +56,7 @@ def _cut(data: NDArray[np.uint8], offsets: Ints, length: int, found: Ints) -> in
     return count
 
 
-@lean_kernel
+@inner_kernel
 def _next_cut(data: NDArray[np.uint8], at: int, stop: int, length: int) -> tuple[int, int]:
     """The strongest break within reach, and of equal ones the nearest to `length`.
 
@@ -85,7 +85,7 @@ def _next_cut(data: NDArray[np.uint8], at: int, stop: int, length: int) -> tuple
     return stop, characters
 
 
-@lean_kernel
+@inner_kernel
 def _strength(n_spaces: int, n_lines: int, ended: int) -> int:
     """`ended` is 1 after one of the `_STOPS`, and 2 after one of the `_FULL_STOPS`."""
     if n_lines > 1:
@@ -95,7 +95,7 @@ def _strength(n_spaces: int, n_lines: int, ended: int) -> int:
     return _LINE if n_lines else _WORD if n_spaces else _ANYWHERE
 
 
-@lean_kernel
+@inner_kernel
 def _character(data: NDArray[np.uint8], at: int) -> tuple[int, int]:
     """The code point that starts at a byte of valid UTF-8, and its number of bytes."""
     first = int(data[at])
@@ -108,7 +108,7 @@ def _character(data: NDArray[np.uint8], at: int) -> tuple[int, int]:
     return sign, size
 
 
-@lean_kernel
+@inner_kernel
 def _is_among(sign: int, signs: NDArray[np.int32]) -> bool:
     found = False
     for each in signs:

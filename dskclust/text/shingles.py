@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.jit import inner_kernel, lean_kernel
 from dskclust._numeric.minhash import Hashes
 from dskclust.text._tokens.number import GOLDEN, hash_words
 from dskclust.text._tokens.scan import UNSPACED, Bytes, Positions, decode, find_words, scannable
@@ -115,6 +115,6 @@ def _hash_triples(
         first, indptr[row + 1] = stop, n_hashes
 
 
-@lean_kernel
+@inner_kernel
 def _joined(code: np.uint64, following: np.uint64) -> np.uint64:
     return (code ^ code >> _32) * GOLDEN + following

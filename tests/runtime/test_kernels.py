@@ -36,7 +36,7 @@ def notices(process):
 def test_processes_compile_at_once_and_say_so_only_the_first_time(start):
     said = [notices(process) for process in [start(), start()]]
     assert max(map(len, said)) == 1
-    assert "Compiling kernels" in max(said)[0]
+    assert "Compiling code" in max(said)[0]
     assert not notices(start())
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.bits import lowest_bit
 from dskclust._numeric.finder import STEP, finder
-from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.jit import inner_kernel, lean_kernel
 from dskclust.text._tokens.codes import ERROR_WORDS
 from dskclust.text._tokens.scan import DIGIT, Bytes, Positions, among, decode, read_only
 from dskclust.text._tokens.strings import STRING, change_where, narrow_buffers
@@ -109,14 +109,14 @@ def _flag_numbers(
             i += width
 
 
-@lean_kernel
+@inner_kernel
 def _may_be_gap(data: Bytes, start: np.uint64, stop: np.uint64) -> bool:
     while start < stop and _IN_GAP[data[start]]:
         start += _1
     return bool(start == stop)
 
 
-@lean_kernel
+@inner_kernel
 def _ends_mask(data: Bytes, i: np.uint64) -> bool:
     """Whether what comes before byte `i` may be "****" and a gap."""
     return bool(_IN_MASK[data[i - _2]] & _IN_MASK[data[i - _3]] & _IN_MASK[data[i - _4]])

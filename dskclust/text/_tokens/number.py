@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dskclust._numeric.bits import eight_bytes
-from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.jit import inner_kernel, lean_kernel
 from dskclust.text._tokens.scan import Bytes, Positions
 
 _0, _1, _2, _8, _15, _16, _32 = (np.uint64(n) for n in (0, 1, 2, 8, 15, 16, 32))
@@ -101,12 +101,12 @@ def _number_words(
     return n_distinct
 
 
-@lean_kernel
+@inner_kernel
 def _mixed(code: np.uint64, multiplier: np.uint64) -> np.uint64:
     return (code ^ code >> _32) * multiplier
 
 
-@lean_kernel
+@inner_kernel
 def _part(text: Bytes, start: np.uint64, length: np.uint64) -> np.uint64:
     """Up to eight of the `length` bytes from `start`."""
     return eight_bytes(text, start) & _LOW_BYTES[min(length, _8)]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.bits import lowest_bit
 from dskclust._numeric.finder import STEP, finder
-from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.jit import inner_kernel, lean_kernel
 
 Bytes = NDArray[np.uint8]
 Positions = NDArray[np.uint32]
@@ -151,7 +151,7 @@ def _flag_breaks(data: Bytes, starts: Positions, flags: NDArray[np.bool_]) -> No
             breaks &= breaks - _1
 
 
-@lean_kernel
+@inner_kernel
 def _read_word(
     text: Bytes, first: np.uint64, start: np.uint64, end: np.uint64, classes: Bytes, rules: int
 ) -> tuple[bool, np.uint64, np.uint64]:
@@ -196,7 +196,7 @@ def _read_word(
     return keep or bool(unspaced), i, i + skip
 
 
-@lean_kernel
+@inner_kernel
 def decode(text: Bytes, i: np.uint64) -> tuple[np.uint64, np.uint64]:
     """The code point at byte `i`, and its width."""
     lead = np.uint64(text[i])
@@ -209,7 +209,7 @@ def decode(text: Bytes, i: np.uint64) -> tuple[np.uint64, np.uint64]:
     return min(point, np.uint64(0x10FFFF)), width
 
 
-@lean_kernel
+@inner_kernel
 def _suffix_length(text: Bytes, i: np.uint64, end: np.uint64, length: np.uint64) -> np.uint64:
     """2 for the end of "c++" or "notepad++", 1 for that of "c#", else 0."""
     if text[i] == 43 and text[i + _1] == 43 and i + _2 <= end:
@@ -217,7 +217,7 @@ def _suffix_length(text: Bytes, i: np.uint64, end: np.uint64, length: np.uint64)
     return np.uint64(text[i] == 35 and length == 1)
 
 
-@lean_kernel
+@inner_kernel
 def _is_negation(text: Bytes, i: np.uint64, end: np.uint64, classes: Bytes) -> bool:
     """Whether byte `i` is the apostrophe in a final "n't"."""
     point, width = decode(text, i)
@@ -227,7 +227,7 @@ def _is_negation(text: Bytes, i: np.uint64, end: np.uint64, classes: Bytes) -> b
     return t + _1 == end or classes[decode(text, t + _1)[0]] == SEPARATOR
 
 
-@lean_kernel
+@inner_kernel
 def _byte(
     text: Bytes, first: np.uint64, end: np.uint64, i: np.uint64, step: int | np.int64
 ) -> np.uint8:
@@ -236,7 +236,7 @@ def _byte(
     return text[at] if np.int64(first) <= at < np.int64(end) else np.uint8(_SPACE)
 
 
-@lean_kernel
+@inner_kernel
 def _after_command(text: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) -> np.uint64:
     """Skip a backslash, and the name after it unless this is a path such as "C:\\Users"."""
     before = text[i - _1] if i > first else _SPACE
@@ -246,7 +246,7 @@ def _after_command(text: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) 
     return i
 
 
-@lean_kernel
+@inner_kernel
 def _is_named_letter(data: Bytes, first: np.uint64, i: np.uint64, end: np.uint64) -> bool:
     """Whether a lone letter is a name, as in "vitamin C", but not "e-mail", "U.S." or "x = y"."""
     # With literal steps, numba would compile `_byte` once for each value.
@@ -261,7 +261,7 @@ def _is_named_letter(data: Bytes, first: np.uint64, i: np.uint64, end: np.uint64
     return alone and not (_OPERATOR[earlier] or _OPERATOR[later])
 
 
-@lean_kernel
+@inner_kernel
 def _is_code(
     text: Bytes,
     first: np.uint64,
@@ -284,7 +284,7 @@ def _is_code(
     return not (is_year or is_part or before == 36 or after == 37)  # $ and %
 
 
-@lean_kernel
+@inner_kernel
 def _is_emoji(point: np.uint64) -> bool:
     """Skin tones and the signs for female and male only modify another."""
     modifies = 0x1F3FB <= point <= 0x1F3FF or point == 0x2640 or point == 0x2642

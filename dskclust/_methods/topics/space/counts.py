@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
 
-from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.jit import inner_kernel, lean_kernel
 from dskclust._numeric.logarithms import one_plus_log
 from dskclust._numeric.matrix import Floats, Ints, csr
 from dskclust._numeric.rows import per_entry
@@ -78,7 +78,7 @@ def _recover_counts(indptr: Ints, idf: Floats, data: Floats, are_counts: NDArray
                 data[at] = np.rint(data[at])
 
 
-@lean_kernel
+@inner_kernel
 def _scale_to_least(data: Floats, start: np.uint64, stop: np.uint64) -> bool:
     """Divide by the least value, and tell whether that leaves whole numbers."""
     least, whole = np.float32(np.inf), True

@@ -7,7 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._numeric import bits
-from dskclust._numeric.jit import lean_kernel
+from dskclust._numeric.jit import inner_kernel, lean_kernel
 from dskclust._numeric.lanes import LANES, add_rows, padded
 from dskclust._numeric.matrix import NOISE, Floats, Ints, csr
 from dskclust._numeric.rows import by_group, document_frequency
@@ -231,7 +231,7 @@ def _score(
         _take_best(scores, int(n_listed), listed, families, groups[row], values[row])
 
 
-@lean_kernel
+@inner_kernel
 def _take_best(
     scores: Floats, length: int, listed: Ints, families: Ints, groups: Ints, values: Floats
 ) -> None:
