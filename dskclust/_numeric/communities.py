@@ -113,6 +113,14 @@ def contingency(
     return group_sums(members, np.where(second >= 0, first, -1), n_groups)
 
 
+def same_groups(shared: sp.csr_array) -> dict[int, int]:
+    """The column of each row of a `contingency` table, if most members of each are in both."""
+    table = shared.tocoo()
+    sizes = np.maximum(table.sum(axis=1)[table.row], table.sum(axis=0)[table.col])
+    is_same = 2 * table.data > sizes
+    return dict(zip(table.row[is_same].tolist(), table.col[is_same].tolist(), strict=True))
+
+
 def intersection(first: Ints, *others: Ints) -> Ints:
     """Number the groups that no labelling cuts. Only a -1 in the `first` stays -1."""
     labels, placed = first.copy(), first >= 0

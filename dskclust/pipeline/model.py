@@ -7,10 +7,8 @@ from typing import Any, cast
 from dskclust._describe import Summary, without_text
 from dskclust._embedding import Embedder
 from dskclust._methods import Method, Model, method_from_record, model_from_record
-from dskclust._methods.stretches import assign_passages
 from dskclust._numeric.matrix import NOISE
 from dskclust._parameters import option
-from dskclust._runtime.blocks import RowBlocks
 from dskclust._store.schema.result import OriginRecord, ResultRecord, mark_for
 from dskclust.io import Documents, column_names, read_documents
 from dskclust.pipeline.editing.topics import Topics
@@ -29,9 +27,9 @@ from dskclust.pipeline.inputs.sources import (
     is_paths,
     with_usual_columns,
 )
-from dskclust.pipeline.labelling.labeller import Labeller, label, label_by_passages
+from dskclust.pipeline.labelling.labeller import Labeller, by_document, label
 from dskclust.pipeline.labelling.labels import Labels
-from dskclust.pipeline.labelling.passages import document_numbers
+from dskclust.pipeline.labelling.passages import assign_rows
 from dskclust.pipeline.labelling.pins import Pins
 
 _EMBEDDED_AT_ONCE = 64
@@ -91,37 +89,26 @@ class TopicModel:
             return Labels(self.labeller(assign_all).label(table), self.topics)
         if documents is not None and self.embedder is None:
             return Labels(label(source, self.labeller(assign_all)), self.topics)
-        if self.origin.cuts_passages:
-            return self._assign_staged_passages(source, assign_all)
-        assigned = self.leaves.assign_blocks(self._staged_rows(source), assign_all)
-        return Labels(label(source, self.pins.apply_blocks(documents, assigned)), self.topics)
+        units = self.units_of(source)
+        assigned = assign_rows(self.leaves, units, self.features_of(units).rows, assign_all)
+        labels = label(units, self.pins.apply_blocks(units, assigned))
+        return Labels(by_document(units, labels, self.topics.levels), self.topics)
 
-    def _assign_staged_passages(self, source: Source, assign_all: bool) -> Labels:
-        passages = source.in_passages()
-        assert passages.documents is not None
-        rows = self._staged_rows(passages)
-        assigned = assign_passages(
-            self.leaves, rows, document_numbers(passages.documents), assign_all
-        )
-        labels = label(passages, self.pins.apply_blocks(passages.documents, assigned))
-        return Labels(label_by_passages(source, passages, labels, self.topics.levels), self.topics)
+    def units_of(self, source: Source) -> Source:
+        """What the leaves assign: the source, or its passages."""
+        return source.in_passages() if self.origin.cuts_passages else source
 
-    def _staged_rows(self, source: Source) -> RowBlocks:
-        """The rows of a matrix, or of documents that a stage must embed first."""
+    def features_of(self, source: Source) -> Features:
+        """Stage the features of a source, and learn nothing from it."""
         if isinstance(self.featurizer, MatrixFeaturizer):
             rows, expected = self.featurizer.rows_of(source.matrix), self.leaves.n_features
             if rows.n_features != expected:
                 raise ValueError(f"X has {rows.n_features} features, but the model has {expected}.")
-            return rows
+            return Features(rows, rows)
         assert source.documents is not None
-        return self.features_of(source.documents).rows
-
-    def features_of(self, documents: Documents) -> Features:
-        """Stage the features of documents, and learn nothing from them."""
         if self.embedder is not None:
-            self.embedder.prepare(documents)
-        counts = self.text.vectorizer.transform(documents)
-        return self.text.features(documents.blocks(), counts)
+            self.embedder.prepare(source.documents)
+        return self.text.features(source.documents.blocks(), self.text.staged_counts(source))
 
     def labeller(self, assign_all: bool = False) -> Labeller:
         self.leaves.check_can_predict(assign_all)

@@ -4,30 +4,23 @@ import logging
 from dataclasses import replace
 from functools import partial
 
-from dskclust._describe import (
-    merge_summaries,
-)
+from dskclust._describe import merge_summaries
 from dskclust._methods import Fit
-from dskclust._methods.stretches import assign_passages, stretches_of
+from dskclust._methods.stretches import stretches_of
 from dskclust._parameters import option
 from dskclust._runtime.blocks import RowBlocks
 from dskclust.pipeline.changes import changes_between
 from dskclust.pipeline.inputs.features import Features, Featurizer, TextFeaturizer
 from dskclust.pipeline.inputs.sources import Source
-from dskclust.pipeline.labelling.labeller import (
-    Reader,
-    label,
-    label_by_passages,
-)
+from dskclust.pipeline.labelling.labeller import Reader, by_document, label
 from dskclust.pipeline.labelling.labels import Labels
-from dskclust.pipeline.labelling.passages import (
-    document_numbers,
-)
+from dskclust.pipeline.labelling.passages import assign_rows, document_numbers
+from dskclust.pipeline.labelling.pins import Pins
 from dskclust.pipeline.labelling.unseen import unseen
 from dskclust.pipeline.model import Origin, TopicModel, with_text_policy
 from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.summarizing import summarize_source
-from dskclust.pipeline.teaching import pins_of_batch
+from dskclust.pipeline.teaching import labelled_clusters
 
 logger = logging.getLogger("dskclust")
 
@@ -62,35 +55,30 @@ def update(before: Snapshot, source: Source) -> Snapshot:
 
 def _grown(model: TopicModel, source: Source) -> tuple[TopicModel, Reader]:
     """The model after it has learnt from all of the source, and the source's labels."""
-    cuts = model.origin.cuts_passages
-    units = source.in_passages() if cuts else source
+    units, keep_text = model.units_of(source), model.origin.keep_text
     featurizer, features = model.featurizer.extended(units)
     if _has_no_terms(features, model.featurizer, featurizer):
         found = Fit(model.model, model.model.assign_blocks(features.rows))
     else:
         found = _updated(model, units, features.rows)
-    pins = model.pins | pins_of_batch(model.topics, found.model, units, features.rows)
-    labels = label(units, pins.apply_blocks(units.documents, features.with_coverage(found.parts)))
-    keep_text = model.origin.keep_text
+    leaves, labelled = found.model, labelled_clusters(model.topics, units)
+    pins = model.pins | Pins.of(leaves, units, labelled, featurizer, features.rows)
+    labels = label(units, pins.apply_blocks(units, features.with_coverage(found.parts)))
     added = summarize_source(
-        units, featurizer, features, found.model, labels, keep_text, draws_map=False
+        units, featurizer, features, leaves, labels, keep_text, draws_map=False
     )
     summary = with_text_policy(merge_summaries(model.topics.summary, added), featurizer, keep_text)
-    topics = model.topics.grown(summary, found.model.levels)
-    if cuts:
-        labels = label_by_passages(source, units, labels, topics.levels)
-    return replace(
-        model, featurizer=featurizer, leaves=found.model, topics=topics, pins=pins
-    ), labels
+    topics = model.topics.grown(summary, leaves.levels)
+    grown = replace(model, featurizer=featurizer, leaves=leaves, topics=topics, pins=pins)
+    return grown, by_document(units, labels, topics.levels)
 
 
 def _updated(model: TopicModel, units: Source, rows: RowBlocks) -> Fit:
     learn = partial(model.method.update, model.model, keep_rows=model.origin.keep_text)
-    if not model.origin.cuts_passages:
+    if units.cut_from is None:
         return learn(rows)
-    assert units.documents is not None
-    grown = learn(stretches_of(model.model, rows, document_numbers(units.documents))).model
-    return Fit(grown, assign_passages(grown, rows, document_numbers(units.documents)))
+    grown = learn(stretches_of(model.model, rows, document_numbers(units))).model
+    return Fit(grown, assign_rows(grown, units, rows))
 
 
 def _warn_of_missing_columns(origin: Origin, source: Source) -> None:

@@ -46,6 +46,15 @@ def test_a_bad_sheet_is_refused(fitted, row, message):
         fitted.correct(pd.DataFrame([row]))
 
 
+def test_unknown_words_lower_the_confidence_after_a_correction_too(frame):
+    source = frame[:600].copy()
+    source.loc[5, "text"] += " " + " ".join(f"qx{a}{b}zv" for a in "bcdfghjk" for b in "bcdfghjk")
+    fitted = dc.cluster(source).rename({0: "Lost card"})
+    after = fitted.correct(source[:2].assign(correction="Lost card"))
+    assert after.table["confidence"][5] < 0.2
+    assert after.table.equals(after.assign(source).to_pandas())
+
+
 def test_evaluate_leaves_out_corrected_documents(fitted, frame, tmp_path, capsys):
     fitted.correct(frame[:3].assign(correction="Lost card"), output=tmp_path / "out")
     frame[:10].assign(label="Lost card").to_csv(tmp_path / "coded.csv")

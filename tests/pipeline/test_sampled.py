@@ -123,16 +123,16 @@ def test_a_sampled_fit_can_be_updated(posts):
 
 
 def test_a_resumed_fit_assigns_only_the_blocks_that_were_left(posts, tmp_path, monkeypatch):
-    assign, n_rows = Labeller.assign, []
+    assign, n_rows = Labeller.assign_rows, []
 
-    def assign_until_interrupted(self, documents):
+    def assign_until_interrupted(self, documents, *rows):
         n_rows.append(len(documents))
         if len(n_rows) == 3:
             raise KeyboardInterrupt
-        return assign(self, documents)
+        return assign(self, documents, *rows)
 
     expected = dc.cluster(posts).table
-    monkeypatch.setattr(Labeller, "assign", assign_until_interrupted)
+    monkeypatch.setattr(Labeller, "assign_rows", assign_until_interrupted)
     with dask.config.set(scheduler="sync"):
         with pytest.raises(KeyboardInterrupt):
             dc.cluster(posts, output=tmp_path / "out")

@@ -19,6 +19,8 @@ from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
 
 _MOST_ROWS, _MOST_ENTRIES = 2_000, 500_000
+_MOST_TESTED = 20_000
+"""Of a larger batch, a sample of this size has poorly explained rows enough."""
 _POOR_FAMILIARITY = 0.8
 """A row waits if its score and margin are under this share of the typical ones."""
 
@@ -42,7 +44,8 @@ def with_waiting(blocks: RowBlocks, model: ProfileModel) -> RowBlocks:
 def next_waiting(blocks: RowBlocks, model: ProfileModel) -> sp.csr_array:
     """The batch's poorly explained rows, and then as many of the earlier ones as have room."""
     stage = Stage("waiting", "look for new topics")
-    fresh = stage.reduce(draw_poor_rows, join_draws, blocks.parts, model=model)
+    share = _MOST_TESTED / blocks.n_rows
+    fresh = stage.reduce(draw_poor_rows, join_draws, blocks.parts, model=model, share=share)
     # A text with copies enough for a topic has nothing to wait for.
     copies = np.where(fresh.copies < LEAST_NEW, fresh.copies, 0)
     newest = fresh.rows[np.repeat(np.arange(len(fresh)), copies)]
@@ -56,9 +59,9 @@ def still_waiting(model: ProfileModel) -> sp.csr_array:
     return rows[_poorly_explained(model, rows)]
 
 
-def draw_poor_rows(block: Block, model: ProfileModel) -> Distinct:
-    rows = as_csr(block)
-    return join_draws(Distinct.of(*hash_rows(rows[_poorly_explained(model, rows)], seed=0)))
+def draw_poor_rows(block: Block, model: ProfileModel, share: float) -> Distinct:
+    drawn = Distinct.of(*hash_rows(block, 0, share))
+    return join_draws(drawn.take(_poorly_explained(model, drawn.rows)))
 
 
 def join_draws(*draws: Distinct) -> Distinct:

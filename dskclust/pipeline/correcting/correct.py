@@ -26,17 +26,15 @@ logger = logging.getLogger("dskclust")
 def correct(before: Snapshot, documents: Documents, corrected: dict[int, int]) -> Snapshot:
     """`documents` are the latest input, and `corrected` has the clusters of some of its rows."""
     model, source = before.model, Source(documents.name, documents)
-    features, origin = model.features_of(documents), model.origin
+    features, origin = model.features_of(source), model.origin
     wanted = _by_block(corrected, features.rows)
-    pins = model.pins | Pins.of(model.model, documents, features.rows, wanted)
+    pins = model.pins | Pins.of(model.model, source, wanted, model.featurizer, features.rows)
     if pins.token == model.pins.token:
         logger.info("The model has these corrections already, so nothing moved.")
         return before
-    taught = model.method.teach(
-        model.model, features.rows, pins.clusters_of(documents, model.model)
-    )
+    taught = model.method.teach(model.model, features.rows, pins.clusters_of(source, model.model))
     assigned = features.with_coverage(taught.assign_blocks(features.rows))
-    read = label(source, pins.apply_blocks(documents, assigned))
+    read = label(source, pins.apply_blocks(source, assigned))
     model = replace(model, leaves=taught, pins=pins)
     if len(origin.marks) == 1:
         summary = summarize_source(

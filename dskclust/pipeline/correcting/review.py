@@ -11,6 +11,7 @@ from dskclust.io import Documents, column_names, read_columns
 from dskclust.pipeline.correcting.latest import labelled_rows
 from dskclust.pipeline.correcting.sheet import CORRECTION
 from dskclust.pipeline.editing.topics import Topics
+from dskclust.pipeline.inputs.sources import Source
 from dskclust.pipeline.snapshot import Snapshot
 from dskclust.pipeline.writing.tables import writer_for
 
@@ -20,8 +21,9 @@ _ENDINGS = (".xlsx", ".csv", ".parquet")
 def review(snapshot: Snapshot, documents: Documents, n: int) -> pa.Table:
     """The `id`, `text`, `topic` and an empty `correction` of up to `n` documents, best first."""
     model, labels = snapshot.model, snapshot.require_labels()
-    pinned = model.pins.clusters_of(documents, model.model)
-    rows = model.method.rows_to_review(model.model, model.features_of(documents).rows, n, pinned)
+    source = Source(documents.name, documents)
+    pinned = model.pins.clusters_of(source, model.model)
+    rows = model.method.rows_to_review(model.model, model.features_of(source).rows, n, pinned)
     parts, start = [], 0
     for _, table, found in labelled_rows(model, labels, documents):
         own = np.sort(rows[(rows >= start) & (rows < start + len(table))]) - start

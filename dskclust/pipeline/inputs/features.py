@@ -6,6 +6,7 @@ There is one `Featurizer` for each kind of input. The rest of the pipeline knows
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from operator import getitem
 from typing import Any, Self
 
 import pyarrow as pa
@@ -15,10 +16,9 @@ import dskclust
 from dskclust._describe import Words
 from dskclust._embedding import Embedder, embed_blocks
 from dskclust._methods import Assignment, Method
-from dskclust._methods.model import Assigner
 from dskclust._numeric.columns import joined, unit_vectors
-from dskclust._numeric.matrix import Block, as_block
-from dskclust._runtime import lazy
+from dskclust._numeric.matrix import Block, Floats, as_block
+from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.matrices import as_row_blocks
 from dskclust._store.schema.result import FeaturizerRecord
@@ -39,11 +39,13 @@ class Features:
     """`rows` are clustered, and `counts` give the keywords. All are in the same blocks.
 
     `coverage` is the share of each text that the vocabulary knows, as in `RowBlocks`.
+    These may be of a sample. `all_rows` are then those of the whole, if they are costly to make.
     """
 
     rows: RowBlocks
     counts: RowBlocks
     coverage: Sequence[Delayed] | None = None
+    all_rows: RowBlocks | None = None
 
     def with_coverage(self, assigned: Sequence[Delayed]) -> Sequence[Delayed]:
         """Lower the confidence of the texts whose words are mostly unknown."""
@@ -121,6 +123,15 @@ class TextFeaturizer(Featurizer):
         extended = replace(self, vectorizer=vectorizer)
         return extended, extended.features(source.documents.blocks(), counts)
 
+    def staged_counts(self, source: Source) -> RowBlocks:
+        """Count the known terms once, for any number of later passes."""
+        stage, blocks = Stage("count_known", "count terms"), source.blocks
+        shared = stage.share(self.vectorizer)
+        slots, _ = stage.store([lazy(count_known, each.lazy(["text"]), shared) for each in blocks])
+        parts, coverage = ([lazy(getitem, slot.lazy(), i) for slot in slots] for i in (0, 1))
+        lengths, n_terms = [block.length for block in blocks], len(self.vectorizer.index.terms)
+        return RowBlocks(parts, lengths, n_terms, is_sparse=True, coverage=coverage)
+
     def features(self, documents: DocumentBlocks, counts: RowBlocks) -> Features:
         """The features of staged documents, whose terms are counted already."""
         return Features(counts, counts, counts.coverage if self.doubts_unknown_words else None)
@@ -129,12 +140,11 @@ class TextFeaturizer(Featurizer):
         """What `features` would give as the rows of one block, computed in this thread."""
         return as_block(self.vectorizer.transform_block(documents["text"]))
 
-    def assign(self, documents: pa.Table, assigner: Assigner, assign_all: bool) -> Assignment:
-        """The leaves of one block of documents, computed in this thread."""
+    def rows_and_coverage(self, documents: pa.Table) -> tuple[Block, Floats | None]:
+        """As `rows_of`, with any coverage that lowers the confidence."""
         if not self.doubts_unknown_words:
-            return assigner.assign(self.rows_of(documents), assign_all)
-        rows, coverage = self.vectorizer.rows_and_coverage(documents["text"])
-        return assigner.assign(as_block(rows), assign_all).doubted(coverage)
+            return self.rows_of(documents), None
+        return count_known(documents, self.vectorizer)
 
     def adapt(self, method: Method) -> Method:
         return replace(method, holds="counts")
@@ -263,6 +273,11 @@ def featurizer_from_record(record: FeaturizerRecord) -> Featurizer:
     saved = record["transformer"]
     transformer = saved and dskclust.TfidfTransformer.from_record(saved)
     return MatrixFeaturizer(transformer, record["terms"], record["zero_based"])
+
+
+def count_known(documents: pa.Table, vectorizer: Vectorizer) -> tuple[Block, Floats]:
+    rows, coverage = vectorizer.rows_and_coverage(documents["text"])
+    return as_block(rows), coverage
 
 
 def read_vectors(documents: pa.Table) -> Block:

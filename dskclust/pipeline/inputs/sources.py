@@ -1,7 +1,7 @@
 """What the pipeline is given: documents, or a matrix."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from dask.base import tokenize
 
 from dskclust._parameters import option
 from dskclust.io import (
+    Block,
     Documents,
     RememberedRole,
     as_documents,
@@ -27,13 +28,17 @@ COLUMNS = ("text_column", "id_column", "vector_column", *_FOR_LEARNING)
 
 @dataclass(frozen=True)
 class Source:
-    """Documents, or else a matrix. Its file may give its `terms`, and its first column's index."""
+    """Documents, or else a matrix. Its file may give its `terms`, and its first column's index.
+
+    If the documents are passages, they were `cut_from` whole ones.
+    """
 
     name: str
     documents: Documents | None = None
     matrix: Any = None
     terms: list[str] | None = None
     zero_based: bool | None = None
+    cut_from: Documents | None = None
 
     @classmethod
     def open(
@@ -65,7 +70,14 @@ class Source:
     def in_passages(self) -> "Source":
         """Cut the documents, and stage their passages as documents of their own."""
         assert self.documents is not None
-        return replace(self, documents=passages_of(self.documents, cut_passages))
+        passages = passages_of(self.documents, cut_passages)
+        return replace(self, documents=passages, cut_from=self.documents)
+
+    @property
+    def blocks(self) -> Sequence[Block]:
+        """The staged blocks of the documents. This reads them."""
+        assert self.documents is not None
+        return self.documents.blocks().slots
 
     def release(self) -> None:
         """A result remembers its source, and must not keep the text of files in memory."""

@@ -14,13 +14,12 @@ from dask.delayed import Delayed
 from dskclust._methods import Assignment, Model
 from dskclust._methods.model import Assigner
 from dskclust._numeric.levels import Levels
-from dskclust._numeric.matrix import NOISE, Block, Ints
+from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
 from dskclust._runtime import Slot, Stage
 from dskclust.io import Documents, common_type, ids_of, key_columns, passage_table, row_checksums
 from dskclust.pipeline.inputs.features import TextFeaturizer
 from dskclust.pipeline.inputs.sources import Source
 from dskclust.pipeline.labelling.mixes import PASSAGES, Mixes, document_rows
-from dskclust.pipeline.labelling.passages import AmongNeighbors
 from dskclust.pipeline.labelling.pins import Pins
 from dskclust.text.passages import cut_passages
 
@@ -38,7 +37,6 @@ class Labeller:
 
     With `assign_all`, a text that is not blank but has no known word gets the leaf `fallback`.
     A model that `cuts` documents into passages assigns those, in place of the `assigner`.
-    `on_rows` is shown the rows that are assigned, which saves counting their terms again.
     """
 
     featurizer: TextFeaturizer
@@ -47,7 +45,6 @@ class Labeller:
     fallback: int = NOISE
     pins: Pins = field(default_factory=Pins)
     cuts: Model | None = None
-    on_rows: Callable[[Block], object] | None = None
 
     def labels(self, documents: pa.Table) -> pa.Table:
         """The labels of one block of whole documents."""
@@ -59,12 +56,14 @@ class Labeller:
 
     def assign(self, documents: pa.Table) -> Assignment:
         """If the model cuts, the table must be one of passages."""
-        assigner = self.assigner
-        if self.cuts is not None:
-            assigner = AmongNeighbors(self.cuts, document_rows(documents))
-        if self.on_rows is not None:
-            assigner = _Watched(assigner, self.on_rows)
-        leaves, confidence = self.featurizer.assign(documents, assigner, self.assign_all)
+        return self.assign_rows(documents, *self.featurizer.rows_and_coverage(documents))
+
+    def assign_rows(self, documents: pa.Table, rows: Block, coverage: Floats | None) -> Assignment:
+        if self.cuts is None:
+            found = self.assigner.assign(rows, self.assign_all)
+        else:
+            found = self.cuts.assign_passages(rows, document_rows(documents), self.assign_all)
+        leaves, confidence = found if coverage is None else found.doubted(coverage)
         if self.assign_all:
             has_text = pc.match_substring_regex(documents["text"], r"[^\s\pZ]").to_numpy()
             leaves = np.where(has_text & (leaves == NOISE), np.int32(self.fallback), leaves)
@@ -73,16 +72,6 @@ class Labeller:
     def label(self, documents: pa.Table) -> Reader:
         """Label a few documents in this thread, with no graph and no files."""
         return partial(_with_ids, [self.labels(documents)])
-
-
-@dataclass(frozen=True)
-class _Watched:
-    assigner: Assigner
-    on_rows: Callable[[Block], object]
-
-    def assign(self, block: Block, assign_all: bool = False) -> Assignment:
-        self.on_rows(block)
-        return self.assigner.assign(block, assign_all)
 
 
 @dataclass(frozen=True)
@@ -116,17 +105,13 @@ def label(source: Source, assigned: Labeller | Sequence[Delayed]) -> StagedLabel
     return _staged(home, saved)
 
 
-def label_by_passages(
-    source: Source, passages: Source, labels: StagedLabels, levels: Levels
-) -> StagedLabels:
-    """Gather the `labels` of the source's `passages` into one row for each document."""
-    assert source.documents is not None
-    assert passages.documents is not None
+def by_document(units: Source, labels: StagedLabels, levels: Levels) -> StagedLabels:
+    """If the `units` are passages, gather their `labels` into one row for each document."""
+    if units.cut_from is None:
+        return labels
     stage = Stage("gather", "add up the shares")
-    home, keys = stage.slot("labels"), _keys_of(source.documents)
-    places = [
-        block.lazy(["start", "end", "is_first"]) for block in passages.documents.blocks().slots
-    ]
+    home, keys = stage.slot("labels"), _keys_of(units.cut_from)
+    places = [block.lazy(["start", "end", "is_first"]) for block in units.blocks]
     columns = keys, places, [slot.lazy() for slot in labels.slots], range(len(keys))
     return _staged(home, stage.map(gather_block, *columns, home=home, levels=levels))
 

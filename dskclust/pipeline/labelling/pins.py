@@ -7,23 +7,23 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from dask.delayed import Delayed
 from numpy.typing import NDArray
 
 from dskclust._methods import Assignment, Model
-from dskclust._numeric.keys import looked_up_by_key
+from dskclust._numeric.keys import commonest_by_key, looked_up_by_key
 from dskclust._numeric.matrix import NOISE, Block, Ints, mapped
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._store.schema.result import PinsRecord
-from dskclust.io import Documents
+from dskclust.pipeline.inputs.features import Featurizer
+from dskclust.pipeline.inputs.sources import Source
 
 logger = logging.getLogger("dskclust")
-_CONTENT = ["text", "vector"]
 _BLANK = 0
 """The key of a blank document. It is never pinned, as all blank documents would follow it."""
 _MOST_CONFIDENCE = np.float32(0.999)
@@ -39,21 +39,38 @@ class Pins:
 
     @classmethod
     def of(
-        cls, model: Model, documents: Documents, rows: RowBlocks, clusters: Sequence[Delayed]
+        cls,
+        model: Model,
+        source: Source,
+        clusters: Sequence[Delayed] | None,
+        featurizer: Featurizer,
+        rows: RowBlocks | None,
     ) -> "Pins":
         """Pin documents to their best leaves in `clusters`, which are ids of ``model.levels``.
 
-        `rows` are the documents' features. `clusters` has an array for each block, with -1 for a
-        document that has no label.
+        `clusters` has an array for each block, with -1 for a document that has no label. Without
+        the documents' `rows`, the `featurizer` makes those of the labelled ones.
         """
+        if clusters is None:
+            return cls()
+        columns = _contents(source), clusters, rows.parts if rows else [None] * len(clusters)
         stage = Stage("pin_documents", "keep the labels")
-        parts = stage.map(pin_block, _contents(documents), rows.parts, clusters, model=model)
-        labelled = pd.concat(parts, ignore_index=True)
-        is_blank = labelled["key"] == _BLANK
-        if n_blank := int(is_blank.sum()):
+        parts = stage.map(pin_block, *columns, model=model, featurizer=None if rows else featurizer)
+        keys, wanted, leaves = map(np.concatenate, zip(*parts, strict=True))
+        if n_blank := np.count_nonzero(keys == _BLANK):
             logger.warning("Blank documents cannot keep a label. Left out: %s.", f"{n_blank:,}")
-        chosen = _commonest(labelled[~is_blank])
-        return cls(chosen["key"].to_numpy(np.uint64), chosen["leaf"].to_numpy(np.int32))
+        # In order of leaf, so that the order of the rows does not decide between copies.
+        order = np.argsort(leaves)
+        order = order[keys[order] != _BLANK]
+        chosen = order[commonest_by_key(keys[order], wanted[order])]
+        is_overruled = looked_up_by_key(keys[chosen], wanted[chosen], keys[order]) != wanted[order]
+        if is_overruled.any():
+            logger.warning(
+                "Copies of one text have different labels, and all get the commonest. "
+                "Such texts: %s.",
+                f"{len(np.unique(keys[order[is_overruled]])):,}",
+            )
+        return cls(keys[chosen], leaves[chosen].astype(np.int32))
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -89,20 +106,18 @@ class Pins:
             np.where(pinned == NOISE, confidence, np.float32(1)),
         )
 
-    def apply_blocks(
-        self, documents: Documents | None, assigned: Sequence[Delayed]
-    ) -> Sequence[Delayed]:
+    def apply_blocks(self, source: Source, assigned: Sequence[Delayed]) -> Sequence[Delayed]:
         """`apply` for each staged block, lazily."""
-        if not self or documents is None:
+        if not self:
             return assigned
-        shared, pairs = Stage("pins").share(self), zip(_contents(documents), assigned, strict=True)
+        shared, pairs = Stage("pins").share(self), zip(_contents(source), assigned, strict=True)
         return [lazy(Pins.apply, shared, *pair) for pair in pairs]
 
-    def clusters_of(self, documents: Documents, model: Model) -> list[Delayed]:
+    def clusters_of(self, source: Source, model: Model) -> list[Delayed]:
         """For each block, lazily: the cluster of each pinned document, and -1 for the others."""
         stage = Stage("pins")
         shared = stage.share(self), stage.share(model.levels.clusters, "clusters")
-        return [lazy(pinned_clusters, block, *shared) for block in _contents(documents)]
+        return [lazy(pinned_clusters, block, *shared) for block in _contents(source)]
 
     def to_record(self) -> PinsRecord:
         return {"keys": self.keys, "leaves": self.leaves}
@@ -119,29 +134,21 @@ def document_keys(documents: pa.Table) -> NDArray[np.uint64]:
     return np.frombuffer(b"".join(digests), "<u8")
 
 
-def pin_block(documents: pa.Table, rows: Block, clusters: Ints, model: Model) -> pd.DataFrame:
+def pin_block(
+    documents: pa.Table, clusters: Ints, rows: Block | None, model: Model, featurizer: Any
+) -> tuple[NDArray[np.uint64], Ints, Ints]:
+    """The key, the cluster and the leaf of each labelled document."""
     labelled = np.flatnonzero(clusters != NOISE)
-    wanted = clusters[labelled]
-    leaves = model.leaves_within(rows[labelled], wanted) if len(labelled) else wanted
-    keys = document_keys(documents.take(labelled))
-    return pd.DataFrame({"key": keys, "cluster": wanted, "leaf": leaves})
+    documents, wanted = documents.take(labelled), clusters[labelled]
+    if not len(labelled):
+        return np.empty(0, np.uint64), wanted, wanted
+    rows = featurizer.rows_of(documents) if rows is None else rows[labelled]
+    return document_keys(documents), wanted, model.leaves_within(rows, wanted)
 
 
 def pinned_clusters(documents: pa.Table, pins: Pins, cluster_of_leaf: Ints) -> Ints:
     return mapped(pins.find(documents), cluster_of_leaf)
 
 
-def _contents(documents: Documents) -> list[Delayed]:
-    return [block.lazy(_CONTENT) for block in documents.blocks().slots]
-
-
-def _commonest(labelled: pd.DataFrame) -> pd.DataFrame:
-    """One row for each key, in order. A tie goes to the lowest cluster, in any order of rows."""
-    votes = labelled.groupby(["key", "cluster"])["leaf"].agg(leaf="min", n="size").reset_index()
-    if n_disputed := votes["key"][votes["key"].duplicated()].nunique():
-        logger.warning(
-            "Copies of one text have different labels, and all get the commonest. Such texts: %s.",
-            f"{n_disputed:,}",
-        )
-    votes = votes.sort_values(["key", "n", "cluster"], ascending=[True, False, True])
-    return votes.drop_duplicates("key")
+def _contents(source: Source) -> list[Delayed]:
+    return [block.lazy(["text", "vector"]) for block in source.blocks]

@@ -6,6 +6,7 @@ import numpy as np
 
 from dskclust._describe import Summary
 from dskclust._describe.wording.names import Caption
+from dskclust._numeric.communities import same_groups
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Ints
 from dskclust.pipeline.editing.regrouping import ByTopic, T
@@ -28,7 +29,7 @@ def carried_topics(
     successors = {
         "cluster": {number: number for number in continued.tolist()},
         "theme": {number: number for number in themes[themes != NOISE].tolist()},
-        "subtopic": _same_subtopics(overlaps),
+        "subtopic": same_groups(overlaps.documents),
     }
     n_issued = {level: old.issued(level) for level in ("theme", "cluster")}
     for ids, level in ((themes, "theme"), (clusters, "cluster")):
@@ -52,14 +53,6 @@ def carried_topics(
     )
     old.warn_of_losses(topics, "new fit")
     return topics
-
-
-def _same_subtopics(overlaps: Overlaps) -> dict[int, int]:
-    """An old and a new subtopic are one if most documents of each are in both."""
-    shared = overlaps.documents.tocoo()
-    sizes = np.maximum(shared.sum(axis=1)[shared.row], shared.sum(axis=0)[shared.col])
-    same = 2 * shared.data > sizes
-    return dict(zip(shared.row[same].tolist(), shared.col[same].tolist(), strict=True))
 
 
 def _handed_on(values: ByTopic[T], successors: ByTopic[int]) -> dict[str, dict[int, T]]:

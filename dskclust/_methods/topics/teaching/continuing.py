@@ -1,13 +1,13 @@
 """The clusters of a fit that follows an earlier one: those that it had, and those it lacked."""
 
 import numpy as np
-import scipy.sparse as sp
 
 from dskclust._methods.topics.groups import Subtopics
 from dskclust._methods.topics.points import Mask
 from dskclust._methods.topics.reassign import reassign
 from dskclust._methods.topics.settling import N_PASSES
 from dskclust._methods.topics.teaching.lesson import Lesson
+from dskclust._numeric.communities import contingency, same_groups
 from dskclust._numeric.matrix import NOISE, Floats, Ints, mapped
 
 # ci/benchmarks/refits.py scores these numbers.
@@ -67,11 +67,6 @@ def _are_new(groups: Ints, confidence: Floats, expected: Floats, share: float) -
 
 def _with_old_numbers(labels: Ints, earlier: Ints, n_old: int) -> Ints:
     """A vague cluster is in doubt at every fit. If it has merely formed again, it is not new."""
-    both = (labels != NOISE) & (earlier != NOISE)
-    shared = sp.coo_array((np.ones(both.sum()), (labels[both], earlier[both])))
-    shared.sum_duplicates()
-    sizes = np.maximum(shared.sum(axis=1)[shared.row], shared.sum(axis=0)[shared.col])
-    is_same = (shared.row >= n_old) & (2 * shared.data > sizes)
-    numbers = np.arange(labels.max() + 1)
-    numbers[shared.row[is_same]] = shared.col[is_same]
-    return mapped(labels, numbers)
+    same = same_groups(contingency(labels, earlier))
+    numbers = [same.get(i, i) if i >= n_old else i for i in range(labels.max() + 1)]
+    return mapped(labels, np.array(numbers))

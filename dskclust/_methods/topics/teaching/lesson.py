@@ -11,8 +11,7 @@ from dskclust._methods.known import Known
 from dskclust._methods.model import Assignment
 from dskclust._methods.topics.partitions import row_keys
 from dskclust._methods.topics.points import Keys
-from dskclust._numeric.communities import largest_members
-from dskclust._numeric.keys import looked_up_by_key
+from dskclust._numeric.keys import commonest_by_key, looked_up_by_key
 from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
@@ -69,12 +68,11 @@ def labels_by_key(
     if labels is None:
         return np.empty(0, np.uint64), np.empty(0, np.int32)
     parts = Stage("labelled", "read the labels").map(key_labels, blocks.parts, labels, seed=seed)
-    pairs, counts = np.unique(np.concatenate(parts), axis=0, return_counts=True)
-    keys, rows = np.unique(pairs[:, 0], return_inverse=True)
-    return keys, pairs[largest_members(rows, counts), 1].astype(np.int32)
+    keys, groups = map(np.concatenate, zip(*parts, strict=True))
+    chosen = commonest_by_key(keys, groups)
+    return keys[chosen], groups[chosen].astype(np.int32)
 
 
-def key_labels(block: Block, labels: Ints, seed: int) -> Keys:
-    """The key and the label of each labelled row, side by side."""
+def key_labels(block: Block, labels: Ints, seed: int) -> tuple[Keys, Ints]:
     rows = np.flatnonzero(labels != NOISE)
-    return np.column_stack([row_keys(block[rows], seed), labels[rows].astype(np.uint64)])
+    return row_keys(block[rows], seed), labels[rows]
