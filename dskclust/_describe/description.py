@@ -1,28 +1,22 @@
 """The tables that describe a clustering, drawn from its summary."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from dskclust._describe.disclosure import LEAST_DOCUMENTS, disclosed
+from dskclust._describe.disclosure import disclosed
 from dskclust._describe.rows import best_columns, truncated, used_columns
 from dskclust._describe.sizes import rounded
 from dskclust._describe.summary import Summary
 from dskclust._describe.tables.nodes import inner_nodes, node_table
-from dskclust._describe.tables.shares import (
-    SHARE_DIGITS,
-    SHARES,
-    group_table,
-    group_trend_table,
-    rising_table,
-    trend_table,
-)
+from dskclust._describe.tables.shares import SHARE_DIGITS, Breakdowns
 from dskclust._describe.tables.topics import N_NEAREST, Columns, Describer, Level
-from dskclust._describe.trends import GroupCounts, Timeline, in_words, is_named
+from dskclust._describe.trends import in_words
 from dskclust._describe.wording.names import NODE, Caption, Captions, Names, name_level
 from dskclust._numeric.levels import LEVELS, Levels
-from dskclust._numeric.matrix import Block, Ints
+from dskclust._numeric.matrix import Block
 
 CSV_FILES = (
     *("themes.csv", "clusters.csv", "subtopics.csv", "tree.csv"),
@@ -42,15 +36,15 @@ def describe(
     return Description(disclosed(summary), levels, names or Names(), kept or {})
 
 
-class Description:
+class Description(Breakdowns):
     """Tables about the topics, each computed when first read.
 
-    A table comes as a DataFrame, or as plain columns from `table` and `files`.
     docs/results.md explains the columns.
     """
 
     def __init__(self, summary: Summary, levels: Levels, given: Names, kept: Captions) -> None:
-        self.summary, self.levels, self._given, self._kept = summary, levels, given, kept
+        super().__init__(summary, levels)
+        self._given, self._kept = given, kept
         self._names: dict[str, list[str]] = {}
         self._tables: dict[str, Columns] = {}
 
@@ -67,10 +61,6 @@ class Description:
     @property
     def n_clusters(self) -> int:
         return len(np.unique(self.levels.clusters))
-
-    @property
-    def linkage(self) -> np.ndarray:
-        return self.levels.linkage
 
     def names(self, level: str = "cluster") -> list[str]:
         """The name of each id at a level, or "" for an id that a merge left unused."""
@@ -138,16 +128,16 @@ class Description:
             self._tables[level]["copies"] = self._describer.copies(topics.members)
         return self._tables[level]
 
-    def files(self) -> dict[str, Columns]:
+    def files(self) -> dict[str, Any]:
         """The content of each of the `CSV_FILES` that there is anything to say in."""
-        files = {f"{level}s.csv": self.table(level) for level in LEVELS}
+        files: dict[str, Any] = {f"{level}s.csv": self.table(level) for level in LEVELS}
         files["tree.csv"] = self._node_table
         if self.timeline is not None:
-            files |= {"trends.csv": self._trend_table("cluster"), "rising.csv": self.rising_table}
-        if self.group_counts is not None:
-            files["groups.csv"] = self.group_table("cluster")
+            files |= {"trends.csv": self.trends_at("cluster"), "rising.csv": self.rises}
+        if self.summary.groups is not None:
+            files["groups.csv"] = self.groups_at("cluster")
         if self.group_timelines:
-            files["group_trends.csv"] = self._group_trend_table("cluster")
+            files["group_trends.csv"] = self.group_trends_at("cluster")
         return files
 
     @cached_property
@@ -198,39 +188,6 @@ class Description:
         return pd.DataFrame(documents | labels)[columns].dropna(subset="x").reset_index(drop=True)
 
     @cached_property
-    def timeline(self) -> Timeline | None:
-        """Documents by leaf and period, in the unit that suits their span."""
-        kept = self.summary.timeline
-        return kept.shown(self.summary.period) if kept is not None and len(kept.starts) else None
-
-    @cached_property
-    def group_timelines(self) -> dict[str, Timeline]:
-        """The `timeline` within each of the largest groups."""
-        kept, shown, groups = self.summary.timeline, self.timeline, self.group_counts
-        if kept is None or shown is None or groups is None:
-            return {}
-        # The counts by group lack the small groups whose names must not be shown.
-        names = set(filter(is_named, groups.names))
-        return {
-            name: own.in_periods(shown.unit, shown.starts)
-            for name, own in kept.by_group().items()
-            if name in names
-        }
-
-    @cached_property
-    def known_from(self) -> Ints:
-        """Each leaf's first period in which all documents could be counted under it."""
-        first, found = np.zeros(self.levels.n_leaves, np.int64), self.summary.found_after
-        if self.timeline is not None:
-            seconds = self.timeline.starts.astype(np.int64)
-            first[list(found)] = np.searchsorted(seconds, list(found.values()), "right")
-        return first
-
-    @property
-    def group_counts(self) -> GroupCounts | None:
-        return self.summary.groups
-
-    @cached_property
     def trends(self) -> pd.DataFrame:
         return self.trends_at("cluster")
 
@@ -242,27 +199,15 @@ class Description:
     def group_trends(self) -> pd.DataFrame:
         return self.group_trends_at("cluster")
 
-    def group_trends_at(self, level: str) -> pd.DataFrame:
-        """Each topic's documents in each group and period, and their share of the group's then."""
-        return pd.DataFrame(self._group_trend_table(level))
-
-    def trends_at(self, level: str) -> pd.DataFrame:
-        """Each topic's documents in each period, and their share of that period's."""
-        return pd.DataFrame(self._trend_table(level))
-
-    def groups_at(self, level: str) -> pd.DataFrame:
-        """Each topic's documents in each group that has any, and their share of that group's."""
-        return pd.DataFrame(self.group_table(level))
-
     @cached_property
-    def rising_table(self) -> Columns:
-        names = {level: self.names(level) for level in LEVELS}
-        return rising_table(self.timeline, self.known_from, self.levels, names)
+    def rises(self) -> pd.DataFrame:
+        """The topics, at any level, that are new or rose beyond chance. The clearest come first."""
+        return self._rises({level: self.names(level) for level in LEVELS})
 
     @cached_property
     def rising(self) -> pd.DataFrame:
-        """The topics, at any level, that are new or rose beyond chance. The clearest come first."""
-        return pd.DataFrame(self.rising_table)
+        """A copy of `rises` for the user, who may change it."""
+        return self.rises.copy()
 
     def leaf_terms(self, n_terms: int) -> tuple[list[str], Block]:
         """Terms, and leaves x those terms: the documents that hold each of a leaf's heaviest."""
@@ -301,20 +246,3 @@ class Description:
 
     def _frame(self, level: str) -> pd.DataFrame:
         return pd.DataFrame(self.table(level), index=self.table(level)[level])
-
-    def _trend_table(self, level: str) -> Columns:
-        if self.timeline is None:
-            return {name: [] for name in (level, "period", *SHARES, "is_known")}
-        return trend_table(self.timeline, self.known_from, self.levels, level)
-
-    def _group_trend_table(self, level: str) -> Columns:
-        if not self.group_timelines:
-            return {name: [] for name in (level, "group", "period", *SHARES, "is_known")}
-        fewest = 1 if self.summary.frequency is None else LEAST_DOCUMENTS
-        return group_trend_table(self.group_timelines, self.known_from, self.levels, level, fewest)
-
-    def group_table(self, level: str) -> Columns:
-        if self.group_counts is None:
-            return {name: [] for name in (level, "group", *SHARES, "stands_out")}
-        sizes = np.append(self.summary.sizes, self.summary.n_noise)
-        return group_table(self.group_counts, sizes, self.levels, level)

@@ -4,6 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._describe.rows import are_embeddings, empty, grouping, shortened
+from dskclust._numeric.blas import single_threaded_blas
 from dskclust._numeric.jit import lean_kernel
 from dskclust._numeric.matrix import Block, Floats, Ints, as_block
 from dskclust._numeric.rows import document_frequency, unit_rows
@@ -81,16 +82,14 @@ def _idf_weighted(centers: Block) -> Block:
     return unit_rows(centers, np.log1p(centers.shape[0] / (1 + document_frequency(centers))))
 
 
+@single_threaded_blas()
 def _principal_plane(rows: Block, neighbors: Ints) -> Floats:
     """A start that has the broad layout right: two principal components, smoothed on the graph."""
     noise = np.random.default_rng(0).standard_normal((len(neighbors), 8), np.float32)
     basis = noise
     for _ in range(6):
         basis = rows @ (rows.T @ (basis - basis.mean(axis=0)))
-        basis = (basis - basis.mean(axis=0)).astype(np.float64)
-        # An SVD would do, but wakes LAPACK's threads, which then compete with Dask's.
-        variances, axes = np.linalg.eigh(np.einsum("ij,ik", basis, basis))
-        basis = (basis @ axes / np.sqrt(variances.clip(1e-12)))[:, ::-1].astype(np.float32)
+        basis = np.linalg.svd(basis - basis.mean(axis=0), full_matrices=False)[0]
     places = basis[:, :2]
     others = np.where(neighbors < 0, np.arange(len(neighbors))[:, None], neighbors)
     for _ in range(4):

@@ -114,14 +114,13 @@ def _arrow_cells(column: pa.ChunkedArray) -> pa.Array:
 
 
 def _cells(values: Any) -> list[str]:
-    if isinstance(values, np.ndarray):
-        if values.dtype.kind == "M":
-            return [cell.replace("T", " ") for cell in values.astype(str).tolist()]
-        if values.dtype.kind in "iufb":
-            return [str(value) if value == value else "" for value in values.tolist()]
-        values = values.tolist()
-    elif hasattr(values, "isna"):
-        values = values.astype(object).where(~values.isna(), None).tolist()
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind == "M":
+        times = np.asarray(values)
+        unit = "D" if (times == times.astype("M8[D]")).all() else "m"
+        return [cell.replace("T", " ") for cell in times.astype(f"M8[{unit}]").astype(str).tolist()]
+    if isinstance(dtype, np.dtype) and dtype.kind in "iufb":
+        return [str(value) if value == value else "" for value in values.tolist()]
     return [_readable_cell(value) for value in values]
 
 

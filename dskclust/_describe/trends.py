@@ -150,11 +150,6 @@ class Timeline:
     def lengths(self) -> NDArray[np.float64]:
         return np.append(np.ones(len(self.starts) - 1), self.last_length)
 
-    @property
-    def periods(self) -> Times:
-        """`starts` as dates, or to the minute if the unit is under a day."""
-        return self.starts.astype("M8[m]" if self.unit in ("minute", "hour") else "M8[D]")
-
     def to_record(self) -> TimelineRecord:
         starts = self.starts.astype(np.int64)
         return {"unit": self.unit, "starts": starts, "counts": self.counts, "groups": self.groups}

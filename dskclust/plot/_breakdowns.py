@@ -127,7 +127,7 @@ def groups(
     "Share of each group's documents"
     """
     check_count("n_groups", n_groups)
-    table, known = chosen(result, level, top, ids), description_of(result).group_counts
+    table, known = chosen(result, level, top, ids), description_of(result).summary.groups
     if known is None:
         raise ValueError("This result has no groups. Fit it with group_column.")
     totals = _measured(result, level, table.index, known.counts, "size").sum(axis=0)

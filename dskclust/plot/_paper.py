@@ -14,6 +14,7 @@ from dskclust._parameters import check_count
 from dskclust._runtime import Stage
 from dskclust._runtime.matrices import as_row_blocks
 from dskclust.neighbors import prepared
+from dskclust.plot._axes import axes_or_new
 
 _MOST_NAMED_CLASSES = 30
 
@@ -51,7 +52,7 @@ def k_similarity(
     'min_samples'
     """
     method = CentralSNN(n_neighbors=n_neighbors, metric=metric, mutual=mutual)
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     curves = k_similarity_curves(method.graph(as_row_blocks(X)), "auto")
     min_shared, min_samples = choose_thresholds(curves, "auto")
     k = curves.reaching.shape[1] - 1
@@ -97,7 +98,7 @@ def similarity_matrix(X: Any, labels: ArrayLike, *, max_rows: int = 1000, ax: An
     blocks, labels = as_row_blocks(X), np.asarray(labels)
     if labels.shape != (blocks.n_rows,):
         raise ValueError(f"labels has shape {labels.shape}: give one for each of X's rows.")
-    ax = _axes(ax)
+    ax = axes_or_new(ax)
     places = np.linspace(0, len(labels) - 1, min(max_rows, len(labels))).round().astype(int)
     shown = np.argsort(labels, kind="stable")[places]
     wanted = np.sort(shown)
@@ -120,11 +121,3 @@ def similarity_matrix(X: Any, labels: ArrayLike, *, max_rows: int = 1000, ax: An
 
 def take_rows(block: Block, offset: int, numbers: Ints) -> Block:
     return block[numbers[(numbers >= offset) & (numbers < offset + block.shape[0])] - offset]
-
-
-def _axes(ax: Any) -> Any:
-    if ax is not None:
-        return ax
-    import matplotlib.pyplot as plt
-
-    return plt.subplots(layout="constrained")[1]

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dskclust._describe.disclosure import LEAST_DOCUMENTS
 from dskclust._describe.trends import in_words
 from dskclust._numeric.matrix import Block, Floats
 from dskclust.report._summary import distinct_levels
@@ -19,7 +18,7 @@ _TERMS_PER_LEAF, _TERMS_IN_ALL = 30, 100_000
 
 
 def page_data(description: "Description") -> dict[str, Any]:
-    levels, timeline, groups = description.levels, description.timeline, description.group_counts
+    levels, timeline, groups = description.levels, description.timeline, description.summary.groups
     tables = {level: _topics(description, level) for level in distinct_levels(description)}
     data: dict[str, Any] = {
         "size": description.n_documents,
@@ -36,33 +35,24 @@ def page_data(description: "Description") -> dict[str, Any]:
         data["periods"] = _counts(_times(timeline.starts), timeline.counts)
         data["periods"]["unit"] = timeline.unit
         data["periods"]["known_from"] = description.known_from.tolist()
-        data["periods"]["groups"] = _group_periods(description)
-        data["rising"] = _rising(description.rising_table)
+        data["periods"]["groups"] = [
+            {"group": in_words(group), **_counts([], own.counts)}
+            for group, own in description.group_timelines.items()
+        ]
+        data["rising"] = _rising(description.rises)
     if groups is not None:
         data["groups"] = _counts(list(map(in_words, groups.names)), groups.counts)
         data["groups"]["marks"] = {level: _marks(description, level) for level in tables}
     return data
 
 
-def _group_periods(description: "Description") -> list[dict[str, Any]]:
-    """Counts by period within the largest groups. Without text, small periods are left out."""
-    fewest = 0 if description.summary.frequency is None else LEAST_DOCUMENTS
-    found = []
-    for group, timeline in description.group_timelines.items():
-        counts = timeline.counts.copy()
-        counts.data[counts.sum(axis=0).round(5)[counts.indices] < fewest] = 0
-        counts.eliminate_zeros()
-        found.append({"group": in_words(group), **_counts([], counts)})
-    return found
-
-
 def _marks(description: "Description", level: str) -> dict[int, list[str]]:
     """The labels of the groups in which each topic stands out."""
-    table, marks = description.group_table(level), defaultdict(list)
-    for row in np.flatnonzero(table["stands_out"]).tolist():
-        column = table["column"][row] if "column" in table else ""
-        label = f"{column}: {table['group'][row]}" if column else table["group"][row]
-        marks[int(table[level][row])].append(label)
+    table, marks = description.groups_at(level), defaultdict(list)
+    for row in table[table["stands_out"]].to_dict("records"):
+        marks[row[level]].append(
+            f"{row['column']}: {row['group']}" if row.get("column") else row["group"]
+        )
     return dict(marks)
 
 
@@ -91,7 +81,7 @@ def _leaf_terms(description: "Description") -> list[str]:
 def _documents(documents: dict[str, Any]) -> dict[str, Any]:
     of_passages = ("start", "end", "before", "after") if "start" in documents else ()
     return {
-        **{name: np.asarray(documents[name], object).tolist() for name in of_passages},
+        **{name: documents[name] for name in of_passages},
         "id": documents["id"],
         "leaf": documents["subtopic"].tolist(),
         "text": documents["text"],
@@ -113,9 +103,9 @@ def _counts(labels: list[str], counts: Block) -> dict[str, Any]:
     }
 
 
-def _rising(table: dict[str, Any]) -> dict[str, Any]:
+def _rising(table: Any) -> dict[str, Any]:
     return {
-        **{name: np.asarray(table[name]).tolist() for name in ("level", "id", "size", "is_new")},
+        **{name: table[name].tolist() for name in ("level", "id", "size", "is_new")},
         "expected": _rounded(table["expected"], 1),
         "from": _times(table["period"]),
         "until": _times(table["until"]),

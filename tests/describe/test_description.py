@@ -42,7 +42,7 @@ def test_clusters(summary):
 
 def test_a_cut_needs_no_documents_and_may_be_numbered_freely(summary):
     cut = np.array([1, 1, 2, 0])
-    description = describe(summary, Levels(described(summary).linkage, cut, cut))
+    description = describe(summary, Levels(described(summary).levels.linkage, cut, cut))
     clusters, tree = description.clusters, description.tree
     assert clusters["size"].tolist() == [40, 80, 40]
     assert set(clusters["keywords"][1][:3]) > {"orbit", "planet"}

@@ -175,7 +175,7 @@ def test_any_run_of_edits_leaves_a_sound_tree(deep, many, data):
         elif counts.max() > 1:
             result = result.split(counts.idxmax(), level=level)
     check_consistent(result, many)
-    linkage = result.description.linkage
+    linkage = result.description.levels.linkage
     assert is_valid_linkage(linkage)
     assert is_monotonic(linkage)
     # A subtree of n leaves has 2n - 1 nodes.
