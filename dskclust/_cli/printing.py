@@ -165,7 +165,7 @@ def _show_left_out(result: Any) -> None:
 
 
 def _show_end(description: Any, output: str) -> None:
-    if rising := _rows(description.rising_table):
+    if rising := description.rises.astype({"period": str, "until": str}).to_dict("records"):
         click.echo("\nNew or rising:")
         lines = [_rise(row) for row in islice(_unnested(rising, description.levels), _RISING)]
         show_lines([*lines, *_rest(len(rising) - len(lines), "topic", " in rising.csv")])
