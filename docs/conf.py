@@ -15,14 +15,14 @@ myst_heading_anchors = 4
 # In a docstring, `name` is a link if the reference has that name, and otherwise plain code.
 default_role = "py:obj"
 autodoc_typehints = "none"
-autodoc_member_order = "bysource"
+autodoc_member_order = "groupwise"
 numpydoc_show_class_members = False
 toc_object_entries_show_parents = "hide"
 
 # These have no underscore because other packages of dskclust call them. They are not for users.
 INTERNAL_MEMBERS = """
     from_record to_record from_method to_method method_record with_fit
-    under ids_at write transform_block extended keyword_mask settings
+    held saved under ids_at write transform_block extended keyword_mask settings
     fingerprint only_table rows row_parts leave_room blocks release map
 """.split()  # noqa: SIM905
 METADATA_ROUTING = ["set_fit_request", "set_predict_request", "set_transform_request"]

@@ -64,13 +64,15 @@ def cluster(
     work_dir: str | None = None,
     **options: Any,
 ) -> Result:
-    """Find the topics of documents on the active Dask scheduler, and describe them.
+    """Find and name the topics of a collection, and label every document.
+
+    The work runs on the active Dask client if there is one, and otherwise on threads.
 
     Parameters
     ----------
     source : path, list of str, Series, DataFrame, Documents or matrix
-        A file, folder, glob or fsspec URL (several: a list of `Path`); texts in a list or in a
-        pandas, Polars, Arrow or Dask object; or a matrix, in memory or in a file.
+        A file, folder, pattern or URL, or a list of `Path` objects for several. It may also be the
+        texts themselves, in a list or a pandas, Polars, Arrow or Dask object, or a matrix.
     text_column, id_column, vector_column, encoding, role
         As for `read_documents`. With `vector_column`, those vectors are clustered, and the text
         gives only the keywords.
@@ -81,25 +83,28 @@ def cluster(
     title : str, optional
         The title of the report.
     categories : list of str, dict, DataFrame or path, optional
-        Your own categories: names, descriptions by name, or a table with `name` and perhaps
-        `description` and `theme`. Each becomes a cluster, and other clusters are found beside them.
+        Your own categories, as a list of names, a dict from names to descriptions, or a table with
+        the column `name` and optionally `description` and `theme`. Each becomes a cluster, and
+        documents that fit none form further clusters.
     label_column : str, optional
-        The category of the rows that have one. They keep it, and teach the rest.
+        A column that gives the category of some rows. Those rows keep it, and the model learns
+        from them how to label the rest.
     only_categories : bool, default False
-        Give every document a category, and find no other cluster.
+        Put every document in one of your categories, and find no further clusters.
     like : Result or path, optional
-        An earlier result. Its topics keep their ids, names, themes, categories and corrections,
-        and new ones appear. Its columns, embedding model and choices about text are the default.
+        An earlier result, whose topics keep their ids, names and corrections in this fit. Its
+        columns, embedding model and text options apply unless you give others.
     passages : bool, default False
         For long documents: find the topics of their passages. This gives `Result.passages` and
         `Result.shares`. A document's label is then its main topic, and sizes count shares.
     n_clusters : int, optional
-        By default the number is found.
+        The exact number of clusters. By default, it is found from the data.
     method : {"dsnn", "rachet", "snn", "kmeans", "bisection"} or estimator, default "dsnn"
+        The default suits text. The others are mainly for research and comparison.
     random_state : int, optional
         The seed. By default the method's own, which is 0.
     extra_stop_words : list of str, optional
-        Words to leave out, beside the usual ones.
+        Words to ignore, in addition to the usual stop words.
     keep_boilerplate : bool, default False
         Count the repeated texts and quoted replies too, which are otherwise left out as
         boilerplate and listed in `boilerplate.csv`.
@@ -117,12 +122,18 @@ def cluster(
     output : path, optional
         Save the result there. If this run is interrupted, the same call resumes it.
     overwrite : bool, default False
+        Replace `output` if it exists.
     work_dir : str, optional
-        Where blocks are staged: any fsspec location that all workers share. By default the
-        Dask setting ``dskclust.work-dir``, else beside `output`, else a temporary folder.
+        A folder or URL for temporary files, which all workers must reach. The default is the Dask
+        setting ``dskclust.work-dir``, or else the parent of `output`, or else a temporary folder.
     **options
         Parameters of the method, such as ``granularity=2`` for twice as many clusters. For a
         matrix, ``holds="counts"`` or ``holds="vectors"`` says what it holds.
+
+    Returns
+    -------
+    Result
+        The topics, each document's labels, and a model for new documents.
 
     Examples
     --------

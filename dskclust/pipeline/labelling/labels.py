@@ -33,7 +33,9 @@ _ENDINGS = (".parquet", ".csv")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Labels:
-    """The id and topics of each document, in input order. Many are kept on disk.
+    """The id and topics of each document, in input order, as `Result.assign` returns them.
+
+    The labels of a large input stay on disk until you read them.
 
     Examples
     --------
@@ -63,7 +65,7 @@ class Labels:
         return replace(self, _topics=topics)
 
     def batches(self) -> Iterator[pa.Table]:
-        """Tables with the columns of `labels.parquet`, a block of documents at a time."""
+        """Yield the labels in parts, as Arrow tables with the columns of `labels.parquet`."""
         return map(_with_plain_names, self._compact())
 
     def ids_at(self, level: str) -> Iterator[Ints]:
@@ -71,7 +73,7 @@ class Labels:
         return (self._topics.levels.labels(leaves_of(table), level) for table in self._current())
 
     def to_pandas(self) -> pd.DataFrame:
-        """All rows, in memory."""
+        """Read all the labels into one DataFrame."""
         return _in_memory(self.batches())
 
     @property
@@ -86,11 +88,11 @@ class Labels:
 
     @property
     def has_passages(self) -> bool:
-        """Whether the model was fitted with `passages`, as the two tables above need."""
+        """Whether the model was fitted with `passages`, which `passages` and `shares` need."""
         return PASSAGES in next(self._read()).column_names
 
     def sizes(self) -> pd.Series:
-        """The number of documents in each cluster, from -1 up."""
+        """The number of documents in each cluster, starting with -1."""
         ids = [NOISE, *self._topics.ids("cluster")]
         counts = np.zeros(ids[-1] + 2, np.int64)
         for clusters in self.ids_at("cluster"):

@@ -25,9 +25,15 @@ from dskclust.report import render_summary
 class Result(Edits, DocumentMethods):
     """Topics at three levels, the documents' labels, and a model for new documents.
 
-    `cluster` and `load` make these. A `level` is "theme", "cluster" or "subtopic". Methods that
-    change topics return a new result. Those that read documents take any as `source`. It defaults
-    to the latest input, unless the result was loaded.
+    You get a result from `cluster` or `load`. Methods that change the topics return a new result,
+    and leave this one as it is. Many methods share these parameters:
+
+    - `level` is "theme", "cluster" or "subtopic", and says which topics the ids refer to.
+    - `source` is the documents to read, in any form that `cluster` takes. Where it is optional, it
+      defaults to the input of the latest fit or update, but a loaded result must be given it.
+    - ``**columns`` are the options of `read_documents`, such as `text_column`. They default to
+      those of the fit.
+    - `overwrite` and `work_dir` are as for `cluster`.
 
     Examples
     --------
@@ -51,11 +57,11 @@ class Result(Edits, DocumentMethods):
         work_dir: str | None = None,
         **columns: Any,
     ) -> "Result":
-        """A new result that has learnt from more documents, and holds their labels.
+        """Add new documents to the topics, and return a result that holds their labels.
 
-        Topics keep their ids and the names that you gave, and new ones get higher ids. A document
-        that was seen before, with the same id and text, is labelled but not counted again. The
-        options are as for `cluster`.
+        Topics keep their ids and the names that you gave, and new topics get higher ids. A document
+        that was seen before, with the same id and text, is labelled but not counted again. Give
+        `output` to save the result there, so that an interrupted update can resume.
         """
         model, seen = self._model, self._seen
         if not model.method.can_update:
@@ -76,9 +82,11 @@ class Result(Edits, DocumentMethods):
         work_dir: str | None = None,
         **columns: Any,
     ) -> pd.DataFrame:
-        """The `n` documents whose labels would teach most, with an empty `correction` column.
+        """Pick `n` documents for a person to check, from the topics that the model is unsure of.
 
-        `output` is an .xlsx, .csv or .parquet file. One that holds corrections is never replaced.
+        Returns a table of their ids, texts and topics. Fill in its `correction` column, and pass it
+        to `correct`. Give `output` to also write it as an .xlsx, .csv or .parquet file. A file that
+        holds corrections is never replaced.
         """
         check_count("n", n)
         self._model.check_can_be_corrected()
@@ -100,10 +108,10 @@ class Result(Edits, DocumentMethods):
         work_dir: str | None = None,
         **columns: Any,
     ) -> "Result":
-        """A new result in which corrected documents keep their clusters, and similar ones follow.
+        """Move documents to the clusters that you chose, and let similar documents follow them.
 
-        `corrections` has the columns `id` and `correction`, which is a cluster's name or blank.
-        The options are as for `cluster`.
+        `corrections` is a DataFrame or a file with the columns `id` and `correction`. A correction
+        is the name of a cluster, or blank. Returns a new result, and saves it to any `output`.
         """
         before, model, seen = self._snapshot, self._model, self._seen
         model.check_can_be_corrected()

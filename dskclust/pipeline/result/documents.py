@@ -22,16 +22,19 @@ from dskclust.pipeline.writing.export import check_export_target, chosen_topic, 
 
 class DocumentMethods(Tables):
     def read(self, paths: Any, *, dated: bool = True, **columns: Any) -> Any:
-        """Open files for any method that takes a `source`. The fit's columns are the default.
+        """Open files with the fit's columns, to pass as the `source` of other methods.
 
-        Only `update` has a use for times and groups, which are left out unless `dated`.
+        With ``dated=False``, the time and group columns are not read. Only `update` needs them.
         """
         return self._model.read(paths, columns, dated=dated)
 
     def predict(
         self, source: Any, *, level: str = "cluster", assign_all: bool = False, **columns: Any
     ) -> Ints:
-        """The id of each new document's topic, as an array. Takes what `assign` does."""
+        """Label new documents, and return an array of their topics' ids.
+
+        A single `str` is taken as a path, so put one text in a list. See `assign` for `assign_all`.
+        """
         self._model.topics.check([], level)
         if _is_empty(source):
             return np.empty(0, np.int32)
@@ -39,10 +42,10 @@ class DocumentMethods(Tables):
         return np.concatenate(list(labels.ids_at(level)))
 
     def assign(self, source: Any, *, assign_all: bool = False, **columns: Any) -> Labels:
-        """Label new documents out of core: ids, topics at all levels, names and a confidence.
+        """Label new documents, and return `Labels` with their topics at all levels.
 
-        `source` and the column options are as for `cluster`. A document that resembles no
-        cluster gets -1; with `assign_all`, only a blank one does.
+        The input may be larger than memory. A document that resembles no cluster gets -1. With
+        ``assign_all=True``, only a blank document does.
         """
         return self._model.assign(self._model.open(source, columns), assign_all)
 
@@ -56,9 +59,10 @@ class DocumentMethods(Tables):
         work_dir: str | None = None,
         **columns: Any,
     ) -> pd.Series:
-        """Like `assign` and then `Labels.save`, but it resumes if run again after a fault.
+        """Label new documents as `assign` does, and write the labels to a Parquet or CSV file.
 
-        Returns the number of documents given to each cluster, from -1 up.
+        If it is interrupted, the same call resumes it. Returns a Series with the number of
+        documents in each cluster, starting with -1.
         """
         model = self._model
         opened = model.open(source, columns)
@@ -81,12 +85,19 @@ class DocumentMethods(Tables):
         overwrite: bool = False,
         **columns: Any,
     ) -> int:
-        """Write the input's own rows with their topics, as .xlsx, .csv or .parquet.
+        """Write the input's rows with their topics, and return the number of rows written.
 
-        `source` may hold any of the batches, in any order, and new documents. A row gets the label
-        that was counted, and a new one the model's. `drop_repeats` writes a document once if
-        batches overlap. Give one of `cluster`, `theme` and `subtopic` for those topics alone.
-        Returns the number of rows.
+        Parameters
+        ----------
+        path : path
+            An .xlsx, .csv or .parquet file.
+        source : optional
+            Documents that a fit or an update counted keep the labels that they were counted under.
+            Any others are labelled by the model.
+        cluster, theme, subtopic : int or list of int, optional
+            Give one of these to write only the rows of those topics.
+        drop_repeats : bool, default False
+            Write a document only once, even if several of the input files contain it.
         """
         topic = chosen_topic(self._model.topics, theme=theme, cluster=cluster, subtopic=subtopic)
         check_export_target(path, overwrite)
@@ -110,12 +121,29 @@ class DocumentMethods(Tables):
         work_dir: str | None = None,
         **columns: Any,
     ) -> pd.DataFrame:
-        """Write rows as `export` does, but no blanks, no copies, and no topics in `drop`.
+        """Write a sample of the input's rows with their topics, without blank texts or copies.
 
-        `path` is a .parquet or .jsonl file, or a folder if it has no ending or with `shard_by`, a
-        level. `n` rows are drawn in proportion, or with `balance` evenly over the tree. `holdout`
-        is the share that a `split` column sets aside. Returns what each step removed from each
-        topic of `level`, which is also the level of `drop`.
+        Parameters
+        ----------
+        path : path
+            A .parquet or .jsonl file. It is a folder if it has no ending, or with `shard_by`.
+        n : int, optional
+            The number of rows to write. By default, all that are left.
+        balance : bool, default False
+            Draw evenly from the topics, and not in proportion to their sizes.
+        drop : int or list of int, optional
+            The topics of `level` to leave out. -1 means the documents that are in no topic.
+        holdout : float, optional
+            The share of rows to mark as "holdout", in a new column `split`.
+        shard_by : {"theme", "cluster", "subtopic"}, optional
+            Write a folder for each topic of this level.
+        random_state : int, default 0
+            Another seed draws another sample.
+
+        Returns
+        -------
+        pandas.DataFrame
+            For each topic of `level`, how many documents were written, and why the rest were not.
         """
         request = Request(
             path=path,
@@ -140,21 +168,24 @@ class DocumentMethods(Tables):
         source: Any = None,
         **columns: Any,
     ) -> pd.DataFrame:
-        """A topic's documents, or the first `n`, the most typical first. -1 is those in none."""
+        """Return a table of a topic's documents, with the most typical first.
+
+        Give `n` to get only that many. The topic -1 means the documents that are in no cluster.
+        """
         self._model.topics.check([] if topic == NOISE else [topic], level)
         check_count("n", n, also=(None,))
         found = search.typical(self._snapshot.labelled(source, columns), (level, topic), n)
         return found.to_pandas(integer_object_nulls=True)
 
     def search_topics(self, query: str, n: int = 10) -> pd.DataFrame:
-        """The `n` topics of each level that best match some words, best first."""
+        """Return the `n` topics of each level that best match `query`, with the best first."""
         check_count("n", n)
         return search.rank_topics(self._model, query, n)
 
     def search(
         self, query: str, n: int = 10, *, source: Any = None, **columns: Any
     ) -> pd.DataFrame:
-        """The `n` documents that best match some words, best first, with their topics.
+        """Return the `n` documents that best match `query`, with their topics and the best first.
 
         `source` may also hold documents that the model has not seen.
         """

@@ -19,7 +19,10 @@ from dskclust.pipeline.writing.guard import Seen
 
 class Edits(Tables):
     def cut(self, n_clusters: int | None = None, *, height: float | None = None) -> Self:
-        """The same fit with finer or coarser clusters, by count or by height in the tree."""
+        """Regroup the subtopics into `n_clusters` clusters, without fitting again.
+
+        You can instead give a `height` from the `tree` table. Clusters and themes get new ids.
+        """
         return self._with(self._model.topics.cut(n_clusters, height))
 
     def rename(
@@ -33,11 +36,13 @@ class Edits(Tables):
         Parameters
         ----------
         names : dict, function or path
-            Names by id; or ``function(keywords, examples)``, which is given two lists of `str`
-            for each topic and returns its name, or None to leave it; or an edited `clusters.csv`,
-            `themes.csv` or `subtopics.csv`, or a list of `Path` objects for several. A file's moves
-            and notes are taken too. In a dict None, and in a file a blank, brings back the
-            automatic name.
+            A dict maps ids to names, and the name None brings back the automatic one.
+
+            A function is called for each topic as ``function(keywords, examples)``, with two lists
+            of `str`. It returns the name, or None to leave the topic as it is.
+
+            A path names an edited `clusters.csv`, `themes.csv` or `subtopics.csv`, whose moves and
+            notes are applied too. For several files, give a list of `Path` objects.
         """
         if not is_paths(names):
             return self._with(naming.renamed(self._model.topics, names, level or "cluster"))
@@ -57,11 +62,22 @@ class Edits(Tables):
         output: StrPath | None = None,
         overwrite: bool = False,
     ) -> Self:
-        """Have a language model give each topic a title and a `description`. Your names stay.
+        """Have a language model write a title and a description for each topic.
 
-        Keywords, and examples if `send_text`, go to the OpenAI-compatible server at `api_base`,
-        with any key in ``OPENAI_API_KEY``. A topic that is unchanged since `model` named it costs
-        no call. `output` is a folder to save to, which is checked before the first call.
+        Topics that you named are skipped, and so are those that `model` has already named.
+
+        Parameters
+        ----------
+        model : str
+            The language model's name on the server.
+        api_base : str
+            The URL of an OpenAI-compatible server. Any key in ``OPENAI_API_KEY`` is sent to it.
+        send_text : bool, default True
+            If false, only keywords are sent, and no example documents.
+        parallel_calls : int, default 4
+            How many calls to make at a time.
+        output : path, optional
+            A folder to save the result to. It is checked before the first call.
         """
         if output is not None:
             folder.check_folder(output, overwrite, self._model, self._seen)
@@ -72,23 +88,23 @@ class Edits(Tables):
         return result
 
     def move(self, moves: Mapping[int, int], *, level: str = "cluster") -> Self:
-        """Move clusters to other themes, or subtopics to other clusters: ``{id: its new place}``.
+        """Move clusters to other themes, or subtopics to other clusters.
 
-        A theme or cluster that is left empty is gone.
+        ``move({24: 3})`` puts cluster 24 in theme 3. A theme or cluster left empty disappears.
         """
         return self._with(self._model.topics.moved(dict(moves), level))
 
     def merge(self, ids: Iterable[int], *more: Iterable[int], level: str = "cluster") -> Self:
         """Join clusters or themes into one, which takes the lowest of their ids.
 
-        Further merges apply in turn, as in ``merge([0, 1], [4, 7])``, and take hardly any time.
+        To make several merges quickly, pass them all at once, as in ``merge([0, 1], [4, 7])``.
         """
         return self._with(self._model.topics.merged([ids, *more], level))
 
     def split(self, topic: int, into: int = 2, *, level: str = "cluster") -> Self:
-        """Divide a cluster by its subtopics, or a theme by its clusters.
+        """Divide a cluster into groups of its subtopics, or a theme into groups of its clusters.
 
-        The largest part keeps the id, and the others get ids that no topic has had.
+        `into` is the number of parts. The largest keeps the id, and the others get new ids.
         """
         return self._with(self._model.topics.split(topic, into, level))
 
@@ -98,7 +114,10 @@ class Edits(Tables):
         return self._with(self._model.topics.hiding(words))
 
     def restyle(self, *, period: str | None = None, title: str | None = None) -> Self:
-        """Change the trends' `period` or the report's `title`. "auto" and "" give the defaults."""
+        """Change the `period` of the trends, or the `title` of the report.
+
+        ``period="auto"`` and ``title=""`` bring back the defaults.
+        """
         return self._with(self._model.topics.restyled(period, title))
 
     def _with(self, topics: Topics, seen: Seen | None = None) -> Self:

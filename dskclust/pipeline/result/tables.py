@@ -26,26 +26,30 @@ class Tables:
 
     @property
     def description(self) -> Description:
+        """The tables of every level, as in ``description.trends_at("theme")`` and `groups_at`."""
         return self._model.topics.description
 
     @property
     def themes(self) -> pd.DataFrame:
-        """A row for each theme, described as the clusters are."""
+        """A row for each theme, with columns like those of `clusters`."""
         return self._topics_at("theme")
 
     @property
     def clusters(self) -> pd.DataFrame:
-        """A row for each cluster: size, name, keywords, examples. A name that you set is kept."""
+        """A row for each cluster, with its size, name, keywords and examples.
+
+        If you assign to a cell of the `name` column, that cluster is renamed.
+        """
         return self._topics_at("cluster")
 
     @property
     def subtopics(self) -> pd.DataFrame:
-        """A row for each subtopic, described as the clusters are."""
+        """A row for each subtopic, with columns like those of `clusters`."""
         return self._topics_at("subtopic")
 
     @property
     def tree(self) -> pd.DataFrame:
-        """A row for each node of the tree, with its parent, described as the clusters are."""
+        """A row for each node of the full tree of topics, with its `parent` and `height`."""
         return self.description.tree
 
     @property
@@ -55,7 +59,7 @@ class Tables:
 
     @property
     def rising(self) -> pd.DataFrame:
-        """The topics of any level that are new or rose beyond chance, the clearest first."""
+        """The topics of any level that are new or grew by more than chance, clearest first."""
         return self.description.rising
 
     @property
@@ -70,7 +74,7 @@ class Tables:
 
     @property
     def changes(self) -> pd.DataFrame | None:
-        """From `update`: the documents `added` to each cluster, `is_new`, and any `old_name`."""
+        """After `update`, how many documents each cluster gained, and which clusters are new."""
         if (changes := self._snapshot.changes) is None:
             return None
         table = changes_table(changes, self._model.topics)
@@ -78,13 +82,13 @@ class Tables:
 
     @property
     def matches(self) -> pd.DataFrame | None:
-        """After a fit with `like`: which `old` clusters were kept, split, merged or are gone."""
+        """After a fit with `like`, what became of each earlier cluster."""
         matches = self._snapshot.matches
         return None if matches is None else matches_table(matches)
 
     @property
     def boilerplate(self) -> pd.DataFrame:
-        """Each repeated `text` that was left out, and of how many `documents`."""
+        """Each repeated `text` that was ignored, and the number of `documents` that had it."""
         return pd.DataFrame(self._model.featurizer.left_out.table())
 
     @property
@@ -94,24 +98,24 @@ class Tables:
 
     @property
     def labels(self) -> pd.Series:
-        """The cluster of every document, in input order. The index is a pandas input's, or ids."""
+        """A Series of each document's cluster, indexed like a pandas input or else by id."""
         if (index := self._snapshot.index) is not None:
             return self.table["cluster"].set_axis(index)
         return self.table.set_index("id")["cluster"]
 
     @property
     def passages(self) -> pd.DataFrame:
-        """After a fit with `passages`: each stretch on one cluster, with its `start` and `end`."""
+        """After a fit with `passages`, where each cluster starts and ends in each document."""
         return self._snapshot.require_labels().passages
 
     @property
     def shares(self) -> pd.DataFrame:
-        """After a fit with `passages`: each document's clusters, and their `share` of its text."""
+        """After a fit with `passages`, each cluster's `share` of each document's text."""
         return self._snapshot.require_labels().shares
 
     @property
     def history(self) -> pd.DataFrame:
-        """Like `table`, for every document that the fit or an update counted, with its `batch`."""
+        """The rows of `table` for the fit and all updates, with the number of each `batch`."""
         model, history = self._model, self._snapshot.history
         if not history.batches:
             raise ValueError("A model alone has no history. Load the folder that holds model/.")
@@ -120,14 +124,17 @@ class Tables:
 
     @property
     def n_clusters(self) -> int:
+        """The number of clusters."""
         return self.description.n_clusters
 
     @cached_property
     def estimator(self) -> Any:
+        """The fitted model as a scikit-learn estimator, such as `DSNN`."""
         return as_estimator(self._model.method, self._model.model, self._snapshot.given_method)
 
     @cached_property
     def vectorizer(self) -> Any:
+        """The fitted `TfidfVectorizer`, which turns texts into rows for `estimator`."""
         return self._model.featurizer.estimator()
 
     def report(self) -> str:
