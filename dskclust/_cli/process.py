@@ -20,16 +20,8 @@ def configure_process() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A topic's name may have letters that the terminal's or a pipe's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Imports make a million lasting objects. Frequent collections would scan them for 0.5 s.
+    # Imports and compiling make millions of objects, which frequent collections would scan.
     gc.set_threshold(200_000, 20, 100)
-
-
-def import_library() -> None:
-    """Import the library, and spare the garbage collector from ever scanning its objects."""
-    if "dskclust.pipeline" not in sys.modules:
-        from dskclust._runtime.cluster.worker import load_libraries
-
-        load_libraries(["dskclust.pipeline"])
 
 
 def _reuse_freed_memory() -> None:

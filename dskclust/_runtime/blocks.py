@@ -10,8 +10,7 @@ from dask.sizeof import sizeof
 from dask.task_spec import TaskRef
 
 from dskclust._numeric.matrix import Block, as_block
-from dskclust._runtime.calls import lazy, new_key
-from dskclust._runtime.graph import reader
+from dskclust._runtime.calls import lazy, new_key, reader
 
 
 @dataclass(frozen=True)

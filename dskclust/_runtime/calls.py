@@ -1,13 +1,16 @@
 """A `Delayed` call that costs microseconds to make, and that a task can evaluate by itself."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 from uuid import uuid4
 
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
 from dask.utils import funcname
+
+F = TypeVar("F", bound=Callable[..., Any])
+_READERS: set[Callable[..., Any]] = set()
 
 
 class Lazy(Delayed):
@@ -36,7 +39,7 @@ class Lazy(Delayed):
     def dask(self) -> HighLevelGraph:
         if self._dask is None:
             layer = {self.key: task_of(self)}
-            self._dask = HighLevelGraph.from_collections(self.key, layer, inputs_of(self))
+            self._dask = HighLevelGraph.from_collections(self.key, layer, [*inputs_of(self)])
         return self._dask
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -55,6 +58,15 @@ def lazy(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Lazy:
     `Stage.map` and its kin evaluate it inside the task that takes it, and so anew each time.
     """
     return Lazy(function, args, kwargs)
+
+
+def reader(function: F) -> F:
+    """Mark a function that only fetches a value, so that it runs in the task that takes the value.
+
+    A block then never waits in a worker's memory, nor moves between workers.
+    """
+    _READERS.add(function)
+    return function
 
 
 def new_key(name: str) -> str:
@@ -78,13 +90,24 @@ def call(value: Lazy, shared: Callable[[Shared], Any]) -> Any:
     return value._function(*(evaluate(item, shared) for item in value._args), **kwargs)
 
 
-def inputs_of(value: Lazy) -> list[Any]:
-    return [item for item in (*value._args, *value._kwargs.values()) if isinstance(item, Delayed)]
+def inputs_of(value: Lazy) -> Iterator[Delayed]:
+    """The other tasks that the task of `value` needs."""
+    for item in (*value._args, *value._kwargs.values()):
+        if _is_read(item):
+            yield from inputs_of(item)
+        elif isinstance(item, Delayed):
+            yield item
 
 
 def task_of(value: Lazy) -> Task:
     def referred(item: Any) -> Any:
+        if _is_read(item):
+            return task_of(item)
         return TaskRef(item.key) if isinstance(item, Delayed) else item
 
     kwargs = {name: referred(item) for name, item in value._kwargs.items()}
     return Task(value.key, value._function, *map(referred, value._args), **kwargs)
+
+
+def _is_read(item: Any) -> bool:
+    return type(item) is Lazy and any(item._function is function for function in _READERS)

@@ -1,27 +1,21 @@
-"""Many `Delayed` objects as one plain graph, in linear time, with loading and saving fused in.
+"""Many `Delayed` objects as one plain graph, in linear time.
 
 Dask gives every `Delayed` call a layer of its own, and culls each layer against all keys: time
 that is quadratic in the blocks.
 """
 
 import weakref
-from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from dask.core import toposort
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.optimization import cull
-from dask.task_spec import Alias, DataNode, GraphNode, Task, TaskRef
-from dask.utils import key_split
+from dask.task_spec import TaskRef
 
-from dskclust._runtime.calls import Lazy, inputs_of, new_key, task_of
+from dskclust._runtime.calls import Lazy, inputs_of, task_of
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-_READERS: set[Callable[..., Any]] = set()
-_WRITERS: set[Callable[..., Any]] = set()
 _PLACEMENT = ("workers", "allow_other_workers")
 _pinned: dict[Any, dict[str, Any]] = {}
 
@@ -40,18 +34,6 @@ class Graph(NamedTuple):
                 by_kind.setdefault(kind, {})[key] = value
         lookups = {kind: values.get for kind, values in by_kind.items()}
         return HighLevelGraph({name: MaterializedLayer(self.tasks, lookups)}, {name: set()})
-
-
-def reader(function: F) -> F:
-    """Mark a task that only fetches a value. It runs inside the task that takes the value."""
-    _READERS.add(function)
-    return function
-
-
-def writer(function: F) -> F:
-    """Mark a task that only saves its first argument. It is fused with the task that makes that."""
-    _WRITERS.add(function)
-    return function
 
 
 def pin(future: TaskRef, annotations: dict[str, Any]) -> None:
@@ -80,39 +62,15 @@ def merged(parts: Sequence[Delayed]) -> Graph:
     return graph
 
 
-def flattened(parts: Sequence[Delayed]) -> tuple[Graph, list[Any]]:
-    """The graph to run, and the key in it of each part.
-
-    A block that is read, worked on and saved in one task never waits in a worker's memory or
-    moves between workers, and the dashboard shows the work, not the reading and saving.
-    """
-    keys = [part.key for part in parts]
+def flattened(parts: Sequence[Delayed]) -> Graph:
+    """Only the tasks that `parts` need, each annotated with where it must run."""
     tasks, annotations = merged(parts)
-    tasks, needs = cull(tasks, keys)
+    tasks, needs = cull(tasks, [part.key for part in parts])
     # A future's task is a reference to its own key.
     needs = {key: [need for need in each if need != key] for key, each in needs.items()}
     _inherit_placement(annotations, tasks, needs)
-    uses = Counter(need for key in tasks for need in set(needs[key]))
-    inner = {key: [need for need in needs[key] if _folds(tasks[key], tasks[need])] for key in tasks}
-    wanted = set(keys)
-    folded = {n for each in inner.values() for n in each if uses[n] == 1 and n not in wanted}
-
-    def whole(key: Any, name: Any) -> Any:
-        # Only the outermost task's key matters; a short one for the others shrinks the graph.
-        pieces = {need: whole(need, "_") for need in inner[key] if need in folded}
-        for need in pieces.keys() & annotations.keys():
-            annotations[key] = annotations[need] | annotations.get(key, {})
-        return tasks[key].substitute(pieces, key=name) if pieces or name != key else tasks[key]
-
-    names = {key: key for key in tasks if key not in folded}
-    for key in keys:
-        if _calls(tasks[key], _WRITERS) and not uses[key] and folded.intersection(inner[key]):
-            names[key] = new_key(key_split(tasks[key].args[0].key))
-    graph = Graph({name: whole(key, name) for key, name in names.items()}, {})
-    for key in names.keys() & annotations.keys():
-        if not isinstance(tasks[key], TaskRef):
-            graph.annotations[names[key]] = annotations[key]
-    return graph, [names[key] for key in keys]
+    to_run = [key for key in annotations if key in tasks and not isinstance(tasks[key], TaskRef)]
+    return Graph(tasks, {key: annotations[key] for key in to_run})
 
 
 def _inherit_placement(
@@ -132,20 +90,3 @@ def _inherit_placement(
         ]
         if pins and all(other == pins[0] for other in pins):
             annotations[key] = pins[0] | annotations.get(key, {})
-
-
-def _folds(task: Any, need: Any) -> bool:
-    """Tasks of the user's own collections stay as they are: Dask's shuffles rely on their keys."""
-    if not (_is_ours(task) or isinstance(task, Alias)) or not isinstance(need, GraphNode):
-        return False
-    if _calls(task, _WRITERS) and _is_ours(need):
-        return True
-    return isinstance(need, Alias | DataNode) or _calls(need, _READERS)
-
-
-def _is_ours(task: Any) -> bool:
-    return type(task) is Task and str(getattr(task.func, "__module__", "")).startswith("dskclust.")
-
-
-def _calls(task: Any, functions: set[Callable[..., Any]]) -> bool:
-    return type(task) is Task and any(task.func is function for function in functions)

@@ -9,7 +9,7 @@ from dask.delayed import Delayed
 
 from dskclust._numeric.matrix import Ints
 from dskclust._runtime.calls import lazy
-from dskclust._runtime.shuffle import deliver
+from dskclust._runtime.shuffle import deliver, take
 from dskclust._runtime.stage import Stage
 
 PART_ROWS = 100_000
@@ -55,14 +55,6 @@ class NumberedRows:
         answered = deliver(Stage("answer", title), answers, len(wanted)).parts
         asking.discard()
         return answered
-
-
-def take(table: Any, places: Any) -> Any:
-    """Some rows of a named tuple of NumPy or Arrow arrays."""
-    return table._make(
-        column[places] if isinstance(column, np.ndarray) else column.take(places)
-        for column in table
-    )
 
 
 def places_in(rows: Ints, wanted: Ints) -> tuple[Ints, Ints]:

@@ -17,6 +17,8 @@ from dskclust._runtime.cluster.versions import check_versions
 from dskclust._runtime.graph import Graph, flattened
 
 _SECONDS_BETWEEN_CHECKS = 2.0
+_MOST_COMPILERS = 3
+"""Each takes about 300 MB, and more would spend most of their time on imports."""
 
 
 def _scheduler() -> Any:
@@ -38,11 +40,17 @@ def n_threads() -> int:
     return dask.config.get("num_workers", None) or CPU_COUNT
 
 
+def n_compilers() -> int:
+    """How many more processes a first fit may compile in. Workers compile for themselves."""
+    spare = 0 if active_client() else min(n_threads() - 1, _MOST_COMPILERS)
+    return int(dask.config.get("dskclust.compilers", spare))
+
+
 def run(parts: Sequence[Delayed]) -> Sequence[Any]:
     """The value of each part."""
     if not parts:
         return []
-    graph, keys = flattened(parts)
+    graph, keys = flattened(parts), [part.key for part in parts]
     if (client := active_client()) is None:
         return _scheduler()(graph.tasks, keys)
     futures, refusals = submit(graph, keys), []

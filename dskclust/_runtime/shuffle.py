@@ -18,8 +18,7 @@ from numpy.typing import NDArray
 from dskclust._numeric.matrix import Block, Ints
 from dskclust._runtime import packing
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._runtime.calls import lazy
-from dskclust._runtime.graph import reader
+from dskclust._runtime.calls import lazy, reader
 from dskclust._runtime.slot import Slot, read_ranges
 from dskclust._runtime.stage import Stage
 
@@ -114,7 +113,7 @@ def route_rows(
     if len(ends) > len(edges[span]):
         raise ValueError(f"A row's destination is beyond the last, {edges[span][-1] - 1}.")
     order, ends = order[ends[0] :], ends - ends[0]
-    destinations, table = destinations[order], _take(table, order)
+    destinations, table = destinations[order], take(table, order)
     pieces = [
         packing.dumps((destinations[a:b], _cut(table, a, b)), stem.workspace.compress)
         for a, b in pairwise(ends.tolist())
@@ -138,7 +137,7 @@ def gather_rows(stem: Slot, numbers: range, piece: int) -> tuple[Ints, Table]:
 @reader
 def _without_dropped(source: tuple[Ints, Table]) -> tuple[Ints, Table]:
     rows = np.flatnonzero(source[0] >= 0)
-    return source[0][rows], _cut(_take(source[1], rows), 0, len(rows))
+    return source[0][rows], _cut(take(source[1], rows), 0, len(rows))
 
 
 @reader
@@ -153,7 +152,9 @@ def load_delivered(stem: Slot, numbers: range, piece: int) -> Table:
     return gather_rows(stem, numbers, piece)[1]
 
 
-def _take(table: Table, rows: Ints) -> Table:
+def take(table: Any, rows: Any) -> Any:
+    """Some rows of a `Table`."""
+
     def taken(column: Any) -> Any:
         return column.take(rows) if _is_arrow(column) else column[rows]
 
@@ -235,4 +236,4 @@ def _by_key(routed: Routed, n_partitions: int) -> tuple[Ints, Routed]:
 
 @reader
 def sort_by_key(routed: Routed) -> Table:
-    return _take(routed, np.argsort(routed.keys, kind="stable"))
+    return take(routed, np.argsort(routed.keys, kind="stable"))

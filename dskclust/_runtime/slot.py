@@ -12,8 +12,7 @@ from uuid import uuid4
 from fsspec.implementations.local import LocalFileSystem
 
 from dskclust._runtime import packing
-from dskclust._runtime.calls import Lazy, lazy
-from dskclust._runtime.graph import reader
+from dskclust._runtime.calls import Lazy, lazy, reader
 from dskclust._runtime.workspace import DamagedWorkError, Workspace
 
 _OBJECT_STORES = {"s3", "gs", "abfs"}

@@ -16,8 +16,7 @@ from dask.delayed import Delayed, delayed
 from dask.utils import funcname, key_split, parse_bytes
 
 from dskclust._runtime import schedulers
-from dskclust._runtime.calls import Shared, is_inline, lazy, new_key
-from dskclust._runtime.graph import reader, writer
+from dskclust._runtime.calls import Shared, new_key
 from dskclust._runtime.runs import Job, Outcome, tasks_for
 from dskclust._runtime.schedulers import active_client
 from dskclust._runtime.slot import Slot, load_staged
@@ -97,16 +96,8 @@ class Stage:
         self, parts: Sequence[Delayed], note: Function = type
     ) -> tuple[list[Slot], list[Any]]:
         """Compute and save each part. Return the slots, and ``note(part)`` for each."""
-        if parts and all(map(is_inline, parts)):
-            slots, job = self.slots(len(parts)), Job(save_block, {"note": note})
-            return slots, self._run(job, (parts, slots), key_split(parts[0].key))[0]
-        slots, saves = self.saving(parts, note)
-        return slots, self.compute(saves)[0]
-
-    def saving(self, parts: Sequence[Delayed], note: Function) -> tuple[list[Slot], list[Delayed]]:
-        """The slots and the tasks of `store`, for a caller with more to compute in one graph."""
-        slots = self.slots(len(parts))
-        return slots, [lazy(save_block, *pair, note) for pair in zip(parts, slots, strict=True)]
+        slots, name = self.slots(len(parts)), key_split(parts[0].key) if parts else "save"
+        return slots, self._run(Job(save_block, {"note": note}), (parts, slots), name)[0]
 
     def compute(self, *tasks: Any) -> tuple[Any, ...]:
         """Like `dask.compute`."""
@@ -160,12 +151,10 @@ class _Opaque:
         self.value = value
 
 
-@reader
 def _given(held: _Opaque) -> Any:
     return held.value
 
 
-@writer
 def save_block(value: Any, slot: Slot, note: Function) -> Any:
     slot.save(value)
     return note(value)

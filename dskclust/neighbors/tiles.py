@@ -6,9 +6,9 @@ from itertools import combinations_with_replacement, pairwise
 import numpy as np
 from dask.delayed import Delayed, delayed
 
-from dskclust._numeric.matrix import Block, Floats, Ints, stack
+from dskclust._numeric.matrix import Block, Floats, stack
 from dskclust._numeric.rows import document_frequency
-from dskclust._runtime import Stage
+from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.reduce import tree_reduce
 from dskclust.neighbors._search import (
@@ -31,16 +31,13 @@ def neighbor_table(blocks: RowBlocks, k: int, metric: str, max_terms: int | None
     shares = None
     if max_terms is not None:
         stage = Stage("neighbors_count_terms", "count terms")
-        (frequencies,) = stage.compute(tree_reduce(blocks.map(document_frequency), add_frequencies))
-        shares = stage.share(frequencies / blocks.n_rows)
+        shares = stage.share(stage.reduce(document_frequency, np.add, blocks.parts) / blocks.n_rows)
     edges = _tile_edges(blocks, metric)
-    slots, _ = Stage("cut_tiles", "cut tiles").store(
-        _tiles(blocks, edges, metric, shares, max_terms)
-    )
+    tiles = _tiles(blocks, edges, metric, shares, max_terms)
+    slots, _ = Stage("cut_tiles", "cut tiles").store(tiles)
     tables = _tables([slot.load for slot in slots], edges, k, metric)
-    indices, scores = zip(
-        *Stage("neighbors_find_neighbours", "find neighbours").compute(*tables), strict=True
-    )
+    stage = Stage("neighbors_find_neighbours", "find neighbours")
+    indices, scores = zip(*stage.compute(*tables), strict=True)
     return np.concatenate(indices), np.concatenate(scores)
 
 
@@ -52,10 +49,6 @@ def _tile_edges(blocks: RowBlocks, metric: str) -> list[int]:
     return np.linspace(0, blocks.n_rows, -(-blocks.n_rows // size) + 1).astype(int).tolist()
 
 
-def add_frequencies(left: Ints, right: Ints) -> Ints:
-    return left + right
-
-
 def _tiles(
     blocks: RowBlocks, edges: Sequence[int], metric: str, shares: Delayed | None, terms: int | None
 ) -> list[Delayed]:
@@ -64,10 +57,10 @@ def _tiles(
     for start, stop in pairwise(edges):
         first, last = np.searchsorted(offsets, [start, stop - 1], side="right") - 1
         pieces = [
-            delayed(slice_rows)(blocks.parts[i], max(0, start - offsets[i]), stop - offsets[i])
+            lazy(slice_rows, blocks.parts[i], max(0, start - offsets[i]), stop - offsets[i])
             for i in range(first, last + 1)
         ]
-        parts.append(delayed(prepare_tile)(pieces, metric, shares, terms))
+        parts.append(lazy(prepare_tile, metric, shares, terms, *pieces))
     return parts
 
 
@@ -76,7 +69,7 @@ def slice_rows(block: Block, start: int, stop: int) -> Block:
 
 
 def prepare_tile(
-    pieces: list[Block], metric: str, shares: Floats | None, max_terms: int | None
+    metric: str, shares: Floats | None, max_terms: int | None, *pieces: Block
 ) -> Block:
     return prepared(stack(pieces), metric, shares, max_terms)
 

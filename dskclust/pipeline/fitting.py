@@ -15,7 +15,7 @@ from dskclust._methods import Method
 from dskclust._numeric.ahead import compiling_ahead
 from dskclust._parameters import option
 from dskclust._runtime import active_client
-from dskclust._runtime.compiling import n_compilers
+from dskclust._runtime.schedulers import n_compilers
 from dskclust._store import StrPath
 from dskclust.pipeline import learning
 from dskclust.pipeline.inputs.categories import Categories, read_categories

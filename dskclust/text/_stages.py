@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from dskclust._numeric.matrix import Floats, csr
 from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._runtime.graph import reader
+from dskclust._runtime.calls import reader
 from dskclust.io import DocumentBlocks
 from dskclust.text._analyzer import Analyzer
 from dskclust.text._count import Entries, select_entries

@@ -7,7 +7,7 @@ from dask.delayed import delayed
 from dask.utils import key_split
 
 from dskclust._numeric.matrix import as_block
-from dskclust._runtime import Stage
+from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import constant, from_dask_array, to_dask_array
 from dskclust._runtime.graph import flattened
 from dskclust._runtime.reduce import tree_reduce
@@ -19,19 +19,19 @@ def staged_blocks(count):
     return from_dask_array(to_dask_array(parts, [2] * count, np.empty((0, 0)), 3, "matrix"))
 
 
-def test_reading_and_saving_hide_in_the_task_that_does_the_work():
-    _, saves = Stage("work").saving(staged_blocks(5).map(as_block), np.sum)
-    (graph, _), keys = flattened(saves)
-    assert Counter(map(key_split, graph)) == {"as_block": 5}
-    assert dask.get(graph, keys) == (0, 6, 12, 18, 24)
+def test_reading_hides_in_the_task_that_does_the_work():
+    sums = staged_blocks(5).map(np.sum)
+    graph = flattened(sums).tasks
+    assert Counter(map(key_split, graph)) == {"sum": 5}
+    assert dask.get(graph, [part.key for part in sums]) == (0, 6, 12, 18, 24)
 
 
 def test_a_value_with_two_uses_is_made_once():
     parts = staged_blocks(4).map(as_block)
-    _, saves = Stage("work").saving(parts, len)
-    (graph, _), keys = flattened([*saves, tree_reduce(parts, np.add), parts[0]])
-    assert Counter(map(key_split, graph)) == {"as_block": 4, "save_block": 4, "add": 3}
-    *lengths, total, first = dask.get(graph, keys)
+    wanted = [*(lazy(len, part) for part in parts), tree_reduce(parts, np.add), parts[0]]
+    graph = flattened(wanted).tasks
+    assert Counter(map(key_split, graph)) == {"as_block": 4, "len": 4, "add": 3}
+    *lengths, total, first = dask.get(graph, [part.key for part in wanted])
     assert (lengths, total[0, 0], first[0, 0]) == ([2] * 4, 6, 0)
 
 

@@ -8,7 +8,6 @@ import click
 
 import dskclust as dc
 from dskclust._cli import options as shared
-from dskclust._cli.process import import_library
 
 
 class Command(click.Command):
@@ -25,7 +24,6 @@ class Command(click.Command):
 
 
 def load_result(path: str, embed: str | None = None) -> Any:
-    import_library()
     result = dc.load(path, embed=embed)
     if not isinstance(result, dc.Result):
         raise ValueError(f"{path} holds a bare {type(result).__name__}, not the output of a fit.")
@@ -48,5 +46,4 @@ def running(source: Any, options: dict[str, Any], embedder: Any = None) -> Itera
         scheduler_for(size, model=model, **shared.taken(options, shared.RESOURCES)),
         dc.progress() if loud else nullcontext(),
     ):
-        import_library()
         yield loud

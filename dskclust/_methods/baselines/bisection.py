@@ -9,10 +9,7 @@ from dskclust._methods.baselines.centers import as_points
 from dskclust._methods.baselines.cuts import bisect_repeatedly, shared_neighbor_graph
 from dskclust._methods.baselines.passes import draw
 from dskclust._methods.method import Fit, MetricMethod, check_enough, seed_from
-from dskclust._methods.model import (
-    Model,
-    flat_levels,
-)
+from dskclust._methods.model import Model, flat_levels
 from dskclust._numeric.matrix import Ints
 from dskclust._parameters import check_count
 from dskclust._runtime.blocks import RowBlocks

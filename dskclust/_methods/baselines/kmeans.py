@@ -1,10 +1,10 @@
 """k-means|| on blocks of sparse or dense rows."""
 
 from dataclasses import dataclass, replace
+from operator import add
 from typing import Any, Self
 
 import numpy as np
-from dask.delayed import Delayed, delayed
 
 from dskclust._methods.baselines import passes
 from dskclust._methods.baselines.centers import (
@@ -16,15 +16,12 @@ from dskclust._methods.baselines.centers import (
     squared_lengths,
 )
 from dskclust._methods.method import Fit, MetricMethod, check_enough, seed_from
-from dskclust._methods.model import (
-    Assignment,
-    Model,
-    flat_levels,
-)
+from dskclust._methods.model import Assignment, Model, flat_levels
 from dskclust._numeric.matrix import Block, Floats, Ints, stack
 from dskclust._parameters import check_count, check_positive
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.calls import Shared
 
 _ROUNDS, _OVERSAMPLING = 3, 2
 
@@ -56,11 +53,11 @@ class ParallelKMeans(MetricMethod):
         centers = best.centers.toarray() if blocks.is_sparse else best.centers
 
         stage = Stage("assign_centres", "assign to centres")
-        shared = stage.share(Centers.of(centers, spherical))
-        found, costs = zip(*stage.compute(*blocks.map(passes.assign_points, shared)), strict=True)
+        table = Centers.of(centers, spherical)
+        found, inertia = stage.map_reduce(passes.assign_points, add, blocks.parts, centers=table)
         labels = np.concatenate(found)
         model = CenterModel(
-            flat_levels(k), blocks.n_features, centers, spherical, labels, sum(costs), best.n_steps
+            flat_levels(k), blocks.n_features, centers, spherical, labels, inertia, best.n_steps
         )
         return Fit.of_leaves(model, labels, blocks)
 
@@ -117,7 +114,7 @@ class _Passes:
         for _ in range(_ROUNDS - 1):
             candidates = stack([candidates, self._draw(candidates, size)])
         stage = Stage("weigh_candidates", "weigh the candidates")
-        table = self._shared(candidates, dense=False)
+        table = Centers.of(candidates, self.spherical, dense=False)
         weights = stage.reduce(passes.weigh_candidates, np.add, self.parts, centers=table)
         return recluster(candidates, weights, self.n_clusters, self.spherical, self._seed())
 
@@ -125,7 +122,9 @@ class _Passes:
         totals: Totals | None = None
         labels: list[Any] = [None] * len(self.parts)
         for step in range(1, max_steps + 1):
-            stage, table = Stage("kmeans_step", f"k-means step {step}"), self._shared(centers)
+            stage = Stage("kmeans_step", f"k-means step {step}")
+            # Every step overwrites one file, so the disk does not fill with old centres.
+            table = Shared(Centers.of, (self._stage.share(centers), self.spherical), {})
             slots = stage.slots(len(self.parts))
             common = {"centers": table, "quantum": self.quantum}
             change = stage.reduce(
@@ -153,12 +152,8 @@ class _Passes:
         return float(np.sum(totals.sizes * (2 * np.sqrt(squares) if self.spherical else squares)))
 
     def _draw(self, centers: Block | None, size: int) -> Block:
-        table = None if centers is None else self._shared(centers, dense=False)
+        table = None if centers is None else Centers.of(centers, self.spherical, dense=False)
         return passes.draw(self.parts, table, self.spherical, size, self._seed())
-
-    def _shared(self, centers: Block, *, dense: bool = True) -> Delayed:
-        # Every pass overwrites one file, so the disk does not fill with old centres.
-        return delayed(Centers.of)(self._stage.share(centers), self.spherical, dense=dense)
 
     def _seed(self) -> int:
         return int(self.rng.integers(2**31))

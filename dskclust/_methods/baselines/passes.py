@@ -20,7 +20,7 @@ def largest_value(points: Block) -> float:
 
 
 def draw(
-    parts: Sequence[Delayed], centers: Delayed | None, spherical: bool, size: int, seed: int
+    parts: Sequence[Delayed], centers: Centers | None, spherical: bool, size: int, seed: int
 ) -> Block:
     """Up to `size` distinct points, weighted by their squared distance from the centres, if any."""
     stage, join = Stage("draw_candidates", "draw candidates"), partial(Draw.join, size=size)

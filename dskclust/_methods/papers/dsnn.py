@@ -4,14 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 
 from dskclust._methods.method import Fit, MetricMethod, PartitionedMethod, seed_from
-from dskclust._methods.model import (
-    Assignment,
-    Model,
-    flat_levels,
-)
+from dskclust._methods.model import Assignment, Model, flat_levels
 from dskclust._methods.papers import dsnn_tasks as tasks
 from dskclust._methods.papers.dsnn_tasks import (
     CorePoints,
@@ -25,7 +21,7 @@ from dskclust._methods.papers.snn_clusters import Thresholds
 from dskclust._methods.papers.tuning import Auto, Curves, choose_thresholds, k_similarity_curves
 from dskclust._numeric.matrix import NOISE, Block, Ints
 from dskclust._parameters import check_choice, check_count, check_positive, option
-from dskclust._runtime import Stage
+from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
 
 # "auto" is the paper's four partitions, unless that would make them smaller or larger than this.
@@ -135,11 +131,11 @@ def cluster_partitions(
     seed: int,
 ) -> ClassicModel:
     samples = [
-        delayed(tasks.sample_core_points)(points, graph, thresholds, fraction, [seed, i])
+        lazy(tasks.sample_core_points, points, graph, thresholds, fraction, [seed, i])
         for i, (points, graph) in enumerate(zip(partitions.points, partitions.graphs, strict=True))
     ]
     (master,) = Stage("papers_cluster_sample", "cluster the sample").compute(
-        delayed(tasks.cluster_sample)(samples, partitions.settings, master_settings)
+        lazy(tasks.cluster_sample, partitions.settings, master_settings, *samples)
     )
     k, metric, mutual = partitions.settings
     cores = CorePoints(
@@ -168,7 +164,7 @@ def cluster_partitions(
 
 
 def with_graphs(parts: list[Delayed], settings: GraphSettings, n_rows: int) -> SiteGraphs:
-    graphs = [delayed(tasks.find_shared_neighbors)(part, settings) for part in parts]
+    graphs = [lazy(tasks.find_shared_neighbors, part, settings) for part in parts]
     slots, _ = Stage("papers_find_neighbours", "find neighbours").store(graphs)
     return SiteGraphs(parts, [slot.lazy() for slot in slots], settings, n_rows)
 
@@ -184,10 +180,9 @@ def _worker_thresholds(graphs: list[Delayed], min_shared: Auto, min_samples: Aut
 
 def _label_partitions(partitions: SiteGraphs, master: MasterResult, cores: CorePoints) -> Ints:
     stage = Stage("label_shared_neighbours", "label by shared neighbours")
-    shared = stage.share(cores), stage.share(master.cores.numbers, "numbers")
-    parts = [delayed(tasks.label_partition)(points, *shared) for points in partitions.points]
+    common = {"model": cores, "core_numbers": master.cores.numbers}
     labels = np.full(partitions.n_rows, NOISE)
     labels[master.cores.numbers] = master.core_labels
-    for numbers, found in stage.compute(*parts):
+    for numbers, found in stage.map(tasks.label_partition, partitions.points, **common):
         labels[numbers] = found
     return labels

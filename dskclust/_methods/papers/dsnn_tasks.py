@@ -9,13 +9,8 @@ import scipy.sparse as sp
 from dskclust._methods.model import Assignment
 from dskclust._methods.papers.sites import Points
 from dskclust._methods.papers.snn_clusters import Thresholds, closest_core_labels, snn_clusters
-from dskclust._methods.papers.tuning import (
-    Auto,
-    capped_n_neighbors,
-    tuned_thresholds,
-)
+from dskclust._methods.papers.tuning import Auto, capped_n_neighbors, tuned_thresholds
 from dskclust._numeric.matrix import NOISE, Block, Ints, as_block, stack
-from dskclust._runtime.blocks import register_sizes
 from dskclust.neighbors import SharedGraph, block_neighbors, shared_graph
 
 
@@ -58,9 +53,6 @@ class MasterResult(NamedTuple):
     thresholds: Thresholds
 
 
-register_sizes(CorePoints, SharedGraph)
-
-
 def find_shared_neighbors(points: Points, settings: GraphSettings) -> SharedGraph:
     return _graph_of(points.rows, settings)
 
@@ -93,7 +85,7 @@ def weighted_draw(labels: Ints, fraction: float, rng: np.random.Generator) -> In
 
 
 def cluster_sample(
-    samples: list[Points], settings: GraphSettings, master: MasterSettings
+    settings: GraphSettings, master: MasterSettings, *samples: Points
 ) -> MasterResult:
     """The master's part of Algorithm 1: C-SNN on all the samples."""
     rows, numbers = stack([s.rows for s in samples]), np.concatenate([s.numbers for s in samples])

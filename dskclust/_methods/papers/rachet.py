@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.sparse as sp
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 
 from dskclust._methods.method import Fit, RachetMethod, check_enough, seed_from
-from dskclust._methods.model import (
-    numbered_levels,
-)
+from dskclust._methods.model import numbered_levels
 from dskclust._methods.papers.rachet_merge import merge_dendrograms
 from dskclust._methods.papers.rachet_site import Dendrogram, local_dendrogram
 from dskclust._methods.papers.sites import Points, given_sites, random_sites
@@ -23,7 +21,7 @@ from dskclust._numeric.matrix import NOISE, Ints, stack
 from dskclust._numeric.rows import group_sums, heaviest, row_totals, unit_rows
 from dskclust._parameters import option
 from dskclust._runtime import Stage
-from dskclust._runtime.blocks import RowBlocks, register_sizes
+from dskclust._runtime.blocks import RowBlocks
 
 _USUAL_SITE = 5_000
 # A site holds the distances between all its documents: 2.5 GB at this size.
@@ -45,12 +43,9 @@ class ClassicRACHET(RachetMethod):
             raise ValueError(f"{option('linkage', 'ward')} needs {option('variant', 'adaptive')}.")
 
     def fit(self, blocks: RowBlocks) -> Fit:
-        tasks = [delayed(cluster_site)(site, self.linkage) for site in self._sites(blocks)]
-        sites = [
-            site
-            for site in Stage("cluster_each_site", "cluster each site").compute(*tasks)
-            if site is not None
-        ]
+        stage = Stage("cluster_each_site", "cluster each site")
+        trees = stage.map(cluster_site, self._sites(blocks), method=self.linkage)
+        sites = [site for site in trees if site is not None]
         if not sites:
             raise ValueError("Every row of X is empty: there is nothing to cluster.")
         linkage = merge_dendrograms([site.dendrogram for site in sites])
@@ -89,9 +84,6 @@ class SiteTree:
     row_numbers: Ints
     leaves: Ints
     centroids: sp.csr_array
-
-
-register_sizes(Dendrogram, SiteTree)
 
 
 def cluster_site(points: Points, method: str) -> SiteTree | None:

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 
 from dskclust._numeric.matrix import Block, Ints
 from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.calls import lazy, reader
 from dskclust._runtime.shuffle import Routed, shuffle
 
 
@@ -20,12 +21,12 @@ class Points(NamedTuple):
 def random_sites(blocks: RowBlocks, count: int, seed: int) -> list[Delayed]:
     """Lazy `Points`, some of which may have no rows."""
     routed = shuffle("partition at random", blocks, route_at_random, count, seed)
-    return [delayed(receive_rows)(part) for part in routed]
+    return [lazy(receive_rows, part) for part in routed]
 
 
 def given_sites(blocks: RowBlocks) -> list[Delayed]:
     pairs = zip(blocks.parts, blocks.offsets, strict=True)
-    return [delayed(number_rows)(part, offset) for part, offset in pairs]
+    return [lazy(number_rows, part, offset) for part, offset in pairs]
 
 
 def route_at_random(block: Block, offset: int, seed: int) -> Routed:
@@ -34,9 +35,11 @@ def route_at_random(block: Block, offset: int, seed: int) -> Routed:
     return Routed(block, keys, offset + np.arange(block.shape[0]))
 
 
+@reader
 def receive_rows(routed: Routed) -> Points:
     return Points(routed.rows, routed.tags)
 
 
+@reader
 def number_rows(block: Block, offset: int) -> Points:
     return Points(block, offset + np.arange(block.shape[0]))

@@ -7,10 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from dskclust._methods.method import Fit, MetricMethod
-from dskclust._methods.model import (
-    Model,
-    flat_levels,
-)
+from dskclust._methods.model import Model, flat_levels
 from dskclust._methods.papers.snn_clusters import Thresholds, snn_clusters
 from dskclust._methods.papers.tuning import Auto, choose_n_neighbors, tuned_thresholds
 from dskclust._numeric.matrix import Block, Ints

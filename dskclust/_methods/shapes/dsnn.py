@@ -5,26 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 
-from dskclust._methods.method import (
-    Fit,
-    TreeMethod,
-    check_enough,
-    find_core_rows,
-    seed_from,
-)
-from dskclust._methods.model import (
-    assign_and_count,
-    numbered_levels,
-    renumbered,
-)
+from dskclust._methods.method import Fit, TreeMethod, check_enough, find_core_rows, seed_from
+from dskclust._methods.model import assign_and_count, numbered_levels, renumbered
 from dskclust._methods.shapes.master import cluster_sample
 from dskclust._methods.shapes.sample import Keys, PointSample, are_core, keyed_points, merge_samples
 from dskclust._numeric.matrix import Block
-from dskclust._runtime import Stage
-from dskclust._runtime.blocks import RowBlocks, constant, register_sizes
-from dskclust._runtime.reduce import tree_reduce
+from dskclust._runtime import Slot, Stage
+from dskclust._runtime.blocks import RowBlocks, register_sizes
 from dskclust._runtime.shuffle import Routed, shuffle
 
 _PARTITION_ROWS = 4_000
@@ -42,13 +31,11 @@ class EuclideanDSNN(TreeMethod):
 
     def fit(self, blocks: RowBlocks) -> Fit:
         seed, size = seed_from(self.random_state), max(_SAMPLE_POINTS, self.n_clusters or 0)
-        task = delayed(sample_core_points, nout=2)
-        drawn = [task(part, self.k, size) for part in self._partitions(blocks, seed)]
-        samples, core_keys = zip(*drawn, strict=True)
-        sample = tree_reduce(samples, merge_samples, split_every=4, size=size)
+        stage, parts = Stage("sample_points", "sample the points"), self._partitions(blocks, seed)
+        slots, merge = stage.slots(len(parts)), partial(merge_samples, size=size)
+        sample = stage.reduce(sample_points, merge, parts, slots, n_neighbors=self.k, size=size)
         stage = Stage("shapes_cluster_sample", "cluster a sample")
-        slots, saves = stage.saving(core_keys, len)
-        model, _ = stage.compute(delayed(cluster_sample)(sample, constant(self)), saves)
+        (model,) = stage.map(cluster_sample, [stage.share(sample)], method=self)
 
         assigned, sizes = assign_and_count(blocks, model)
         n_filled = int(np.count_nonzero(np.bincount(model.levels.clusters, sizes)))
@@ -72,13 +59,13 @@ def partition_by_content(block: Block, offset: int, seed: int) -> Routed:
     return Routed(points[firsts], keys, copies)
 
 
-def sample_core_points(
-    part: tuple[Block, Keys], n_neighbors: int, size: int
-) -> tuple[PointSample, Keys]:
+def sample_points(part: tuple[Block, Keys], slot: Slot, n_neighbors: int, size: int) -> PointSample:
+    """Sample a partition, and save the keys of all its core points."""
     keys, firsts = np.unique(part[1], return_index=True)
     points = part[0][firsts]
     is_core = are_core(points, n_neighbors)
-    return merge_samples(PointSample(points, keys, is_core), size=size), keys[is_core]
+    slot.save(keys[is_core])
+    return merge_samples(PointSample(points, keys, is_core), size=size)
 
 
 def hash_points(block: Block, seed: int) -> Keys:

@@ -4,10 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dskclust._methods.model import (
-    Assignment,
-    Model,
-)
+from dskclust._methods.model import Assignment, Model
 from dskclust._methods.shapes.distances import squared_distances
 from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
 

@@ -33,8 +33,8 @@ def at_sites(blocks: RowBlocks) -> RowBlocks:
 
 def kept_in_memory(parts: Sequence[Delayed]) -> list[Delayed]:
     """Start `parts` on the cluster, and keep each where it is made. Like `dask.persist`."""
-    graph, keys = flattened(parts)
-    futures = submit(graph, keys)
+    graph = flattened(parts)
+    futures = submit(graph, [part.key for part in parts])
     for future in futures:
         pin(future, graph.annotations.get(future.key, {}))
     return [Delayed(future.key, {future.key: future}) for future in futures]

@@ -9,7 +9,7 @@ import pyarrow as pa
 from dask.delayed import Delayed
 
 from dskclust._runtime import Slot, active_client, lazy
-from dskclust._runtime.graph import reader
+from dskclust._runtime.calls import reader
 from dskclust.io._blocks.digest import Digest
 from dskclust.io._columns.date_format import TimeFormat
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from dskclust._numeric.matrix import Ints
 from dskclust._numeric.minhash import N_HASHES, Hashes, Signatures, overlaps, signatures_of
 from dskclust._runtime import Stage, lazy
-from dskclust._runtime.lookup import NumberedRows, places_in, take
-from dskclust._runtime.shuffle import deliver
+from dskclust._runtime.lookup import NumberedRows, places_in
+from dskclust._runtime.shuffle import deliver, take
 from dskclust.io import Documents
 from dskclust.pipeline.duplicates.candidates import Pairs, Signed, candidate_pairs
 from dskclust.text.shingles import hash_values, shingles
