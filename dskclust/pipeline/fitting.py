@@ -1,9 +1,8 @@
 """`cluster`: the whole job in one call."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from dask.base import tokenize
@@ -176,17 +175,12 @@ def cluster(
         known = repr(wanted), earlier and (earlier.labels_mark, earlier.topics.levels.clusters)
         return tokenize(opened.fingerprint, settings.to_record(), text, on_sites, known)
 
-    fit = partial(learning.fit, opened, settings, text, method, wanted, earlier)
-    styled_fit = partial(_styled, fit, period, title)
+    def fit() -> Snapshot:
+        snapshot = learning.fit(opened, settings, text, method, wanted, earlier)
+        return snapshot.with_topics(snapshot.model.topics.restyled(period, title))
+
     with compiling_ahead(n_compilers()):
-        return Result(*make_and_save(styled_fit, token, target, overwrite, work_dir, Seen()))
-
-
-def _styled(fit: Callable[[], Snapshot], period: str | None, title: str | None) -> Snapshot:
-    snapshot = fit()
-    if period is None and title is None:
-        return snapshot
-    return snapshot.with_topics(snapshot.model.topics.restyled(period, title))
+        return Result(*make_and_save(fit, token, target, overwrite, work_dir, Seen()))
 
 
 def _earlier_model(like: Any, method: Method, has_categories: bool) -> TopicModel:

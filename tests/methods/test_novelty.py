@@ -2,8 +2,8 @@ import numpy as np
 
 import dskclust as dc
 from dskclust._methods import build_method
-from dskclust._methods.topics.novelty import TermUse
 from dskclust._methods.topics.partitions import partition
+from dskclust._methods.topics.screening import TermUse
 from dskclust._runtime.matrices import as_row_blocks
 from tests.topics import topic_counts
 

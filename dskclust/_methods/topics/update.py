@@ -1,8 +1,8 @@
 """Adding documents to a fitted model, without the documents that it was fitted on."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from operator import add
-from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -14,9 +14,10 @@ from dskclust._methods.topics.driver import find_topics
 from dskclust._methods.topics.finishing import Draft
 from dskclust._methods.topics.linking import link, link_nested
 from dskclust._methods.topics.model import ProfileModel
-from dskclust._methods.topics.novelty import LEAST_NEW, Screen, fitting_themes, new_clusters
+from dskclust._methods.topics.novelty import fitting_themes, new_clusters
 from dskclust._methods.topics.partitions import Partitions, partition, row_keys
 from dskclust._methods.topics.points import Keys, Mask, Points, Statistics
+from dskclust._methods.topics.screening import LEAST_NEW, Screen
 from dskclust._methods.topics.space import Descent, Sums, add_sums
 from dskclust._methods.topics.waiting import next_waiting, still_waiting, waiting_rows, with_waiting
 from dskclust._numeric import tree
@@ -27,9 +28,11 @@ from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 
 
-class Found(NamedTuple):
-    """The `draft` of the points that passed the `screen`, and each leaf's new cluster or -1."""
+@dataclass(frozen=True, eq=False)
+class Growth:
+    """What a batch may add to an `old` model: for each leaf of its `draft`, a new cluster or -1."""
 
+    old: ProfileModel
     draft: Draft
     clusters: Ints
     screen: Screen
@@ -39,36 +42,46 @@ class Found(NamedTuple):
         """Those of the draft's leaves that are new."""
         return np.flatnonzero(self.clusters != NOISE)
 
-    def only(self, stays: Mask) -> "Found":
-        """Without some of the new `leaves`."""
+    @cached_property
+    def drafted(self) -> Descent:
+        return Descent(self.old.weighting.space, self.draft.sums, self.draft.clusters)
+
+    @cached_property
+    def model(self) -> ProfileModel:
+        """The old one, with a profile and a leaf for each of the new `leaves`."""
+        old, ids = self.old, self.clusters[self.leaves] + 1
+        n_leaves = old.levels.n_leaves + len(ids)
+        return replace(
+            old,
+            levels=flat_levels(n_leaves),
+            sums=Sums.join(old.sums, self.draft.sums.take(self.leaves)),
+            offsets=np.pad(old.offsets, (0, len(ids))),
+            leaves=np.append(old.leaves, np.arange(old.levels.n_leaves, n_leaves, dtype=np.int32)),
+            branches=np.append(old.branches, (old.branches.max() + ids) * old.branches.any()),
+            families=np.append(old.families, old.families.max() + ids),
+        )
+
+    def staying(self, sizes: Ints, with_waited: Ints) -> Mask:
+        """Flag the new leaves that have documents in the batch, and a large enough cluster.
+
+        Rows that waited count for a cluster's size here, but keep the labels that they were given.
+        """
+        ids = self.clusters[self.leaves]
+        return (sizes > 0) & (np.bincount(ids, with_waited) >= LEAST_NEW)[ids]
+
+    def only(self, stays: Mask) -> "Growth":
         clusters = self.clusters.copy()
         clusters[self.leaves[~stays]] = NOISE
-        return self._replace(clusters=renumber(clusters))
+        return replace(self, clusters=renumber(clusters))
 
-
-@dataclass(frozen=True)
-class Contest:
-    """A `model` of old and new profiles. `profiles` has each `drafted` leaf's new one, or -1."""
-
-    model: ProfileModel
-    drafted: Descent
-    profiles: Ints
-    screen: Screen
-
-    @classmethod
-    def of(cls, old: ProfileModel, found: Found) -> "Contest":
-        profiles = np.full(len(found.clusters), NOISE)
-        profiles[found.leaves] = len(old.sums) + np.arange(len(found.leaves))
-        drafted = Descent(old.weighting.space, found.draft.sums, found.draft.clusters)
-        return cls(_grown(old, found), drafted, profiles, found.screen)
-
-    def winners(self, points: Points, old: ProfileModel) -> Ints:
+    def winners(self, points: Points) -> Ints:
         """Each point's profile, or -1. A new one would attract points of old topics too."""
         labels, is_suspect = np.empty(len(points.keys), np.int32), self.screen.suspects(points)
-        labels[~is_suspect] = _accepted(old, points.vectors[~is_suspect], None)
-        suspects = points.take(np.flatnonzero(is_suspect))
+        labels[~is_suspect] = _accepted(self.old, points.vectors[~is_suspect])
+        suspects, is_new = points.take(np.flatnonzero(is_suspect)), self.clusters != NOISE
         # A point is held out of the new profile that it is part of, which would else always win.
-        own = mapped(self.drafted.score(suspects.vectors).labels, self.profiles)
+        profiles = np.where(is_new, len(self.old.sums) + np.cumsum(is_new) - 1, NOISE)
+        own = mapped(self.drafted.score(suspects.vectors).labels, profiles)
         own[suspects.copies >= LEAST_NEW] = NOISE
         labels[is_suspect] = _accepted(self.model, suspects.vectors, own)
         return labels
@@ -86,9 +99,8 @@ def update_model(
     blocks = method.placed(blocks)
     parts = partition(with_waiting(blocks, old), method, old.weighting)
     # A model that assigns all is to keep every document in a category of the user's list.
-    found = None if old.assigns_all else _search(old, parts)
-    fit = found and _with_new_topics(old, blocks, parts, found, linkage)
-    if fit is not None:
+    growth = None if old.assigns_all else _search(old, parts)
+    if growth and (fit := _with_new_topics(growth, blocks, parts, linkage)):
         return fit
     # Rows wait only if no cluster is new: beside one, old profiles need all their documents.
     may_wait = keep_rows and not (method.on_sites or old.assigns_all)
@@ -98,34 +110,35 @@ def update_model(
     return Fit(model, assign_and_count(blocks, model)[0])
 
 
-def _search(old: ProfileModel, parts: Partitions) -> Found | None:
+def _search(old: ProfileModel, parts: Partitions) -> Growth | None:
     screen = Screen.of(old, parts)
     searched = screen.searched(parts)
     draft = screen.completed(find_topics(searched), parts)
     clusters = new_clusters(old, searched, draft, screen)
-    return Found(draft, clusters, screen) if (clusters != NOISE).any() else None
+    return Growth(old, draft, clusters, screen) if (clusters != NOISE).any() else None
 
 
 def _with_new_topics(
-    old: ProfileModel, blocks: RowBlocks, parts: Partitions, found: Found, linkage: str
+    growth: Growth, blocks: RowBlocks, parts: Partitions, linkage: str
 ) -> Fit | None:
     """None if no new cluster proves to have enough documents."""
+    old = growth.old
     waiting, n_old = still_waiting(old), old.levels.n_leaves
-    added = _added(old, parts, found, waiting)
+    added = _added(old, parts, growth, waiting)
     sizes: Ints = added.sizes[len(old.sums) :].astype(np.int64)
-    stays = _staying(found.clusters, sizes, sizes)
+    stays = growth.staying(sizes, sizes)
     while stays.any():
         # The documents of a cluster that is dropped are added to no profile.
-        found = found.only(stays)
+        growth = growth.only(stays)
         added = added.take(np.flatnonzero(np.append(np.ones(len(old.sums), bool), stays)))
         before = old.sums.regroup(np.arange(len(old.sums), dtype=np.int32), len(added))
-        grown = replace(_grown(old, found), sums=add_sums(before, added))
+        grown = replace(growth.model, sums=add_sums(before, added))
         assigned, sizes = assign_and_count(blocks, grown)
         waited = np.bincount(grown.assign(waiting_rows(old)).leaves + 1, minlength=len(sizes) + 1)
         sizes, waited = sizes[n_old:], waited[1 + n_old :]
-        if (stays := _staying(found.clusters, sizes, sizes + waited)).all():
-            levels = _grown_levels(old.levels, grown, found, sizes, linkage)
-            levels = replace(levels, repeats=_grown_repeats(old.levels, grown, parts, found.draft))
+        if (stays := growth.staying(sizes, sizes + waited)).all():
+            levels = _grown_levels(growth, grown, sizes, linkage)
+            levels = replace(levels, repeats=_grown_repeats(growth, grown, parts))
             waiting = waiting[np.flatnonzero(grown.assign(waiting).leaves < n_old)]
             return Fit(replace(grown, levels=levels, waiting=waiting), assigned)
     return None
@@ -141,32 +154,8 @@ def widened(model: Model, n_features: int) -> ProfileModel:
     return replace(model, n_features=n_features, weighting=weighting, sums=sums)
 
 
-def _staying(clusters: Ints, sizes: Ints, with_waited: Ints) -> Mask:
-    """Flag the new leaves that have documents in the batch, and a large enough cluster.
-
-    Rows that waited count for a cluster's size here, but keep the labels that they were given.
-    """
-    ids = clusters[clusters != NOISE]
-    return (sizes > 0) & (np.bincount(ids, with_waited) >= LEAST_NEW)[ids]
-
-
-def _grown(old: ProfileModel, found: Found) -> ProfileModel:
-    """The model with a profile and a leaf for each of the draft's leaves in a new cluster."""
-    new = found.leaves
-    n_leaves, ids = old.levels.n_leaves + len(new), found.clusters[new] + 1
-    return replace(
-        old,
-        levels=flat_levels(n_leaves),
-        sums=Sums.join(old.sums, found.draft.sums.take(new)),
-        offsets=np.pad(old.offsets, (0, len(new))),
-        leaves=np.append(old.leaves, np.arange(old.levels.n_leaves, n_leaves, dtype=np.int32)),
-        branches=np.append(old.branches, (old.branches.max() + ids) * old.branches.any()),
-        families=np.append(old.families, old.families.max() + ids),
-    )
-
-
 def _added(
-    old: ProfileModel, parts: Partitions, found: Found | None, waiting: sp.csr_array
+    old: ProfileModel, parts: Partitions, growth: Growth | None, waiting: sp.csr_array
 ) -> Sums:
     """For each profile, old or new, the sum of the new points that score it best.
 
@@ -175,7 +164,7 @@ def _added(
     common = {
         "statistics": parts.statistics,
         "old": old,
-        "contest": found and Contest.of(old, found),
+        "growth": growth,
         "waiting": row_keys(waiting, parts.settings.seed),
     }
     stage = Stage("add", "add the new documents")
@@ -186,27 +175,25 @@ def sum_members(
     part: Distinct,
     statistics: Statistics,
     old: ProfileModel,
-    contest: Contest | None,
+    growth: Growth | None,
     waiting: Keys,
 ) -> Sums:
     points = statistics.points(part)
-    labels = contest.winners(points, old) if contest else _accepted(old, points.vectors, None)
+    labels = growth.winners(points) if growth else _accepted(old, points.vectors)
     labels[(labels < len(old.sums)) & np.isin(points.keys, waiting, kind="sort")] = NOISE
-    return points.sums(labels, len((contest.model if contest else old).sums))
+    return points.sums(labels, len((growth.model if growth else old).sums))
 
 
-def _accepted(model: ProfileModel, points: sp.csr_array, own: Ints | None) -> Ints:
+def _accepted(model: ProfileModel, points: sp.csr_array, own: Ints | None = None) -> Ints:
     evidence = model.evidence(points, own)
     return np.where(model.calibration.accepts(evidence), evidence.profiles, NOISE)
 
 
-def _grown_levels(
-    old: Levels, model: ProfileModel, found: Found, sizes: Ints, linkage: str
-) -> Levels:
+def _grown_levels(growth: Growth, model: ProfileModel, sizes: Ints, linkage: str) -> Levels:
     """Old topics keep their ids. New ones follow by size, in an old theme if one fits."""
-    ids = by_size(found.clusters[found.leaves], sizes)
+    old, ids = growth.old.levels, by_size(growth.clusters[growth.leaves], sizes)
     # A cluster that was merged across the draft's themes takes the theme of its first leaf.
-    themes = found.draft.themes[found.leaves][np.unique(ids, return_index=True)[1]][ids]
+    themes = growth.draft.themes[growth.leaves][np.unique(ids, return_index=True)[1]][ids]
     joined = fitting_themes(old, model, ids)[ids]
     if (is_apart := joined == NOISE).any():
         own = by_size(renumber(themes[is_apart]), sizes[is_apart])
@@ -219,16 +206,15 @@ def _grown_levels(
     return Levels(tree.constrained(link(sums, space, linkage), nested), ids, themes)
 
 
-def _grown_repeats(old: Levels, model: ProfileModel, parts: Partitions, draft: Draft) -> Repeats:
+def _grown_repeats(growth: Growth, model: ProfileModel, parts: Partitions) -> Repeats:
     """A new leaf is judged by the documents that it finally gets, which are not all the draft's."""
-    space, statistics = parts.statistics.space, parts.statistics
-    drafted = Descent(space, draft.sums, draft.clusters)
+    old, statistics, drafted = growth.old.levels, parts.statistics, growth.drafted
     moves = Stage("moves", "add the new documents").reduce(
         count_moves, add, parts.parts, statistics=statistics, model=model, drafted=drafted
     )
     is_new = np.arange(moves.shape[0]) >= old.n_leaves
     shares = moves.multiply(is_new[:, None]).multiply(1 / moves.sum(axis=0).clip(min=1))
-    repeats = draft.repeats.shared_out(as_block(shares))
+    repeats = growth.draft.repeats.shared_out(as_block(shares))
     if old.repeats is None:
         return repeats
     return repeats.beside(old.repeats.regroup(np.arange(old.n_leaves), len(is_new)))

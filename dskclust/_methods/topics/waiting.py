@@ -12,8 +12,9 @@ import scipy.sparse as sp
 from dskclust._methods.topics.calibration import evidence_of
 from dskclust._methods.topics.copies import Distinct
 from dskclust._methods.topics.model import ProfileModel
-from dskclust._methods.topics.novelty import LEAST_NEW, familiarity
+from dskclust._methods.topics.novelty import familiarity
 from dskclust._methods.topics.partitions import hash_rows
+from dskclust._methods.topics.screening import LEAST_NEW
 from dskclust._numeric.matrix import Block, Ints, as_block, as_csr, csr, stack
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks, constant
