@@ -1,4 +1,4 @@
-"""Which rows a person should label next: typical ones of the subtopics that are in doubt."""
+"""Which rows a person should label next: a random draw from the subtopics that are in doubt."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -23,7 +23,6 @@ class Rated(NamedTuple):
     keys: Keys
     profiles: Ints
     doubt: Floats
-    scores: Floats
     is_labelled: Mask
 
     def take(self, chosen: Ints | Mask) -> "Rated":
@@ -35,7 +34,8 @@ def rows_to_review(
 ) -> Ints:
     """Best first. A subtopic gets the more places, the more of its rows are in doubt.
 
-    Its typical rows fill them, as the label of an odd row misleads its neighbours.
+    Random rows fill them, in order of key: the model is mostly right about the typical ones, and
+    the labels of the most doubtful ones mislead their neighbours.
     """
     common = {"model": model, "seed": seed, "share": max(_CANDIDATES, 4 * n) / blocks.n_rows}
     stage = Stage("review", "choose documents")
@@ -44,7 +44,7 @@ def rows_to_review(
     labelled = rated.take(rated.is_labelled)
     rated = rated.take(np.unique(rated.keys, return_index=True)[1])
     rated = rated.take(~np.isin(rated.keys, labelled.keys, kind="sort"))
-    rated = rated.take(np.lexsort((-rated.scores / rated.doubt, rated.profiles)))
+    rated = rated.take(np.argsort(rated.profiles, stable=True))
 
     own, n_profiles = rated.profiles, len(model.sums)
     ranks = np.arange(len(own)) - np.searchsorted(own, own)
@@ -61,5 +61,5 @@ def rate_rows(
     rows = np.flatnonzero((keys / 2.0**64 < share) | is_labelled)
     found = model.evidence(model.weighting.points(block[rows]))
     doubt = 1 / (1 + found.margin.clip(0, 1e6) / model.calibration.typical_margin)
-    rated = Rated(offset + rows, keys[rows], found.profiles, doubt, found.best, is_labelled[rows])
+    rated = Rated(offset + rows, keys[rows], found.profiles, doubt, is_labelled[rows])
     return rated.take(found.profiles != NOISE)
