@@ -1,7 +1,7 @@
 """From counts to tf-idf."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,6 +12,8 @@ from dskclust._parameters import check_choice
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks, to_dask_array
 from dskclust._store.schema.text import WeightsRecord
+
+_SWITCHES = ("use_idf", "smooth_idf", "sublinear_tf", "lazy")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class TermWeights:
         check_choice("weighting", estimator.weighting, ("standard", "max_tf"))
         check_choice("block_format", estimator.block_format, ("scipy", "gcxs", "coo"))
         check_choice("dtype", estimator.dtype, (np.float32, np.float64, "float32", "float64"))
-        for name in ("use_idf", "smooth_idf", "sublinear_tf", "lazy"):
+        for name in _SWITCHES:
             check_choice(name, getattr(estimator, name), (True, False))
         return cls(**{name: getattr(estimator, name) for name in cls.__annotations__})
 
@@ -83,29 +85,12 @@ class TermWeights:
         return to_dask_array(parts, blocks.lengths, meta, blocks.n_features, "tfidf")
 
     def to_record(self) -> WeightsRecord:
-        return {
-            "norm": self.norm,
-            "use_idf": bool(self.use_idf),
-            "smooth_idf": bool(self.smooth_idf),
-            "sublinear_tf": bool(self.sublinear_tf),
-            "weighting": self.weighting,
-            "dtype": np.dtype(self.dtype).name,
-            "block_format": self.block_format,
-            "lazy": bool(self.lazy),
-        }
+        switches = {name: bool(getattr(self, name)) for name in _SWITCHES}
+        return cast(WeightsRecord, vars(self) | switches | {"dtype": np.dtype(self.dtype).name})
 
     @classmethod
     def from_record(cls, record: WeightsRecord) -> "TermWeights":
-        return cls(
-            norm=record["norm"],
-            use_idf=record["use_idf"],
-            smooth_idf=record["smooth_idf"],
-            sublinear_tf=record["sublinear_tf"],
-            weighting=record["weighting"],
-            dtype=np.dtype(record["dtype"]).type,
-            block_format=record["block_format"],
-            lazy=record["lazy"],
-        )
+        return replace(cls(**record), dtype=np.dtype(record["dtype"]).type)
 
 
 def weigh_terms(counts: sp.csr_array, weighting: TermWeights, idf: Any) -> sp.csr_array:

@@ -8,15 +8,16 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.jit import inner_kernel, lean_kernel
 from dskclust._numeric.matrix import Ints
-from dskclust.text._tokens.strings import STRING, buffers, from_buffers
+from dskclust.text._tokens.scan import decode
+from dskclust.text._tokens.strings import buffers, from_buffers, strings
 
 LENGTH = 300
 """The letters in a usual passage (ci/benchmarks/passages.py). An ideograph counts as three."""
 _ANYWHERE, _WORD, _LINE, _SENTENCE, _PARAGRAPH = range(5)
-_STOPS = np.array([ord(sign) for sign in ".!?…؟۔।॥։።"], np.int32)
+_STOPS = tuple(map(ord, ".!?…؟۔।॥։።"))
 """These end a sentence if a space follows."""
-_FULL_STOPS = np.array([ord(sign) for sign in "。！？"], np.int32)
-_CLOSING = np.array([ord(sign) for sign in "\"')]»”’」』）"], np.int32)
+_FULL_STOPS = tuple(map(ord, "。！？"))
+_CLOSING = tuple(map(ord, "\"')]»”’」』）"))
 
 
 class Cuts(NamedTuple):
@@ -33,8 +34,7 @@ def cut_passages(texts: pa.Array | pa.ChunkedArray) -> Cuts:
 
     A shorter text, even a blank one, is one passage. O(bytes) time, and no text is copied.
     """
-    texts = texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
-    data, offsets = buffers(texts.cast(STRING).fill_null(""))
+    data, offsets = buffers(strings(texts))
     found = np.empty((len(texts) + 2 * len(data) // LENGTH + 1, 4), np.int64)
     rows, starts, ends, last_bytes = found[: _cut(data, offsets, LENGTH, found)].T.copy()
     return Cuts(rows, starts, ends, from_buffers(data, np.append(0, last_bytes)))
@@ -65,11 +65,12 @@ def _next_cut(data: NDArray[np.uint8], at: int, stop: int, length: int) -> tuple
     best, best_merit, letters, characters = (at, 0), -length, 0, 0
     n_spaces = n_lines = ended = 0
     while at < stop:
-        sign, size = _character(data, at)
+        point, size = decode(data, np.uint64(at))
+        sign = np.int64(point)
         if sign <= 32 or sign == 0x3000:
             n_spaces, n_lines = n_spaces + 1, n_lines + (sign == 10)
         else:
-            is_closing = not n_spaces and ended and _is_among(sign, _CLOSING)
+            is_closing = not n_spaces and ended and sign in _CLOSING
             if 2 * letters >= length and 2 * (stop - at) >= length and not is_closing:
                 merit = _strength(n_spaces, n_lines, ended) * length - abs(letters - length)
                 if merit > best_merit:
@@ -80,8 +81,8 @@ def _next_cut(data: NDArray[np.uint8], at: int, stop: int, length: int) -> tuple
             n_spaces = n_lines = 0
             if not is_closing:
                 is_sign = sign < 64 or sign > 0x500
-                ended = is_sign and _is_among(sign, _STOPS) + 2 * _is_among(sign, _FULL_STOPS)
-        at, characters = at + size, characters + 1
+                ended = is_sign and (sign in _STOPS) + 2 * (sign in _FULL_STOPS)
+        at, characters = at + int(np.int64(size)), characters + 1
     return stop, characters
 
 
@@ -93,24 +94,3 @@ def _strength(n_spaces: int, n_lines: int, ended: int) -> int:
     if ended == 2 or (ended and n_spaces):
         return _SENTENCE
     return _LINE if n_lines else _WORD if n_spaces else _ANYWHERE
-
-
-@inner_kernel
-def _character(data: NDArray[np.uint8], at: int) -> tuple[int, int]:
-    """The code point that starts at a byte of valid UTF-8, and its number of bytes."""
-    first = int(data[at])
-    if first < 0x80:
-        return first, 1
-    size = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
-    sign = first & (0x7F >> size)
-    for following in range(1, size):
-        sign = sign << 6 | (data[at + following] & 0x3F)
-    return sign, size
-
-
-@inner_kernel
-def _is_among(sign: int, signs: NDArray[np.int32]) -> bool:
-    found = False
-    for each in signs:
-        found |= each == sign
-    return found

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from dskclust.text._weights import TermWeights
 
 _TOPIC_TERMS = 200_000
 _FOR_TOPICS = ("stem", "symbols", "drop_boilerplate")
+_SWITCHES = ("lowercase", "binary", *_FOR_TOPICS)
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Settings:
     lazy: bool = True
 
     def __post_init__(self) -> None:
-        for name in ("lowercase", "binary", *_FOR_TOPICS):
+        for name in _SWITCHES:
             check_choice(name, getattr(self, name), (True, False))
         for name, choices in (
             ("analyzer", ("word", "char", "char_wb")),
@@ -101,50 +102,25 @@ class Settings:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def to_record(self) -> SettingsRecord:
-        return {
-            "lowercase": bool(self.lowercase),
-            "strip_accents": self.strip_accents,
-            "preprocessor": self.preprocessor,
-            "tokenizer": self.tokenizer,
-            "analyzer": self.analyzer,
-            "token_pattern": self.token_pattern,
+        weights = TermWeights.of(self).to_record()
+        record = {name: value for name, value in self.parameters().items() if name not in weights}
+        record |= {name: bool(record[name]) for name in _SWITCHES}
+        record |= {
             "stop_words": _listed(self.stop_words),
             "extra_stop_words": _listed(self.extra_stop_words),
-            "stem": bool(self.stem),
-            "symbols": bool(self.symbols),
-            "drop_boilerplate": bool(self.drop_boilerplate),
             "ngram_range": [int(n) for n in self.ngram_range],
             "min_df": _plain(self.min_df),
             "max_df": _plain(self.max_df),
             "max_features": self.max_features and int(self.max_features),
             "vocabulary": self.given_terms() or None,
-            "binary": bool(self.binary),
-            "weights": TermWeights.of(self).to_record(),
         }
+        return cast(SettingsRecord, record | {"weights": weights})
 
     @classmethod
     def from_record(cls, record: SettingsRecord) -> Self:
-        shortest, longest = record["ngram_range"]
-        return cls(
-            lowercase=record["lowercase"],
-            strip_accents=record["strip_accents"],
-            preprocessor=record["preprocessor"],
-            tokenizer=record["tokenizer"],
-            analyzer=record["analyzer"],
-            token_pattern=record["token_pattern"],
-            stop_words=record["stop_words"],
-            extra_stop_words=record["extra_stop_words"],
-            stem=record["stem"],
-            symbols=record["symbols"],
-            drop_boilerplate=record["drop_boilerplate"],
-            ngram_range=(shortest, longest),
-            min_df=record["min_df"],
-            max_df=record["max_df"],
-            max_features=record["max_features"],
-            vocabulary=record["vocabulary"],
-            binary=record["binary"],
-            **vars(TermWeights.from_record(record["weights"])),
-        )
+        given: dict[str, Any] = {**record, "ngram_range": tuple(record["ngram_range"])}
+        weights = TermWeights.from_record(given.pop("weights"))
+        return cls(**given, **vars(weights))
 
 
 def _listed(words: Any) -> Any:
