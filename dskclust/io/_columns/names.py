@@ -7,50 +7,30 @@ from typing import Any
 
 INDEX, FILE, FOLDER = "(index)", "(file)", "(folder)"
 
-# AB, TI and UT are tags of RIS, Web of Science and PubMed.
-BODIES = frozenset(
-    {"text", "body", "content", "contents", "document", "abstract", "message", "description"}
-    | {"article", "review", "sentence", "tweet", "selftext", "narrative", "ab"}
-)
-REMARKS = frozenset({"comment", "comments", "feedback", "summary", "verbatim", "transcript"})
-TITLES = (
-    *("title", "headline", "subject", "ti", "short description", "summary"),
-    *(
-        "titel",
-        "betreff",
-        "titre",
-        "objet",
-        "título",
-        "titolo",
-        "asunto",
-        "заголовок",
-        "标题",
-        "件名",
-    ),
-)
-"""In order of preference."""
-KEYS = frozenset({"id", "key", "uuid", "guid", "pmid", "eid", "ut", "doi", "number", "no", "#"})
 
-_RECORDS = frozenset(
-    {"article", "document", "doc", "paper", "post", "thread", "topic", "review", "ticket", "issue"}
-    | {"case", "incident", "complaint", "question", "submission", "message", "msg", "comment"}
-    | {"tweet", "response", "respondent", "record", "row", "item", "request", "email", "news"}
-    | {"unique", "wos", "pubmed", "accession", "feedback", "entry", "story", "bug", "report"}
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# AB, TI and UT are tags of RIS, Web of Science and PubMed.
+BODIES = _words(
+    "text body content contents document abstract message description article review sentence "
+    "tweet selftext narrative ab"
 )
-_METADATA = frozenset(
-    {
-        "references",
-        "cited",
-        "citation",
-        "cr",
-        "author",
-        "authors",
-        "affiliations",
-        "address",
-        "addresses",
-    }
-    | {"keywords", "tags", "funding", "copyright", "license", "disclaimer", "reply", "developer"}
-    | {"user", "profile", "url", "link", "html", "type", "name", "blocks", "attachments"}
+REMARKS = _words("comment comments feedback summary verbatim transcript")
+TITLES = ("title", "headline", "subject", "ti", "short description", "summary", "titel", "betreff",
+          "titre", "objet", "título", "titolo", "asunto", "заголовок", "标题", "件名")  # fmt: skip
+"""In order of preference."""
+KEYS = _words("id key uuid guid pmid eid ut doi number no #")
+_RECORDS = _words(
+    "article document doc paper post thread topic review ticket issue case incident complaint "
+    "question submission message msg comment tweet response respondent record row item request "
+    "email news unique wos pubmed accession feedback entry story bug report"
+)
+_METADATA = _words(
+    "references cited citation cr author authors affiliations address addresses keywords tags "
+    "funding copyright license disclaimer reply developer user profile url link html type name "
+    "blocks attachments"
 )
 
 

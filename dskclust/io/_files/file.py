@@ -10,7 +10,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, partial
@@ -136,29 +136,24 @@ class File:
             raise
         self._check_version()
 
-    def copied(self, slot: Slot) -> "File":
+    def copied(self, slot: Slot, *, decompressed: bool = False) -> "File":
         """Copy the file to `slot`. The version of the copy is a hash of its content."""
-        options = {"block_size": 0} if is_web(self.fs) else {}
-        return self._saved(partial(self.open_raw, **options), slot)
-
-    def decompressed(self, slot: Slot) -> "File":
-        """Like `copied`, but the copy is not compressed."""
-        with self.unchanged():
-            return self._saved(self.open, slot)
-
-    def _saved(self, open_stream: Callable[[], AbstractContextManager[Any]], slot: Slot) -> "File":
-        def chunks() -> Iterator[bytes]:
-            with named_errors(self), open_stream() as stream:
-                while chunk := stream.read(2**20):
-                    yield chunk
-
         digest, size = hashlib.sha256(), 0
         with slot.writing() as copy:
-            for chunk in chunks():
+            for chunk in self._chunks(decompressed):
                 digest.update(chunk)
                 size += copy.write(chunk)
         stamp = "sha256", digest.hexdigest()
         return replace(self, fs=slot.workspace.fs, size=size, stamp=stamp, archive=None, copy=slot)
+
+    def _chunks(self, decompressed: bool) -> Iterator[bytes]:
+        options = {"block_size": 0} if is_web(self.fs) else {}
+        with (
+            named_errors(self),
+            self.open() if decompressed else self.open_raw(**options) as stream,
+        ):
+            while chunk := stream.read(2**20):
+                yield chunk
 
     def _check_version(self) -> None:
         file, (key, value) = self.archive or self, (self.archive or self).stamp
@@ -208,7 +203,10 @@ def is_web(fs: Any) -> bool:
 def locate(source: Any) -> File:
     """The file at a path or URL, which may not exist."""
     if not isinstance(source, str | os.PathLike) or not str(source):
-        raise ValueError(f"source must be a path, folder, glob or URL, not {source!r:.60}.")
+        raise ValueError(
+            f"source must be a path, folder, glob or URL, not {source!r:.60}. "
+            "Give data in memory straight to dskclust.cluster."
+        )
     url, name = str(source), without_secrets(str(source))
     if chained := re.fullmatch(r"(zip|tar)://(.*?)::(.+)", url):
         return replace(within(locate(chained[3]), chained[1], chained[2]), name=name)
@@ -225,7 +223,8 @@ def within(archive: File, kind: str, path: str = "") -> File:
     archive = with_version(archive)
     if archive.compression:
         # To reach a member, all before it would have to be decompressed again.
-        archive = archive.decompressed(Stage("unpack").slot("archive"))
+        with archive.unchanged():
+            archive = archive.copied(Stage("unpack").slot("archive"), decompressed=True)
     fs = Archive(kind, archive.open_raw)
     with named_errors(archive):
         repeated = fs.repeated_names()

@@ -1,7 +1,6 @@
 """Arrow's IPC files and streams, which Feather and Hugging Face's saved folders also are."""
 
 import json
-import math
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -12,12 +11,12 @@ from dskclust.io._arrow import flat
 from dskclust.io._columns.canonical import Batch
 from dskclust.io._files.decoding import Span
 from dskclust.io._files.file import File
-from dskclust.io.formats.reader import BATCH_BYTES, BATCH_ROWS, Part, Reader
+from dskclust.io.formats.reader import BATCH_BYTES, BATCH_ROWS, GroupedReader, flat_schema
 
 _FILE_MARK, _OLD_FEATHER_MARK = b"ARROW1", b"FEA1"
 
 
-class ArrowReader(Reader):
+class ArrowReader(GroupedReader):
     """Holds one record batch at a time. Fields of structs have dotted names."""
 
     def __init__(self, file: File, wanted: Sequence[str] = ()) -> None:
@@ -33,27 +32,20 @@ class ArrowReader(Reader):
         with file.open() as stream:
             opened = self._open(stream)
             self._stored = opened.schema
-            self._n_batches = 0 if self._is_stream else opened.num_record_batches
-        self.names = _flat_schema(self._stored).names
+            self.n_groups = 0 if self._is_stream else opened.num_record_batches
+        self.names = flat_schema(self._stored).names
         levels = json.loads((self._stored.metadata or {}).get(b"pandas", "{}")).get("index_columns")
         if levels and len(levels) == 1 and levels[0] in self.names:
             self.index = levels[0]
 
     def schema(self) -> pa.Schema:
-        return _flat_schema(self._stored)
-
-    def min_part_size(self) -> float:
-        return self.file.size / self._n_batches if self._n_batches else math.inf
-
-    def span(self, part: Part) -> Span:
-        number, count = part
-        return self._n_batches * number // count, self._n_batches * (number + 1) // count
+        return flat_schema(self._stored)
 
     def expansion(self, names: Sequence[str]) -> float:
-        if not self._n_batches:
+        if not self.n_groups:
             return super().expansion(names)
         _, first = next(self._tables(names, (0, 1)))
-        return first.get_total_buffer_size() * self._n_batches / self.file.size
+        return first.get_total_buffer_size() * self.n_groups / self.file.size
 
     def batches(self, names: Sequence[str], span: Span) -> Iterator[Batch]:
         for number, table in self._tables(names, span):
@@ -76,7 +68,7 @@ class ArrowReader(Reader):
         ]
         with self.file.open() as stream:
             opened = self._open(stream, fields)
-            numbers = range(*span or (0, self._n_batches))
+            numbers = range(*span or (0, self.n_groups))
             batches = opened if self._is_stream else map(opened.get_batch, numbers)
             for number, batch in enumerate(batches, numbers.start):
                 # Arrow trusts the offsets in a file, and damaged ones would crash the process.
@@ -90,7 +82,3 @@ class ArrowReader(Reader):
 
     def _row(self, number: int, above: int, row: int) -> str:
         return f"{self.file.name}, record batch {number + 1}, row {above + row + 1}"
-
-
-def _flat_schema(schema: pa.Schema) -> pa.Schema:
-    return flat(pa.Table.from_batches([], schema)).schema.remove_metadata()

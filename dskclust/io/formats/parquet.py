@@ -16,13 +16,13 @@ from dskclust.io._columns.canonical import Batch
 from dskclust.io._columns.names import INDEX
 from dskclust.io._files.decoding import MAX_DOCUMENT, TOO_LONG, Span
 from dskclust.io._files.file import File
-from dskclust.io.formats.reader import BATCH_BYTES, BATCH_ROWS, Part, Reader
+from dskclust.io.formats.reader import BATCH_BYTES, BATCH_ROWS, GroupedReader, flat_schema
 
 _LARGE_DICTIONARY = 4 * BATCH_BYTES
 _ROWS_OF_UNKNOWN_SIZE = 64
 
 
-class ParquetReader(Reader):
+class ParquetReader(GroupedReader):
     """Fields of structs have dotted names, and folders named key=value add columns."""
 
     def __init__(self, file: File, wanted: Sequence[str] = ()) -> None:
@@ -32,7 +32,7 @@ class ParquetReader(Reader):
         with file.open() as stream:
             parquet = pq.ParquetFile(stream)
             self._metadata, schema = parquet.metadata, parquet.schema_arrow
-        self._stored = flat(pa.Table.from_batches([], schema)).schema.remove_metadata()
+        self._stored, self.n_groups = flat_schema(schema), self._metadata.num_row_groups
         pairs = re.findall(r"([^/=]+)=([^/]*)/", file.relative)
         self._constants = {k: unquote(value) for k, value in pairs if k not in self._stored.names}
         self.names = [*self._stored.names, *self._constants]
@@ -66,15 +66,8 @@ class ParquetReader(Reader):
         shown = [name for name in self.names if not name.startswith("__index_level_")]
         return pa.schema([(name, kinds.get(name, TEXT)) for name in shown])
 
-    def min_part_size(self) -> float:
-        return self.file.size / max(self._metadata.num_row_groups, 1)
-
-    def span(self, part: Part) -> Span:
-        (number, count), n_groups = part, self._metadata.num_row_groups
-        return n_groups * number // count, n_groups * (number + 1) // count
-
     def batches(self, names: Sequence[str], span: Span) -> Iterator[Batch]:
-        groups = range(*span or (0, self._metadata.num_row_groups))
+        groups = range(*span or (0, self.n_groups))
         row = sum(self._metadata.row_group(i).num_rows for i in range(groups.start))
         needed = [*names, *self._levels] if self._index_name in names else names
         stored = [name for name in dict.fromkeys(needed) if name in self._stored.names]
@@ -86,7 +79,7 @@ class ParquetReader(Reader):
                     row += len(table)
 
     def expansion(self, names: Sequence[str]) -> float:
-        total = sum(self._bytes(group, names) for group in range(self._metadata.num_row_groups))
+        total = sum(self._bytes(group, names) for group in range(self.n_groups))
         return total / max(self.file.size, 1)
 
     def _tables(self, stream: Any, group: int, names: Sequence[str], row: int) -> Iterator[Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from dskclust.io._arrow import TEXT, strings
+from dskclust.io._arrow import TEXT, flat, strings
 from dskclust.io._columns.canonical import Batch
 from dskclust.io._columns.names import matching
 from dskclust.io._files.decoding import Span, line_start, place
@@ -90,6 +90,23 @@ class Reader:
 
     def error(self, line: int, problem: str, span: Span = None) -> ValueError:
         return ValueError(f"{self.place(line, span)}: {problem}.")
+
+
+class GroupedReader(Reader):
+    """A file of `n_groups` groups of rows, between which it can be cut."""
+
+    n_groups = 0
+
+    def min_part_size(self) -> float:
+        return self.file.size / self.n_groups if self.n_groups else math.inf
+
+    def span(self, part: Part) -> Span:
+        number, count = part
+        return self.n_groups * number // count, self.n_groups * (number + 1) // count
+
+
+def flat_schema(schema: pa.Schema) -> pa.Schema:
+    return flat(pa.Table.from_batches([], schema)).schema.remove_metadata()
 
 
 def batched(records: Iterable[Record], place: Callable[[int], str]) -> Iterator[Batch]:
