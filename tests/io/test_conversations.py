@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import dask.bag
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -43,6 +44,29 @@ def test_only_what_was_said_counts(tmp_path, shape, form):
     source = {"pandas": frame, "arrow": pa.Table.from_pylist(rows), "dicts": rows}.get(form, path)
     assert texts(source) == [BOTH] * 3
     assert texts(source, role="User") == [USER] * 3
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        str,
+        lambda chat: str(np.array(chat)),
+        lambda chat: f" {json.dumps(chat)} ",
+        lambda chat: json.dumps(chat, indent=1),
+    ],
+)
+def test_conversations_as_people_save_them_in_csv(tmp_path, written):
+    pd.DataFrame({"text": [written(SHAPES["openai"])]}).to_csv(tmp_path / "a.csv", index=False)
+    assert texts(tmp_path / "a.csv") == [BOTH]
+    assert texts(tmp_path / "a.csv", role="user") == [USER]
+
+
+def test_a_conversation_that_was_cut_off_does_not_pass_for_one_side(tmp_path):
+    whole = json.dumps(SHAPES["openai"])
+    pd.DataFrame({"text": [whole, whole[:-9]]}).to_csv(tmp_path / "a.csv", index=False)
+    assert texts(tmp_path / "a.csv") == [BOTH, whole[:-9]]
+    with pytest.raises(ValueError, match=r"a\.csv, line 3: this list of messages is not valid"):
+        texts(tmp_path / "a.csv", role="user")
 
 
 def test_mixed_contents_and_missing_conversations(tmp_path):

@@ -136,6 +136,7 @@ def test_slices_and_nulls_of_arrow_arrays():
         ("C++ and C# play MP3 3D", "c++ and c# play mp3 3d"),
         ("1999 3.14159 ٢٠٢٤ ref8841207 " + "x" * 60, ""),
         ("it won't, it won", "it it won"),
+        ("\x1b[1;31mdisk\x1b[0m full", "disk full"),
         ("see https://a.io/x?y=zz, www.foo.net or bo.b@mail.example.fr now", "see or now"),
         ("amazon.com uses ASP.NET, github.com/some/path", "amazon uses asp net"),
         ('<p class="big">caf&eacute;<br/>&lt;b&gt;bold&lt;/b&gt;</p>&nbsp;', "café bold"),

@@ -52,7 +52,7 @@ def canonical(batch: Batch, columns: Columns, date_counts: DateCounts) -> pa.Tab
     `time` holds every reading of each date, until `date_counts` is complete.
     """
     given = dict(zip(columns.names, batch.columns, strict=True))
-    texts = {name: spoken(decoded(given[name]), columns.role) for name in columns.text}
+    texts = {name: spoken(decoded(given[name]), columns.role, batch.error) for name in columns.text}
     table = {"text": _joined(batch, texts)}
     if columns.id is not None:
         table["id"] = decoded(given[columns.id])

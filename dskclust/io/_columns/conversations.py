@@ -4,8 +4,10 @@ A column holds them as Arrow's lists of structs, or as JSON text, which also fit
 fields have no type in common.
 """
 
+import ast
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -17,13 +19,16 @@ from dskclust.io._columns.names import listing, plain
 
 _ROLE_FIELDS = ("role", "from", "speaker", "sender", "author")
 _CONTENT_FIELDS = ("content", "value", "text", "parts", "message", "utterance", "body")
-_LIST_OF_OBJECTS = r"^\[\s*(?:\{|null)"
+_LIST_OF_OBJECTS = r"^\s*\[\s*(?:\{|null)"
+_ROLE_KEY = re.compile(rf"""["'](?:{"|".join(_ROLE_FIELDS)})["']\s*:""", re.I)
 _SPOKEN_PARTS = ("text", "input_text", "output_text")
 _SAME_SIDE = {"human": "user", "prompter": "user"} | dict.fromkeys(
     ("gpt", "chatgpt", "bot", "model", "ai"), "assistant"
 )
 _UNSPOKEN = frozenset({"system", "developer", "tool", "function", "function_call", "observation"})
 """Instructions to a model and the traffic of its tools, which count only if they are asked for."""
+
+Error = Callable[[int, str], ValueError]
 
 
 class RememberedRole(str):
@@ -57,9 +62,12 @@ def as_json(conversation: Any) -> str:
     return json.dumps(conversation, ensure_ascii=False, default=as_plain)
 
 
-def spoken(values: pa.Array, role: str | None = None) -> pa.Array:
-    """Turn each conversation into what `role`, or anyone, said. Other values stay as they are."""
-    conversations = _conversations(values)
+def spoken(values: pa.Array, role: str | None = None, error: Error | None = None) -> pa.Array:
+    """Turn each conversation into what `role`, or anyone, said. Other values stay as they are.
+
+    With a `role`, a broken conversation raises `error`: as a text it would hold the other side too.
+    """
+    conversations = _conversations(values, error if role else None)
     if not conversations:
         return values
     texts = [None] * len(values) if is_list(values.type) else decoded(values).to_pylist()
@@ -93,7 +101,7 @@ def checked_role(role: Any, roles: Sequence[str], source: str) -> str | None:
     return str(role)
 
 
-def _conversations(values: pa.Array) -> dict[int, list[Turn]]:
+def _conversations(values: pa.Array, error: Error | None = None) -> dict[int, list[Turn]]:
     """The turns of each row that holds a conversation."""
     if is_list(values.type):
         kind = values.type.value_type
@@ -103,16 +111,23 @@ def _conversations(values: pa.Array) -> dict[int, list[Turn]]:
     values = decoded(values)
     if values.type != TEXT:
         return {}
-    rows = pc.indices_nonzero(pc.starts_with(values, "["))
-    rows = rows.filter(pc.match_substring_regex(values.take(rows), _LIST_OF_OBJECTS))
-    parsed = ((row, _parsed(values[row])) for row in rows.to_pylist())
-    return {row: _turns(value) for row, value in parsed if is_conversation(value)}
+    found = {}
+    for row in pc.indices_nonzero(pc.match_substring_regex(values, _LIST_OF_OBJECTS)).to_pylist():
+        value = _parsed(text := values[row].as_py())
+        if is_conversation(value):
+            found[row] = _turns(value)
+        elif error and value is None and _ROLE_KEY.search(text):
+            raise error(row, "this list of messages is not valid JSON, and may have been cut off")
+    return found
 
 
-def _parsed(text: pa.Scalar) -> Any:
+def _parsed(text: str) -> Any:
+    """Read JSON, or the Python that pandas writes to CSV, with no commas if it held an array."""
     try:
-        return json.loads(text.as_py())
-    except (ValueError, RecursionError):
+        if text.lstrip().startswith("[{'"):
+            return ast.literal_eval(text.strip().replace("}\n {", "}, {"))
+        return json.loads(text, strict=False)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return None
 
 

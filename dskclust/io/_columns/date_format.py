@@ -92,11 +92,9 @@ class TimeFormat:
             logger.warning("The column %r is blank, so there are no trends.", column)
             return
         names = {order if kind.name == NUMERIC else kind.name for kind in dates}
-        years = _years(dates, order)
-        logger.info(
-            "Read the dates in %r as %s. Their years run from %d to %d.",
-            *(column, " and ".join(sorted(names)), min(years), max(years)),
-        )
+        low, high = min(years := _years(dates, order)), max(years)
+        span = f"Their years run from {low} to {high}" if low < high else f"They are all in {low}"
+        logger.info("Read the dates in %r as %s. %s.", column, " and ".join(sorted(names)), span)
         if others := {k: s for k, s in date_counts.items() if k not in dates and k.name != BLANK}:
             first = next(iter(others.values()))
             logger.warning(

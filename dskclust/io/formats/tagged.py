@@ -21,9 +21,10 @@ class _Dialect(NamedTuple):
     first_tag: str
 
 
+# Records that were pasted from a web page may have other spaces and dashes.
 _DIALECTS = (
-    _Dialect(re.compile(r"([A-Z][A-Z0-9]) {1,2}-(?: (.*))?"), "TY"),
-    _Dialect(re.compile(r"(?=.{4}-)([A-Z]{2,4}) *-(?: (.*))?"), "PMID"),
+    _Dialect(re.compile(r"([A-Z][A-Z0-9])\s{1,2}[-–](?:\s(.*))?"), "TY"),
+    _Dialect(re.compile(r"(?=.{4}[-–])([A-Z]{2,4})\s*[-–](?:\s(.*))?"), "PMID"),
     _Dialect(re.compile(r"([A-Z][A-Z0-9])(?: (.*))?"), "PT"),
     _Dialect(re.compile(r"(%\S)(?: (.*))?"), "%0"),
 )

@@ -42,9 +42,11 @@ _MARKUP = "|".join(
 _BARE_LINK = rf"[a-z0-9.-]+{_DOMAIN}/{_IN_LINK}*|{_DOMAIN}\b"
 # All that saved models of formats 1 and 3 take for an address.
 _ASCII_ADDRESS = r"(?:mailto:)?[a-z0-9._%+-]+@[a-z0-9-]+(?:\.[a-z0-9-]+)*\.[a-z]{2,}"
-_OTHER_ATS = (r"[(\[][aA][tT][)\]]", "\xef\xbc\xa0")
+_ADDRESS_OR_COLOUR = rf"{ADDRESS}|\x1b\[[0-9;]*m"
+# Other ways to write "@", and the start of a terminal's colour code.
+_RARE_SIGNS = (r"[(\[][aA][tT][)\]]", "\xef\xbc\xa0", "\x1b")
 _find_markup = finder(
-    *("<[a-zA-Z!/?]", "&[a-zA-Z#]", "@", "://", r"[wW][wW]\.", *_OTHER_ATS),
+    *("<[a-zA-Z!/?]", "&[a-zA-Z#]", "@", "://", r"[wW][wW]\.", *_RARE_SIGNS),
     *(r"\.[cC][oO][mM]", r"\.[oO][rR][gG]", r"\.[eE][dD][uU]", r"\.[gG][oO][vV]"),
 )
 _WROTE = r"\bOn (?:\d|[A-Z][a-z]+[,.]? (?:\d|[A-Z][a-z]+\.? \d))[^\n]*?\n?[^\n]*?\bwrote:"
@@ -76,7 +78,7 @@ _find_formatting = finder(
     *(r"\[[~^/]", r"\[ci", r"\[im", r"\]\(", "``", "in{", "[tg]e{", "e[ptfl]{", "om:", "te:"),
 )
 # Every match of the two finders above starts with one of these. Checking them first is quicker.
-_find_start = finder(r"[<&@:\[\]`{]", r"\.[A-z]", "..[:{]", r"[hwW][1-6wW]\.", *_OTHER_ATS)
+_find_start = finder(r"[<&@:\[\]`{]", r"\.[A-z]", "..[:{]", r"[hwW][1-6wW]\.", *_RARE_SIGNS)
 _QUOTES = "|".join(
     [
         r"(?m:^(?:[^\n]*:\s*\n)?[ \t]*(?:>|&gt;)[^\n]*)",
@@ -91,7 +93,7 @@ def stripped(texts: pa.Array, *, formatting: bool, contacts: bool) -> pa.Array:
     """The texts without markup and, if that is asked, without `formatting` and `contacts`."""
     formatted, marked = find_signs(*narrow_buffers(texts))
     formatted &= formatting
-    chosen, address = formatted | marked, ADDRESS if contacts else _ASCII_ADDRESS
+    chosen, address = formatted | marked, _ADDRESS_OR_COLOUR if contacts else _ASCII_ADDRESS
     if contacts:
         chosen |= may_hold_numbers(texts)
 
@@ -104,8 +106,8 @@ def stripped(texts: pa.Array, *, formatting: bool, contacts: bool) -> pa.Array:
     return change_where(texts, chosen, strip)
 
 
-def strip_markup(texts: pa.Array, address: str = ADDRESS) -> pa.Array:
-    """Remove links, e-mail addresses and HTML.
+def strip_markup(texts: pa.Array, address: str = _ADDRESS_OR_COLOUR) -> pa.Array:
+    """Remove links, e-mail addresses, a terminal's colour codes and HTML.
 
     Decode entities, then blank out the markup, which feeds often hold in escaped form.
     """
