@@ -66,7 +66,7 @@ def _next_cut(data: NDArray[np.uint8], at: int, stop: int, length: int) -> tuple
     n_spaces = n_lines = ended = 0
     while at < stop:
         point, size = decode(data, np.uint64(at))
-        sign = np.int64(point)
+        sign = int(np.int64(point))
         if sign <= 32 or sign == 0x3000:
             n_spaces, n_lines = n_spaces + 1, n_lines + (sign == 10)
         else:

@@ -123,6 +123,8 @@ def columns(paths: Collection[Path]) -> dict[str, Path]:
 
 def text_at(record: Object, path: Path) -> str | None:
     value = field(record, path)
+    if isinstance(value, str):
+        return value
     if isinstance(value, dict) and path[-1].endswith(_WORD_POSITIONS):
         words = [(at, word) for word in value for at in (as_text(value[word]) or "").split()]
         # Positions are text here, and the shorter number is the smaller.

@@ -11,7 +11,8 @@ _MAX_DEPTH = 100
 _TOO_DEEP = f"the record is nested deeper than the limit of {_MAX_DEPTH} levels"
 _TOO_LONG = f"{TOO_LONG}. If it holds many documents, save them as JSON Lines"
 # Files that were joined have a byte-order mark before each part.
-_SPACE = re.compile("[ \t\r\n\ufeff]*")
+_SPACES = " \t\r\n\ufeff"
+_SPACE = re.compile(f"[{_SPACES}]+")
 _LONGEST_TOKEN = len("-Infinity")
 
 
@@ -65,6 +66,7 @@ class ValueStream:
         if problem:
             line = self._line + text[start:end].rstrip().count("\n")
             raise self._error(line, f"not valid JSON: {problem}")
+        # Counting brackets is quicker than walking the value.
         n_brackets = text.count("{", start, end) + text.count("[", start, end)
         if n_brackets > _MAX_DEPTH and _depth(value) > _MAX_DEPTH:
             raise self._error(self._line, _TOO_DEEP)
@@ -78,11 +80,12 @@ class ValueStream:
 
     def _next_character(self) -> str:
         """Skip spaces, and give what follows, or "" at the end."""
-        while True:
+        while (character := self._text[self._at : self._at + 1]) in _SPACES:
             if space := _SPACE.match(self._text, self._at):
                 self._move_to(space.end())
-            if self._at < len(self._text) or not self._read_more():
-                return self._text[self._at : self._at + 1]
+            elif not self._read_more():
+                break
+        return character
 
     def _move_to(self, position: int) -> None:
         self._line += self._text.count("\n", self._at, position)

@@ -110,18 +110,22 @@ def flat_schema(schema: pa.Schema) -> pa.Schema:
 
 
 def batched(records: Iterable[Record], place: Callable[[int], str]) -> Iterator[Batch]:
-    held: list[Record] = []
+    # The cells of all rows share one list. A list for each row would keep the collector busy.
+    lines: list[int] = []
+    cells: list[str | None] = []
     size = 0
-    for record in records:
-        held.append(record)
-        size += sum(map(len, filter(None, record[1])))
-        if size >= BATCH_BYTES or len(held) == BATCH_ROWS:
-            yield _batch(held, place)
-            held, size = [], 0
-    if held:
-        yield _batch(held, place)
+    for line, values in records:
+        lines.append(line)
+        cells += values
+        for value in values:
+            size += len(value or "")
+        if size >= BATCH_BYTES or len(lines) == BATCH_ROWS:
+            yield _batch(lines, cells, place)
+            lines, cells, size = [], [], 0
+    if lines:
+        yield _batch(lines, cells, place)
 
 
-def _batch(records: list[Record], place: Callable[[int], str]) -> Batch:
-    lines, rows = zip(*records, strict=True)
-    return Batch([strings(column) for column in zip(*rows, strict=True)], lambda i: place(lines[i]))
+def _batch(lines: list[int], cells: list[str | None], place: Callable[[int], str]) -> Batch:
+    width = len(cells) // len(lines)
+    return Batch([strings(cells[i::width]) for i in range(width)], lambda i: place(lines[i]))

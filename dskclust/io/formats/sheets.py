@@ -36,21 +36,17 @@ class SheetReader(Reader):
         indices, width = [self.names.index(name) for name in names], len(self.names)
         least = _width(self._header)
         for line, cells in rows:
-            if not any(map(str.strip, cells)) and (width > 1 or len(cells) != 1):
+            if len(cells) == width and cells[0].strip() not in ("", self._header[0]):
+                yield line, [cells[i] for i in indices]
+            elif not any(map(str.strip, cells)) and (width > 1 or len(cells) != 1):
                 self._n_blank += len(cells) > 1
-            elif self._is_header(cells):
-                continue
+            elif len(cells) > 1 and [cell.strip() for cell in cells] == self._header:
+                continue  # Files that were joined repeat their header.
             elif len(cells) == width or (len(cells) >= least >= _width(cells)):
                 yield line, [cells[i] if i < len(cells) else "" for i in indices]
             else:
                 problem = f"found {len(cells)} field(s), but the header has {width}"
                 raise self.error(line, f"{problem}. Check the quotes and separators", span)
-
-    def _is_header(self, cells: list[str]) -> bool:
-        """Files that were joined repeat their header."""
-        if len(cells) < 2 or cells[-1].strip() != self._header[-1]:
-            return False
-        return [cell.strip() for cell in cells] == self._header
 
     def _report_blank_rows(self) -> None:
         if self._n_blank:
