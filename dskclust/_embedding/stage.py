@@ -9,6 +9,7 @@ import hashlib
 import io
 import math
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -24,7 +25,7 @@ from dskclust._numeric.matrix import Ints
 from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.shuffle import deliver
 from dskclust._runtime.workspace import make_private_folder
-from dskclust.io import DocumentBlocks
+from dskclust.io import Block, DocumentBlocks
 
 _SMALLEST_SHARD = 256
 
@@ -63,15 +64,21 @@ class CachedArray:
         fs.mv(draft, path)
 
 
-def embed_blocks(documents: DocumentBlocks, embedder: Embedder, cache: str | None) -> list[Delayed]:
-    """The lazy `Vectors` of each block. Shards are kept in `cache`, or else for this run alone."""
+def embed_blocks(
+    documents: DocumentBlocks, embedder: Embedder, cache: str | None, sample: Sequence[Block] = ()
+) -> list[Delayed]:
+    """The lazy `Vectors` of each block. Shards are kept in `cache`, or else for this run alone.
+
+    Those of the blocks of any `sample` of the documents follow. Being copies, they cost nothing.
+    """
+    blocks = [*documents.slots, *sample]
     # Both the number of shards and their size grow with the root of the collection's.
     n_shards = math.ceil(documents.n_rows / max(_SMALLEST_SHARD, 2 * math.sqrt(documents.n_rows)))
     routing = Stage("route_texts", "find copies")
-    slots = routing.slots(len(documents.slots), "places")
+    slots = routing.slots(len(blocks), "places")
     sources = [
         lazy(route_texts, block.lazy(["text"]), number, slot, n_shards, embedder.max_characters)
-        for number, (block, slot) in enumerate(zip(documents.slots, slots, strict=True))
+        for number, (block, slot) in enumerate(zip(blocks, slots, strict=True))
     ]
     shards = deliver(routing, sources, n_shards)
 

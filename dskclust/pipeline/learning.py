@@ -49,9 +49,11 @@ def fit(
     """Find and describe the topics, from a sample if the source is large, and label all of it."""
     # To the method, a passage is a document.
     units = source.in_passages() if text.passages else source
+    if text.embedder is not None and units.documents is not None:
+        text.embedder.prepare(units.documents)
     teacher = Refit(like) if like else categories and Teaching.of(units, categories)
     sample = _sample_of(units, method, text, teacher.labelled_share if teacher else 0)
-    featurizer, features = fit_featurizer(sample, method, text)
+    featurizer, features = fit_featurizer(sample, units, method, text)
     method = featurizer.adapt(method)
 
     known = teacher.known(sample, featurizer) if teacher else None
@@ -95,7 +97,7 @@ def _sample_of(units: Source, method: Method, text: TextOptions, labelled: float
     if documents is None or method.learns_from is None or documents.vector_column is not None:
         return units
     # A vectorizer of the user's own has limits that are meant for the whole collection.
-    if text.settings is not None or text.embedder is not None:
+    if text.settings is not None:
         return units
     n_documents = (units.cut_from or documents).blocks().n_rows
     per_row = min(documents.blocks().n_rows / n_documents, _PASSAGES_PER_ROW)

@@ -14,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import dskclust as dc
 from dskclust._embedding import Embedder, embed_blocks
+from dskclust._methods.topics import partitions
 from dskclust.io import as_documents
 
 SUBJECTS = {
@@ -191,6 +192,41 @@ def test_other_methods_take_the_vectors(options):
     found = dc.cluster(TEXTS, embed=Toy(), n_clusters=4, **options)
     assert adjusted_rand_score(TRUTH, found.labels) > 0.9
     assert_array_equal(found.predict(TEXTS[:20]), found.labels[:20])
+
+
+def with_labels(texts, truth):
+    labels = np.where(np.arange(len(texts)) % 20 == 0, truth, None)
+    return {"source": pd.DataFrame({"text": texts, "label": labels}), "label_column": "label"}
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        lambda texts, truth: {"source": texts},
+        lambda texts, truth: {"source": texts, "passages": True},
+        with_labels,
+    ],
+    ids=["plain", "passages", "labels"],
+)
+def test_a_large_fit_learns_from_a_sample_and_embeds_each_text_once(monkeypatch, arguments):
+    monkeypatch.setattr(partitions, "_LEARNED_ROWS", 200)
+    model, options = Batchy(), arguments(TEXTS * 2, np.tile(TRUTH, 2))
+    names = set(TRUTH) if "label_column" in options else set()
+    with dask.config.set({"dskclust.block-size": 20_000}):
+        fitted = dc.cluster(**options, embed=model)
+    assert fitted.vectorizer.n_documents_ < len(TEXTS)
+    assert sorted(model.seen[N_PROBES:]) == sorted({*TEXTS, *names})
+    assert adjusted_rand_score(np.tile(TRUTH, 2), fitted.labels) > 0.9
+    assert fitted.assign(TEXTS * 2).to_pandas().equals(fitted.table)
+
+
+def test_a_sampled_fit_depends_on_no_order_and_can_follow_an_earlier_one(monkeypatch, result):
+    monkeypatch.setattr(partitions, "_LEARNED_ROWS", 200)
+    first, other = (dc.cluster(texts, embed=Batchy()).table for texts in (TEXTS, TEXTS[::-1]))
+    assert_array_equal(other.drop(columns="id")[::-1], first.drop(columns="id"))
+    refitted = dc.cluster(TEXTS, like=result)
+    assert refitted.vectorizer.n_documents_ < len(TEXTS) / 2
+    assert (refitted.labels == result.labels[:-2]).mean() > 0.9
 
 
 def test_an_interrupted_run_embeds_only_the_rest(tmp_path):

@@ -22,7 +22,7 @@ from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.matrices import as_row_blocks
 from dskclust._store.schema.result import FeaturizerRecord
-from dskclust.io import DocumentBlocks
+from dskclust.io import DocumentBlocks, Documents
 from dskclust.pipeline.inputs.sources import Source, kind_of
 from dskclust.text import LeftOut, Vectorizer
 
@@ -196,14 +196,24 @@ class EmbeddingFeaturizer(TextFeaturizer):
     def features(
         self, documents: DocumentBlocks, counts: RowBlocks, cache: str | None = None
     ) -> Features:
-        vectors, dimension = embed_blocks(documents, self.embedder, cache), self.embedder.dimension
+        return Features(self._rows(embed_blocks(documents, self.embedder, cache), counts), counts)
+
+    def features_of_sample(
+        self, sample: DocumentBlocks, counts: RowBlocks, whole: Documents, cache: str | None
+    ) -> Features:
+        """The sample is embedded together with the `whole`, so that no text is embedded twice."""
+        vectors = embed_blocks(whole.blocks(), self.embedder, cache, sample.slots)
+        n_blocks = len(whole.blocks().slots)
+        all_rows = self._rows(vectors[:n_blocks], self.vectorizer.transform(whole))
+        return Features(self._rows(vectors[n_blocks:], counts), counts, all_rows=all_rows)
+
+    def _rows(self, vectors: Sequence[Delayed], counts: RowBlocks) -> RowBlocks:
+        dimension = self.embedder.dimension
         if self.with_terms:
             parts = [lazy(joined, *pair) for pair in zip(vectors, counts.parts, strict=True)]
-            rows = RowBlocks(parts, counts.lengths, dimension + counts.n_features, True, dimension)
-        else:
-            parts = [lazy(unit_vectors, part) for part in vectors]
-            rows = RowBlocks(parts, counts.lengths, dimension, is_sparse=False)
-        return Features(rows, counts)
+            return RowBlocks(parts, counts.lengths, dimension + counts.n_features, True, dimension)
+        parts = [lazy(unit_vectors, part) for part in vectors]
+        return RowBlocks(parts, counts.lengths, dimension, is_sparse=False)
 
     def rows_of(self, documents: pa.Table) -> Block:
         vectors = self.embedder.encode(documents["text"].to_pylist())

@@ -42,14 +42,12 @@ class TextOptions:
 
 
 def fit_featurizer(
-    source: Source, method: Method, text: TextOptions
+    source: Source, whole: Source, method: Method, text: TextOptions
 ) -> tuple[Featurizer, Features]:
-    """Learn the features that suit the input and the method."""
+    """Learn the features that suit the method from `source`: the `whole` input, or a sample."""
     documents = source.documents
     if documents is None:
         return _fit_matrix(source, method)
-    if text.embedder is not None:
-        text.embedder.prepare(documents)
     plain = method.takes == "counts" or _has_vectors(documents, text)
     vectorizer, counts = _fit_vectorizer(documents, text, PLAIN_COUNTS if plain else {})
     if text.embedder is not None:
@@ -57,7 +55,11 @@ def fit_featurizer(
         is_mixed = text.embedder.is_multilingual() and vectorizer.finds_two_languages(documents)
         with_terms = method.takes == "counts" and not is_mixed
         embedding = EmbeddingFeaturizer(vectorizer, text.embedder, with_terms)
-        return embedding, embedding.features(documents.blocks(), counts, text.cache)
+        blocks = documents.blocks()
+        if source is whole:
+            return embedding, embedding.features(blocks, counts, text.cache)
+        assert whole.documents is not None
+        return embedding, embedding.features_of_sample(blocks, counts, whole.documents, text.cache)
     # A vectorizer of the user's own may leave out most words on purpose.
     featurizer = TextFeaturizer(vectorizer, doubts_unknown_words=plain and text.settings is None)
     if documents.vector_column is not None:
