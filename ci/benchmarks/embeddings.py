@@ -2,6 +2,7 @@
 
 python ci/benchmarks/embeddings.py DATA CACHE [--only quality,languages,speed]
 
+It needs the extra `benchmark`. `speed` takes wall times, so run it on an idle machine.
 CACHE keeps each corpus's vectors and the peers' labels, which take most of the time. The part
 `weights` prints the trial behind the words' weight in a score, on the tuning sets.
 """
@@ -10,6 +11,7 @@ import argparse
 import pickle
 import subprocess
 import sys
+import tempfile
 import time
 import zlib
 from pathlib import Path
@@ -26,6 +28,15 @@ TRANSLATOR = "google-t5/t5-small"
 TUNING = ("banking77", "stackoverflow", "bbc", "m10")
 SET_ASIDE = ("agnews", "hwu64", "congress_bills", "tweet89")
 SEEDS = (0, 1, 2)
+BERTOPIC_FROM_FILE = """
+import sys
+import pandas as pd
+from bertopic import BERTopic
+
+model = BERTopic()
+model.fit(pd.read_parquet(sys.argv[1])["text"].tolist())
+model.get_topic_info().to_csv(sys.argv[2])
+"""
 
 
 class Known:
@@ -55,6 +66,31 @@ def load(data, cache, name):
     return texts, np.load(file), pd.factorize(table["label"])[0]
 
 
+def in_8_bits():
+    from dskclust._embedding import Embedder
+
+    embedder = Embedder.open(MODEL)
+    if embedder.backend != "openvino-int8":
+        sys.exit("This measures a CPU, and needs the extra `embed-cpu`.")
+    return embedder
+
+
+def embedded(texts, embedder):
+    """The vectors as a fit makes them."""
+    import dask
+
+    from dskclust._embedding import embed_blocks
+    from dskclust.io import as_documents
+
+    return np.concatenate(dask.compute(*embed_blocks(as_documents(texts).blocks(), embedder, None)))
+
+
+def load_rounded(texts, cache, name):
+    if not (file := cache / f"{name}-8-bits.npy").exists():
+        np.save(file, embedded(texts, in_8_bits()))
+    return np.load(file)
+
+
 def ours(source, **options):
     import dskclust as dc
 
@@ -64,7 +100,7 @@ def ours(source, **options):
 def peer(cache, corpus, name, seed, *arguments):
     file = cache / f"{corpus}-{name}-{seed}.pickle"
     if not file.exists():
-        file.write_bytes(pickle.dumps(embedding_peers.timed(name, *arguments, seed)))
+        file.write_bytes(pickle.dumps(embedding_peers.PEERS[name](*arguments, seed)))
     return pickle.loads(file.read_bytes())
 
 
@@ -73,26 +109,25 @@ def scores(data, cache, name):
     from sklearn.metrics import normalized_mutual_info_score as nmi
 
     texts, vectors, truth = load(data, cache, name)
-    count, known, rows = truth.max() + 1, Known(texts, vectors), []
+    count, exact, rows = truth.max() + 1, Known(texts, vectors), []
+    known = Known(texts, load_rounded(texts, cache, name))
     given = texts, vectors, count
     bertopic, evoc = (peer(cache, name, each, 0, *given) for each in ("BERTopic", "EVoC"))
     for seed in SEEDS:
         both = ours(texts, embed=known, n_clusters=count, random_state=seed)
-        start = time.process_time()
+        unrounded = ours(texts, embed=exact, n_clusters=count, random_state=seed)
         found = ours(texts, embed=known, random_state=seed)
-        seconds = time.process_time() - start
         rows.append(
             {
                 ("given", "`--embed`"): nmi(truth, both),
+                ("given", "In full precision"): nmi(truth, unrounded),
                 ("given", "Words"): nmi(truth, ours(texts, n_clusters=count, random_state=seed)),
-                ("given", "k-means"): nmi(truth, peer(cache, name, "k-means", seed, *given)[0][0]),
+                ("given", "k-means"): nmi(truth, peer(cache, name, "k-means", seed, *given)[0]),
                 ("found", "Classes"): count,
                 ("found", "Clusters"): found.max() + 1,
                 ("found", "`--embed`"): ami(truth, found),
-                ("found", "BERTopic"): ami(truth, bertopic[0][0]),
-                ("found", "EVoC's best layer"): max(ami(truth, layer) for layer in evoc[0]),
-                ("found", "CPU s"): seconds,
-                ("found", "BERTopic's CPU s"): bertopic[1],
+                ("found", "BERTopic"): ami(truth, bertopic[0]),
+                ("found", "EVoC's best layer"): max(ami(truth, layer) for layer in evoc),
             }
         )
     return pd.DataFrame(rows).mean()
@@ -104,8 +139,8 @@ def quality(data, cache):
     means = {"Mean, set aside": table.loc[list(SET_ASIDE)].mean(), "**Mean**": table.mean()}
     table = pd.concat([table, pd.DataFrame(means).T]).rename_axis("Corpus")
     found = table["found"].copy()
-    for name, digits in (("Classes", 0), ("Clusters", 0), ("CPU s", 1), ("BERTopic's CPU s", 1)):
-        found[name] = [f"{value:.{digits}f}" for value in found[name]]
+    for name in ("Classes", "Clusters"):
+        found[name] = [f"{value:.0f}" for value in found[name]]
     write_table(PAGE, "given", table["given"])
     write_table(PAGE, "found", found)
 
@@ -167,44 +202,47 @@ def languages(data, cache):
     write_table(PAGE, "languages", pd.DataFrame(rows).T.rename_axis("Fit"))
 
 
-def speed(data, cache):
-    """Wall times, so for an idle machine."""
-    import dask
+def seconds_of(function, *arguments, **options):
+    start = time.perf_counter()
+    function(*arguments, **options)
+    return time.perf_counter() - start
 
-    from dskclust._embedding import Embedder, embed_blocks
-    from dskclust.io import as_documents
 
-    embedder, rows = Embedder.open(MODEL), {}
-    dask.compute(*embed_blocks(as_documents(["warm up"]).blocks(), embedder, None))
-    for name, n_texts in (("banking77", 5_000), ("agnews", 2_000)):
+def embedding_seconds(data):
+    """Both sides have loaded their model, and have embedded some other texts."""
+    from sentence_transformers import SentenceTransformer
+
+    embedder, default = in_8_bits(), SentenceTransformer(MODEL)
+    warm_up = read(data, "m10")["text"][:600].tolist()
+    embedded(warm_up, embedder)
+    default.encode(warm_up)
+    for name, n_texts in (("hwu64", 8_000), ("agnews", 3_000), ("congress_bills", 900)):
         texts = read(data, name)["text"].drop_duplicates().sample(n_texts, random_state=0).tolist()
-        start = time.perf_counter()
-        dask.compute(*embed_blocks(as_documents(texts).blocks(), embedder, None))
-        middle = time.perf_counter()
-        embedder.model().encode(texts)
-        rows[f"Embed {n_texts:,} texts of {name}; `encode`"] = (
-            middle - start,
-            time.perf_counter() - middle,
-        )
-    load(data, cache, "banking77")
-    command = [sys.executable, __file__, data, cache, "--only"]
-    seconds = []
-    for part in ("fresh_ours", "fresh_bertopic"):
-        start = time.perf_counter()
-        subprocess.run([*command, part], check=True)
-        seconds.append(time.perf_counter() - start)
-    rows["Cluster banking77's vectors in a new process; BERTopic"] = seconds
-    table = pd.DataFrame(rows, index=["dskclust, s", "Peer, s"]).T.map("{:.1f}".format)
-    write_table(PAGE, "speed", table.rename_axis("Job; peer"))
+        seconds = seconds_of(embedded, texts, embedder), seconds_of(default.encode, texts)
+        yield f"Embed {n_texts:,} texts of {name}, against `encode`", seconds
 
 
-def fresh_ours(data, cache):
-    texts, vectors, _ = load(data, cache, "banking77")
-    ours(texts, embed=Known(texts, vectors))
+def report_seconds(data):
+    """Each side is a new process that embeds the texts itself, and has run once on a few."""
+    with tempfile.TemporaryDirectory() as folder:
+        table, file = read(data, "stackoverflow")[["text"]], f"{folder}/texts.parquet"
+        fit = ["-m", "dskclust", "fit", file, "-o", f"{folder}/out", "--overwrite"]
+        commands = [*fit, "--embed", MODEL], ["-c", BERTOPIC_FROM_FILE, file, f"{folder}/topics"]
+        for part in (table[::10], table):
+            part.to_parquet(file)
+            seconds = [
+                seconds_of(subprocess.run, [sys.executable, *each], check=True, capture_output=True)
+                for each in commands
+            ]
+    return f"File to report, {len(table):,} texts of stackoverflow, against BERTopic", seconds
 
 
-def fresh_bertopic(data, cache):
-    embedding_peers.bertopic(*load(data, cache, "banking77")[:2], None, None)
+def speed(data, cache):
+    rows = dict([*embedding_seconds(data), report_seconds(data)])
+    table = pd.DataFrame(rows, index=["dskclust, s", "Peer, s"]).T
+    table["Times as fast"] = table["Peer, s"] / table["dskclust, s"]
+    print(table.round(1).to_string())
+    write_table(PAGE, "speed", table.map("{:.1f}".format).rename_axis("Job"))
 
 
 if __name__ == "__main__":
@@ -214,6 +252,6 @@ if __name__ == "__main__":
     parser.add_argument("--only", default="quality,languages,speed")
     arguments = parser.parse_args()
     arguments.cache.mkdir(parents=True, exist_ok=True)
-    parts = quality, weights, languages, speed, fresh_ours, fresh_bertopic
+    parts = quality, weights, languages, speed
     for name in arguments.only.split(","):
         {part.__name__: part for part in parts}[name](arguments.data, arguments.cache)

@@ -19,7 +19,6 @@ _ORGANIZATION = "sentence-transformers"
 _BATCH_TOKENS = {"cpu": 2_048, "gpu": 32_768}
 """Bounds a batch's memory, whatever the length of its texts."""
 _LEAST_FILLED = 0.75
-"""No text in a batch is shorter than this share of the longest, to which all are padded."""
 _COUNTED_AT_ONCE = 64
 _HUB_SECONDS = 10
 
@@ -35,7 +34,7 @@ def locate(model: str) -> tuple[str, str | None]:
     from huggingface_hub import errors, resolve_revision
 
     name = model if "/" in model else f"{_ORGANIZATION}/{model}"
-    with _quiet():
+    with only_errors_from("huggingface_hub"):
         if (status := _hub_status(name)) == HTTPStatus.OK:
             with suppress(errors.HfHubHTTPError, errors.RevisionResolutionError):
                 return name, resolve_revision(name).resolved
@@ -60,25 +59,33 @@ def load(name: str, revision: str | None) -> Any:
             f"The embedding model's folder {name} is missing. Every worker needs it. "
             f"If it has moved, give its new place as {option('embed')}."
         )
-    from sentence_transformers import SentenceTransformer
+    with loading(name), only_errors_from("huggingface_hub"):
+        from sentence_transformers import SentenceTransformer
+
+        is_local = revision is None or _hub_status(name) != HTTPStatus.OK
+        model = SentenceTransformer(
+            name, revision=revision, local_files_only=is_local, trust_remote_code=False
+        )
+    # Most CPUs emulate half precision, which takes several times as long.
+    return model.float() if is_on_cpu(model) else model
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Tell any fault in one line, and draw no bar for reading weights. Downloads keep theirs."""
     from transformers.utils.logging import set_tqdm_hook
 
-    # Each process would draw a bar for reading the weights. Downloads keep theirs.
     hook = set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
     try:
-        with _quiet():
-            is_local = revision is None or _hub_status(name) != HTTPStatus.OK
-            model = SentenceTransformer(
-                name, revision=revision, local_files_only=is_local, trust_remote_code=False
-            )
-        # Most CPUs emulate half precision, which takes several times as long.
-        return model.float() if is_on_cpu(model) else model
+        yield
     except MemoryError:
         raise
     except Exception as error:
         reason = str(error).strip().partition("\n")[0]
         if "trust_remote_code" in str(error):
             reason = "it brings code of its own, which dskclust never runs. Choose another."
+        elif "torchvision" in str(error.__cause__):
+            reason = "torchvision does not match PyTorch. Uninstall it, since texts do not need it."
         # Not a ValueError, which would discard the work of a run that can be resumed.
         raise OSError(f"The embedding model {name} cannot be loaded: {reason}") from error
     finally:
@@ -111,11 +118,20 @@ def prompts_of(model: Any) -> tuple[str | None, str | None]:
 def encode(model: Any, texts: Sequence[str], prompt: str | None) -> Floats:
     """The vectors of `texts`. Batches follow from the texts alone."""
     budget = _BATCH_TOKENS["cpu" if is_on_cpu(model) else "gpu"]
-    lengths = _n_tokens(model, texts)
+    return encode_by_length(model, texts, prompt, budget, _LEAST_FILLED)
+
+
+def encode_by_length(
+    model: Any, texts: Sequence[str], prompt: str | None, budget: int, least_filled: float
+) -> Floats:
+    """A batch has `budget` tokens at most. Its texts have `least_filled` of its longest's."""
+    if prompt is None:
+        prompt = model.prompts.get(model.default_prompt_name)
+    lengths = _n_tokens(model, texts, prompt)
     order, batches, start = np.argsort(-lengths, stable=True), [], 0
     while start < len(order):
         rows = order[start : start + max(1, budget // lengths[order[start]])]
-        rows = rows[lengths[rows] >= _LEAST_FILLED * lengths[rows[0]]]
+        rows = rows[lengths[rows] >= least_filled * lengths[rows[0]]]
         batch = [texts[row] for row in rows]
         batches.append(
             model.encode(batch, prompt=prompt, batch_size=len(batch), show_progress_bar=False)
@@ -124,12 +140,12 @@ def encode(model: Any, texts: Sequence[str], prompt: str | None) -> Floats:
     return np.concatenate(batches)[np.argsort(order)]
 
 
-def _n_tokens(model: Any, texts: Sequence[str]) -> Ints:
+def _n_tokens(model: Any, texts: Sequence[str], prompt: str | None) -> Ints:
     """Counting is cheap beside embedding, and saves the padding that a guess would leave."""
     lengths: list[int] = []
     for start in range(0, len(texts), _COUNTED_AT_ONCE):
         some = list(texts[start : start + _COUNTED_AT_ONCE])
-        mask = model.preprocess(some).get("attention_mask")
+        mask = model.preprocess(some, prompt=prompt).get("attention_mask")
         # A model with no mask pads nothing.
         lengths += [1] * len(some) if mask is None else mask.sum(1).tolist()
     return np.maximum(lengths, 1)
@@ -178,13 +194,13 @@ def _check_installed() -> None:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
-    """Hide the hub's notices of retries. A fault that lasts is told in one line."""
-    from huggingface_hub.utils import logging as hub_logging
-
-    level = hub_logging.get_verbosity()
-    hub_logging.set_verbosity(logging.ERROR)
+def only_errors_from(*libraries: str) -> Iterator[None]:
+    """Hide notices such as the hub's of its retries. A fault that lasts is told in one line."""
+    levels = {logger: logger.level for logger in map(logging.getLogger, libraries)}
+    for logger in levels:
+        logger.setLevel(logging.ERROR)
     try:
         yield
     finally:
-        hub_logging.set_verbosity(level)
+        for logger, level in levels.items():
+            logger.setLevel(level)

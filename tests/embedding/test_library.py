@@ -15,6 +15,7 @@ from importlib.util import find_spec
 from itertools import product
 from types import SimpleNamespace
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -39,6 +40,14 @@ ROWS = [
     for text, frame in product(texts, FRAMES)
 ]
 TICKETS = pd.DataFrame(ROWS, columns=["text", "topic"])
+
+
+@pytest.fixture(autouse=True)
+def _full_precision(monkeypatch):
+    """test_quantized.py has the tests in 8 bits."""
+    monkeypatch.setenv("DASK_DSKCLUST__QUANTIZE", "False")
+    with dask.config.set({"dskclust.quantize": False}):
+        yield
 
 
 def test_vectors_are_the_librarys_own():

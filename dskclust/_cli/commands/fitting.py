@@ -48,11 +48,13 @@ def demo(**options: Any) -> None:
 
 
 def _fit(source: Any, options: dict[str, Any]) -> None:
-    if options.get("embed") is not None:
+    embedder = None
+    # Local workers are planned for the model's memory. A cluster's must first be asked for a GPU.
+    if options.get("embed") is not None and options.get("scheduler") is None:
         from dskclust._embedding import Embedder
 
-        options["embed"] = Embedder.open(options["embed"])
-    with running(source, options, options.get("embed")) as loud:
+        embedder = options["embed"] = Embedder.open(options["embed"])
+    with running(source, options, embedder) as loud:
         result = dc.cluster(source, **options)
     if loud:
         printing.show_topics(result, options["output"])

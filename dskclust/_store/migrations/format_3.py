@@ -24,7 +24,11 @@ def _result(old: Any) -> Any:
     if featurizer["kind"] == "text":
         featurizer["doubts_unknown_words"] = False
     if "embedder" in featurizer:
-        featurizer["embedder"] |= {"document_prompt": None, "query_prompt": None}
+        featurizer["embedder"] |= {
+            "backend": "pytorch",
+            "document_prompt": None,
+            "query_prompt": None,
+        }
     topics["summary"] = _summary(topics["summary"])
     # Only the automatic names that had outlasted an edit or an update were saved.
     topics["captions"] = [entry | {"keywords": None} for entry in topics.pop("kept")["given"]]

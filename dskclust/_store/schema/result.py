@@ -24,10 +24,14 @@ class VectorFeaturizerRecord(TypedDict):
     dimension: int
 
 
+Backend: TypeAlias = Literal["openvino-int8", "pytorch"]
+"""What makes the vectors: OpenVINO in 8 bits, or the model as it is, which any object is."""
+
+
 class EmbedderRecord(TypedDict):
     """`name` is a model's on the hub, with its `revision`; or a folder; or an object's class.
 
-    `probe` is the model's vector for a fixed sentence, by which another model is told from it.
+    `probe` is the model's unquantised vector for a fixed sentence, which tells it from others.
     Texts are cut to `max_characters`. A prompt goes before each text. None stands for the model's
     default prompt, if it has one.
     """
@@ -35,6 +39,7 @@ class EmbedderRecord(TypedDict):
     name: str
     revision: str | None
     is_object: bool
+    backend: Backend
     probe: Floats
     max_characters: int | None
     document_prompt: str | None
