@@ -88,7 +88,7 @@ def _heaviest_terms(sums_and_idf: tuple[Block, Floats], words: Words) -> tuple[B
     """Each leaf's counts of its best candidates for keywords, and the direction of its centre."""
     sums, idf = sums_and_idf
     weighted, n_leaves = sums.data * per_entry(sums, idf), sums.shape[0]
-    scores = weighted * per_entry(sums, words.allowed(len(idf)))
+    scores = weighted * per_entry(sums, words.allowed(len(idf)).astype(np.float32))
     centers = shortened(with_data(sums, weighted), terms_per_center(n_leaves))
     return truncated(sums, terms_per_leaf(n_leaves), scores), unit_rows(centers)
 

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 
 from dskclust._describe import size_in_words
 from dskclust._describe.rows import best_columns
-from dskclust._describe.wording.keywords import short_name
+from dskclust._describe.wording.words import singular
 from dskclust._numeric import tree
 from dskclust._numeric.levels import LEVELS
 from dskclust._numeric.matrix import Floats, as_block
@@ -103,4 +103,10 @@ def _named(estimator: Any, tips: list[int], terms: Sequence[str] | None) -> tupl
     # Weighting a term by the branch's share of it keeps common words out of the labels.
     sums.data *= np.abs(sums.data) / abs(sums).sum(axis=0)[sums.indices]
     words = [[str(terms[column]) for column in row] for row in best_columns(sums, 6)]
-    return [short_name(row, f"node {tip}") for row, tip in zip(words, tips, strict=True)], sizes
+    return [_name(row) or f"node {tip}" for row, tip in zip(words, tips, strict=True)], sizes
+
+
+def _name(words: list[str]) -> str:
+    """The first three words, of which none is another's plural."""
+    firsts = {singular(word): word for word in reversed(words)}.values()
+    return short(", ".join([word for word in words if word in firsts][:3]))

@@ -3,7 +3,6 @@ import re
 import numpy as np
 import pytest
 
-from dskclust._describe.wording.keywords import short_name
 from dskclust._describe.wording.units import numbered, split_units
 from tests.describe.corpus import FOOD, SKY, SPORT, TOPICS, described, generate, summary_of
 
@@ -69,12 +68,6 @@ def test_keywords_are_whole_words_in_any_script(topics, filler, separator):
 def test_one_cluster_is_described_by_its_common_words():
     (found,) = keywords(*generate([SKY], filler=["the"]))
     assert set(found) == set(SKY)
-
-
-def test_names_repeat_no_word():
-    words = ["network", "networks", "estimator", "loss", "gradient"]
-    assert short_name(words, "none") == "network, estimator, loss"
-    assert short_name([], "none") == "none"
 
 
 @pytest.mark.parametrize("seed", range(10))

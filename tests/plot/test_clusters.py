@@ -64,6 +64,8 @@ def test_dendrogram_of_an_estimator(ax):
     )
     plot.dendrogram(estimator, ax, terms=["fox", "whale", "wolf"], top=2)
     assert tick_labels(ax) == ["whale (1)", "fox, wolf (3)"]
+    plot.dendrogram(estimator, ax, terms=["fox", "whale", "foxes"], top=2)
+    assert tick_labels(ax) == ["whale (1)", "fox (3)"]
     assert tick_labels(plot.dendrogram(estimator, ax)) == ["node 1 (1)", "node 0 (2)", "node 2 (1)"]
     with pytest.raises(ValueError, match="terms must name all 3 columns, not 1"):
         plot.dendrogram(estimator, ax, terms=["fox"])

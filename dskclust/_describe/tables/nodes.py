@@ -28,21 +28,20 @@ def node_table(
     if not n:
         return dict.fromkeys(names, nodes)
     within = {level: _topics_of_nodes(linkage, levels.groups(level)) for level in LEVELS}
-    tops = {level: _tops(topics) for level, topics in within.items()}
-    inner = tables[NODE]
     # For each node, the table and the row that describe it.
-    sources = {node: (inner, row) for row, node in enumerate(inner["node"].tolist())}
-    for level in ("subtopic", "theme", "cluster"):
-        top, table = tops[level], tables[level]
-        sources |= {top[topic]: (table, row) for row, topic in enumerate(table[level].tolist())}
-    ordered = [sources[node] for node in nodes.tolist()]
+    places = {node: (NODE, row) for row, node in enumerate(tables[NODE]["node"].tolist())}
+    sources = [place for _, place in sorted((places | _topic_nodes(levels)).items())]
     columns = {
         "node": nodes,
         "parent": tree.parents(linkage),
         "size": rounded(tree.node_sums(linkage, sizes)),
         "height": np.concatenate([np.zeros(n), linkage[:, 2]]),
         **within,
-        **{name: [t[name][row] for t, row in ordered] for name in _DESCRIBED if name != "nearest"},
+        **{
+            name: [tables[at][name][row] for at, row in sources]
+            for name in _DESCRIBED
+            if name != "nearest"
+        },
         "nearest": _nearest(linkage, within["cluster"], clusters),
     }
     return {name: columns[name] for name in names}
@@ -56,16 +55,20 @@ def _topics_of_nodes(linkage: Floats, groups: Ints) -> Ints:
     return np.array(topics, np.int64)
 
 
-def _tops(topics: Ints) -> dict[int, int]:
-    """Each topic's last node, which holds all of it, given the topic of each node."""
-    return {topic: node for node, topic in enumerate(topics.tolist()) if topic >= 0}
+def _topic_nodes(levels: Levels) -> dict[int, tuple[str, int]]:
+    """The nodes that are topics, each with a level and its row in that level's table."""
+    nodes: dict[int, tuple[str, int]] = {}
+    for level in ("subtopic", "theme", "cluster"):
+        topics = _topics_of_nodes(levels.linkage, levels.groups(level)).tolist()
+        last = {topic: node for node, topic in enumerate(topics) if topic >= 0}
+        nodes |= {last[topic]: (level, row) for row, topic in enumerate(sorted(last))}
+    return nodes
 
 
 def inner_nodes(describer: Describer, levels: Levels, kept: Mapping[int, Caption]) -> Columns:
     """The rows of the nodes that are no topic at any level."""
     linkage, n = levels.linkage, levels.n_leaves
-    tops = (_tops(_topics_of_nodes(linkage, levels.groups(level))) for level in LEVELS)
-    nodes = np.setdiff1d(np.arange(n, 2 * n - 1), [node for top in tops for node in top.values()])
+    nodes = np.setdiff1d(np.arange(n, 2 * n - 1), list(_topic_nodes(levels)))
     if not n:
         return {"node": nodes, "name": [], "keywords": []}
     members, captions = _members(linkage, nodes), dict(kept)

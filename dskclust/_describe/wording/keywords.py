@@ -152,15 +152,6 @@ def covering_parts(whole: Wording, parts: Sequence[Wording], sizes: Ints) -> Wor
     return whole
 
 
-def short_name(words: list[str], fallback: str) -> str:
-    """A name from the leading `words`, of which nothing else is known."""
-    firsts: dict[str, str] = {}
-    for word in words:
-        firsts.setdefault(singular(word), word)
-    distinct = list(firsts.values())
-    return ", ".join(distinct[: _n_fitting(distinct)]) or fallback
-
-
 def _n_fitting(keywords: list[str]) -> int:
     """How many of the leading keywords make a name that is read at a glance."""
     for n in range(min(len(keywords), _NAME_PARTS), 1, -1):

@@ -1,7 +1,7 @@
 """Which uses of a term are negated. Negations are stop words, so the counts cannot tell."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,7 @@ _DENIALS = ("can not", "stopped", "failed to", "fails to", "refuses to")
 _REACH_AHEAD, _REACH_BACK = 4, 3
 
 
-@dataclass(frozen=True)
-class Scopes:
+class Scopes(NamedTuple):
     """The uses of terms, and for each the first and last unit of it together with its negation.
 
     `negations` are the first and last unit of that negation alone, or of the term if it has none.
@@ -74,20 +73,13 @@ def find_scopes(units: Units, terms: Uses, languages: Sequence[str]) -> Scopes:
     may_follow = np.isin(words, [word for code in codes for word in negations(code)])
     is_trailed = reaches(terms.lasts, after.firsts, _REACH_BACK) & may_follow[after.numbers]
 
-    def either(leading: Ints, trailing: Ints, plain: Ints) -> Ints:
-        return np.where(is_trailed, trailing, np.where(is_led, leading, plain))
-
     firsts = np.where(is_led, before.firsts, terms.firsts)
     lasts = np.where(is_trailed, after.lasts, terms.lasts)
-    return Scopes(
-        terms,
-        Uses(firsts, lasts, terms.numbers),
-        Uses(
-            either(before.firsts, after.firsts, terms.firsts),
-            either(before.lasts, after.lasts, terms.lasts),
-            terms.numbers,
-        ),
+    signs = (
+        np.where(is_trailed, trailing, np.where(is_led, leading, plain))
+        for trailing, leading, plain in zip(after, before, terms, strict=True)
     )
+    return Scopes(terms, Uses(firsts, lasts, terms.numbers), Uses(*signs))
 
 
 def _negations(languages: Sequence[str]) -> list[str]:

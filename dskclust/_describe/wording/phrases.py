@@ -3,7 +3,7 @@
 The same step grows "dark" into "dark matter" and the piece "基斯" into the word "巴基斯坦".
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import scipy.sparse as sp
@@ -26,45 +26,21 @@ _FRAGMENT_SHARE = 0.7
 _FINAL_SHARE = 0.15
 
 
-@dataclass(frozen=True)
-class Runs:
-    """Each use of the recurring runs of `length` units: its first unit, and which run it is."""
-
-    length: int
-    firsts: Ints
-    numbers: Ints
-
-    @classmethod
-    def at(cls, units: Units, firsts: Ints, length: int) -> "Runs":
-        return cls(length, firsts, numbered(units.run_hashes(firsts, length)).numbers)
-
-    def where(self, keep: NDArray[np.bool_]) -> "Runs":
-        at = np.flatnonzero(keep)
-        return replace(self, firsts=self.firsts[at], numbers=self.numbers[at])
-
-    def uses(self) -> Ints:
-        """For each use, how many its run has."""
-        return np.bincount(self.numbers)[self.numbers]
-
-    def total(self, flags: NDArray[np.bool_]) -> Ints:
-        """For each use, how many of its run's uses are flagged."""
-        return np.bincount(self.numbers, flags).astype(np.int64)[self.numbers]
-
-
-def recurring(units: Units, firsts: Ints, length: int) -> Runs:
-    """Of the runs that start at `firsts`, those found in several documents."""
-    runs = Runs.at(units, firsts, length)
-    runs = runs.where(runs.uses() >= MIN_DOCUMENTS)
+def recurring(units: Units, firsts: Ints, length: int) -> Uses:
+    """Of the runs that start at `firsts`, those found in several documents, numbered from 0."""
+    runs = Uses(firsts, firsts + length - 1, numbered(units.run_hashes(firsts, length)).numbers)
+    runs = runs.where(runs.totals() >= MIN_DOCUMENTS)
     in_document = numbered((runs.numbers << 32 | units.owners[runs.firsts]).view(np.uint64))
     n_documents = np.bincount(runs.numbers[in_document.firsts])
     return runs.where(n_documents[runs.numbers] >= MIN_DOCUMENTS)
 
 
 def count_phrases(
-    runs: list[Runs], units: Units, scopes: Scopes, leaves: Ints, copies: Ints, counts: Block
+    runs: dict[int, Ints], units: Units, scopes: Scopes, leaves: Ints, copies: Ints, counts: Block
 ) -> Phrases:
     """Estimate each leaf's documents with each phrase. `leaves` and `copies` follow the units.
 
+    `runs` has, for each length, the units at which a phrase of that length starts.
     The estimate is the leaf's count of the phrase's rarest term, times the share of that term's
     sampled uses that are in the phrase. The whole sample's share is a prior worth `_PRIOR_USES`,
     so that a term seen twice is not tied to one phrase, and "carlo" always follows "monte".
@@ -97,7 +73,7 @@ def count_phrases(
     return replace(found.take(kept), names=names)
 
 
-def word_forms(units: Units, scopes: Scopes) -> Runs:
+def word_forms(units: Units, scopes: Scopes) -> Ints:
     """The uses of the terms that are written in several ways, as phrases of one word.
 
     "Universe" and "university" may be one term, and a topic must be named by its own form.
@@ -110,33 +86,31 @@ def word_forms(units: Units, scopes: Scopes) -> Runs:
     some_form = np.zeros(words.numbers.max(initial=0) + 1, np.int64)
     some_form[words.numbers] = forms
     n_others = np.bincount(words.numbers, forms != some_form[words.numbers])
-    return Runs(1, words.firsts, forms).where(n_others[words.numbers] > 0)
+    return words.firsts[n_others[words.numbers] > 0]
 
 
-def repeated_texts(units: Units, scopes: Scopes, is_repeated: NDArray[np.bool_]) -> list[Runs]:
+def repeated_texts(units: Units, scopes: Scopes, is_repeated: NDArray[np.bool_]) -> dict[int, Ints]:
     """Each short text that `is_repeated`, from first term to last: the sample has it only once."""
     wholes = scopes.wholes.where(is_repeated[units.owners[scopes.wholes.firsts]])
     starts = np.unique(units.owners[wholes.firsts], return_index=True)[1]
-    firsts, lasts = (
-        np.minimum.reduceat(wholes.firsts, starts),
-        np.maximum.reduceat(wholes.lasts, starts),
-    )
+    firsts = np.minimum.reduceat(wholes.firsts, starts)
+    lasts = np.maximum.reduceat(wholes.lasts, starts)
     clauses = np.cumsum(~units.joined)
     lengths = (lasts - firsts + 1) * (clauses[firsts] == clauses[lasts])
-    return [Runs.at(units, firsts[lengths == n], n) for n in range(2, _MAX_WORDS + 1)]
+    return {n: firsts[lengths == n] for n in range(2, _MAX_WORDS + 1)}
 
 
-def _recurring_runs(units: Units, firsts: Ints) -> list[Runs]:
+def _recurring_runs(units: Units, firsts: Ints) -> dict[int, Uses]:
     """The recurring runs, up to one unit over the longest phrase. Each extends a shorter one."""
-    levels = []
+    levels = {}
     for length in range(2, _MAX_CHARACTERS + 2):
         firsts = firsts if length <= _MAX_WORDS + 1 else firsts[units.unspaced[firsts]]
-        levels.append(recurring(units, units.continued(firsts, length - 1), length))
-        firsts = levels[-1].firsts
+        levels[length] = recurring(units, units.continued(firsts, length - 1), length)
+        firsts = levels[length].firsts
     return levels
 
 
-def whole_phrases(units: Units, scopes: Scopes) -> list[Runs]:
+def whole_phrases(units: Units, scopes: Scopes) -> dict[int, Ints]:
     """Drop the runs that start or end with a function word, or are part of something longer."""
     is_hyphened = units.joined & (units.preceding == ord("-"))
     opens, closes = np.roll(is_hyphened, -1), is_hyphened.copy()
@@ -150,46 +124,46 @@ def whole_phrases(units: Units, scopes: Scopes) -> list[Runs]:
     is_character = units.unspaced & (units.initials > ord("\u17ff"))
     # How many uses the longer phrase has that starts, or ends, at each unit.
     from_here, to_here = np.zeros((2, len(units)), dtype=np.int64)
-    phrases = []
-    for runs in reversed(_recurring_runs(units, np.flatnonzero(opens | units.unspaced))):
-        runs = runs.where(~loses_start[runs.firsts] & ~loses_end[runs.firsts + runs.length - 1])
-        uses, firsts, lasts = runs.uses(), runs.firsts, runs.firsts + runs.length - 1
-        is_long = runs.length > np.where(units.unspaced[firsts], _MAX_CHARACTERS, _MAX_WORDS)
+    phrases, levels = {}, _recurring_runs(units, np.flatnonzero(opens | units.unspaced))
+    for length, found in reversed(levels.items()):
+        runs = found.where(~loses_start[found.firsts] & ~loses_end[found.lasts])
+        uses, firsts, lasts = runs.totals(), runs.firsts, runs.lasts
+        is_long = length > np.where(units.unspaced[firsts], _MAX_CHARACTERS, _MAX_WORDS)
         # A unit that is no term may still belong, if it is seldom seen apart.
         starts_well = opens[firsts] | (2 * uses > frequency[firsts])
         ends_well = closes[lasts] | (2 * uses > frequency[lasts]) & is_character[lasts]
-        is_particle = runs.total(is_final[lasts]) >= np.maximum(_FINAL_SHARE * uses, 2)
+        is_particle = runs.totals(is_final[lasts]) >= np.maximum(_FINAL_SHARE * uses, 2)
         ends_well |= is_particle & closes[lasts - 1] & ~is_suffix[lasts]
         is_well_formed = is_long | starts_well & ends_well
         longer = np.maximum(from_here[firsts], to_here[lasts])
-        is_fragment = runs.total(longer >= _FRAGMENT_SHARE * uses) > 0
-        is_fragment |= 2 * runs.total(is_attached[firsts]) > uses
-        is_fragment |= 2 * runs.total(np.append(is_hyphened, False)[lasts + 1]) > uses
-        phrases.append(
-            runs.where(is_well_formed & ~is_long & ~is_fragment & _beyond_chance(runs, frequency))
+        is_fragment = runs.totals(longer >= _FRAGMENT_SHARE * uses) > 0
+        is_fragment |= 2 * runs.totals(is_attached[firsts]) > uses
+        is_fragment |= 2 * runs.totals(np.append(is_hyphened, False)[lasts + 1]) > uses
+        is_meant = _beyond_chance(
+            uses, [frequency[firsts + step] for step in range(length)], len(units)
         )
+        phrases[length] = firsts[is_well_formed & is_meant & ~is_long & ~is_fragment]
         np.maximum.at(from_here, firsts[is_well_formed], uses[is_well_formed])
         np.maximum.at(to_here, lasts[is_well_formed], uses[is_well_formed])
     return phrases
 
 
-def _beyond_chance(runs: Runs, frequency: Ints) -> NDArray[np.bool_]:
+def _beyond_chance(uses: Ints, of_words: list[Ints], n_units: int) -> NDArray[np.bool_]:
     """Some runs recur though no one meant them: this is a Poisson test, with Bonferroni's bar."""
-    n, uses = max(len(frequency), 1), runs.uses()
-    chances = [frequency[runs.firsts + step] / n for step in range(runs.length)]
-    expected = np.minimum(_MIN_LIFT * n * np.prod(chances, axis=0), uses)
+    n = max(n_units, 1)
+    expected = np.minimum(_MIN_LIFT * n * np.prod(np.divide(of_words, n), axis=0), uses)
     return uses * np.log(uses / expected) - uses + expected > np.log(n)
 
 
-def _numbered(levels: list[Runs], units: Units) -> tuple[Uses, Uses]:
-    """All distinct uses of the phrases, numbered from 0, and one use of each."""
-    firsts = np.concatenate([runs.firsts for runs in levels])
-    lasts = np.concatenate([runs.firsts + runs.length - 1 for runs in levels])
-    hashes = np.concatenate([units.run_hashes(runs.firsts, runs.length) for runs in levels])
-    phrases = numbered(hashes)
+def _numbered(runs: dict[int, Ints], units: Units) -> tuple[Uses, Uses]:
+    """All uses of the phrases, numbered from 0, and one use of each."""
+    firsts = np.concatenate(list(runs.values()))
+    lasts = np.concatenate([own + length - 1 for length, own in runs.items()])
+    phrases = numbered(
+        np.concatenate([units.run_hashes(own, length) for length, own in runs.items()])
+    )
     uses = Uses(firsts, lasts, phrases.numbers)
-    distinct = numbered(hashes + firsts.astype(np.uint64)).firsts
-    return uses.where(distinct), uses.where(phrases.firsts)
+    return uses, uses.where(phrases.firsts)
 
 
 def by_leaf(uses: Uses, leaves: Ints, copies: Ints, shape: tuple[int, int]) -> Block:

@@ -82,13 +82,15 @@ def read_sample(read: Texts, counts: Block, words: Words, keep_text: bool) -> Re
     scopes = find_scopes(units, found, vectorizer.languages if vectorizer else [])
     is_author = in_authors_names(units, texts)
     leaves, copies = picks["leaf"][units.owners], picks["copies"][units.owners]
-    runs = [word_forms(units, scopes)]
+    runs = {1: word_forms(units, scopes)}
     # A phrase is copied from the documents, and may be the whole of a short one.
     if keep_text:
         totals = np.bincount(picks["leaf"], picks["copies"])[picks["leaf"]]
         is_repeated = picks["copies"] >= np.maximum(_MANY_COPIES, totals / 5)
-        runs += whole_phrases(units, scopes) + repeated_texts(units, scopes, is_repeated)
-    runs = [each.where(~is_author[each.firsts]) for each in runs]
+        runs |= whole_phrases(units, scopes)
+        for length, firsts in repeated_texts(units, scopes, is_repeated).items():
+            runs[length] = np.append(runs[length], np.setdiff1d(firsts, runs[length]))
+    runs = {length: firsts[~is_author[firsts]] for length, firsts in runs.items()}
     phrases = count_phrases(runs, units, scopes, leaves, copies, counts)
     negated = _negated_counts(scopes, leaves, copies, counts)
     by_column = _negated_names(units, scopes, used_columns(negated), keep_text)
@@ -131,7 +133,7 @@ def _term_uses(units: Units, columns: Ints, names: list[str], vectorizer: Any) -
     # The term of "vitamin A" is not the article.
     sought = ["" if len(name) == 1 and name in dropped else name for name in names]
     named = find_uses(units, sought, exact=True)
-    named = Uses(named.firsts, named.lasts, columns[named.numbers])
+    named = named._replace(numbers=columns[named.numbers])
     if vectorizer is None or not vectorizer.settings.stem:
         return named
     others = np.flatnonzero(~named.covered(len(units)) & ~units.unspaced)
@@ -162,9 +164,7 @@ def _negated_counts(scopes: Scopes, leaves: Ints, copies: Ints, counts: Block) -
 def _negated_names(units: Units, scopes: Scopes, terms: Ints, keep_text: bool) -> dict[int, str]:
     """Each term as it is most often negated or, with no text, hyphened to its usual negation."""
     at = np.flatnonzero(scopes.is_negated & np.isin(scopes.terms.numbers, terms, kind="table"))
-    words, wholes, signs = (
-        uses.where(at) for uses in (scopes.terms, scopes.wholes, scopes.negations)
-    )
+    words, wholes, signs = (uses.where(at) for uses in scopes)
     lengths = wholes.lasts - wholes.firsts + 1
     # The same word, negation and length are nearly always the same words.
     kinds = np.rec.fromarrays(

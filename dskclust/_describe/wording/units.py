@@ -105,8 +105,7 @@ def split_units(texts: Sequence[str] | pa.Array) -> Units:
     return Units(text, starts, stops, hashes[:n], owners, joined[:n], *nearby)
 
 
-@dataclass(frozen=True)
-class Uses:
+class Uses(NamedTuple):
     """Where some strings stand among units: the first unit, the last, and which string it is."""
 
     firsts: Ints
@@ -116,6 +115,10 @@ class Uses:
     def where(self, keep: NDArray[np.bool_] | Ints) -> "Uses":
         at = np.flatnonzero(keep) if keep.dtype == np.bool_ else keep
         return Uses(self.firsts[at], self.lasts[at], self.numbers[at])
+
+    def totals(self, flags: NDArray[np.bool_] | None = None) -> Ints:
+        """For each use, how many its string has: in all, or among those flagged."""
+        return np.bincount(self.numbers, flags).astype(np.int64)[self.numbers]
 
     def covered(self, n_units: int) -> NDArray[np.bool_]:
         return between(self.firsts, self.lasts + 1, n_units)
@@ -147,12 +150,7 @@ def find_uses(units: Units, sought: Sequence[str], *, exact: bool = False) -> Us
 
 def in_order(parts: Sequence[Uses]) -> Uses:
     """All uses in `parts`, by first unit."""
-    none = np.zeros(0, np.int64)
-    uses = Uses(
-        np.concatenate([none, *(part.firsts for part in parts)]),
-        np.concatenate([none, *(part.lasts for part in parts)]),
-        np.concatenate([none, *(part.numbers for part in parts)]),
-    )
+    uses = Uses(*np.hstack([np.zeros((3, 0), np.int64), *map(np.array, parts)]))
     return uses.where(np.argsort(uses.firsts, stable=True))
 
 
