@@ -144,7 +144,7 @@ class Documents:
     def blocks(self) -> DocumentBlocks:
         """Read all documents into blocks, on the active Dask scheduler."""
         # Blocks are gone if they were staged for a run that has since cleaned up.
-        if self._blocks is None or not self._blocks.slots[0].is_current():
+        if self._blocks is None or not self._blocks.is_current():
             self._blocks = self._read()
         return self._blocks
 
@@ -177,7 +177,7 @@ class Documents:
     def _read(self) -> DocumentBlocks:
         raise NotImplementedError
 
-    def _collect(self, intakes: Sequence[Intake], slots: Sequence[Slot] | None) -> DocumentBlocks:
+    def _collect(self, intakes: Sequence[Intake], slots: Sequence[Slot]) -> DocumentBlocks:
         """Join what the tasks have read, with one type for all ids and one format for all dates."""
         if not any(intake.digests for intake in intakes):
             raise ValueError(f"{self._source} holds no documents.")

@@ -139,6 +139,16 @@ def test_repeated_text_does_not_make_tiny_blocks(tmp_path):
     assert len(blocks.slots) < 40
 
 
+def test_text_that_outgrows_its_room_is_staged(tmp_path, rows):
+    texts = ["word " * 200, "other " * 200] * 1000
+    pq.write_table(pa.table({"text": texts}), tmp_path / "a.parquet")
+    with dask.config.set({"dskclust.held-text": "1MB"}):
+        documents = read_documents(tmp_path / "a.parquet")
+        assert rows(documents) == list(enumerate(texts))
+        held = [b.place.nbytes for b in documents.blocks().slots if isinstance(b.place, pa.Table)]
+    assert 0 < sum(held) < 1.01e6
+
+
 def test_workers_read_and_name_the_line_of_a_broken_record(tmp_path, rows):
     from distributed import Client
 

@@ -72,10 +72,6 @@ class Block:
             return _unpacked(self.place.child("sixteenth"))
         return _sixteenth(self.place)
 
-    def is_current(self) -> bool:
-        """Whether the active scheduler's tasks can load the block."""
-        return self.place.exists() if isinstance(self.place, Slot) else active_client() is None
-
     def _tables(self, names: Sequence[str]) -> list[pa.Table]:
         if not isinstance(self.place, Slot):
             return [self.place]
@@ -143,6 +139,16 @@ class DocumentBlocks:
     def offsets(self) -> list[int]:
         """The number of each block's first row."""
         return np.cumsum([0, *self.lengths])[:-1].tolist()
+
+    def is_current(self) -> bool:
+        """Whether the active scheduler's tasks can load the blocks."""
+        if self.holds_text and active_client():
+            return False
+        return next((b.place.exists() for b in self.slots if isinstance(b.place, Slot)), True)
+
+    @property
+    def holds_text(self) -> bool:
+        return not all(isinstance(block.place, Slot) for block in self.slots)
 
     def ids(self, i: int) -> pa.Array:
         """Load the ids of block `i`."""

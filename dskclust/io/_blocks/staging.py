@@ -81,17 +81,22 @@ class Intake:
     id_types: set[pa.DataType] = field(default_factory=set)
     n_blank: int = 0
     digests: list[Digest] = field(default_factory=list)
-    held: list[pa.Table] = field(default_factory=list)
+    held: dict[int, pa.Table] = field(default_factory=dict)
 
-    def add(self, blocks: Iterable[pa.Table], slot: Slot | None) -> Self:
-        """Stage each block in a child of `slot`, or else hold it."""
+    def add(self, blocks: Iterable[pa.Table], slot: Slot | None, room: float = 0) -> Self:
+        """Hold blocks of up to `room` bytes in all, and stage the others in children of `slot`.
+
+        With no slot, all are held as they are, which copies no text.
+        """
         for block in blocks:
             texts, lengths = block["text"], byte_lengths(block["text"]).astype(np.int32)
             table = block.select([name for name in NAMES if name in block.column_names])
             table = table.append_column("length", [lengths])
             table = table.append_column("checksum", [checksums(texts)])
             if slot is None:
-                self.held.append(table)
+                self.held[len(self.digests)] = table
+            elif (room := room - block.nbytes) > 0:
+                self.held[len(self.digests)] = table.combine_chunks()
             else:
                 stage_block(table.combine_chunks(), slot.child(len(self.digests)))
             self.digests.append(Digest.of(table))
@@ -107,13 +112,13 @@ class Intake:
 
 def blocks_of(
     intakes: Sequence[Intake],
-    slots: Sequence[Slot] | None,
+    slots: Sequence[Slot],
     id_type: pa.DataType | None = None,
-    time_format: TimeFormat | None = None,
+    times: TimeFormat | None = None,
 ) -> list[Block]:
-    """The blocks of all tasks, each of which has staged them in its slot, or else held them."""
+    """The blocks of all tasks, each of which has staged those that it does not hold in its slot."""
     return [
-        Block(slots[task].child(i) if slots else intake.held[i], digest, id_type, time_format)
-        for task, intake in enumerate(intakes)
-        for i, digest in enumerate(intake.digests)
+        Block(each.held[i] if i in each.held else slots[task].child(i), digest, id_type, times)
+        for task, each in enumerate(intakes)
+        for i, digest in enumerate(each.digests)
     ]

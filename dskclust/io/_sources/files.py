@@ -2,13 +2,11 @@
 
 import hashlib
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
 import dask
-import numpy as np
 import pyarrow as pa
 from dask.delayed import Delayed
 from dask.utils import parse_bytes
@@ -64,7 +62,7 @@ class FileDocuments(Documents):
             map(opener.is_one_document, self._files)
         )
         self._measures = _measures(table, opener, columns)
-        size = sum(file.size * self._measure(file)[0] for file in self._files)
+        size = sum(f.size * m[0] for f, m in zip(self._files, self._measures, strict=True))
         super().__init__(table.source, columns, int(size))
 
     @property
@@ -103,26 +101,22 @@ class FileDocuments(Documents):
         return self._opener.batches(((file, WHOLE) for file in self._files), names)
 
     def release(self) -> None:
-        if self._blocks and not isinstance(self._blocks.slots[0].place, Slot):
+        if self._blocks and self._blocks.holds_text:
             self._blocks = None
 
     def _read(self) -> DocumentBlocks:
         """Text that fits the room for it stays in memory, which is quicker than staging it."""
         room = parse_bytes(dask.config.get("dskclust.held-text", "300MB"))
-        if self.size < room and not (active_client() or self._converts):
-            inputs = self._task_inputs(self._files, self._columns)
-            rooms = [room * (each.size + 1) / (self.size + 1) for each in inputs]
-            intakes = Stage("hold", "read", repeated=True).map(hold_files, inputs, rooms)
-            if None not in intakes:
-                self._parts_read = list(zip(inputs, (each.n_rows for each in intakes), strict=True))
-                return self._collect(intakes, None)
-        stage, files = Stage("read"), list(self._files)
+        if self.size >= room or active_client() or self._converts:
+            room = 0
+        stage, files = Stage("read", repeated=room > 0), list(self._files)
         # Workers on other hosts reach the work folder, but not the client's downloads.
         for number in self._downloads() if active_client() else []:
             files[number] = files[number].copied(stage.slot(f"file-{number}"))
         inputs = self._task_inputs(files, self._columns)
         slots = stage.slots(len(inputs))
-        intakes = stage.map(read_files, inputs, slots)
+        rooms = [room * each.size / (self.size + 1) for each in inputs]
+        intakes = stage.map(read_files, inputs, slots, rooms)
         self._parts_read = list(zip(inputs, (each.n_rows for each in intakes), strict=True))
         return self._collect(intakes, slots)
 
@@ -133,9 +127,6 @@ class FileDocuments(Documents):
             lengths = (n for b in blocks.slots for n in b.load(["length"])["length"].to_numpy())
             blank = [file for file, length in zip(self._files, lengths, strict=True) if not length]
             warn_of_blank_files(blank, len(self._files))
-
-    def _measure(self, file: File) -> tuple[float, float]:
-        return self._measures.get((file.kind, file.compression), (2.0, math.inf))
 
     def _downloads(self) -> list[int]:
         return [i for i, file in enumerate(self._files) if (file.archive or file).copy]
@@ -149,8 +140,7 @@ class FileDocuments(Documents):
         """Cut large files and gather small ones, into the work of one task each."""
         parts: Parts = []
         held = 0.0
-        for file in files:
-            expansion, min_part_size = self._measure(file)
+        for file, (expansion, min_part_size) in zip(files, self._measures, strict=True):
             size, most_parts = file.size * expansion, round(file.size / min_part_size)
             count = max(min(math.ceil(size / _BLOCKS_IN_A_TASK / target), most_parts), 1)
             for number in range(count):
@@ -163,32 +153,28 @@ class FileDocuments(Documents):
         yield parts, held
 
 
-def _measures(table: FileTable, opener: Opener, columns: Columns) -> dict[Any, tuple[float, float]]:
-    """The `expansion` and `min_part_size` of each kind and compression, from the first files."""
-    found = defaultdict(list)
-    for number, file in enumerate(table.files[:_FILES_CHECKED_AT_ONCE]):
+def _measures(table: FileTable, opener: Opener, columns: Columns) -> list[tuple[float, float]]:
+    """Each file's `expansion` and `min_part_size`.
+
+    Opening many files here would be slow, so the largest of the first stand for later ones.
+    """
+    own, usual = {}, {}
+    first = enumerate(table.files[:_FILES_CHECKED_AT_ONCE])
+    for number, file in sorted(first, key=lambda pair: pair[1].size):
         # Opening a workbook reads all of it.
         if (not number or file.kind != "excel") and (reader := table.reader(number)).names:
-            own = list(filter(None, opener.own_names(reader, columns.names)))
-            row = reader.expansion(own), reader.min_part_size(), file.size + 1
-            found[file.kind, file.compression].append(row)
-    tables = {kind: np.array(rows).T for kind, rows in found.items()}
-    return {kind: (np.average(t[0], weights=t[2]), t[1].min()) for kind, t in tables.items()}
+            names = list(filter(None, opener.own_names(reader, columns.names)))
+            own[number] = reader.expansion(names), reader.min_part_size()
+            usual[file.kind, file.compression] = own[number]
+    return [
+        own.get(number) or usual.get((file.kind, file.compression), (2.0, math.inf))
+        for number, file in enumerate(table.files)
+    ]
 
 
-def read_files(task: _TaskInput, slot: Slot) -> Intake:
+def read_files(task: _TaskInput, slot: Slot, room: float) -> Intake:
     intake = Intake()
-    return intake.add(task.blocks(intake.date_counts), slot)
-
-
-def hold_files(task: _TaskInput, room: float) -> Intake | None:
-    """Read into memory, or give None if the text turns out to need more than `room` bytes."""
-    intake = Intake()
-    for block in task.blocks(intake.date_counts):
-        if (room := room - block.nbytes) < 0:
-            return None
-        intake.add([block.combine_chunks()], None)
-    return intake
+    return intake.add(task.blocks(intake.date_counts), slot, room)
 
 
 def map_files(function: Callable[..., Any], task: _TaskInput, number: int, *args: Any) -> Any:

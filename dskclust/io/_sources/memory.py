@@ -130,7 +130,7 @@ class _MemoryDocuments(Documents):
     def _read(self) -> DocumentBlocks:
         blocks = in_blocks(self._tables, BlockSize.of(self.size, block_bytes(), self._most_rows))
         # Staging from here keeps the text out of the graph.
-        slots = Stage("read").slots(1) if active_client() else None
+        slots = Stage("read").slots(1) if active_client() else []
         intake = Intake(self._date_counts).add(blocks, slots[0] if slots else None)
         return self._collect([intake], slots)
 
