@@ -1,15 +1,16 @@
-"""Options that several commands share."""
+"""Options that several commands share, and short ways to declare one."""
 
-import logging
+import re
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 Decorator = Callable[[Any], Any]
-COLUMNS = ("text_column", "id_column", "vector_column", "encoding", "role")
-FOR_LEARNING = ("time_column", "time_format", "group_column", "label_column")
-ALL_COLUMNS = (*COLUMNS, *FOR_LEARNING)
+COLUMNS = (
+    *("text_column", "id_column", "vector_column", "encoding", "role"),
+    *("time_column", "time_format", "group_column", "label_column"),
+)
 RESOURCES = ("workers", "memory_limit", "scheduler")
 
 
@@ -27,38 +28,77 @@ class _Whole(click.ParamType):
         return int(value)
 
 
-class _Ids(click.ParamType):
-    name = "id,id"
+class _Pattern(click.ParamType):
+    """Text that must match a regular expression, whose groups are given to `build`."""
 
-    def convert(self, value: Any, param: Any, ctx: Any) -> list[int]:
-        parts = [part.strip() for part in value.split(",")]
-        if not all(part.removeprefix("-").isdecimal() for part in parts):
-            self.fail(f"give ids with commas between, such as 2,31, not {value!r}.", param, ctx)
-        return list(map(int, parts))
+    def __init__(self, name: str, wanted: str, pattern: str, build: Callable[..., Any]) -> None:
+        self.name, self._wanted, self._pattern, self._build = name, wanted, pattern, build
 
-
-class _Naming(click.ParamType):
-    name = "id=name"
-
-    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[int, str]:
-        number, equals, name = value.partition("=")
-        if not (equals and number.strip().removeprefix("-").isdecimal()):
-            self.fail(f'give an id and a name, such as 3="Lost card", not {value!r}.', param, ctx)
-        return int(number), name
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        if not (match := re.fullmatch(self._pattern, value, re.DOTALL)):
+            self.fail(f"give {self._wanted}, not {value!r}.", param, ctx)
+        return self._build(*match.groups())
 
 
-class _Move(click.ParamType):
-    name = "id=id"
-
-    def convert(self, value: Any, param: Any, ctx: Any) -> tuple[int, int]:
-        number, _, target = (part.strip() for part in value.partition("="))
-        if not (number.isdecimal() and target.isdecimal()):
-            self.fail(f"give an id and where it goes, such as 24=3, not {value!r}.", param, ctx)
-        return int(number), int(target)
-
-
-COUNT, IDS, MOVE, NAMING = _Whole(1), _Ids(), _Move(), _Naming()
+_ID = r"\s*-?\d+\s*"
+IDS = _Pattern(
+    "id,id",
+    "ids with commas between, such as 2,31",
+    f"({_ID}(?:,{_ID})*)",
+    lambda ids: list(map(int, ids.split(","))),
+)
+NAMING = _Pattern(
+    "id=name",
+    'an id and a name, such as 3="Lost card"',
+    f"({_ID})=(.*)",
+    lambda number, name: (int(number), name),
+)
+MOVE = _Pattern(
+    "id=id",
+    "an id and where it goes, such as 24=3",
+    r"\s*(\d+)\s*=\s*(\d+)\s*",
+    lambda number, target: (int(number), int(target)),
+)
 LEVEL = click.Choice(["theme", "cluster", "subtopic"])
+
+
+def taken(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    """Remove those of the named options that a command has from `options`, and return them."""
+    return {name: options.pop(name) for name in names if name in options}
+
+
+def text(name: str, metavar: str, what: str, **more: Any) -> Decorator:
+    return click.option(name, metavar=metavar, help=what, **more)
+
+
+def flag(name: str, what: str, **more: Any) -> Decorator:
+    return click.option(name, is_flag=True, help=what, **more)
+
+
+def count(name: str, what: str, default: int | None = None) -> Decorator:
+    return click.option(name, type=_Whole(1), default=default, help=what)
+
+
+def number(name: str, what: str) -> Decorator:
+    return text(name, "X", what, type=float)
+
+
+def words(name: str, what: str) -> Decorator:
+    """Words with commas between, in an option that may be repeated."""
+
+    def listed(context: Any, option: Any, values: tuple[str, ...]) -> list[str] | None:
+        return [word.strip() for word in ",".join(values).split(",") if word.strip()] or None
+
+    return text(name, "A,B", what, multiple=True, callback=listed)
+
+
+def _choice(name: str, what: str, *choices: str, **more: Any) -> Decorator:
+    listed = f"{what}: {choices[0]} (default), {', '.join(choices[1:])}."
+    return text(name, "NAME", listed, type=click.Choice(choices), **more)
+
+
+def level(what: str) -> Decorator:
+    return _choice("--level", what, "cluster", "theme", "subtopic", default="cluster")
 
 
 def _together(*decorators: Decorator) -> Decorator:
@@ -70,167 +110,93 @@ def _together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def taken(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
-    """Remove the named options from `options`, and return them."""
-    return {name: options.pop(name) for name in names}
-
-
 def output(default: str | None, what: str) -> Decorator:
     where: dict[str, Any] = {"default": default} if default else {"required": True}
     return _together(
         click.option("-o", "--output", metavar="PATH", show_default=True, help=what, **where),
-        click.option("--overwrite", is_flag=True, help="Replace an earlier output."),
+        flag("--overwrite", "Replace an earlier output."),
     )
-
-
-def words(name: str, what: str) -> Decorator:
-    """Words parted by commas, in an option that may be repeated."""
-
-    def listed(context: Any, option: Any, values: tuple[str, ...]) -> list[str] | None:
-        return [
-            word.strip() for value in values for word in value.split(",") if word.strip()
-        ] or None
-
-    return click.option(name, metavar="A,B", multiple=True, callback=listed, help=what)
-
-
-def level(what: str) -> Decorator:
-    listed = f"{what}: theme, cluster (default) or subtopic."
-    return click.option("--level", type=LEVEL, default="cluster", metavar="NAME", help=listed)
 
 
 def _topic_ids(**how: Any) -> Decorator:
-    helps = {
-        "--cluster": "Only this cluster; -1 is none.",
-        "--theme": "Or only this theme.",
-        "--subtopic": "Or only this subtopic.",
-    }
     return _together(
-        *(click.option(name, type=int, metavar="ID", help=helps[name], **how) for name in helps)
+        text("--cluster", "ID", "Only this cluster. -1 is documents in none.", type=int, **how),
+        text("--theme", "ID", "Or only this theme.", type=int, **how),
+        text("--subtopic", "ID", "Or only this subtopic.", type=int, **how),
     )
 
 
-def _all_or_none(context: Any, option: Any, values: tuple[Any, ...]) -> list[Any] | None:
-    return list(values) or None
-
-
-one_topic, some_topics = _topic_ids(), _topic_ids(multiple=True, callback=_all_or_none)
-
-columns = _together(
-    click.option(
-        "--text-column",
-        metavar="NAME",
-        multiple=True,
-        callback=_all_or_none,
-        help="The column of text; repeat it to join several. Default: the obvious one.",
-    ),
-    click.option("--id-column", metavar="NAME", help="Default: id, else the row or file name."),
-    click.option("--vector-column", metavar="NAME", help="Cluster these embeddings, not the text."),
-    click.option("--encoding", metavar="NAME", help="Of text files, if it is not detected."),
-    click.option("--role", metavar="NAME", help="Of conversations, read one side, such as user."),
+_REPEATED = {"multiple": True, "callback": lambda context, option, values: list(values) or None}
+one_topic, some_topics = _topic_ids(), _topic_ids(**_REPEATED)
+new_folder = output(None, "The folder to write. With --overwrite, it may be FOLDER.")
+moved_embedder = text("--embed", "MODEL", "Where the fit's embedding model is, if it has moved.")
+quiet = click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
+seed = click.option(
+    "--seed", "random_state", type=_Whole(0), default=0, help="The random seed. Default: 0."
 )
 
-
+columns = _together(
+    text("--text-column", "NAME", "The column of text. Repeat it to join several.", **_REPEATED),
+    text("--id-column", "NAME", "The column of ids. Default: id, else the row or file name."),
+    text("--vector-column", "NAME", "Use the embeddings in this column, not the text."),
+    text("--encoding", "NAME", "The files' character encoding, if it is not detected."),
+    text("--role", "NAME", "Read only one side of conversations, such as user."),
+)
 documents = _together(click.argument("inputs", nargs=-1, required=True), columns)
 
 for_learning = _together(
-    click.option("--time-column", metavar="NAME", help="Dates, for trends and rising topics."),
-    click.option(
-        "--time-format", metavar="FORM", help="day-first, month-first, year-first or as %d/%m/%Y."
-    ),
-    click.option(
+    text("--time-column", "NAME", "The column of dates, for trends and rising topics."),
+    text("--time-format", "FORM", "day-first, month-first, year-first, or such as %d/%m/%Y."),
+    text(
         "--group-column",
-        metavar="NAME",
-        multiple=True,
-        callback=_all_or_none,
-        help="Groups or tags to compare; or file, or folder. May be repeated.",
+        "NAME",
+        'Compare the groups in this column, or by "file" or "folder". May be repeated.',
+        **_REPEATED,
     ),
-    click.option("--label-column", metavar="NAME", help="The category of rows that have one."),
+    text("--label-column", "NAME", "A column with the known category of some rows."),
 )
 
 style = _together(
-    click.option("--period", metavar="UNIT", help="Of the trends: day, week, month, quarter..."),
-    click.option("--title", metavar="TEXT", help="Of the report."),
+    text("--period", "UNIT", "Count trends by day, week, month, quarter or year."),
+    text("--title", "TEXT", "The report's title."),
 )
 
-categories = _together(
-    click.option("--categories", metavar="FILE", help="Your own: name, description, theme."),
-    click.option("--only-categories", is_flag=True, help="Find no cluster beside those."),
-    click.option("--like", metavar="DIR", help="An earlier output, whose topics to keep."),
-)
-
-
-moved_embedder = click.option(
-    "--embed", metavar="MODEL", help="The embedding model of the fit, if it has moved."
-)
-
-
-def _hush(context: Any, option: Any, quiet: bool) -> bool:
-    if quiet:
-        logging.getLogger("dskclust").setLevel(logging.WARNING)
-    return quiet
-
-
-quiet = click.option(
-    "-q", "--quiet", is_flag=True, callback=_hush, help="Print only warnings and errors."
+method = _together(
+    count("--n-clusters", "Make exactly this many clusters. By default the number is found."),
+    number("--granularity", "2 for twice as many clusters as found, 0.5 for half."),
+    text("--categories", "FILE", "Your own categories: a table of name, description and theme."),
+    flag("--only-categories", "Put every document in a category, and find no other cluster."),
+    text("--like", "FOLDER", "Keep the topics' ids and names from this earlier output."),
+    flag("--passages", "Cut long documents into passages, so each can have several topics."),
+    text("--embed", "MODEL", "Compare meanings too, by this Hugging Face model or folder."),
+    text("--embed-cache", "DIR", "Keep the embeddings here, to reuse in another fit."),
+    words("--extra-stop-words", "Ignore these words, as well as the usual stop words."),
+    flag("--keep-boilerplate", "Count signatures and other repeated text too."),
+    flag("--no-text", "Keep the documents' text out of the output."),
+    seed,
 )
 
 resources = _together(
-    click.option("--workers", type=COUNT, help="Start a cluster of N processes."),
-    click.option("--memory-limit", metavar="SIZE", help="For the whole run, such as 4GB."),
-    click.option("--scheduler", metavar="ADDRESS", help="A Dask scheduler, or its JSON file."),
-    click.option(
-        "--work-dir",
-        metavar="DIR",
-        help="Where to stage blocks; all workers must reach it. Default: beside the output.",
-    ),
+    count("--workers", "Work in N processes. By default, threads use all cores."),
+    text("--memory-limit", "SIZE", "The most memory for the whole run, such as 4GB."),
+    text("--scheduler", "ADDRESS", "Run on this Dask scheduler: an address, or its JSON file."),
+    text("--work-dir", "DIR", "A folder for temporary files, which all workers can reach."),
     quiet,
 )
 
-
-def _tuning(name: str, kind: Any, what: str) -> Decorator:
-    return click.option(name, type=kind, help=what, metavar="X" if kind is float else None)
-
-
-def _choice(name: str, *choices: str, what: str = "", default: str | None = None) -> Decorator:
-    listed = f"{choices[0]} (default), {', '.join(choices[1:])}. {what}"
-    return click.option(
-        name, type=click.Choice(choices), default=default, metavar="NAME", help=listed
-    )
-
-
-seed = click.option("--seed", "random_state", type=_Whole(0), default=0, help="Default: 0.")
-
-method = _together(
-    click.option("--passages", is_flag=True, help="For long documents: several topics to each."),
-    _tuning("--n-clusters", COUNT, "Exactly this many clusters. Default: found."),
-    _tuning("--granularity", float, "2 for twice as many clusters as found, 0.5 for half."),
-    _choice("--method", "dsnn", "rachet", "snn", "kmeans", "bisection", default="dsnn"),
-    seed,
-    click.option("--embed", metavar="MODEL", help="Compare meanings too: a hub name or a folder."),
-    click.option("--embed-cache", metavar="DIR", help="Keep the vectors here, for another fit."),
-    words("--extra-stop-words", "Words to leave out, beside the usual ones."),
-    click.option("--keep-boilerplate", is_flag=True, help="Count signatures and the like too."),
-    click.option("--no-text", is_flag=True, help="Keep document text out of the output."),
-)
-
 tuning = _together(
-    _choice("--holds", "auto", "counts", "vectors", what="What a matrix holds."),
-    _choice("--variant", "adaptive", "classic", what="Classic is the paper's algorithm."),
-    _choice("--metric", "cosine", "euclidean", what="For all methods but rachet."),
-    _choice("--linkage", "ward", "average", "complete", "single", what="For rachet."),
-    _tuning("--n-leaves", COUNT, "For rachet: the leaves of the tree."),
-    _tuning("--n-partitions", COUNT, "Default: by the size of the input."),
-    _tuning("--n-neighbors", COUNT, "The neighbours of each document, in the graph."),
-    _tuning("--min-shared", COUNT, "For snn and classic dsnn: the paper's Eps."),
-    _tuning("--min-samples", COUNT, "For snn and classic dsnn: the paper's MinPts."),
-    _tuning("--master-min-shared", COUNT, "For classic dsnn."),
-    _tuning("--master-min-samples", COUNT, "For classic dsnn."),
-    _tuning("--sample-fraction", float, "For classic dsnn: the share sent to the master."),
-    click.option(
-        "--mutual",
-        is_flag=True,
-        default=None,
-        help="For snn and classic dsnn: only mutual neighbours.",
-    ),
+    _choice("--method", "One of", "dsnn", "rachet", "snn", "kmeans", "bisection", default="dsnn"),
+    _choice("--variant", "For dsnn and rachet, ours or the paper's", "adaptive", "classic"),
+    _choice("--holds", "What a matrix holds", "auto", "counts", "vectors"),
+    _choice("--metric", "For all methods but rachet", "cosine", "euclidean"),
+    _choice("--linkage", "For rachet", "average", "ward", "complete", "single"),
+    count("--n-leaves", "For rachet: the number of leaves in the tree."),
+    count("--n-partitions", "How many parts to cluster apart. By default it follows the size."),
+    count("--n-neighbors", "How many neighbours each document has in the graph."),
+    count("--min-shared", "For snn and classic dsnn: the paper's Eps."),
+    count("--min-samples", "For snn and classic dsnn: the paper's MinPts."),
+    count("--master-min-shared", "For classic dsnn: Eps at the master."),
+    count("--master-min-samples", "For classic dsnn: MinPts at the master."),
+    number("--sample-fraction", "For classic dsnn: the share of core points sent to the master."),
+    flag("--mutual", "For snn and classic dsnn: count only mutual neighbours.", default=None),
 )

@@ -1,4 +1,4 @@
-"""What the commands print when they are done."""
+"""The lines that the commands print when they are done."""
 
 import shutil
 import textwrap
@@ -11,12 +11,20 @@ from typing import Any
 import click
 
 Row = dict[str, Any]
+Lines = Iterable[str]
 
 _ROWS, _THEMES, _RISING, _REPEATS = 30, 15, 6, 5
 _TEXT_LINES = 4
+_PASSAGE_FILES = "Each document's topics are in {} and {}."
 
 
-def show_topics(result: Any, output: str) -> None:
+def show(lines: Lines) -> None:
+    for line in lines:
+        # Users' text must not control the terminal.
+        click.echo("".join(each for each in line if unicodedata.category(each) != "Cc"))
+
+
+def topics(result: Any, output: str) -> Lines:
     description = result.description
     themes, clusters = (_rows(description.table(level)) for level in ("theme", "cluster"))
     line = f"{_count(len(clusters), 'cluster')} of {_count(description.n_documents, 'document')}"
@@ -24,70 +32,69 @@ def show_topics(result: Any, output: str) -> None:
         line += f", with {_in_words(description.n_noise)} in none (-1)"
     others = {"theme": len(themes), "subtopic": description.levels.n_leaves}
     more = [_count(n, level) for level, n in others.items() if n != len(clusters)]
-    click.echo(f"\n{line}." + (f" Also {' and '.join(more)}." if more else "") + "\n")
-    show_lines(_tree(themes, clusters) if len(themes) < len(clusters) else _list(clusters))
+    yield from ("", f"{line}." + (f" Also {' and '.join(more)}." if more else ""), "")
+    yield from _tree(themes, clusters) if len(themes) < len(clusters) else _list(clusters)
     if result.matches is not None:
         counts = result.matches["match"].value_counts(sort=False).items()
         listed = ", ".join(f"{count:,} {what}" for what, count in counts)
-        click.echo(f"\nBeside the earlier clusters: {listed}. See matches.csv.")
-    _show_left_out(result)
-    _show_end(description, output)
+        yield from ("", f"Beside the earlier clusters: {listed}. See matches.csv.")
+    yield from _left_out(result)
+    yield from _end(description, output)
     if result._model.origin.cuts_passages:
-        show_passage_files(Path(output, f"{name}.parquet") for name in ("passages", "shares"))
+        files = (Path(output, f"{name}.parquet") for name in ("passages", "shares"))
+        yield _PASSAGE_FILES.format(*files)
 
 
-def show_changes(result: Any, n_noise: int, output: str) -> None:
-    changes = result.changes.to_dict("records")
-    new, old = ([row for row in changes if row["is_new"] == is_new] for is_new in (True, False))
-    joined, formed = (sum(row["added"] for row in rows) for rows in (old, new))
-    click.echo(
-        f"\n{_count(joined, 'document')} joined old clusters, {_in_words(formed)} formed "
-        f"{_count(len(new), 'new cluster')}, and {_in_words(n_noise)} joined none (-1).\n"
-    )
-    rows = [row for row in changes if row["added"] or row["old_name"]]
+def changes(before: Any, result: Any, output: str) -> Lines:
+    rows = [row for row in result.changes.to_dict("records") if row["added"] or row["old_name"]]
+    new = [row["added"] for row in rows if row["is_new"]]
+    joined = _count(sum(row["added"] for row in rows if not row["is_new"]), "document")
+    formed = f"{_in_words(sum(new))} formed {_count(len(new), 'new cluster')}"
+    formed = formed if new else "no new cluster formed"
+    none = _in_words(result.description.n_noise - before.description.n_noise)
+    yield from ("", f"{joined} joined old clusters, {formed}, and {none} joined none (-1).", "")
     rows.sort(key=lambda row: (not row["is_new"], not row["old_name"], -row["added"]))
     lines = [f"{'cluster':>7} {'added':>9} {'size':>11}  name"] if rows else []
     for row in rows[:_ROWS]:
         note = "  (new)" if row["is_new"] else row["old_name"] and f"  (was: {row['old_name']})"
         added, size = _in_words(row["added"]), _size(row)
         lines.append(f"{row['cluster']:>7} {added:>9} {size:>11}  {row['name']}{note}")
-    show_lines([*lines, *_rest(len(rows) - _ROWS, "cluster")])
-    _show_left_out(result)
-    _show_end(result.description, output)
+    yield from [*lines, *_rest(len(rows) - _ROWS, "cluster")]
+    yield from _left_out(result)
+    yield from _end(result.description, output)
 
 
-def show_edits(before: Any, after: Any, output: str) -> None:
+def edits(before: Any, after: Any, output: str) -> Lines:
     lines = _edits(before, after, ("cluster", "theme")) or _edits(before, after, ("subtopic",))
-    show_lines(
-        [*lines[:_ROWS], *_rest(len(lines) - _ROWS, "change")] or ["No name or size changed."]
-    )
-    _show_written(output)
+    yield from lines[:_ROWS] or ["No name or size changed."]
+    yield from _rest(len(lines) - _ROWS, "change")
+    yield from _written(output)
 
 
-def show_labelled(sizes: Mapping[int, int], output: str) -> None:
-    documents = _count(sum(sizes.values()), "document")
-    click.echo(f"Wrote {output}: {documents}, {sizes[-1]:,} in no cluster.")
+def labelled(result: Any, sizes: Mapping[int, int], output: str) -> Lines:
+    from dskclust.pipeline.labelling.labels import files_beside
+
+    total = _count(sum(sizes.values()), "document")
+    yield f"Wrote {output}: {total}, {sizes[-1]:,} in no cluster."
+    if result._model.origin.cuts_passages:
+        yield _PASSAGE_FILES.format(*files_beside(output))
 
 
-def show_passage_files(files: Iterable[Path]) -> None:
-    click.echo("Each document's topics are in {} and {}.".format(*files))
+def exported(n_rows: int, output: str) -> Lines:
+    yield f"Wrote {output}: {_count(n_rows, 'row')}."
 
 
-def show_exported(n_rows: int, output: str) -> None:
-    click.echo(f"Wrote {output}: {_count(n_rows, 'row')}.")
-
-
-def show_found_topics(found: Any) -> None:
+def found_topics(found: Any) -> Lines:
     lines = [
         f"{row['score']:>5.2f}  {row['level']:<8} {row['id']:>5} {_size(row):>10}  {row['name']}"
         # One name at two levels is one topic.
         for row in found.drop_duplicates(["name", "size"]).to_dict("records")
     ]
     header = f"score  {'level':<8} {'id':>5} {'size':>10}  name"
-    show_lines([header, *lines] if lines else ["No topic is marked by a word of the query."])
+    yield from [header, *lines] if lines else ["No topic is marked by a word of the query."]
 
 
-def show_documents(result: Any, found: Any, if_none: str) -> None:
+def documents(result: Any, found: Any, if_none: str) -> Lines:
     subtopics = result.description.names("subtopic")
     for row in found.to_dict("records"):
         topic = f"cluster {row['cluster']}: {row['name']}" if row["cluster"] >= 0 else "no cluster"
@@ -96,12 +103,12 @@ def show_documents(result: Any, found: Any, if_none: str) -> None:
         text = " ".join(row["text"][: 2 * _TEXT_LINES * _width()].split())
         lines = textwrap.wrap(text, _width() - 4, max_lines=_TEXT_LINES, placeholder=" ...")
         span = f", characters {row['start']:,} to {row['end']:,}" if "start" in row else ""
-        show_lines([f"{row['id']}{span}  ({topic})", *(f"    {line}" for line in lines), ""])
+        yield from [f"{row['id']}{span}  ({topic})", *(f"    {line}" for line in lines), ""]
     if not len(found):
-        click.echo(if_none)
+        yield if_none
 
 
-def _list(clusters: list[Row]) -> Iterator[str]:
+def _list(clusters: list[Row]) -> Lines:
     if clusters:
         yield f"{'cluster':>7} {'size':>10}  name"
     for row in _largest(clusters)[:_ROWS]:
@@ -114,7 +121,7 @@ def _marked(cluster: Row) -> str:
     return cluster["name"] + ("  (found)" if cluster.get("found") else "")
 
 
-def _tree(themes: list[Row], clusters: list[Row]) -> Iterator[str]:
+def _tree(themes: list[Row], clusters: list[Row]) -> Lines:
     """The largest themes, each with its largest clusters."""
     shown, clusters = _largest(themes)[:_THEMES], _largest(clusters)
     yield f"{'size':>10}  theme, and its clusters"
@@ -142,15 +149,17 @@ def _edits(before: Any, after: Any, levels: tuple[str, ...]) -> list[str]:
                 size = f"{_size(was)} -> {size}"
             elif was["name"] == row["name"]:
                 continue
-            lines.setdefault(row["name"], f"{level} {row[level]}: {row['name']} ({size})")
+            # A topic that was emptied has no words left to be named by.
+            name = was["name"] if was and not row["size"] else row["name"]
+            lines.setdefault(row["name"], f"{level} {row[level]}: {name} ({size})")
     return list(lines.values())
 
 
-def _show_left_out(result: Any) -> None:
+def _left_out(result: Any) -> Lines:
     left_out = result._model.featurizer.left_out
     if not (rows := _rows(left_out.table())):
         return
-    click.echo("\nLeft out as boilerplate (to keep it, fit with --keep-boilerplate):")
+    yield from ("", "Left out as boilerplate (to keep it, fit with --keep-boilerplate):")
     about = "about " if left_out.is_estimate else ""
     lines = [
         textwrap.fill(
@@ -161,15 +170,15 @@ def _show_left_out(result: Any) -> None:
         )
         for row in rows[:_REPEATS]
     ]
-    show_lines([*lines, *_rest(len(rows) - _REPEATS, "text", " in boilerplate.csv")])
+    yield from [*lines, *_rest(len(rows) - _REPEATS, "text", " in boilerplate.csv")]
 
 
-def _show_end(description: Any, output: str) -> None:
+def _end(description: Any, output: str) -> Lines:
     if rising := description.rises.astype({"period": str, "until": str}).to_dict("records"):
-        click.echo("\nNew or rising:")
+        yield from ("", "New or rising:")
         lines = [_rise(row) for row in islice(_unnested(rising, description.levels), _RISING)]
-        show_lines([*lines, *_rest(len(rising) - len(lines), "topic", " in rising.csv")])
-    _show_written(output)
+        yield from [*lines, *_rest(len(rising) - len(lines), "topic", " in rising.csv")]
+    yield from _written(output)
 
 
 def _unnested(rising: list[Row], levels: Any) -> Iterator[Row]:
@@ -188,8 +197,8 @@ def _rise(row: Row) -> str:
     return f"  {when}: {row['name']}  ({row['level']} {row['id']}; {_size(row)}, {usual})"
 
 
-def _show_written(output: str) -> None:
-    click.echo(f"\nWrote {output}. Open {Path(output) / 'report.html'} to browse the topics.")
+def _written(output: str) -> Lines:
+    yield from ("", f"Wrote {output}. Open {Path(output) / 'report.html'} to browse the topics.")
 
 
 def _rows(columns: Mapping[str, Any]) -> list[Row]:
@@ -214,16 +223,6 @@ def _count(number: float, noun: str) -> str:
 
 def _width() -> int:
     return max(shutil.get_terminal_size((100, 0)).columns, 40)
-
-
-def show_lines(lines: Iterable[str]) -> None:
-    for line in lines:
-        click.echo(_safe(line))
-
-
-def _safe(text: str) -> str:
-    """Users' text must not control the terminal."""
-    return "".join(character for character in text if unicodedata.category(character) != "Cc")
 
 
 def _in_words(size: float) -> str:

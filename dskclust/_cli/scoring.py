@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 import dskclust as dc
-from dskclust._cli import printing
+from dskclust._cli.printing import Lines
 from dskclust._cli.truth import coded_rows
 from dskclust._names import name_key
 from dskclust._numeric.matrix import NOISE
@@ -21,10 +21,10 @@ from dskclust.pipeline.writing.guard import MODEL_FOLDER
 _CONFUSIONS, _STRANGERS = 10, 5
 
 
-def show_evaluation(
+def evaluation(
     labels: str, truth: str, *, level: str, exclude_noise: bool, as_json: bool, **columns: Any
-) -> None:
-    """Print the accuracy if any class is a topic's name, and the clustering scores in any case."""
+) -> Lines:
+    """The accuracy if any class is a topic's name, and the clustering scores in any case."""
     if (Path(labels) / LABELS_FILE).is_file():
         labels = str(Path(labels) / LABELS_FILE)
     rows, result = coded_rows(labels, truth, level, **columns), _result_beside(Path(labels))
@@ -42,7 +42,7 @@ def show_evaluation(
     if is_named.any():
         _warn_of_strangers(rows["class"][~is_named], level)
         report = dc.metrics.accuracy_report(rows["class"], rows["name"])
-    printing.show_lines([_as_json(scores, report)] if as_json else _as_lines(scores, report))
+    return [_as_json(scores, report)] if as_json else _as_lines(scores, report)
 
 
 def _result_beside(labels: Path) -> Any:

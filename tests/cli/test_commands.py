@@ -203,7 +203,7 @@ def test_vector_column(cli, options):
         assert labels("labels.parquet")["cluster"].equals(labels()["cluster"])
     assert "cannot take text alone" in cli("predict out news.csv -o b.csv", 1).err
     if not options:
-        assert "0 new clusters" in cli("update out b.jsonl --vector-column w -o out2").out
+        assert "no new cluster formed" in cli("update out b.jsonl --vector-column w -o out2").out
 
 
 def test_the_demo_clusters_real_text(cli):

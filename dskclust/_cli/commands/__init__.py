@@ -3,22 +3,13 @@
 import click
 
 import dskclust as dc
-from dskclust._cli.commands import (
-    correcting,
-    deduplicating,
-    editing,
-    evaluating,
-    fitting,
-    labelling,
-    reading,
-    sampling,
-)
+from dskclust._cli.commands import correcting, editing, fitting, reading, sampling
 
 _IN_ORDER = [
     fitting.fit,
     fitting.demo,
-    labelling.predict,
-    labelling.update,
+    fitting.predict,
+    fitting.update,
     editing.cut,
     editing.edit,
     correcting.review,
@@ -26,9 +17,9 @@ _IN_ORDER = [
     reading.export,
     reading.search,
     reading.documents,
-    deduplicating.duplicates,
+    sampling.duplicates,
     sampling.sample,
-    evaluating.evaluate,
+    correcting.evaluate,
 ]
 
 

@@ -1,5 +1,6 @@
 """What every command does: parse its options, open a result and its inputs, and set up Dask."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -8,9 +9,12 @@ import click
 
 import dskclust as dc
 from dskclust._cli import options as shared
+from dskclust._cli import printing
 
 
 class Command(click.Command):
+    """Its function returns the lines of a summary, which --quiet leaves out."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Refuse to repeat an option that takes one value, of which click would keep the last."""
         given = self.make_parser(ctx).parse_args(list(args))[2]
@@ -22,6 +26,14 @@ class Command(click.Command):
                 )
         return super().parse_args(ctx, args)
 
+    def invoke(self, ctx: click.Context) -> None:
+        ctx.meta["quiet"] = ctx.params.pop("quiet", False)
+        if ctx.meta["quiet"]:
+            logging.getLogger("dskclust").setLevel(logging.WARNING)
+        summary = super().invoke(ctx)
+        if not ctx.meta["quiet"]:
+            printing.show(summary)
+
 
 def load_result(path: str, embed: str | None = None) -> Any:
     result = dc.load(path, embed=embed)
@@ -30,20 +42,22 @@ def load_result(path: str, embed: str | None = None) -> Any:
     return result
 
 
-def read_inputs(result: Any, inputs: tuple[str, ...], options: dict[str, Any]) -> Any:
-    """Take the options about columns, and open the documents."""
-    return result.read(list(inputs), dated=False, **shared.taken(options, shared.COLUMNS))
+def opened(
+    folder: str, inputs: tuple[str, ...], options: dict[str, Any], *, dated: bool = False
+) -> tuple[Any, Any]:
+    """Take the options about the model and the columns. Return the result and the documents."""
+    result = load_result(folder, options.pop("embed"))
+    return result, result.read(list(inputs), dated=dated, **shared.taken(options, shared.COLUMNS))
 
 
 @contextmanager
-def running(source: Any, options: dict[str, Any], embedder: Any = None) -> Iterator[bool]:
-    """Take the options about resources, and set them up. Yield whether to print."""
+def running(source: Any, options: dict[str, Any], embedder: Any = None) -> Iterator[None]:
+    """Take the options about resources, set them up, and show progress."""
     from dskclust._cli.resources import scheduler_for
 
-    loud = not options.pop("quiet")
     size, model = getattr(source, "size", 0), embedder.memory if embedder else 0
     with (
         scheduler_for(size, model=model, **shared.taken(options, shared.RESOURCES)),
-        dc.progress() if loud else nullcontext(),
+        nullcontext() if click.get_current_context().meta["quiet"] else dc.progress(),
     ):
-        yield loud
+        yield

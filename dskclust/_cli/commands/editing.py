@@ -8,55 +8,55 @@ import click
 from dskclust._cli import options as shared
 from dskclust._cli import printing
 from dskclust._cli.commands.base import Command, load_result
+from dskclust._cli.printing import Lines
 
 
 @click.command(cls=Command)
 @click.argument("folder")
-@shared.output(None, "The folder to write.")
-@click.option("--n-clusters", type=shared.COUNT, help="This many clusters.")
-@click.option("--height", type=float, metavar="X", help="Or: cut at this height of tree.csv.")
+@shared.new_folder
+@shared.count("--n-clusters", "Make this many clusters.")
+@shared.number("--height", "Or cut the tree at this height, as given in tree.csv.")
 @shared.quiet
-def cut(folder: str, output: str, overwrite: bool, quiet: bool, **level: Any) -> None:
-    """Make the clusters of FOLDER finer or coarser, with no refit."""
+def cut(folder: str, output: str, overwrite: bool, **level: Any) -> Lines:
+    """Change the number of clusters, without fitting again."""
     if sum(value is not None for value in level.values()) != 1:
         raise click.UsageError("Give either --n-clusters or --height.")
     result = load_result(folder).cut(**level)
     result.save(output, overwrite=overwrite)
-    if not quiet:
-        printing.show_topics(result, output)
+    return printing.topics(result, output)
+
+
+def _edit(name: str, kind: Any, what: str, **more: Any) -> Any:
+    return click.option(name, type=kind, multiple=True, help=what, **more)
 
 
 @click.command(cls=Command)
 @click.argument("folder")
-@shared.output(None, "The folder to write. It may be FOLDER, with --overwrite.")
-@click.option("--rename", type=shared.NAMING, multiple=True, help='As in 3="Lost card".')
-@click.option("--merge", type=shared.IDS, multiple=True, help="Join these under the lowest id.")
-@click.option("--split", type=int, metavar="ID", multiple=True, help="Part this by its subtopics.")
-@click.option("--into", type=shared.COUNT, default=2, help="The parts of a split. Default: 2.")
-@click.option("--move", type=shared.MOVE, multiple=True, help="As in 24=3: cluster 24 to theme 3.")
-@shared.words("--hide-keywords", "Keep these out of keywords and automatic names.")
-@click.option("--names", metavar="FILE", multiple=True, help="A clusters.csv that you edited.")
-@click.option("--name-with", metavar="MODEL", help="Have this language model write titles.")
-@click.option("--api-base", metavar="URL", help="Its server. Any key is in OPENAI_API_KEY.")
-@click.option("--no-text", is_flag=True, help="Send it keywords only, and no examples.")
-@click.option("--parallel-calls", type=shared.COUNT, help="Calls at a time. Default: 4.")
+@shared.new_folder
+@_edit("--rename", shared.NAMING, 'Name a topic, as in 3="Lost card".')
+@_edit("--merge", shared.IDS, "Join topics under the lowest of their ids, as in 2,31.")
+@_edit("--split", int, "Split a topic along its subtopics.", metavar="ID")
+@shared.count("--into", "How many parts --split makes. Default: 2.", 2)
+@_edit("--move", shared.MOVE, "Move a topic: 24=3 puts cluster 24 in theme 3.")
+@shared.level("The level that the ids refer to")
+@shared.words("--hide-keywords", "Keep these words out of keywords and automatic names.")
+@_edit("--names", str, "Apply a table that you edited, such as clusters.csv.", metavar="FILE")
+@shared.text("--name-with", "MODEL", "Have this language model write the topics' names.")
+@shared.text("--api-base", "URL", "That model's server. Any key is read from OPENAI_API_KEY.")
+@shared.flag("--no-text", "Send that model only keywords, and no example documents.")
+@shared.count("--parallel-calls", "How many calls to make to it at once. Default: 4.")
 @shared.style
-@shared.level("Whose ids these are")
 @shared.quiet
-def edit(folder: str, output: str, overwrite: bool, quiet: bool, **edits: Any) -> None:
-    """Rename, merge, split or move the topics of FOLDER, with no refit.
+def edit(folder: str, output: str, overwrite: bool, **edits: Any) -> Lines:
+    """Rename, merge, split or move topics, without fitting again.
 
     Edits may be repeated. They apply in the order --names, --hide-keywords, --merge, --split,
     --move, --rename, --name-with. If any of them fails, nothing is written.
     """
-    style = shared.taken(edits, ("period", "title"))
-    naming = _naming_options(edits)
+    style, naming = shared.taken(edits, ("period", "title")), _naming_options(edits)
     is_styled = any(value is not None for value in style.values())
-    if (
-        not is_styled
-        and not naming
-        and not any(value for name, value in edits.items() if name not in ("into", "level"))
-    ):
+    is_edited = any(value for name, value in edits.items() if name not in ("into", "level"))
+    if not (is_styled or naming or is_edited):
         raise click.UsageError(
             "Give --rename, --merge, --split, --move, --hide-keywords, --names, "
             "--name-with, --period or --title."
@@ -67,8 +67,7 @@ def edit(folder: str, output: str, overwrite: bool, quiet: bool, **edits: Any) -
         result = result.name_with(**naming, output=output, overwrite=overwrite)
     else:
         result.save(output, overwrite=overwrite)
-    if not quiet:
-        printing.show_edits(before, result, output)
+    return printing.edits(before, result, output)
 
 
 def _naming_options(edits: dict[str, Any]) -> dict[str, Any]:

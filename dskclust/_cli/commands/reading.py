@@ -6,7 +6,8 @@ import click
 
 from dskclust._cli import options as shared
 from dskclust._cli import printing
-from dskclust._cli.commands.base import Command, load_result, read_inputs, running
+from dskclust._cli.commands.base import Command, load_result, opened, running
+from dskclust._cli.printing import Lines
 
 
 @click.command(cls=Command)
@@ -14,62 +15,63 @@ from dskclust._cli.commands.base import Command, load_result, read_inputs, runni
 @shared.output("topics.xlsx", "The .xlsx, .csv or .parquet file to write.")
 @shared.documents
 @shared.some_topics
-@click.option("--drop-repeats", is_flag=True, help="If batches overlap, write a document once.")
+@shared.flag("--drop-repeats", "If INPUTS overlap, write each document only once.")
 @shared.moved_embedder
 @shared.quiet
-def export(folder: str, inputs: tuple[str, ...], output: str, quiet: bool, **options: Any) -> None:
-    """Write the rows of INPUTS with their topics.
+def export(folder: str, inputs: tuple[str, ...], output: str, **options: Any) -> Lines:
+    """Write your rows, with all their columns, beside their topics.
 
-    INPUTS are any of the batches of FOLDER, or new documents. All their columns are kept. Repeat
-    --cluster, --theme or --subtopic for several topics.
+    INPUTS are files that FOLDER was fitted or updated with, or new documents. Repeat --cluster,
+    --theme or --subtopic for several topics.
     """
-    result = load_result(folder, options.pop("embed"))
-    n_rows = result.export(output, read_inputs(result, inputs, options), **options)
-    if not quiet:
-        printing.show_exported(n_rows, output)
+    result, source = opened(folder, inputs, options)
+    return printing.exported(result.export(output, source, **options), output)
 
 
 @click.command(cls=Command)
 @click.argument("folder")
 @click.argument("query")
 @click.argument("inputs", nargs=-1)
-@click.option("-n", type=shared.COUNT, help="How many. Default: 10 documents, or 5 topics a level.")
+@shared.count("-n", "How many to show. Default: 10 documents, or 5 topics of each level.")
 @shared.columns
 @shared.moved_embedder
 @shared.resources
-def search(folder: str, query: str, inputs: tuple[str, ...], n: int | None, **options: Any) -> None:
-    """Rank the topics of FOLDER, or INPUTS, for QUERY."""
-    result = load_result(folder, options.pop("embed"))
-    if not inputs:
-        printing.show_found_topics(result.search_topics(query, n or 5))
-        return
+def search(folder: str, query: str, inputs: tuple[str, ...], n: int, **options: Any) -> Lines:
+    """Find the topics or documents that match a query.
+
+    Without INPUTS, this ranks the topics of FOLDER. With INPUTS, it ranks their documents.
+    """
     import dask
 
-    source, work_dir = read_inputs(result, inputs, options), options["work_dir"]
-    with (
-        dask.config.set({"dskclust.work-dir": work_dir} if work_dir else {}),
-        running(source, options),
-    ):
-        found = result.search(query, n or 10, source=source)
-    printing.show_documents(result, found, "No document matches.")
+    if not inputs:
+        result = load_result(folder, options["embed"])
+        lines = printing.found_topics(result.search_topics(query, n or 5))
+    else:
+        result, source = opened(folder, inputs, options)
+        work_dir = {"dskclust.work-dir": options["work_dir"]} if options["work_dir"] else {}
+        with dask.config.set(work_dir), running(source, options):
+            found = result.search(query, n or 10, source=source)
+        lines = printing.documents(result, found, "No document matches.")
+    # These lines are the answer, so they are shown even with --quiet.
+    printing.show(lines)
+    return []
 
 
 @click.command(cls=Command)
 @click.argument("folder")
-@shared.documents
 @shared.one_topic
+@shared.count("-n", "How many documents. Default: 10.", 10)
+@shared.documents
 @shared.moved_embedder
-@click.option("-n", type=shared.COUNT, default=10, help="How many. Default: 10.")
-def documents(folder: str, inputs: tuple[str, ...], n: int, **options: Any) -> None:
+def documents(folder: str, inputs: tuple[str, ...], n: int, **options: Any) -> Lines:
     """Print the most typical documents of one topic.
 
-    INPUTS are any of the batches of FOLDER, or new documents. For a whole topic, use export.
+    INPUTS are files that FOLDER was fitted or updated with, or new documents. For all of a topic's
+    documents, use `dskclust export`.
     """
     levels = [name for name in ("theme", "cluster", "subtopic") if options[name] is not None]
     if len(levels) != 1:
         raise click.UsageError("Give one of --cluster, --theme and --subtopic.")
-    result, (level,) = load_result(folder, options.pop("embed")), levels
-    found = result.documents(
-        options[level], n, level=level, source=read_inputs(result, inputs, options)
-    )
-    printing.show_documents(result, found, "It holds none of these documents.")
+    result, source = opened(folder, inputs, options)
+    found = result.documents(options[levels[0]], n, level=levels[0], source=source)
+    return printing.documents(result, found, "It holds none of these documents.")

@@ -1,45 +1,65 @@
-"""The command that cuts a corpus by its topics."""
+"""The commands that cut a corpus down."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
+import dskclust as dc
 from dskclust._cli import options as shared
 from dskclust._cli import printing
-from dskclust._cli.commands.base import Command, load_result, read_inputs, running
+from dskclust._cli.commands.base import Command, opened, running
+from dskclust._cli.printing import Lines
 
 _ROWS = 30
 
 
 @click.command(cls=Command)
+@shared.output("duplicates.parquet", "The Parquet or CSV file to write.")
+@shared.documents
+@shared.resources
+def duplicates(inputs: tuple[str, ...], output: str, **options: Any) -> Lines:
+    """Find exact and near copies among documents.
+
+    This needs no fit. For each document of INPUTS it writes the id, and in duplicate_of the id
+    that stands for its group of copies. To drop the copies, keep the rows where the two are equal.
+    """
+    from dskclust.pipeline.duplicates.table import write_duplicates
+
+    if options["vector_column"] is not None:
+        raise click.UsageError("Copies are found by their text. Leave out --vector-column.")
+    documents = dc.read_documents(list(inputs), **shared.taken(options, shared.COLUMNS))
+    with running(documents, options):
+        n_documents, n_copies = write_duplicates(documents, output, **options)
+    return [
+        f"Wrote {output}. Documents: {n_documents:,}. Copies of another: {n_copies:,} "
+        f"({n_copies / n_documents:.1%}). Left without them: {n_documents - n_copies:,}."
+    ]
+
+
+@click.command(cls=Command)
 @click.argument("folder")
-@shared.output("sample.parquet", "A .parquet or .jsonl file; with no ending, a folder.")
-@click.option("-n", type=shared.COUNT, help="How many. Default: all that are left.")
-@click.option("--balance", is_flag=True, help="Draw evenly over the topics, not in proportion.")
-@click.option("--drop", type=shared.IDS, help="Clusters to leave out; -1 is none.")
-@shared.level("Of --drop and of the counts")
-@click.option("--holdout", type=float, metavar="X", help="The share to mark as held out.")
-@click.option(
-    "--shard-by", type=shared.LEVEL, metavar="LEVEL", help="A folder for each topic of this level."
-)
+@shared.output("sample.parquet", "A .parquet or .jsonl file, or a folder if it has no extension.")
+@shared.count("-n", "How many documents. Default: all that are not copies or dropped.")
+@shared.flag("--balance", "Draw equally from each topic, not in proportion to its size.")
+@click.option("--drop", type=shared.IDS, help="Leave out these topics. -1 is documents in none.")
+@shared.level("The level of --drop and of the printed counts")
+@shared.number("--holdout", "Mark this share of the sample as held out, such as 0.1.")
+@shared.text("--shard-by", "LEVEL", "Write a folder for each topic of a level.", type=shared.LEVEL)
 @shared.seed
 @shared.documents
 @shared.moved_embedder
 @shared.resources
-def sample(folder: str, inputs: tuple[str, ...], output: str, **options: Any) -> None:
-    """Write a sample of INPUTS without copies, by topic.
+def sample(folder: str, inputs: tuple[str, ...], output: str, **options: Any) -> Lines:
+    """Write a sample of documents, by topic and without copies.
 
-    INPUTS are any of the batches of FOLDER, or new documents. All their columns are kept. The
-    same seed gives the same documents, in any order of the rows.
+    INPUTS are files that FOLDER was fitted or updated with, or new documents. All their columns
+    are kept. The same seed gives the same documents, in any order of the rows.
     """
-    result = load_result(folder, options.pop("embed"))
-    source = read_inputs(result, inputs, options)
-    with running(source, options, result._model.embedder) as loud:
+    result, source = opened(folder, inputs, options)
+    with running(source, options, result._model.embedder):
         counts = result.sample(output, source, **options)
-    if loud:
-        printing.show_lines(["", *_table(counts), ""])
-        printing.show_exported(int(counts["written"].sum()), output)
+    return ["", *_table(counts), "", *printing.exported(int(counts["written"].sum()), output)]
 
 
 def _table(counts: Any) -> Iterator[str]:
