@@ -57,37 +57,42 @@ class TreeClusterer(Clusterer):
         return self.fit(X, y).labels_
 
     def fit_assign(self, X: Any, y: Any = None) -> Assignments:
-        """Fit without holding anything per row: `labels_` is not set, and the labels stay lazy."""
+        """Fit, and return lazy labels as `assign` does. `labels_` is not set, to save memory."""
         return Assignments(self._fit(X, y).parts, self.model_.levels)
 
     def predict(self, X: Any, *, level: str = "cluster", assign_all: bool = False) -> Ints:
-        """The "theme", "cluster" or "subtopic" of each row.
+        """Return the id of each row's topic at a `level`: "theme", "cluster" or "subtopic".
 
-        It is -1 if the row is empty or, unless `assign_all`, resembles none.
+        It is -1 if the row is empty or resembles no cluster. With `assign_all`, only empty rows
+        get -1.
         """
         check_choice("level", level, LEVELS)
         _, leaves, _ = self.assign(X, assign_all=assign_all).compute()
         return self.model_.levels.labels(leaves, level)
 
     def assign(self, X: Any, *, assign_all: bool = False) -> Assignments:
-        """Like `predict`, but lazy, block by block, and with a confidence."""
+        """Label the rows of `X` lazily, for an input whose labels may not fit in memory.
+
+        The result's ``compute()`` gives three arrays: each row's cluster, subtopic and confidence.
+        Its `parts` has a Dask delayed object for each block, which gives the last two.
+        """
         check_is_fitted(self, "model_")
         parts = self.model_.assign_blocks(row_blocks(X, self, reset=False), assign_all)
         return Assignments(parts, self.model_.levels)
 
     def update(self, X: Any) -> Self:
-        """Add new rows. Clusters keep their ids, and new topics get higher ones.
+        """Add new rows to the clusters, which keep their ids. New clusters get higher ids.
 
-        A matrix of counts may have gained columns at its right. `labels_` becomes that of `X`.
+        A matrix of counts may have new columns after the old ones. `labels_` then describes `X`.
         """
         return self._gather(self._update(X))
 
     def update_assign(self, X: Any) -> Assignments:
-        """To `update` what `fit_assign` is to `fit`."""
+        """Add new rows as `update` does, and return their lazy labels as `assign` does."""
         return Assignments(self._update(X).parts, self.model_.levels)
 
     def cut(self, n_clusters: int | None = None, *, height: float | None = None) -> Ints:
-        """The fitted rows' labels at another level of the tree, numbered by size."""
+        """Cut the tree into `n_clusters` or at a `height`, and return the fitted rows' labels."""
         check_is_fitted(self, "leaf_labels_")
         sizes = np.bincount(self.leaf_labels_ + 1, minlength=len(self.linkage_matrix_) + 2)[1:]
         return self.model_.levels.cut(sizes, n_clusters, height).labels(self.leaf_labels_)

@@ -16,7 +16,7 @@ from dskclust.estimators._tree import TreeClusterer
 
 
 class DSNN(TreeClusterer):
-    """Cluster rows by their neighbour graphs, partition by partition.
+    """Find themes, clusters and subtopics among the rows of a matrix. This is the default method.
 
     Parameters
     ----------
@@ -26,21 +26,23 @@ class DSNN(TreeClusterer):
         Multiplies the number found: 2 gives twice as many clusters, 0.5 half.
     use_y : bool, default False
         Learn from the `y` given to `fit`: an array, Series or Dask array with each row's class,
-        from 0 up, or -1 where it has none. Class i becomes cluster i, its rows keep it, and the
-        clusters that are found follow. By default `y` is ignored, as a pipeline passes it unasked.
+        from 0 up, or -1 where it has none. Class i becomes cluster i, and any further clusters get
+        higher ids. By default `y` is ignored, because a `Pipeline` passes it to every step.
     only_classes : bool, default False
         With `use_y`: give every row to a class, and find no other cluster.
     variant : {"adaptive", "classic"}, default "adaptive"
         "classic" is the algorithm of Zamora et al. (2019) as written. Its labels depend on the
         order of the rows, `predict` may differ from `labels_`, and it has no tree.
     metric : {"cosine", "euclidean"}, default "cosine"
+        "cosine" suits text and embeddings. "euclidean" finds dense regions of numeric points.
     holds : {"auto", "counts", "vectors"}, default "auto"
         What `X` holds: term counts or their tf-idf, or vectors such as embeddings. "auto" takes
         a matrix for vectors if it has negative values or is at least half full. A model of counts
         refuses negative values.
     n_partitions : int or "auto", default "auto"
-        About how many regions to cluster apart. For the classic variant, random partitions.
+        Roughly how many parts to divide the rows into, each of which is clustered separately.
     n_neighbors : int or "auto", default "auto"
+        How many nearest neighbours each row is linked to.
     min_shared, min_samples, master_min_shared, master_min_samples : int or "auto"
         Classic only: the paper's Eps and MinPts, for the workers and for the master.
     sample_fraction : float, default 0.3
@@ -48,7 +50,7 @@ class DSNN(TreeClusterer):
     mutual : bool, default False
         Classic only: count only pairs that list each other as neighbours.
     shuffle : bool, default True
-        If false, the blocks of `X` are the parts clustered apart, and the labels depend on them.
+        If false, the blocks of `X` serve as those parts, and the labels depend on them.
     random_state : int, RandomState or None, default 0
 
     Attributes
@@ -56,7 +58,7 @@ class DSNN(TreeClusterer):
     labels_ : ndarray of int
         Each row's cluster, numbered by size. -1 is a row that is empty or resembles no cluster.
     theme_labels_, subtopic_labels_ : ndarray of int
-        Each row's ids at the level above the clusters, and at that of the leaves.
+        Each row's theme and subtopic.
     stability_ : ndarray of float
         For each cluster, from 0 to 1: how much of it a repeated fit keeps together. NaN if unknown.
     confidence_ : ndarray of float

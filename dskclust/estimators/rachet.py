@@ -27,10 +27,11 @@ class RACHET(TreeClusterer):
         a matrix for vectors if it has negative values or is at least half full. A model of counts
         refuses negative values.
     n_partitions : int or "auto", default "auto"
-        About how many regions to cluster apart. For the classic variant, random partitions.
+        Roughly how many parts to divide the rows into, each of which is clustered separately.
     n_neighbors : int or "auto", default "auto"
+        How many nearest neighbours each row is linked to.
     shuffle : bool, default True
-        If false, the blocks of `X` are the sites: only summaries leave them.
+        If false, the blocks of `X` serve as those parts, and only summaries leave their workers.
     random_state : int, RandomState or None, default 0
 
     Attributes
@@ -41,7 +42,7 @@ class RACHET(TreeClusterer):
         Each row's leaf and cluster, or -1. A fit numbers the leaves by cluster and then by size,
         so where the leaves are the clusters, leaf i is cluster i.
     theme_labels_, subtopic_labels_ : ndarray of int
-        Each row's ids at the level above the clusters, and at that of the leaves.
+        Each row's theme and subtopic.
     stability_ : ndarray of float
         For each cluster, from 0 to 1: how much of it a repeated fit keeps together. NaN if unknown.
     confidence_ : ndarray of float
