@@ -55,6 +55,15 @@ def test_unknown_words_lower_the_confidence_after_a_correction_too(frame):
     assert after.table.equals(after.assign(source).to_pandas())
 
 
+def test_copies_with_different_labels_all_get_the_commonest(frame, caplog):
+    texts = [*frame["text"][:200], *[frame["text"][200]] * 3, " "]
+    source = pd.DataFrame({"text": texts, "reason": [None] * 200 + ["A", "B", "B", "A"]})
+    names = dc.cluster(source, label_column="reason").table["name"]
+    assert names[200:203].tolist() == ["B"] * 3
+    assert "Such texts: 1." in caplog.text
+    assert "Blank documents cannot keep a label. Left out: 1." in caplog.text
+
+
 def test_evaluate_leaves_out_corrected_documents(fitted, frame, tmp_path, capsys):
     fitted.correct(frame[:3].assign(correction="Lost card"), output=tmp_path / "out")
     frame[:10].assign(label="Lost card").to_csv(tmp_path / "coded.csv")

@@ -78,6 +78,16 @@ def test_every_batch_is_remembered_through_edits_and_other_folders(first, frame,
         assert result.update(tmp_path / "all.csv").description.n_documents == 400
 
 
+def test_a_history_without_checksums_knows_documents_by_id(first, frame, tmp_path, caplog):
+    first.save(tmp_path / "out")
+    # Format 3 had only the labels.
+    shutil.rmtree(tmp_path / "out/history")
+    loaded = dc.load(tmp_path / "out")
+    assert loaded.update(frame[100:]).description.n_documents == 400
+    assert loaded.update(frame[200:].assign(id=range(200))).description.n_documents == 400
+    assert "They are taken for new ones" in caplog.text
+
+
 def test_an_update_in_place_may_be_run_again(first, frame, tmp_path):
     out, results = tmp_path / "out", []
     first.save(out)
