@@ -78,3 +78,12 @@ def test_a_control_character_hides_no_formula():
 def test_no_control_character_reaches_a_table_of_topics():
     table = {"na\x07me": ["a\x1b[31m\x00b\x9b"], "list": [["\x08=1", "می\u200cشود"]]}
     assert cells(table) == [["name", "list"], ["a[31mb", "'=1 | می\u200cشود"]]
+
+
+def test_a_column_of_periods_has_times_only_if_any_needs_one():
+    days = pd.to_datetime(["2024-05-01", "2024-05-02"])
+    table = pd.DataFrame({"day": days, "hour": days + pd.to_timedelta([0, 7], "h")})
+    assert cells(table)[1:] == [
+        ["2024-05-01", "2024-05-01 00:00"],
+        ["2024-05-02", "2024-05-02 07:00"],
+    ]
