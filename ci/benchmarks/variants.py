@@ -112,7 +112,7 @@ CHANCE = {
     "A lower odds ratio keeps clusters apart": ("chance._LEAST_ODDS", 1.25),
     "No least share of agreeing points": ("chance._LEAST_AGREEMENT", 0),
     "Topics with few edges between them may join": ("chance._LEAST_AFFINITY", 1e-9),
-    "Rare terms take part": ("chance._RARE_POINTS", 0),
+    "Rare terms take part": ("chance._RARE_POINTS", (0, 0)),
     "No search for small topics beside a huge one": ("clusters._LARGE_TOPIC", NEVER),
     "Vectors are centred in full": ("space.vectors._LEFT_OF_MEAN", 0),
 }

@@ -36,7 +36,8 @@ def usual_names() -> set[str]:
 @contextmanager
 def compiling_ahead(n_helpers: int) -> Iterator[None]:
     """Start the helpers if one of the usual kernels proves not to be compiled yet."""
-    usual, helpers = usual_names(), []
+    usual = usual_names()
+    helpers: list[subprocess.Popen[bytes]] = []
 
     def start(request: jit.Request) -> None:
         if request.must_compile and request.kernel in usual and not helpers:

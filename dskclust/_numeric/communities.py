@@ -107,8 +107,8 @@ def contingency(
     first: Ints, second: Ints, weights: Floats | Ints | None = None, n_groups: int | None = None
 ) -> sp.csr_array:
     """The `first` labelling's groups by the `second`'s: the members that they share, if not -1."""
-    weights = np.ones(len(first), np.float32) if weights is None else weights
-    members = csr(weights, second.clip(min=0), np.arange(len(first) + 1), second.max(initial=0) + 1)
+    values = np.ones(len(first), np.float32) if weights is None else weights.astype(np.float32)
+    members = csr(values, second.clip(min=0), np.arange(len(first) + 1), second.max(initial=0) + 1)
     n_groups = int(first.max()) + 1 if n_groups is None else n_groups
     return group_sums(members, np.where(second >= 0, first, -1), n_groups)
 

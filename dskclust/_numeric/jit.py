@@ -51,7 +51,8 @@ def inner_kernel(function: F) -> F:
 
 
 def _compiled(function: F, counts_references: bool) -> F:
-    dispatcher: Any = numba.njit(function, _nrt=counts_references, **_OPTIONS)
+    options = _OPTIONS | {"_nrt": counts_references}
+    dispatcher: Any = numba.njit(function, **options)
     dispatcher._cache = _Cache(function)
     return cast(F, dispatcher)
 

@@ -20,7 +20,7 @@ _SCRAMBLER = np.uint32(0x9E3779B1)
 
 
 @inner_kernel
-def add_item(item: np.uint64, salts: NDArray[np.uint32], minima: NDArray[np.uint32]) -> None:
+def add_item(item: np.uint64, salts: Ints, minima: Ints) -> None:
     """Lower each of a set's `minima` to the item's hash under that salt, if this is less."""
     bits = mix(item)
     low, high = np.uint32(bits), np.uint32(bits >> _32)

@@ -115,3 +115,9 @@ def test_a_count_that_is_too_high_makes_no_tiny_clusters(n_partitions):
 def test_surplus_clusters_are_not_emptied(n_partitions):
     labels = dc.DSNN(25, n_partitions=n_partitions).fit_predict(X)
     assert np.median(np.bincount(labels + 1)[1:]) >= 5
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_one_topic_is_one_cluster_under_any_seed(seed, n_partitions):
+    model = dc.DSNN(n_partitions=n_partitions, random_state=seed).fit(topic_counts(500, 1)[0])
+    assert model.n_clusters_ == 1

@@ -26,8 +26,9 @@ _CLEAR_COHESION = 0.6
 """A group with this `_cohesion` is a topic, even one too small for its terms to take part."""
 _MAIN_TERM, _OWN_TERM = 0.2, 0.8
 """So is one with a term that is this share of its weight, and of whose weight it has this."""
-_RARE_POINTS, _RARE_SHARE = 30, 0.005
-"""A rarer term takes no part: it has drawn a point's neighbours into the point's own community."""
+_RARE_SHARE, _RARE_POINTS = 0.005, (10, 30)
+"""A term takes no part if it is in a smaller share of the sample, within these bounds. It has drawn
+its few points into one community, and would seem to prove that community real."""
 _MOST_LEFT_OUT = 0.25
 """Of all uses of terms, as short texts would otherwise lose all of theirs."""
 _POINTS_PER_GROUP, _FEWEST_POINTS = 100, 4_000
@@ -43,7 +44,8 @@ def joined_by_chance(subtopics: Subtopics, labels: Ints, fewest: int = 1) -> Int
     placed, own = subtopics.sampled.only(own != NOISE), own[own != NOISE]
     sums, frequency = placed.sums(own), collection.statistics.frequency
     rare = np.quantile(frequency, _MOST_LEFT_OUT, weights=frequency, method="inverted_cdf")
-    is_common = frequency >= min(_RARE_POINTS, _RARE_SHARE * len(collection), rare)
+    in_sample = np.clip(_RARE_SHARE * len(own), *_RARE_POINTS)
+    is_common = frequency >= min(in_sample * len(collection) / len(own), rare)
     is_first = collection.settings.rng(Step.CHANCE).permutation(len(frequency)) % 2 == 0
     drawn = placed.sample(_FEWEST_POINTS, own, _POINTS_PER_GROUP)
     _, picks = placed.only(drawn).map_reduce(
