@@ -13,7 +13,6 @@ from dskclust._describe.merging import merge_summaries, scaled_to
 from dskclust._describe.repeats import Repeats, copy_keys
 from dskclust._describe.sizes import size_in_words
 from dskclust._describe.spreadsheet import as_cell, write_csv
-from dskclust._describe.summarize import summarize
 from dskclust._describe.summary import Summary
 from dskclust._describe.tally import Tally, add_tallies, tally_block
 from dskclust._describe.wording.names import Names
@@ -38,7 +37,6 @@ __all__ = [
     "merge_summaries",
     "scaled_to",
     "size_in_words",
-    "summarize",
     "tally_block",
     "without_text",
     "write_csv",

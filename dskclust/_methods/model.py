@@ -107,8 +107,9 @@ class Model:
     @classmethod
     def from_record(cls, record: Any) -> Self:
         """The model that `to_record` was called on."""
-        values = {name: record[name] for name in cls._saved_fields()}
-        return cls(**values | {"levels": levels_from_record(record["levels"])})
+        values: dict[str, Any] = {name: record[name] for name in cls._saved_fields()}
+        values["levels"] = levels_from_record(record["levels"])
+        return cls(**values)
 
     @classmethod
     def _saved_fields(cls) -> list[str]:

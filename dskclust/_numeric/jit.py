@@ -51,7 +51,7 @@ def inner_kernel(function: F) -> F:
 
 
 def _compiled(function: F, counts_references: bool) -> F:
-    options = _OPTIONS | {"_nrt": counts_references}
+    options: dict[str, Any] = _OPTIONS | {"_nrt": counts_references}
     dispatcher: Any = numba.njit(function, **options)
     dispatcher._cache = _Cache(function)
     return cast(F, dispatcher)

@@ -51,7 +51,7 @@ def ranked(lists: Shortlists, k: int) -> tuple[Indices, Scores]:
 
 
 @lean_kernel
-def kth_largest(values: Scores, length: int, k: int) -> np.float32:
+def kth_largest(values: Scores, length: int | np.int64, k: int) -> np.float32:
     """The k-th largest of ``values[:length]``. The array must reach to a whole lane."""
     # Quickselect that counts instead of moving: the answer stays in (low, high].
     low, high = np.float32(-np.inf), np.float32(np.inf)

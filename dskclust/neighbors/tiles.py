@@ -53,7 +53,8 @@ def _tiles(
     blocks: RowBlocks, edges: Sequence[int], metric: str, shares: Delayed | None, terms: int | None
 ) -> list[Delayed]:
     """The rows between each two `edges`, ready for `_tables`."""
-    offsets, parts = blocks.offsets, []
+    offsets = blocks.offsets
+    parts: list[Delayed] = []
     for start, stop in pairwise(edges):
         first, last = np.searchsorted(offsets, [start, stop - 1], side="right") - 1
         pieces = [

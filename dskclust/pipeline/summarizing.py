@@ -4,7 +4,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from dskclust._describe import Summary, Tally, add_tallies, summarize, tally_block
+from dskclust._describe import Summary, Tally, add_tallies, tally_block
+from dskclust._describe.summarize import summarize
 from dskclust._methods import Model
 from dskclust._numeric.matrix import Block
 from dskclust._runtime import Stage

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 import scipy.sparse as sp
 
 from dskclust import TfidfVectorizer
-from dskclust._describe import Words, add_tallies, describe, summarize, tally_block
+from dskclust._describe import Words, add_tallies, describe, tally_block
+from dskclust._describe.summarize import summarize
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import as_block
