@@ -53,6 +53,15 @@ def test_links_lead_to_files(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
+def test_the_map_of_the_code_names_files_that_exist():
+    page = (ROOT / "docs" / "developers" / "architecture.md").read_text("utf-8")
+    paths = [path.as_posix() for path in (ROOT / "dskclust").rglob("*.py")]
+    if not paths:
+        pytest.skip("These tests run without the source beside them.")
+    named = re.findall(r"`([\w/]+\.py|\w+/\w+/?)`", page)
+    assert [name for name in named if not any(f"/{name}" in path for path in paths)] == []
+
+
 def test_the_reference_lists_every_public_name():
     reference = (ROOT / "docs" / "api.md").read_text("utf-8")
     names = [name for name in dc.__all__ if name not in ("metrics", "plot")]
