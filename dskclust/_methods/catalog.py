@@ -23,7 +23,7 @@ ESTIMATORS = {
 _MODELS = {
     "profiles": "topics.model:ProfileModel",
     "shapes": "shapes.model:ShapeModel",
-    "classic-dsnn": "papers.dsnn:ClassicModel",
+    "classic-dsnn": "papers.dsnn_tasks:ClassicModel",
     "snn": "papers.snn:SNNModel",
     "kmeans": "baselines.kmeans:CenterModel",
     "bisection": "baselines.bisection:BisectionModel",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, NamedTuple, Protocol, Self, cast
+from typing import Any, ClassVar, NamedTuple, Self, cast
 
 import numpy as np
 from dask.delayed import Delayed
@@ -36,10 +36,6 @@ class Assignment(NamedTuple):
         """Lower the confidence of rows that stand for only a small share of their texts."""
         shares = np.minimum(coverage / _FULL_COVERAGE, 1).astype(np.float32)
         return Assignment(self.leaves, self.confidence * np.square(np.square(shares)))
-
-
-class Assigner(Protocol):
-    def assign(self, block: Block, assign_all: bool = False) -> Assignment: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +76,7 @@ class Model:
         leaf = self.assign(row, True).leaves[0] if self.can_predict else -1
         return (np.arange(self.levels.n_leaves) == leaf).astype(np.float32)
 
-    def for_workers(self) -> Assigner:
+    def for_workers(self) -> Self:
         """What workers need in order to assign: no more, and ready for use."""
         return self
 
@@ -116,7 +112,7 @@ class Model:
         return [each.name for each in fields(cls) if each.name != "assigns_all"]
 
 
-def assign_block(block: Block, model: Assigner, assign_all: bool) -> Assignment:
+def assign_block(block: Block, model: Model, assign_all: bool) -> Assignment:
     return model.assign(block, assign_all)
 
 

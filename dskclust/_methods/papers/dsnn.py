@@ -7,20 +7,14 @@ import numpy as np
 from dask.delayed import Delayed
 
 from dskclust._methods.method import Fit, MetricMethod, PartitionedMethod, seed_from
-from dskclust._methods.model import Assignment, Model, flat_levels
 from dskclust._methods.papers import dsnn_tasks as tasks
-from dskclust._methods.papers.dsnn_tasks import (
-    CorePoints,
-    GraphSettings,
-    MasterResult,
-    MasterSettings,
-)
+from dskclust._methods.papers.dsnn_tasks import ClassicModel, GraphSettings, MasterSettings
 from dskclust._methods.papers.sites import given_sites, random_sites
 from dskclust._methods.papers.snn import chosen_n_neighbors, warn_of_no_core_point
 from dskclust._methods.papers.snn_clusters import Thresholds
 from dskclust._methods.papers.tuning import Auto, Curves, choose_thresholds, k_similarity_curves
-from dskclust._numeric.matrix import NOISE, Block, Ints
-from dskclust._parameters import check_choice, check_count, check_positive, option
+from dskclust._numeric.matrix import NOISE
+from dskclust._parameters import check_choice, check_count, check_positive
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
 
@@ -74,45 +68,6 @@ class ClassicDSNN(MetricMethod, PartitionedMethod):
         return random_sites(blocks, self.partition_count(usual, blocks.n_rows), seed)
 
 
-@dataclass(frozen=True, eq=False)
-class ClassicModel(Model):
-    """The master's core points, its sample with its own labels, and the labels of all rows."""
-
-    kind = "classic-dsnn"
-    has_tree = False
-
-    core_rows: Block
-    core_labels: Ints
-    metric: str
-    mutual: bool
-    labels: Ints
-    core_sample_indices: Ints
-    sample_indices: Ints
-    sample_labels: Ints
-    n_partitions: int
-    n_neighbors: int
-    min_shared: int
-    min_samples: int
-    master_n_neighbors: int
-    master_min_shared: int
-    master_min_samples: int
-
-    def assign(self, block: Block, assign_all: bool = False) -> Assignment:
-        self.check_can_predict(assign_all)
-        return self.for_workers().assign(block)
-
-    def for_workers(self) -> CorePoints:
-        graph = GraphSettings(self.n_neighbors, self.metric, self.mutual)
-        return CorePoints(self.core_rows, self.core_labels, graph, self.min_shared)
-
-    def check_can_predict(self, assign_all: bool = False) -> None:
-        if assign_all:
-            raise ValueError(
-                f"{option('assign_all')} needs {option('variant', 'adaptive')}: "
-                "the paper always leaves noise."
-            )
-
-
 @dataclass(frozen=True)
 class SiteGraphs:
     """Lazy points and their staged shared-neighbour graphs, which no threshold affects."""
@@ -134,33 +89,16 @@ def cluster_partitions(
         lazy(tasks.sample_core_points, points, graph, thresholds, fraction, [seed, i])
         for i, (points, graph) in enumerate(zip(partitions.points, partitions.graphs, strict=True))
     ]
-    (master,) = Stage("papers_cluster_sample", "cluster the sample").compute(
-        lazy(tasks.cluster_sample, partitions.settings, master_settings, *samples)
+    (model,) = Stage("papers_cluster_sample", "cluster the sample").compute(
+        lazy(tasks.cluster_sample, partitions.settings, thresholds, master_settings, *samples)
     )
-    k, metric, mutual = partitions.settings
-    cores = CorePoints(
-        master.cores.rows, master.core_labels, partitions.settings, thresholds.min_shared
-    )
-    order = np.argsort(master.numbers)
-    return ClassicModel(
-        levels=flat_levels(master.core_labels.max(initial=-1) + 1),
-        n_features=master.cores.rows.shape[1],
-        core_rows=master.cores.rows,
-        core_labels=master.core_labels,
-        metric=metric,
-        mutual=mutual,
-        labels=_label_partitions(partitions, master, cores),
-        core_sample_indices=np.sort(master.cores.numbers),
-        sample_indices=master.numbers[order],
-        sample_labels=master.labels[order],
-        n_partitions=len(samples),
-        n_neighbors=k,
-        min_shared=thresholds.min_shared,
-        min_samples=thresholds.min_samples,
-        master_n_neighbors=master.n_neighbors,
-        master_min_shared=master.thresholds.min_shared,
-        master_min_samples=master.thresholds.min_samples,
-    )
+    labels = np.full(partitions.n_rows, NOISE)
+    # Of the sample, only the core points keep the master's labels. The rest are labelled again.
+    labels[model.sample_indices] = model.sample_labels
+    stage = Stage("label_shared_neighbours", "label by shared neighbours")
+    for numbers, found in stage.map(tasks.label_partition, partitions.points, model=model):
+        labels[numbers] = found
+    return replace(model, labels=labels)
 
 
 def with_graphs(parts: list[Delayed], settings: GraphSettings, n_rows: int) -> SiteGraphs:
@@ -176,13 +114,3 @@ def _worker_thresholds(graphs: list[Delayed], min_shared: Auto, min_samples: Aut
     stage = Stage("choose_thresholds", "choose thresholds")
     pooled = stage.reduce(k_similarity_curves, Curves.plus, graphs, min_samples=min_samples)
     return choose_thresholds(pooled, min_shared)
-
-
-def _label_partitions(partitions: SiteGraphs, master: MasterResult, cores: CorePoints) -> Ints:
-    stage = Stage("label_shared_neighbours", "label by shared neighbours")
-    common = {"model": cores, "core_numbers": master.cores.numbers}
-    labels = np.full(partitions.n_rows, NOISE)
-    labels[master.cores.numbers] = master.core_labels
-    for numbers, found in stage.map(tasks.label_partition, partitions.points, **common):
-        labels[numbers] = found
-    return labels

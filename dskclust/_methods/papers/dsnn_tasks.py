@@ -1,16 +1,17 @@
 """The tasks of D-SNN as published: Algorithms 1 to 3 of Zamora, Allende-Cid and Mendoza."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 import scipy.sparse as sp
 
-from dskclust._methods.model import Assignment
+from dskclust._methods.model import Assignment, Model, flat_levels
 from dskclust._methods.papers.sites import Points
 from dskclust._methods.papers.snn_clusters import Thresholds, closest_core_labels, snn_clusters
 from dskclust._methods.papers.tuning import Auto, capped_n_neighbors, tuned_thresholds
 from dskclust._numeric.matrix import NOISE, Block, Ints, as_block, stack
+from dskclust._parameters import option
 from dskclust.neighbors import SharedGraph, block_neighbors, shared_graph
 
 
@@ -28,29 +29,47 @@ class MasterSettings(NamedTuple):
     caps_neighbors: bool = False
 
 
-@dataclass(frozen=True)
-class CorePoints:
-    """What the master sends back: its core points, in order of label."""
+@dataclass(frozen=True, eq=False)
+class ClassicModel(Model):
+    """The master's core points in order of label, its sample, and the labels of all rows."""
+
+    kind = "classic-dsnn"
+    has_tree = False
 
     core_rows: Block
     core_labels: Ints
-    graph: GraphSettings
+    metric: str
+    mutual: bool
+    labels: Ints
+    core_sample_indices: Ints
+    sample_indices: Ints
+    sample_labels: Ints
+    n_partitions: int
+    n_neighbors: int
     min_shared: int
+    min_samples: int
+    master_n_neighbors: int
+    master_min_shared: int
+    master_min_samples: int
 
     def assign(self, block: Block, assign_all: bool = False) -> Assignment:
-        """A row's label depends on the other rows of its block."""
-        return Assignment.certain(label_rows(block, self))
+        """Algorithm 3. Neighbours are found among the core points and the whole block."""
+        self.check_can_predict(assign_all)
+        if not (block.shape[0] and len(self.core_labels)):
+            return Assignment.certain(np.full(block.shape[0], NOISE))
+        union = stack([self.core_rows, _in_form_of(self.core_rows, block)])
+        graph = _graph_of(union, GraphSettings(self.n_neighbors, self.metric, self.mutual))
+        return Assignment.certain(closest_core_labels(graph, self.core_labels, self.min_shared))
 
+    def for_workers(self) -> Self:
+        return replace(self, labels=self.labels[:0])
 
-class MasterResult(NamedTuple):
-    """The sample's row numbers and labels, and the core points among them, in order of label."""
-
-    numbers: Ints
-    labels: Ints
-    cores: Points
-    core_labels: Ints
-    n_neighbors: int
-    thresholds: Thresholds
+    def check_can_predict(self, assign_all: bool = False) -> None:
+        if assign_all:
+            raise ValueError(
+                f"{option('assign_all')} needs {option('variant', 'adaptive')}: "
+                "the paper always leaves noise."
+            )
 
 
 def find_shared_neighbors(points: Points, settings: GraphSettings) -> SharedGraph:
@@ -85,9 +104,9 @@ def weighted_draw(labels: Ints, fraction: float, rng: np.random.Generator) -> In
 
 
 def cluster_sample(
-    settings: GraphSettings, master: MasterSettings, *samples: Points
-) -> MasterResult:
-    """The master's part of Algorithm 1: C-SNN on all the samples."""
+    settings: GraphSettings, workers: Thresholds, master: MasterSettings, *samples: Points
+) -> ClassicModel:
+    """The master's part of Algorithm 1: C-SNN on all the samples. `labels` are left empty."""
     rows, numbers = stack([s.rows for s in samples]), np.concatenate([s.numbers for s in samples])
     k = settings.n_neighbors
     k = capped_n_neighbors(k, len(numbers)) if master.caps_neighbors else k
@@ -96,23 +115,32 @@ def cluster_sample(
     labels, is_core = snn_clusters(graph, thresholds)
     # Algorithm 3 gives a tie to the lower cluster.
     core = np.flatnonzero(is_core)[np.argsort(labels[is_core], kind="stable")]
-    cores = Points(rows[core], numbers[core])
-    return MasterResult(numbers, labels, cores, labels[core], k, thresholds)
+    order = np.argsort(numbers)
+    return ClassicModel(
+        levels=flat_levels(labels.max(initial=-1) + 1),
+        n_features=rows.shape[1],
+        core_rows=rows[core],
+        core_labels=labels[core],
+        metric=settings.metric,
+        mutual=settings.mutual,
+        labels=labels[:0],
+        core_sample_indices=np.sort(numbers[core]),
+        sample_indices=numbers[order],
+        sample_labels=labels[order],
+        n_partitions=len(samples),
+        n_neighbors=settings.n_neighbors,
+        min_shared=workers.min_shared,
+        min_samples=workers.min_samples,
+        master_n_neighbors=k,
+        master_min_shared=thresholds.min_shared,
+        master_min_samples=thresholds.min_samples,
+    )
 
 
-def label_partition(points: Points, model: CorePoints, core_numbers: Ints) -> tuple[Ints, Ints]:
-    """The numbers and labels of a partition's points, except those that are in the model."""
-    others = np.flatnonzero(~np.isin(points.numbers, core_numbers))
-    return points.numbers[others], label_rows(points.rows[others], model)
-
-
-def label_rows(rows: Block, model: CorePoints) -> Ints:
-    """Algorithm 3, with neighbours found among the rows and the core points together."""
-    if not (rows.shape[0] and len(model.core_labels)):
-        return np.full(rows.shape[0], NOISE)
-    union = stack([model.core_rows, _in_form_of(model.core_rows, rows)])
-    graph = _graph_of(union, model.graph)
-    return closest_core_labels(graph, model.core_labels, model.min_shared)
+def label_partition(points: Points, model: ClassicModel) -> tuple[Ints, Ints]:
+    """The numbers and labels of a partition's points, except the master's core points."""
+    others = np.flatnonzero(~np.isin(points.numbers, model.core_sample_indices))
+    return points.numbers[others], model.assign(points.rows[others]).leaves
 
 
 def _in_form_of(fitted: Block, rows: Block) -> Block:

@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 from dask.delayed import Delayed
 
 from dskclust._methods import Assignment, Model
-from dskclust._methods.model import Assigner
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Block, Floats, Ints
 from dskclust._runtime import Slot, Stage
@@ -40,7 +39,7 @@ class Labeller:
     """
 
     featurizer: TextFeaturizer
-    assigner: Assigner
+    assigner: Model
     assign_all: bool = False
     fallback: int = NOISE
     pins: Pins = field(default_factory=Pins)
