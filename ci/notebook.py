@@ -20,8 +20,8 @@ ROOT = Path(__file__).resolve().parents[1]
 NOTEBOOK = ROOT / "examples" / "dashboard.ipynb"
 PATIENCE = 120
 # Names that the task stream must show, and the plumbing that must not take their place.
-WORK = {"count_terms", "route_rows", "assign_leaves", "tally_labels"}
-PLUMBING = {"load_staged", "load_rows", "save_block"}
+WORK = {"count_terms", "write_pieces", "assign_leaves", "tally_labels"}
+PLUMBING = {"load", "call", "save"}
 TASK_NAMES = """() => [...Bokeh.documents[0].all_models]
     .filter(model => model.data?.name && model.data?.worker_thread)
     .flatMap(model => [...model.data.name])"""

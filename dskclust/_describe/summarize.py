@@ -25,8 +25,8 @@ from dskclust._describe.wording.reading import count_spellings, read_sample, tex
 from dskclust._describe.wording.words import Words
 from dskclust._numeric.matrix import Block, Floats
 from dskclust._numeric.rows import per_entry, unit_rows
-from dskclust._runtime import Stage
-from dskclust._runtime.blocks import RowBlocks, constant
+from dskclust._runtime import Stage, constant
+from dskclust._runtime.blocks import RowBlocks
 from dskclust.io import DocumentBlocks
 
 

@@ -13,8 +13,8 @@ from dskclust._methods.model import Assignment, Model
 from dskclust._numeric import tree
 from dskclust._numeric.matrix import Ints
 from dskclust._parameters import check_choice, check_count, check_positive, option
-from dskclust._runtime import Stage
-from dskclust._runtime.blocks import RowBlocks, constant
+from dskclust._runtime import Stage, constant
+from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.cluster.sites import at_sites
 from dskclust._store.schema.methods import MethodRecord
 from dskclust.neighbors import METRICS
@@ -221,5 +221,6 @@ def check_enough(n_clusters: int | None, count: int, what: str, n_rows: int) -> 
 
 def find_core_rows(keys: Sequence[Delayed], core_keys: Sequence[Delayed]) -> Ints:
     """The rows whose content keys are among those of the core points."""
-    every, core = Stage("find_core_points", "find core points").compute(keys, core_keys)
+    stage = Stage("find_core_points", "find core points")
+    every, core = stage.gather(keys), stage.gather(core_keys)
     return np.flatnonzero(np.isin(np.concatenate(every), np.concatenate(core), kind="sort"))

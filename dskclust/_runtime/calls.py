@@ -1,16 +1,14 @@
-"""A `Delayed` call that costs microseconds to make, and that a task can evaluate by itself."""
+"""Lazy calls, and the two ways to run them: each as a task, or several fused into one."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
 from uuid import uuid4
 
 from dask.delayed import Delayed
 from dask.highlevelgraph import HighLevelGraph
 from dask.task_spec import Task, TaskRef
 from dask.utils import funcname
-
-F = TypeVar("F", bound=Callable[..., Any])
-_READERS: set[Callable[..., Any]] = set()
 
 
 class Lazy(Delayed):
@@ -21,93 +19,121 @@ class Lazy(Delayed):
     other name into a lazy attribute of the value.
     """
 
-    __slots__ = ("_args", "_function", "_inline", "_kwargs")
+    __slots__ = ("_args", "_function", "_kwargs")
 
     def __init__(
-        self,
-        function: Callable[..., Any],
-        args: tuple[Any, ...],
-        kwargs: dict[str, Any],
-        key: str | None = None,
-        inline: bool = True,
+        self, key: Any, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> None:
-        super().__init__(key or new_key(funcname(function)), None)
+        super().__init__(key, None)
         self._function, self._args, self._kwargs = function, args, kwargs
-        self._inline = inline and all(map(is_inline, (*args, *kwargs.values())))
 
     @property
     def dask(self) -> HighLevelGraph:
         if self._dask is None:
             layer = {self.key: task_of(self)}
-            self._dask = HighLevelGraph.from_collections(self.key, layer, [*inputs_of(self)])
+            self._dask = HighLevelGraph.from_collections(self.key, layer, inputs_of(self))
         return self._dask
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self._function, self._args, self._kwargs, self.key, self._inline)
+        return type(self), (self.key, self._function, self._args, self._kwargs)
 
 
 class Shared(Lazy):
-    """A value that many blocks need. A process makes it once for all of a stage's tasks."""
+    """A call that loads a value for many blocks. In `fused` tasks, a process makes it only once."""
 
     __slots__ = ()
 
 
 def lazy(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Lazy:
-    """Like ``dask.delayed(function)(*args, **kwargs)``, for the work on one block.
-
-    `Stage.map` and its kin evaluate it inside the task that takes it, and so anew each time.
-    """
-    return Lazy(function, args, kwargs)
+    """Like ``dask.delayed(function)(*args, **kwargs)``, but quick to make, and open to fusing."""
+    return Lazy(new_key(funcname(function)), function, args, kwargs)
 
 
-def reader(function: F) -> F:
-    """Mark a function that only fetches a value, so that it runs in the task that takes the value.
-
-    A block then never waits in a worker's memory, nor moves between workers.
-    """
-    _READERS.add(function)
-    return function
+def constant(value: Any) -> Lazy:
+    """Put `value` in a graph, without hashing or searching it."""
+    return Lazy(new_key("constant"), _first, (value,), {})
 
 
 def new_key(name: str) -> str:
     return f"{name}-{uuid4().hex}"
 
 
-def is_inline(value: Any) -> bool:
-    """Whether `evaluate` can give `value` with no help from a scheduler."""
-    return value._inline if isinstance(value, Lazy) else not isinstance(value, Delayed)
+def tree_reduce(
+    parts: Sequence[Delayed], combine: Callable[..., Any], *, split_every: int = 2
+) -> Delayed:
+    """Call ``combine(*adjacent_parts)``, level by level, until one part is left.
+
+    The tree's shape never depends on which task ends first, so `combine` need not be
+    associative. A part with no sibling moves up a level unchanged.
+    """
+    level = list(parts)
+    while len(level) > 1:
+        groups = [level[i : i + split_every] for i in range(0, len(level), split_every)]
+        level = [lazy(combine, *group) if len(group) > 1 else group[0] for group in groups]
+    return level[0]
 
 
-def evaluate(value: Any, shared: Callable[[Shared], Any]) -> Any:
-    """Make an inline value here and now. `shared` gives the values that are made only once."""
-    if isinstance(value, Shared):
-        return shared(value)
-    return call(value, shared) if isinstance(value, Lazy) else value
+def inputs_of(call: Lazy) -> list[Any]:
+    return [item for item in (*call._args, *call._kwargs.values()) if isinstance(item, Delayed)]
 
 
-def call(value: Lazy, shared: Callable[[Shared], Any]) -> Any:
-    kwargs = {name: evaluate(item, shared) for name, item in value._kwargs.items()}
-    return value._function(*(evaluate(item, shared) for item in value._args), **kwargs)
+def task_of(call: Lazy) -> Task:
+    """The task that makes this call alone, from the results of other tasks."""
+    return _task(call, lambda item: TaskRef(item.key))
 
 
-def inputs_of(value: Lazy) -> Iterator[Delayed]:
-    """The other tasks that the task of `value` needs."""
-    for item in (*value._args, *value._kwargs.values()):
-        if _is_read(item):
-            yield from inputs_of(item)
-        elif isinstance(item, Delayed):
-            yield item
+def needs_other_tasks(value: Delayed) -> bool:
+    """Whether `value` depends on a task that cannot be fused, as those of a user's array cannot."""
+    return not isinstance(value, Lazy) or any(map(needs_other_tasks, inputs_of(value)))
 
 
-def task_of(value: Lazy) -> Task:
-    def referred(item: Any) -> Any:
-        if _is_read(item):
-            return task_of(item)
-        return TaskRef(item.key) if isinstance(item, Delayed) else item
+def fused(parts: Sequence[Delayed], name: str) -> list[Lazy]:
+    """For each part, one task that also makes all the lazy calls that lead to it.
 
-    kwargs = {name: referred(item) for name, item in value._kwargs.items()}
-    return Task(value.key, value._function, *map(referred, value._args), **kwargs)
+    A block that is loaded, worked on and saved in one task never waits in a worker's memory, and
+    never moves between workers. A call that two parts need is made twice, unless it is `Shared`.
+    """
+    group = new_key(name)
+
+    def nested(item: Delayed, others: list[Delayed]) -> Any:
+        if isinstance(item, Shared):
+            return Task(None, _load_once, group, item.key, item._function, *item._args)
+        if isinstance(item, Lazy):
+            return _task(item, lambda inner: nested(inner, others))
+        others.append(item)
+        return TaskRef(item.key)
+
+    tasks = []
+    for number, part in enumerate(parts):
+        others: list[Delayed] = []
+        task = nested(part, others)
+        # As arguments, the other tasks become part of the graph.
+        tasks.append(Lazy((group, number), _first, (task, *others), {}))
+    return tasks
 
 
-def _is_read(item: Any) -> bool:
-    return type(item) is Lazy and any(item._function is function for function in _READERS)
+def _task(call: Lazy, convert: Callable[[Delayed], Any]) -> Task:
+    def argument(item: Any) -> Any:
+        return convert(item) if isinstance(item, Delayed) else item
+
+    kwargs = {name: argument(item) for name, item in call._kwargs.items()}
+    return Task(call.key, call._function, *map(argument, call._args), **kwargs)
+
+
+def _first(value: Any, *_: Any) -> Any:
+    return value
+
+
+_loaded: dict[str, dict[str, Any]] = {}
+"""The shared values in this process, for the latest group of fused tasks only."""
+_loading = threading.Lock()
+
+
+def _load_once(group: str, key: str, load: Callable[..., Any], *args: Any) -> Any:
+    with _loading:
+        if group not in _loaded:
+            _loaded.clear()
+        values = _loaded.setdefault(group, {})
+        if key not in values:
+            values[key] = load(*args)
+        return values[key]

@@ -4,7 +4,6 @@ Dask gives every `Delayed` call a layer of its own, and culls each layer against
 that is quadratic in the blocks.
 """
 
-import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,7 +16,6 @@ from dask.task_spec import TaskRef
 from dskclust._runtime.calls import Lazy, inputs_of, task_of
 
 _PLACEMENT = ("workers", "allow_other_workers")
-_pinned: dict[Any, dict[str, Any]] = {}
 
 
 class Graph(NamedTuple):
@@ -34,12 +32,6 @@ class Graph(NamedTuple):
                 by_kind.setdefault(kind, {})[key] = value
         lookups = {kind: values.get for kind, values in by_kind.items()}
         return HighLevelGraph({name: MaterializedLayer(self.tasks, lookups)}, {name: set()})
-
-
-def pin(future: TaskRef, annotations: dict[str, Any]) -> None:
-    """Remember where a future must stay. `delayed` drops the layers of values in a list."""
-    _pinned[future.key] = annotations
-    weakref.finalize(future, _pinned.pop, future.key, None)
 
 
 def merged(parts: Sequence[Delayed]) -> Graph:
@@ -77,12 +69,12 @@ def _inherit_placement(
     annotations: dict[Any, dict[str, Any]], tasks: dict[Any, Any], needs: dict[Any, Any]
 ) -> None:
     """A task whose pinned inputs are all at one site runs there, so that they are not moved."""
-    if not _pinned and not any("workers" in each for each in annotations.values()):
+    if not any("workers" in each for each in annotations.values()):
         return
     for key in toposort(tasks, needs):
         task = tasks[key]
         inputs = {task.key} if isinstance(task, TaskRef) else getattr(task, "dependencies", ())
-        known = [_pinned.get(need) or annotations.get(need, {}) for need in {*inputs, *needs[key]}]
+        known = [annotations.get(need, {}) for need in {*inputs, *needs[key]}]
         pins = [
             {kind: each[kind] for kind in _PLACEMENT if kind in each}
             for each in known

@@ -4,7 +4,6 @@ Term counts then take 3 or 4 bytes an entry in place of 8, and come back as they
 """
 
 import io
-import math
 from typing import Any
 
 import cloudpickle
@@ -16,42 +15,22 @@ _CHECKED_FIRST = 32
 
 
 class _Packer(cloudpickle.Pickler):
-    compress = False
-
     def reducer_override(self, value: Any) -> Any:
         if type(value) is not np.ndarray:
             return super().reducer_override(value)
         if value.size < _LEAST_SIZE or not value.flags.c_contiguous:
             return NotImplemented
-        if self.compress and value.dtype == np.uint8:
-            return _inflated, (_zstd().compress(value.reshape(-1), asbytes=True), value.shape)
         return _narrowed(value) or NotImplemented
 
 
-def dump(value: Any, file: Any, compress: bool = False) -> None:
-    """Write what `pickle.load` reads.
-
-    With `compress`, arrays of bytes go through zstd, and counts take 2.4 bytes an entry. That
-    adds about 3% to the time of a fit, which pays only where files may cross a network.
-    """
-    packer = _Packer(file, protocol=5)
-    packer.compress = compress
-    packer.dump(value)
+def dump(value: Any, file: Any) -> None:
+    """Write what `pickle.load` reads."""
+    _Packer(file, protocol=5).dump(value)
 
 
-def dumps(value: Any, compress: bool = False) -> bytes:
-    dump(value, file := io.BytesIO(), compress)
+def dumps(value: Any) -> bytes:
+    dump(value, file := io.BytesIO())
     return file.getvalue()
-
-
-def _zstd() -> Any:
-    import pyarrow as pa
-
-    return pa.Codec("zstd", 1)
-
-
-def _inflated(data: bytes, shape: tuple[int, ...]) -> NDArray[np.uint8]:
-    return np.frombuffer(_zstd().decompress(data, math.prod(shape)), np.uint8).reshape(shape)
 
 
 def _narrowed(array: NDArray[Any]) -> tuple[Any, ...] | None:

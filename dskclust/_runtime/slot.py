@@ -12,7 +12,7 @@ from uuid import uuid4
 from fsspec.implementations.local import LocalFileSystem
 
 from dskclust._runtime import packing
-from dskclust._runtime.calls import Lazy, lazy, reader
+from dskclust._runtime.calls import Lazy, lazy
 from dskclust._runtime.workspace import DamagedWorkError, Workspace
 
 _OBJECT_STORES = {"s3", "gs", "abfs"}
@@ -35,7 +35,7 @@ class Slot:
 
     def save(self, value: Any) -> Self:
         with self.writing() as file:
-            packing.dump(value, file, self.workspace.compress)
+            packing.dump(value, file)
         return self
 
     def load(self) -> Any:
@@ -51,7 +51,7 @@ class Slot:
 
     def lazy(self) -> Lazy:
         """A task that loads the value, which survives the loss of any worker."""
-        return lazy(load_staged, self)
+        return lazy(Slot.load, self)
 
     @contextmanager
     def writing(self) -> Iterator[Any]:
@@ -113,8 +113,3 @@ def read_ranges(slots: Sequence[Slot], starts: Sequence[int], stops: Sequence[in
         if len(chunk) < stop - start:
             raise EOFError
     return chunks
-
-
-@reader
-def load_staged(slot: Slot) -> Any:
-    return slot.load()

@@ -18,8 +18,6 @@ import dask
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
-from dskclust._runtime.schedulers import active_client
-
 _active: ContextVar["Workspace | None"] = ContextVar("workspace", default=None)
 _lending = ContextVar("lending", default=False)
 _kept_until_exit: set["Workspace"] = set()
@@ -40,7 +38,7 @@ class Workspace:
 
     def __init__(self, url: str, *, checkpoints: bool = True) -> None:
         self.fs, self.path = url_to_fs(url)
-        self.checkpoints, self.compress = checkpoints, active_client() is not None
+        self.checkpoints = checkpoints
         self.opened = time.monotonic()
         self._started: Counter[str] = Counter()
         self.owner = make_private_folder(self.fs, self.path)
@@ -99,7 +97,7 @@ class Workspace:
     def __getstate__(self) -> dict[str, Any]:
         if not _lending.get() and not getattr(self, "checkpoints", True):
             _kept_until_exit.add(self)
-        return {"fs": self.fs, "path": self.path, "owner": self.owner, "compress": self.compress}
+        return {"fs": self.fs, "path": self.path, "owner": self.owner}
 
 
 @contextmanager

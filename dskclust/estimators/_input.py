@@ -47,8 +47,7 @@ def class_blocks(y: Any, blocks: RowBlocks) -> list[Delayed]:
     if is_dask_collection(y):
         parts = y.rechunk((tuple(blocks.lengths),)).to_delayed()
     else:
-        stage, pieces = Stage("stage_classes", "stage the classes"), np.split(y, blocks.offsets[1:])
-        parts = [stage.share(_checked_classes(piece), str(i)) for i, piece in enumerate(pieces)]
+        parts = Stage("stage_classes").put(np.split(_checked_classes(y), blocks.offsets[1:]))
     return [lazy(_checked_classes, part) for part in parts]
 
 

@@ -40,7 +40,7 @@ class Assignments:
 
     def compute(self) -> tuple[Ints, Ints, Floats]:
         """The cluster, the leaf and the confidence of every row, in memory."""
-        parts = Stage("gather_labels", "gather labels").map(tuple, self.parts)
+        parts = Stage("gather_labels", "gather labels").gather(self.parts)
         leaves, confidence = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         return self.levels.labels(leaves), leaves, confidence
 

@@ -75,8 +75,8 @@ class KMeans(Clusterer):
         """The nearest centre of each row."""
         check_is_fitted(self, "model_")
         parts = self.model_.assign_blocks(row_blocks(X, self, reset=False))
-        found = Stage("assign_centres", "assign to centres").map(tuple, parts)
-        return np.concatenate([leaves for leaves, _ in found])
+        assigned = Stage("assign_centres", "assign to centres").gather(parts)
+        return np.concatenate([part.leaves for part in assigned])
 
     def _adopt(self, model: Any) -> None:
         super()._adopt(model)

@@ -10,7 +10,7 @@ from dskclust._numeric.matrix import Block, Floats, stack
 from dskclust._numeric.rows import document_frequency
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._runtime.reduce import tree_reduce
+from dskclust._runtime.calls import tree_reduce
 from dskclust.neighbors._search import (
     NO_NEIGHBOR,
     Table,

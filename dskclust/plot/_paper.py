@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from dask.delayed import delayed
 from numpy.typing import ArrayLike
 
 from dskclust._methods.papers.snn import CentralSNN
@@ -102,10 +101,8 @@ def similarity_matrix(X: Any, labels: ArrayLike, *, max_rows: int = 1000, ax: An
     places = np.linspace(0, len(labels) - 1, min(max_rows, len(labels))).round().astype(int)
     shown = np.argsort(labels, kind="stable")[places]
     wanted = np.sort(shown)
-    pairs = zip(blocks.parts, blocks.offsets, strict=True)
-    parts = Stage("sample_rows", "sample rows").compute(
-        *(delayed(take_rows)(*pair, wanted) for pair in pairs)
-    )
+    stage = Stage("sample_rows", "sample rows")
+    parts = stage.map(take_rows, blocks.parts, blocks.offsets, numbers=wanted)
     rows = prepared(stack(parts)[np.searchsorted(wanted, shown)], "cosine")
     cosines = np.nan_to_num((rows @ rows.T).toarray() if sp.issparse(rows) else rows @ rows.T)
     # Text has few high cosines: a scale that reached them would leave the picture blank.

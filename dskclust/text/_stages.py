@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from dskclust._numeric.matrix import Floats, csr
 from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._runtime.calls import reader
 from dskclust.io import DocumentBlocks
 from dskclust.text._analyzer import Analyzer
 from dskclust.text._count import Entries, select_entries
@@ -68,7 +67,6 @@ def number_terms(slot: Slot, index: Index) -> None:
     slot.child(_COVERAGE).save(_coverage(slot.load(), terms, columns))
 
 
-@reader
 def load_counts(slot: Slot, n_columns: int) -> sp.csr_array:
     return _in_columns(slot.load(), slot.child(_COLUMNS).load(), n_columns)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dskclust._numeric.matrix import stack
 from dskclust._parameters import check_choice
 from dskclust._runtime import Stage, lazy
-from dskclust._runtime.blocks import RowBlocks, to_dask_array
+from dskclust._runtime.blocks import RowBlocks
 from dskclust._store.schema.text import WeightsRecord
 
 _SWITCHES = ("use_idf", "smooth_idf", "sublinear_tf", "lazy")
@@ -78,11 +78,13 @@ class TermWeights:
         """Join CSR blocks into a Dask array of the format asked for, or into one SciPy matrix."""
         parts, meta = blocks.parts, sp.csr_array((0, 0), dtype=self.dtype)
         if not self.lazy:
-            return stack(Stage("gather_tfidf", "gather the matrix").compute(*parts))
+            return stack(Stage("gather_tfidf", "gather the matrix").gather(parts))
         if self.block_format != "scipy":
             meta = convert_block(meta, self.block_format)
             parts = [lazy(convert_block, part, self.block_format) for part in parts]
-        return to_dask_array(parts, blocks.lengths, meta, blocks.n_features, "tfidf")
+        from dskclust._runtime.arrays import to_dask_array
+
+        return to_dask_array(parts, blocks.lengths, meta, blocks.n_features)
 
     def to_record(self) -> WeightsRecord:
         switches = {name: bool(getattr(self, name)) for name in _SWITCHES}

@@ -14,8 +14,8 @@ from dskclust._describe.summarize import summarize
 from dskclust._numeric import tree
 from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import as_block
-from dskclust._runtime import Stage
-from dskclust._runtime.blocks import RowBlocks, constant
+from dskclust._runtime import Stage, constant
+from dskclust._runtime.blocks import RowBlocks
 from dskclust.io import DocumentBlocks
 
 SKY = ["galaxy", "orbit", "telescope", "comet", "nebula", "quasar", "dark matter", "planet"]

@@ -12,7 +12,8 @@ from dskclust._methods.topics.method import AdaptiveDSNN
 from dskclust._methods.topics.space.adjustment import Adjustment
 from dskclust._methods.topics.teaching.seeds import group_means
 from dskclust._numeric.matrix import as_block
-from dskclust._runtime.blocks import RowBlocks, constant
+from dskclust._runtime import constant
+from dskclust._runtime.blocks import RowBlocks
 from tests.topics import topic_counts
 
 X, TOPICS = topic_counts(1_500, 6)

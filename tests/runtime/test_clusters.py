@@ -24,8 +24,8 @@ from sklearn.pipeline import make_pipeline
 import dskclust as dc
 from dskclust._cli.resources import plan
 from dskclust._runtime import Slot, Stage
-from dskclust._runtime.blocks import from_dask_array
 from dskclust._runtime.cluster.starting import started
+from dskclust._runtime.matrices import as_row_blocks
 from tests.runtime.conftest import LOCAL
 
 
@@ -138,7 +138,7 @@ def test_annotations_reach_the_scheduler_and_pins_are_inherited():
         for site in [1] * 8 + [0] * 2:
             with dask.annotate(workers=[site]):
                 blocks.append(da.ones((2, 3)) + site)
-        parts = from_dask_array(da.concatenate(blocks)).parts
+        parts = as_row_blocks(da.concatenate(blocks)).parts
         assert Stage("place").map(place, parts) == [1] * 8 + [0] * 2
 
         tries = iter([ValueError, ValueError, None])

@@ -21,7 +21,6 @@ from dskclust._numeric.matrix import Block, Floats, Ints, stack
 from dskclust._parameters import check_count, check_positive
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._runtime.calls import Shared
 
 _ROUNDS, _OVERSAMPLING = 3, 2
 
@@ -124,7 +123,7 @@ class _Passes:
         for step in range(1, max_steps + 1):
             stage = Stage("kmeans_step", f"k-means step {step}")
             # Every step overwrites one file, so the disk does not fill with old centres.
-            table = Shared(Centers.of, (self._stage.share(centers), self.spherical), {})
+            table = self._stage.share(Centers.of(centers, self.spherical))
             slots = stage.slots(len(self.parts))
             common = {"centers": table, "quantum": self.quantum}
             change = stage.reduce(

@@ -6,9 +6,9 @@ import numpy as np
 from dask.delayed import Delayed
 
 from dskclust._numeric.matrix import Block, Ints
+from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
-from dskclust._runtime.calls import lazy, reader
-from dskclust._runtime.shuffle import Routed, shuffle
+from dskclust._runtime.shuffle import deliver, spread
 
 
 class Points(NamedTuple):
@@ -20,8 +20,10 @@ class Points(NamedTuple):
 
 def random_sites(blocks: RowBlocks, count: int, seed: int) -> list[Delayed]:
     """Lazy `Points`, some of which may have no rows."""
-    routed = shuffle("partition at random", blocks, route_at_random, count, seed)
-    return [lazy(receive_rows, part) for part in routed]
+    pairs = zip(blocks.parts, blocks.offsets, strict=True)
+    sources = [lazy(route_at_random, part, offset, seed, count) for part, offset in pairs]
+    sites = deliver(Stage("shuffle", "partition at random"), sources, count).parts
+    return [lazy(in_random_order, site) for site in sites]
 
 
 def given_sites(blocks: RowBlocks) -> list[Delayed]:
@@ -29,17 +31,17 @@ def given_sites(blocks: RowBlocks) -> list[Delayed]:
     return [lazy(number_rows, part, offset) for part, offset in pairs]
 
 
-def route_at_random(block: Block, offset: int, seed: int) -> Routed:
+def route_at_random(block: Block, offset: int, seed: int, count: int) -> tuple[Ints, tuple]:
     # Row i takes number i of one random stream, however the rows are split into blocks.
     keys = np.random.PCG64(seed).advance(offset).random_raw(block.shape[0])
-    return Routed(block, keys, offset + np.arange(block.shape[0]))
+    return spread(keys, count), (block, offset + np.arange(block.shape[0]), keys)
 
 
-@reader
-def receive_rows(routed: Routed) -> Points:
-    return Points(routed.rows, routed.tags)
+def in_random_order(site: tuple[Block, Ints, Ints]) -> Points:
+    rows, numbers, keys = site
+    order = np.argsort(keys, kind="stable")
+    return Points(rows[order], numbers[order])
 
 
-@reader
 def number_rows(block: Block, offset: int) -> Points:
     return Points(block, offset + np.arange(block.shape[0]))

@@ -11,10 +11,10 @@ from dskclust._methods.method import Fit, TreeMethod, check_enough, find_core_ro
 from dskclust._methods.model import assign_and_count, numbered_levels, renumbered
 from dskclust._methods.shapes.master import cluster_sample
 from dskclust._methods.shapes.sample import Keys, PointSample, are_core, keyed_points, merge_samples
-from dskclust._numeric.matrix import Block
+from dskclust._numeric.matrix import Block, Ints
 from dskclust._runtime import Slot, Stage
 from dskclust._runtime.blocks import RowBlocks, register_sizes
-from dskclust._runtime.shuffle import Routed, shuffle
+from dskclust._runtime.shuffle import deliver, spread
 
 _PARTITION_ROWS = 4_000
 _SAMPLE_POINTS = 16_000
@@ -46,17 +46,18 @@ class EuclideanDSNN(TreeMethod):
         return Fit(model, renumbered(assigned, ids), partial(find_core_rows, *keys))
 
     def _partitions(self, blocks: RowBlocks, seed: int) -> list[Delayed]:
-        """Lazy tuples that begin with rows and their keys."""
+        """Lazy pairs of rows and their keys."""
         if self.on_sites:
             return blocks.map(keyed_points, seed)
         count = self.partition_count(math.ceil(blocks.n_rows / _PARTITION_ROWS), blocks.n_rows)
-        return shuffle("partition by content", blocks, partition_by_content, count, seed)
+        sources = blocks.map(route_by_content, seed, count)
+        return deliver(Stage("shuffle", "partition by content"), sources, count).parts
 
 
-def partition_by_content(block: Block, offset: int, seed: int) -> Routed:
+def route_by_content(block: Block, seed: int, count: int) -> tuple[Ints, tuple[Block, Keys]]:
     points, keys = keyed_points(block, seed)
-    keys, firsts, copies = np.unique(keys, return_index=True, return_counts=True)
-    return Routed(points[firsts], keys, copies)
+    keys, firsts = np.unique(keys, return_index=True)
+    return spread(keys, count), (points[firsts], keys)
 
 
 def sample_points(part: tuple[Block, Keys], slot: Slot, n_neighbors: int, size: int) -> PointSample:

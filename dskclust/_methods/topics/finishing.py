@@ -20,7 +20,8 @@ from dskclust._numeric import tree
 from dskclust._numeric.communities import largest_members, renumber
 from dskclust._numeric.levels import Levels, Repeats, by_size
 from dskclust._numeric.matrix import Floats, Ints
-from dskclust._runtime.blocks import RowBlocks, constant
+from dskclust._runtime import constant
+from dskclust._runtime.blocks import RowBlocks
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -144,7 +144,7 @@ def _drawn(
     count = math.ceil(min(share * n_parts, max(_FEW_PARTITIONS, share * n_parts / _MOST_GROWTH)))
     while True:
         stage = Stage("partition", "merge copies")
-        routed = deliver(stage, blocks.map(route_by_key, seed, share, count), count, share=share)
+        routed = deliver(stage, blocks.map(route_by_key, seed, share, count), count)
         parts, counts, distinct = _merged(routed.parts, everywhere, on_sites=False)
         stage.discard()
         if share == 1 or 4 * distinct.n_filled >= wanted:

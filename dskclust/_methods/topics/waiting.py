@@ -16,8 +16,8 @@ from dskclust._methods.topics.novelty import familiarity
 from dskclust._methods.topics.partitions import hash_rows
 from dskclust._methods.topics.screening import LEAST_NEW
 from dskclust._numeric.matrix import Block, Ints, as_block, as_csr, csr, stack
-from dskclust._runtime import Stage
-from dskclust._runtime.blocks import RowBlocks, constant
+from dskclust._runtime import Stage, constant
+from dskclust._runtime.blocks import RowBlocks
 
 _MOST_ROWS, _MOST_ENTRIES = 2_000, 500_000
 _MOST_TESTED = 20_000
@@ -37,7 +37,7 @@ def with_waiting(blocks: RowBlocks, model: ProfileModel) -> RowBlocks:
     rows = waiting_rows(model)
     if not rows.shape[0]:
         return blocks
-    block = constant(as_block(rows if blocks.is_sparse else rows.toarray()), "waiting")
+    block = constant(as_block(rows if blocks.is_sparse else rows.toarray()))
     parts, lengths = [*blocks.parts, block], [*blocks.lengths, rows.shape[0]]
     return replace(blocks, parts=parts, lengths=lengths, coverage=None)
 

@@ -8,7 +8,7 @@ from dask.task_spec import TaskRef
 
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.calls import new_key
-from dskclust._runtime.graph import flattened, merged, pin
+from dskclust._runtime.graph import Graph, flattened, merged
 from dskclust._runtime.schedulers import active_client, submit
 
 
@@ -34,7 +34,8 @@ def at_sites(blocks: RowBlocks) -> RowBlocks:
 def kept_in_memory(parts: Sequence[Delayed]) -> list[Delayed]:
     """Start `parts` on the cluster, and keep each where it is made. Like `dask.persist`."""
     graph = flattened(parts)
-    futures = submit(graph, [part.key for part in parts])
-    for future in futures:
-        pin(future, graph.annotations.get(future.key, {}))
-    return [Delayed(future.key, {future.key: future}) for future in futures]
+    kept = []
+    for future in submit(graph, [part.key for part in parts]):
+        own = Graph({future.key: future}, {future.key: graph.annotations.get(future.key, {})})
+        kept.append(Delayed(future.key, own.as_layer(future.key)))
+    return kept

@@ -9,7 +9,6 @@ import pyarrow as pa
 from dask.delayed import Delayed
 
 from dskclust._runtime import Slot, active_client, lazy
-from dskclust._runtime.calls import reader
 from dskclust.io._blocks.digest import Digest
 from dskclust.io._columns.date_format import TimeFormat
 
@@ -64,7 +63,7 @@ class Block:
 
     def lazy(self, columns: Sequence[str] | None = None) -> Delayed:
         """A task that calls `load`."""
-        return lazy(load_documents, self, None if columns is None else " ".join(columns))
+        return lazy(Block.load, self, columns)
 
     def sixteenth(self) -> pa.Table:
         """Load about a sixteenth of the texts: those whose `checksum` 16 divides."""
@@ -77,11 +76,6 @@ class Block:
             return [self.place]
         files = (self.place, _CONTENT), (self.place.child("keys"), KEYS)
         return [_unpacked(slot) for slot, held in files if not set(held).isdisjoint(names)]
-
-
-@reader
-def load_documents(block: Block, columns: str | None) -> pa.Table:
-    return block.load(None if columns is None else columns.split())
 
 
 def stage_block(table: pa.Table, slot: Slot) -> None:

@@ -12,8 +12,7 @@ from dask import is_dask_collection
 from dask.base import tokenize
 from dask.delayed import delayed
 
-from dskclust._runtime import Slot, Stage, active_client, block_bytes
-from dskclust._runtime.blocks import constant
+from dskclust._runtime import Slot, Stage, active_client, block_bytes, constant
 from dskclust.io._arrow import byte_lengths
 from dskclust.io._blocks.block import DocumentBlocks
 from dskclust.io._blocks.digest import Digest

@@ -7,8 +7,8 @@ import numpy as np
 from dask.delayed import Delayed
 
 from dskclust._numeric.matrix import NOISE, Ints
-from dskclust._runtime import lazy
-from dskclust._runtime.blocks import RowBlocks, constant
+from dskclust._runtime import constant, lazy
+from dskclust._runtime.blocks import RowBlocks
 from dskclust.io import Documents
 from dskclust.pipeline.correcting.recounting import recounted
 from dskclust.pipeline.inputs.sources import Source

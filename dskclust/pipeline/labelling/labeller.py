@@ -95,7 +95,7 @@ def label(source: Source, assigned: Labeller | Sequence[Delayed]) -> StagedLabel
     if isinstance(assigned, Labeller):
         assert documents is not None
         tasks = documents.map(label_blocks, home, stage.share(assigned))
-        saved = list(chain.from_iterable(stage.compute(*tasks)))
+        saved = list(chain.from_iterable(stage.gather(tasks)))
     else:
         keys: list[Any] = [None] * len(assigned) if documents is None else _keys_of(documents)
         saved = stage.map(label_block, keys, assigned, range(len(assigned)), home=home)

@@ -78,7 +78,7 @@ def _unseen_rows(documents: Documents, is_staged: bool) -> Rows:
         slots, _ = stage.store(parts)
     else:
         home = stage.slot("keys")
-        slots = [home.child(key) for key in chain(*stage.compute(*documents.map(save_rows, home)))]
+        slots = [home.child(key) for key in chain(*stage.gather(documents.map(save_rows, home)))]
     if not slots:
         raise ValueError(f"{documents.name} holds no documents.")
     with tempfile.TemporaryFile() as file:

@@ -143,7 +143,7 @@ def search(source: LabelledInput, query: Query, n: int) -> pa.Table:
     n_listed = n if model.embedder is None else max(_SHORTLIST, 2 * n)
     cuts = model.origin.cuts_passages
     tasks = documents.map(search_blocks, stage.share(query), n_listed, cuts)
-    for hits, own in stage.compute(*tasks):
+    for hits, own in stage.gather(tasks):
         parts += [_from_row(part, n_rows) for part in hits]
         n_rows += own
     hits = _best(parts, n_listed)

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from dskclust._runtime import Stage, lazy, packing
-from dskclust._runtime.reduce import tree_reduce
-from dskclust._runtime.runs import Job, tasks_for
+from dskclust._runtime.calls import tree_reduce
 from tests.runtime.conftest import LOCAL
 
 
@@ -24,13 +23,11 @@ def scaled(value, slot, factor, shift=0):
     return -value, value
 
 
-@given(st.integers(1, 200), st.integers(1, 9))
-def test_the_tree_is_the_same_for_any_number_of_tasks(n_blocks, n_workers):
-    leaves = [delayed(str)(i) for i in range(n_blocks)]
-    expected = tree_reduce(leaves, nest).compute(scheduler="sync")
-    job, rows = Job(lambda i: (i, str(i)), {}, nest), [(i,) for i in range(n_blocks)]
-    (total,) = tasks_for(job, rows, "work", n_workers, Stage("tree").share)
-    assert total.compute(scheduler="sync") == (list(range(n_blocks)), expected)
+@pytest.mark.parametrize("n_blocks", [1, 7, 23, 64, 141])
+def test_the_tree_is_the_same_for_any_number_of_tasks(n_blocks, scheduler):
+    expected = tree_reduce([delayed(str)(i) for i in range(n_blocks)], nest).compute()
+    found = Stage("tree").map_reduce(lambda i: (i, str(i)), nest, range(n_blocks))
+    assert found == (list(range(n_blocks)), expected)
 
 
 @pytest.mark.parametrize("wrap", [lambda i: i, lambda i: lazy(abs, i), delayed(abs)])
@@ -73,7 +70,7 @@ def test_packed_arrays_come_back_bit_for_bit(data, kind, bits):
     array = np.random.default_rng(bits).integers(0, 2**bits, (300, 2)).astype(kind)
     if data.draw(st.booleans()):
         array[-1, -1] = data.draw(arrays.from_dtype(np.dtype(kind)))
-    back = pickle.loads(packing.dumps(array, compress=data.draw(st.booleans())))
+    back = pickle.loads(packing.dumps(array))
     assert back.flags.writeable
     assert (back.dtype, back.shape, back.tobytes()) == (array.dtype, array.shape, array.tobytes())
 
