@@ -22,7 +22,7 @@ toc_object_entries_show_parents = "hide"
 # These have no underscore because other packages of dskclust call them. They are not for users.
 INTERNAL_MEMBERS = """
     from_record to_record from_method to_method method_record with_fit
-    held saved under ids_at write transform_block extended keyword_mask settings
+    keeping held saved under ids_at write transform_block extended keyword_mask settings
     fingerprint only_table rows row_parts leave_room blocks release map
 """.split()  # noqa: SIM905
 METADATA_ROUTING = ["set_fit_request", "set_predict_request", "set_transform_request"]

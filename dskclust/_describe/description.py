@@ -48,6 +48,12 @@ class Description(Breakdowns):
         self._names: dict[str, list[str]] = {}
         self._tables: dict[str, Columns] = {}
 
+    def keeping(self, kept: Captions) -> "Description":
+        """The same topics with other captions kept. Their keywords are not computed again."""
+        other = Description(self.summary, self.levels, self._given, kept)
+        vars(other).update(_describer=self._describer, _levels=self._levels)
+        return other
+
     @property
     def n_documents(self) -> int:
         """All documents, those in no cluster included."""

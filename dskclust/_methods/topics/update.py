@@ -1,8 +1,10 @@
 """Adding documents to a fitted model, without the documents that it was fitted on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import add
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -35,7 +37,6 @@ class Growth:
     old: ProfileModel
     draft: Draft
     clusters: Ints
-    screen: Screen
 
     @property
     def leaves(self) -> Ints:
@@ -74,17 +75,14 @@ class Growth:
         clusters[self.leaves[~stays]] = NOISE
         return replace(self, clusters=renumber(clusters))
 
-    def winners(self, points: Points) -> Ints:
-        """Each point's profile, or -1. A new one would attract points of old topics too."""
-        labels, is_suspect = np.empty(len(points.keys), np.int32), self.screen.suspects(points)
-        labels[~is_suspect] = _accepted(self.old, points.vectors[~is_suspect])
-        suspects, is_new = points.take(np.flatnonzero(is_suspect)), self.clusters != NOISE
-        # A point is held out of the new profile that it is part of, which would else always win.
+    def winners(self, suspects: Points) -> Ints:
+        """Each point's profile, old or new, or -1."""
+        is_new = self.clusters != NOISE
         profiles = np.where(is_new, len(self.old.sums) + np.cumsum(is_new) - 1, NOISE)
+        # A point is held out of the new profile that it is part of, which would else always win.
         own = mapped(self.drafted.score(suspects.vectors).labels, profiles)
         own[suspects.copies >= LEAST_NEW] = NOISE
-        labels[is_suspect] = _accepted(self.model, suspects.vectors, own)
-        return labels
+        return _accepted(self.model, suspects.vectors, own)
 
 
 def update_model(
@@ -99,39 +97,38 @@ def update_model(
     blocks = method.placed(blocks)
     parts = partition(with_waiting(blocks, old), method, old.weighting)
     # A model that assigns all is to keep every document in a category of the user's list.
-    growth = None if old.assigns_all else _search(old, parts)
-    if growth and (fit := _with_new_topics(growth, blocks, parts, linkage)):
+    if not old.assigns_all and (fit := _with_new_topics(old, blocks, parts, linkage)):
         return fit
     # Rows wait only if no cluster is new: beside one, old profiles need all their documents.
     may_wait = keep_rows and not (method.on_sites or old.assigns_all)
     waiting = next_waiting(blocks, old) if may_wait else still_waiting(old)
-    added = _added(old, parts, None, waiting)
+    added = _added(sum_in_old, parts, waiting, old=old, screen=None)
     model = replace(old, sums=add_sums(old.sums, added), waiting=waiting)
     return Fit(model, assign_and_count(blocks, model)[0])
 
 
-def _search(old: ProfileModel, parts: Partitions) -> Growth | None:
+def _with_new_topics(
+    old: ProfileModel, blocks: RowBlocks, parts: Partitions, linkage: str
+) -> Fit | None:
+    """None if no cluster is new, or proves to have enough documents."""
     screen = Screen.of(old, parts)
     searched = screen.searched(parts)
     draft = screen.completed(find_topics(searched), parts)
-    clusters = new_clusters(old, searched, draft, screen)
-    return Growth(old, draft, clusters, screen) if (clusters != NOISE).any() else None
-
-
-def _with_new_topics(
-    growth: Growth, blocks: RowBlocks, parts: Partitions, linkage: str
-) -> Fit | None:
-    """None if no new cluster proves to have enough documents."""
-    old = growth.old
+    growth = Growth(old, draft, new_clusters(old, searched, draft, screen))
+    if not len(growth.leaves):
+        return None
     waiting, n_old = still_waiting(old), old.levels.n_leaves
-    added = _added(old, parts, growth, waiting)
+    # A new profile would attract points of old topics too, so only the suspects may choose one.
+    added = _added(sum_suspects, searched, waiting, growth=growth, screen=screen)
     sizes: Ints = added.sizes[len(old.sums) :].astype(np.int64)
-    stays = growth.staying(sizes, sizes)
+    if not (stays := growth.staying(sizes, sizes)).any():
+        return None
+    others = add_sums(old.sums, _added(sum_in_old, parts, waiting, old=old, screen=screen))
     while stays.any():
         # The documents of a cluster that is dropped are added to no profile.
         growth = growth.only(stays)
         added = added.take(np.flatnonzero(np.append(np.ones(len(old.sums), bool), stays)))
-        before = old.sums.regroup(np.arange(len(old.sums), dtype=np.int32), len(added))
+        before = others.regroup(np.arange(len(old.sums), dtype=np.int32), len(added))
         grown = replace(growth.model, sums=add_sums(before, added))
         assigned, sizes = assign_and_count(blocks, grown)
         waited = np.bincount(grown.assign(waiting_rows(old)).leaves + 1, minlength=len(sizes) + 1)
@@ -155,33 +152,35 @@ def widened(model: Model, n_features: int) -> ProfileModel:
 
 
 def _added(
-    old: ProfileModel, parts: Partitions, growth: Growth | None, waiting: sp.csr_array
+    sum_part: Callable[..., Sums], parts: Partitions, waiting: sp.csr_array, **common: Any
 ) -> Sums:
-    """For each profile, old or new, the sum of the new points that score it best.
-
-    The `waiting` rows are added to no old profile.
-    """
-    common = {
-        "statistics": parts.statistics,
-        "old": old,
-        "growth": growth,
-        "waiting": row_keys(waiting, parts.settings.seed),
-    }
-    stage = Stage("add", "add the new documents")
-    return stage.reduce(sum_members, add_sums, parts.parts, **common)
+    """For each profile, the sum of the points that choose it. No `waiting` row joins an old one."""
+    stage, keys = Stage("add", "add the new documents"), row_keys(waiting, parts.settings.seed)
+    return stage.reduce(
+        sum_part, add_sums, parts.parts, statistics=parts.statistics, waiting=keys, **common
+    )
 
 
-def sum_members(
-    part: Distinct,
-    statistics: Statistics,
-    old: ProfileModel,
-    growth: Growth | None,
-    waiting: Keys,
+def sum_suspects(
+    part: Distinct, statistics: Statistics, waiting: Keys, growth: Growth, screen: Screen
 ) -> Sums:
     points = statistics.points(part)
-    labels = growth.winners(points) if growth else _accepted(old, points.vectors)
-    labels[(labels < len(old.sums)) & np.isin(points.keys, waiting, kind="sort")] = NOISE
-    return points.sums(labels, len((growth.model if growth else old).sums))
+    suspects = points.take(np.flatnonzero(screen.suspects(points)))
+    labels = growth.winners(suspects)
+    labels[(labels < len(growth.old.sums)) & np.isin(suspects.keys, waiting, kind="sort")] = NOISE
+    return suspects.sums(labels, len(growth.model.sums))
+
+
+def sum_in_old(
+    part: Distinct, statistics: Statistics, waiting: Keys, old: ProfileModel, screen: Screen | None
+) -> Sums:
+    """Any `screen`'s suspects are left out."""
+    points = statistics.points(part)
+    is_left_out = np.isin(points.keys, waiting, kind="sort")
+    if screen is not None:
+        is_left_out |= screen.suspects(points)
+    points = points.take(np.flatnonzero(~is_left_out))
+    return points.sums(_accepted(old, points.vectors), len(old.sums))
 
 
 def _accepted(model: ProfileModel, points: sp.csr_array, own: Ints | None = None) -> Ints:

@@ -296,7 +296,9 @@ class Topics:
                     caption.name in titles or _is_made_of(caption.name, keywords[number])
                 ):
                     kept[level][number] = Caption(caption.name, keywords[number])
-        return replace(self, kept=kept)
+        topics = replace(self, kept=kept)
+        vars(topics)["description"] = self.description.keeping(kept)
+        return topics
 
     def warn_of_losses(self, later: "Topics", edit: str) -> None:
         if names := sorted(self.names.all_given - later.names.all_given):

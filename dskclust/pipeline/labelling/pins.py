@@ -115,9 +115,11 @@ class Pins:
 
     def clusters_of(self, source: Source, model: Model) -> list[Delayed]:
         """For each block, lazily: the cluster of each pinned document, and -1 for the others."""
-        stage = Stage("pins")
+        stage = Stage("pinned", "read the labels")
         shared = stage.share(self), stage.share(model.levels.clusters, "clusters")
-        return [lazy(pinned_clusters, block, *shared) for block in _contents(source)]
+        # Hashing every text is slow, so it is done once for all later passes.
+        slots, _ = stage.store([lazy(pinned_clusters, each, *shared) for each in _contents(source)])
+        return [slot.lazy() for slot in slots]
 
     def to_record(self) -> PinsRecord:
         return {"keys": self.keys, "leaves": self.leaves}
