@@ -15,7 +15,7 @@ from .estimators.tuning import snn_grid_search
 from .estimators.vectorizer import TfidfVectorizer
 from .io import read_documents, read_matrix
 from .pipeline import Labels, Result, cluster, load
-from .pipeline.duplicates import duplicates
+from .pipeline.duplicates.table import duplicates
 
 __version__: str
 __all__ = [

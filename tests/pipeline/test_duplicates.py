@@ -11,7 +11,7 @@ import dskclust as dc
 from dskclust._cli.running import run
 from dskclust._runtime import lookup
 from dskclust.io import as_documents
-from dskclust.pipeline.duplicates import first_copies, group_keys, table
+from dskclust.pipeline.duplicates import table
 
 WORDS = [f"w{i}" for i in range(5000)]
 HAN = [chr(0x4E00 + i) for i in range(3000)]
@@ -81,9 +81,6 @@ def test_order_and_split_change_nothing(chain, request):
     assert len(documents.blocks().slots) > 3
     found = dc.duplicates(shuffled)
     pd.testing.assert_frame_equal(found.sort_index(), whole)
-    flags, keys = map(np.concatenate, dask.compute(first_copies(documents), group_keys(documents)))
-    assert flags.tolist() == (found.id == found.duplicate_of).tolist()
-    assert pd.factorize(keys)[0].tolist() == pd.factorize(found.duplicate_of)[0].tolist()
 
 
 def test_a_flood_of_one_template_is_one_group(small_parts):

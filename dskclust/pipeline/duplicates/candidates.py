@@ -11,7 +11,7 @@ from dskclust._runtime import Stage, lazy
 from dskclust._runtime.lookup import NumberedRows
 from dskclust._runtime.shuffle import deliver
 
-_TITLE = "Finding similar documents"
+_TITLE = "find similar documents"
 
 
 class Signed(NamedTuple):

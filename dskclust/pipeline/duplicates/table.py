@@ -16,20 +16,12 @@ from dskclust._runtime import Stage, lazy
 from dskclust._runtime.lookup import NumberedRows
 from dskclust._runtime.resume import resumable
 from dskclust._store import StrPath, check_target, replacing
-from dskclust.io import Documents, as_documents
-from dskclust.io._blocks.block import ids_of
-from dskclust.pipeline.duplicates.groups import Groups, find_groups
+from dskclust.io import Documents, as_documents, ids_of
+from dskclust.pipeline.duplicates.groups import Links, find_copies
 from dskclust.pipeline.inputs.sources import is_matrix
 from dskclust.pipeline.writing.tables import writer_for
 
-_TITLE = "Naming copies"
-
-
-class Counts(NamedTuple):
-    """The documents, and those of them that are copies of another."""
-
-    n_documents: int
-    n_copies: int
+_TITLE = "name the copies"
 
 
 class _Ids(NamedTuple):
@@ -83,8 +75,9 @@ def duplicates(
     """
     if is_matrix(source):
         raise ValueError("Duplicates are found by the order of words. Give texts, not a matrix.")
-    columns: dict[str, Any] = {"text_column": text_column, "id_column": id_column}
-    documents = as_documents(source, **columns, encoding=encoding, role=role)
+    documents = as_documents(
+        source, text_column=text_column, id_column=id_column, encoding=encoding, role=role
+    )
     tables: list[pa.Table] = []
     if output is None:
         with dask.config.set({"dskclust.work-dir": str(work_dir)} if work_dir else {}):
@@ -101,8 +94,8 @@ def write_duplicates(
     overwrite: bool = False,
     work_dir: str | None = None,
     kept: list[pa.Table] | None = None,
-) -> Counts:
-    """Stream the table to a file, and resume an interrupted run. Its parts are added to `kept`."""
+) -> tuple[int, int]:
+    """Stream the table to a file, and to `kept`. Return how many documents and copies it has."""
     write = writer_for(output, (".parquet", ".csv"))
     target = check_target(output, overwrite)
     with resumable(target, work_dir, tokenize("duplicates", documents.fingerprint)):
@@ -115,27 +108,26 @@ def write_duplicates(
     return counts
 
 
-def _tables(documents: Documents) -> tuple[Iterator[pa.Table], Counts]:
-    """The table, a block at a time."""
-    groups, blocks = find_groups(documents), documents.blocks()
+def _tables(documents: Documents) -> tuple[Iterator[pa.Table], tuple[int, int]]:
+    """The table, a block at a time, and how many documents and copies it has."""
+    copies, blocks = find_copies(documents), documents.blocks()
     own: list[Delayed] = [
         lazy(_ids, block.lazy(["id"]), offset)
         for block, offset in zip(blocks.slots, blocks.offsets, strict=True)
     ]
-    wanted = [lazy(attrgetter("copied_rows"), each) for each in groups]
+    wanted = [lazy(attrgetter("parents"), each) for each in copies.parts]
     others = NumberedRows(own, blocks.offsets, blocks.n_rows).look_up(_TITLE, wanted)
-    stage = Stage("duplicates", _TITLE)
-    slots, _ = stage.store([lazy(_table, *each) for each in zip(groups, own, others, strict=True)])
-    n_copies = sum(stage.map(len, wanted))
-    return (slot.load() for slot in slots), Counts(blocks.n_rows, n_copies)
+    tables = [lazy(_table, *each) for each in zip(copies.parts, own, others, strict=True)]
+    slots, _ = Stage("duplicates", _TITLE).store(tables)
+    return (slot.load() for slot in slots), (blocks.n_rows, sum(copies.lengths))
 
 
 def _ids(table: pa.Table, offset: int) -> _Ids:
     return _Ids(offset + np.arange(len(table)), ids_of(table, offset))
 
 
-def _table(groups: Groups, own: _Ids, others: _Ids) -> pa.Table:
+def _table(copies: Links, own: _Ids, others: _Ids) -> pa.Table:
     places = np.arange(len(own.rows))
-    places[~groups.is_first] = len(places) + np.searchsorted(others.rows, groups.copied_rows)
+    places[copies.rows - own.rows[0]] = len(places) + np.searchsorted(others.rows, copies.parents)
     representatives = pa.concat_arrays([own.ids, others.ids]).take(places)
     return pa.table({"id": own.ids, "duplicate_of": representatives})

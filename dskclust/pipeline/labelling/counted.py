@@ -33,10 +33,12 @@ class LabelledInput:
     passages: CountedPassages | None = None
 
     @classmethod
-    def of(cls, model: TopicModel, history: History, documents: Documents) -> "LabelledInput":
+    def of(
+        cls, model: TopicModel, history: History, documents: Documents, is_staged: bool = False
+    ) -> "LabelledInput":
         has_passages = model.origin.cuts_passages and history.batches
         passages = CountedPassages.of(history) if has_passages else None
-        return cls(model, documents, look_up(model, history, documents), passages)
+        return cls(model, documents, look_up(model, history, documents, is_staged), passages)
 
     def count(self, state: int, topic: Choice = None) -> int:
         """The rows in a state. Unseen ones have no topic yet."""

@@ -1,4 +1,7 @@
-"""A small record for each document: its topics, its lots, and the step that removes it, if any."""
+"""A small record for each document: its topics, its lot, and the step that removes it, if any.
+
+A lot is a random number that only the text and the seed decide. The lowest lots are drawn.
+"""
 
 from collections.abc import Iterator
 from hashlib import blake2b
@@ -10,16 +13,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from dskclust._numeric.matrix import Ints
+from dskclust._numeric.matrix import NOISE, Ints
 from dskclust._runtime import Slot, Stage
 from dskclust.io import Block
-from dskclust.pipeline.duplicates import first_copies
+from dskclust.pipeline.duplicates.groups import Links, find_copies
 from dskclust.pipeline.labelling.counted import LabelledInput, labels_of
 from dskclust.pipeline.labelling.lookup import COUNTED, UNSEEN
 from dskclust.pipeline.sampling.request import Request
+from dskclust.pipeline.writing.export import with_columns
 
 BLANK, COPY, DROPPED, ELIGIBLE = range(4)
 """A document's `fate`: the first step that removes it, or none."""
+N_LOTS = 2.0**64
 
 
 def stage_candidates(source: LabelledInput, request: Request) -> tuple[list[Slot], Ints]:
@@ -27,44 +32,44 @@ def stage_candidates(source: LabelledInput, request: Request) -> tuple[list[Slot
 
     The counts are fates by leaves. The last column, which -1 indexes, is for no topic.
     """
-    levels, blocks = source.model.topics.levels, source.documents.blocks().slots
-    are_first = first_copies(source.documents)
-    stage = Stage("candidates", "draw the lots")
-    labels, slots = stage.slots(len(blocks), "labels"), stage.slots(len(blocks))
+    levels, blocks = source.model.topics.levels, source.documents.blocks()
+    copies = find_copies(source.documents).parts
+    stage = Stage("candidates", "draw the sample")
+    labels, slots = stage.slots(len(copies), "labels"), stage.slots(len(copies))
     for slot, table in zip(labels, _labels(source), strict=True):
         slot.save(table)
-    is_dropped = np.isin(np.append(levels.groups(request.level), -1), request.drop)
-    columns = blocks, labels, are_first, slots
-    counts = stage.reduce(
-        save_candidates, add, *columns, is_dropped=is_dropped, seed=int(request.random_state)
-    )
+    is_dropped = np.isin(np.append(levels.groups(request.level), NOISE), request.drop)
+    columns = blocks.slots, blocks.offsets, labels, copies, slots
+    counts = stage.reduce(save_candidates, add, *columns, is_dropped=is_dropped, request=request)
     return slots, counts
 
 
 def save_candidates(
     block: Block,
+    offset: int,
     labels: Slot,
-    is_first: NDArray[np.bool_],
+    copies: Links,
     slot: Slot,
     is_dropped: NDArray[np.bool_],
-    seed: int,
+    request: Request,
 ) -> Ints:
     texts, table = block.load(["text"])["text"], labels.load()
     leaves = table["subtopic"].to_numpy()
-    has_text = pc.match_substring_regex(texts, r"[^\s\pZ]").to_numpy()
-    fates = np.select([~has_text, ~is_first, is_dropped[leaves]], [BLANK, COPY, DROPPED], ELIGIBLE)
+    fates = np.where(is_dropped[leaves], DROPPED, ELIGIBLE).astype(np.int8)
+    fates[copies.rows - offset] = COPY
+    fates[~pc.match_substring_regex(texts, r"[^\s\pZ]").to_numpy()] = BLANK
     lots = np.zeros((2, len(texts)), np.uint64)
-    lots[:, fates == ELIGIBLE] = _lots(texts.filter(fates == ELIGIBLE), seed).T
-    for name, column in {"fate": fates.astype(np.int8), "lot": lots[0], "split": lots[1]}.items():
-        table = table.append_column(name, pa.array(column))
-    slot.save(table)
+    lots[:, fates == ELIGIBLE] = _lots(texts.filter(fates == ELIGIBLE), request.random_state).T
+    is_held_out = lots[1] / N_LOTS < (request.holdout or 0)
+    added = {"fate": fates, "lot": lots[0], "is_held_out": is_held_out}
+    slot.save(with_columns(table, {name: pa.array(each) for name, each in added.items()}))
     counts = np.zeros((ELIGIBLE + 1, len(is_dropped)), np.int64)
     np.add.at(counts, (fates, leaves), 1)
     return counts
 
 
 def _lots(texts: pa.ChunkedArray, seed: int) -> NDArray[np.uint64]:
-    """Two independent random numbers for each text, which only it and the seed decide."""
+    """Two independent lots for each text: one for the draw, and one for the holdout."""
     start = f"{seed} ".encode()
     contents = texts.cast(pa.large_binary()).to_numpy()
     digests = b"".join(blake2b(start + text, digest_size=16).digest() for text in contents)

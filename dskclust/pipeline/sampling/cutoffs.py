@@ -12,15 +12,14 @@ from numpy.typing import NDArray
 
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust._runtime import Slot, Stage
-from dskclust.pipeline.sampling.candidates import ELIGIBLE
+from dskclust.pipeline.sampling.candidates import ELIGIBLE, N_LOTS
 
 Lots = NDArray[np.uint64]
 Window = tuple[Ints, Ints, Lots]
 """How many lots of each leaf lie below its window; then the leaves and lots of those within."""
 
-N_LOTS = 2.0**64
 _HALF_WIDTH = 4
-"""Over the root of a leaf's size. By the DKW inequality, it misses with a chance below 1e-13."""
+"""A window reaches this / sqrt(m) to each side. By the DKW inequality, it misses once in 1e13."""
 
 
 def find_cutoffs(candidates: Sequence[Slot], sizes: Ints, quotas: Ints) -> Lots:

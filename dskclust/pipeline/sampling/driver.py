@@ -34,8 +34,8 @@ def sample(
     if not documents.text_column:
         raise ValueError(f"A sample needs text, to find copies. Give {option('text_column')}.")
     with resumable(target, work_dir, _token(snapshot, documents, request)):
+        source = LabelledInput.of(model, snapshot.history, documents, is_staged=True)
         edges = np.cumsum([0, *documents.blocks().lengths])
-        source = LabelledInput.of(model, snapshot.history, documents)
         candidates, counts = stage_candidates(source, request)
         sizes = counts[ELIGIBLE]
         drawn = quotas(_size(request.n, int(sizes.sum())), sizes, topics.levels, request.balance)

@@ -13,7 +13,7 @@ from dskclust._runtime import Slot, Stage
 from dskclust._runtime.slot import read_ranges
 from dskclust.io import Documents, RowPart
 from dskclust.pipeline.editing.topics import Topics
-from dskclust.pipeline.sampling.cutoffs import N_LOTS, Lots, is_drawn
+from dskclust.pipeline.sampling.cutoffs import Lots, is_drawn
 from dskclust.pipeline.sampling.request import Request
 from dskclust.pipeline.writing.export import topic_names, with_columns, with_topics
 from dskclust.pipeline.writing.tables import row_groups
@@ -62,6 +62,7 @@ def stage_pieces(documents: Documents, draw: Draw) -> tuple[Slot, Pieces, Ints]:
 def save_pieces(
     part: RowPart, start: int, number: int, home: Slot, draw: Draw
 ) -> tuple[Pieces, Ints]:
+    """Write the drawn rows of a part to one file, so that many shards need no more files."""
     request, names = draw.request, topic_names(draw.topics)
     pieces, n_held_out = [], np.zeros(len(draw.cutoffs), np.int64)
 
@@ -70,7 +71,7 @@ def save_pieces(
         for own, records in draw.beside(part, start):
             table = with_topics(own, records, names, draw.topics)
             if request.holdout is not None:
-                is_held_out = records["split"].to_numpy() / N_LOTS < request.holdout
+                is_held_out = records["is_held_out"].to_numpy()
                 np.add.at(n_held_out, records["subtopic"].to_numpy()[is_held_out], 1)
                 splits = pa.array(np.where(is_held_out, "holdout", "train"))
                 table = with_columns(table, {"split": splits})
@@ -79,9 +80,13 @@ def save_pieces(
 
     with home.child(number).writing() as file:
         for table in row_groups(tables()):
-            for shard, rows in _by_shard(table):
-                begin = file.tell()
-                file.write(_packed(rows))
+            shards, rows = table.column(0).to_pandas(), table.remove_column(0).combine_chunks()
+            for shard, places in shards.groupby(shards).indices.items():
+                begin, packed = file.tell(), pa.BufferOutputStream()
+                # Arrow makes many small writes, which are slow on a Python file.
+                with pa.ipc.new_stream(packed, rows.schema) as writer:
+                    writer.write_table(rows.take(places))
+                file.write(packed.getvalue())
                 pieces.append((shard, number, begin, file.tell()))
     return np.array(pieces, _PIECE), n_held_out
 
@@ -91,18 +96,3 @@ def read_pieces(home: Slot, pieces: Pieces) -> Iterator[pa.Table]:
         with home.reading():
             (data,) = read_ranges([home.child(part)], [start], [stop])
         yield pa.ipc.open_stream(data).read_all()
-
-
-def _by_shard(table: pa.Table) -> Iterator[tuple[int, pa.Table]]:
-    shards = table.column(0).to_numpy()
-    ordered, start = table.remove_column(0).take(np.argsort(shards, stable=True)), 0
-    for shard, count in zip(*np.unique(shards, return_counts=True), strict=True):
-        yield shard, ordered.slice(start, count)
-        start += count
-
-
-def _packed(table: pa.Table) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
-    return sink.getvalue()
