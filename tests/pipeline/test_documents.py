@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import dskclust as dc
 from dskclust.io import as_documents
-from dskclust.pipeline.correcting.latest import labelled_rows
+from dskclust.pipeline.correcting.latest import check_is_latest
 from dskclust.pipeline.writing import export
 from tests.topics import topic_corpus, topic_counts
 
@@ -102,9 +102,10 @@ def test_a_text_too_long_for_a_cell_is_cut_with_a_warning(tmp_path, caplog):
 @pytest.mark.parametrize(
     ("change", "why"),
     [
-        (lambda f: f[:-1], "fewer rows"),
-        (lambda f: pd.concat([f, f[:1]]), "more rows"),
-        (lambda f: f[::-1], "ids differ"),
+        (lambda f: f[:-1], "texts differ"),
+        (lambda f: pd.concat([f, f[:1]]), "texts differ"),
+        (lambda f: f[::-1], "texts differ, or their order"),
+        (lambda f: f.assign(id=f["id"] + 1), "ids differ"),
         (lambda f: f.assign(text=[*f["text"][:-1], "other"]), "texts differ"),
     ],
 )
@@ -113,7 +114,7 @@ def test_another_source_is_exported_but_not_reviewed(loaded, frame, tmp_path, ch
     found = pd.read_parquet(tmp_path / "a.parquet")
     assert_array_equal(found["cluster"], loaded.predict(change(frame)))
     with pytest.raises(ValueError, match=f"not the input of the fit: .*{why}"):
-        list(labelled_rows(loaded._model, loaded._snapshot.labels, as_documents(change(frame))))
+        check_is_latest(loaded._snapshot, as_documents(change(frame)))
 
 
 def test_the_same_documents_in_another_format_are_taken(loaded, frame, tmp_path):

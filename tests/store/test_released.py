@@ -69,6 +69,18 @@ def test_its_documents_can_be_exported_and_others_are_labelled(released, tmp_pat
         assert found.tolist() == result.labels.tolist()[::order]
 
 
+@pytest.mark.parametrize(("name", "source"), [("dsnn", text(90, 0)), ("updated", texts(160, 2, 4))])
+def test_its_latest_input_can_be_corrected_and_no_other(released, name, source):
+    result = dc.load(released / name)
+    sheet = result.review(3, source=source).assign(correction=result.clusters["name"][0])
+    corrected = result.correct(sheet, source=source)
+    assert (corrected.labels[sheet["id"]] == 0).all()
+    assert corrected.description.n_documents == result.description.n_documents
+    for other in (source[::-1], source[:-1]):
+        with pytest.raises(ValueError, match="is not the input"):
+            result.review(3, source=other)
+
+
 def test_an_update_in_place_keeps_its_labels(released, tmp_path):
     out = shutil.copytree(released / "dsnn", tmp_path / "out")
     before = pd.read_parquet(out / "labels.parquet")

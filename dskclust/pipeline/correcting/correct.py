@@ -4,13 +4,14 @@ import logging
 from dataclasses import replace
 
 import numpy as np
-from dask.delayed import Delayed
+import pandas as pd
 
 from dskclust._numeric.matrix import NOISE, Ints
-from dskclust._runtime import constant, lazy
-from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime import Stage, lazy
 from dskclust.io import Documents
+from dskclust.pipeline.correcting.latest import check_is_latest, label_ids
 from dskclust.pipeline.correcting.recounting import recounted
+from dskclust.pipeline.correcting.sheet import Correction, corrected_rows
 from dskclust.pipeline.inputs.sources import Source
 from dskclust.pipeline.labelling.history import History
 from dskclust.pipeline.labelling.labeller import label
@@ -23,11 +24,15 @@ from dskclust.pipeline.summarizing import summarize_source
 logger = logging.getLogger("dskclust")
 
 
-def correct(before: Snapshot, documents: Documents, corrected: dict[int, int]) -> Snapshot:
-    """`documents` are the latest input, and `corrected` has the clusters of some of its rows."""
+def correct(before: Snapshot, documents: Documents, corrections: list[Correction]) -> Snapshot:
+    """`documents` must be the input of the latest fit or update."""
+    check_is_latest(before, documents)
+    corrected = corrected_rows(corrections, documents, label_ids(before.require_labels()))
     model, source = before.model, Source(documents.name, documents)
     features, origin = model.features_of(source), model.origin
-    wanted = _by_block(corrected, features.rows)
+    shared = Stage("corrections").share(pd.Series(corrected))
+    spans = zip(features.rows.offsets, features.rows.lengths, strict=True)
+    wanted = [lazy(wanted_clusters, shared, *span) for span in spans]
     pins = model.pins | Pins.of(model.model, source, wanted, model.featurizer, features.rows)
     if pins.token == model.pins.token:
         logger.info("The model has these corrections already, so nothing moved.")
@@ -36,13 +41,14 @@ def correct(before: Snapshot, documents: Documents, corrected: dict[int, int]) -
     assigned = features.with_coverage(taught.assign_blocks(features.rows))
     read = label(source, pins.apply_blocks(source, assigned))
     model = replace(model, leaves=taught, pins=pins)
-    if len(origin.marks) == 1:
+    # Format 1 did not mark its updates, which only the number of documents shows.
+    if len(origin.marks) == 1 and features.rows.n_rows == model.topics.description.n_documents:
         summary = summarize_source(
             source, model.featurizer, features, taught, read, origin.keep_text
         )
         history = History().with_batch(origin.marks[0], source, read)
     else:
-        summary, history = recounted(before, model, documents, read, features.counts)
+        summary, history = recounted(before, documents, read, features.counts)
     summary = with_text_policy(summary, model.featurizer, origin.keep_text)
     topics = model.topics.grown(summary, model.topics.levels)
     labels = Labels(read, topics)
@@ -52,17 +58,9 @@ def correct(before: Snapshot, documents: Documents, corrected: dict[int, int]) -
     return replace(before, model=model, labels=labels, history=history, changes=None)
 
 
-def _by_block(corrected: dict[int, int], blocks: RowBlocks) -> list[Delayed]:
-    pairs = np.array(sorted(corrected.items()))
-    parts = np.split(pairs, np.searchsorted(pairs[:, 0], blocks.offsets[1:]))
-    columns = zip(parts, blocks.offsets, blocks.lengths, strict=True)
-    return [lazy(wanted_clusters, constant(own), start, n) for own, start, n in columns]
-
-
-def wanted_clusters(pairs: Ints, start: int, n_rows: int) -> Ints:
-    clusters = np.full(n_rows, NOISE, np.int32)
-    clusters[pairs[:, 0] - start] = pairs[:, 1]
-    return clusters
+def wanted_clusters(corrected: pd.Series, start: int, n_rows: int) -> Ints:
+    """The corrected cluster of each row of a block, or -1."""
+    return corrected.reindex(range(start, start + n_rows), fill_value=NOISE).to_numpy(np.int32)
 
 
 def _report_moves(old: Labels, new: Labels, rows: list[int]) -> None:

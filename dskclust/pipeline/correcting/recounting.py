@@ -21,66 +21,51 @@ from dskclust._numeric.matrix import Ints
 from dskclust._runtime import Stage
 from dskclust._runtime.blocks import RowBlocks
 from dskclust.io import Documents
+from dskclust.pipeline.correcting.latest import rows_at
 from dskclust.pipeline.labelling.history import Batch, History
 from dskclust.pipeline.labelling.labeller import Reader, StagedLabels, leaves_of
 from dskclust.pipeline.labelling.lookup import COUNTED, REPEATED, Rows, look_up
-from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.snapshot import Snapshot
 
 
 def recounted(
-    before: Snapshot,
-    model: TopicModel,
-    documents: Documents,
-    labels: StagedLabels,
-    counts: RowBlocks,
+    before: Snapshot, documents: Documents, labels: StagedLabels, counts: RowBlocks
 ) -> tuple[Summary, History]:
-    """Move the counts of the documents whose leaves changed. A leaf's terms keep their shares."""
-    summary, n_leaves = model.topics.summary, model.topics.levels.n_leaves
+    """The summary and the history, once the latest input has the new `labels`."""
+    summary = before.model.topics.summary
     rows = look_up(before.model, before.history, documents, is_staged=True)
     # A row that the history lacks was counted under its latest label.
     latest = np.concatenate(list(before.require_labels().ids_at("subtopic")))
     old = np.where(rows["state"] == COUNTED, rows["subtopic"], latest)
-    blocks, parts = documents.blocks(), []
-    keys = Stage("copy_keys", "count the topics").map(copy_keys, counts.parts)
-    for block, start, new, own in zip(blocks.slots, blocks.offsets, labels(), keys, strict=True):
-        span, dated = slice(start, start + len(new)), block.load(["time", "group"])
-        new = new.append_column("old", pa.array(old[span])).append_column("key", pa.array(own))
-        for name in dated.column_names:
-            new = new.append_column(name, dated[name])
-        has_moved = (leaves_of(new) != old[span]) & (rows["state"][span] != REPEATED)
-        parts.append(new.take(np.flatnonzero(has_moved)))
-    moved, history = pa.concat_tables(parts), _relabelled(before.history, rows, labels)
-    counted = moved["old"].to_numpy()
-    repeats = summary.repeats and _with_moved(summary.repeats, moved)
+    new = pa.concat_tables(table.select(["subtopic", "confidence"]) for table in labels())
+    moved = np.flatnonzero((leaves_of(new) != old) & (rows["state"] != REPEATED))
     # An update need not have had the fit's times or groups, which then lack its documents.
-    moved = moved.select(["subtopic", *_counted_columns(moved, summary)])
+    names = [name for name, own in (("time", summary.timeline), ("group", summary.groups)) if own]
+    dated = rows_at((block.load(["length", *names]) for block in documents.blocks().slots), moved)
+    keys = np.concatenate(Stage("copy_keys", "count the topics").map(copy_keys, counts.parts))
+    summary = _with_moves(summary, old[moved], leaves_of(new)[moved], dated, keys[moved])
+    summary = _without_excerpts(summary, rows_at(labels(), moved)["id"], old[moved])
+    return summary, _relabelled(before.history, rows, new)
+
+
+def _with_moves(summary: Summary, old: Ints, new: Ints, dated: pa.Table, keys: Ints) -> Summary:
+    """Count some documents in `new` leaves, not in `old`. A leaf's terms keep their shares."""
+    n_leaves, repeats = len(summary.sizes), summary.repeats
     whole = Census(summary.sizes, summary.n_noise, summary.timeline, summary.groups)
-    gone, come = census_of(counted, n_leaves, moved), census_of(leaves_of(moved), n_leaves, moved)
+    gone, come = census_of(old, n_leaves, dated), census_of(new, n_leaves, dated)
     census = add_censuses(whole, come, _negated(gone))
+    if repeats:
+        repeats = repeats - Repeats.of(keys, old, n_leaves) + Repeats.of(keys, new, n_leaves)
     census = replace(
         census, sizes=census.sizes.clip(0), n_noise=max(census.n_noise, 0), repeats=repeats
     )
-    summary = scaled_to(summary, census, np.arange(n_leaves, dtype=np.int32))
-    return _without_excerpts(summary, pa.concat_tables(parts)), history
+    return scaled_to(summary, census, np.arange(n_leaves, dtype=np.int32))
 
 
-def _with_moved(repeats: Repeats, moved: pa.Table) -> Repeats:
-    keys, n_leaves = moved["key"].to_numpy(), len(repeats.totals)
-    gone = Repeats.of(keys, moved["old"].to_numpy(), n_leaves)
-    return repeats - gone + Repeats.of(keys, leaves_of(moved), n_leaves)
-
-
-def _counted_columns(moved: pa.Table, summary: Summary) -> list[str]:
-    counts = {"time": summary.timeline, "group": summary.groups}
-    return [name for name, own in counts.items() if own and name in moved.column_names]
-
-
-def _relabelled(history: History, rows: Rows, labels: Reader) -> History:
-    """The history with new `labels` for the documents that the `rows` stand for."""
+def _relabelled(history: History, rows: Rows, new: pa.Table) -> History:
+    """The history with the `new` labels for the documents that the `rows` stand for."""
     counted = np.flatnonzero(rows["state"] == COUNTED)
     counted = counted[np.argsort(rows["place"][counted])]
-    new = pa.concat_tables(table.select(["subtopic", "confidence"]) for table in labels())
     new, places, firsts = new.take(counted), np.array(rows["place"][counted]), history.first_rows()
     return History(
         {
@@ -110,9 +95,9 @@ def _negated(census: Census) -> Census:
     return Census(-census.sizes, -census.n_noise, negated(census.timeline), negated(census.groups))
 
 
-def _without_excerpts(summary: Summary, moved: pa.Table) -> Summary:
+def _without_excerpts(summary: Summary, ids: pa.ChunkedArray, old: Ints) -> Summary:
     """A document that has left a leaf must not stay on as its example."""
-    left = set(zip(map(str, moved["id"].to_pylist()), moved["old"].to_pylist(), strict=True))
+    left = set(zip(map(str, ids.to_pylist()), old.tolist(), strict=True))
     pairs = zip(summary.excerpts.documents["id"], summary.excerpts.leaves.tolist(), strict=True)
     kept = np.flatnonzero([pair not in left for pair in pairs])
     return replace(summary, excerpts=summary.excerpts.take(kept))

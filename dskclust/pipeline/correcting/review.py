@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from dskclust._store import StrPath, check_target, replacing
 from dskclust.io import Documents, column_names, read_columns
-from dskclust.pipeline.correcting.latest import labelled_rows
+from dskclust.pipeline.correcting.latest import check_is_latest, rows_at
 from dskclust.pipeline.correcting.sheet import CORRECTION
 from dskclust.pipeline.editing.topics import Topics
 from dskclust.pipeline.inputs.sources import Source
@@ -21,17 +21,15 @@ _ENDINGS = (".xlsx", ".csv", ".parquet")
 def review(snapshot: Snapshot, documents: Documents, n: int) -> pa.Table:
     """The `id`, `text`, `topic` and an empty `correction` of up to `n` documents, best first."""
     model, labels = snapshot.model, snapshot.require_labels()
+    check_is_latest(snapshot, documents)
     source = Source(documents.name, documents)
     pinned = model.pins.clusters_of(source, model.model)
     rows = model.method.rows_to_review(model.model, model.features_of(source).rows, n, pinned)
-    parts, start = [], 0
-    for _, table, found in labelled_rows(model, labels, documents):
-        own = np.sort(rows[(rows >= start) & (rows < start + len(table))]) - start
-        shown = {"id": found["id"], "text": table["text"], "topic": found["name"]}
-        parts.append(pa.table(shown).take(own))
-        start += len(table)
-    sheet = pa.concat_tables(parts).take(np.argsort(np.argsort(rows)))
-    return sheet.append_column(CORRECTION, pa.array([""] * len(sheet), pa.string()))
+    found = rows_at(labels.batches(), np.sort(rows))
+    texts = rows_at((block.load(["text"]) for block in source.blocks), np.sort(rows))["text"]
+    sheet = {"id": found["id"], "text": texts, "topic": found["name"]}
+    sheet[CORRECTION] = pa.repeat("", len(rows))
+    return pa.table(sheet).take(np.argsort(np.argsort(rows)))
 
 
 def check_sheet_target(path: StrPath, overwrite: bool) -> None:

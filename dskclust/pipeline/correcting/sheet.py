@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import pandas as pd
-import pyarrow as pa
 
 from dskclust._describe.spreadsheet import as_text
 from dskclust._names import name_key, unknown_names
@@ -34,6 +34,8 @@ class Correction(NamedTuple):
 
 
 class Match(NamedTuple):
+    """A document that a correction may mean. `texts` are keys of its own cells and of its text."""
+
     row: int
     id: str
     texts: tuple[str, str]
@@ -74,12 +76,12 @@ def read_corrections(sheet: Any, documents: Documents, model: TopicModel) -> lis
 
 
 def corrected_rows(
-    corrections: list[Correction], documents: Documents, rows: Iterator[tuple[pa.Table, ...]]
+    corrections: list[Correction], documents: Documents, ids: Iterator[str]
 ) -> dict[int, int]:
-    """The cluster of each corrected row, by its number. `rows` are from `labelled_rows`."""
+    """The cluster of each corrected row, by its number. `ids` are those of all the documents."""
     by_text = corrections[0].id is None
     keys = [each.text if each.id is None else _id_key(each.id) for each in corrections]
-    matches = _matches(set(keys), by_text, documents, rows)
+    matches = _matches(set(keys), by_text, documents, ids)
     pairs = list(zip(corrections, keys, strict=True))
     if unknown := [each.id or key[:40] for each, key in pairs if not matches[key]]:
         raise ValueError(
@@ -105,13 +107,14 @@ def _marks(edits: ReportEdits, model: TopicModel) -> list[Correction]:
 
 
 def _matches(
-    keys: set[str], by_text: bool, documents: Documents, rows: Iterator[tuple[pa.Table, ...]]
+    keys: set[str], by_text: bool, documents: Documents, ids: Iterator[str]
 ) -> dict[str, list[Match]]:
+    """The documents that have each of the `keys`, which are of texts or else of ids."""
     matches, start = defaultdict(list), 0
-    for own, table, labels in rows:
+    for own, table in documents.rows():
         # An export shows the user's own cells, and the sheet of a review the document's text.
         cells = [own[name] for name in _text_columns(documents) if name in own.column_names]
-        for row, name in enumerate(map(as_text, labels["id"].to_pylist())):
+        for row, name in enumerate(islice(ids, len(table))):
             if by_text or _id_key(name) in keys:
                 written = _text_key(as_text(column[row].as_py()) for column in cells)
                 texts = written, _text_key([table["text"][row].as_py()])

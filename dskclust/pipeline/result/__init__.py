@@ -12,9 +12,8 @@ from dskclust._parameters import check_count
 from dskclust._store import StrPath
 from dskclust.pipeline import updating
 from dskclust.pipeline.correcting.correct import correct
-from dskclust.pipeline.correcting.latest import labelled_rows
 from dskclust.pipeline.correcting.review import check_sheet_target, review, write_sheet
-from dskclust.pipeline.correcting.sheet import corrected_rows, read_corrections
+from dskclust.pipeline.correcting.sheet import read_corrections
 from dskclust.pipeline.result.documents import DocumentMethods
 from dskclust.pipeline.result.edits import Edits
 from dskclust.pipeline.writing import folder
@@ -116,12 +115,11 @@ class Result(Edits, DocumentMethods):
         before, model, seen = self._snapshot, self._model, self._seen
         model.check_can_be_corrected()
         target = None if output is None else folder.check_folder(output, overwrite, model, seen)
-        labels, documents = before.require_labels(), before.documents_in(source, columns, True)
+        documents = before.documents_in(source, columns, dated=True)
         model.check_has_columns(documents)
         wanted = read_corrections(corrections, documents, model)
-        rows = corrected_rows(wanted, documents, labelled_rows(model, labels, documents))
         parts = "correct", documents.fingerprint, model.labels_mark, model.topics.levels.clusters
-        make, token = partial(correct, before, documents, rows), partial(tokenize, parts, rows)
+        make, token = partial(correct, before, documents, wanted), partial(tokenize, parts, wanted)
         return Result(*folder.make_and_save(make, token, target, overwrite, work_dir, seen))
 
     def __reduce__(self) -> tuple[Any, ...]:
