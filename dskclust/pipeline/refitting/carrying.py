@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import scipy.sparse as sp
 
 from dskclust._describe import Summary
 from dskclust._describe.wording.names import Caption
@@ -11,15 +12,15 @@ from dskclust._numeric.levels import Levels
 from dskclust._numeric.matrix import NOISE, Ints
 from dskclust.pipeline.editing.regrouping import ByTopic, T
 from dskclust.pipeline.editing.topics import Topics
-from dskclust.pipeline.refitting.matches import Overlaps
 
 
 def carried_topics(
-    old: Topics, summary: Summary, levels: Levels, continued: Ints, overlaps: Overlaps
+    old: Topics, summary: Summary, levels: Levels, continued: Ints, overlaps: sp.csr_array
 ) -> Topics:
     """The first clusters of `levels` continue the old ones that are `continued`, in that order.
 
-    Others get ids that no topic has had. Subtopics are found anew, and are numbered anew.
+    Others get ids that no topic has had. Subtopics are numbered anew, and matched by `overlaps`,
+    which counts the documents in each old leaf and new leaf.
     """
     clusters = np.full(levels.clusters.max() + 1, NOISE)
     clusters[: len(continued)] = continued
@@ -29,7 +30,7 @@ def carried_topics(
     successors = {
         "cluster": {number: number for number in continued.tolist()},
         "theme": {number: number for number in themes[themes != NOISE].tolist()},
-        "subtopic": same_groups(overlaps.documents),
+        "subtopic": same_groups(overlaps),
     }
     n_issued = {level: old.issued(level) for level in ("theme", "cluster")}
     for ids, level in ((themes, "theme"), (clusters, "cluster")):

@@ -1,24 +1,23 @@
 """What became of each cluster of an earlier result."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
-from dask.delayed import Delayed
 
 from dskclust._methods import Assignment
-from dskclust._numeric.matrix import NOISE, Floats, Ints
-from dskclust._runtime import Stage
+from dskclust._numeric.communities import contract_columns
+from dskclust._numeric.matrix import NOISE, Floats
+from dskclust._numeric.rows import group_sums
 from dskclust.pipeline.editing.topics import Topics
 
 MATCHES_FILE = "matches.csv"
 _SURE = 0.5
-"""With this confidence, the earlier model knew a document's topic."""
+"""The earlier model is sure of a document's topic if its confidence is at least this."""
 _SHRUNK = 0.8
-"""A cluster that a part was split from has under this much of its earlier share."""
+"""A new cluster counts as split from an old one only if that fell under this much of its share."""
 
 
 class Match(NamedTuple):
@@ -40,21 +39,16 @@ class Overlaps(NamedTuple):
     documents: sp.csr_array
     sure: sp.csr_array
 
-    @classmethod
-    def of(cls, old: Sequence[Delayed], new: Sequence[Delayed], shape: tuple[int, int]) -> Self:
-        stage = Stage("overlaps", "match the topics")
-        return stage.reduce(count_overlaps, add_overlaps, old, new, shape=shape)
-
 
 def count_overlaps(old: Assignment, new: Assignment, shape: tuple[int, int]) -> Overlaps:
     both = (old.leaves != NOISE) & (new.leaves != NOISE)
     pairs, is_sure = (old.leaves[both], new.leaves[both]), old.confidence[both] >= _SURE
-    weights = np.ones(len(is_sure)), is_sure.astype(float)
+    weights = np.ones(len(is_sure), np.float32), is_sure.astype(np.float32)
     return Overlaps._make(sp.csr_array((each, pairs), shape=shape) for each in weights)
 
 
-def add_overlaps(*parts: Overlaps) -> Overlaps:
-    return Overlaps._make(sum(each[1:], each[0]) for each in zip(*parts, strict=True))
+def add_overlaps(first: Overlaps, second: Overlaps) -> Overlaps:
+    return Overlaps(first.documents + second.documents, first.sure + second.sure)
 
 
 def matches_of(old: Topics, new: Topics, overlaps: Overlaps) -> Matches:
@@ -85,11 +79,8 @@ def _share(topics: Topics, cluster: int) -> float:
 
 
 def _by_cluster(leaves: sp.csr_array, old: Topics, new: Topics) -> Floats:
-    entries = leaves.tocoo()
-    rows: Ints = old.levels.clusters[entries.row]
-    shape = old.levels.clusters.max() + 1, new.levels.clusters.max() + 1
-    pairs = rows, new.levels.clusters[entries.col]
-    return sp.coo_array((entries.data, pairs), shape=shape).toarray()
+    rows, columns = old.levels.clusters, new.levels.clusters
+    return group_sums(contract_columns(leaves, columns), rows, rows.max() + 1).toarray()
 
 
 def matches_table(matches: Matches) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from dskclust.pipeline.labelling.passages import assign_rows
 from dskclust.pipeline.labelling.pins import Pins
 from dskclust.pipeline.model import TopicModel
 from dskclust.pipeline.refitting.carrying import carried_topics
-from dskclust.pipeline.refitting.matches import Matches, Overlaps, matches_of
+from dskclust.pipeline.refitting.matches import Matches, add_overlaps, count_overlaps, matches_of
 from dskclust.pipeline.teaching import labelled_clusters
 
 
@@ -78,9 +78,10 @@ class Refit:
         assert known.earlier is not None
         old = self.old.topics
         shape = old.levels.n_leaves, new.levels.n_leaves
-        overlaps = Overlaps.of(known.earlier.assigned, found.parts, shape)
+        stage, both = Stage("overlaps", "match the topics"), (known.earlier.assigned, found.parts)
+        overlaps = stage.reduce(count_overlaps, add_overlaps, *both, shape=shape)
         continued = self.ids[found.known_groups]
-        topics = carried_topics(old, new.summary, new.levels, continued, overlaps)
+        topics = carried_topics(old, new.summary, new.levels, continued, overlaps.documents)
         return topics, matches_of(old, topics, overlaps)
 
     def _labels(self, source: Source) -> Sequence[Delayed] | None:
