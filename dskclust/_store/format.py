@@ -19,6 +19,7 @@ from dskclust._store.atomic import StrPath, replacing
 from dskclust._store.migrations import format_1, format_3
 
 T = TypeVar("T")
+Functions = Mapping[str, Callable[..., Any]]
 
 VERSION = 4
 _READABLE = (1, 3, VERSION)
@@ -70,7 +71,7 @@ def read_header(folder: Path) -> dict[str, Any]:
         return {}
 
 
-def read_record(folder: Path, functions: values.Functions, build: Callable[[str, Any], T]) -> T:
+def read_record(folder: Path, functions: Functions, build: Callable[[str, Any], T]) -> T:
     """Give ``build(type, record)``, where the record is of today's format whatever was saved."""
     if not (folder / _JSON).is_file():
         raise FileNotFoundError(f"{folder} is not a saved dskclust model: it has no {_JSON}.")
@@ -89,27 +90,34 @@ def read_record(folder: Path, functions: values.Functions, build: Callable[[str,
     )
 
 
-def _current(document: Any, folder: Path, functions: values.Functions) -> tuple[str, Any]:
+def _current(document: Any, folder: Path, functions: Functions) -> tuple[str, Any]:
     """A record of format 1 is converted to format 3, and one of format 3 to today's."""
     content, version = document["content"], document["version"]
     if document["checksum"] != _checksum(json.dumps(content, sort_keys=True), folder):
         raise ValueError("its checksum does not match")
-    if version == 1:
-        content = format_1.retagged(content)
-    _check_functions(set(values.functions_in(content)), set(functions))
-    tree = values.decode(content, _read_arrays(folder), functions)
+    tree = _decoded(format_1.retagged(content) if version == 1 else content, folder, functions)
     kind, record = format_1.migrate(tree) if version == 1 else (tree["type"], tree["record"])
     return kind, format_3.migrate(kind, record) if version <= 3 else record
 
 
-def _check_functions(needed: set[str], given: set[str]) -> None:
-    if missing := sorted(needed - given):
+def _decoded(content: Any, folder: Path, functions: Functions) -> Any:
+    unused = set(functions)
+
+    def function(name: str) -> Callable[..., Any]:
+        if name not in functions:
+            raise WrongFunctionsError(
+                f"This model was fitted with a custom {name}, which cannot be saved. "
+                f"Hand it in again, in Python: dskclust.load(path, {name}=...)."
+            )
+        unused.discard(name)
+        return functions[name]
+
+    tree = values.decode(content, _read_arrays(folder), function)
+    if unused:
         raise WrongFunctionsError(
-            f"This model was fitted with a custom {missing[0]}, which cannot be saved. "
-            f"Hand it in again, in Python: dskclust.load(path, {missing[0]}=...)."
+            f"This model was fitted with no custom {min(unused)}. Leave it out."
         )
-    if extra := sorted(given - needed):
-        raise WrongFunctionsError(f"This model was fitted with no custom {extra[0]}. Leave it out.")
+    return tree
 
 
 def _read_arrays(folder: Path) -> dict[str, Any]:

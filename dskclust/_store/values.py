@@ -4,13 +4,12 @@ What JSON lacks is written as an object whose one key starts with "$".
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 
-Functions = Mapping[str, Callable[..., Any]]
 _FUNCTION_KEYS = ("tokenizer", "preprocessor", "analyzer", "strip_accents")
 
 
@@ -30,22 +29,14 @@ def encode(value: Any, arrays: dict[str, Any], key: str = "the object") -> Any:
         return each(value)
     if isinstance(value, tuple):
         return {"$tuple": each(value)}
-    if isinstance(value, set | frozenset):
-        return {"$set": each(sorted(value))}
-    if isinstance(value, Mapping):
-        if all(isinstance(name, str) and not name.startswith("$") for name in value):
-            return {name: encode(item, arrays, name) for name, item in value.items()}
-        return {"$dict": [each(pair) for pair in value.items()]}
-    if isinstance(value, np.ndarray):
-        if value.dtype == object:
-            return {"$objects": each(value.tolist())}
+    if isinstance(value, Mapping) and all(isinstance(name, str) for name in value):
+        return {name: encode(item, arrays, name) for name, item in value.items()}
+    if isinstance(value, np.ndarray) and value.dtype != object:
         arrays[name := f"a{len(arrays)}"] = value
         return {"$array": name}
     if sp.issparse(value):
         value = value.tocsr()
         return {"$csr": each([value.data, value.indices, value.indptr, value.shape[1]])}
-    if isinstance(value, np.dtype) or value in (float, np.float32, np.float64):
-        return {"$dtype": np.dtype(value).name}
     if isinstance(value, np.random.RandomState):
         return {"$random": each(value.get_state())}
     if callable(value) and key in _FUNCTION_KEYS:
@@ -53,18 +44,20 @@ def encode(value: Any, arrays: dict[str, Any], key: str = "the object") -> Any:
     raise ValueError(f"Cannot save {key}, which is a {type(value).__name__}.")
 
 
-def decode(node: Any, arrays: Mapping[str, Any], functions: Functions) -> Any:
+def decode(node: Any, arrays: Mapping[str, Any], function: Callable[[str], Any]) -> Any:
+    """Undo `encode`. `function` gives the user's function for a parameter's name."""
     builders: dict[str, Callable[[Any], Any]] = {
         "$array": lambda name: arrays[name],
         "$csr": _checked_csr,
+        "$float": float,
+        "$function": function,
+        "$random": _random_state,
+        "$tuple": tuple,
+        # Only format 1 has these.
         "$dict": dict,
         "$dtype": lambda name: np.dtype(name).type,
-        "$float": float,
-        "$function": lambda name: functions[name],
         "$objects": lambda items: np.array(items, dtype=object),
-        "$random": _random_state,
         "$set": frozenset,
-        "$tuple": tuple,
     }
 
     def built(node: Any) -> Any:
@@ -77,18 +70,6 @@ def decode(node: Any, arrays: Mapping[str, Any], functions: Functions) -> Any:
         return {key: built(item) for key, item in node.items()}
 
     return built(node)
-
-
-def functions_in(node: Any) -> Iterator[str]:
-    """The names of the functions that `decode` will need."""
-    if isinstance(node, dict):
-        if "$function" in node:
-            yield node["$function"]
-        node = list(node.values())
-    if isinstance(node, list):
-        for item in node:
-            if isinstance(item, dict | list):
-                yield from functions_in(item)
 
 
 def _checked_csr(parts: list[Any]) -> sp.csr_array:

@@ -43,36 +43,29 @@ def migrate(old: Record) -> tuple[str, Record]:
     return kind, _estimator(old) if kind in _METHOD_NAMES else _text_model(old)
 
 
+def _same(old: Record, *names: str) -> Record:
+    """The fields that did not change."""
+    return {name: old[name] for name in names}
+
+
 def _result(old: Record) -> Any:
     """Format 1 had no themes, names or digest, and a cut beside its estimator."""
     estimator, described = _estimator(old["estimator"]), old["summary"]
     linkage = np.asarray(old["linkage"], np.float64).reshape(-1, 4)
-    levels = Levels.above(linkage, old["leaf_clusters"].astype(np.int32), described["sizes"])
-    model: Any = estimator["model"]
-    model["levels"] = {
-        "linkage": linkage,
-        "clusters": levels.clusters,
-        "themes": levels.themes,
-        "repeats": None,
-    }
-    no_names: Record = {"given": [], "hidden": []}
+    levels = _tree_levels(linkage, old["leaf_clusters"].astype(np.int32), described["sizes"])
+    model = estimator["model"] | {"levels": levels}
+    mark = mark_for(None, described["sizes"], described["leaf_totals"])
     return {
         "featurizer": _featurizer(old, model["n_features"]),
         "method": estimator["method"],
         "model": model,
         "topics": {
             "summary": _summary(described),
-            "names": no_names,
-            "kept": no_names,
+            "names": {"given": [], "hidden": []},
+            "kept": {"given": []},
             "n_issued": {},
         },
-        "origin": {
-            "name": old["name"],
-            "columns": old["columns"],
-            "keep_text": old["keep_text"],
-            "marks": [mark_for(None, described["sizes"], described["leaf_totals"])],
-            "digest": None,
-        },
+        "origin": _same(old, "name", "columns", "keep_text") | {"marks": [mark], "digest": None},
     }
 
 
@@ -129,27 +122,22 @@ def _model(old: Record) -> Any:
 
 
 def _profiles(old: Record) -> Record:
-    weighting, sums, calibration = old["weighting"], old["sums"], old["calibration"]
+    weighting, sums = old["weighting"], old["sums"]
     sizes, offsets, own = sums["sizes"], old["offsets"], np.arange(len(old["offsets"]), dtype="i4")
-    space: Record = {
-        "name": "directions",
-        "smoothing": None,
-        "many_groups": None,
-        "prior_mass": None,
-        "center": None,
-    }
+    space: Record = dict.fromkeys(["smoothing", "many_groups", "prior_mass", "center"])
+    space["name"] = "directions"
     if weighting["terms"]:
         # Format 1 left unsaid its smoothing, and a slight prior for large clusters.
         space |= {"name": "terms", "smoothing": 0.35, "prior_mass": 10.0}
         offsets = offsets + 0.02 * np.log(np.maximum(sizes, 1) / max(sizes.mean(), 1))
     return {
         "kind": "profiles",
-        "levels": _tree_levels(old, sums["sizes"]),
+        "levels": _tree_levels(old["linkage"], old["leaf_clusters"], sizes),
         "space": space,
         "idf": weighting["idf"] if len(weighting["idf"]) else None,
         "column_weights": weighting["columns"],
         "sums": sums["vectors"],
-        "sizes": sums["sizes"],
+        "sizes": sizes,
         "masses": sums["masses"],
         "offsets": offsets,
         "leaves": own,
@@ -158,20 +146,15 @@ def _profiles(old: Record) -> Record:
         "pins": None,
         "weak_evidence": None,
         "sure_score": None,
-        "threshold": calibration["threshold"],
-        "typical_score": calibration["typical_score"],
-        "typical_margin": calibration["typical_margin"],
+        **_same(old["calibration"], "threshold", "typical_score", "typical_margin"),
     }
 
 
 def _shapes(old: Record) -> Record:
-    return {
+    return _same(old, "prototypes", "leaves", "reach") | {
         "kind": "shapes",
-        "levels": _tree_levels(old, np.bincount(old["leaves"])),
-        "prototypes": old["prototypes"],
-        "leaves": old["leaves"],
+        "levels": _tree_levels(old["linkage"], old["leaf_clusters"], np.bincount(old["leaves"])),
         "groups": old["leaf_clusters"][old["leaves"]],
-        "reach": old["reach"],
     }
 
 
@@ -182,8 +165,7 @@ def _classic_dsnn(old: Record) -> Record:
     return record | {"kind": "classic-dsnn", "levels": levels}
 
 
-def _tree_levels(old: Record, sizes: Ints | Floats) -> Record:
-    linkage, clusters = old["linkage"], old["leaf_clusters"]
+def _tree_levels(linkage: Floats, clusters: Ints, sizes: Ints | Floats) -> Record:
     themes = Levels.above(linkage, clusters, sizes).themes
     return {"linkage": linkage, "clusters": clusters, "themes": themes, "repeats": None}
 
@@ -195,22 +177,11 @@ def _flat_levels(n_leaves: int) -> Record:
 
 def _summary(old: Record) -> Record:
     """Format 1 knew nothing of negations, word forms, times or groups."""
-    counts, vocabulary = old["counts"], old["vocabulary"]
-    return {
-        "sizes": old["sizes"],
-        "n_noise": old["n_noise"],
-        "counts": counts,
+    counts, terms = old["counts"], _same(old["vocabulary"], "columns", "names", "weights")
+    return _same(old, "sizes", "n_noise", "counts", "leaf_totals", "term_totals", "centers") | {
         "negated": sp.csr_array(counts.shape, dtype=np.float32),
-        "leaf_totals": old["leaf_totals"],
-        "term_totals": old["term_totals"],
         "families": None,
-        "centers": old["centers"],
-        "vocabulary": {
-            "columns": vocabulary["columns"],
-            "names": vocabulary["names"],
-            "negated": [""] * len(vocabulary["names"]),
-            "weights": vocabulary["weights"],
-        },
+        "vocabulary": terms | {"negated": [""] * len(terms["names"])},
         "phrases": _phrases(old["phrases"], counts.shape[1]),
         "excerpts": _excerpts(old["examples"], old["points"], counts.shape[0]),
         "timeline": None,
@@ -280,16 +251,8 @@ def _text_model(old: Record) -> Any:
 
 
 def _weights(old: Record) -> Record:
-    return {
-        "norm": old["norm"],
-        "use_idf": old["use_idf"],
-        "smooth_idf": old["smooth_idf"],
-        "sublinear_tf": old["sublinear_tf"],
-        "weighting": old["weighting"],
-        "dtype": np.dtype(old["dtype"]).name,
-        "block_format": old["block_format"],
-        "lazy": True,
-    }
+    same = _same(old, "norm", "use_idf", "smooth_idf", "sublinear_tf", "weighting", "block_format")
+    return same | {"dtype": np.dtype(old["dtype"]).name, "lazy": True}
 
 
 def _settings(old: Record) -> Record:
@@ -297,23 +260,15 @@ def _settings(old: Record) -> Record:
     if isinstance(vocabulary, Mapping):
         vocabulary = sorted(vocabulary, key=vocabulary.__getitem__)
     return {
-        "lowercase": old["lowercase"],
-        "strip_accents": old["strip_accents"],
-        "preprocessor": old["preprocessor"],
-        "tokenizer": old["tokenizer"],
-        "analyzer": old["analyzer"],
-        "token_pattern": old["token_pattern"],
+        **_same(old, "lowercase", "strip_accents", "preprocessor", "tokenizer", "analyzer"),
+        **_same(old, "token_pattern", "min_df", "max_df", "max_features", "binary"),
         "stop_words": stop_words if isinstance(stop_words, str | None) else _listed(stop_words),
         "extra_stop_words": None,
         "stem": False,
         "symbols": False,
         "drop_boilerplate": False,
         "ngram_range": list(old["ngram_range"]),
-        "min_df": old["min_df"],
-        "max_df": old["max_df"],
-        "max_features": old["max_features"],
         "vocabulary": None if vocabulary is None else _listed(vocabulary),
-        "binary": old["binary"],
         "weights": _weights(old),
     }
 
@@ -324,7 +279,7 @@ def _learnt(old: Record) -> Record:
         "main_languages": [],
         "drops_quotes": False,
         "boilerplate": np.zeros(0, np.uint64),
-        "terms": {"data": old["terms_"]["data"], "offsets": old["terms_"]["offsets"]},
+        "terms": _same(old["terms_"], "data", "offsets"),
         "words": None,
         "document_frequency": old["document_frequency_"],
         "n_documents": old["n_documents_"],
