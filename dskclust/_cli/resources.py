@@ -34,16 +34,22 @@ class Plan:
     worker_memory: int | None = None
 
 
-def plan(size: int, workers: int | None, memory_limit: str | None, model: int = 0) -> Plan:
-    """`model` is the memory that an embedding model takes in each process."""
+def plan(
+    size: int, workers: int | None, memory_limit: str | None, model: tuple[int, int] = (0, 0)
+) -> Plan:
+    """`model` is the memory that an embedding model takes in each process, and in each task."""
     # Kernels release the GIL, so processes pay off only with many cores and much text.
     processes = workers is not None or (size > _LARGE_INPUT and CPU_COUNT > _MANY_CORES)
     if memory_limit is None:
         return Plan(workers or CPU_COUNT, processes)
     processes = workers is not None
     # Workers are forked from one more process, which stays.
-    own = _CLIENT + model + (_PROCESS if processes else _subtopic_bytes(size))
-    free, fixed = _bytes(memory_limit) - own, _TASK + processes * (_PROCESS + model)
+    per_process, per_task = model
+    own = _CLIENT + per_process + (_PROCESS if processes else _subtopic_bytes(size))
+    free, fixed = (
+        _bytes(memory_limit) - own,
+        _TASK + per_task + processes * (_PROCESS + per_process),
+    )
     least = fixed + _BLOCK_COPIES * _SMALLEST_BLOCK
     if free < (workers or 1) * least:
         needed = -(-(own + (workers or 1) * least) // _MB)
@@ -61,7 +67,11 @@ def _subtopic_bytes(size: int) -> int:
 
 @contextmanager
 def scheduler_for(
-    size: int, workers: int | None, memory_limit: str | None, scheduler: str | None, model: int = 0
+    size: int,
+    workers: int | None,
+    memory_limit: str | None,
+    scheduler: str | None,
+    model: tuple[int, int] = (0, 0),
 ) -> Iterator[None]:
     if scheduler and (workers or memory_limit):
         raise ValueError("With --scheduler, set the workers and their memory where they start.")

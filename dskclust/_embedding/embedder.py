@@ -109,13 +109,13 @@ class Embedder:
         return f"{self.name} {self.revision} {self.backend} {prompt}".encode() + own
 
     @property
-    def memory(self) -> int:
-        """The bytes that the model and its libraries take in a process."""
+    def memory(self) -> tuple[int, int]:
+        """The bytes that the model and its libraries take in a process, and in each thread."""
         model = self.model()
-        if isinstance(model, quantized.QuantizedModel):
-            return _LIBRARY_BYTES[self.backend] + model.nbytes
-        weights: Any = getattr(model, "parameters", tuple)()
-        return _LIBRARY_BYTES[self.backend] + sum(array.nbytes for array in weights)
+        weights: Any = getattr(getattr(model, "original", model), "parameters", tuple)()
+        size = sum(array.nbytes for array in weights)
+        # A thread's copy in 8 bits, with its buffers, is about as large as the original.
+        return _LIBRARY_BYTES[self.backend] + size, 0 if self.backend == "pytorch" else size
 
     def model(self) -> Any:
         if self.given is not None:

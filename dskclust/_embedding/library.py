@@ -19,6 +19,7 @@ _ORGANIZATION = "sentence-transformers"
 _BATCH_TOKENS = {"cpu": 2_048, "gpu": 32_768}
 """Bounds a batch's memory, whatever the length of its texts."""
 _LEAST_FILLED = 0.75
+"""No text in a batch is shorter than this share of the longest, to which all are padded."""
 _COUNTED_AT_ONCE = 64
 _HUB_SECONDS = 10
 
@@ -118,20 +119,11 @@ def prompts_of(model: Any) -> tuple[str | None, str | None]:
 def encode(model: Any, texts: Sequence[str], prompt: str | None) -> Floats:
     """The vectors of `texts`. Batches follow from the texts alone."""
     budget = _BATCH_TOKENS["cpu" if is_on_cpu(model) else "gpu"]
-    return encode_by_length(model, texts, prompt, budget, _LEAST_FILLED)
-
-
-def encode_by_length(
-    model: Any, texts: Sequence[str], prompt: str | None, budget: int, least_filled: float
-) -> Floats:
-    """A batch has `budget` tokens at most. Its texts have `least_filled` of its longest's."""
-    if prompt is None:
-        prompt = model.prompts.get(model.default_prompt_name)
-    lengths = _n_tokens(model, texts, prompt)
+    lengths = _n_tokens(model, texts)
     order, batches, start = np.argsort(-lengths, stable=True), [], 0
     while start < len(order):
         rows = order[start : start + max(1, budget // lengths[order[start]])]
-        rows = rows[lengths[rows] >= least_filled * lengths[rows[0]]]
+        rows = rows[lengths[rows] >= _LEAST_FILLED * lengths[rows[0]]]
         batch = [texts[row] for row in rows]
         batches.append(
             model.encode(batch, prompt=prompt, batch_size=len(batch), show_progress_bar=False)
@@ -140,12 +132,12 @@ def encode_by_length(
     return np.concatenate(batches)[np.argsort(order)]
 
 
-def _n_tokens(model: Any, texts: Sequence[str], prompt: str | None) -> Ints:
+def _n_tokens(model: Any, texts: Sequence[str]) -> Ints:
     """Counting is cheap beside embedding, and saves the padding that a guess would leave."""
     lengths: list[int] = []
     for start in range(0, len(texts), _COUNTED_AT_ONCE):
         some = list(texts[start : start + _COUNTED_AT_ONCE])
-        mask = model.preprocess(some, prompt=prompt).get("attention_mask")
+        mask = model.preprocess(some).get("attention_mask")
         # A model with no mask pads nothing.
         lengths += [1] * len(some) if mask is None else mask.sum(1).tolist()
     return np.maximum(lengths, 1)

@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from tlz import partition_all
 
 from dskclust._embedding import library
 from dskclust._numeric.columns import unit_vectors
@@ -29,6 +30,7 @@ _SETTINGS = {
     "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128,
 }
 _BATCH_TOKENS = 512
+_AS_LISTS = {"text": {"padding": False}, "common": {"return_tensors": None}}
 _UNRELATED = (
     "How do I reset my password?",
     "The striker scored twice, and the home side won the final.",
@@ -55,10 +57,9 @@ class QuantizedModel:
 
         if not is_installed():
             raise ImportError(
-                "A model that was fitted in 8 bits needs an extra: "
-                "pip install 'dskclust[embed-cpu]'."
+                "Embedding in 8 bits needs an extra: pip install 'dskclust[embed-cpu]'."
             )
-        self.nbytes = sum(array.nbytes for array in original.parameters())
+        self.original = original
         # OpenVINO would otherwise report its use to its makers.
         os.environ.setdefault("OPENVINO_TELEMETRY_OPTOUT", "1")
         self._idle: SimpleQueue[Any] = SimpleQueue()
@@ -67,26 +68,51 @@ class QuantizedModel:
             self.folder = cached_assets_path("dskclust", "openvino", "int8") / key[:32]
             if not self.folder.is_dir():
                 _convert(original, self.folder)
-            self._check_near(original)
+            self._check_near()
 
     def encode(self, texts: Sequence[str], prompt: str | None) -> Floats:
-        """Only texts of one length share a batch, since padding would change the rounding."""
         # OpenVINO runs one batch at a time on a model, so each thread takes a copy.
         try:
             model = self._idle.get_nowait()
         except Empty:
             model = _open(self.folder, ov_config=dict(_SETTINGS))
         try:
-            return library.encode_by_length(model, texts, prompt, _BATCH_TOKENS, least_filled=1)
+            return _encode_unpadded(model, texts, prompt)
         finally:
             self._idle.put(model)
 
-    def _check_near(self, original: Any) -> None:
-        exact = unit_vectors(library.encode(original, _UNRELATED, None))
+    def _check_near(self) -> None:
+        exact = unit_vectors(library.encode(self.original, _UNRELATED, None))
         error = 1 - (exact * unit_vectors(self.encode(_UNRELATED, None))).sum(axis=1).min()
         distance = 1 - (exact @ exact.T)[np.triu_indices(len(exact), 1)].mean()
         if not error <= _LARGEST_ERROR * distance:
             raise ValueError("rounding moves its vectors too far.")
+
+
+def _encode_unpadded(model: Any, texts: Sequence[str], prompt: str | None) -> Floats:
+    """Only texts of one length share a batch, since padding would change the rounding.
+
+    The model's own `encode` would tokenise the texts a second time.
+    """
+    import torch
+
+    if prompt is None:
+        prompt = model.prompts.get(model.default_prompt_name)
+    features = model.preprocess(texts, prompt=prompt, processing_kwargs=_AS_LISTS)
+    by_text = {name: values for name, values in features.items() if isinstance(values, list)}
+    lengths = np.array([len(tokens) for tokens in features["input_ids"]])
+    vectors = []
+    for length in np.unique(lengths).tolist():
+        for rows in partition_all(
+            max(1, _BATCH_TOKENS // length), np.flatnonzero(lengths == length)
+        ):
+            batch = {
+                name: torch.tensor([own[row] for row in rows]) for name, own in by_text.items()
+            }
+            with torch.inference_mode():
+                vectors.append(model({**features, **batch})["sentence_embedding"].numpy())
+    in_order = np.argsort(np.argsort(lengths, stable=True))
+    return np.concatenate(vectors)[in_order, : model.truncate_dim]
 
 
 def _convert(original: Any, folder: Path) -> None:
@@ -107,7 +133,7 @@ def _open(folder: Path, **options: Any) -> Any:
 
     return SentenceTransformer(
         str(folder), backend="openvino", device="cpu", local_files_only=True, model_kwargs=options
-    )
+    ).eval()
 
 
 @contextmanager

@@ -27,7 +27,7 @@ from dskclust._runtime.shuffle import deliver
 from dskclust._runtime.workspace import make_private_folder
 from dskclust.io import Block, DocumentBlocks
 
-_SMALLEST_SHARD = 256
+_SMALLEST_SHARD = 512
 
 
 @dataclass(frozen=True)

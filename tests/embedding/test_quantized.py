@@ -1,5 +1,6 @@
 """The 8-bit back end: its vectors, the models that it leaves to PyTorch, and the promises."""
 
+import json
 import os
 import subprocess
 import sys
@@ -9,12 +10,12 @@ import dask
 import numpy as np
 import pandas as pd
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import dskclust as dc
 from dskclust._embedding import Embedder, embedder, quantized
 from dskclust._numeric.columns import unit_vectors
-from tests.embedding.test_library import MODEL, TICKETS
+from tests.embedding.test_library import MODEL, TICKETS, copy_of_model
 
 pytestmark = pytest.mark.skipif(not quantized.is_installed(), reason="needs [embed-cpu]")
 
@@ -39,11 +40,12 @@ def test_vectors_are_the_librarys_but_for_rounding(original):
     assert (unit_vectors(rounded.encode(TEXTS)) * original.encode(TEXTS)).sum(axis=1).min() > 0.99
 
 
-def test_a_vector_depends_on_its_text_alone():
+def test_a_batch_moves_a_vector_by_its_last_digit_at_most():
+    """With VNNI the vectors are equal. With AVX2 alone, the order of sums follows the batch."""
     rounded = Embedder.open(MODEL)
     with ThreadPoolExecutor(3) as pool:
         alone = np.concatenate(list(pool.map(rounded.encode, [[text] for text in TEXTS])))
-    assert_array_equal(rounded.encode(TEXTS), alone)
+    assert_allclose(rounded.encode(TEXTS), alone, atol=1)
 
 
 def test_the_promises_hold(tmp_path):
@@ -52,9 +54,8 @@ def test_the_promises_hold(tmp_path):
         backwards = dc.cluster(TICKETS[::-1], embed=MODEL).table.drop(columns="id")
     pd.testing.assert_frame_equal(backwards[::-1].reset_index(drop=True), fitted)
     loaded = dc.load(tmp_path / "out")
-    alone = pd.concat(loaded.assign([text]).to_pandas() for text in TICKETS["text"])
-    for table in (alone, loaded.assign(TICKETS).to_pandas()):
-        assert_array_equal(table[fitted.columns], fitted)
+    assert_array_equal(loaded.assign(TICKETS).to_pandas()[fitted.columns], fitted)
+    assert [loaded.predict([text])[0] for text in TICKETS["text"]] == fitted["cluster"].tolist()
 
 
 def test_a_gpu_or_a_setting_keeps_full_precision(monkeypatch):
@@ -105,8 +106,9 @@ def test_a_cache_keeps_the_backends_apart(tmp_path):
         assert len(list(tmp_path.glob("*.npy"))) == count
 
 
-def test_a_folder_is_converted_silently_and_gives_the_same_vectors(original, tmp_path):
-    original.save(str(tmp_path / "model"), create_model_card=False)
+def test_a_folder_is_converted_silently_and_its_settings_are_followed(tmp_path):
+    settings = {"prompts": {"own": "topic: "}, "default_prompt_name": "own", "truncate_dim": 64}
+    copy_of_model(tmp_path / "model", **settings)
     code = (
         "from dskclust._embedding import Embedder;"
         "print(Embedder.open('model', 'openvino-int8').encode(['lost card']).tolist())"
@@ -115,6 +117,8 @@ def test_a_folder_is_converted_silently_and_gives_the_same_vectors(original, tmp
     ran = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, env=home, capture_output=True, text=True
     )
-    expected = Embedder.open(MODEL).encode(["lost card"]).tolist()
-    assert (ran.stdout, ran.stderr) == (f"{expected}\n", "")
+    expected = Embedder.open(MODEL).encode(["topic: lost card"])[:, :64]
+    assert (unit_vectors(np.array(json.loads(ran.stdout))) * unit_vectors(expected)).sum() > 0.9998
+    # The library itself tells of a default prompt.
+    assert [line for line in ran.stderr.splitlines() if "prompt" not in line] == []
     assert len(list((tmp_path / "assets").rglob("openvino_model.xml"))) == 1

@@ -55,7 +55,7 @@ def running(source: Any, options: dict[str, Any], embedder: Any = None) -> Itera
     """Take the options about resources, set them up, and show progress."""
     from dskclust._cli.resources import scheduler_for
 
-    size, model = getattr(source, "size", 0), embedder.memory if embedder else 0
+    size, model = getattr(source, "size", 0), embedder.memory if embedder else (0, 0)
     with (
         scheduler_for(size, model=model, **shared.taken(options, shared.RESOURCES)),
         nullcontext() if click.get_current_context().meta["quiet"] else dc.progress(),
