@@ -94,7 +94,7 @@ class Model:
         return model
 
     def to_record(self) -> ModelRecord:
-        """The model as it is saved. `_store` checks its fields against the schema of its `kind`."""
+        """The model as it is saved. `_store.schema.methods` lists the fields of each `kind`."""
         record = {name: getattr(self, name) for name in self._saved_fields()}
         return cast(
             ModelRecord, record | {"kind": self.kind, "levels": levels_to_record(self.levels)}
