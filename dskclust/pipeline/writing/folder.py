@@ -2,14 +2,12 @@
 
 import shutil
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import dask
 
 from dskclust._describe import CSV_FILES, write_csv
-from dskclust._describe.wording.names import NODE
 from dskclust._numeric.levels import LEVELS
 from dskclust._runtime.resume import resumable
 from dskclust._store import FILES, StrPath, check_target, replacing, write_record
@@ -94,14 +92,8 @@ def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen)
             f"{path} holds labels, and a model alone has none to put in their place. "
             "Start from the folder that holds model/, or choose another output."
         )
-    description = model.topics.description
-    # NumPy and Arrow release the GIL, so a second thread takes on what is bounded in time.
-    with replacing(path, overwrite, _contents()) as draft, ThreadPoolExecutor(1) as helper:
-        helper.submit(description.captions, NODE)
-        # Both threads need these from here on, and would each compute them.
-        for level in LEVELS:
-            description.table(level)
-        described = helper.submit(_write_tables_and_model, snapshot, draft)
+    with replacing(path, overwrite, _contents()) as draft:
+        _write_tables_and_model(snapshot, draft)
         if labels is not None:
             labels.write(draft, model.labels_mark)
         # A model that was copied alone lacks the batches that the folder still has.
@@ -110,7 +102,6 @@ def write_folder(path: StrPath, overwrite: bool, snapshot: Snapshot, seen: Seen)
         history.write(draft, model.topics, marks)
         _keep_other_labels(target, draft, marks, history)
         (draft / _REPORT_FILE).write_bytes(report_of(model).encode())
-        described.result()
         # Someone may have edited the folder while this was written.
         check_nothing_is_lost(target, model, seen)
     return seen.with_folder(target, model)
