@@ -47,9 +47,11 @@ def _agreed_communities(subtopics: Subtopics, resolution: float) -> Clusters:
     """The consensus of several runs of Louvain's method."""
     collection, graph = subtopics.collection, subtopics.nodes.graph
     settings = collection.settings
-    runs = Stage("clusters", "find clusters", repeated=True).map(
+    stage = Stage("clusters", "find clusters", repeated=True)
+    starts = stage.put(subtopics.runs)
+    runs = stage.map(
         Run.communities,
-        [subtopics.runs[i % len(subtopics.runs)] for i in range(N_RUNS)],
+        [starts[i % len(starts)] for i in range(N_RUNS)],
         [settings.rng(Step.CLUSTERS, i) for i in range(N_RUNS)],
         graph=graph,
         resolution=resolution,
