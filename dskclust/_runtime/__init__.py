@@ -4,15 +4,5 @@ from dskclust._runtime.calls import constant, lazy
 from dskclust._runtime.schedulers import active_client, n_threads
 from dskclust._runtime.slot import Slot
 from dskclust._runtime.stage import Stage, block_bytes
-from dskclust._runtime.workspace import Workspace
 
-__all__ = [
-    "Slot",
-    "Stage",
-    "Workspace",
-    "active_client",
-    "block_bytes",
-    "constant",
-    "lazy",
-    "n_threads",
-]
+__all__ = ["Slot", "Stage", "active_client", "block_bytes", "constant", "lazy", "n_threads"]

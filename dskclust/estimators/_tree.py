@@ -34,10 +34,6 @@ class Assignments:
     parts: Sequence[Delayed]
     levels: Levels
 
-    @property
-    def leaf_clusters(self) -> Ints:
-        return self.levels.clusters
-
     def compute(self) -> tuple[Ints, Ints, Floats]:
         """The cluster, the leaf and the confidence of every row, in memory."""
         parts = Stage("gather_labels", "gather labels").gather(self.parts)

@@ -1,14 +1,15 @@
 """Exact neighbours of a whole matrix, from every pair of tiles of its rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import combinations_with_replacement, pairwise
+from operator import getitem
 
 import numpy as np
-from dask.delayed import Delayed, delayed
+from dask.delayed import Delayed
 
 from dskclust._numeric.matrix import Block, Floats, stack
 from dskclust._numeric.rows import document_frequency
-from dskclust._runtime import Stage, lazy
+from dskclust._runtime import Slot, Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
 from dskclust._runtime.calls import tree_reduce
 from dskclust.neighbors._search import (
@@ -20,7 +21,6 @@ from dskclust.neighbors._search import (
     uses_tree,
 )
 
-Loader = Callable[[], Block]
 # The largest tile's accumulator still fits a core's first-level cache.
 _SMALLEST_TILE, _LARGEST_TILE = 1024, 10_000
 _TREE_TILE = 250_000
@@ -35,7 +35,7 @@ def neighbor_table(blocks: RowBlocks, k: int, metric: str, max_terms: int | None
     edges = _tile_edges(blocks, metric)
     tiles = _tiles(blocks, edges, metric, shares, max_terms)
     slots, _ = Stage("cut_tiles", "cut tiles").store(tiles)
-    tables = _tables([slot.load for slot in slots], edges, k, metric)
+    tables = _tables(slots, edges, k, metric)
     stage = Stage("neighbors_find_neighbours", "find neighbours")
     indices, scores = zip(*stage.compute(*tables), strict=True)
     return np.concatenate(indices), np.concatenate(scores)
@@ -75,24 +75,22 @@ def prepare_tile(
     return prepared(stack(pieces), metric, shares, max_terms)
 
 
-def _tables(
-    loaders: Sequence[Loader], offsets: Sequence[int], k: int, metric: str
-) -> list[Delayed]:
+def _tables(tiles: Sequence[Slot], offsets: Sequence[int], k: int, metric: str) -> list[Delayed]:
     """One table for each tile. Tasks load their own two tiles, so none stays in memory."""
-    found: list[list[Delayed]] = [[] for _ in loaders]
-    for i, j in combinations_with_replacement(range(len(loaders)), 2):
-        pair = delayed(compare_tiles)(loaders[i], loaders[j], offsets[i], offsets[j], k, metric)
-        found[i].append(pair[0])
+    found: list[list[Delayed]] = [[] for _ in tiles]
+    for i, j in combinations_with_replacement(range(len(tiles)), 2):
+        pair = lazy(compare_tiles, tiles[i], tiles[j], offsets[i], offsets[j], k, metric)
+        found[i].append(lazy(getitem, pair, 0))
         if i != j:
-            found[j].append(pair[1])
+            found[j].append(lazy(getitem, pair, 1))
     return [tree_reduce(tables, merge_neighbors, split_every=4) for tables in found]
 
 
 def compare_tiles(
-    load_rows: Loader, load_columns: Loader, first_row: int, first_column: int, k: int, metric: str
+    row_tile: Slot, column_tile: Slot, first_row: int, first_column: int, k: int, metric: str
 ) -> tuple[Table, Table]:
-    rows = load_rows()
-    columns = rows if first_row == first_column else load_columns()
+    rows = row_tile.load()
+    columns = rows if first_row == first_column else column_tile.load()
     of_rows, of_columns = pair_tables(rows, columns, k, metric)
     return _shifted(of_rows, first_column), _shifted(of_columns, first_row)
 

@@ -8,8 +8,9 @@ import pytest
 from dask.delayed import delayed
 
 import dskclust as dc
-from dskclust._runtime import Stage, Workspace
+from dskclust._runtime import Stage
 from dskclust._runtime.resume import resumable
+from dskclust._runtime.workspace import Workspace
 
 needs_root = pytest.mark.skipif(os.getuid() != 0, reason="only root can give files away")
 

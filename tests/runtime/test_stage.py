@@ -1,4 +1,6 @@
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import pytest
@@ -63,6 +65,25 @@ def test_a_cluster_gets_few_tasks_and_loads_shared_values_once():
         assert stage.map(lambda item, other: item[0], items, other=Counted()) == list(range(100))
     assert len(stream.data) < 15
     assert len(LOADS) == 2
+
+
+def test_a_worker_keeps_shared_values_for_one_stage_and_blocks_not_at_all():
+    with Client(n_workers=1, threads_per_worker=1, **LOCAL):
+        stage = Stage("work")
+        (block,), shared = stage.put([np.zeros(3)]), stage.share(np.ones(3))
+        stage.map(remember, [block, shared])
+        gc.collect()
+        assert (SEEN[0]() is None, SEEN[1]() is None) == (True, False)
+        stage.map(abs, [-1])
+        gc.collect()
+        assert SEEN[1]() is None
+
+
+SEEN = {}
+
+
+def remember(value):
+    SEEN[value[0]] = weakref.ref(value)
 
 
 @given(st.data(), st.sampled_from(["u1", "i4", "i8", "u4", "u8", "f4", "f8"]), st.integers(0, 31))

@@ -13,7 +13,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from dskclust import TfidfVectorizer
-from dskclust._runtime import Workspace
+from dskclust._runtime.workspace import Workspace
 from dskclust.text import EmptyVocabularyError, _vocabulary
 
 PLAIN = {"token_pattern": r"(?u)\b\w\w+\b", "stop_words": None}

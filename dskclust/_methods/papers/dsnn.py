@@ -17,6 +17,7 @@ from dskclust._numeric.matrix import NOISE
 from dskclust._parameters import check_choice, check_count, check_positive
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.blocks import RowBlocks
+from dskclust._runtime.calls import fused
 
 # "auto" is the paper's four partitions, unless that would make them smaller or larger than this.
 _SMALLEST_PARTITION, _LARGEST_PARTITION = 500, 10_000
@@ -89,8 +90,9 @@ def cluster_partitions(
         lazy(tasks.sample_core_points, points, graph, thresholds, fraction, [seed, i])
         for i, (points, graph) in enumerate(zip(partitions.points, partitions.graphs, strict=True))
     ]
+    drawn = fused(samples, "sample_core_points")
     (model,) = Stage("papers_cluster_sample", "cluster the sample").compute(
-        lazy(tasks.cluster_sample, partitions.settings, thresholds, master_settings, *samples)
+        lazy(tasks.cluster_sample, partitions.settings, thresholds, master_settings, *drawn)
     )
     labels = np.full(partitions.n_rows, NOISE)
     # Of the sample, only the core points keep the master's labels. The rest are labelled again.

@@ -10,9 +10,8 @@ import numpy as np
 import pyarrow as pa
 from dask import is_dask_collection
 from dask.base import tokenize
-from dask.delayed import delayed
 
-from dskclust._runtime import Slot, Stage, active_client, block_bytes, constant
+from dskclust._runtime import Slot, Stage, active_client, block_bytes
 from dskclust.io._arrow import byte_lengths
 from dskclust.io._blocks.block import DocumentBlocks
 from dskclust.io._blocks.digest import Digest
@@ -171,13 +170,9 @@ class _DaskDocuments(Documents):
             source = source[[label for label in source.columns if str(label) in names]]
         stage, parts = Stage("read"), list(source.to_delayed())
         slots = stage.slots(len(parts))
-        options = constant(
-            (self._with_index, self._columns, len(parts), block_bytes(), self._most_rows)
-        )
-        tasks = [
-            delayed(read_partition)(parts[i], i, slot, options) for i, slot in enumerate(slots)
-        ]
-        return self._collect(stage.compute(*tasks), slots)
+        options = self._with_index, self._columns, len(parts), block_bytes(), self._most_rows
+        intakes = stage.map(read_partition, parts, range(len(parts)), slots, options=options)
+        return self._collect(intakes, slots)
 
 
 def read_partition(part: Any, number: int, slot: Slot, options: tuple[Any, ...]) -> Intake:
