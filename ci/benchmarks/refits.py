@@ -8,7 +8,7 @@ import argparse
 import corpora
 import numpy as np
 import pandas as pd
-from scoring import SEEDS, spread
+from scoring import spread
 from sklearn.metrics import adjusted_mutual_info_score as ami
 from tables import write_table
 
@@ -16,7 +16,7 @@ import dskclust as dc
 
 TUNING = ("20newsgroups", "stackoverflow", "banking77", "cuad_clauses", "searchsnippets", "m10")
 ASIDE = ("hwu64", "tweet89", "pricerunner", "thucnews_zh", "exams_tr")
-N_REFITS = 4
+N_REFITS, SEEDS = 4, (0, 1)
 
 
 def scores(corpus, seed, n_refits):
