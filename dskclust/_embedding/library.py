@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from dskclust._importing import uncollected
 from dskclust._numeric.matrix import Floats, Ints
 from dskclust._parameters import option
 
@@ -78,7 +79,8 @@ def loading(name: str) -> Iterator[None]:
 
     hook = set_tqdm_hook(lambda bar, args, options: bar(*args, **options | {"disable": True}))
     try:
-        yield
+        with uncollected():
+            yield
     except MemoryError:
         raise
     except Exception as error:
