@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
@@ -57,3 +58,19 @@ def test_parts_that_hard_em_has_drawn_within_topics_are_joined(make, n_partition
     labels = settled(subtopics, 3 * topics + thirds)
     assert labels.max() + 1 > 6
     assert adjusted_rand_score(topics, joined_by_chance(subtopics, labels)[labels]) > 0.99
+
+
+def test_a_dominant_cluster_does_not_swamp_a_small_one_as_they_settle():
+    rng = np.random.default_rng(0)
+    words = rng.dirichlet(np.ones(2_000) / 2)
+    nearby = 0.7 * words + 0.3 * rng.dirichlet(np.ones(2_000) / 20)
+    X = sp.csr_array(
+        np.vstack([rng.multinomial(20, words, 9_800), rng.multinomial(20, nearby, 200)])
+    )
+    parts = partition(as_row_blocks(X), build_method("dsnn", {"n_partitions": 4}))
+    subtopics = find_subtopics(parts)
+    small = row_keys(as_block(X[9_800:]), parts.settings.seed)
+    topics = np.isin(subtopics.collection.keys, small).astype(np.int32)
+    labels = settled(subtopics, topics)
+    assert topics[labels == 1].mean() > 0.5
+    assert labels[topics == 1].mean() > 0.5

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from dskclust._methods.topics.collection import Collection, large_enough
 from dskclust._methods.topics.points import Mask, Points
 from dskclust._methods.topics.space import Descent, Ranking, Sums, add_sums
-from dskclust._numeric.matrix import NOISE, Ints, csr, mapped
+from dskclust._numeric.matrix import NOISE, Floats, Ints, csr, mapped
 from dskclust._numeric.rows import add_product, group_sums, row_totals
 
 _NEIGHBORS_WEIGHT = 0.5
@@ -43,6 +43,7 @@ def reassign(
     min_size: float = 0,
     keep_groups: bool = False,
     n_linked: int = 1,
+    offsets: Floats | None = None,
 ) -> Reassigned:
     """Improve the `labels`. A point at -1 joins a group too.
 
@@ -60,13 +61,15 @@ def reassign(
         A group that is left with fewer documents is dissolved, or else keeps those that it had.
     n_linked
         How many of each point's best groups count in the `links`.
+    offsets
+        What is added to each group's scores.
     """
     sums = collection.sums(labels) if sums is None else sums
     n_groups = len(sums)
     branches = np.zeros(n_groups, np.int32) if branches is None else branches
     links = sp.csr_array((n_groups, n_groups), dtype=np.float32)
     for _ in range(n_passes):
-        groups = Descent(collection.space, sums, branches, beam=_BEAM)
+        groups = Descent(collection.space, sums, branches, offsets=offsets, beam=_BEAM)
         options = {"groups": groups, "graph": collection.graph, "n_linked": n_linked}
         pieces, (sums, links) = collection.map_reduce(
             "reassign documents", move_points, add_moves, labels, fixed, within, **options

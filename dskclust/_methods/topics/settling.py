@@ -2,12 +2,17 @@
 
 import numpy as np
 
+from dskclust._methods.topics.collection import Collection
 from dskclust._methods.topics.groups import Subtopics
 from dskclust._methods.topics.reassign import reassign
 from dskclust._numeric.communities import renumber
-from dskclust._numeric.matrix import NOISE, Ints
+from dskclust._numeric.matrix import NOISE, Floats, Ints
 
 N_PASSES = 3
+_DOMINANT = 5
+"""A cluster is dominant if it has this many times the points of the next largest."""
+_TELLING_SHARE = 1 / 3
+"""About this share of a point's terms count as evidence (ci/benchmarks/made_up.py)."""
 
 
 def settled(
@@ -27,10 +32,25 @@ def settled(
         return renumber(labels)
     sample = subtopics.sampled.focused(labels[chosen])
     min_size, keep = collection.statistics.min_size(count), count is not None
-    found = reassign(sample, labels[chosen], n_passes, min_size=min_size, keep_groups=keep)
+    offsets = _size_prior(sample, labels[chosen])
+    found = reassign(
+        sample, labels[chosen], n_passes, min_size=min_size, keep_groups=keep, offsets=offsets
+    )
     labels = np.full_like(labels, NOISE)
     labels[chosen] = found.labels
     if not (sample_only or chosen.all()):
         everyone = collection.weighted(sample.weighting)
-        labels = reassign(everyone, labels, sums=found.sums, fixed=everyone.anchors(labels)).labels
+        fixed = everyone.anchors(labels)
+        labels = reassign(everyone, labels, sums=found.sums, fixed=fixed, offsets=offsets).labels
     return renumber(labels)
+
+
+def _size_prior(sample: Collection, labels: Ints) -> Floats:
+    """What to add to each cluster's scores: the log odds of a dominant one, for each term.
+
+    A few in a hundred of its points resemble a small cluster by chance, and would swamp that.
+    """
+    sizes, statistics = np.bincount(labels[labels != NOISE]), sample.statistics
+    odds = sizes / np.sort(np.append(sizes, 1))[-2]
+    n_terms = _TELLING_SHARE * statistics.frequency.sum() / statistics.n_points
+    return np.where(odds >= _DOMINANT, np.log(odds.clip(min=1)) / n_terms, 0)

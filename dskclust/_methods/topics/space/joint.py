@@ -84,7 +84,7 @@ class JointSpace(Space):
     def profiles(self, sums: Sums, offsets: Floats | float = 0.0) -> Profiles:
         vectors, terms = self._sides(sums)
         by_vector = self.vectors.profiles(replace(sums, vectors=joined(vectors)), offsets)
-        return JointProfiles(sums, by_vector.table, by_vector, self.terms.profiles(terms))
+        return JointProfiles(sums, by_vector.table, offsets, by_vector, self.terms.profiles(terms))
 
     def directions(self, sums: Sums) -> sp.csr_array:
         vectors, terms = self._sides(sums)

@@ -23,6 +23,7 @@ class Profiles(ABC):
 
     sums: Sums
     table: ScoreTable
+    offsets: Floats | float
 
     def score(
         self,
@@ -61,7 +62,8 @@ class Profiles(ABC):
     def _own(self, points: sp.csr_array, labels: Ints | None) -> tuple[Ints, Floats]:
         if labels is None:
             return np.empty(0, np.int32), np.empty(0, np.float32)
-        return labels.astype(np.int32), self.held_out(points, labels)
+        offsets = np.broadcast_to(self.offsets, len(self.sums))[labels]
+        return labels.astype(np.int32), self.held_out(points, labels) + offsets.astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ class TermProfiles(Profiles):
         # A term that no profile holds is about as rare as one that a single document does.
         logs = np.log(np.minimum(rarity, np.float32(10 * sums.masses.sum())))
         table = ScoreTable.of(vectors, log_one_plus(values), bias, norm=1, dtype=np.uint8)
-        return cls(sums, table, smoothing, prior, rarity, logs)
+        return cls(sums, table, offsets, smoothing, prior, rarity, logs)
 
     def held_out(self, points: sp.csr_array, labels: Ints) -> Floats:
         mass = row_totals(points)
@@ -123,7 +125,8 @@ class DirectionProfiles(Profiles):
     @classmethod
     def of(cls, sums: Sums, offsets: Floats | float = 0.0) -> Self:
         values, bias = unit_rows(sums.vectors).data, np.where(sums.sizes > 0, offsets, -np.inf)
-        return cls(sums, ScoreTable.of(sums.vectors, values, bias, norm=2, dtype=np.float32))
+        table = ScoreTable.of(sums.vectors, values, bias, norm=2, dtype=np.float32)
+        return cls(sums, table, offsets)
 
     def held_out(self, points: sp.csr_array, labels: Ints) -> Floats:
         vectors = self.sums.vectors
