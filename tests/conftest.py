@@ -23,7 +23,6 @@ MISSED_BY_REGIONS = {
     "test_the_count_found_follows_the_true_one[regions-3-30]": "4 clusters",
     "test_the_count_found_follows_the_true_one[regions-130-3500]": "105 clusters",
     "test_a_count_that_is_too_high_makes_no_tiny_clusters[regions]": "a cluster of 7",
-    "test_centring_leaves_a_dominant_topic_whole[regions]": "ARI 0.94",
 }
 """What one graph achieves, and regions do not when a few thousand rows are forced through them."""
 
