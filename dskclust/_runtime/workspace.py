@@ -100,6 +100,11 @@ class Workspace:
         return {"fs": self.fs, "path": self.path, "owner": self.owner}
 
 
+def staging_in(work_dir: str | None) -> dask.config.set:
+    """A context in which temporary workspaces lie in `work_dir`, if that is given."""
+    return dask.config.set({"dskclust.work-dir": str(work_dir)} if work_dir else {})
+
+
 @contextmanager
 def lent() -> Iterator[None]:
     """Declare that slots pickled within the block are needed only until it ends.

@@ -41,15 +41,14 @@ def search(folder: str, query: str, inputs: tuple[str, ...], n: int, **options: 
 
     Without INPUTS, this ranks the topics of FOLDER. With INPUTS, it ranks their documents.
     """
-    import dask
+    from dskclust._runtime.workspace import staging_in
 
     if not inputs:
         result = load_result(folder, options["embed"])
         lines = printing.found_topics(result.search_topics(query, n or 5))
     else:
         result, source = opened(folder, inputs, options)
-        work_dir = {"dskclust.work-dir": options["work_dir"]} if options["work_dir"] else {}
-        with dask.config.set(work_dir), running(source, options):
+        with staging_in(options["work_dir"]), running(source, options):
             found = result.search(query, n or 10, source=source)
         lines = printing.documents(result, found, "No document matches.")
     # These lines are the answer, so they are shown even with --quiet.

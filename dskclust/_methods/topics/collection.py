@@ -212,7 +212,7 @@ class ManyRegions(Collection):
         counts = np.array([np.count_nonzero(mask) for mask in self.chosen])
         if self.on_sites or all(mask.all() for mask in self.chosen):
             return self
-        n_entries = len(self) * self.statistics.frequency.sum() / self.statistics.n_points
+        n_entries = len(self) * self.statistics.entries_per_point
         n_parts = 2 * math.ceil(n_entries / _GATHERED_ENTRIES / 2)
         part_of_region = (np.cumsum(counts) - counts / 2) * n_parts // len(self)
         taken = [lazy(take_chosen, *pair) for pair in zip(self.regions, self.chosen, strict=True)]

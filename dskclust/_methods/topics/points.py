@@ -64,6 +64,10 @@ class Statistics:
     def space(self) -> Space:
         return self.weighting.space
 
+    @property
+    def entries_per_point(self) -> float:
+        return float(self.frequency.sum() / self.n_points)
+
     def min_size(self, n_clusters: int | None = None) -> int:
         """The fewest documents that make a topic: 10, or fewer where topics have to be small."""
         usual = min(SMALLEST_TOPIC, math.ceil(math.sqrt(self.n_documents) / 3))

@@ -50,7 +50,7 @@ def _size_prior(sample: Collection, labels: Ints) -> Floats:
 
     A few in a hundred of its points resemble a small cluster by chance, and would swamp that.
     """
-    sizes, statistics = np.bincount(labels[labels != NOISE]), sample.statistics
+    sizes = np.bincount(labels[labels != NOISE])
     odds = sizes / np.sort(np.append(sizes, 1))[-2]
-    n_terms = _TELLING_SHARE * statistics.frequency.sum() / statistics.n_points
+    n_terms = _TELLING_SHARE * sample.statistics.entries_per_point
     return np.where(odds >= _DOMINANT, np.log(odds.clip(min=1)) / n_terms, 0)

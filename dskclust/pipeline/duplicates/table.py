@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-import dask
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,6 +14,7 @@ from dskclust._numeric.matrix import Ints
 from dskclust._runtime import Stage, lazy
 from dskclust._runtime.lookup import NumberedRows
 from dskclust._runtime.resume import resumable
+from dskclust._runtime.workspace import staging_in
 from dskclust._store import StrPath, check_target, replacing
 from dskclust.io import Documents, as_documents, ids_of
 from dskclust.pipeline.duplicates.groups import Links, find_copies
@@ -80,7 +80,7 @@ def duplicates(
     )
     tables: list[pa.Table] = []
     if output is None:
-        with dask.config.set({"dskclust.work-dir": str(work_dir)} if work_dir else {}):
+        with staging_in(work_dir):
             tables.extend(_tables(documents)[0])
     else:
         write_duplicates(documents, output, overwrite, work_dir, kept=tables)

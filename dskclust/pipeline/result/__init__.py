@@ -4,11 +4,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import dask
 import pandas as pd
 from dask.base import tokenize
 
 from dskclust._parameters import check_count
+from dskclust._runtime.workspace import staging_in
 from dskclust._store import StrPath
 from dskclust.pipeline import updating
 from dskclust.pipeline.correcting.correct import correct
@@ -91,7 +91,7 @@ class Result(Edits, DocumentMethods):
         self._model.check_can_be_corrected()
         if output is not None:
             check_sheet_target(output, overwrite)
-        with dask.config.set({"dskclust.work-dir": str(work_dir)} if work_dir else {}):
+        with staging_in(work_dir):
             sheet = review(self._snapshot, self._snapshot.documents_in(source, columns), n)
         if output is not None:
             write_sheet(sheet, self._model.topics, output, overwrite)

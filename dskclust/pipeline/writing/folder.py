@@ -5,11 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import dask
-
 from dskclust._describe import CSV_FILES, write_csv
 from dskclust._numeric.levels import LEVELS
 from dskclust._runtime.resume import resumable
+from dskclust._runtime.workspace import staging_in
 from dskclust._store import FILES, StrPath, check_target, replacing, write_record
 from dskclust.pipeline.changes import CHANGES_FILE, changes_table
 from dskclust.pipeline.editing.report_edits import page_settings
@@ -71,7 +70,7 @@ def make_and_save(
 ) -> tuple[Snapshot, Seen]:
     """Run a fit or update. With a `target`, save it there, and resume a run with the same token."""
     if target is None:
-        with dask.config.set({"dskclust.work-dir": str(work_dir)} if work_dir else {}):
+        with staging_in(work_dir):
             return make(), seen
     with resumable(target, work_dir, token()):
         snapshot = make()

@@ -28,7 +28,7 @@ def find_neighbors(points: Points, statistics: Statistics, k: int, view: View) -
 
 def quick_neighbors(points: Points, settings: Settings, statistics: Statistics) -> list[Table]:
     """A third of the neighbours, in pruned views, for one of many regions."""
-    views = statistics.space.quick_views(statistics.frequency.sum() / statistics.n_points)
+    views = statistics.space.quick_views(statistics.entries_per_point)
     k = (settings.n_neighbors + 2) // 3
     return [find_neighbors(points, statistics, k, view) for view in views]
 
