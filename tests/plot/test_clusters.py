@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from dskclust import plot
 from dskclust._describe import Words
+from dskclust.plot._dendrogram import _name
 from tests.describe.corpus import described, generate, summary_of, summary_of_matrix
 from tests.report.corpus import COMETS, MARKUP, marked_up, thousands, three_levels
 
@@ -155,3 +156,11 @@ def test_what_cannot_be_drawn_is_named(result, nested, ax):
         plot.trends(nested, ax, ids=[4])
     with pytest.raises(ValueError, match="level must be one of 'theme', 'cluster', 'subtopic'"):
         plot.sizes(nested, ax, level="leaf")
+
+
+def test_a_tip_of_a_dendrogram_repeats_no_word():
+    assert (
+        _name(["network", "networks", "estimator", "loss", "gradient"])
+        == "network, estimator, loss"
+    )
+    assert _name([]) == ""

@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse as sp
 
 from dskclust._runtime import Stage, lazy
-from dskclust._runtime.shuffle import deliver
+from dskclust._runtime.shuffle import deliver, spread
 
 
 def addressed(start, stop, destinations):
@@ -36,3 +36,10 @@ def test_every_row_reaches_the_destination_it_is_given(
         assert matrix.toarray()[:, 1].tolist() == (2 * rows).tolist()
         assert names.to_pylist() == list(map(str, rows))
         assert (nothing, lengths[number]) == (None, len(rows))
+
+
+@pytest.mark.parametrize("n_destinations", [1, 7, 65, 150])
+def test_the_range_of_keys_is_split_evenly(n_destinations):
+    keys = np.arange(0, 600, 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    expected = [(key >> 32) * n_destinations >> 32 for key in keys.tolist()]
+    assert spread(keys, n_destinations).tolist() == expected
